@@ -1,0 +1,72 @@
+package v1alpha1
+
+// Condition types of a Cluster.
+const (
+	// ClusterConditionReady is True while the member answers, is healthy and accepts the hub's credentials.
+	ClusterConditionReady = "Ready"
+	// ClusterConditionCompleteAPIEnablements is True when status.apiEnablements comes from a discovery that fully succeeded.
+	ClusterConditionCompleteAPIEnablements = "CompleteAPIEnablements"
+)
+
+// Reasons of the Ready condition.
+const (
+	// ReasonClusterReady means that the member is healthy.
+	ReasonClusterReady = "ClusterReady"
+	// ReasonClusterNotReachable means that the member does not answer, or that the hub cannot call it.
+	ReasonClusterNotReachable = "ClusterNotReachable"
+	// ReasonClusterNotReady means that the member answers and reports that it is unhealthy.
+	ReasonClusterNotReady = "ClusterNotReady"
+	// ReasonStatusCollectionFailed means that the hub cannot read from the member, usually because of its credentials.
+	ReasonStatusCollectionFailed = "StatusCollectionFailed"
+	// ReasonClusterStatusNeverUpdated means that no agent has ever reported for a Pull cluster.
+	ReasonClusterStatusNeverUpdated = "ClusterStatusNeverUpdated"
+)
+
+// Reasons of the CompleteAPIEnablements condition.
+const (
+	// ReasonAPIEnablementsComplete means that every API group answered.
+	ReasonAPIEnablementsComplete = "Complete"
+	// ReasonAPIEnablementsPartial means that some groups did not answer; what was known of them is kept.
+	ReasonAPIEnablementsPartial = "Partial"
+	// ReasonAPIEnablementsEmpty means that nothing is known of the member's APIs.
+	ReasonAPIEnablementsEmpty = "Empty"
+)
+
+// Keys of well-known taints, all with the effect NoSchedule.
+const (
+	// TaintNotReady is kept by the hub on a Cluster whose Ready condition is False or absent.
+	TaintNotReady = "cluster.karmada.io/not-ready"
+	// TaintUnreachable is kept by the hub on a Cluster whose Ready condition is Unknown.
+	TaintUnreachable = "cluster.karmada.io/unreachable"
+	// TaintUnschedulable marks a cordoned Cluster.
+	TaintUnschedulable = "cluster.karmada.io/unschedulable"
+)
+
+// Keys of the Secret that spec.secretRef names.
+const (
+	// SecretTokenKey holds the bearer token. It is required.
+	SecretTokenKey = "token"
+	// SecretCABundleKey holds the PEM certificates that sign the member's own. Without it the system's roots are used.
+	SecretCABundleKey = "caBundle"
+	// SecretTLSServerNameKey holds the name to expect in the member's certificate, if it is not the endpoint's host.
+	SecretTLSServerNameKey = "tlsServerName"
+	// SecretProxyUserKey holds the user name for spec.proxyURL.
+	SecretProxyUserKey = "proxyUser"
+	// SecretProxyPasswordKey holds the password for spec.proxyURL.
+	SecretProxyPasswordKey = "proxyPassword"
+)
+
+const (
+	// ClusterFinalizer keeps a deleted Cluster until no binding names it and its execution namespace is gone.
+	ClusterFinalizer = "karmada.io/cluster-controller"
+
+	// RemoveWorkloadsAnnotation, when "true" on a Cluster that is being deleted, has the hub delete what it propagated
+	// there. Without it the workloads keep running.
+	RemoveWorkloadsAnnotation = "tideway.io/remove-workloads"
+
+	// ExecutionNamespacePrefix, followed by a Cluster's name, is that Cluster's own namespace on the hub.
+	ExecutionNamespacePrefix = "karmada-es-"
+
+	// MaxNameLength is the longest name that a Cluster may have.
+	MaxNameLength = 48
+)

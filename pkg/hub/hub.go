@@ -1,0 +1,129 @@
+// Package hub runs every hub controller in one process.
+package hub
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/tideway-io/tideway/pkg/internal/install"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+)
+
+// Options configures a hub. The zero value serves nothing and elects no leader.
+type Options struct {
+	// MetricsBindAddress is where /metrics is served. Empty or "0" is off.
+	MetricsBindAddress string
+	// HealthProbeBindAddress is where /healthz and /readyz are served. Empty or "0" is off.
+	HealthProbeBindAddress string
+	// LeaderElect makes the controllers wait for a lease, so that several processes can stand by.
+	LeaderElect bool
+	// WebhookURL is where the API server reaches this process to have schedules checked. Empty is off.
+	WebhookURL string
+}
+
+// Run installs or upgrades Tideway's API on the server that config names, and runs the controllers
+// until ctx ends. It returns an error if it cannot start or loses its lease; the process should then exit.
+func Run(ctx context.Context, config *rest.Config, options Options) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	config = rest.CopyConfig(config)
+	config.UserAgent = templates.FieldManager
+	if config.QPS == 0 {
+		config.QPS = -1 // API Priority and Fairness does this job
+	}
+	if err := checkReachable(config); err != nil {
+		return err
+	}
+	mgr, err := newManager(ctx, config, options)
+	if err != nil {
+		return fmt.Errorf("starting up: %w", err)
+	}
+	live, err := client.New(config, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
+	if err != nil {
+		return fmt.Errorf("connecting to the hub: %w", err)
+	}
+	if err := install.Hub(ctx, live); err != nil {
+		return err
+	}
+	if err := setupControllers(ctx, mgr, live, options); err != nil {
+		return fmt.Errorf("setting up controllers: %w", err)
+	}
+	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("caches", cachesSynced(mgr.GetCache()))); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+// checkReachable turns a wrong address or credential into one clear error, soon.
+func checkReachable(config *rest.Config) error {
+	config = rest.CopyConfig(config)
+	config.Timeout = 15 * time.Second
+	server, err := discovery.NewDiscoveryClientForConfig(config)
+	if err == nil {
+		_, err = server.ServerVersion()
+	}
+	if err != nil {
+		return fmt.Errorf("cannot reach the hub's API server; check the kubeconfig: %w", err)
+	}
+	return nil
+}
+
+func newManager(ctx context.Context, config *rest.Config, options Options) (ctrl.Manager, error) {
+	scheme, err := newScheme()
+	if err != nil {
+		return nil, err
+	}
+	if options.MetricsBindAddress == "" {
+		options.MetricsBindAddress = "0"
+	}
+	return ctrl.NewManager(config, ctrl.Options{
+		Scheme: scheme,
+		Logger: klog.FromContext(ctx),
+		Cache: cache.Options{
+			// Every controller is driven by events and deadlines; a periodic pass would only hide a missed one.
+			SyncPeriod:       ptr.To(time.Duration(0)),
+			DefaultTransform: cache.TransformStripManagedFields(),
+		},
+		Client: client.Options{
+			FieldOwner: templates.FieldManager,
+			Cache:      &client.CacheOptions{EnableReadYourWritesConsistency: ptr.To(true)},
+		},
+		Controller: ctrlconfig.Controller{
+			ReconciliationTimeout: time.Minute,
+			// Names are checked per process, which would stop a program from calling Run a second time.
+			SkipNameValidation: ptr.To(true),
+		},
+		Metrics:                       metricsserver.Options{BindAddress: options.MetricsBindAddress},
+		HealthProbeBindAddress:        options.HealthProbeBindAddress,
+		LeaderElection:                options.LeaderElect,
+		LeaderElectionID:              "tideway-hub",
+		LeaderElectionNamespace:       install.Namespace,
+		LeaderElectionReleaseOnCancel: true,
+	})
+}
+
+func cachesSynced(informers cache.Cache) healthz.Checker {
+	return func(request *http.Request) error {
+		ctx, cancel := context.WithTimeout(request.Context(), 500*time.Millisecond)
+		defer cancel()
+		if !informers.WaitForCacheSync(ctx) {
+			return errors.New("the caches are still filling")
+		}
+		return nil
+	}
+}

@@ -1,0 +1,151 @@
+package templates
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/klog/v2"
+
+	"github.com/tideway-io/tideway/pkg/internal/watch"
+)
+
+// rediscovery is how often kinds are looked up again. No event announces a change to one without a CRD.
+const rediscovery = 30 * time.Second
+
+// ensure returns the answer for a kind, and asks for it if this is the first time.
+func (s *Store) ensure(ctx context.Context, groupKind schema.GroupKind) (*watched, error) {
+	s.mu.RLock()
+	w := s.kinds[groupKind]
+	s.mu.RUnlock()
+	if w == nil {
+		found, err := s.lookUp(ctx, groupKind)
+		if err != nil {
+			return nil, fmt.Errorf("looking up %s: %w", groupKind, err)
+		}
+		s.mu.Lock()
+		if w = s.kinds[groupKind]; w == nil {
+			w = found
+			s.install(groupKind, w)
+		}
+		s.mu.Unlock()
+		if w.err != nil {
+			s.recheckKinds() // the CRD may have arrived during the look-up
+		}
+	}
+	if w.err != nil {
+		return nil, fmt.Errorf("%s: %w", groupKind, w.err)
+	}
+	return w, nil
+}
+
+// lookUp fails only if there is no answer. A kind that cannot be used is an answer.
+func (s *Store) lookUp(ctx context.Context, groupKind schema.GroupKind) (*watched, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := s.crds.WaitForSync(ctx); err != nil {
+		return nil, errors.New("listing CRDs: " + err.Error())
+	}
+	for _, kind := range s.crds.Snapshot() {
+		if kind.Versions != nil && kind.GVK.GroupKind() == groupKind {
+			return &watched{kind: *kind}, nil
+		}
+	}
+	kind, err := discoverKind(ctx, s.discovery, groupKind)
+	if err != nil && !errors.Is(err, ErrNotServed) && !errors.Is(err, ErrNotWatchable) {
+		return nil, err
+	}
+	return &watched{kind: kind, err: err}, nil
+}
+
+// install records an answer and starts its watch. The caller holds the lock.
+func (s *Store) install(groupKind schema.GroupKind, w *watched) {
+	s.kinds[groupKind] = w
+	if w.err != nil {
+		return
+	}
+	w.objects = watch.New(watch.Options[unstructured.Unstructured]{
+		Name:   groupKind.String(),
+		Client: s.dynamic.Resource(w.kind.Resource),
+		Convert: func(object *unstructured.Unstructured) *unstructured.Unstructured {
+			object.SetManagedFields(nil)
+			return object
+		},
+		OnChange: func(c watch.Change[unstructured.Unstructured]) {
+			s.publish(Change{Ref: Ref{groupKind, c.Name.Namespace, c.Name.Name}, Old: c.Old, New: c.New, Initial: c.Initial})
+		},
+		OnState: func() {},
+	})
+	var ctx context.Context
+	ctx, w.stop = context.WithCancel(s.lifetime)
+	go w.objects.Run(ctx)
+}
+
+func (s *Store) publish(change Change) {
+	s.mu.RLock()
+	subscribers := s.subscribers
+	s.mu.RUnlock()
+	for _, fn := range subscribers {
+		fn(change)
+	}
+}
+
+func (s *Store) onCRDChange(change watch.Change[Kind]) {
+	if !change.Initial && !reflect.DeepEqual(change.Old, change.New) {
+		s.recheckKinds()
+	}
+}
+
+func (s *Store) recheckKinds() {
+	select {
+	case s.crdChanged <- struct{}{}:
+	default:
+	}
+}
+
+// followKinds keeps the answers current as APIs are installed, changed and removed.
+func (s *Store) followKinds(ctx context.Context) {
+	ticker := time.NewTicker(rediscovery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		case <-s.crdChanged:
+		}
+		s.mu.RLock()
+		kinds := maps.Clone(s.kinds)
+		s.mu.RUnlock()
+		for groupKind, old := range kinds {
+			found, err := s.lookUp(ctx, groupKind)
+			if err != nil {
+				klog.FromContext(ctx).V(2).Info("Keeping what was known of a kind", "kind", groupKind, "err", err)
+			} else if !errors.Is(found.err, old.err) || !reflect.DeepEqual(found.kind, old.kind) {
+				s.replace(groupKind, old, found)
+			}
+		}
+	}
+}
+
+func (s *Store) replace(groupKind schema.GroupKind, old, found *watched) {
+	s.mu.Lock()
+	s.install(groupKind, found)
+	subscribers := s.kindSubscribers
+	s.mu.Unlock()
+	if old.objects != nil {
+		old.stop()
+		// The old watch may have missed deletions that the new one will never mention.
+		for name, object := range old.objects.Snapshot() {
+			s.publish(Change{Ref: Ref{groupKind, name.Namespace, name.Name}, Old: object})
+		}
+	}
+	for _, fn := range subscribers {
+		fn()
+	}
+}

@@ -1,0 +1,178 @@
+// Package watch caches one resource of one API server, for kinds that are only known at run time.
+//
+// It differs from an informer in two ways. It stores what the caller makes of each object, so that
+// memory follows what is needed and not what was sent. And it takes in the answers to the caller's
+// own writes, so that a pass never repeats a write because the watch is still on its way.
+package watch
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/util/wait"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/cache"
+)
+
+// Options configures a Cache. The callbacks run without locks held, possibly at the same time, and
+// must not block.
+type Options[T any] struct {
+	// Name identifies the watch in logs.
+	Name          string
+	Client        dynamic.ResourceInterface
+	LabelSelector string
+	// Convert makes the stored value. It may keep or modify its argument.
+	Convert func(*unstructured.Unstructured) *T
+	// OnChange hears of every change to the cache.
+	OnChange func(Change[T])
+	// OnState is called when the cache first fills, and when Err changes.
+	OnState func()
+}
+
+// Change is one object's change. Old is nil for an addition, and New for a deletion.
+type Change[T any] struct {
+	Name     cache.ObjectName
+	Old, New *T
+	// Initial marks the objects that were there before the watch began.
+	Initial bool
+}
+
+// Cache holds a value for each watched object. Values are shared and must not be modified. It is safe
+// for concurrent use.
+type Cache[T any] struct {
+	options Options[T]
+	// answered is closed once the cache has filled or an attempt has failed.
+	answered     chan struct{}
+	markAnswered func()
+
+	mu      sync.RWMutex
+	entries map[cache.ObjectName]*entry[T] // nil until the first list
+	seen    string                         // how far the watch has come
+	err     error
+}
+
+// New returns an empty cache, which Run fills.
+func New[T any](options Options[T]) *Cache[T] {
+	c := &Cache[T]{options: options, answered: make(chan struct{})}
+	c.markAnswered = sync.OnceFunc(func() { close(c.answered) })
+	return c
+}
+
+// Run keeps the cache current until ctx ends.
+func (c *Cache[T]) Run(ctx context.Context) {
+	source := &cache.ListWatch{ListWithContextFunc: c.list, WatchFuncWithContext: c.watch}
+	cache.NewReflectorWithOptions(source, &unstructured.Unstructured{}, store[T]{c}, cache.ReflectorOptions{
+		Name:            c.options.Name,
+		TypeDescription: c.options.Name,
+		// The default grows to a minute, which is how stale a cache would be after a short outage.
+		Backoff: &wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 6, Cap: 5 * time.Second},
+	}).RunWithContext(ctx)
+}
+
+func (c *Cache[T]) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+	options.LabelSelector = c.options.LabelSelector
+	if options.ResourceVersion == "0" {
+		// "0" lets a lagging API server answer with any past state.
+		options.ResourceVersion = ""
+	}
+	list, err := c.options.Client.List(ctx, options)
+	if err != nil && ctx.Err() == nil {
+		c.setErr(err)
+	}
+	return list, err
+}
+
+func (c *Cache[T]) watch(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
+	options.LabelSelector = c.options.LabelSelector
+	stream, err := c.options.Client.Watch(ctx, options)
+	// A server may refuse to stream the initial list. The reflector then lists, and that decides.
+	if streamed := options.SendInitialEvents != nil; ctx.Err() == nil && (!streamed || !answeredByServer(err)) {
+		c.setErr(err)
+	}
+	return stream, err
+}
+
+func (c *Cache[T]) setErr(err error) {
+	c.mu.Lock()
+	changed := errorText(c.err) != errorText(err)
+	c.err = err
+	c.mu.Unlock()
+	if err != nil {
+		c.markAnswered()
+	}
+	if changed {
+		c.options.OnState()
+	}
+}
+
+// State says whether the cache has ever been filled, and why it is not being kept current, if it is not.
+func (c *Cache[T]) State() (synced bool, err error) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.entries != nil, c.err
+}
+
+// WaitForSync returns nil once the cache has been filled, or the reason why the last attempt failed.
+func (c *Cache[T]) WaitForSync(ctx context.Context) error {
+	select {
+	case <-c.answered:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	switch synced, err := c.State(); {
+	case synced:
+		return nil
+	case err != nil:
+		return err
+	default:
+		return errStillListing
+	}
+}
+
+// Get returns the value for name, or nil.
+func (c *Cache[T]) Get(name cache.ObjectName) *T {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.entries[name].get()
+}
+
+// Snapshot returns every value by its object's name.
+func (c *Cache[T]) Snapshot() map[cache.ObjectName]*T {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	values := make(map[cache.ObjectName]*T, len(c.entries))
+	for name, e := range c.entries {
+		values[name] = e.value
+	}
+	return values
+}
+
+// Observe takes in the server's answer to a write, unless the watch has already come further, and
+// returns its value. The object must match the cache's label selector.
+func (c *Cache[T]) Observe(object *unstructured.Unstructured) *T {
+	written := c.convert(object)
+	c.mu.Lock()
+	old := c.entries[written.name]
+	ahead := c.entries != nil && newer(written.version, c.seen) && (old == nil || newer(written.version, old.version))
+	if ahead {
+		c.entries[written.name] = written
+	}
+	c.mu.Unlock()
+	if ahead {
+		c.options.OnChange(Change[T]{Name: written.name, Old: old.get(), New: written.value})
+	}
+	return written.value
+}
+
+// newer is false for versions that cannot be compared, so that the watch alone feeds the cache of an
+// aggregated API that has versions of its own.
+func newer(a, b string) bool {
+	order, err := resourceversion.CompareResourceVersion(a, b)
+	return err == nil && order > 0
+}

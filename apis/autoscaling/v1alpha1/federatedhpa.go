@@ -1,0 +1,62 @@
+package v1alpha1
+
+import (
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// FederatedHPAKind is the kind of a FederatedHPA.
+const FederatedHPAKind = "FederatedHPA"
+
+// FederatedHPA describes how a workload follows the metrics of its pods in all members.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=fhpa,categories=karmada-io
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Reference-Kind",type=string,JSONPath=`.spec.scaleTargetRef.kind`
+// +kubebuilder:printcolumn:name="Reference-Name",type=string,JSONPath=`.spec.scaleTargetRef.name`
+// +kubebuilder:printcolumn:name="MinPods",type=integer,JSONPath=`.spec.minReplicas`
+// +kubebuilder:printcolumn:name="MaxPods",type=integer,JSONPath=`.spec.maxReplicas`
+// +kubebuilder:printcolumn:name="Replicas",type=integer,JSONPath=`.status.currentReplicas`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type FederatedHPA struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec names the workload, its bounds and its metrics.
+	Spec FederatedHPASpec `json:"spec"`
+	// Status is that of a HorizontalPodAutoscaler.
+	// +optional
+	Status autoscalingv2.HorizontalPodAutoscalerStatus `json:"status,omitzero"`
+}
+
+// FederatedHPAList is a list of FederatedHPAs.
+//
+// +kubebuilder:object:root=true
+type FederatedHPAList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []FederatedHPA `json:"items"`
+}
+
+// FederatedHPASpec names a workload, its bounds and its metrics.
+//
+// +kubebuilder:validation:XValidation:rule="self.?minReplicas.orValue(1) <= self.maxReplicas",message="maxReplicas must be at least minReplicas",fieldPath=".maxReplicas"
+type FederatedHPASpec struct {
+	// ScaleTargetRef names an object with a scale subresource in the same namespace.
+	ScaleTargetRef autoscalingv2.CrossVersionObjectReference `json:"scaleTargetRef"`
+	// MinReplicas is the least count.
+	// +optional
+	// +kubebuilder:default=1
+	// +kubebuilder:validation:Minimum=1
+	MinReplicas *int32 `json:"minReplicas,omitempty"`
+	// MaxReplicas is the greatest count.
+	// +kubebuilder:validation:Minimum=1
+	MaxReplicas int32 `json:"maxReplicas"`
+	// Metrics are the targets, as in a HorizontalPodAutoscaler.
+	// +optional
+	Metrics []autoscalingv2.MetricSpec `json:"metrics,omitempty"`
+	// Behavior limits the speed of scaling, as in a HorizontalPodAutoscaler.
+	// +optional
+	Behavior *autoscalingv2.HorizontalPodAutoscalerBehavior `json:"behavior,omitempty"`
+}

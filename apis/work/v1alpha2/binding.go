@@ -1,0 +1,336 @@
+package v1alpha2
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+)
+
+// ResourceBinding records which clusters hold one namespaced template, and what they report. The hub writes it.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=rb,categories=karmada-io
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Scheduled",type=string,JSONPath=`.status.conditions[?(@.type=="Scheduled")].status`
+// +kubebuilder:printcolumn:name="FullyApplied",type=string,JSONPath=`.status.conditions[?(@.type=="FullyApplied")].status`
+// +kubebuilder:printcolumn:name="Shares",type=string,JSONPath=`.metadata.annotations.tideway\.io/shares`
+// +kubebuilder:printcolumn:name="Problem",type=string,priority=1,JSONPath=`.status.conditions[?(@.status=="False")].message`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type ResourceBinding struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec names the template and its clusters.
+	Spec ResourceBindingSpec `json:"spec"`
+	// Status is what the clusters report.
+	// +optional
+	Status ResourceBindingStatus `json:"status,omitzero"`
+}
+
+// ResourceBindingList is a list of ResourceBindings.
+//
+// +kubebuilder:object:root=true
+type ResourceBindingList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []ResourceBinding `json:"items"`
+}
+
+// ClusterResourceBinding is the ResourceBinding of a cluster-scoped template.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster,shortName=crb,categories=karmada-io
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Scheduled",type=string,JSONPath=`.status.conditions[?(@.type=="Scheduled")].status`
+// +kubebuilder:printcolumn:name="FullyApplied",type=string,JSONPath=`.status.conditions[?(@.type=="FullyApplied")].status`
+// +kubebuilder:printcolumn:name="Shares",type=string,JSONPath=`.metadata.annotations.tideway\.io/shares`
+// +kubebuilder:printcolumn:name="Problem",type=string,priority=1,JSONPath=`.status.conditions[?(@.status=="False")].message`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type ClusterResourceBinding struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec names the template and its clusters.
+	Spec ResourceBindingSpec `json:"spec"`
+	// Status is what the clusters report.
+	// +optional
+	Status ResourceBindingStatus `json:"status,omitzero"`
+}
+
+// ClusterResourceBindingList is a list of ClusterResourceBindings.
+//
+// +kubebuilder:object:root=true
+type ClusterResourceBindingList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []ClusterResourceBinding `json:"items"`
+}
+
+// ResourceBindingSpec names a template, what its policy asks for, and the clusters that result.
+type ResourceBindingSpec struct {
+	// Resource is the template.
+	Resource ObjectReference `json:"resource"`
+	// Replicas is the template's count. It is zero for kinds that have none.
+	// +optional
+	Replicas int32 `json:"replicas,omitempty"`
+	// ReplicaRequirements is what one replica needs.
+	// +optional
+	ReplicaRequirements *ReplicaRequirements `json:"replicaRequirements,omitempty"`
+	// Components describe a workload that has several pod templates.
+	// +optional
+	Components []Component `json:"components,omitempty"`
+
+	// Clusters are the clusters that hold a copy, with their shares.
+	// +optional
+	Clusters []TargetCluster `json:"clusters,omitempty"`
+	// GracefulEvictionTasks are copies that are kept until their replacement is healthy.
+	// +optional
+	GracefulEvictionTasks []GracefulEvictionTask `json:"gracefulEvictionTasks,omitempty"`
+	// RequiredBy lists the workloads that this template follows as a dependency.
+	// +optional
+	RequiredBy []BindingSnapshot `json:"requiredBy,omitempty"`
+	// RescheduleTriggeredAt asks for a placement from scratch when it is later than status.lastScheduledTime.
+	// +optional
+	RescheduleTriggeredAt *metav1.Time `json:"rescheduleTriggeredAt,omitempty"`
+	// WorkloadAffinityGroups are the groups that the template belongs to.
+	// +optional
+	WorkloadAffinityGroups *WorkloadAffinityGroups `json:"workloadAffinityGroups,omitempty"`
+
+	// Placement is the policy's.
+	// +optional
+	Placement *policyv1alpha1.Placement `json:"placement,omitempty"`
+	// SchedulerName is the policy's.
+	// +optional
+	SchedulerName string `json:"schedulerName,omitempty"`
+	// SchedulePriority is the value of the policy's priority class.
+	// +optional
+	SchedulePriority *SchedulePriority `json:"schedulePriority,omitempty"`
+	// ConflictResolution is the policy's.
+	// +optional
+	// +kubebuilder:default=Abort
+	ConflictResolution policyv1alpha1.ConflictResolution `json:"conflictResolution,omitempty"`
+	// PreserveResourcesOnDeletion is the policy's.
+	// +optional
+	PreserveResourcesOnDeletion *bool `json:"preserveResourcesOnDeletion,omitempty"`
+	// PropagateDeps is the policy's.
+	// +optional
+	PropagateDeps bool `json:"propagateDeps,omitempty"`
+	// Failover is the policy's.
+	// +optional
+	Failover *policyv1alpha1.FailoverBehavior `json:"failover,omitempty"`
+	// Suspension is the policy's, and a switch for placement that only the binding has.
+	// +optional
+	Suspension *Suspension `json:"suspension,omitempty"`
+}
+
+// ObjectReference names a template.
+type ObjectReference struct {
+	// APIVersion is the version in which the template is sent to members.
+	APIVersion string `json:"apiVersion"`
+	// Kind is the template's kind.
+	Kind string `json:"kind"`
+	// Namespace is empty for a cluster-scoped template.
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+	// Name is the template's name.
+	Name string `json:"name"`
+	// UID tells the template from a later one of the same name.
+	// +optional
+	UID types.UID `json:"uid,omitempty"`
+	// ResourceVersion is the template's at the time that the binding last changed.
+	// +optional
+	ResourceVersion string `json:"resourceVersion,omitempty"`
+}
+
+// ReplicaRequirements is what one replica needs.
+type ReplicaRequirements struct {
+	ComponentRequirements `json:",inline"`
+	// Namespace is where the replica runs.
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+}
+
+// ComponentRequirements is what one pod needs.
+type ComponentRequirements struct {
+	// ResourceRequest is the pod's effective request.
+	// +optional
+	ResourceRequest corev1.ResourceList `json:"resourceRequest,omitempty"`
+	// NodeClaim limits the nodes that can run it.
+	// +optional
+	NodeClaim *NodeClaim `json:"nodeClaim,omitempty"`
+	// PriorityClassName is the pod's.
+	// +optional
+	PriorityClassName string `json:"priorityClassName,omitempty"`
+}
+
+// NodeClaim limits the nodes that can run a pod.
+type NodeClaim struct {
+	// HardNodeAffinity is the pod's required node affinity.
+	// +optional
+	HardNodeAffinity *corev1.NodeSelector `json:"hardNodeAffinity,omitempty"`
+	// NodeSelector is the pod's.
+	// +optional
+	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+	// Tolerations are the pod's.
+	// +optional
+	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
+}
+
+// Component is one pod template of a workload that has several.
+type Component struct {
+	// Name identifies the component within its workload.
+	// +kubebuilder:validation:MaxLength=32
+	Name string `json:"name"`
+	// Replicas is the component's count.
+	Replicas int32 `json:"replicas"`
+	// ReplicaRequirements is what one of its pods needs.
+	// +optional
+	ReplicaRequirements *ComponentRequirements `json:"replicaRequirements,omitempty"`
+}
+
+// TargetCluster is one cluster's share.
+type TargetCluster struct {
+	// Name is the Cluster's name.
+	Name string `json:"name"`
+	// Replicas is the count that runs there.
+	// +optional
+	Replicas int32 `json:"replicas,omitempty"`
+	// Components are the counts of a workload that has several pod templates.
+	// +optional
+	Components []TargetComponent `json:"components,omitempty"`
+}
+
+// TargetComponent is one component's count in one cluster.
+type TargetComponent struct {
+	// Name is the component's name.
+	Name string `json:"name"`
+	// Replicas is the count.
+	Replicas int32 `json:"replicas"`
+}
+
+// GracefulEvictionTask is a copy on its way out of a cluster.
+type GracefulEvictionTask struct {
+	// FromCluster is the cluster that it leaves.
+	FromCluster string `json:"fromCluster"`
+	// Replicas is the count that ran there.
+	// +optional
+	Replicas *int32 `json:"replicas,omitempty"`
+	// PurgeMode says when the copy is deleted.
+	// +optional
+	// +kubebuilder:validation:Enum=Directly;Gracefully;Never
+	PurgeMode policyv1alpha1.PurgeMode `json:"purgeMode,omitempty"`
+	// Reason is the cause, in one CamelCase word.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=32
+	Reason string `json:"reason"`
+	// Message is the cause, for people.
+	// +optional
+	// +kubebuilder:validation:MaxLength=1024
+	Message string `json:"message,omitempty"`
+	// Producer names who asked for the eviction.
+	Producer string `json:"producer"`
+	// GracePeriodSeconds is the longest that the copy is kept.
+	// +optional
+	GracePeriodSeconds *int32 `json:"gracePeriodSeconds,omitempty"`
+	// SuppressDeletion keeps the copy until a user sets it to false.
+	// +optional
+	SuppressDeletion *bool `json:"suppressDeletion,omitempty"`
+	// PreservedLabelState holds the labels for the replacement.
+	// +optional
+	PreservedLabelState map[string]string `json:"preservedLabelState,omitempty"`
+	// CreationTimestamp is when the eviction began.
+	// +optional
+	CreationTimestamp *metav1.Time `json:"creationTimestamp,omitempty"`
+	// ClustersBeforeFailover are the binding's clusters at that time.
+	// +optional
+	ClustersBeforeFailover []string `json:"clustersBeforeFailover,omitempty"`
+}
+
+// BindingSnapshot is another binding's clusters.
+type BindingSnapshot struct {
+	// Namespace is that binding's namespace.
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+	// Name is that binding's name.
+	Name string `json:"name"`
+	// Clusters are its clusters.
+	// +optional
+	Clusters []TargetCluster `json:"clusters,omitempty"`
+}
+
+// WorkloadAffinityGroups are the groups that a workload belongs to.
+type WorkloadAffinityGroups struct {
+	// AffinityGroup is the group that it stays with.
+	// +optional
+	AffinityGroup string `json:"affinityGroup,omitempty"`
+	// AntiAffinityGroup is the group that it keeps away from.
+	// +optional
+	AntiAffinityGroup string `json:"antiAffinityGroup,omitempty"`
+}
+
+// SchedulePriority orders bindings that wait to be placed.
+type SchedulePriority struct {
+	// Priority is higher for those that go first.
+	// +optional
+	// +kubebuilder:default=0
+	Priority int32 `json:"priority,omitempty"`
+}
+
+// Suspension stops applies, placement or both.
+type Suspension struct {
+	policyv1alpha1.Suspension `json:",inline"`
+	// Scheduling keeps spec.clusters as it is. A user sets it, and it outlasts policy edits.
+	// +optional
+	Scheduling *bool `json:"scheduling,omitempty"`
+}
+
+// ResourceBindingStatus is the outcome of placement and what the clusters report.
+type ResourceBindingStatus struct {
+	// Conditions holds Scheduled and FullyApplied.
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// AggregatedStatus has one item per cluster, sorted by name.
+	// +optional
+	AggregatedStatus []AggregatedStatusItem `json:"aggregatedStatus,omitempty"`
+	// SchedulerObservedGeneration is the binding's generation at the last successful placement.
+	// +optional
+	SchedulerObservedGeneration int64 `json:"schedulerObservedGeneration,omitempty"`
+	// SchedulerObservingAffinityName is the term of clusterAffinities in use.
+	// +optional
+	SchedulerObservingAffinityName string `json:"schedulerObservingAffinityName,omitempty"`
+	// LastScheduledTime is the time of the last successful placement.
+	// +optional
+	LastScheduledTime *metav1.Time `json:"lastScheduledTime,omitempty"`
+}
+
+// AggregatedStatusItem is one cluster's report.
+type AggregatedStatusItem struct {
+	// ClusterName is the Cluster's name.
+	ClusterName string `json:"clusterName"`
+	// Applied is true when the cluster holds the current rendering.
+	// +optional
+	Applied bool `json:"applied,omitempty"`
+	// AppliedMessage says why it does not.
+	// +optional
+	AppliedMessage string `json:"appliedMessage,omitempty"`
+	// Status is the part of the copy's status that the hub aggregates.
+	// +optional
+	Status *runtime.RawExtension `json:"status,omitempty"`
+	// Health is the verdict on the copy. It is Unknown while the cluster cannot be reached.
+	// +optional
+	Health ResourceHealth `json:"health,omitempty"`
+}
+
+// ResourceHealth is the verdict on one copy.
+// +kubebuilder:validation:Enum=Healthy;Unhealthy;Unknown
+type ResourceHealth string
+
+// The verdicts on a copy.
+const (
+	ResourceHealthy   ResourceHealth = "Healthy"
+	ResourceUnhealthy ResourceHealth = "Unhealthy"
+	ResourceUnknown   ResourceHealth = "Unknown"
+)

@@ -1,0 +1,57 @@
+package v1alpha2
+
+// Keys that tie a member's copy to its binding. The ID label is on the binding too.
+const (
+	ResourceBindingIDLabel             = "resourcebinding.karmada.io/permanent-id"
+	ResourceBindingNamespaceAnnotation = "resourcebinding.karmada.io/namespace"
+	ResourceBindingNameAnnotation      = "resourcebinding.karmada.io/name"
+
+	ClusterResourceBindingIDLabel        = "clusterresourcebinding.karmada.io/permanent-id"
+	ClusterResourceBindingNameAnnotation = "clusterresourcebinding.karmada.io/name"
+)
+
+// Keys that the hub sets on a member's copy.
+const (
+	// ManagedLabel is "true" on every copy.
+	ManagedLabel = "karmada.io/managed"
+	// TemplateUIDAnnotation is the UID of the template on the hub.
+	TemplateUIDAnnotation = "resourcetemplate.karmada.io/uid"
+	// ManagedLabelsAnnotation lists the keys of the labels that came from the hub.
+	ManagedLabelsAnnotation = "resourcetemplate.karmada.io/managed-labels"
+	// ManagedAnnotationsAnnotation lists the keys of the annotations that came from the hub.
+	ManagedAnnotationsAnnotation = "resourcetemplate.karmada.io/managed-annotations"
+)
+
+// Keys that users set on a template.
+const (
+	// ConflictResolutionAnnotation, "abort" or "overwrite", beats the policy's conflictResolution.
+	ConflictResolutionAnnotation = "work.karmada.io/conflict-resolution"
+	// RetainReplicasLabel, when "true", leaves the replica count of an existing copy to its member.
+	RetainReplicasLabel = "resourcetemplate.karmada.io/retain-replicas"
+)
+
+// AppliedPlacementAnnotation holds, on a binding, the JSON of the placement that last succeeded.
+const AppliedPlacementAnnotation = "policy.karmada.io/applied-placement"
+
+// Finalizers that hold a deleted binding until its copies are gone.
+const (
+	ResourceBindingFinalizer        = "karmada.io/binding-controller"
+	ClusterResourceBindingFinalizer = "karmada.io/cluster-resource-binding-controller"
+)
+
+// The conditions of a binding and their reasons.
+const (
+	ConditionScheduled   = "Scheduled"
+	ReasonSuccess        = "Success"
+	ReasonNoClusterFit   = "NoClusterFit"
+	ReasonUnschedulable  = "Unschedulable"
+	ReasonSchedulerError = "SchedulerError"
+
+	ConditionFullyApplied     = "FullyApplied"
+	ReasonFullyAppliedSuccess = "FullyAppliedSuccess"
+	ReasonFullyAppliedFailed  = "FullyAppliedFailed"
+	// ReasonApplying means that a change is on its way and nothing has failed.
+	ReasonApplying = "Applying"
+	// ReasonFrozen means that a change is held back by a suspension, a failed placement or the loss of the policy.
+	ReasonFrozen = "Frozen"
+)

@@ -5,5 +5,5 @@ import "embed"
 
 // API holds the CRDs, under crds/, and the admission policies, under admission/.
 //
-//go:embed crds
+//go:embed crds admission
 var API embed.FS

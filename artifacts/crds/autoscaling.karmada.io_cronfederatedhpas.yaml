@@ -1,0 +1,323 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.22.0
+  name: cronfederatedhpas.autoscaling.karmada.io
+spec:
+  group: autoscaling.karmada.io
+  names:
+    categories:
+    - karmada-io
+    kind: CronFederatedHPA
+    listKind: CronFederatedHPAList
+    plural: cronfederatedhpas
+    shortNames:
+    - cronfhpa
+    singular: cronfederatedhpa
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.scaleTargetRef.kind
+      name: Reference-Kind
+      type: string
+    - jsonPath: .spec.scaleTargetRef.name
+      name: Reference-Name
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Scheduled")].message
+      name: Next
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: CronFederatedHPA sets a workload's replica count, or a FederatedHPA's
+          bounds, at scheduled times.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec names the target and the rules.
+            properties:
+              rules:
+                description: Rules say when to scale and to what. Of several that
+                  are due at one time, the last listed wins.
+                items:
+                  description: CronFederatedHPARule is one schedule and what it sets.
+                  properties:
+                    failedHistoryLimit:
+                      default: 3
+                      description: FailedHistoryLimit is how many failed firings the
+                        status keeps.
+                      format: int32
+                      maximum: 32
+                      minimum: 0
+                      type: integer
+                    name:
+                      description: Name identifies the rule in the status.
+                      maxLength: 32
+                      minLength: 1
+                      type: string
+                    schedule:
+                      description: |-
+                        Schedule is a cron expression, such as "45 7 * * mon-fri", with an optional leading seconds field, or a
+                        descriptor such as @daily or "@every 90m".
+                      type: string
+                    successfulHistoryLimit:
+                      default: 3
+                      description: SuccessfulHistoryLimit is how many successful firings
+                        the status keeps.
+                      format: int32
+                      maximum: 32
+                      minimum: 1
+                      type: integer
+                    suspend:
+                      default: false
+                      description: Suspend stops the rule. Firings that pass meanwhile
+                        are not caught up.
+                      type: boolean
+                    targetMaxReplicas:
+                      description: TargetMaxReplicas is the maxReplicas for a FederatedHPA.
+                      format: int32
+                      type: integer
+                    targetMinReplicas:
+                      description: TargetMinReplicas is the minReplicas for a FederatedHPA.
+                      format: int32
+                      type: integer
+                    targetReplicas:
+                      description: TargetReplicas is the count for a workload.
+                      format: int32
+                      type: integer
+                    timeZone:
+                      description: TimeZone is an IANA zone name, such as Europe/Oslo.
+                        When absent or empty it is UTC.
+                      type: string
+                  required:
+                  - name
+                  - schedule
+                  type: object
+                maxItems: 10000
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              scaleTargetRef:
+                description: ScaleTargetRef names a FederatedHPA, or any object with
+                  a scale subresource, in the same namespace.
+                properties:
+                  apiVersion:
+                    description: apiVersion is the API version of the referent
+                    type: string
+                  kind:
+                    description: 'kind is the kind of the referent; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds'
+                    type: string
+                  name:
+                    description: 'name is the name of the referent; More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names'
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: kind and name must not be empty
+                  rule: self.kind != '' && self.name != ''
+                - message: name must be an object's name, without / or %
+                  rule: '!(self.name in [''.'', ''..'']) && !self.name.contains(''/'')
+                    && !self.name.contains(''%'')'
+                - message: of autoscaling.karmada.io, only a FederatedHPA can be a
+                    target
+                  rule: self.?apiVersion.orValue('') != 'autoscaling.karmada.io/v1alpha1'
+                    || self.kind == 'FederatedHPA'
+            required:
+            - rules
+            - scaleTargetRef
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .rules
+              message: every rule for a workload needs targetReplicas, of 0 or more
+              rule: self.scaleTargetRef.kind == 'FederatedHPA' || self.rules.all(r,
+                has(r.targetReplicas) && r.targetReplicas >= 0)
+            - fieldPath: .rules
+              message: every rule for a FederatedHPA needs targetMinReplicas, targetMaxReplicas
+                or both
+              rule: self.scaleTargetRef.kind != 'FederatedHPA' || self.rules.all(r,
+                has(r.targetMinReplicas) || has(r.targetMaxReplicas))
+            - fieldPath: .rules
+              message: targetMinReplicas and targetMaxReplicas must be 1 or more,
+                with the minimum no greater than the maximum
+              rule: self.scaleTargetRef.kind != 'FederatedHPA' || self.rules.all(r,
+                r.?targetMinReplicas.orValue(1) >= 1 && (!has(r.targetMaxReplicas)
+                || r.targetMaxReplicas >= r.?targetMinReplicas.orValue(1)))
+          status:
+            description: Status says what fired and what fires next.
+            properties:
+              conditions:
+                description: |-
+                  Conditions holds Ready, which is False while a rule is invalid, the target cannot be scaled or a firing is
+                  failing, and Scheduled, whose message names the next firing.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              executionHistories:
+                description: ExecutionHistories has one entry per rule.
+                items:
+                  description: ExecutionHistory is one rule's past and next firings.
+                  properties:
+                    failedExecutions:
+                      description: FailedExecutions are the latest firings that failed,
+                        newest first.
+                      items:
+                        description: FailedExecution is a firing that did not take
+                          effect.
+                        properties:
+                          executionTime:
+                            description: ExecutionTime is when it failed.
+                            format: date-time
+                            type: string
+                          message:
+                            description: Message is the cause.
+                            type: string
+                          scheduleTime:
+                            description: ScheduleTime is when it was due.
+                            format: date-time
+                            type: string
+                        required:
+                        - executionTime
+                        - message
+                        - scheduleTime
+                        type: object
+                      type: array
+                    nextExecutionTime:
+                      description: |-
+                        NextExecutionTime is when the rule is next due. It lies in the past while a firing is being retried, and is
+                        absent while the rule is suspended or invalid.
+                      format: date-time
+                      type: string
+                    ruleName:
+                      description: RuleName is the rule's name.
+                      type: string
+                    successfulExecutions:
+                      description: SuccessfulExecutions are the latest firings that
+                        took effect, newest first.
+                      items:
+                        description: SuccessfulExecution is a firing that took effect.
+                        properties:
+                          appliedMaxReplicas:
+                            description: AppliedMaxReplicas is the maximum that it
+                              set.
+                            format: int32
+                            type: integer
+                          appliedMinReplicas:
+                            description: AppliedMinReplicas is the minimum that it
+                              set.
+                            format: int32
+                            type: integer
+                          appliedReplicas:
+                            description: AppliedReplicas is the count that it set.
+                            format: int32
+                            type: integer
+                          executionTime:
+                            description: ExecutionTime is when it took effect.
+                            format: date-time
+                            type: string
+                          scheduleTime:
+                            description: ScheduleTime is when it was due.
+                            format: date-time
+                            type: string
+                        required:
+                        - executionTime
+                        - scheduleTime
+                        type: object
+                      type: array
+                  required:
+                  - ruleName
+                  type: object
+                type: array
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,196 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.22.0
+  name: works.work.karmada.io
+spec:
+  group: work.karmada.io
+  names:
+    categories:
+    - karmada-io
+    kind: Work
+    listKind: WorkList
+    plural: works
+    shortNames:
+    - wk
+    singular: work
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.workload.manifests[*].kind
+      name: Workload-Kind
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Applied")].status
+      name: Applied
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Work holds manifests rendered for one pull-mode member. Push members have none: their manifests are rendered in
+          memory from the template and its binding.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec is what the member should hold.
+            properties:
+              preserveResourcesOnDeletion:
+                description: PreserveResourcesOnDeletion leaves the objects in the
+                  member when the Work is deleted.
+                type: boolean
+              suspendDispatching:
+                description: SuspendDispatching stops applies and drift repair. Status
+                  and deletion go on.
+                type: boolean
+              workload:
+                description: Workload holds the manifests.
+                properties:
+                  manifests:
+                    description: Manifests are whole objects of any kind.
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
+                type: object
+            type: object
+          status:
+            description: Status is what the member reports.
+            properties:
+              conditions:
+                description: Conditions holds Applied and Dispatching.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              manifestStatuses:
+                description: ManifestStatuses has one entry per manifest.
+                items:
+                  description: ManifestStatus is the state of one object in the member.
+                  properties:
+                    health:
+                      description: Health is the verdict on that status.
+                      enum:
+                      - Healthy
+                      - Unhealthy
+                      - Unknown
+                      type: string
+                    identifier:
+                      description: Identifier names the object.
+                      properties:
+                        group:
+                          description: Group is empty for the core API group.
+                          type: string
+                        kind:
+                          description: Kind is the object's kind.
+                          type: string
+                        name:
+                          description: Name is the object's name.
+                          type: string
+                        namespace:
+                          description: Namespace is empty for a cluster-scoped object.
+                          type: string
+                        ordinal:
+                          description: Ordinal is the manifest's index in the Work.
+                          type: integer
+                        resource:
+                          description: Resource is the kind's plural name in URLs.
+                          type: string
+                        version:
+                          description: Version is the API version within the group.
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      - ordinal
+                      - resource
+                      - version
+                      type: object
+                    status:
+                      description: Status is the part of the object's status that
+                        the hub aggregates.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - identifier
+                  type: object
+                type: array
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

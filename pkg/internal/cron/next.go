@@ -1,0 +1,115 @@
+package cron
+
+import (
+	"sort"
+	"time"
+)
+
+// horizonYears covers the longest wait that a schedule without years can have: that for a fifth Monday in February,
+// across a century that is no leap year.
+const horizonYears = 41
+
+// Location is the zone that the schedule's times are in.
+func (s *Schedule) Location() *time.Location { return s.zone }
+
+// Next returns the first firing strictly after a time, or the zero time if there is none. An @every schedule counts
+// from that time.
+//
+// A time that the clock skips fires once, at the jump, and one that it repeats fires the first time only. A schedule
+// for every hour is set for no particular time of day, so it keeps its rhythm through both.
+func (s *Schedule) Next(after time.Time) time.Time {
+	after = after.Truncate(time.Second)
+	if s.every > 0 {
+		return after.Add(s.every).UTC()
+	}
+	hourly := len(s.hours) == 24
+	// Each round covers one stretch in which the zone's offset is constant.
+	for from := after.Add(time.Second); ; {
+		start, end := from.In(s.zone).ZoneBounds()
+		if !end.IsZero() && !end.After(from) {
+			end = from.Add(time.Hour) // ZoneBounds ends a day early in far leap years
+		}
+		offset := s.offsetAt(from)
+		wall := from.UTC().Add(offset)
+		if !hourly && !start.IsZero() {
+			// Resume at the wall time where the previous stretch stopped: earlier after a jump, later after a repeat.
+			resume := start.UTC().Add(s.offsetAt(start.Add(-time.Second)))
+			if from.Equal(start) || resume.After(wall) {
+				wall = resume
+			}
+		}
+		found := s.nextOnWall(wall)
+		if found.IsZero() {
+			return found
+		}
+		if found = found.Add(-offset); found.Before(from) {
+			return from.UTC()
+		}
+		if end.IsZero() || found.Before(end) {
+			return found
+		}
+		from = end
+	}
+}
+
+// Latest returns the last firing that is not after now, given one firing, first, that is not either. It takes no
+// longer after a year's outage than after an hour's.
+func (s *Schedule) Latest(first, now time.Time) time.Time {
+	if s.every > 0 {
+		return first.Add(now.Sub(first).Truncate(s.every)).UTC()
+	}
+	at := func(seconds int) time.Time { return first.Add(time.Duration(seconds) * time.Second) }
+	return at(sort.Search(int(now.Sub(first)/time.Second), func(seconds int) bool {
+		next := s.Next(at(seconds))
+		return next.IsZero() || next.After(now)
+	})).UTC()
+}
+
+func (s *Schedule) offsetAt(t time.Time) time.Duration {
+	_, seconds := t.In(s.zone).Zone()
+	return time.Duration(seconds) * time.Second
+}
+
+// nextOnWall returns the first matching reading of a wall clock that is not before from. Both are held as UTC.
+func (s *Schedule) nextOnWall(from time.Time) time.Time {
+	lastYear := from.Year() + horizonYears
+	if len(s.years) > 0 {
+		lastYear = s.years[len(s.years)-1]
+	}
+	date := from.Truncate(24 * time.Hour)
+	for earliest := from.Sub(date); date.Year() <= lastYear; earliest = 0 {
+		if !s.months.has(int(date.Month())) || len(s.years) > 0 && !s.years.has(date.Year()) {
+			date = date.AddDate(0, 1, 1-date.Day())
+			continue
+		}
+		if s.matchesDay(date) {
+			if clock, found := s.firstClock(earliest); found {
+				return date.Add(clock)
+			}
+		}
+		date = date.AddDate(0, 0, 1)
+	}
+	return time.Time{}
+}
+
+func (s *Schedule) matchesDay(date time.Time) bool {
+	inMonth, inWeek := s.monthDays.match(date.Day(), date), s.weekdays.match(int(date.Weekday()), date)
+	if s.monthDays.wildcard || s.weekdays.wildcard {
+		return inMonth && inWeek
+	}
+	return inMonth || inWeek
+}
+
+// firstClock returns the first matching time of day that is not before earliest.
+func (s *Schedule) firstClock(earliest time.Duration) (time.Duration, bool) {
+	least := int(earliest / time.Second)
+	for _, hour := range s.hours.from(least / 3600) {
+		for _, minute := range s.minutes.from(least/60 - hour*60) {
+			start := hour*3600 + minute*60
+			if seconds := s.seconds.from(least - start); len(seconds) > 0 {
+				return time.Duration(start+seconds[0]) * time.Second, true
+			}
+		}
+	}
+	return 0, false
+}

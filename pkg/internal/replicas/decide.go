@@ -1,0 +1,171 @@
+// Package replicas decides a target's size from what its sources ask for. It is pure. One writer per target acts on
+// the result, so that sources never fight.
+package replicas
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+// Field is a number that sizes a target.
+type Field string
+
+// A workload has a Count, and a FederatedHPA a Min and a Max.
+const (
+	Count Field = "replicas"
+	Min   Field = "minReplicas"
+	Max   Field = "maxReplicas"
+)
+
+// Values gives some fields a value.
+type Values map[Field]int32
+
+// Firing is one rule at one due time.
+type Firing struct {
+	// Source is the name of the object that holds the rule, and Index the rule's place in it.
+	Source, Rule string
+	Index        int
+	Due          time.Time
+	Sets         Values
+}
+
+// Input is a target and the firings that concern it.
+type Input struct {
+	// Live lacks a field whose value is not known.
+	Live   Values
+	Record Record
+	// Due are the firings whose outcome no status reports yet.
+	Due []Firing
+	// Past are firings that a status reports as successful. One that changed nothing left no Record.
+	Past []Firing
+	Now  time.Time
+}
+
+// Verdict is what becomes of a firing.
+type Verdict int
+
+const (
+	// Superseded firings lost every field to a later one, and never act.
+	Superseded Verdict = iota
+	// Acts means that the firing takes effect with this decision, even if nothing needs writing.
+	Acts
+	// Acted means that the Record shows the firing.
+	Acted
+	// Refused firings would make the target invalid. They stay due.
+	Refused
+)
+
+// Outcome is a Verdict with its details.
+type Outcome struct {
+	Verdict Verdict
+	// At is when the firing took effect.
+	At time.Time
+	// Why explains a firing that was superseded or refused.
+	Why string
+}
+
+// Decision is the one write that a target needs, if any, and the fate of each firing.
+type Decision struct {
+	// Write is empty when the target is already right. Otherwise it goes in one patch with Record.
+	Write  Values
+	Record Record
+	// Outcomes are in the order of Input.Due.
+	Outcomes []Outcome
+}
+
+// Decide gives each field to the firing that was due last; ties go to the later source name, then to the rule listed
+// last. With nothing due, the last write stands, whoever made it.
+func Decide(in Input) Decision {
+	d := Decision{Outcomes: make([]Outcome, len(in.Due))}
+	// A record from the future was copied from elsewhere, and would block every rule.
+	in.Record.Fired = maps.Clone(in.Record.Fired)
+	maps.DeleteFunc(in.Record.Fired, func(_ Field, f Fired) bool { return f.Due.After(in.Now) })
+
+	var open []int // indexes into in.Due, earliest first
+	for i, firing := range in.Due {
+		if at, found := in.Record.shows(firing); found {
+			d.Outcomes[i] = Outcome{Verdict: Acted, At: at}
+		} else {
+			open = append(open, i)
+		}
+	}
+	slices.SortFunc(open, func(i, j int) int { return compare(in.Due[i], in.Due[j]) })
+
+	winners, result := in.contest(open)
+	for len(winners) > 0 && contradictory(result) {
+		last := slices.MaxFunc(slices.Collect(maps.Values(winners)), func(i, j int) int { return compare(in.Due[i], in.Due[j]) })
+		d.Outcomes[last] = Outcome{Verdict: Refused, Why: fmt.Sprintf(
+			"minReplicas %d would be above maxReplicas %d; set both bounds in the rule, or change the target", result[Min], result[Max])}
+		open = slices.DeleteFunc(open, func(i int) bool { return i == last })
+		winners, result = in.contest(open)
+	}
+
+	d.Record = Record{Base: in.Record.Base, Written: in.Record.Written, Fired: map[Field]Fired{}}
+	maps.Copy(d.Record.Fired, in.Record.Fired)
+	for field, i := range winners {
+		firing := in.Due[i]
+		d.Outcomes[i] = Outcome{Verdict: Acts, At: in.Now}
+		d.Record.Fired[field] = Fired{Source: firing.Source, Rule: firing.Rule, Due: firing.Due, At: in.Now}
+		if live, known := in.Live[field]; !known || live != result[field] {
+			if d.Write == nil {
+				d.Write = Values{}
+			}
+			d.Write[field] = result[field]
+		}
+	}
+	if count, written := d.Write[Count]; written {
+		d.Record.Base, d.Record.Written = &count, &count
+	}
+	for _, i := range open {
+		if d.Outcomes[i].Verdict == Superseded {
+			d.Outcomes[i].Why = "another rule for the same target was due later, or at the same time and listed later"
+		}
+	}
+	return d
+}
+
+// contest returns the firing that wins each field, and the target's values after that.
+func (in Input) contest(open []int) (winners map[Field]int, result Values) {
+	winners, result = map[Field]int{}, Values{}
+	maps.Copy(result, in.Live)
+	for _, i := range open {
+		for field, value := range in.Due[i].Sets {
+			if !in.overtaken(in.Due[i], field) {
+				winners[field], result[field] = i, value
+			}
+		}
+	}
+	return winners, result
+}
+
+// overtaken says whether a firing that is no earlier has already set a field.
+func (in Input) overtaken(firing Firing, field Field) bool {
+	if fired, found := in.Record.Fired[field]; found && !fired.Due.Before(firing.Due) {
+		return true
+	}
+	return slices.ContainsFunc(in.Past, func(past Firing) bool {
+		_, sets := past.Sets[field]
+		return sets && compare(past, firing) > 0
+	})
+}
+
+func (r Record) shows(firing Firing) (at time.Time, found bool) {
+	for _, fired := range r.Fired {
+		if fired.Source == firing.Source && fired.Rule == firing.Rule && fired.Due.Equal(firing.Due) {
+			return fired.At, true
+		}
+	}
+	return at, false
+}
+
+func contradictory(values Values) bool {
+	greatest, bounded := values[Max]
+	return bounded && values[Min] > greatest
+}
+
+func compare(a, b Firing) int {
+	return cmp.Or(a.Due.Compare(b.Due), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Index, b.Index))
+}

@@ -1,0 +1,132 @@
+// Package rules works out, from a CronFederatedHPA and the time, which of its rules are due and what its status
+// should say. It is pure: no timer decides anything, so an outage loses nothing.
+package rules
+
+import (
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+
+	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/cron"
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
+)
+
+// FederatedHPA is the one kind of target whose bounds are set, in place of a count.
+var FederatedHPA = schema.GroupKind{Group: autoscalingv1alpha1.GroupVersion.Group, Kind: autoscalingv1alpha1.FederatedHPAKind}
+
+// State is one rule at one moment.
+type State struct {
+	Rule *autoscalingv1alpha1.CronFederatedHPARule
+	// Problem is why the rule cannot run.
+	Problem *field.Error
+	Zone    *time.Location
+	// Due is the latest firing that the status does not account for, if there is one. Earlier ones are dropped.
+	Due *replicas.Firing
+	// Past is the last firing that the status reports as successful.
+	Past *replicas.Firing
+	// Next is the first firing after the moment. It is zero if there is none.
+	Next time.Time
+}
+
+// TargetKind is the kind that an object's rules act on.
+func TargetKind(object *autoscalingv1alpha1.CronFederatedHPA) schema.GroupKind {
+	ref := object.Spec.ScaleTargetRef
+	if ref.Kind == FederatedHPA.Kind && ref.APIVersion == "" {
+		return FederatedHPA
+	}
+	return schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
+}
+
+// Validate returns the problem of each rule that cannot run, suspended or not.
+func Validate(object *autoscalingv1alpha1.CronFederatedHPA) field.ErrorList {
+	var problems field.ErrorList
+	for i := range object.Spec.Rules {
+		if _, _, problem := read(object, i); problem != nil {
+			problems = append(problems, problem)
+		}
+	}
+	return problems
+}
+
+// Evaluate returns the state of each rule, in the spec's order. starts must be current: see UpdateStarts.
+func Evaluate(object *autoscalingv1alpha1.CronFederatedHPA, starts Starts, now time.Time) []State {
+	var reported int64 // the generation that the status describes
+	if ready := meta.FindStatusCondition(object.Status.Conditions, autoscalingv1alpha1.ConditionReady); ready != nil {
+		reported = ready.ObservedGeneration
+	}
+	histories := historiesByRule(object)
+	states := make([]State, len(object.Spec.Rules))
+	for i := range states {
+		rule, state := &object.Spec.Rules[i], &states[i]
+		schedule, sets, problem := read(object, i)
+		state.Rule, state.Problem = rule, problem
+		if problem != nil || ptr.Deref(rule.Suspend, false) {
+			continue
+		}
+		firing := func(due time.Time) *replicas.Firing {
+			return &replicas.Firing{Source: object.Name, Rule: rule.Name, Index: i, Due: due, Sets: sets}
+		}
+		start, history := starts[rule.Name], histories[rule.Name]
+		state.Zone, state.Next = schedule.Location(), schedule.Next(start.Time)
+		// The status says how far this version of the rule has come, once it describes this version.
+		if reported >= start.Generation && history.RuleName != "" {
+			state.Next = time.Time{}
+			if history.NextExecutionTime != nil {
+				state.Next = history.NextExecutionTime.UTC()
+			}
+		}
+		if past := history.SuccessfulExecutions; len(past) > 0 && past[0].ScheduleTime.After(start.Time) {
+			state.Past = firing(past[0].ScheduleTime.UTC())
+		}
+		if !state.Next.IsZero() && !state.Next.After(now) {
+			state.Due = firing(schedule.Latest(state.Next, now))
+			state.Next = schedule.Next(state.Due.Due)
+		}
+	}
+	return states
+}
+
+func historiesByRule(object *autoscalingv1alpha1.CronFederatedHPA) map[string]autoscalingv1alpha1.ExecutionHistory {
+	histories := map[string]autoscalingv1alpha1.ExecutionHistory{}
+	for _, history := range object.Status.ExecutionHistories {
+		histories[history.RuleName] = history
+	}
+	return histories
+}
+
+// read does not rely on admission, which an object may predate.
+func read(object *autoscalingv1alpha1.CronFederatedHPA, i int) (*cron.Schedule, replicas.Values, *field.Error) {
+	rule, path := &object.Spec.Rules[i], field.NewPath("spec", "rules").Index(i)
+	zoneName := ptr.Deref(rule.TimeZone, "")
+	zone, err := cron.Zone(zoneName)
+	if err != nil {
+		return nil, nil, field.Invalid(path.Child("timeZone"), field.OmitValueType{}, err.Error())
+	}
+	schedule, err := cron.Parse(rule.Schedule, zone)
+	if err != nil {
+		return nil, nil, field.Invalid(path.Child("schedule"), strings.TrimSpace(rule.Schedule), err.Error())
+	}
+
+	if TargetKind(object) != FederatedHPA {
+		if ptr.Deref(rule.TargetReplicas, -1) < 0 {
+			return nil, nil, field.Required(path.Child("targetReplicas"), "give the count to scale to, 0 or more")
+		}
+		return schedule, replicas.Values{replicas.Count: *rule.TargetReplicas}, nil
+	}
+	sets := replicas.Values{}
+	if rule.TargetMinReplicas != nil {
+		sets[replicas.Min] = *rule.TargetMinReplicas
+	}
+	if rule.TargetMaxReplicas != nil {
+		sets[replicas.Max] = *rule.TargetMaxReplicas
+	}
+	if len(sets) == 0 {
+		return nil, nil, field.Required(path.Child("targetMinReplicas"), "give targetMinReplicas, targetMaxReplicas or both")
+	}
+	return schedule, sets, nil
+}

@@ -38,5 +38,7 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
+	root.SetOut(os.Stdout)
+	root.AddCommand(newJoin(), newUnjoin())
 	return root
 }

@@ -57,7 +57,7 @@ const (
 )
 
 const (
-	// ClusterFinalizer keeps a deleted Cluster until no binding names it and its execution namespace is gone.
+	// ClusterFinalizer keeps a deleted Cluster until no binding names it.
 	ClusterFinalizer = "karmada.io/cluster-controller"
 
 	// RemoveWorkloadsAnnotation, when "true" on a Cluster that is being deleted, has the hub delete what it propagated

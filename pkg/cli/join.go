@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/rest"
+
+	"github.com/tideway-io/tideway/pkg/internal/join"
+	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
+)
+
+// endpoints are the flags that name a hub and a member.
+type endpoints struct{ hub, hubContext, member, memberContext string }
+
+func (e *endpoints) bind(flags *pflag.FlagSet, memberUsage string) {
+	flags.StringVar(&e.hub, "kubeconfig", "", "the hub's kubeconfig (default: $KUBECONFIG or ~/.kube/config)")
+	flags.StringVar(&e.hubContext, "context", "", "the context to use in the hub's kubeconfig")
+	flags.StringVar(&e.member, "cluster-kubeconfig", "", memberUsage)
+	flags.StringVar(&e.memberContext, "cluster-context", "", "the context to use in the member's kubeconfig")
+}
+
+// load returns no member if no flag names one.
+func (e *endpoints) load() (hub, member *rest.Config, err error) {
+	if hub, err = kubeconfig.Load(e.hub, e.hubContext); err != nil {
+		return nil, nil, fmt.Errorf("for the hub: %w", err)
+	}
+	if e.member == "" && e.memberContext == "" {
+		return hub, nil, nil
+	}
+	if member, err = kubeconfig.Load(e.member, e.memberContext); err != nil {
+		return nil, nil, fmt.Errorf("for the member: %w", err)
+	}
+	return hub, member, nil
+}
+
+func oneArgument(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("give one %s; see '%s --help'", what, cmd.CommandPath())
+		}
+		return nil
+	}
+}
+
+func newJoin() *cobra.Command {
+	var request join.Request
+	var e endpoints
+	cmd := &cobra.Command{
+		Use:   "join NAME",
+		Short: "Add a cluster to the fleet",
+		Long: `Add a cluster to the fleet. This creates an account with every right in the member, and stores its token on the
+hub. Your own credentials are not stored. Run it again to renew the token or the address.`,
+		Example: "  tidectl join east --kubeconfig hub.kubeconfig --cluster-kubeconfig east.kubeconfig --cluster-region us-east",
+		Args:    oneArgument("cluster name"),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if e.member == "" && e.memberContext == "" {
+				return fmt.Errorf("name the member's kubeconfig with --cluster-kubeconfig; see '%s --help'", cmd.CommandPath())
+			}
+			request.Name = args[0]
+			if request.Hub, request.Member, err = e.load(); err != nil {
+				return err
+			}
+			if err := join.Join(cmd.Context(), request); err != nil {
+				return err
+			}
+			cmd.Printf("%s has joined. 'kubectl get clusters' on the hub shows its health.\n", request.Name)
+			return nil
+		},
+	}
+	e.bind(cmd.Flags(), "the member's kubeconfig")
+	cmd.Flags().StringVar(&request.Provider, "cluster-provider", "", "who runs the member, for policies to select by")
+	cmd.Flags().StringVar(&request.Region, "cluster-region", "", "the member's region, for policies to select by")
+	cmd.Flags().StringSliceVar(&request.Zones, "cluster-zones", nil, "the member's zones, for policies to select by")
+	return cmd
+}
+
+func newUnjoin() *cobra.Command {
+	var leave join.Leave
+	var e endpoints
+	cmd := &cobra.Command{
+		Use:   "unjoin NAME",
+		Short: "Remove a cluster from the fleet, and leave its workloads running",
+		Long: `Remove a cluster from the fleet. Its share of each divided workload moves to the other members. What runs in it
+keeps running unless you pass --remove-workloads, and is taken up again if the cluster rejoins.`,
+		Example: "  tidectl unjoin east --kubeconfig hub.kubeconfig --cluster-kubeconfig east.kubeconfig",
+		Args:    oneArgument("cluster name"),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			leave.Name = args[0]
+			if leave.Hub, leave.Member, err = e.load(); err != nil {
+				return err
+			}
+			if err := join.Unjoin(cmd.Context(), leave); err != nil {
+				return err
+			}
+			cmd.Printf("%s has left the fleet.\n", leave.Name)
+			if !leave.RemoveWorkloads {
+				cmd.Println("Its workloads keep running, with the label karmada.io/managed=true.")
+			}
+			if leave.Member == nil {
+				cmd.Printf("The hub's account there remains. To revoke it, run in the member:\n  kubectl -n karmada-cluster delete serviceaccount karmada-%s\n", leave.Name)
+			}
+			return nil
+		},
+	}
+	e.bind(cmd.Flags(), "the member's kubeconfig; with it, the hub's account there is deleted too")
+	cmd.Flags().BoolVar(&leave.RemoveWorkloads, "remove-workloads", false, "first delete what the hub's policies put in the member")
+	cmd.Flags().DurationVar(&leave.Wait, "wait", time.Minute, "how long to wait for the hub to let go of the member")
+	return cmd
+}

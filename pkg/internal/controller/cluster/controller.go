@@ -1,0 +1,229 @@
+// Package cluster keeps each Cluster's status and taints true, and hands the connections of healthy members to
+// whoever applies to them.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/events"
+	"github.com/tideway-io/tideway/pkg/internal/member"
+	"github.com/tideway-io/tideway/pkg/internal/queue"
+)
+
+// secretEvery is how often a member's Secret is read again. A watch would put every Secret of the hub in memory.
+const secretEvery = 10 * time.Second
+
+var clusterKind = clusterv1alpha1.GroupVersion.WithKind("Cluster")
+
+// Options connects the controller to the rest of the hub.
+type Options struct {
+	// Live bypasses the cache, for kinds that are not worth watching.
+	Live   client.Client
+	Events *events.Recorder
+	// Use is told each member's connection while it may be used, and nil while it may not. It is told repeatedly.
+	Use func(cluster string, connection *member.Connection)
+	// InUse says whether a binding still names the cluster.
+	InUse func(ctx context.Context, cluster string) (bool, error)
+}
+
+type reconciler struct {
+	Options
+	lifetime context.Context
+	client   client.Client
+	clock    clock.PassiveClock
+	queue    *queue.Queue[string]
+
+	mu     sync.Mutex
+	states map[string]*state
+}
+
+// state is what is remembered of one Cluster. Only the pass for that Cluster touches it.
+type state struct {
+	uid          types.UID
+	monitor      *monitor
+	damper       damper
+	hasNamespace bool
+}
+
+// Setup adds the controller to the manager.
+func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
+	r := &reconciler{
+		Options: options, lifetime: ctx, client: mgr.GetClient(), clock: clock.RealClock{},
+		queue: queue.New[string]("cluster"), states: map[string]*state{},
+	}
+	return errors.Join(
+		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, func(change queue.Change[*clusterv1alpha1.Cluster]) {
+			r.queue.Push(queue.News, change.Object.Name)
+		}),
+		r.queue.Serve(mgr, 4, r.reconcile),
+	)
+}
+
+func (r *reconciler) reconcile(ctx context.Context, name string) error {
+	var cluster clusterv1alpha1.Cluster
+	if err := r.client.Get(ctx, client.ObjectKey{Name: name}, &cluster); apierrors.IsNotFound(err) {
+		r.stateOf(name, "")
+		return nil
+	} else if err != nil {
+		return err
+	}
+	s := r.stateOf(name, cluster.UID)
+	r.queue.Wake(queue.News, secretEvery, name)
+
+	if err := r.updateStatus(ctx, &cluster, s); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if cluster.DeletionTimestamp != nil {
+		return r.release(ctx, &cluster)
+	}
+	if err := r.updateSpec(ctx, &cluster); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	return r.ensureNamespace(ctx, &cluster, s)
+}
+
+// stateOf ends what was going on for an earlier Cluster of that name. An empty UID means that there is none now.
+func (r *reconciler) stateOf(name string, uid types.UID) *state {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if s := r.states[name]; s != nil && s.uid != uid {
+		r.disconnect(name, s)
+		delete(r.states, name)
+	}
+	if r.states[name] == nil && uid != "" {
+		r.states[name] = &state{uid: uid}
+	}
+	return r.states[name]
+}
+
+func (r *reconciler) disconnect(name string, s *state) {
+	if s.monitor != nil {
+		r.Use(name, nil)
+		s.monitor.stop()
+		s.monitor = nil
+	}
+}
+
+func (r *reconciler) updateStatus(ctx context.Context, cluster *clusterv1alpha1.Cluster, s *state) error {
+	before := cluster.Status.DeepCopy()
+	stored := meta.FindStatusCondition(before.Conditions, clusterv1alpha1.ClusterConditionReady)
+	seen, err := r.connect(ctx, cluster, s)
+	if err != nil {
+		return err
+	}
+	var found findings
+	if s.monitor != nil {
+		found = s.monitor.findings()
+		found.describe(cluster)
+		if seen == nil {
+			seen = found.health(s.monitor.connection.WatchError())
+		}
+	}
+	if seen != nil {
+		seen.ObservedGeneration = cluster.Generation
+		verdict, wait := s.damper.judge(stored, *seen, !found.faulted, r.clock.Now())
+		conditions.Set(&cluster.Status.Conditions, cluster.Generation, verdict)
+		if wait > 0 {
+			r.queue.Wake(queue.News, wait, cluster.Name)
+		}
+	}
+	if cluster.Ready() && found.verified {
+		r.Use(cluster.Name, s.monitor.connection)
+	} else {
+		r.Use(cluster.Name, nil)
+	}
+
+	if equality.Semantic.DeepEqual(*before, cluster.Status) {
+		return nil
+	}
+	if err := r.client.Status().Update(ctx, cluster); err != nil {
+		return fmt.Errorf("updating the status: %w", err)
+	}
+	if now := meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady); now != nil && (stored == nil || stored.Status != now.Status) {
+		ctrl.LoggerFrom(ctx).Info("Member's health changed", "ready", now.Status, "reason", now.Reason)
+		record := r.Events.Warning
+		if cluster.Ready() {
+			record = r.Events.Normal
+		}
+		record(now.Reason, now.Message, events.About(clusterKind, cluster))
+	}
+	return nil
+}
+
+// connect keeps the monitor in line with the Cluster and its Secret. If they are unusable it returns why.
+func (r *reconciler) connect(ctx context.Context, cluster *clusterv1alpha1.Cluster, s *state) (*metav1.Condition, error) {
+	if cluster.Spec.SyncMode != clusterv1alpha1.SyncModePush {
+		r.disconnect(cluster.Name, s)
+		return &metav1.Condition{
+			Type: clusterv1alpha1.ClusterConditionReady, Status: metav1.ConditionUnknown, Reason: clusterv1alpha1.ReasonClusterStatusNeverUpdated,
+			Message: "this version has no agent for spec.syncMode Pull; add the member with tidectl join",
+		}, nil
+	}
+	unusable := func(err error) (*metav1.Condition, error) {
+		return new(notReady(clusterv1alpha1.ReasonStatusCollectionFailed, err)), nil
+	}
+	ref := cluster.Spec.SecretRef
+	if ref == nil {
+		return unusable(errors.New("spec.secretRef is not set; add the member with tidectl join"))
+	}
+	var secret corev1.Secret
+	if err := r.Live.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &secret); apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return unusable(fmt.Errorf("spec.secretRef: %w; run tidectl join again", err))
+	} else if err != nil {
+		return nil, fmt.Errorf("reading the member's Secret: %w", err)
+	}
+	access, err := member.NewAccess(cluster.Spec, secret.Data)
+	if err != nil {
+		return unusable(err)
+	}
+	if s.monitor == nil || s.monitor.id != cluster.Spec.ID || !reflect.DeepEqual(s.monitor.access, access) {
+		name := cluster.Name
+		next, err := startMonitor(r.lifetime, access, cluster.Spec.ID, func() { r.queue.Push(queue.News, name) })
+		if err != nil {
+			return unusable(err)
+		}
+		r.disconnect(name, s)
+		s.monitor = next
+	}
+	return nil, nil
+}
+
+func (r *reconciler) updateSpec(ctx context.Context, cluster *clusterv1alpha1.Cluster) error {
+	before := cluster.Spec.DeepCopy()
+	if len(cluster.Spec.Zones) == 0 && cluster.Spec.Zone != "" {
+		cluster.Spec.Zones, cluster.Spec.Zone = []string{cluster.Spec.Zone}, ""
+	}
+	cluster.Spec.Taints = taints(cluster, r.clock.Now())
+	if !controllerutil.AddFinalizer(cluster, clusterv1alpha1.ClusterFinalizer) && equality.Semantic.DeepEqual(*before, cluster.Spec) {
+		return nil
+	}
+	if err := r.client.Update(ctx, cluster); err != nil {
+		return fmt.Errorf("updating taints and finalizer: %w", err)
+	}
+	if !equality.Semantic.DeepEqual(before.Taints, cluster.Spec.Taints) {
+		var names []string
+		for _, taint := range cluster.Spec.Taints {
+			names = append(names, taint.ToString())
+		}
+		r.Events.Normal("TaintClusterSucceed", fmt.Sprintf("the taints are now %v", names), events.About(clusterKind, cluster))
+	}
+	return nil
+}

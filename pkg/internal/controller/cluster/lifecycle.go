@@ -1,0 +1,58 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/events"
+	"github.com/tideway-io/tideway/pkg/internal/queue"
+)
+
+func namespaceOf(cluster *clusterv1alpha1.Cluster) *corev1.Namespace {
+	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: clusterv1alpha1.ExecutionNamespacePrefix + cluster.Name}}
+}
+
+func (r *reconciler) ensureNamespace(ctx context.Context, cluster *clusterv1alpha1.Cluster, s *state) error {
+	if s.hasNamespace {
+		return nil
+	}
+	namespace := namespaceOf(cluster)
+	err := r.Live.Get(ctx, client.ObjectKeyFromObject(namespace), namespace)
+	if apierrors.IsNotFound(err) {
+		if err = r.Live.Create(ctx, namespace); err == nil {
+			r.Events.Normal("CreateExecutionSpaceSucceed", "created namespace "+namespace.Name, events.About(clusterKind, cluster))
+		}
+	}
+	if err != nil {
+		r.Events.Warning("CreateExecutionSpaceFailed", err.Error(), events.About(clusterKind, cluster))
+		return fmt.Errorf("creating namespace %s: %w", namespace.Name, err)
+	}
+	// That of an earlier Cluster of this name may still be on its way out.
+	s.hasNamespace = namespace.DeletionTimestamp == nil
+	return nil
+}
+
+// release lets a deleted Cluster go once the bindings have dropped it.
+func (r *reconciler) release(ctx context.Context, cluster *clusterv1alpha1.Cluster) error {
+	if !controllerutil.ContainsFinalizer(cluster, clusterv1alpha1.ClusterFinalizer) {
+		return nil
+	}
+	if inUse, err := r.InUse(ctx, cluster.Name); inUse || err != nil {
+		r.queue.Wake(queue.News, 500*time.Millisecond, cluster.Name)
+		return err
+	}
+	if err := r.Live.Delete(ctx, namespaceOf(cluster)); client.IgnoreNotFound(err) != nil {
+		r.Events.Warning("RemoveExecutionSpaceFailed", err.Error(), events.About(clusterKind, cluster))
+		return fmt.Errorf("deleting the execution namespace: %w", err)
+	}
+	controllerutil.RemoveFinalizer(cluster, clusterv1alpha1.ClusterFinalizer)
+	return client.IgnoreNotFound(r.client.Update(ctx, cluster))
+}

@@ -1,0 +1,135 @@
+// Package member owns the hub's connections to its members.
+package member
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+)
+
+// Access is everything that decides how a member is called. It holds credentials: never log it.
+type Access struct {
+	Endpoint, Token, CABundle, ServerName string
+	Insecure                              bool
+	Proxy, ProxyUser, ProxyPassword       string
+	ProxyHeader                           map[string]string
+}
+
+// NewAccess combines a push Cluster's spec with the data of its Secret. It takes only values from there, never a
+// plugin or a file name.
+func NewAccess(spec clusterv1alpha1.ClusterSpec, secret map[string][]byte) (Access, error) {
+	access := Access{
+		Endpoint: spec.APIEndpoint, Insecure: spec.InsecureSkipTLSVerification,
+		Token:      strings.TrimSpace(string(secret[clusterv1alpha1.SecretTokenKey])),
+		CABundle:   string(secret[clusterv1alpha1.SecretCABundleKey]),
+		ServerName: string(secret[clusterv1alpha1.SecretTLSServerNameKey]),
+		Proxy:      spec.ProxyURL, ProxyHeader: spec.ProxyHeader,
+		ProxyUser:     string(secret[clusterv1alpha1.SecretProxyUserKey]),
+		ProxyPassword: string(secret[clusterv1alpha1.SecretProxyPasswordKey]),
+	}
+	switch {
+	case access.Endpoint == "":
+		return access, errors.New("spec.apiEndpoint is empty; set it to the member's URL")
+	case access.Token == "":
+		return access, errors.New("the Secret in spec.secretRef has no key token; run tidectl join again")
+	case strings.ContainsFunc(access.Token, func(r rune) bool { return r <= ' ' || r > '~' }):
+		return access, errors.New("the token in the Secret is not printable text; run tidectl join again")
+	}
+	return access, nil
+}
+
+// Connection is a way to call one member with one set of credentials. It is safe for concurrent use.
+type Connection struct {
+	Typed   kubernetes.Interface
+	Dynamic dynamic.Interface
+
+	mu          sync.Mutex
+	watchErrors map[string]error
+}
+
+// Connect prepares a connection. It sends nothing.
+func Connect(access Access) (*Connection, error) {
+	config := &rest.Config{
+		Host: access.Endpoint, BearerToken: access.Token, UserAgent: templates.FieldManager,
+		QPS:             -1, // API Priority and Fairness does this job
+		WarningHandler:  rest.NoWarnings{},
+		TLSClientConfig: rest.TLSClientConfig{Insecure: access.Insecure, ServerName: access.ServerName},
+	}
+	if !access.Insecure {
+		config.CAData = []byte(access.CABundle)
+	}
+	if access.Proxy != "" {
+		if err := useProxy(config, access); err != nil {
+			return nil, err
+		}
+	}
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("using the Secret's caBundle: %w", err)
+	}
+	// A member must not be able to point the hub, and the token, somewhere else.
+	httpClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	c := &Connection{watchErrors: map[string]error{}}
+	if c.Typed, err = kubernetes.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	c.Dynamic, err = dynamic.NewForConfigAndClient(config, httpClient)
+	return c, err
+}
+
+func useProxy(config *rest.Config, access Access) error {
+	proxy, err := url.Parse(access.Proxy)
+	if err != nil {
+		return errors.New("spec.proxyURL is not a URL") // the parser's error would quote any password
+	}
+	if access.ProxyUser != "" {
+		proxy.User = url.UserPassword(access.ProxyUser, access.ProxyPassword)
+	}
+	header := http.Header{}
+	for key, value := range access.ProxyHeader {
+		header.Set(key, value)
+	}
+	config.Proxy = http.ProxyURL(proxy)
+	// client-go shares no transport that has a proxy, so this one is ours to change.
+	config.Wrap(func(inner http.RoundTripper) http.RoundTripper {
+		if transport, ok := inner.(*http.Transport); ok {
+			transport.ProxyConnectHeader = header
+		}
+		return inner
+	})
+	return nil
+}
+
+// ReportWatch records that a watch which the hub depends on is failing, or with nil that it is not.
+func (c *Connection) ReportWatch(name string, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err == nil {
+		delete(c.watchErrors, name)
+	} else {
+		c.watchErrors[name] = fmt.Errorf("watching %s: %w", name, err)
+	}
+}
+
+// WatchError returns the failure of the first failing watch by name, or nil.
+func (c *Connection) WatchError() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var first string
+	for name := range c.watchErrors {
+		if first == "" || name < first {
+			first = name
+		}
+	}
+	return c.watchErrors[first]
+}

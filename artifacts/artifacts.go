@@ -7,3 +7,8 @@ import "embed"
 //
 //go:embed crds admission
 var API embed.FS
+
+// Examples holds the manifests that the demo applies, under examples/.
+//
+//go:embed examples
+var Examples embed.FS

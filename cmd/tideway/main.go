@@ -7,7 +7,6 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
@@ -37,8 +36,7 @@ func main() {
 
 func hubCommand() *cobra.Command {
 	var options hub.Options
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	overrides := &clientcmd.ConfigOverrides{}
+	var path, context string
 	command := &cobra.Command{
 		Use:   "hub",
 		Short: "Install or upgrade the API on a hub, then run every hub controller",
@@ -49,9 +47,9 @@ func hubCommand() *cobra.Command {
   tideway hub --kubeconfig hub.kubeconfig --webhook-url https://127.0.0.1:9443`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
+			config, err := hub.LoadConfig(path, context)
 			if err != nil {
-				return fmt.Errorf("cannot load the hub's kubeconfig; name it with --kubeconfig: %w", err)
+				return err
 			}
 			ctx := command.Context()
 			if err := hub.Run(ctx, config, options); err != nil && ctx.Err() == nil {
@@ -61,8 +59,8 @@ func hubCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&rules.ExplicitPath, "kubeconfig", "", "the hub's kubeconfig (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
-	flags.StringVar(&overrides.CurrentContext, "context", "", "the kubeconfig's context to use")
+	flags.StringVar(&path, "kubeconfig", "", "the hub's kubeconfig (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
+	flags.StringVar(&context, "context", "", "the kubeconfig's context to use")
 	flags.StringVar(&options.MetricsBindAddress, "metrics-bind-address", ":8080", "where to serve /metrics; 0 is off")
 	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "where to serve /healthz and /readyz; 0 is off")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", true, "wait for a lease before acting, so that several processes can stand by")

@@ -8,7 +8,9 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // Run runs tidectl with args, which exclude the program's name, and returns its exit code. An
@@ -19,6 +21,7 @@ func Run(args []string) int {
 	defer stop()
 	context.AfterFunc(ctx, stop)
 
+	ctrllog.SetLogger(logr.Discard())
 	root := newRoot()
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); err != nil {
@@ -39,6 +42,6 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	root.SetOut(os.Stdout)
-	root.AddCommand(newJoin(), newUnjoin())
+	root.AddCommand(newJoin(), newUnjoin(), newSandbox())
 	return root
 }

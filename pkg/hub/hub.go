@@ -20,6 +20,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/tideway-io/tideway/pkg/internal/install"
+	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
@@ -34,6 +35,10 @@ type Options struct {
 	// WebhookURL is where the API server reaches this process to have schedules checked. Empty is off.
 	WebhookURL string
 }
+
+// LoadConfig reads the hub's kubeconfig. Without a path it tries $KUBECONFIG, ~/.kube/config and the pod's service
+// account, and without a context it uses the current one.
+func LoadConfig(path, context string) (*rest.Config, error) { return kubeconfig.Load(path, context) }
 
 // Run installs or upgrades Tideway's API on the server that config names, and runs the controllers
 // until ctx ends. It returns an error if it cannot start or loses its lease; the process should then exit.

@@ -42,15 +42,10 @@ func TargetKind(object *autoscalingv1alpha1.CronFederatedHPA) schema.GroupKind {
 	return schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
 }
 
-// Validate returns the problem of each rule that cannot run, suspended or not.
-func Validate(object *autoscalingv1alpha1.CronFederatedHPA) field.ErrorList {
-	var problems field.ErrorList
-	for i := range object.Spec.Rules {
-		if _, _, problem := read(object, i); problem != nil {
-			problems = append(problems, problem)
-		}
-	}
-	return problems
+// Check returns why the rule at an index cannot run, suspended or not, or nil.
+func Check(object *autoscalingv1alpha1.CronFederatedHPA, i int) *field.Error {
+	_, _, problem := read(object, i)
+	return problem
 }
 
 // Evaluate returns the state of each rule, in the spec's order. starts must be current: see UpdateStarts.

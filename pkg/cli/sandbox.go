@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tideway-io/tideway/pkg/internal/demo"
+	"github.com/tideway-io/tideway/pkg/internal/kubebin"
+	"github.com/tideway-io/tideway/pkg/internal/sandbox"
+)
+
+var serveArgs = []string{"sandbox", "serve"}
+
+// sandboxCommands share the --dir flag.
+type sandboxCommands struct {
+	dir    string
+	folder sandbox.Folder
+}
+
+func newSandbox() *cobra.Command {
+	s := &sandboxCommands{}
+	cmd := &cobra.Command{
+		Use:   "sandbox",
+		Short: "Run a fleet of real control planes on this machine, with simulated nodes",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		PersistentPreRunE: func(*cobra.Command, []string) (err error) {
+			s.folder, err = sandbox.Open(s.dir)
+			return err
+		},
+	}
+	cmd.PersistentFlags().StringVar(&s.dir, "dir", "", "the sandbox's folder (default: ~/.local/state/tideway/sandbox)")
+	cmd.AddCommand(s.up(), s.down(), s.status(), s.demo(),
+		s.onPart("stop", "Kill a member, the hub or the tideway process, to try an outage", "stopped", sandbox.Folder.Stop),
+		s.onPart("start", "Start what was stopped", "running", sandbox.Folder.Start),
+		&cobra.Command{Use: serveArgs[1], Hidden: true, RunE: func(cmd *cobra.Command, _ []string) error { return sandbox.Serve(cmd.Context()) }},
+	)
+	return cmd
+}
+
+func (s *sandboxCommands) up() *cobra.Command {
+	cmd := &cobra.Command{Use: "up", Short: "Start a hub and its members, or resume them with their data", Args: cobra.NoArgs}
+	members := cmd.Flags().Int("members", 3, "the number of members; an existing sandbox keeps its own, and can only grow")
+	bare := cmd.Flags().Bool("bare", false, "start only the clusters: run no tideway hub and join nothing")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		var options sandbox.Options
+		if cmd.Flags().Changed("members") {
+			options.Members = members
+		}
+		if cmd.Flags().Changed("bare") {
+			options.Bare = bare
+		}
+		if err := s.folder.Up(cmd.Context(), options, serveArgs, cmd.OutOrStdout()); err != nil {
+			return err
+		}
+		return s.printNextSteps(cmd, "The sandbox is up. To use it:", "kubectl get clusters")
+	}
+	return cmd
+}
+
+func (s *sandboxCommands) demo() *cobra.Command {
+	return &cobra.Command{
+		Use: "demo", Short: "Start a fleet and watch a cron rule scale a workload across it", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := s.folder.Up(cmd.Context(), sandbox.Options{Bare: new(false)}, serveArgs, cmd.OutOrStdout()); err != nil {
+				return err
+			}
+			if err := demo.Run(cmd.Context(), s.folder, cmd.OutOrStdout()); err != nil {
+				return fmt.Errorf("%w\nThe fleet is still up; stop it with: %s", err, s.command("down"))
+			}
+			return s.printNextSteps(cmd, "The rule fired and every pod is Ready. The fleet is still up, so try:",
+				"kubectl get clusters,resourcebindings,cronfederatedhpas",
+				"kubectl scale deployment web --replicas 30 && kubectl rollout status deployment web",
+				"kubectl --kubeconfig "+quote(s.folder.Kubeconfig("member1"))+" get pods",
+				s.command("stop member2")+"   # within 45 s its pods stop counting on the hub")
+		},
+	}
+}
+
+func (s *sandboxCommands) down() *cobra.Command {
+	cmd := &cobra.Command{Use: "down", Short: "End every process of the sandbox, and keep its data", Args: cobra.NoArgs}
+	purge := cmd.Flags().Bool("purge", false, "delete its data too")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := s.folder.Down(cmd.Context(), *purge); err != nil {
+			return err
+		}
+		cmd.Printf("No sandbox is running in %s.\n", s.folder)
+		return nil
+	}
+	return cmd
+}
+
+func (s *sandboxCommands) status() *cobra.Command {
+	cmd := &cobra.Command{Use: "status", Short: "Show what is running", Args: cobra.NoArgs}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON, with process IDs")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		status, err := s.folder.Status(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return json.NewEncoder(cmd.OutOrStdout()).Encode(status)
+		}
+		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 3, ' ', 0)
+		_, _ = fmt.Fprintln(table, "NAME\tSTATE\tADDRESS")
+		for _, part := range status.Parts {
+			_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", part.Name, part.State, cmp.Or(part.Address, "-"))
+		}
+		_, _ = fmt.Fprintf(table, "\nKubeconfigs and logs are in %s\n", s.folder)
+		return table.Flush()
+	}
+	return cmd
+}
+
+func (s *sandboxCommands) onPart(verb, short, result string, act func(sandbox.Folder, context.Context, string) error) *cobra.Command {
+	return &cobra.Command{
+		Use: verb + " MEMBER|hub|tideway", Short: short, Args: oneArgument("member's name, hub or tideway"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := act(s.folder, cmd.Context(), args[0]); err != nil {
+				return err
+			}
+			cmd.Printf("%s is %s.\n", args[0], result)
+			return nil
+		},
+	}
+}
+
+func (s *sandboxCommands) printNextSteps(cmd *cobra.Command, lead string, steps ...string) error {
+	status, err := s.folder.Status(cmd.Context())
+	if err != nil {
+		return err
+	}
+	cmd.Printf("\n%s\n\n  export KUBECONFIG=%s\n", lead, quote(s.folder.Kubeconfig(sandbox.Hub)))
+	if _, err := exec.LookPath(kubebin.Kubectl); err != nil {
+		if _, err := exec.LookPath(filepath.Join(status.KubeBin, kubebin.Kubectl)); err == nil {
+			cmd.Printf("  export PATH=\"$PATH\":%s\n", quote(status.KubeBin))
+		}
+	}
+	cmd.Printf("  %s\n\nTo stop it:\n\n  %s\n", strings.Join(steps, "\n  "), s.command("down"))
+	return nil
+}
+
+// command is a sandbox command as the user would have to type it.
+func (s *sandboxCommands) command(words string) string {
+	text := quote(os.Args[0]) + " sandbox " + words
+	if s.dir != "" {
+		text += " --dir " + quote(string(s.folder))
+	}
+	return text
+}
+
+var plainWord = regexp.MustCompile(`^[\w./@:+-]+$`)
+
+// quote makes a word safe to paste into a shell.
+func quote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

@@ -1,0 +1,128 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"path/filepath"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/tideway-io/tideway/pkg/internal/kubebin"
+	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/sandbox/simulator"
+)
+
+// housekeeping is all that a hub's controller manager runs. A workload controller would start pods on the hub.
+const housekeeping = "namespace,garbagecollector,serviceaccount,serviceaccount-token,clusterrole-aggregation"
+
+// cluster is the hub or a member.
+type cluster struct {
+	*supervisor
+	name string
+}
+
+func (c cluster) file(name string) string { return c.Folder.path("data", c.name, name) }
+
+func (c cluster) program(name string, args ...string) program {
+	return program{path: filepath.Join(c.KubeBin, name), args: args, log: filepath.Join(c.Folder.Logs(), c.name+"-"+name+".log")}
+}
+
+func (s *supervisor) clusterPart(name string) (*part, error) {
+	c := cluster{s, name}
+	if err := c.writeCredentials(); err != nil {
+		return nil, err
+	}
+	if err := c.writeEgress(); err != nil {
+		return nil, err
+	}
+	config, err := kubeconfig.Load(c.file(adminKubeconfig), "")
+	if err != nil {
+		return nil, err
+	}
+	config.QPS = -1
+	client, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	// Every cluster has an egress socket, and a hub's has no pods behind it.
+	egress, err := net.Listen("unix", c.socket(name))
+	if err != nil {
+		return nil, err
+	}
+	go simulator.ServeEgress(s.lifetime, egress, client)
+
+	p := &part{name: name, address: config.Host, stages: []stage{{
+		programs: []program{c.apiServer()},
+		ready: func(ctx context.Context) error {
+			return client.RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
+		},
+	}, {
+		programs: c.controllers(),
+		ready: func(ctx context.Context) error {
+			_, err := client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
+			return err
+		},
+	}}}
+	if name != Hub {
+		p.stages = append(p.stages, stage{
+			begin: func(ctx context.Context) error { return simulator.StartNodes(ctx, name, config) },
+			ready: func(ctx context.Context) error { return simulator.NodesReady(ctx, client) },
+		})
+	}
+	return p, nil
+}
+
+func (c cluster) apiServer() program {
+	// A hub runs no pods, so nothing may wait for one or fill one in. A member's nodes are never in doubt at first.
+	disabled := "TaintNodesByCondition"
+	if c.name == Hub {
+		disabled = "ServiceAccount,StorageObjectInUseProtection"
+	}
+	return c.program(kubebin.APIServer,
+		"--etcd-servers=unix://"+c.socket("etcd"), "--etcd-prefix=/"+c.name,
+		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", fmt.Sprint("--secure-port=", c.state.Ports[c.name]),
+		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
+		"--egress-selector-config-file="+c.file(egressFile), "--kubelet-preferred-address-types=InternalIP",
+		"--tls-cert-file="+c.file("server.crt"), "--tls-private-key-file="+c.file("server.key"),
+		"--client-ca-file="+c.file("ca.crt"), "--authorization-mode=RBAC", "--anonymous-auth=false",
+		"--service-account-key-file="+c.file(tokenKey), "--service-account-signing-key-file="+c.file(tokenKey),
+		"--service-account-issuer=https://"+c.name+".sandbox.invalid",
+		"--requestheader-client-ca-file="+c.file("front-proxy-ca.crt"), "--requestheader-allowed-names=front-proxy",
+		"--requestheader-username-headers=X-Remote-User", "--requestheader-group-headers=X-Remote-Group",
+		"--requestheader-extra-headers-prefix=X-Remote-Extra-",
+		"--proxy-client-cert-file="+c.file("front-proxy.crt"), "--proxy-client-key-file="+c.file("front-proxy.key"),
+		"--disable-admission-plugins="+disabled, "--allow-privileged=true", "--profiling=false",
+	)
+}
+
+func (c cluster) controllers() []program {
+	common := []string{"--kubeconfig=" + c.file(adminKubeconfig), "--secure-port=0", "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=400"}
+	manager := append([]string{
+		"--service-account-private-key-file=" + c.file(tokenKey), "--root-ca-file=" + c.file("ca.crt"),
+		"--flex-volume-plugin-dir=" + c.file("volume-plugins"),
+	}, common...)
+	if c.name == Hub {
+		return []program{c.program(kubebin.ControllerManager, append(manager, "--controllers="+housekeeping)...)}
+	}
+	return []program{
+		c.program(kubebin.ControllerManager, append(manager, "--node-monitor-period=2s", "--node-monitor-grace-period="+simulator.HeartbeatTimeout.String())...),
+		c.program(kubebin.Scheduler, common...),
+	}
+}
+
+const egressFile = "egress.json"
+
+// writeEgress sends whatever an API server would dial in its cluster to the simulator. Pod, Service and node
+// addresses are made up, and may be somebody's on the real network.
+func (c cluster) writeEgress() error {
+	socket, _ := json.Marshal(c.socket(c.name)) // a string always encodes
+	return writeFile(c.file(egressFile), fmt.Appendf(nil, `{
+  "apiVersion": "apiserver.k8s.io/v1beta1",
+  "kind": "EgressSelectorConfiguration",
+  "egressSelections": [{"name": "cluster", "connection": {"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": %s}}}}]
+}
+`, socket))
+}

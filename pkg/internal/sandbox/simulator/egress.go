@@ -1,0 +1,75 @@
+package simulator
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/client-go/kubernetes"
+)
+
+// ServeEgress answers the CONNECT requests of a cluster's API server until ctx ends. It never dials: a running pod's
+// address gets an answer made here, and any other is refused.
+func ServeEgress(ctx context.Context, listener net.Listener, client kubernetes.Interface) {
+	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		go func() {
+			defer func() { _ = conn.Close() }()
+			_ = conn.SetDeadline(time.Now().Add(time.Minute))
+			_ = tunnel(ctx, conn, client) // the API server reports a broken tunnel to whoever asked for it
+		}()
+	}
+}
+
+func tunnel(ctx context.Context, conn net.Conn, client kubernetes.Interface) error {
+	reader := bufio.NewReader(conn)
+	connect, err := http.ReadRequest(reader)
+	if err != nil {
+		return err
+	}
+	// The target is in the request line. The API server's Host header is always 127.0.0.1.
+	pod := podAt(ctx, client, connect.URL.Hostname())
+	if connect.Method != http.MethodConnect || pod == nil {
+		_, err := io.WriteString(conn, "HTTP/1.1 502 Nothing is simulated at this address\r\nContent-Length: 0\r\n\r\n")
+		return err
+	}
+	if _, err := io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n"); err != nil {
+		return err
+	}
+	request, err := http.ReadRequest(reader)
+	if err != nil {
+		return err
+	}
+	if _, err := io.Copy(io.Discard, request.Body); err != nil {
+		return err
+	}
+	body := fmt.Sprintf("simulated pod %s/%s\n", pod.Namespace, pod.Name)
+	_, err = fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s", len(body), body)
+	return err
+}
+
+func podAt(ctx context.Context, client kubernetes.Interface, ip string) *corev1.Pod {
+	pods, err := client.CoreV1().Pods("").List(ctx, metav1.ListOptions{
+		FieldSelector: fields.Set{"status.podIP": ip, "status.phase": string(corev1.PodRunning)}.String(),
+	})
+	if err != nil {
+		return nil
+	}
+	for i, pod := range pods.Items {
+		if !pod.Spec.HostNetwork { // its address is the node's
+			return &pods.Items[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+// Package webhook refuses, at admission, the schedules and zone names that CEL cannot judge. It fails open: the
+// controller gives the same verdict as a condition.
+package webhook
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/rules"
+)
+
+const configurationName = "cron-rules.tideway.io"
+
+// ParseURL checks the value of --webhook-url.
+func ParseURL(text string) (*url.URL, error) {
+	address, err := url.Parse(text)
+	if err != nil || address.Scheme != "https" || address.Hostname() == "" || address.Port() == "" ||
+		address.User != nil || address.RawQuery != "" || address.Fragment != "" {
+		return nil, fmt.Errorf("the webhook URL %q must have the form https://HOST:PORT", text)
+	}
+	return address, nil
+}
+
+// Setup serves and registers the webhook, in standby processes too. Without an address, the leader removes any
+// earlier registration. live must not be cached.
+func Setup(ctx context.Context, mgr ctrl.Manager, live client.Client, address *url.URL) error {
+	if address == nil {
+		return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+			stale := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: configurationName}}
+			err := live.Get(ctx, client.ObjectKeyFromObject(stale), stale)
+			if err == nil {
+				err = live.Delete(ctx, stale)
+			}
+			return client.IgnoreNotFound(err)
+		}))
+	}
+
+	// A name such as a Service's is not an address of this host.
+	bind := ":" + address.Port()
+	if host := address.Hostname(); host == "localhost" || net.ParseIP(host).IsLoopback() {
+		bind = address.Host
+	}
+	listener, err := net.Listen("tcp", bind)
+	if err != nil {
+		return fmt.Errorf("serving the webhook: %w", err)
+	}
+	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	r := &registration{client: live, address: address}
+	if err := r.refresh(ctx, time.Now()); err != nil {
+		return err
+	}
+	go r.keepFresh(ctx)
+	return mgr.Add(&manager.Server{
+		Name: "webhook", ShutdownTimeout: new(time.Second),
+		Listener: tls.NewListener(listener, &tls.Config{
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return r.serving.Load(), nil },
+		}),
+		Server: &http.Server{Handler: &admission.Webhook{Handler: admission.HandlerFunc(review)}, ReadHeaderTimeout: 10 * time.Second},
+	})
+}
+
+func review(_ context.Context, request admission.Request) admission.Response {
+	var object, old autoscalingv1alpha1.CronFederatedHPA
+	err := json.Unmarshal(request.Object.Raw, &object)
+	if err == nil && request.OldObject.Raw != nil {
+		err = json.Unmarshal(request.OldObject.Raw, &old)
+	}
+	if err != nil {
+		return admission.Errored(http.StatusBadRequest, err)
+	}
+	var problems field.ErrorList
+	for i, rule := range object.Spec.Rules {
+		// A bad rule that got in earlier must not block the edit of another, or its own suspension.
+		if slices.ContainsFunc(old.Spec.Rules, func(was autoscalingv1alpha1.CronFederatedHPARule) bool {
+			return was.Name == rule.Name && was.Schedule == rule.Schedule && equality.Semantic.DeepEqual(was.TimeZone, rule.TimeZone)
+		}) {
+			continue
+		}
+		if problem := rules.Check(&object, i); problem != nil {
+			problems = append(problems, problem)
+		}
+	}
+	if len(problems) > 0 {
+		return admission.Denied(problems.ToAggregate().Error())
+	}
+	return admission.Allowed("")
+}

@@ -1,0 +1,74 @@
+package dispatch
+
+import (
+	"encoding/json"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/render"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+)
+
+// Copy is the little that is kept of an object in a member. It is immutable.
+type Copy struct {
+	Generation int64
+	// Replicas is spec.replicas, if there is such a field.
+	Replicas *int32
+	// Status is JSON, or nil.
+	Status []byte
+
+	uid         types.UID
+	hub         string
+	labelled    bool
+	terminating bool
+	hash        render.Hash
+	// owned is the set of fields that our apply still owns. Whoever changes or removes one takes it out of the set.
+	owned string
+}
+
+func copyOf(object *unstructured.Unstructured) *Copy {
+	annotations := object.GetAnnotations()
+	c := &Copy{
+		Generation: object.GetGeneration(), uid: object.GetUID(), terminating: object.GetDeletionTimestamp() != nil,
+		hub: annotations[render.HubAnnotation], hash: render.ParseHash(annotations[render.HashAnnotation]),
+		labelled: object.GetLabels()[workv1alpha2.ManagedLabel] == "true",
+	}
+	if replicas, found, _ := unstructured.NestedInt64(object.Object, "spec", "replicas"); found {
+		c.Replicas = new(int32(replicas))
+	}
+	// What was decoded from JSON always encodes.
+	if status, _ := object.Object["status"].(map[string]any); len(status) > 0 {
+		c.Status, _ = json.Marshal(status)
+	}
+	for _, entry := range managedFields(object) {
+		if isOurApply(entry) {
+			owned, _ := json.Marshal(entry["fieldsV1"])
+			c.owned = string(owned)
+		}
+	}
+	return c
+}
+
+// managedFields avoids the typed accessor, which would convert every entry of every event.
+func managedFields(object *unstructured.Unstructured) (entries []map[string]any) {
+	value, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "managedFields")
+	list, _ := value.([]any)
+	for _, item := range list {
+		if entry, ok := item.(map[string]any); ok {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+func isOurApply(entry map[string]any) bool {
+	return entry["manager"] == templates.FieldManager && entry["operation"] == string(metav1.ManagedFieldsOperationApply) && entry["subresource"] == nil
+}
+
+// sameSpec is true if two versions of a copy differ in nothing that could call for a write.
+func sameSpec(a, b *Copy) bool {
+	return a != nil && b != nil && a.uid == b.uid && a.owned == b.owned && a.hash == b.hash && a.hub == b.hub && a.terminating == b.terminating
+}

@@ -1,0 +1,184 @@
+// Package dispatch carries out plans in the members and reports what they hold. Each member has its own queue,
+// workers and watches, so a dead or slow one delays no other.
+package dispatch
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"sync"
+
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/tideway-io/tideway/pkg/internal/member"
+	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+)
+
+// Dispatcher is safe for concurrent use. It keeps plans in memory only: bindings are the record.
+type Dispatcher struct {
+	lifetime context.Context
+	hub      string
+
+	mu          sync.RWMutex
+	plans       map[templates.Ref]*Plan
+	sessions    map[string]*session
+	serial      uint64
+	subscribers []func(Notice)
+}
+
+// Notice says that the reports on a template may have changed.
+type Notice struct {
+	Ref      templates.Ref
+	Priority queue.Priority
+	// Removed is true if a member has confirmed a removal.
+	Removed bool
+	// Stray is true if a member holds a Namespace of ours that the plan, if there is one, does not mention.
+	Stray bool
+}
+
+// New returns a Dispatcher that marks copies with the hub's identity, and works until ctx ends.
+func New(ctx context.Context, hub string) *Dispatcher {
+	return &Dispatcher{lifetime: ctx, hub: hub, plans: map[templates.Ref]*Plan{}, sessions: map[string]*session{}}
+}
+
+// Hub is the identity that manifests must carry.
+func (d *Dispatcher) Hub() string { return d.hub }
+
+// Subscribe calls fn, which must not block, with every later notice.
+func (d *Dispatcher) Subscribe(fn func(Notice)) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.subscribers = append(d.subscribers, fn)
+}
+
+func (d *Dispatcher) notify(notice Notice) {
+	d.mu.RLock()
+	subscribers := d.subscribers
+	d.mu.RUnlock()
+	for _, fn := range subscribers {
+		fn(notice)
+	}
+}
+
+// Use sets the connection to a member, or with nil stops all work there. Repeating it changes nothing.
+func (d *Dispatcher) Use(cluster string, connection *member.Connection) {
+	d.mu.Lock()
+	old := d.sessions[cluster]
+	if old == nil && connection == nil || old != nil && old.connection == connection {
+		d.mu.Unlock()
+		return
+	}
+	if old != nil {
+		old.stop()
+		delete(d.sessions, cluster)
+	}
+	var refs []templates.Ref
+	for ref, plan := range d.plans {
+		if _, targeted := plan.Targets[cluster]; targeted {
+			refs = append(refs, ref)
+		}
+	}
+	if connection != nil {
+		d.sessions[cluster] = startSession(d, cluster, connection)
+		d.sessions[cluster].queue.Push(queue.Recheck, refs...)
+	}
+	d.mu.Unlock()
+	for _, ref := range refs {
+		d.notify(Notice{Ref: ref, Priority: queue.Recheck})
+	}
+}
+
+// Set replaces a template's plan. Only the members whose order changed are visited.
+func (d *Dispatcher) Set(plan *Plan) {
+	d.mu.Lock()
+	old := d.plans[plan.Ref]
+	var before map[string]Target
+	if old != nil {
+		before = old.Targets
+	}
+	// A binding that was written is news. The first plan for one that was not is the re-check after a start.
+	priority := queue.PriorityOf(old == nil && !plan.Fresh)
+	for cluster, target := range plan.Targets {
+		if was, known := before[cluster]; known && was.sameOrder(target) && old.GVK == plan.GVK {
+			target.serial = was.serial
+		} else {
+			d.serial++
+			target.serial = d.serial
+			d.sessions[cluster].push(priority, plan.Ref)
+		}
+		plan.Targets[cluster] = target
+	}
+	for cluster := range before {
+		if _, kept := plan.Targets[cluster]; !kept {
+			d.sessions[cluster].push(queue.Recheck, plan.Ref)
+		}
+	}
+	changed := old == nil || !reflect.DeepEqual(old.Origin, plan.Origin) || !reflect.DeepEqual(old.Targets, plan.Targets)
+	if changed {
+		d.plans[plan.Ref] = plan
+	}
+	d.mu.Unlock()
+	if changed {
+		d.notify(Notice{Ref: plan.Ref, Priority: priority})
+	}
+}
+
+// Forget drops a template's plan and leaves its copies as they are.
+func (d *Dispatcher) Forget(ref templates.Ref) {
+	d.mu.Lock()
+	old := d.plans[ref]
+	delete(d.plans, ref)
+	if old != nil {
+		for cluster := range old.Targets {
+			d.sessions[cluster].push(queue.Recheck, ref)
+		}
+	}
+	d.mu.Unlock()
+	if old != nil {
+		d.notify(Notice{Ref: ref, Priority: queue.Recheck})
+	}
+}
+
+// Reports returns a template's plan, or nil, and a report for each of its targets. The plan is the same pointer until
+// it changes.
+func (d *Dispatcher) Reports(ref templates.Ref) (*Plan, map[string]Report) {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	plan := d.plans[ref]
+	if plan == nil {
+		return nil, nil
+	}
+	reports := make(map[string]Report, len(plan.Targets))
+	for cluster, target := range plan.Targets {
+		if s := d.sessions[cluster]; s != nil {
+			reports[cluster] = s.report(plan, target)
+		} else {
+			reports[cluster] = Report{State: Disconnected}
+		}
+	}
+	return plan, reports
+}
+
+// HoldersOfNamespace names the connected members that hold a Namespace of ours.
+func (d *Dispatcher) HoldersOfNamespace(name string) []string {
+	d.mu.RLock()
+	sessions := maps.Clone(d.sessions)
+	d.mu.RUnlock()
+	var clusters []string
+	for cluster, s := range sessions {
+		if held := s.namespaces.copies.Get(cache.NewObjectName("", name)); held != nil && held.hub == d.hub {
+			clusters = append(clusters, cluster)
+		}
+	}
+	return clusters
+}
+
+func (d *Dispatcher) order(ref templates.Ref, cluster string) (plan *Plan, target Target, found bool) {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	if plan = d.plans[ref]; plan != nil {
+		target, found = plan.Targets[cluster]
+	}
+	return plan, target, found
+}

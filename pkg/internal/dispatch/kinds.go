@@ -1,0 +1,114 @@
+package dispatch
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/watch"
+)
+
+var namespaceKind = templates.Kind{GVK: corev1.SchemeGroupVersion.WithKind("Namespace"), Resource: corev1.SchemeGroupVersion.WithResource("namespaces")}
+
+// kind is one kind in one member, with the objects of it that carry our label.
+type kind struct {
+	templates.Kind
+	copies *watch.Cache[Copy]
+}
+
+// kind starts watching a kind when it is first needed.
+func (s *session) kind(ctx context.Context, gvk schema.GroupVersionKind) (*kind, error) {
+	s.own.Lock()
+	k := s.kinds[gvk]
+	s.own.Unlock()
+	if k != nil {
+		return k, nil
+	}
+	found, err := templates.Discover(ctx, s.connection.Typed.Discovery().RESTClient(), gvk)
+	if err != nil {
+		return nil, err
+	}
+	return s.watch(found), nil
+}
+
+func (s *session) watch(found templates.Kind) *kind {
+	s.own.Lock()
+	defer s.own.Unlock()
+	if k := s.kinds[found.GVK]; k != nil {
+		return k
+	}
+	k := &kind{Kind: found}
+	k.copies = watch.New(watch.Options[Copy]{
+		Name: s.cluster + " " + found.Resource.GroupResource().String(), Client: s.connection.Dynamic.Resource(found.Resource),
+		LabelSelector: workv1alpha2.ManagedLabel + "=true", Convert: copyOf,
+		OnChange: func(change watch.Change[Copy]) { s.onChange(k, change) },
+		OnState:  func() { s.onState(k) },
+	})
+	s.kinds[found.GVK] = k
+	go k.copies.Run(s.ctx)
+	return k
+}
+
+func (s *session) onChange(k *kind, change watch.Change[Copy]) {
+	ref := templates.Ref{GroupKind: k.GVK.GroupKind(), Namespace: change.Name.Namespace, Name: change.Name.Name}
+	isNamespace := k.GVK == namespaceKind.GVK
+	if _, _, ordered := s.order(ref, s.cluster); !ordered {
+		if isNamespace && change.New != nil && change.New.hub == s.hub {
+			s.notify(Notice{Ref: ref, Priority: queue.Recheck, Stray: true})
+		}
+		return
+	}
+	if change.Initial {
+		return // onState follows
+	}
+	if !sameSpec(change.Old, change.New) {
+		s.queue.Push(queue.News, ref)
+	}
+	if isNamespace && change.Old == nil {
+		s.retryIn(ref.Name)
+	}
+	s.notify(Notice{Ref: ref})
+}
+
+// retryIn spares the objects that were waiting for a namespace the rest of their backoff.
+func (s *session) retryIn(namespace string) {
+	s.own.Lock()
+	defer s.own.Unlock()
+	for ref, v := range s.visits {
+		if ref.Namespace == namespace && v.failures > 0 {
+			s.queue.Push(queue.News, ref)
+		}
+	}
+}
+
+func (s *session) onState(k *kind) {
+	// One kind may be missing or forbidden in a healthy member, but Namespaces may not.
+	_, err := k.copies.State()
+	if k.GVK != namespaceKind.GVK && !apierrors.IsUnauthorized(err) {
+		err = nil
+	}
+	if s.ctx.Err() == nil {
+		s.connection.ReportWatch(k.Resource.GroupResource().String(), err)
+	}
+
+	s.mu.RLock()
+	var refs []templates.Ref
+	for ref, plan := range s.plans {
+		if target, ordered := plan.Targets[s.cluster]; ordered && plan.GVK == k.GVK {
+			refs = append(refs, ref)
+			held := k.copies.Get(ref.ObjectName())
+			s.queue.Push(queue.PriorityOf(held != nil && target.Manifest != nil && held.hash == target.Manifest.Hash), ref)
+		}
+	}
+	s.mu.RUnlock()
+	for _, ref := range refs {
+		s.notify(Notice{Ref: ref, Priority: queue.Recheck})
+	}
+}
+
+func refused(err error) bool { return apierrors.IsForbidden(err) || apierrors.IsNotFound(err) }

@@ -1,0 +1,136 @@
+package dispatch
+
+import (
+	"context"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/render"
+)
+
+// keepAnnotation, on a member's Namespace, says that it is not the hub's to delete.
+const keepAnnotation = "tideway.io/keep-namespace"
+
+// occupants are what a Namespace is never deleted with.
+var occupants = []schema.GroupVersionResource{
+	corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims"), corev1.SchemeGroupVersion.WithResource("replicationcontrollers"),
+	appsv1.SchemeGroupVersion.WithResource("deployments"), appsv1.SchemeGroupVersion.WithResource("statefulsets"),
+	appsv1.SchemeGroupVersion.WithResource("daemonsets"), appsv1.SchemeGroupVersion.WithResource("replicasets"),
+	batchv1.SchemeGroupVersion.WithResource("cronjobs"), batchv1.SchemeGroupVersion.WithResource("jobs"),
+	corev1.SchemeGroupVersion.WithResource("pods"),
+}
+
+// remove believes only the member itself, never the cache, and touches only what carries this hub's marks.
+func (o object) remove(ctx context.Context, action Action, v *visit) error {
+	v.removed = false
+	live, err := o.live(ctx)
+	if err != nil {
+		return err
+	}
+	if live != nil {
+		if held := copyOf(live); held.hub == o.hub && held.labelled {
+			if held.terminating {
+				return errTerminating
+			}
+			if err := o.letGo(ctx, action, live); client.IgnoreNotFound(err) != nil {
+				return err
+			}
+			// Finalizers may keep it for a while, so look again.
+			o.queue.Push(queue.News, o.ref)
+			return nil
+		}
+	}
+	v.removed = true
+	return nil
+}
+
+func (o object) letGo(ctx context.Context, action Action, live *unstructured.Unstructured) error {
+	if action == Delete && o.kind.GVK == namespaceKind.GVK {
+		occupied, err := o.occupied(ctx)
+		if err != nil {
+			return fmt.Errorf("looking into the namespace before deleting it: %w", err)
+		}
+		if occupied || live.GetAnnotations()[keepAnnotation] != "" {
+			action = Release
+		}
+	}
+	if action == Delete {
+		klog.FromContext(ctx).Info("Deleting a copy", "object", o.ref)
+		return o.client.Delete(ctx, o.ref.Name, metav1.DeleteOptions{
+			Preconditions: metav1.NewUIDPreconditions(string(live.GetUID())), PropagationPolicy: new(metav1.DeletePropagationBackground),
+		})
+	}
+
+	klog.FromContext(ctx).Info("Leaving a copy to its member", "object", o.ref)
+	if o.ref.Namespace != "" {
+		if err := o.keepNamespaceIfOurs(ctx, o.ref.Namespace); err != nil {
+			return err
+		}
+	}
+	_, err := patchMetadata(ctx, o.client, o.ref.Name, map[string]any{
+		"uid": live.GetUID(), "labels": nulls(render.MarkLabels), "annotations": nulls(render.MarkAnnotations),
+	})
+	return err
+}
+
+func nulls(keys []string) map[string]any {
+	m := map[string]any{}
+	for _, key := range keys {
+		m[key] = nil
+	}
+	return m
+}
+
+// occupied says whether the Namespace holds a workload or a volume claim that is not on its way out.
+func (o object) occupied(ctx context.Context) (bool, error) {
+	for _, resource := range occupants {
+		for options := (metav1.ListOptions{Limit: 100}); ; {
+			page, err := o.connection.Dynamic.Resource(resource).Namespace(o.ref.Name).List(ctx, options)
+			if err != nil {
+				return false, err
+			}
+			for _, item := range page.Items {
+				if item.GetDeletionTimestamp() == nil && !ownedByWorkload(&item) {
+					return true, nil
+				}
+			}
+			if options.Continue = page.GetContinue(); options.Continue == "" {
+				break
+			}
+		}
+	}
+	return false, nil
+}
+
+// ownedByWorkload is true for an object whose owner is an occupant itself, or is gone and will take it along.
+func ownedByWorkload(object *unstructured.Unstructured) bool {
+	owner := metav1.GetControllerOfNoCopy(object)
+	return owner != nil && (owner.APIVersion == appsv1.SchemeGroupVersion.String() || owner.APIVersion == batchv1.SchemeGroupVersion.String())
+}
+
+func (s *session) keepNamespace(ctx context.Context, name string) (*unstructured.Unstructured, error) {
+	return patchMetadata(ctx, s.connection.Dynamic.Resource(namespaceKind.Resource), name,
+		map[string]any{"annotations": map[string]string{keepAnnotation: "true"}})
+}
+
+// keepNamespaceIfOurs stops an object that was preserved from going with its namespace later.
+func (s *session) keepNamespaceIfOurs(ctx context.Context, name string) error {
+	namespace, err := s.connection.Typed.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
+	if err == nil && namespace.Annotations[render.HubAnnotation] == s.hub && namespace.Annotations[keepAnnotation] == "" {
+		_, err = s.keepNamespace(ctx, name)
+	}
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("marking namespace %s as kept: %w", name, err)
+	}
+	return nil
+}

@@ -1,0 +1,217 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+
+	"github.com/tideway-io/tideway/pkg/internal/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/member"
+	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+)
+
+const (
+	workersPerMember = 8
+	visitTimeout     = 30 * time.Second
+	// quietFailures is how many attempts may fail before that is reported. A first one often only came before its
+	// namespace or its CRD.
+	quietFailures = 3
+)
+
+// session is all work in one member, for as long as one connection is in use.
+type session struct {
+	*Dispatcher
+	cluster    string
+	connection *member.Connection
+	ctx        context.Context
+	stop       context.CancelFunc
+	queue      *queue.Queue[templates.Ref]
+	namespaces *kind
+
+	own    sync.Mutex
+	kinds  map[schema.GroupVersionKind]*kind
+	visits map[templates.Ref]visit
+}
+
+// visit is what is remembered of the attempts at one order.
+type visit struct {
+	serial   uint64
+	failures int
+	failure  string
+	removed  bool
+	// verified is the copy as it was when it was last known to match the manifest.
+	verified *Copy
+	repairs  repairs
+}
+
+func startSession(d *Dispatcher, cluster string, connection *member.Connection) *session {
+	s := &session{
+		Dispatcher: d, cluster: cluster, connection: connection, queue: queue.New[templates.Ref]("member-" + cluster),
+		kinds: map[schema.GroupVersionKind]*kind{}, visits: map[templates.Ref]visit{},
+	}
+	s.ctx, s.stop = context.WithCancel(klog.NewContext(d.lifetime, klog.FromContext(d.lifetime).WithValues("cluster", cluster)))
+	context.AfterFunc(s.ctx, s.queue.ShutDown)
+	s.namespaces = s.watch(namespaceKind)
+	for range workersPerMember {
+		go s.work()
+	}
+	return s
+}
+
+// push does nothing for a member that has no session: its next one visits everything.
+func (s *session) push(priority queue.Priority, ref templates.Ref) {
+	if s != nil {
+		s.queue.Push(priority, ref)
+	}
+}
+
+func (s *session) work() {
+	for {
+		ref, priority, shutDown := s.queue.GetWithPriority()
+		if shutDown {
+			return
+		}
+		if err := s.visit(ref, queue.Priority(priority)); err != nil {
+			s.queue.AddWithOpts(priorityqueue.AddOpts{RateLimited: true, Priority: &priority}, ref)
+		} else {
+			s.queue.Forget(ref)
+		}
+		s.queue.Done(ref)
+	}
+}
+
+// visit carries out the current order for a template, and records how that went.
+func (s *session) visit(ref templates.Ref, priority queue.Priority) error {
+	plan, target, ordered := s.order(ref, s.cluster)
+	s.own.Lock()
+	before := s.visits[ref]
+	if !ordered {
+		delete(s.visits, ref)
+	}
+	s.own.Unlock()
+	if !ordered {
+		return nil
+	}
+	if before.serial != target.serial {
+		before = visit{serial: target.serial}
+	}
+
+	ctx, cancel := context.WithTimeout(s.ctx, visitTimeout)
+	defer cancel()
+	v := before
+	err := s.carryOut(ctx, plan, target, &v)
+	switch {
+	case s.ctx.Err() != nil:
+		return nil
+	case err == nil:
+		v.failures, v.failure = 0, ""
+	default:
+		v.failures++
+		if v.failures > quietFailures || lasting(err) {
+			v.failure = conditions.Shorten(redact(ref, err))
+		}
+	}
+	s.own.Lock()
+	s.visits[ref] = v
+	s.own.Unlock()
+	if v.failure != "" && before.failure == "" {
+		klog.FromContext(ctx).Info("Cannot bring a copy in line; retrying", "object", ref, "err", v.failure)
+	}
+	if v.failure != before.failure || v.removed != before.removed {
+		s.notify(Notice{Ref: ref, Priority: priority, Removed: v.removed})
+	}
+	return err
+}
+
+func (s *session) carryOut(ctx context.Context, plan *Plan, target Target, v *visit) error {
+	k, err := s.kind(ctx, plan.GVK)
+	// Only a binding made by hand can get the scope wrong, and it must not reach outside its namespace.
+	if err == nil && k.Namespaced != (plan.Ref.Namespace != "") {
+		err = templates.ErrNotServed
+	}
+	switch {
+	case errors.Is(err, templates.ErrNotServed) && target.Leaving():
+		v.removed = true
+		return nil
+	case errors.Is(err, templates.ErrNotServed):
+		return fmt.Errorf("the member does not serve %s %s; install its CRD there", plan.GVK.GroupVersion(), plan.GVK.Kind)
+	case err != nil:
+		return err
+	}
+	o := object{session: s, kind: k, ref: plan.Ref, client: s.connection.Dynamic.Resource(k.Resource).Namespace(plan.Ref.Namespace)}
+	if target.Leaving() {
+		return o.remove(ctx, target.Action, v)
+	}
+	if synced, err := k.copies.State(); !synced {
+		return err // the watch visits everything when it has synced
+	}
+	if target.Action == Freeze {
+		return nil
+	}
+	return o.apply(ctx, target.Manifest, v)
+}
+
+// lasting is true for a failure that an immediate retry will not mend.
+func lasting(err error) bool { return errors.Is(err, errForeign) || apierrors.IsInvalid(err) }
+
+// redact keeps a Secret's data out of status, Events and logs. A member's refusal may quote the request.
+func redact(ref templates.Ref, err error) string {
+	var refusal apierrors.APIStatus
+	if ref.GroupKind != (schema.GroupKind{Kind: "Secret"}) || !errors.As(err, &refusal) {
+		return err.Error()
+	}
+	status := refusal.Status()
+	if status.Reason == metav1.StatusReasonNotFound {
+		return err.Error()
+	}
+	message := fmt.Sprintf("the member refused the Secret with status %d %s", status.Code, status.Reason)
+	if status.Details != nil {
+		for _, cause := range status.Details.Causes {
+			message += " " + cause.Field
+		}
+	}
+	return message
+}
+
+func (s *session) report(plan *Plan, target Target) Report {
+	s.own.Lock()
+	v, k := s.visits[plan.Ref], s.kinds[plan.GVK]
+	s.own.Unlock()
+	if v.serial != target.serial {
+		v = visit{}
+	}
+	r := Report{State: Pending, Message: v.failure}
+	if k != nil {
+		synced, err := k.copies.State()
+		// A watch that merely lost its connection is believed until the member stops being Ready.
+		if r.Known = synced && !refused(err); synced && !r.Known {
+			r.Message = conditions.Shorten(err.Error())
+		}
+		if held := k.copies.Get(plan.Ref.ObjectName()); r.Known && held != nil && held.hub == s.hub && !held.terminating {
+			r.Copy = held
+		}
+	}
+	switch {
+	case v.removed:
+		r.State = Removed
+	case r.Message != "":
+		r.State = Failed
+	case target.Leaving():
+	case !r.Known:
+		r.State = Syncing
+	case r.Copy != nil && target.Manifest != nil && r.Copy.hash.Content == target.Manifest.Hash.Content:
+		r.State = Applied
+	case target.Action == Freeze:
+		r.State, r.Message = Frozen, target.Why
+	}
+	return r
+}

@@ -1,0 +1,99 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+)
+
+// Template is what selectors see of an object.
+type Template struct {
+	GroupKind schema.GroupKind
+	// Versions are those in which the hub serves the kind.
+	Versions        []string
+	Namespace, Name string
+	Labels          map[string]string
+}
+
+// closeness is how specific the best matching selector of a policy is.
+type closeness int
+
+const (
+	noMatch closeness = iota
+	byKind
+	byLabels
+	byName
+)
+
+// Selects says whether one of a policy's selectors matches.
+func Selects(p *Policy, t Template) bool { return match(p, t) != noMatch }
+
+func match(p *Policy, t Template) closeness {
+	best := noMatch
+	if p.Namespace != "" && p.Namespace != t.Namespace {
+		return best
+	}
+	for _, s := range p.Spec.ResourceSelectors {
+		if s.Kind != t.GroupKind.Kind || s.Name != "" && s.Name != t.Name || s.Namespace != "" && s.Namespace != t.Namespace {
+			continue
+		}
+		if gvk := schema.FromAPIVersionAndKind(s.APIVersion, s.Kind); gvk.Group != t.GroupKind.Group || !slices.Contains(t.Versions, gvk.Version) {
+			continue
+		}
+		switch {
+		case s.Name != "":
+			return byName
+		case s.LabelSelector == nil:
+			best = max(best, byKind)
+		default:
+			if selector, err := metav1.LabelSelectorAsSelector(s.LabelSelector); err == nil && selector.Matches(labels.Set(t.Labels)) {
+				best = byLabels
+			}
+		}
+	}
+	return best
+}
+
+// Choose returns the policy that a template belongs to, or nil. The policy in held keeps the template for as long as
+// it selects it, unless another preempts. It keeps it too while it is Unusable, so that a typo moves nothing.
+func Choose(t Template, held Claim, policies []*Policy) *Policy {
+	type candidate struct {
+		*Policy
+		closeness closeness
+	}
+	var holder *Policy
+	var candidates []candidate
+	for _, p := range policies {
+		if p.DeletionTimestamp != nil || p.Namespace != "" && p.Namespace != t.Namespace {
+			continue
+		}
+		c := match(p, t)
+		if p.Namespace == held.Policy.Namespace && p.Name == held.Policy.Name && (c != noMatch || Unusable(p) != nil) {
+			holder = p
+		} else if c != noMatch && Unusable(p) == nil {
+			candidates = append(candidates, candidate{p, c})
+		}
+	}
+	if holder != nil {
+		candidates = slices.DeleteFunc(candidates, func(c candidate) bool {
+			return c.Spec.Preemption != policyv1alpha1.PreemptAlways || compareRank(c.Policy, holder) <= 0
+		})
+	}
+	if len(candidates) == 0 {
+		return holder
+	}
+	return slices.MaxFunc(candidates, func(a, b candidate) int {
+		return cmp.Or(compareRank(a.Policy, b.Policy), cmp.Compare(a.closeness, b.closeness), cmp.Compare(b.Name, a.Name))
+	}).Policy
+}
+
+// compareRank puts any namespaced policy above every cluster-wide one, and then goes by priority.
+func compareRank(a, b *Policy) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(ptr.Deref(a.Spec.Priority, 0), ptr.Deref(b.Spec.Priority, 0)))
+}

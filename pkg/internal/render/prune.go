@@ -1,0 +1,111 @@
+package render
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
+)
+
+// hubAnnotations say something about the template that is not true of a copy.
+var hubAnnotations = []string{
+	corev1.LastAppliedConfigAnnotation, replicas.Annotation,
+	"deployment.kubernetes.io/revision", "deployment.kubernetes.io/revision-history",
+	"volume.kubernetes.io/selected-node", corev1.ServiceAccountUIDKey,
+}
+
+// prune returns a copy of a template with only what the user means a member to have.
+func prune(template *unstructured.Unstructured) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{Object: map[string]any{}}
+	for key, value := range template.Object {
+		if key != "metadata" && key != "status" && value != nil {
+			object.Object[key] = copyWithoutNulls(value)
+		}
+	}
+	object.SetNamespace(template.GetNamespace())
+	object.SetName(template.GetName())
+	object.SetLabels(without(template.GetLabels(), MarkLabels))
+	object.SetAnnotations(without(template.GetAnnotations(), MarkAnnotations, hubAnnotations))
+	pruneByKind(object)
+	return object
+}
+
+func pruneByKind(object *unstructured.Unstructured) {
+	text := func(path ...string) string {
+		value, _, _ := unstructured.NestedString(object.Object, path...)
+		return value
+	}
+	remove := func(parent string, keys ...string) {
+		for _, key := range keys {
+			unstructured.RemoveNestedField(object.Object, append(strings.Fields(parent), key)...)
+		}
+	}
+	switch object.GroupVersionKind().GroupKind().String() {
+	case "Namespace":
+		remove("", "spec")
+	case "Service":
+		remove("spec", "healthCheckNodePort")
+		if text("spec", "clusterIP") != corev1.ClusterIPNone {
+			remove("spec", "clusterIP", "clusterIPs")
+		}
+	case "Secret":
+		if text("type") == string(corev1.SecretTypeServiceAccountToken) {
+			remove("", "data")
+		}
+	case "ServiceAccount":
+		secrets, _ := object.Object["secrets"].([]any)
+		object.Object["secrets"] = slices.DeleteFunc(secrets, func(secret any) bool {
+			reference, _ := secret.(map[string]any)
+			name, _ := reference["name"].(string)
+			return strings.HasPrefix(name, object.GetName()+"-token-")
+		})
+		if len(object.Object["secrets"].([]any)) == 0 {
+			remove("", "secrets")
+		}
+	case "Job.batch":
+		// A member would delete a finished Job, and drift repair would run it again.
+		remove("spec", "ttlSecondsAfterFinished")
+		if manual, _, _ := unstructured.NestedBool(object.Object, "spec", "manualSelector"); !manual {
+			generated := []string{"controller-uid", "job-name", batchv1.ControllerUidLabel, batchv1.JobNameLabel}
+			remove("spec", "selector")
+			remove("spec template metadata labels", generated...)
+			object.SetLabels(without(object.GetLabels(), generated))
+		}
+	}
+}
+
+// copyWithoutNulls matters because null, in an apply, claims a field and clears it.
+func copyWithoutNulls(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		result := make(map[string]any, len(value))
+		for key, item := range value {
+			if item != nil {
+				result[key] = copyWithoutNulls(item)
+			}
+		}
+		return result
+	case []any:
+		result := make([]any, len(value))
+		for i, item := range value {
+			result[i] = copyWithoutNulls(item)
+		}
+		return result
+	}
+	return value
+}
+
+// without modifies m, and returns nil if nothing is left.
+func without(m map[string]string, keys ...[]string) map[string]string {
+	unwanted := slices.Concat(keys...)
+	maps.DeleteFunc(m, func(key, _ string) bool { return slices.Contains(unwanted, key) })
+	if len(m) == 0 {
+		return nil
+	}
+	return m
+}

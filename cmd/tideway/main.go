@@ -65,5 +65,7 @@ func hubCommand() *cobra.Command {
 	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "where to serve /healthz and /readyz; 0 is off")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", true, "wait for a lease before acting, so that several processes can stand by")
 	flags.StringVar(&options.WebhookURL, "webhook-url", "", "https://HOST:PORT at which to serve the validating webhook; without it there is none")
+	flags.StringSliceVar(&options.SkippedNamespaces, "skipped-propagating-namespaces", []string{hub.DefaultSkippedNamespaces}, "regular expressions for the namespaces that stay on the hub")
+	flags.StringVar(&options.SkippedAPIs, "skipped-propagating-apis", "", "kinds that stay on the hub, as in 'batch;v1/Secret;apps/v1/DaemonSet,ReplicaSet'")
 	return command
 }

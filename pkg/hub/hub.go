@@ -34,7 +34,16 @@ type Options struct {
 	LeaderElect bool
 	// WebhookURL is where the API server reaches this process to have schedules checked. Empty is off.
 	WebhookURL string
+	// SkippedNamespaces are regular expressions for the whole names of namespaces that are not propagated. Nil means
+	// DefaultSkippedNamespaces.
+	SkippedNamespaces []string
+	// SkippedAPIs are kinds that are not propagated, separated by semicolons: group, group/version,
+	// group/version/Kind1,Kind2 or v1/Kind.
+	SkippedAPIs string
 }
+
+// DefaultSkippedNamespaces matches the namespaces of Kubernetes itself.
+const DefaultSkippedNamespaces = "kube-.*"
 
 // LoadConfig reads the hub's kubeconfig. Without a path it tries $KUBECONFIG, ~/.kube/config and the pod's service
 // account, and without a context it uses the current one.
@@ -46,6 +55,10 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
+	settings, err := options.parse()
+	if err != nil {
+		return err
+	}
 	config = rest.CopyConfig(config)
 	config.UserAgent = templates.FieldManager
 	if config.QPS == 0 {
@@ -65,7 +78,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := install.Hub(ctx, live); err != nil {
 		return err
 	}
-	if err := setupControllers(ctx, mgr, live, options); err != nil {
+	if err := setupControllers(ctx, mgr, live, settings); err != nil {
 		return fmt.Errorf("setting up controllers: %w", err)
 	}
 	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("caches", cachesSynced(mgr.GetCache()))); err != nil {

@@ -52,6 +52,6 @@ const (
 	ReasonFullyAppliedFailed  = "FullyAppliedFailed"
 	// ReasonApplying means that a change is on its way and nothing has failed.
 	ReasonApplying = "Applying"
-	// ReasonFrozen means that a change is held back by a suspension, a failed placement or the loss of the policy.
+	// ReasonFrozen means that a change is held back by a suspension, or by a policy that is lost or invalid.
 	ReasonFrozen = "Frozen"
 )

@@ -71,6 +71,7 @@ func (d *Dispatcher) Use(cluster string, connection *member.Connection) {
 	}
 	if old != nil {
 		old.stop()
+		old.connection.ForgetWatches()
 		delete(d.sessions, cluster)
 	}
 	var refs []templates.Ref

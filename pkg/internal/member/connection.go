@@ -121,6 +121,13 @@ func (c *Connection) ReportWatch(name string, err error) {
 	}
 }
 
+// ForgetWatches is for when the watches have been stopped.
+func (c *Connection) ForgetWatches() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	clear(c.watchErrors)
+}
+
 // WatchError returns the failure of the first failing watch by name, or nil.
 func (c *Connection) WatchError() error {
 	c.mu.Lock()

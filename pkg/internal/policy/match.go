@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
 // Template is what selectors see of an object.
@@ -96,4 +97,12 @@ func Choose(t Template, held Claim, policies []*Policy) *Policy {
 // compareRank puts any namespaced policy above every cluster-wide one, and then goes by priority.
 func compareRank(a, b *Policy) int {
 	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(ptr.Deref(a.Spec.Priority, 0), ptr.Deref(b.Spec.Priority, 0)))
+}
+
+// TemplateOf describes an object of a kind.
+func TemplateOf(object metav1.Object, kind templates.Kind) Template {
+	return Template{
+		GroupKind: kind.GVK.GroupKind(), Versions: kind.Versions,
+		Namespace: object.GetNamespace(), Name: object.GetName(), Labels: object.GetLabels(),
+	}
 }

@@ -1,0 +1,160 @@
+// Package aggregate turns the members' statuses into the one that a single cluster would show. It is pure.
+package aggregate
+
+import (
+	"encoding/json"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+)
+
+// ModeAnnotation, on a Duplicated workload, is "sum" for the members' counts added up, or "per-cluster" for those of
+// the member that is furthest behind.
+const ModeAnnotation = "tideway.io/status"
+
+// The kinds whose status is aggregated.
+var (
+	DeploymentKind  = schema.GroupKind{Group: "apps", Kind: "Deployment"}
+	StatefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+)
+
+// largestItem bounds a status that is copied into a binding, which must hold one for every member.
+const largestItem = 16 << 10
+
+// Input is one generation of a template, as the members have it.
+type Input struct {
+	// Members are the clusters that should hold a copy, sorted by name.
+	Members []Member
+	// Placed is true if their shares are those of this generation's count.
+	Placed  bool
+	Divided bool
+	// Problem is why the workload cannot be placed.
+	Problem string
+	Now     time.Time
+}
+
+// Member is one cluster's copy.
+type Member struct {
+	Name string
+	// Desired is the count that the copy should run.
+	Desired int32
+	// Silent is true if the cluster cannot be heard. Exists is then false.
+	Silent bool
+	Exists bool
+	// Current is true if the copy has this generation's content.
+	Current bool
+	// Problem is why it cannot be given that.
+	Problem    string
+	Generation int64
+	// Status is JSON, or nil.
+	Status []byte
+}
+
+// progress is the part of a status that Deployments and StatefulSets share. Its JSON is a binding's status item.
+type progress struct {
+	Generation         int64 `json:"generation,omitempty"`
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	TemplateGeneration int64 `json:"resourceTemplateGeneration,omitempty"`
+	Replicas           int32 `json:"replicas,omitempty"`
+	Current            int32 `json:"currentReplicas,omitempty"`
+	Updated            int32 `json:"updatedReplicas,omitempty"`
+	Ready              int32 `json:"readyReplicas,omitempty"`
+	Available          int32 `json:"availableReplicas,omitempty"`
+	Unavailable        int32 `json:"unavailableReplicas,omitempty"`
+}
+
+// decode treats a status that it cannot read as an empty one, which is not ready.
+func decode[T any](status []byte) (value T) {
+	_ = json.Unmarshal(status, &value)
+	return value
+}
+
+func (p *progress) add(other progress) {
+	p.Replicas += other.Replicas
+	p.Current += other.Current
+	p.Updated += other.Updated
+	p.Ready += other.Ready
+	p.Available += other.Available
+	p.Unavailable += other.Unavailable
+}
+
+// Item returns one copy's status and health, for its binding. generation is the template's.
+func Item(kind schema.GroupKind, m Member, generation int64) ([]byte, workv1alpha2.ResourceHealth) {
+	switch {
+	case !m.Exists:
+		return nil, workv1alpha2.ResourceUnknown
+	case kind != DeploymentKind && kind != StatefulSetKind:
+		if len(m.Status) > largestItem {
+			return nil, workv1alpha2.ResourceHealthy
+		}
+		return m.Status, workv1alpha2.ResourceHealthy
+	}
+	p := decode[progress](m.Status)
+	if p.Generation = m.Generation; m.Current {
+		p.TemplateGeneration = generation
+	}
+	health := workv1alpha2.ResourceUnhealthy
+	if p.ObservedGeneration >= m.Generation && p.Updated >= m.Desired && p.Available >= p.Updated {
+		health = workv1alpha2.ResourceHealthy
+	}
+	status, _ := json.Marshal(p) // numbers always encode
+	return status, health
+}
+
+// rollout is what the members of a workload amount to.
+type rollout struct {
+	progress
+	// observed is true if every member's controller has seen this generation.
+	observed bool
+	// complete is true if, beyond that, every member has finished.
+	complete bool
+}
+
+// sum adds the members up. seen says that the hub has already reported this generation as observed, and done whether
+// one member has finished.
+func (in Input) sum(template metav1.Object, seen bool, done func(Member, progress) bool) rollout {
+	r := rollout{observed: in.Placed, complete: in.Placed}
+	var furthestBehind *progress
+	var behindIsDone bool
+	for _, m := range in.Members {
+		p := decode[progress](m.Status)
+		if !m.Exists {
+			// As with the pods of a dead node: they should be there, and are not ready.
+			p = progress{Unavailable: m.Desired}
+			if m.Silent {
+				p.Replicas = m.Desired
+			}
+			if m.Silent && seen {
+				p.Updated, p.Current = m.Desired, m.Desired
+			}
+		}
+		observed := m.Current && p.ObservedGeneration >= m.Generation
+		isDone := observed && done(m, p)
+		r.observed, r.complete = r.observed && observed, r.complete && isDone
+		r.add(p)
+		if furthestBehind == nil || behindIsDone && !isDone || behindIsDone == isDone && p.Available < furthestBehind.Available {
+			furthestBehind, behindIsDone = &p, isDone
+		}
+	}
+	if furthestBehind != nil && in.perCluster(template) {
+		r.progress = *furthestBehind
+	}
+	return r
+}
+
+// perCluster is the default under Helm and Flux, which wait until the counts equal spec.replicas. Under Duplicated
+// placement a sum never does.
+func (in Input) perCluster(template metav1.Object) bool {
+	if mode := template.GetAnnotations()[ModeAnnotation]; in.Divided || mode == "sum" || mode == "per-cluster" {
+		return !in.Divided && mode == "per-cluster"
+	}
+	return ManagedByHelm(template) || template.GetLabels()["kustomize.toolkit.fluxcd.io/name"] != ""
+}
+
+// ManagedByHelm says whether an object belongs to a Helm release.
+func ManagedByHelm(object metav1.Object) bool {
+	return object.GetAnnotations()["meta.helm.sh/release-name"] != ""
+}

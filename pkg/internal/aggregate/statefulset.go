@@ -1,0 +1,47 @@
+package aggregate
+
+import (
+	"cmp"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/utils/ptr"
+)
+
+// StatefulSet returns a template's next status, and whether every member has finished its rollout.
+func StatefulSet(template *appsv1.StatefulSet, in Input) (status appsv1.StatefulSetStatus, complete bool) {
+	before := template.Status
+	seen := before.ObservedGeneration == template.Generation
+	updated := func(p progress, desired int32) bool {
+		strategy := template.Spec.UpdateStrategy
+		partition := ptr.Deref(ptr.Deref(strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0)
+		return strategy.Type == appsv1.OnDeleteStatefulSetStrategyType || p.Updated >= desired-partition
+	}
+	r := in.sum(template, seen, func(m Member, p progress) bool { return p.Ready >= m.Desired && updated(p, m.Desired) })
+	status = appsv1.StatefulSetStatus{
+		ObservedGeneration: before.ObservedGeneration, Replicas: r.Replicas, CurrentReplicas: r.Current,
+		UpdatedReplicas: r.Updated, ReadyReplicas: r.Ready, AvailableReplicas: r.Available,
+		CurrentRevision: before.CurrentRevision, UpdateRevision: before.UpdateRevision, CollisionCount: before.CollisionCount,
+	}
+	// Clients compare the counts with spec.replicas, which the sum of whole copies passes long before all have finished.
+	desired := ptr.Deref(template.Spec.Replicas, 1)
+	countsTell := (in.Divided || in.perCluster(template)) && (r.Ready < desired || !updated(r.progress, desired))
+	if r.complete || r.observed && countsTell {
+		status.ObservedGeneration = template.Generation
+	}
+	if r.observed {
+		status.CurrentRevision, status.UpdateRevision = in.revisions()
+	}
+	return status, r.complete
+}
+
+// revisions are equal once they are in every member. Members may have different names for the same revision.
+func (in Input) revisions() (current, update string) {
+	for _, m := range in.Members {
+		status := decode[appsv1.StatefulSetStatus](m.Status)
+		update = cmp.Or(update, status.UpdateRevision)
+		if status.CurrentRevision != status.UpdateRevision {
+			current = cmp.Or(current, status.CurrentRevision)
+		}
+	}
+	return cmp.Or(current, update), update
+}

@@ -1,0 +1,117 @@
+// Package bindings lets one implementation serve ResourceBindings and ClusterResourceBindings.
+package bindings
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/events"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+)
+
+// Binding is a binding of either scope: without a namespace it is a ClusterResourceBinding.
+type Binding = workv1alpha2.ResourceBinding
+
+// Object returns the same memory as the type that a client needs.
+func Object(b *Binding) client.Object {
+	if b.Namespace == "" {
+		return (*workv1alpha2.ClusterResourceBinding)(b)
+	}
+	return b
+}
+
+// From is the reverse of Object.
+func From(object client.Object) *Binding {
+	if clusterWide, ok := object.(*workv1alpha2.ClusterResourceBinding); ok {
+		return (*Binding)(clusterWide)
+	}
+	return object.(*Binding)
+}
+
+// Ref names a binding's template. It is in the binding's own namespace, whatever spec.resource says.
+func Ref(b *Binding) templates.Ref {
+	return templates.NewRef(b.Spec.Resource.APIVersion, b.Spec.Resource.Kind, b.Namespace, b.Spec.Resource.Name)
+}
+
+// About refers to a binding in an Event.
+func About(b *Binding) corev1.ObjectReference {
+	if b.Namespace == "" {
+		return events.About(workv1alpha2.GroupVersion.WithKind("ClusterResourceBinding"), b)
+	}
+	return events.About(workv1alpha2.GroupVersion.WithKind("ResourceBinding"), b)
+}
+
+// Get returns nil if there is no such binding.
+func Get(ctx context.Context, c client.Reader, namespace, name string) (*Binding, error) {
+	b := &Binding{}
+	b.Namespace = namespace
+	if err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, Object(b)); apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading binding %s: %w", name, err)
+	}
+	return b, nil
+}
+
+// Find returns a template's binding, or else the name that a new one should have.
+func Find(ctx context.Context, c client.Reader, ref templates.Ref) (b *Binding, free string, err error) {
+	for _, name := range names(ref) {
+		switch b, err = Get(ctx, c, ref.Namespace, name); {
+		case err != nil || b != nil && Ref(b) == ref:
+			return b, "", err
+		case b == nil && free == "":
+			free = name
+		}
+	}
+	if free == "" {
+		return nil, "", fmt.Errorf("the bindings %v are for other objects; delete the last", names(ref))
+	}
+	return nil, free, nil
+}
+
+// names are Karmada's name for a binding, if it is a valid one, and then one that no other template shares.
+func names(ref templates.Ref) []string {
+	plain := strings.ToLower(strings.ReplaceAll(ref.Name+"-"+ref.GroupKind.Kind, ":", "."))
+	readable := strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '-'
+	}, plain)
+	sum := sha256.Sum256([]byte(ref.GroupKind.String() + "/" + ref.Name))
+	unique := strings.TrimLeft(fmt.Sprintf("%.200s-%x", readable, sum[:6]), "-")
+	if len(validation.IsDNS1123Subdomain(plain)) > 0 {
+		return []string{unique}
+	}
+	return []string{plain, unique}
+}
+
+// List returns the cache's own bindings, which must not be modified: those in a namespace, or with none, all.
+func List(ctx context.Context, cache client.Reader, namespace string, options ...client.ListOption) ([]*Binding, error) {
+	var namespaced workv1alpha2.ResourceBindingList
+	var clusterWide workv1alpha2.ClusterResourceBindingList
+	options = append(options, client.UnsafeDisableDeepCopy, client.InNamespace(namespace))
+	err := cache.List(ctx, &namespaced, options...)
+	if err == nil && namespace == "" {
+		err = cache.List(ctx, &clusterWide, options...)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("listing bindings: %w", err)
+	}
+	var all []*Binding
+	for i := range namespaced.Items {
+		all = append(all, &namespaced.Items[i])
+	}
+	for i := range clusterWide.Items {
+		all = append(all, From(&clusterWide.Items[i]))
+	}
+	return all, nil
+}

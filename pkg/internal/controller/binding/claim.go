@@ -1,0 +1,106 @@
+package binding
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/events"
+	"github.com/tideway-io/tideway/pkg/internal/policy"
+)
+
+// claim returns the template's policy, or nil, after recording that on the template.
+func (p *pass) claim(ctx context.Context) (*policy.Policy, error) {
+	marked := policy.ClaimOn(p.template)
+	held := marked
+	if held == (policy.Claim{}) && p.binding != nil {
+		held = policy.ClaimOn(p.binding) // replacing a template by its manifest drops the keys
+	}
+	var chosen *policy.Policy
+	var policies []*policy.Policy
+	if seen := p.seen(); !p.Skip.Template(seen) {
+		var err error
+		if policies, err = p.policies(ctx); err != nil {
+			return nil, err
+		}
+		chosen = policy.Choose(seen, held, policies)
+	}
+	claim := policy.ClaimBy(chosen)
+	if claim == marked {
+		return chosen, nil
+	}
+	if err := p.mark(ctx, claim); err != nil {
+		return nil, err
+	}
+	switch {
+	case chosen == nil:
+		p.Events.Normal("PolicyLost", held.String()+" no longer selects this object; its copies keep running and get no more edits", p.about())
+	case claim.Policy == held.Policy:
+	case slices.ContainsFunc(policies, func(other *policy.Policy) bool {
+		return policy.ClaimBy(other).Policy == held.Policy && other.DeletionTimestamp == nil && policy.Selects(other, p.seen())
+	}):
+		p.Events.Normal("PreemptPolicySucceed", fmt.Sprintf("%s took over from %s", claim, held), p.about())
+	default:
+		p.Events.Normal("ApplyPolicySucceed", "claimed by "+claim.String(), p.about())
+	}
+	return chosen, nil
+}
+
+func (p *pass) about() corev1.ObjectReference { return events.About(p.kind.GVK, p.template) }
+
+// policies are the cache's own, and must not be modified.
+func (p *pass) policies(ctx context.Context) ([]*policy.Policy, error) {
+	var namespaced policyv1alpha1.PropagationPolicyList
+	var clusterWide policyv1alpha1.ClusterPropagationPolicyList
+	err := p.cache.List(ctx, &clusterWide, client.UnsafeDisableDeepCopy)
+	if err == nil && p.ref.Namespace != "" {
+		err = p.cache.List(ctx, &namespaced, client.UnsafeDisableDeepCopy, client.InNamespace(p.ref.Namespace))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("listing policies: %w", err)
+	}
+	all := make([]*policy.Policy, 0, len(namespaced.Items)+len(clusterWide.Items))
+	for i := range namespaced.Items {
+		all = append(all, &namespaced.Items[i])
+	}
+	for i := range clusterWide.Items {
+		all = append(all, (*policy.Policy)(&clusterWide.Items[i]))
+	}
+	return all, nil
+}
+
+func (p *pass) mark(ctx context.Context, claim policy.Claim) error {
+	labels, annotations := claim.Keys()
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{
+		"uid": p.template.GetUID(), "labels": setOrRemove(policy.ClaimLabels, labels), "annotations": setOrRemove(policy.ClaimAnnotations, annotations),
+	}})
+	if err != nil {
+		return err
+	}
+	marked, err := p.Store.Patch(ctx, p.ref, patch)
+	if err != nil {
+		if client.IgnoreNotFound(err) != nil {
+			p.Events.Warning("ApplyPolicyFailed", err.Error(), p.about())
+		}
+		return err
+	}
+	p.template = marked
+	return nil
+}
+
+// setOrRemove is the part of a merge patch that leaves, of keys, only values.
+func setOrRemove(keys []string, values map[string]string) map[string]*string {
+	patch := map[string]*string{}
+	for _, key := range keys {
+		patch[key] = nil
+		if value, set := values[key]; set {
+			patch[key] = &value
+		}
+	}
+	return patch
+}

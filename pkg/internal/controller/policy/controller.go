@@ -1,0 +1,204 @@
+// Package policy reports whether each propagation policy is in effect, starts the watches that it needs, and sends
+// the templates that it may concern to the binding controller.
+package policy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/policy"
+	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+)
+
+// Options connects the controller to the rest of the hub.
+type Options struct {
+	Store *templates.Store
+	Skip  policy.Skip
+	// Revisit asks for templates to be matched again.
+	Revisit func(queue.Priority, ...templates.Ref)
+}
+
+type reconciler struct {
+	Options
+	client client.Client
+	cache  client.Reader
+	queue  *queue.Queue[types.NamespacedName]
+	// known holds the name of every policy.
+	known sync.Map
+}
+
+// Setup adds the controller to the manager.
+func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
+	r := &reconciler{Options: options, client: mgr.GetClient(), cache: mgr.GetCache(), queue: queue.New[types.NamespacedName]("policy")}
+	onChange := func(change queue.Change[client.Object]) {
+		name := client.ObjectKeyFromObject(change.Object)
+		r.known.Store(name, nil)
+		r.queue.Push(change.Priority, name)
+	}
+	r.Store.SubscribeKinds(func() {
+		for name := range r.known.Range {
+			r.queue.Push(queue.Recheck, name.(types.NamespacedName))
+		}
+	})
+	return errors.Join(
+		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.PropagationPolicy{}, onChange),
+		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.ClusterPropagationPolicy{}, onChange),
+		r.queue.Serve(mgr, 4, r.reconcile),
+	)
+}
+
+// scoped returns the same memory as the type that a client needs, and that kind's finalizer.
+func scoped(p *policy.Policy) (object client.Object, finalizer string) {
+	if p.Namespace == "" {
+		return (*policyv1alpha1.ClusterPropagationPolicy)(p), policyv1alpha1.ClusterPropagationPolicyFinalizer
+	}
+	return p, policyv1alpha1.PropagationPolicyFinalizer
+}
+
+func (r *reconciler) reconcile(ctx context.Context, name types.NamespacedName) error {
+	p := &policy.Policy{ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name}}
+	object, finalizer := scoped(p)
+	err := r.client.Get(ctx, name, object)
+	if client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	gone := apierrors.IsNotFound(err)
+	if gone {
+		r.known.Delete(name)
+	} else {
+		r.known.Store(name, nil)
+	}
+
+	ready := meta.FindStatusCondition(p.Status.Conditions, policyv1alpha1.ConditionReady)
+	priority := queue.PriorityOf(ready != nil && ready.ObservedGeneration == p.Generation)
+	holds, err := r.revisitBindings(ctx, name, priority)
+	if err != nil || gone {
+		return err
+	}
+	unserved, kindsErr := r.revisitTemplates(ctx, p, priority)
+
+	if p.DeletionTimestamp != nil {
+		if holds {
+			r.queue.Wake(queue.Recheck, 250*time.Millisecond, name)
+		} else if controllerutil.RemoveFinalizer(p, finalizer) {
+			return client.IgnoreNotFound(r.client.Update(ctx, object))
+		}
+		return nil
+	}
+	// A patch, because writing the whole object back would change a spec that the user wrote with empty values.
+	before, _ := scoped(p.DeepCopy())
+	id := policy.ClaimBy(p).ID
+	if controllerutil.AddFinalizer(p, finalizer) || p.Labels[policy.IDLabel(p.Namespace)] != id {
+		metav1.SetMetaDataLabel(&p.ObjectMeta, policy.IDLabel(p.Namespace), id)
+		if err := r.client.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+	}
+	if conditions.Set(&p.Status.Conditions, p.Generation, r.readiness(p, unserved, kindsErr), support(p)) {
+		err = client.IgnoreNotFound(r.client.Status().Update(ctx, object))
+	}
+	return errors.Join(kindsErr, err)
+}
+
+// revisitBindings covers the templates that a policy selected before an edit. It says whether it holds any.
+func (r *reconciler) revisitBindings(ctx context.Context, name types.NamespacedName, priority queue.Priority) (holds bool, err error) {
+	all, err := bindings.List(ctx, r.cache, name.Namespace)
+	for _, b := range all {
+		if policy.ClaimOn(b).Policy == name && b.DeletionTimestamp == nil {
+			r.Revisit(priority, bindings.Ref(b))
+			holds = true
+		}
+	}
+	return holds, err
+}
+
+// revisitTemplates returns what is wrong with the selectors that can match nothing.
+func (r *reconciler) revisitTemplates(ctx context.Context, p *policy.Policy, priority queue.Priority) (unserved []string, err error) {
+	done := map[schema.GroupKind]bool{}
+	for i, selector := range p.Spec.ResourceSelectors {
+		gvk := schema.FromAPIVersionAndKind(selector.APIVersion, selector.Kind)
+		kind, problem, kindErr := r.resolve(ctx, p, gvk)
+		if problem != "" {
+			unserved = append(unserved, fmt.Sprintf("spec.resourceSelectors[%d]: %s %s %s", i, selector.APIVersion, selector.Kind, problem))
+		}
+		if err = errors.Join(err, kindErr); problem != "" || kindErr != nil || done[gvk.GroupKind()] {
+			continue
+		}
+		done[gvk.GroupKind()] = true
+		objects, listErr := r.Store.List(ctx, gvk.GroupKind(), p.Namespace)
+		err = errors.Join(err, listErr)
+		for _, object := range objects {
+			if policy.Selects(p, policy.TemplateOf(object, kind)) || policy.ClaimOn(object).Policy == client.ObjectKeyFromObject(p) {
+				r.Revisit(priority, templates.RefOf(object))
+			}
+		}
+	}
+	return unserved, err
+}
+
+// resolve returns a kind, or the rest of a sentence that says why a policy cannot select it.
+func (r *reconciler) resolve(ctx context.Context, p *policy.Policy, gvk schema.GroupVersionKind) (kind templates.Kind, problem string, err error) {
+	const skipped = "is never propagated; remove the selector"
+	if r.Skip.Kind(gvk.GroupKind(), []string{gvk.Version}) {
+		return kind, skipped, nil
+	}
+	switch kind, err = r.Store.Kind(ctx, gvk.GroupKind()); {
+	case errors.Is(err, templates.ErrNotWatchable):
+		return kind, skipped, nil
+	case errors.Is(err, templates.ErrNotServed) || err == nil && !slices.Contains(kind.Versions, gvk.Version):
+		return kind, "is not served by the hub; check apiVersion and kind, or install its CRD", nil
+	case err == nil && p.Namespace != "" && !kind.Namespaced:
+		return kind, "is cluster-scoped; use a ClusterPropagationPolicy", nil
+	}
+	return kind, "", err
+}
+
+func (r *reconciler) readiness(p *policy.Policy, unserved []string, kindsErr error) metav1.Condition {
+	reason, message := policyv1alpha1.ReasonInvalidSpec, ""
+	switch problems := policy.Validate(p); {
+	case len(problems) > 0:
+		message = problems.ToAggregate().Error()
+	case r.Skip.Namespace(p.Namespace):
+		message = "metadata.namespace: nothing in " + p.Namespace + " is propagated; use another namespace"
+	case len(unserved) > 0:
+		reason, message = policyv1alpha1.ReasonKindNotServed, strings.Join(unserved, "; ")
+	case kindsErr != nil:
+		reason, message = policyv1alpha1.ReasonKindNotServed, kindsErr.Error()
+	default:
+		reason, message = policyv1alpha1.ReasonAccepted, "the policy is in effect"
+	}
+	return conditions.Of(policyv1alpha1.ConditionReady, reason == policyv1alpha1.ReasonAccepted, reason, message)
+}
+
+func support(p *policy.Policy) metav1.Condition {
+	ignored, refused := policy.Unsupported(p)
+	var parts []string
+	if len(refused) > 0 {
+		parts = append(parts, "cannot place by "+strings.Join(refused, ", "))
+	}
+	if len(ignored) > 0 {
+		parts = append(parts, "does not act on "+strings.Join(ignored, ", "))
+	}
+	if len(parts) == 0 {
+		return conditions.Of(policyv1alpha1.ConditionFullySupported, true, policyv1alpha1.ReasonAllFieldsActedOn, "every field is acted on")
+	}
+	return conditions.Of(policyv1alpha1.ConditionFullySupported, false, policyv1alpha1.ReasonUnsupportedFields, "this version "+strings.Join(parts, ", and "))
+}

@@ -1,0 +1,161 @@
+package status
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/aggregate"
+	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/dispatch"
+)
+
+// writeBinding returns nil if the binding has moved on from the plan. A new plan, and with it a pass, then follows.
+func (r *reconciler) writeBinding(ctx context.Context, p picture) (*bindings.Binding, error) {
+	b, err := bindings.Get(ctx, r.client, p.Ref.Namespace, p.Origin.Binding)
+	if b == nil || b.UID != p.Origin.BindingUID || b.Generation != p.Origin.BindingGeneration {
+		return nil, err
+	}
+	before := b.Status.DeepCopy()
+	p.describe(b)
+	if equality.Semantic.DeepEqual(*before, b.Status) {
+		return b, nil
+	}
+	if err := r.client.Status().Update(ctx, bindings.Object(b)); err != nil {
+		return nil, client.IgnoreNotFound(fmt.Errorf("writing the binding's status: %w", err))
+	}
+	r.announce(p, *before, b)
+	return b, nil
+}
+
+func (p picture) describe(b *bindings.Binding) {
+	status := &b.Status
+	switch failure := p.Origin.Failure; {
+	case !p.Origin.Decided:
+	case failure != nil:
+		conditions.Set(&status.Conditions, b.Generation, conditions.Of(workv1alpha2.ConditionScheduled, false, failure.Reason, failure.Message))
+	default:
+		if conditions.Set(&status.Conditions, b.Generation, conditions.Of(workv1alpha2.ConditionScheduled, true, workv1alpha2.ReasonSuccess, "the template is placed")) {
+			status.LastScheduledTime = &metav1.Time{Time: p.input.Now}
+		}
+		status.SchedulerObservedGeneration, status.SchedulerObservingAffinityName = b.Generation, p.Origin.AffinityName
+	}
+	conditions.Set(&status.Conditions, b.Generation, p.fullyApplied())
+
+	stored := status.AggregatedStatus
+	status.AggregatedStatus = nil
+	for _, m := range p.input.Members {
+		item := workv1alpha2.AggregatedStatusItem{ClusterName: m.Name, Applied: m.Current, AppliedMessage: p.explain(m.Name)}
+		var raw []byte
+		if raw, item.Health = aggregate.Item(p.Ref.GroupKind, m, p.Origin.Generation); raw != nil {
+			item.Status = &runtime.RawExtension{Raw: raw}
+		}
+		// The API server writes JSON its own way, which must not count as a change.
+		for _, was := range stored {
+			if was.ClusterName == m.Name && was.Status != nil && sameJSON(was.Status.Raw, raw) {
+				item.Status = was.Status
+			}
+		}
+		status.AggregatedStatus = append(status.AggregatedStatus, item)
+	}
+}
+
+func sameJSON(a, b []byte) bool {
+	var left, right any
+	return json.Unmarshal(a, &left) == nil && json.Unmarshal(b, &right) == nil && reflect.DeepEqual(left, right)
+}
+
+// explain returns what keeps a member from its target, or nothing.
+func (p picture) explain(cluster string) string {
+	if report := p.reports[cluster]; report.State != dispatch.Disconnected && report.State != dispatch.Syncing {
+		return report.Message
+	}
+	return "the cluster is not Ready, so nothing is known of its copy"
+}
+
+// obstacles lists what keeps the members in one of some states from their targets.
+func (p picture) obstacles(states ...dispatch.State) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(p.reports)) {
+		// A copy that cannot be removed yet matters only if nothing else is left to do.
+		if slices.Contains(states, p.reports[name].State) && (!p.Targets[name].Leaving() || len(p.input.Members) == 0) {
+			parts = append(parts, name+": "+p.explain(name))
+		}
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (p picture) fullyApplied() metav1.Condition {
+	reason, message := workv1alpha2.ReasonApplying, "a change is on its way to the members"
+	if failed := p.obstacles(dispatch.Failed, dispatch.Disconnected, dispatch.Syncing); failed != "" {
+		reason, message = workv1alpha2.ReasonFullyAppliedFailed, failed
+	} else if frozen := p.obstacles(dispatch.Frozen); frozen != "" {
+		reason, message = workv1alpha2.ReasonFrozen, frozen
+	} else if len(p.Targets) == 0 {
+		reason, message = workv1alpha2.ReasonFullyAppliedFailed, "the binding has no clusters"
+	} else if p.all(dispatch.Applied) && !p.Origin.Placed {
+		reason, message = workv1alpha2.ReasonFrozen, "the members keep their shares of an earlier count, because the new one is not placed"
+	} else if p.all(dispatch.Applied) {
+		reason, message = workv1alpha2.ReasonFullyAppliedSuccess, "every member holds the current template"
+	}
+	return conditions.Of(workv1alpha2.ConditionFullyApplied, reason == workv1alpha2.ReasonFullyAppliedSuccess, reason, message)
+}
+
+func (p picture) aboutTemplate() corev1.ObjectReference {
+	return corev1.ObjectReference{
+		APIVersion: p.GVK.GroupVersion().String(), Kind: p.GVK.Kind, Namespace: p.Ref.Namespace, Name: p.Ref.Name, UID: p.Origin.Template,
+	}
+}
+
+// announce emits a warning when a failure begins or changes, and a success the first time and after a failure.
+func (r *reconciler) announce(p picture, before workv1alpha2.ResourceBindingStatus, b *bindings.Binding) {
+	template, binding := p.aboutTemplate(), bindings.About(b)
+	compare := func(conditionType string) (was metav1.Condition, now metav1.Condition, changed bool) {
+		was = ptr.Deref(meta.FindStatusCondition(before.Conditions, conditionType), metav1.Condition{})
+		now = ptr.Deref(meta.FindStatusCondition(b.Status.Conditions, conditionType), metav1.Condition{})
+		return was, now, was.Reason != now.Reason || was.Message != now.Message
+	}
+	if _, now, changed := compare(workv1alpha2.ConditionScheduled); changed && now.Status == metav1.ConditionTrue {
+		r.Events.Normal("ScheduleBindingSucceed", now.Message, template, binding)
+	} else if changed {
+		r.Events.Warning("ScheduleBindingFailed", now.Message, template, binding)
+	}
+
+	switch was, now, changed := compare(workv1alpha2.ConditionFullyApplied); {
+	case !changed:
+	case now.Reason == workv1alpha2.ReasonFullyAppliedFailed && len(p.input.Members) > 0:
+		r.Events.Warning("SyncWorkFailed", now.Message, binding)
+		r.Events.Warning("SyncFailed", now.Message, template)
+	case now.Reason == workv1alpha2.ReasonFullyAppliedFailed && len(p.Targets) > 0:
+		r.Events.Warning("CleanupWorkFailed", now.Message, binding)
+	case now.Status == metav1.ConditionTrue && (was.Reason == "" || was.Reason == workv1alpha2.ReasonFullyAppliedFailed || b.Generation == 1):
+		r.Events.Normal("SyncWorkSucceed", now.Message, template, binding)
+		r.Events.Normal("SyncSucceed", now.Message, template)
+	}
+	if len(before.AggregatedStatus) == 0 && len(b.Status.AggregatedStatus) > 0 {
+		r.Events.Normal("AggregateStatusSucceed", "the members' status is collected", template, binding)
+	}
+}
+
+// warnAboutNamespace is the only report on a Namespace, which has no binding.
+func (r *reconciler) warnAboutNamespace(p picture, s *state) {
+	failed := p.obstacles(dispatch.Failed)
+	if failed != "" && failed != s.warned && p.Origin.Template != "" {
+		r.Events.Warning("SyncFailed", failed, p.aboutTemplate())
+	}
+	s.warned = failed
+}

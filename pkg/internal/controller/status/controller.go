@@ -1,0 +1,209 @@
+// Package status writes what the members report into each binding and its template. It writes at once when a
+// workload settles, otherwise at most once a second, and never when nothing changed.
+package status
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/utils/clock"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/aggregate"
+	"github.com/tideway-io/tideway/pkg/internal/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/events"
+	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+)
+
+const (
+	workers = 16
+	// coalesce is how long changes are gathered before an unsettled status is written.
+	coalesce = time.Second
+	// inFlightPatience is how much longer a status waits for our own applies, which it would only slow down.
+	inFlightPatience = 10 * time.Second
+)
+
+// Options connects the controller to the rest of the hub.
+type Options struct {
+	Store      *templates.Store
+	Dispatcher *dispatch.Dispatcher
+	Events     *events.Recorder
+	// Live bypasses the cache, for kinds that are not worth watching.
+	Live client.Client
+}
+
+type reconciler struct {
+	Options
+	client client.Client
+	cache  client.Reader
+	clock  clock.PassiveClock
+	queue  *queue.Queue[templates.Ref]
+
+	mu     sync.Mutex
+	states map[templates.Ref]*state
+}
+
+// state is what is remembered of one template. Only the pass for that template touches it.
+type state struct {
+	// dirtySince is when the oldest change that is not yet written was noticed.
+	dirtySince time.Time
+	// settled is the plan that was last written as settled.
+	settled *dispatch.Plan
+	// inFlight is true while a write is held back for our own applies.
+	inFlight bool
+	// failing is true from a failed write of the template's status until one succeeds.
+	failing bool
+	// warned is the last warning about a Namespace.
+	warned string
+}
+
+// Setup adds the controller to the manager.
+func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
+	r := &reconciler{
+		Options: options, client: mgr.GetClient(), cache: mgr.GetCache(), clock: clock.RealClock{},
+		queue: queue.New[templates.Ref]("status"), states: map[templates.Ref]*state{},
+	}
+	r.Dispatcher.Subscribe(func(notice dispatch.Notice) { r.queue.Push(notice.Priority, notice.Ref) })
+	return errors.Join(
+		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, func(change queue.Change[*clusterv1alpha1.Cluster]) {
+			if change.Old != nil && change.New != nil && change.Old.Ready() != change.New.Ready() {
+				r.mu.Lock()
+				defer r.mu.Unlock()
+				r.queue.Push(queue.News, slices.Collect(maps.Keys(r.states))...)
+			}
+		}),
+		r.queue.Serve(mgr, workers, r.reconcile),
+	)
+}
+
+func (r *reconciler) stateOf(ref templates.Ref, exists bool) *state {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !exists {
+		delete(r.states, ref)
+	} else if r.states[ref] == nil {
+		r.states[ref] = &state{}
+	}
+	return r.states[ref]
+}
+
+func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) error {
+	plan, reports := r.Dispatcher.Reports(ref)
+	s := r.stateOf(ref, plan != nil)
+	if plan == nil {
+		return nil
+	}
+	now := r.clock.Now()
+	p := newPicture(plan, reports, now)
+	if plan.Origin.Binding == "" {
+		r.warnAboutNamespace(p, s)
+		return nil
+	}
+	if s.dirtySince.IsZero() {
+		s.dirtySince = now
+	}
+	waited := now.Sub(s.dirtySince)
+	if r.stillLooking(ctx, p, waited) {
+		r.queue.Wake(queue.Recheck, coalesce, ref)
+		return nil
+	}
+
+	template, err := r.templateStatus(ctx, p)
+	if err != nil {
+		return err
+	}
+	settled := plan.Origin.Failure != nil || p.all(dispatch.Applied) && (template == nil || template.complete)
+	switch {
+	case settled && s.settled != plan:
+	case waited < coalesce:
+		r.queue.Wake(queue.News, coalesce-waited, ref)
+		return nil
+	case waited < inFlightPatience && p.some(dispatch.Pending):
+		s.inFlight = true
+		r.queue.Wake(queue.News, coalesce, ref)
+		return nil
+	case s.inFlight && !p.some(dispatch.Pending):
+		// The applies are through, and the members' controllers get their second to answer.
+		s.inFlight, s.dirtySince = false, now
+		r.queue.Wake(queue.News, coalesce, ref)
+		return nil
+	}
+
+	// The binding first, so that it is never behind a template that says it is done.
+	b, err := r.writeBinding(ctx, p)
+	if b == nil || err != nil {
+		return err
+	}
+	if err := r.writeTemplate(ctx, p, template, b, s); err != nil {
+		return err
+	}
+	s.dirtySince, s.inFlight, s.settled = time.Time{}, false, nil
+	if settled {
+		s.settled = plan
+	}
+	return nil
+}
+
+// stillLooking is true while a member that is believed healthy has not been read yet, as after a start. Writing then
+// would report its replicas as lost.
+func (r *reconciler) stillLooking(ctx context.Context, p picture, waited time.Duration) bool {
+	const patience = time.Minute
+	for name, report := range p.reports {
+		var cluster clusterv1alpha1.Cluster
+		if report.State == dispatch.Syncing || report.State == dispatch.Disconnected &&
+			r.cache.Get(ctx, client.ObjectKey{Name: name}, &cluster, client.UnsafeDisableDeepCopy) == nil && cluster.Ready() {
+			return waited < patience
+		}
+	}
+	return false
+}
+
+// picture is a plan and the members' reports on it, at one moment.
+type picture struct {
+	*dispatch.Plan
+	reports map[string]dispatch.Report
+	// input has the members that should hold a copy.
+	input aggregate.Input
+}
+
+func newPicture(plan *dispatch.Plan, reports map[string]dispatch.Report, now time.Time) picture {
+	p := picture{Plan: plan, reports: reports, input: aggregate.Input{Placed: plan.Origin.Placed, Divided: plan.Origin.Divided, Now: now}}
+	if failure := plan.Origin.Failure; failure != nil {
+		p.input.Problem = failure.Message
+	}
+	for _, name := range slices.Sorted(maps.Keys(plan.Targets)) {
+		target, report := plan.Targets[name], reports[name]
+		if target.Leaving() {
+			continue
+		}
+		m := aggregate.Member{Name: name, Desired: target.Share, Silent: !report.Known && report.State != dispatch.Failed, Current: report.State == dispatch.Applied}
+		if report.State == dispatch.Failed {
+			m.Problem = report.Message
+		}
+		if held := report.Copy; held != nil {
+			m.Exists, m.Generation, m.Status = true, held.Generation, held.Status
+			if target.Manifest != nil && target.Manifest.Retained != nil && held.Replicas != nil {
+				m.Desired = *held.Replicas
+			}
+		}
+		p.input.Members = append(p.input.Members, m)
+	}
+	return p
+}
+
+// all is about the members that should hold a copy, of which there must be one.
+func (p picture) all(state dispatch.State) bool {
+	return len(p.input.Members) > 0 &&
+		!slices.ContainsFunc(p.input.Members, func(m aggregate.Member) bool { return p.reports[m.Name].State != state })
+}
+
+func (p picture) some(state dispatch.State) bool {
+	return slices.ContainsFunc(p.input.Members, func(m aggregate.Member) bool { return p.reports[m.Name].State == state })
+}

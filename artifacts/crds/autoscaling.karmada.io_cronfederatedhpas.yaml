@@ -145,13 +145,13 @@ spec:
                 type: object
                 x-kubernetes-validations:
                 - message: kind and name must not be empty
-                  rule: self.kind != '' && self.name != ''
+                  rule: size(self.kind) > 0 && size(self.name) > 0
                 - message: name must be an object's name, without / or %
                   rule: '!(self.name in [''.'', ''..'']) && !self.name.contains(''/'')
                     && !self.name.contains(''%'')'
                 - message: of autoscaling.karmada.io, only a FederatedHPA can be a
                     target
-                  rule: self.?apiVersion.orValue('') != 'autoscaling.karmada.io/v1alpha1'
+                  rule: self.?apiVersion.orValue('none') != 'autoscaling.karmada.io/v1alpha1'
                     || self.kind == 'FederatedHPA'
             required:
             - rules

@@ -821,12 +821,13 @@ spec:
                     division
                   rule: '!has(self.clusterAffinities) || self.clusterAffinities.all(a,
                     !has(a.overflowAffinities) || size(a.overflowAffinities) == 0)
-                    || self.?replicaScheduling.?replicaDivisionPreference.orValue('''')
+                    || self.?replicaScheduling.?replicaDivisionPreference.orValue(''none'')
                     == ''Aggregated'' || self.?replicaScheduling.?weightPreference.?dynamicWeight.hasValue()'
                 - fieldPath: .clusterTolerations
                   message: a toleration's operator must be Equal or Exists
                   rule: '!has(self.clusterTolerations) || self.clusterTolerations.all(t,
-                    !has(t.operator) || t.operator in ['''', ''Equal'', ''Exists''])'
+                    !has(t.operator) || size(t.operator) == 0 || t.operator in [''Equal'',
+                    ''Exists''])'
                 - fieldPath: .spreadConstraints
                   message: constrain each field at most once
                   rule: '!has(self.spreadConstraints) || [''cluster'', ''region'',
@@ -986,7 +987,7 @@ spec:
             - fieldPath: .resourceSelectors
               message: with preemption Always, give every resource selector a name
               rule: '!has(self.preemption) || self.preemption != ''Always'' || self.resourceSelectors.all(s,
-                has(s.name) && s.name != ”)'
+                has(s.name) && size(s.name) > 0)'
             - fieldPath: .propagateDeps
               message: 'application failover needs propagateDeps: true'
               rule: '!has(self.failover) || !has(self.failover.application) || (has(self.propagateDeps)

@@ -43,9 +43,9 @@ type CronFederatedHPAList struct {
 // +kubebuilder:validation:XValidation:rule="self.scaleTargetRef.kind != 'FederatedHPA' || self.rules.all(r, r.?targetMinReplicas.orValue(1) >= 1 && (!has(r.targetMaxReplicas) || r.targetMaxReplicas >= r.?targetMinReplicas.orValue(1)))",message="targetMinReplicas and targetMaxReplicas must be 1 or more, with the minimum no greater than the maximum",fieldPath=".rules"
 type CronFederatedHPASpec struct {
 	// ScaleTargetRef names a FederatedHPA, or any object with a scale subresource, in the same namespace.
-	// +kubebuilder:validation:XValidation:rule="self.kind != '' && self.name != ''",message="kind and name must not be empty"
+	// +kubebuilder:validation:XValidation:rule="size(self.kind) > 0 && size(self.name) > 0",message="kind and name must not be empty"
 	// +kubebuilder:validation:XValidation:rule="!(self.name in ['.', '..']) && !self.name.contains('/') && !self.name.contains('%')",message="name must be an object's name, without / or %"
-	// +kubebuilder:validation:XValidation:rule="self.?apiVersion.orValue('') != 'autoscaling.karmada.io/v1alpha1' || self.kind == 'FederatedHPA'",message="of autoscaling.karmada.io, only a FederatedHPA can be a target"
+	// +kubebuilder:validation:XValidation:rule="self.?apiVersion.orValue('none') != 'autoscaling.karmada.io/v1alpha1' || self.kind == 'FederatedHPA'",message="of autoscaling.karmada.io, only a FederatedHPA can be a target"
 	ScaleTargetRef autoscalingv2.CrossVersionObjectReference `json:"scaleTargetRef"`
 
 	// Rules say when to scale and to what. Of several that are due at one time, the last listed wins.

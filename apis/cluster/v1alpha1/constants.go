@@ -34,7 +34,7 @@ const (
 
 // Keys of well-known taints, all with the effect NoSchedule.
 const (
-	// TaintNotReady is kept by the hub on a Cluster whose Ready condition is False or absent.
+	// TaintNotReady is kept by the hub on a Cluster whose Ready condition is False.
 	TaintNotReady = "cluster.karmada.io/not-ready"
 	// TaintUnreachable is kept by the hub on a Cluster whose Ready condition is Unknown.
 	TaintUnreachable = "cluster.karmada.io/unreachable"

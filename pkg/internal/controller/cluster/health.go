@@ -54,10 +54,12 @@ func (d *damper) judge(stored *metav1.Condition, seen metav1.Condition, trusted 
 // taints returns a Cluster's taints with ours in line with its Ready condition.
 func taints(cluster *clusterv1alpha1.Cluster, now time.Time) []corev1.Taint {
 	var want string
-	switch {
-	case meta.IsStatusConditionPresentAndEqual(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady, metav1.ConditionUnknown):
+	switch ready := meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady); {
+	case ready == nil:
+		// The first look takes a moment, and placement passes over the cluster until then.
+	case ready.Status == metav1.ConditionUnknown:
 		want = clusterv1alpha1.TaintUnreachable
-	case !cluster.Ready():
+	case ready.Status == metav1.ConditionFalse:
 		want = clusterv1alpha1.TaintNotReady
 	}
 	ours := func(t corev1.Taint) bool {

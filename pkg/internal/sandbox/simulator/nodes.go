@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 	kwok "sigs.k8s.io/kwok/pkg/kwok/controllers"
+	kwoklog "sigs.k8s.io/kwok/pkg/log"
 )
 
 const (
@@ -57,7 +59,7 @@ func StartNodes(ctx context.Context, member string, config *rest.Config) error {
 	if err != nil {
 		return err
 	}
-	return kubelets.Start(ctx)
+	return kubelets.Start(kwoklog.NewContext(ctx, kwoklog.NewLogger(os.Stderr, kwoklog.LevelWarn)))
 }
 
 func node(member string, number int) *corev1.Node {

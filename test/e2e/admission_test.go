@@ -1,0 +1,46 @@
+package e2e
+
+import "testing"
+
+func TestAdmissionNamesTheMistake(t *testing.T) {
+	s := parallelScope(t)
+	placed := func(placement string) string { return policy("p", deployments, "placement: {"+placement+"}") }
+	rule := func(fields string) string { return cron("c", targetDeployment("web"), "{name: a, "+fields+"}") }
+	const hpa = "{kind: FederatedHPA, name: web}"
+	for want, manifest := range map[string]string{
+		"spec.resourceSelectors in body should have at least 1": policy("p", "", duplicated),
+		"selects only in its own namespace":                     policy("p", "{apiVersion: v1, kind: Secret, namespace: other}", duplicated),
+		"give every resource selector a name":                   policy("p", deployments, "preemption: Always"),
+		"needs propagateDeps":                                   policy("p", deployments, "failover: {application: {decisionConditions: {}}}"),
+		"dispatchingOnClusters, not both":                       policy("p", deployments, "suspension: {dispatching: true, dispatchingOnClusters: {clusterNames: [a]}}"),
+
+		"clusterAffinities, not both":      placed("clusterAffinity: {}, clusterAffinities: [{affinityName: a}]"),
+		"its own affinityName":             placed("clusterAffinities: [{affinityName: a}, {affinityName: a}]"),
+		"valid label key":                  placed("clusterAffinities: [{affinityName: a b}]"),
+		"need dynamicWeight":               placed("clusterAffinities: [{affinityName: a, clusterNames: [a], overflowAffinities: [{affinityName: b}]}]"),
+		`"provider", "region", "zone"`:     placed("clusterAffinity: {fieldSelector: {matchExpressions: [{key: rack, operator: In}]}}"),
+		"Equal or Exists":                  placed("clusterTolerations: [{key: a, operator: Gt}]"),
+		"at least minGroups":               placed("spreadConstraints: [{minGroups: 3, maxGroups: 2}]"),
+		"with spreadByField: cluster":      placed("spreadConstraints: [{spreadByField: region}]"),
+		"weight in body should be greater": placed("replicaScheduling: {weightPreference: {staticWeightList: [{targetCluster: {}, weight: 0}]}}"),
+
+		`spec.rules[0].schedule: Invalid value: "61 * * * *": "61" is no minute`: rule(`schedule: "61 * * * *", targetReplicas: 1`),
+		`spec.rules[0].timeZone: Invalid value: unknown time zone "Oslo"`:        rule(`schedule: "@daily", timeZone: Oslo, targetReplicas: 1`),
+
+		"needs targetReplicas":        rule(`schedule: "@daily"`),
+		"Duplicate value":             rule(`schedule: "@daily", targetReplicas: 1}, {name: a, schedule: "@daily", targetReplicas: 2`),
+		"no greater than the maximum": cron("c", hpa, `{name: a, schedule: "@daily", targetMinReplicas: 3, targetMaxReplicas: 2}`),
+		"without / or %":              cron("c", "{kind: Deployment, name: ../x}", ""),
+	} {
+		refused(t, want)(s.try(hub, s.manifests(manifest), "create", "--validate=false", "--dry-run=server", "-f", "-"))
+	}
+
+	s.apply(hub, placed("replicaScheduling: {}"), configMap("settings", "a"))
+	s.await(hub, "propagationpolicies/p", "{.spec.placement.replicaScheduling.replicaSchedulingType} {.spec.preemption} {.metadata.finalizers[0]}", "Divided Never karmada.io/*")
+	refused(t, "cannot change")(s.try(hub, "", "label", "--overwrite", "pp/p", "propagationpolicy.karmada.io/permanent-id=x"))
+	refused(t, "cannot change")(s.try(hub, "", "patch", "pp/p", "--type=merge", "-p", `{"spec":{"schedulerName":"x"}}`))
+
+	s.kubectl(hub, "label", settings, "resourcetemplate.karmada.io/deletion-protected=Always")
+	refused(t, "is protected")(s.try(hub, "", "delete", settings))
+	s.kubectl(hub, "label", settings, "resourcetemplate.karmada.io/deletion-protected-")
+}

@@ -1,0 +1,122 @@
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"testing"
+	"time"
+)
+
+// once is a schedule that fires at one moment.
+func once(at time.Time) string { return at.UTC().Format(`"5 4 15 2 1 * 2006"`) }
+
+// history is the JSONPath of part of a rule's history.
+func history(rule, path string) string {
+	return fmt.Sprintf(`{.status.executionHistories[?(@.ruleName=="%s")].%s}`, rule, path)
+}
+
+func TestDemo(t *testing.T) {
+	s := scope{t, "default"}
+	t.Cleanup(func() { s.kubectl(hub, "delete", "-f", "../../artifacts/examples") })
+	contains(t, must(t)(sandbox("demo")), "rule demo fired", "export KUBECONFIG=", "sandbox down")
+	for i, want := range []string{"6", "4", "2"} {
+		s.check(members[i], web, "{.status.readyReplicas}", want)
+	}
+	s.check(hub, web, "{.status.readyReplicas}", "12")
+	contains(t, s.kubectl(hub, "get", "cronfhpa,rb"), "web-deployment", "member1=6,member2=4,member3=2", " at ")
+
+	status, err := sandboxStatus()
+	if err != nil {
+		t.Fatal(err)
+	}
+	response, err := http.Get(status.Parts[len(status.Parts)-1].Address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	metrics, _ := io.ReadAll(response.Body) // a short read fails the next line
+	contains(t, string(metrics), `cronfederatedhpa_rule_process_duration_seconds_count{result="success"}`, "cronfederatedhpa_process_duration_seconds_bucket")
+}
+
+func TestHubKilledAcrossADueTime(t *testing.T) {
+	s := newScope(t)
+	const hours = "cronfederatedhpas/hours"
+	s.apply(hub, policy("web", deployments, evenly), deployment(3), workload("Deployment", "edited", 3), workload("Deployment", "api", 3),
+		cron("edited", targetDeployment("edited"), `{name: once, schedule: "@every 2s", targetReplicas: 6}`))
+	s.await(hub, "deployments/edited", replicas, "6")
+	s.awaitRollout(web)
+
+	first := time.Now().Add(8 * time.Second).Truncate(time.Second)
+	second := first.Add(2 * time.Second)
+	s.apply(hub, cron("edited", targetDeployment("edited"), `{name: once, schedule: "@yearly", targetReplicas: 6}`),
+		cron("hours", targetDeployment("web"), fmt.Sprintf(
+			"{name: later, schedule: %s, targetReplicas: 6}, {name: earlier, schedule: %s, targetReplicas: 30}", once(second), once(first))))
+	restart := outage(t, "tideway")
+	s.check(hub, web, replicas, "3")
+
+	// With the webhook down, a bad rule gets in. It must not stop the one beside it, which no hub has seen yet.
+	s.scale(hub, "deployments/edited", 4)
+	s.apply(hub, cron("unseen", targetDeployment("api"), `{name: bad, schedule: "0 0 31 4 *", targetReplicas: 1}, {name: good, schedule: "@every 3s", targetReplicas: 0}`))
+	s.until("the clock", "past", func() (string, error) { return map[bool]string{true: "past"}[time.Now().After(second)], nil })
+	restart()
+
+	s.await(hub, web, replicas+" {.status.readyReplicas}", "6 6")
+	s.await(hub, hours, history("later", "successfulExecutions[*].scheduleTime"), second.UTC().Format(time.RFC3339))
+	if late := s.get(hub, hours, history("later", "successfulExecutions[0].executionTime")); late <= second.UTC().Format(time.RFC3339) {
+		t.Errorf("the actual time %s is not after the due time", late)
+	}
+	s.check(hub, hours, history("earlier", "successfulExecutions"), "")
+	s.check(member1, web, "{.metadata.generation}", "2") // the superseded count never reached it
+	s.await(hub, "deployments/api", replicas, "0")
+	s.await(hub, "cronfederatedhpas/unseen", condition("Ready", "message"), "spec.rules[0].schedule: *never fire*")
+	s.await(hub, "events", "{.items[*].reason}", "*StartRuleFailed*")
+	s.check(hub, "deployments/edited", replicas, "4")
+}
+
+// The status is put back to what it was before the firing, as if the process had died between its two writes.
+func TestFiringIsNotReplayedOverALaterEdit(t *testing.T) {
+	s := parallelScope(t)
+	const hours = "cronfederatedhpas/hours"
+	s.apply(hub, deployment(1))
+	due := time.Now().Add(10 * time.Second)
+	s.apply(hub, cron("hours", targetDeployment("web"), "{name: up, targetReplicas: 5, schedule: "+once(due)+"}"))
+	s.await(hub, hours, history("up", "successfulExecutions[0].appliedReplicas"), "5")
+	fired := s.get(hub, hours, history("up", "successfulExecutions"))
+
+	s.scale(hub, web, 2)
+	s.kubectl(hub, "patch", hours, "--subresource=status", "--type=merge", "-p",
+		fmt.Sprintf(`{"status":{"executionHistories":[{"ruleName":"up","nextExecutionTime":%q}]}}`, due.UTC().Format(time.RFC3339)))
+	s.await(hub, hours, history("up", "successfulExecutions"), fired)
+	s.check(hub, web, replicas, "2")
+}
+
+func TestFailedFiringIsRetried(t *testing.T) {
+	s := parallelScope(t)
+	const hours = "cronfederatedhpas/hours"
+	s.apply(hub, cron("hours", "{apiVersion: $NS.example/v1, kind: Widget, name: one}",
+		"{name: wake, targetReplicas: 4, schedule: "+once(time.Now().Add(10*time.Second))+`}, {name: idle, targetReplicas: 9, schedule: "* * * * * *", suspend: true}`))
+	s.await(hub, hours, condition("Ready", "reason")+history("wake", "failedExecutions[*].message"), "InvalidTarget*serves no kind*")
+	s.await(hub, "events", "{.items[*].reason}", "*ScaleFailed*")
+
+	widget := s.installWidgets()
+	s.await(hub, hours, condition("Ready", "reason"), "TargetNotFound")
+	s.apply(hub, "{apiVersion: $NS.example/v1, kind: Widget, metadata: {name: one}}")
+	s.await(hub, hours, condition("Ready", "status")+history("wake", "successfulExecutions[*].appliedReplicas"), "True4")
+	s.check(hub, widget, "{.spec.size}", "4")
+	s.check(hub, hours, history("idle", "nextExecutionTime"), "")
+}
+
+func TestRulesSetAFederatedHPAsBounds(t *testing.T) {
+	s := parallelScope(t)
+	const hpa, target = "federatedhpas/web", "{apiVersion: autoscaling.karmada.io/v1alpha1, kind: FederatedHPA, name: web}"
+	const bounds = "{.spec.minReplicas}-{.spec.maxReplicas}"
+	s.apply(hub, "{apiVersion: autoscaling.karmada.io/v1alpha1, kind: FederatedHPA, metadata: {name: web}, spec: {maxReplicas: 5, scaleTargetRef: "+targetDeployment("web")+"}}",
+		cron("floor", target, `{name: up, schedule: "@every 1s", targetMinReplicas: 10}`))
+	s.await(hub, "cronfederatedhpas/floor", condition("Ready", "message"), "*minReplicas 10 would be above maxReplicas 5*")
+	s.check(hub, hpa, bounds, "1-5")
+
+	s.apply(hub, cron("floor", target, `{name: up, schedule: "@every 1s", targetMinReplicas: 10, targetMaxReplicas: 20, successfulHistoryLimit: 2}`))
+	s.await(hub, "cronfederatedhpas/floor", condition("Ready", "status")+history("up", "successfulExecutions[*].appliedMinReplicas"), "True10 10")
+	s.check(hub, hpa, bounds+" {.metadata.generation}", "10-20 2")
+}

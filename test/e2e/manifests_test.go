@@ -1,0 +1,66 @@
+package e2e
+
+import "fmt"
+
+const (
+	duplicated = "placement: {}"
+	evenly     = "placement: {replicaScheduling: {replicaSchedulingType: Divided}}"
+	weighted   = `placement: {replicaScheduling: {weightPreference: {staticWeightList: [
+		{targetCluster: {clusterNames: [member1]}, weight: 3}, {targetCluster: {clusterNames: [member2]}, weight: 2},
+		{targetCluster: {clusterNames: [member3]}, weight: 1}]}}}`
+	inMember1 = "placement: {clusterAffinity: {clusterNames: [member1]}}"
+
+	deployments = "{apiVersion: apps/v1, kind: Deployment}"
+	configMaps  = "{apiVersion: v1, kind: ConfigMap}"
+
+	web        = "deployments/web"
+	webBinding = "resourcebindings/web-deployment"
+	settings   = "configmaps/settings"
+)
+
+func workload(kind, name string, count int) string {
+	return fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: %[2]s}, spec: {replicas: %d, selector: {matchLabels: {app: %[2]s}},
+		template: {metadata: {labels: {app: %[2]s}}, spec: {containers: [{name: app, image: "app:1", ports: [{containerPort: 80}]}]}}}}`, kind, name, count)
+}
+
+func deployment(count int) string { return workload("Deployment", "web", count) }
+
+func configMap(name, value string) string {
+	return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {key: %s}}", name, value)
+}
+
+func policy(name, selectors, rest string) string {
+	return fmt.Sprintf("{apiVersion: policy.karmada.io/v1alpha1, kind: PropagationPolicy, metadata: {name: %s}, spec: {resourceSelectors: [%s], %s}}", name, selectors, rest)
+}
+
+func clusterPolicy(name, selectors, rest string) string {
+	return fmt.Sprintf("{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterPropagationPolicy, metadata: {name: %s}, spec: {resourceSelectors: [%s], %s}}", name, selectors, rest)
+}
+
+func cron(name, target, rules string) string {
+	return fmt.Sprintf("{apiVersion: autoscaling.karmada.io/v1alpha1, kind: CronFederatedHPA, metadata: {name: %s}, spec: {scaleTargetRef: %s, rules: [%s]}}", name, target, rules)
+}
+
+func targetDeployment(name string) string {
+	return fmt.Sprintf("{apiVersion: apps/v1, kind: Deployment, name: %s}", name)
+}
+
+// widgetCRD defines a scalable kind in a group that is the test's own.
+const widgetCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.$NS.example}, spec: {
+	group: $NS.example, scope: Namespaced, names: {kind: Widget, plural: widgets},
+	versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}},
+		subresources: {status: {}, scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size}}}]}}`
+
+// installWidgets returns the name of the widget "one".
+func (s scope) installWidgets() string {
+	s.Helper()
+	s.apply(hub, widgetCRD)
+	plural := "widgets." + s.namespace + ".example"
+	s.kubectl(hub, "wait", "--for=condition=Established", "crd/"+plural)
+	return plural + "/one"
+}
+
+// startup is a patch that rolls a workload out with pods that take so long to turn Ready.
+func startup(delay string) string {
+	return fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{"sandbox.tideway.io/startup":%q}}}}}`, delay)
+}

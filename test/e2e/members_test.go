@@ -1,0 +1,134 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/util/rand"
+)
+
+func join(name, memberKubeconfig string) (string, error) {
+	return tidectl("join", name, "--kubeconfig", hub.kubeconfig(), "--cluster-kubeconfig", memberKubeconfig)
+}
+
+func unjoin(name string, flags ...string) (string, error) {
+	return tidectl(append([]string{"unjoin", name, "--kubeconfig", hub.kubeconfig()}, flags...)...)
+}
+
+func (s scope) awaitMember(name string) {
+	s.Helper()
+	s.await(hub, "clusters/"+name, condition("Ready", "status")+"{.spec.taints}", "True")
+}
+
+func TestDeadMemberStopsCountingAndLosesNothing(t *testing.T) {
+	s := newScope(t)
+	s.await(hub, "clusters/member2", "{.status.nodeSummary.readyNum} {.status.resourceSummary.allocatable.cpu} {.status.apiEnablements[*].groupVersion}", "3 96 *apps/v1*")
+	s.apply(hub, policy("all", deployments+", "+configMaps, evenly), deployment(6), configMap("doomed", "a"), configMap("reborn", "a"))
+	s.awaitRollout(web)
+	s.await(member2, "configmaps/reborn", managed, "true")
+	copyID := s.get(member2, web, uid)
+
+	revive := outage(t, "member2")
+	refused(t, "cannot use the member")(join("member2", member2.kubeconfig()))
+	s.await(hub, "clusters/member2", condition("Ready", "reason")+" {.spec.taints[*].key}", "ClusterNotReachable cluster.karmada.io/not-ready")
+	s.await(hub, web, "{.status.readyReplicas} {.status.availableReplicas} "+condition("Available", "status"), "4 4 False")
+	s.check(hub, webBinding, "{.status.aggregatedStatus[*].health}", "Healthy Unknown Healthy")
+	contains(t, s.rolloutVerdict(web), "4 of 6 updated replicas are available")
+
+	// The others go on, and its share waits for it.
+	s.scale(hub, web, 9)
+	s.await(hub, web, "{.status.readyReplicas}", "6")
+	s.check(hub, webBinding, shares, "member1=3,member2=3,member3=3")
+	contains(t, s.rolloutVerdict(web), "Waiting for")
+	s.kubectl(hub, "delete", "configmaps/doomed", "configmaps/reborn")
+	s.apply(hub, configMap("reborn", "b"))
+	s.await(member1, "configmaps/reborn", "{.data.key}", "b")
+	s.await(hub, "resourcebindings/doomed-configmap", condition("FullyApplied", "message"), "member2: the cluster is not Ready*")
+
+	revive()
+	s.awaitMember("member2")
+	s.awaitRollout(web)
+	s.check(member2, web, uid+replicas, copyID+"3")
+	s.await(hub, "resourcebindings/doomed-configmap", uid, absent)
+	s.check(member2, "configmaps/doomed", uid, absent)
+	s.await(member2, "configmaps/reborn", "{.data.key}", "b")
+}
+
+func TestRotatedTokenIsPickedUp(t *testing.T) {
+	s := newScope(t)
+	s.apply(hub, policy("all", configMaps, inMember1))
+	scope{t, "karmada-cluster"}.kubectl(member1, "delete", "serviceaccount,secret", "karmada-member1", "--ignore-not-found")
+	// The member remembers a good token for some seconds, so keep asking until it refuses.
+	s.until("the old token", "*Unauthorized*", func() (string, error) {
+		if _, err := s.try(hub, "", "create", "configmap", "c"+rand.String(6)); err != nil {
+			return "", err
+		}
+		return s.read(hub, "resourcebindings", "{.items[*].status.conditions[*].message}")
+	})
+	must(t)(join("member1", member1.kubeconfig()))
+	s.apply(hub, configMap("settings", "a"))
+	s.await(member1, settings, "{.data.key}", "a")
+	s.kubectl(member1, "delete", settings, "--wait=false")
+	s.await(member1, settings, "{.data.key}", "a") // the watch has the new token too
+}
+
+func TestLeavingKeepsWorkloadsUnlessAsked(t *testing.T) {
+	s := newScope(t)
+	t.Cleanup(func() {
+		must(t)(join("member3", member3.kubeconfig()))
+		s.awaitMember("member3")
+	})
+	s.apply(hub, policy("web", deployments, evenly), policy("all", configMaps, duplicated), deployment(6), configMap("settings", "a"))
+	s.awaitRollout(web)
+	s.await(member3, settings, managed, "true")
+	copyID := s.get(member3, settings, uid)
+
+	refused(t, "leads to another cluster")(unjoin("member3", "--cluster-kubeconfig", member1.kubeconfig()))
+	must(t)(unjoin("member3", "--cluster-kubeconfig", member3.kubeconfig()))
+	s.awaitEach(web, replicas, "3", "3", "2")
+	accounts := scope{t, "karmada-cluster"}
+	accounts.check(hub, "secrets/member3", uid, absent)
+	accounts.check(member3, "clusterroles/karmada-controller-manager:karmada-member3", uid, absent)
+
+	// A join that fails at its last step takes back the earlier ones.
+	accounts.kubectl(hub, "create", "secret", "generic", "taken")
+	refused(t, "was not made by joining")(join("taken", member3.kubeconfig()))
+	accounts.check(member3, "clusterroles/karmada-controller-manager:karmada-taken", uid, absent)
+	accounts.check(hub, "clusters/taken", uid, absent)
+	accounts.kubectl(hub, "delete", "secret", "taken")
+
+	s.apply(hub, configMap("settings", "b"))
+	must(t)(join("member3", member3.kubeconfig()))
+	s.await(member3, settings, uid+"{.data.key}", copyID+"b")
+
+	must(t)(unjoin("member3", "--remove-workloads"))
+	s.check(member3, settings, uid, absent)
+}
+
+func TestJoinRefusesBadInput(t *testing.T) {
+	t.Parallel()
+	good, err := os.ReadFile(member1.kubeconfig())
+	if err != nil {
+		t.Fatal(err)
+	}
+	file := func(content string) string {
+		path := filepath.Join(t.TempDir(), "kubeconfig")
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	refused(t, "is no cluster name")(join("East_1", member1.kubeconfig()))
+	refused(t, "already a member, named member1")(join("east", member1.kubeconfig()))
+	refused(t, "belongs to another cluster")(join("member1", member2.kubeconfig()))
+	refused(t, "the hub itself")(join("east", hub.kubeconfig()))
+	refused(t, "no such file")(join("east", filepath.Join(t.TempDir(), "missing")))
+	refused(t, "selects no cluster")(join("east", file("")))
+	refused(t, "reading kubeconfig")(join("east", file("{")))
+	refused(t, "cannot use the member")(join("east", file(regexp.MustCompile(`client-certificate-data: .*\n.*client-key-data: .*`).ReplaceAllString(string(good), "token: wrong"))))
+	refused(t, "leads to no hub")(tidectl("join", "east", "--kubeconfig", member2.kubeconfig(), "--cluster-kubeconfig", member1.kubeconfig()))
+	refused(t, "no member named")(unjoin("east"))
+	scope{T: t}.check(hub, "clusters", "{.items[*].metadata.name}", "member1 member2 member3")
+}

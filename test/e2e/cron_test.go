@@ -58,7 +58,7 @@ func TestHubKilledAcrossADueTime(t *testing.T) {
 	// With the webhook down, a bad rule gets in. It must not stop the one beside it, which no hub has seen yet.
 	s.scale(hub, "deployments/edited", 4)
 	s.apply(hub, cron("unseen", targetDeployment("api"), `{name: bad, schedule: "0 0 31 4 *", targetReplicas: 1}, {name: good, schedule: "@every 3s", targetReplicas: 0}`))
-	s.until("the clock", "past", func() (string, error) { return map[bool]string{true: "past"}[time.Now().After(second)], nil })
+	s.untilTrue("that both rules are overdue", func() bool { return time.Now().After(second.Add(time.Second)) })
 	restart()
 
 	s.await(hub, web, replicas+" {.status.readyReplicas}", "6 6")

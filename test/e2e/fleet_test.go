@@ -207,6 +207,12 @@ func (s scope) until(what, want string, look func() (string, error)) {
 	}
 }
 
+// untilTrue waits for something that cannot fail.
+func (s scope) untilTrue(what string, holds func() bool) {
+	s.Helper()
+	s.until(what, "true", func() (string, error) { return strconv.FormatBool(holds()), nil })
+}
+
 func (s scope) awaitRollout(object string) {
 	s.Helper()
 	s.kubectl(hub, "rollout", "status", object, "--timeout", patience.String())

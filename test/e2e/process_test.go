@@ -45,10 +45,7 @@ func TestStandbyTakesOverAndRewritesNothing(t *testing.T) {
 	t.Cleanup(func() { _ = standby.Process.Kill() })
 	before := s.writes()
 	restart := outage(t, "tideway")
-	s.until("the lease", "taken over", func() (string, error) {
-		holder, err := lease.read(hub, "leases/tideway-hub", "{.spec.holderIdentity}")
-		return map[bool]string{true: "taken over"}[holder != leader], err
-	})
+	s.untilTrue("that the standby has the lease", func() bool { return lease.get(hub, "leases/tideway-hub", "{.spec.holderIdentity}") != leader })
 
 	// A namespace's whole life shows that the new leader works in every member, and outlasts its re-check.
 	marker := newScope(t)
@@ -82,10 +79,10 @@ func TestSandboxSurvivesAPowerCut(t *testing.T) {
 	}
 	for _, part := range before.Parts {
 		for _, pid := range part.PIDs {
-			s.until(part.Name+"'s process", "gone", func() (string, error) {
+			s.untilTrue("that "+part.Name+"'s process is gone", func() bool {
 				// Where nothing reaps orphans, a dead one stays as a zombie.
 				stat, err := os.ReadFile(fmt.Sprint("/proc/", pid, "/stat"))
-				return map[bool]string{true: "gone"}[err != nil || strings.Contains(string(stat), ") Z ")], nil
+				return err != nil || strings.Contains(string(stat), ") Z ")
 			})
 		}
 	}

@@ -56,7 +56,11 @@ func TestAnyKindPropagates(t *testing.T) {
 	widget := s.installWidgets()
 	s.apply(hub, "{apiVersion: $NS.example/v1, kind: Widget, metadata: {name: one}, spec: {size: 6, paint: {colour: red}}}")
 	s.await(hub, "propagationpolicies/all", condition("Ready", "status"), "True")
-	s.awaitEach(widget, "{.spec.paint.colour}", "red", "red", "red")
+	s.await(hub, "resourcebindings/one-widget", condition("FullyApplied", "status"), "True")
+	// It went to whichever member served the kind first, and moves only when asked.
+	for _, member := range members {
+		s.await(hub, "clusters/"+member.name, "{.status.apiEnablements[*].groupVersion}", "*"+s.namespace+"*")
+	}
 	s.patch(hub, "resourcebindings/one-widget", `{"spec":{"rescheduleTriggeredAt":"2100-01-01T00:00:00Z"}}`)
 	s.awaitEach(widget, "{.spec.size}", "3", "2", "1")
 	s.patch(member2, widget, `{"spec":{"paint":{"colour":"blue"}}}`)

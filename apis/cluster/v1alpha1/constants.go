@@ -60,11 +60,11 @@ const (
 	// ClusterFinalizer keeps a deleted Cluster until no binding names it.
 	ClusterFinalizer = "karmada.io/cluster-controller"
 
-	// RemoveWorkloadsAnnotation, when "true" on a Cluster that is being deleted, has the hub delete what it propagated
+	// RemoveWorkloadsAnnotation is "true" on a deleted Cluster if the hub should first delete what it propagated
 	// there. Without it the workloads keep running.
 	RemoveWorkloadsAnnotation = "tideway.io/remove-workloads"
 
-	// ExecutionNamespacePrefix, followed by a Cluster's name, is that Cluster's own namespace on the hub.
+	// ExecutionNamespacePrefix and a Cluster's name make up that Cluster's own namespace on the hub.
 	ExecutionNamespacePrefix = "karmada-es-"
 
 	// MaxNameLength is the longest name that a Cluster may have.

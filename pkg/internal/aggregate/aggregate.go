@@ -11,7 +11,7 @@ import (
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 )
 
-// ModeAnnotation, on a Duplicated workload, is "sum" for the members' counts added up, or "per-cluster" for those of
+// ModeAnnotation on a Duplicated workload is "sum" for the members' counts added up, or "per-cluster" for those of
 // the member that is furthest behind.
 const ModeAnnotation = "tideway.io/status"
 

@@ -16,10 +16,10 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/build/property"
 )
 
-// member has seen the current generation, and has pods of which some are updated and some ready.
-func member(desired, pods, updated, ready int32) Member {
+// member should run two pods, has seen the current generation, and has pods of which some are updated and some ready.
+func member(pods, updated, ready int32) Member {
 	status, _ := json.Marshal(progress{ObservedGeneration: 1, Replicas: pods, Updated: updated, Ready: ready, Available: ready})
-	return Member{Name: "m", Desired: desired, Exists: true, Current: true, Generation: 1, Status: status}
+	return Member{Name: "m", Desired: 2, Exists: true, Current: true, Generation: 1, Status: status}
 }
 
 func (m Member) stale() Member {
@@ -44,7 +44,7 @@ func template[T any](count int32, observed int, annotations string) *T {
 func TestDeployment(t *testing.T) {
 	const helm = "meta.helm.sh/release-name: a"
 	const timedOut = "conditions: [{type: Progressing, status: 'False', reason: ProgressDeadlineExceeded}]"
-	done := member(2, 2, 2, 2)
+	done := member(2, 2, 2)
 	for name, c := range map[string]struct {
 		divided, unplaced bool
 		observed          int
@@ -53,17 +53,17 @@ func TestDeployment(t *testing.T) {
 		want              string // observed generation, pods/updated/ready, Available, Progressing
 	}{
 		"finished":                       {divided: true, members: []Member{done, done}, want: "2 4/4/4 True NewReplicaSetAvailable"},
-		"one member is rolling":          {divided: true, members: []Member{done, member(2, 3, 1, 2)}, want: "2 5/3/4 True ReplicaSetUpdated"},
+		"one member is rolling":          {divided: true, members: []Member{done, member(3, 1, 2)}, want: "2 5/3/4 True ReplicaSetUpdated"},
 		"one has the old content":        {divided: true, members: []Member{done, done.stale()}, want: "0 4/4/4 True ReplicaSetUpdated"},
 		"one has not looked yet":         {divided: true, members: []Member{done, done.with("observedGeneration: 0")}, want: "0 4/4/4 True ReplicaSetUpdated"},
 		"the count is not placed":        {divided: true, unplaced: true, members: []Member{done}, want: "0 2/2/2 False ReplicaSetUpdated"},
-		"one has timed out":              {divided: true, members: []Member{done, member(2, 2, 2, 0).with(timedOut)}, want: "2 4/4/2 False ProgressDeadlineExceeded"},
+		"one has timed out":              {divided: true, members: []Member{done, member(2, 2, 0).with(timedOut)}, want: "2 4/4/2 False ProgressDeadlineExceeded"},
 		"an old timeout does not count":  {divided: true, members: []Member{done, done.with(timedOut).stale()}, want: "0 4/4/4 True ReplicaSetUpdated"},
 		"one dies after the rollout":     {divided: true, observed: 2, members: []Member{done, silent}, want: "2 4/4/2 False ReplicaSetUpdated"},
 		"one is dead during it":          {divided: true, members: []Member{done, silent}, want: "0 4/2/2 False ReplicaSetUpdated"},
-		"a sum that misleads is held":    {members: []Member{done, member(2, 1, 1, 1)}, want: "0 3/3/3 False ReplicaSetUpdated"},
-		"or padded, if that is too late": {observed: 2, members: []Member{done, member(2, 1, 1, 1)}, want: "2 4/3/3 False ReplicaSetUpdated"},
-		"Helm sees the slowest":          {annotations: helm, members: []Member{done, member(2, 3, 1, 2)}, want: "2 3/1/2 True ReplicaSetUpdated"},
+		"a sum that misleads is held":    {members: []Member{done, member(1, 1, 1)}, want: "0 3/3/3 False ReplicaSetUpdated"},
+		"or padded, if that is too late": {observed: 2, members: []Member{done, member(1, 1, 1)}, want: "2 4/3/3 False ReplicaSetUpdated"},
+		"Helm sees the slowest":          {annotations: helm, members: []Member{done, member(3, 1, 2)}, want: "2 3/1/2 True ReplicaSetUpdated"},
 		"unless the user wants sums":     {annotations: helm + ", tideway.io/status: sum", members: []Member{done, done}, want: "2 4/4/4 True NewReplicaSetAvailable"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -87,7 +87,7 @@ func TestKubectlSaysDoneExactlyWhenEveryMemberIs(t *testing.T) {
 			updated := rapid.SampledFrom([]int32{2, 2, 1, 0}).Draw(t, "updated")
 			pods := updated + rapid.SampledFrom([]int32{0, 0, 1}).Draw(t, "old")
 			ready := max(0, pods-rapid.SampledFrom([]int32{0, 0, 1}).Draw(t, "unready"))
-			m := member(2, pods, updated, ready)
+			m := member(pods, updated, ready)
 			m = rapid.SampledFrom([]Member{m, m, m, m.stale(), silent}).Draw(t, "state")
 			in.Members, total = append(in.Members, m), total+2
 			allDone = allDone && m.Current && updated == 2 && pods == 2 && ready == 2
@@ -112,8 +112,8 @@ func TestKubectlSaysDoneExactlyWhenEveryMemberIs(t *testing.T) {
 }
 
 func TestStatefulSet(t *testing.T) {
-	done := member(2, 2, 2, 2).with("{currentRevision: b, updateRevision: b}")
-	rolling := member(2, 2, 1, 1).with("{currentRevision: a, updateRevision: b}")
+	done := member(2, 2, 2).with("{currentRevision: b, updateRevision: b}")
+	rolling := member(2, 1, 1).with("{currentRevision: a, updateRevision: b}")
 	for name, c := range map[string]struct {
 		divided bool
 		second  Member
@@ -135,7 +135,7 @@ func TestStatefulSet(t *testing.T) {
 }
 
 func TestItem(t *testing.T) {
-	status, health := Item(DeploymentKind, member(2, 2, 2, 1), 7)
+	status, health := Item(DeploymentKind, member(2, 2, 1), 7)
 	const want = `{"generation":1,"observedGeneration":1,"resourceTemplateGeneration":7,"replicas":2,"updatedReplicas":2,"readyReplicas":1,"availableReplicas":1}`
 	if string(status) != want || health != workv1alpha2.ResourceUnhealthy {
 		t.Errorf("got %s, %s", status, health)

@@ -22,9 +22,6 @@ import (
 const (
 	workersPerMember = 8
 	visitTimeout     = 30 * time.Second
-	// quietFailures is how many attempts may fail before that is reported. A first one often only came before its
-	// namespace or its CRD.
-	quietFailures = 3
 )
 
 // session is all work in one member, for as long as one connection is in use.
@@ -116,7 +113,7 @@ func (s *session) visit(ref templates.Ref, priority queue.Priority) error {
 		v.failures, v.failure = 0, ""
 	default:
 		v.failures++
-		if v.failures > quietFailures || lasting(err) {
+		if v.failures > quietFailures(err) {
 			v.failure = conditions.Shorten(redact(ref, err))
 		}
 	}
@@ -160,8 +157,16 @@ func (s *session) carryOut(ctx context.Context, plan *Plan, target Target, v *vi
 	return o.apply(ctx, target.Manifest, v)
 }
 
-// lasting is true for a failure that an immediate retry will not mend.
-func lasting(err error) bool { return errors.Is(err, errForeign) || apierrors.IsInvalid(err) }
+// quietFailures is how many attempts may fail before that is reported.
+func quietFailures(err error) int {
+	switch {
+	case errors.Is(err, errForeign) || apierrors.IsInvalid(err):
+		return 0
+	case errors.Is(err, errTerminating):
+		return 9 // about 25 seconds, which is longer than a namespace takes to go
+	}
+	return 3 // an object often comes just before its namespace or its CRD
+}
 
 // redact keeps a Secret's data out of status, Events and logs. A member's refusal may quote the request.
 func redact(ref templates.Ref, err error) string {

@@ -53,9 +53,9 @@ func dial(ctx context.Context, role string, config *rest.Config) (*server, error
 	return &server{Client: c, id: string(system.UID)}, nil
 }
 
-func (hub *server) clusters(ctx context.Context) ([]clusterv1alpha1.Cluster, error) {
+func (s *server) clusters(ctx context.Context) ([]clusterv1alpha1.Cluster, error) {
 	var list clusterv1alpha1.ClusterList
-	if err := hub.List(ctx, &list); meta.IsNoMatchError(err) {
+	if err := s.List(ctx, &list); meta.IsNoMatchError(err) {
 		return nil, errors.New("--kubeconfig leads to no hub: it does not serve Clusters; check the file, or run tideway hub against it first")
 	} else if err != nil {
 		return nil, fmt.Errorf("listing the hub's clusters: %w", err)

@@ -136,7 +136,7 @@ func (f findings) describe(cluster *clusterv1alpha1.Cluster) {
 	known := slices.DeleteFunc(slices.Clone(status.APIEnablements), func(api clusterv1alpha1.APIEnablement) bool {
 		return !slices.Contains(f.apis.silent, api.GroupVersion)
 	})
-	status.KubernetesVersion, status.APIEnablements = f.version, append(known, f.apis.served...)
+	status.KubernetesVersion, status.APIEnablements = f.version, slices.Concat(known, f.apis.served)
 	slices.SortFunc(status.APIEnablements, func(a, b clusterv1alpha1.APIEnablement) int { return cmp.Compare(a.GroupVersion, b.GroupVersion) })
 
 	reason, message := clusterv1alpha1.ReasonAPIEnablementsComplete, "every API group answered"

@@ -71,7 +71,7 @@ func indexKey(ref templates.Ref) string { return ref.GroupKind.String() + "/" + 
 func (r *reconciler) onChange(change queue.Change[*autoscalingv1alpha1.CronFederatedHPA]) {
 	object := change.Object
 	if change.Old != nil && change.New != nil && change.Old.Generation == object.Generation &&
-		change.Old.UID == object.UID && object.Annotations[rules.StartsAnnotation] != "" {
+		change.Old.UID == object.UID && object.Annotations[rules.StartsAnnotation] != "" && !r.overdue(object) {
 		return // our own write
 	}
 	priority := change.Priority

@@ -101,15 +101,16 @@ func (p picture) obstacles(states ...dispatch.State) string {
 
 func (p picture) fullyApplied() metav1.Condition {
 	reason, message := workv1alpha2.ReasonApplying, "a change is on its way to the members"
-	if failed := p.obstacles(dispatch.Failed, dispatch.Disconnected, dispatch.Syncing); failed != "" {
+	switch failed, frozen := p.obstacles(dispatch.Failed, dispatch.Disconnected, dispatch.Syncing), p.obstacles(dispatch.Frozen); {
+	case failed != "":
 		reason, message = workv1alpha2.ReasonFullyAppliedFailed, failed
-	} else if frozen := p.obstacles(dispatch.Frozen); frozen != "" {
+	case frozen != "":
 		reason, message = workv1alpha2.ReasonFrozen, frozen
-	} else if len(p.Targets) == 0 {
+	case len(p.Targets) == 0:
 		reason, message = workv1alpha2.ReasonFullyAppliedFailed, "the binding has no clusters"
-	} else if p.all(dispatch.Applied) && !p.Origin.Placed {
+	case p.all(dispatch.Applied) && !p.Origin.Placed:
 		reason, message = workv1alpha2.ReasonFrozen, "the members keep their shares of an earlier count, because the new one is not placed"
-	} else if p.all(dispatch.Applied) {
+	case p.all(dispatch.Applied):
 		reason, message = workv1alpha2.ReasonFullyAppliedSuccess, "every member holds the current template"
 	}
 	return conditions.Of(workv1alpha2.ConditionFullyApplied, reason == workv1alpha2.ReasonFullyAppliedSuccess, reason, message)

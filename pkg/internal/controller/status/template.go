@@ -8,6 +8,7 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -62,7 +63,9 @@ func (r *reconciler) writeTemplate(ctx context.Context, p picture, u *update, b 
 	}
 	var err error
 	if u.helm != nil {
-		err = r.keepStandIn(ctx, u.helm)
+		if err = r.keepStandIn(ctx, u.helm); apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+			err = nil
+		}
 	}
 	if u.after != nil {
 		err = errors.Join(err, r.patchStatus(ctx, p, u))

@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	// HeartbeatLabel, with the value "stopped" on a Node, stops its lease and its pods from being updated.
+	// HeartbeatLabel set to "stopped" on a Node stops its lease and its pods from being updated.
 	HeartbeatLabel = "sandbox.tideway.io/heartbeat"
 	// HeartbeatTimeout is how long a Node's lease lasts. It is renewed four times as often.
 	HeartbeatTimeout = 20 * time.Second
@@ -53,6 +53,7 @@ func StartNodes(ctx context.Context, member string, config *rest.Config) error {
 	kubelets, err := kwok.NewController(kwok.Config{
 		ID: "sandbox", Clock: clock.RealClock{}, TypedClient: typed, DynamicClient: untyped, RESTClient: typed.RESTClient(),
 		LocalStages: lifecycle, ManageNodesWithLabelSelector: beating, CIDR: "10.244.0.1/16",
+		NodeIP:                   "192.0.2.100", // for a Node that the user adds without an address
 		NodeLeaseDurationSeconds: uint(HeartbeatTimeout.Seconds()), NodeLeaseParallelism: 1,
 		NodePlayStageParallelism: 1, PodPlayStageParallelism: 4, PodsOnNodeSyncParallelism: 1,
 	})

@@ -9,7 +9,7 @@ import (
 	podstages "sigs.k8s.io/kwok/kustomize/stage/pod/fast"
 )
 
-// StartupAnnotation, on a pod, is how long it takes to turn Ready, such as "20s", or is "never".
+// StartupAnnotation on a pod is how long it takes to turn Ready, such as "20s", or is "never".
 const StartupAnnotation = "sandbox.tideway.io/startup"
 
 // podRecovers makes a pod Ready again when its node's heartbeat resumes.
@@ -44,7 +44,7 @@ func stages() (map[internalversion.StageResourceRef][]*internalversion.Stage, er
 		}
 		if text == podstages.DefaultPodReady {
 			startup := `.metadata.annotations["` + StartupAnnotation + `"]`
-			stage.Spec.Delay = &v1alpha1.StageDelay{DurationMilliseconds: new(int64(0)), DurationFrom: &v1alpha1.ExpressionFrom{ExpressionFrom: startup}}
+			stage.Spec.Delay = &v1alpha1.StageDelay{DurationMilliseconds: new(int64(0)), DurationFrom: &v1alpha1.ExpressionFrom{JQ: &v1alpha1.ExpressionJQ{Expression: startup}}}
 			var notNever v1alpha1.MatchExpression
 			if err := yaml.UnmarshalStrict([]byte(`{key: '`+startup+`', operator: NotIn, values: [never]}`), &notNever); err != nil {
 				return nil, err

@@ -102,8 +102,9 @@ func TestSimulatedNodesAndPods(t *testing.T) {
 	s := parallelScope(t)
 	s.awaitEach("namespaces/"+s.namespace, managed, "true")
 	node := "nodes/" + s.namespace
-	s.apply(member1, `{apiVersion: v1, kind: Node, metadata: {name: $NS}, spec: {unschedulable: true}}`)
+	s.apply(member1, `{apiVersion: v1, kind: Node, metadata: {name: $NS, labels: {kubernetes.io/hostname: $NS}}, spec: {unschedulable: true}}`)
 	t.Cleanup(func() { s.kubectl(member1, "delete", node) })
+	s.await(member1, node, condition("Ready", "status"), "True")
 	s.await(member1, "serviceaccounts/default", "{.metadata.name}", "default")
 	s.apply(member1, `{apiVersion: v1, kind: Pod, metadata: {name: app}, spec: {nodeName: $NS, containers: [{name: app, image: app}]}}`)
 	s.await(member1, "pods/app", condition("Ready", "status"), "True")

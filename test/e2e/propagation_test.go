@@ -66,6 +66,14 @@ func TestAnyKindPropagates(t *testing.T) {
 	s.patch(member2, widget, `{"spec":{"paint":{"colour":"blue"}}}`)
 	s.await(member2, widget, "{.spec.paint.colour}", "red")
 
+	// A member that loses the kind gets it back, and then the object.
+	lost := s.get(member2, widget, uid)
+	s.kubectl(member2, "delete", "crd/widgets."+s.namespace+".example", "--wait=false")
+	s.untilTrue("that member2 has a new widget", func() bool {
+		found, err := s.read(member2, widget, uid)
+		return err == nil && found != lost && found != absent
+	})
+
 	s.kubectl(hub, "delete", role, "crd/widgets."+s.namespace+".example", "clusterpropagationpolicy/"+s.namespace)
 	s.awaitEach(role, uid, absent, absent, absent)
 	s.await(hub, "resourcebindings/one-widget", uid, absent)

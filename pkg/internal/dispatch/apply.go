@@ -102,7 +102,7 @@ func (o object) applyOverLive(ctx context.Context, desired *unstructured.Unstruc
 		desired.SetResourceVersion("1")
 		return o.send(ctx, desired)
 	}
-	switch held := copyOf(live); {
+	switch held := copyOf(live, nil); {
 	case held.terminating:
 		return nil, errTerminating
 	case held.hub != o.hub && !m.Overwrite:

@@ -15,7 +15,7 @@ import (
 // Copy is the little that is kept of an object in a member. It is immutable.
 type Copy struct {
 	Generation int64
-	// Replicas is spec.replicas, if there is such a field.
+	// Replicas is the field behind the kind's scale subresource, if there is one.
 	Replicas *int32
 	// Status is JSON, or nil.
 	Status []byte
@@ -29,14 +29,14 @@ type Copy struct {
 	owned string
 }
 
-func copyOf(object *unstructured.Unstructured) *Copy {
+func copyOf(object *unstructured.Unstructured, replicasPath []string) *Copy {
 	annotations := object.GetAnnotations()
 	c := &Copy{
 		Generation: object.GetGeneration(), uid: object.GetUID(), terminating: object.GetDeletionTimestamp() != nil,
 		hub: annotations[render.HubAnnotation], hash: render.ParseHash(annotations[render.HashAnnotation]),
 		labelled: object.GetLabels()[workv1alpha2.ManagedLabel] == "true",
 	}
-	if replicas, found, _ := unstructured.NestedInt64(object.Object, "spec", "replicas"); found {
+	if replicas, found, _ := unstructured.NestedInt64(object.Object, replicasPath...); found {
 		c.Replicas = new(int32(replicas))
 	}
 	// What was decoded from JSON always encodes.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"maps"
 	"reflect"
+	"slices"
 	"sync"
 
 	"k8s.io/client-go/tools/cache"
@@ -101,7 +102,7 @@ func (d *Dispatcher) Set(plan *Plan) {
 	// A binding that was written is news. The first plan for one that was not is the re-check after a start.
 	priority := queue.PriorityOf(old == nil && !plan.Fresh)
 	for cluster, target := range plan.Targets {
-		if was, known := before[cluster]; known && was.sameOrder(target) && old.GVK == plan.GVK {
+		if was, known := before[cluster]; known && was.sameOrder(target) && old.GVK == plan.GVK && slices.Equal(old.ReplicasPath, plan.ReplicasPath) {
 			target.serial = was.serial
 		} else {
 			d.serial++

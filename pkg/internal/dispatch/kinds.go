@@ -2,10 +2,12 @@ package dispatch
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
@@ -19,21 +21,36 @@ var namespaceKind = templates.Kind{GVK: corev1.SchemeGroupVersion.WithKind("Name
 type kind struct {
 	templates.Kind
 	copies *watch.Cache[Copy]
+	stop   context.CancelFunc
 }
 
 // kind starts watching a kind when it is first needed.
-func (s *session) kind(ctx context.Context, gvk schema.GroupVersionKind) (*kind, error) {
+func (s *session) kind(ctx context.Context, plan *Plan) (*kind, error) {
 	s.own.Lock()
-	k := s.kinds[gvk]
+	k := s.kinds[plan.GVK]
 	s.own.Unlock()
 	if k != nil {
-		return k, nil
+		if plan.ReplicasPath == nil || slices.Equal(k.ReplicasPath, plan.ReplicasPath) {
+			return k, nil
+		}
+		s.forget(k) // its cache has the counts from another field
 	}
-	found, err := templates.Discover(ctx, s.connection.Typed.Discovery().RESTClient(), gvk)
+	found, err := templates.Discover(ctx, s.connection.Typed.Discovery().RESTClient(), plan.GVK)
 	if err != nil {
 		return nil, err
 	}
+	found.ReplicasPath = plan.ReplicasPath
 	return s.watch(found), nil
+}
+
+// forget ends a watch. The next visit looks the kind up again.
+func (s *session) forget(k *kind) {
+	s.own.Lock()
+	defer s.own.Unlock()
+	k.stop()
+	if s.kinds[k.GVK] == k {
+		delete(s.kinds, k.GVK)
+	}
 }
 
 func (s *session) watch(found templates.Kind) *kind {
@@ -42,15 +59,17 @@ func (s *session) watch(found templates.Kind) *kind {
 	if k := s.kinds[found.GVK]; k != nil {
 		return k
 	}
-	k := &kind{Kind: found}
+	ctx, stop := context.WithCancel(s.ctx)
+	k := &kind{Kind: found, stop: stop}
 	k.copies = watch.New(watch.Options[Copy]{
 		Name: s.cluster + " " + found.Resource.GroupResource().String(), Client: s.connection.Dynamic.Resource(found.Resource),
-		LabelSelector: workv1alpha2.ManagedLabel + "=true", Convert: copyOf,
+		LabelSelector: workv1alpha2.ManagedLabel + "=true",
+		Convert: func(object *unstructured.Unstructured) *Copy { return copyOf(object, found.ReplicasPath) },
 		OnChange: func(change watch.Change[Copy]) { s.onChange(k, change) },
 		OnState:  func() { s.onState(k) },
 	})
 	s.kinds[found.GVK] = k
-	go k.copies.Run(s.ctx)
+	go k.copies.Run(ctx)
 	return k
 }
 
@@ -87,8 +106,12 @@ func (s *session) retryIn(namespace string) {
 }
 
 func (s *session) onState(k *kind) {
-	// One kind may be missing or forbidden in a healthy member, but Namespaces may not.
 	_, err := k.copies.State()
+	removed := k.GVK != namespaceKind.GVK && apierrors.IsNotFound(err)
+	if removed {
+		s.forget(k)
+	}
+	// One kind may be missing or forbidden in a healthy member, but Namespaces may not.
 	if k.GVK != namespaceKind.GVK && !apierrors.IsUnauthorized(err) {
 		err = nil
 	}
@@ -101,6 +124,10 @@ func (s *session) onState(k *kind) {
 	for ref, plan := range s.plans {
 		if target, ordered := plan.Targets[s.cluster]; ordered && plan.GVK == k.GVK {
 			refs = append(refs, ref)
+			if removed {
+				s.queue.Wake(queue.Recheck, time.Second, ref) // not at once: discovery may list the kind for longer
+				continue
+			}
 			held := k.copies.Get(ref.ObjectName())
 			s.queue.Push(queue.PriorityOf(held != nil && target.Manifest != nil && held.hash == target.Manifest.Hash), ref)
 		}

@@ -13,6 +13,8 @@ import (
 type Plan struct {
 	Ref templates.Ref
 	GVK schema.GroupVersionKind
+	// ReplicasPath is where the kind keeps its count, if it has one.
+	ReplicasPath []string
 	// Targets are by cluster name.
 	Targets map[string]Target
 	Origin  Origin
@@ -100,5 +102,7 @@ type Report struct {
 	Message string
 	// Known is true if Copy can be believed, also when it is nil.
 	Known bool
+	// Fresh is true if the watch behind Copy is also connected now.
+	Fresh bool
 	Copy  *Copy
 }

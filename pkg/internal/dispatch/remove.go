@@ -38,7 +38,7 @@ func (o object) remove(ctx context.Context, action Action, v *visit) error {
 		return err
 	}
 	if live != nil {
-		if held := copyOf(live); held.hub == o.hub && held.labelled {
+		if held := copyOf(live, nil); held.hub == o.hub && held.labelled {
 			if held.terminating {
 				return errTerminating
 			}

@@ -130,7 +130,7 @@ func (s *session) visit(ref templates.Ref, priority queue.Priority) error {
 }
 
 func (s *session) carryOut(ctx context.Context, plan *Plan, target Target, v *visit) error {
-	k, err := s.kind(ctx, plan.GVK)
+	k, err := s.kind(ctx, plan)
 	// Only a binding made by hand can get the scope wrong, and it must not reach outside its namespace.
 	if err == nil && k.Namespaced != (plan.Ref.Namespace != "") {
 		err = templates.ErrNotServed
@@ -201,6 +201,7 @@ func (s *session) report(plan *Plan, target Target) Report {
 		if r.Known = synced && !refused(err); synced && !r.Known {
 			r.Message = conditions.Shorten(err.Error())
 		}
+		r.Fresh = synced && err == nil
 		if held := k.copies.Get(plan.Ref.ObjectName()); r.Known && held != nil && held.hub == s.hub && !held.terminating {
 			r.Copy = held
 		}

@@ -20,7 +20,7 @@ import (
 func (p *pass) departures(b *bindings.Binding, action dispatch.Action) *dispatch.Plan {
 	plan := &dispatch.Plan{
 		Ref: p.ref, GVK: schema.FromAPIVersionAndKind(b.Spec.Resource.APIVersion, b.Spec.Resource.Kind), Targets: map[string]dispatch.Target{},
-		Origin: dispatch.Origin{Binding: b.Name, BindingUID: b.UID, BindingGeneration: b.Generation},
+		ReplicasPath: p.kind.ReplicasPath, Origin: dispatch.Origin{Binding: b.Name, BindingUID: b.UID, BindingGeneration: b.Generation},
 	}
 	for _, cluster := range departing(b) {
 		plan.Targets[cluster] = dispatch.Target{Action: action}

@@ -41,7 +41,7 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: CronFederatedHPA sets a workload's replica count, or a FederatedHPA's
+        description: CronFederatedHPA sets a workload's replica count, or an autoscaler's
           bounds, at scheduled times.
         properties:
           apiVersion:
@@ -102,11 +102,11 @@ spec:
                         are not caught up.
                       type: boolean
                     targetMaxReplicas:
-                      description: TargetMaxReplicas is the maxReplicas for a FederatedHPA.
+                      description: TargetMaxReplicas is the maxReplicas for an autoscaler.
                       format: int32
                       type: integer
                     targetMinReplicas:
-                      description: TargetMinReplicas is the minReplicas for a FederatedHPA.
+                      description: TargetMinReplicas is the minReplicas for an autoscaler.
                       format: int32
                       type: integer
                     targetReplicas:
@@ -127,8 +127,9 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               scaleTargetRef:
-                description: ScaleTargetRef names a FederatedHPA, or any object with
-                  a scale subresource, in the same namespace.
+                description: |-
+                  ScaleTargetRef names a FederatedHPA, a HorizontalPodAutoscaler or any object with a scale subresource, in the
+                  same namespace.
                 properties:
                   apiVersion:
                     description: apiVersion is the API version of the referent
@@ -160,19 +161,20 @@ spec:
             x-kubernetes-validations:
             - fieldPath: .rules
               message: every rule for a workload needs targetReplicas, of 0 or more
-              rule: self.scaleTargetRef.kind == 'FederatedHPA' || self.rules.all(r,
-                has(r.targetReplicas) && r.targetReplicas >= 0)
+              rule: self.scaleTargetRef.kind in ['FederatedHPA', 'HorizontalPodAutoscaler']
+                || self.rules.all(r, has(r.targetReplicas) && r.targetReplicas >=
+                0)
             - fieldPath: .rules
-              message: every rule for a FederatedHPA needs targetMinReplicas, targetMaxReplicas
+              message: every rule for an autoscaler needs targetMinReplicas, targetMaxReplicas
                 or both
-              rule: self.scaleTargetRef.kind != 'FederatedHPA' || self.rules.all(r,
-                has(r.targetMinReplicas) || has(r.targetMaxReplicas))
+              rule: '!(self.scaleTargetRef.kind in [''FederatedHPA'', ''HorizontalPodAutoscaler''])
+                || self.rules.all(r, has(r.targetMinReplicas) || has(r.targetMaxReplicas))'
             - fieldPath: .rules
               message: targetMinReplicas and targetMaxReplicas must be 1 or more,
                 with the minimum no greater than the maximum
-              rule: self.scaleTargetRef.kind != 'FederatedHPA' || self.rules.all(r,
-                r.?targetMinReplicas.orValue(1) >= 1 && (!has(r.targetMaxReplicas)
-                || r.targetMaxReplicas >= r.?targetMinReplicas.orValue(1)))
+              rule: '!(self.scaleTargetRef.kind in [''FederatedHPA'', ''HorizontalPodAutoscaler''])
+                || self.rules.all(r, r.?targetMinReplicas.orValue(1) >= 1 && (!has(r.targetMaxReplicas)
+                || r.targetMaxReplicas >= r.?targetMinReplicas.orValue(1)))'
           status:
             description: Status says what fired and what fires next.
             properties:

@@ -34,6 +34,18 @@ spec:
     - jsonPath: .status.currentReplicas
       name: Replicas
       type: integer
+    - jsonPath: .status.conditions[?(@.type=="ScalingActive")].status
+      name: Active
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="MetricsComplete")].status
+      name: Complete
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="ScalingActive")].message
+      name: Message
+      priority: 1
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -214,7 +226,15 @@ spec:
                 minimum: 1
                 type: integer
               metrics:
+                default:
+                - resource:
+                    name: cpu
+                    target:
+                      averageUtilization: 80
+                      type: Utilization
+                  type: Resource
                 description: Metrics are the targets, as in a HorizontalPodAutoscaler.
+                  Without any, the target is 80% of the requested CPU.
                 items:
                   description: |-
                     MetricSpec specifies how to scale based on a single metric
@@ -674,7 +694,8 @@ spec:
                 type: array
               minReplicas:
                 default: 1
-                description: MinReplicas is the least count.
+                description: MinReplicas is the least count. Under Duplicated placement,
+                  both bounds are per cluster.
                 format: int32
                 minimum: 1
                 type: integer

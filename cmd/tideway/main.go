@@ -2,11 +2,13 @@
 package main
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
@@ -16,14 +18,14 @@ import (
 func main() {
 	root := &cobra.Command{
 		Use:           "tideway",
-		Short:         "Run workloads across Kubernetes clusters, and size them by the clock",
+		Short:         "Run workloads across Kubernetes clusters, and size them by the clock and by metrics",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	logFlags := flag.NewFlagSet("klog", flag.ContinueOnError)
 	klog.InitFlags(logFlags)
 	root.PersistentFlags().AddGoFlag(logFlags.Lookup("v"))
-	root.AddCommand(hubCommand())
+	root.AddCommand(hubCommand(), standaloneCommand())
 	ctrl.SetLogger(klog.Background())
 
 	err := root.ExecuteContext(ctrl.SetupSignalHandler())
@@ -36,8 +38,7 @@ func main() {
 
 func hubCommand() *cobra.Command {
 	var options hub.Options
-	var path, context string
-	command := &cobra.Command{
+	command := controllers(&options, hub.Run, &cobra.Command{
 		Use:   "hub",
 		Short: "Install or upgrade the API on a hub, then run every hub controller",
 		Example: `  # Run against a hub.
@@ -45,27 +46,52 @@ func hubCommand() *cobra.Command {
 
   # Also have schedules and time zones checked when they are applied.
   tideway hub --kubeconfig hub.kubeconfig --webhook-url https://127.0.0.1:9443`,
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			config, err := hub.LoadConfig(path, context)
-			if err != nil {
-				return err
-			}
-			ctx := command.Context()
-			if err := hub.Run(ctx, config, options); err != nil && ctx.Err() == nil {
-				return err
-			}
-			return nil
-		},
+	})
+	flags := command.Flags()
+	flags.StringSliceVar(&options.SkippedNamespaces, "skipped-propagating-namespaces", []string{hub.DefaultSkippedNamespaces}, "regular expressions for the namespaces that stay on the hub")
+	flags.StringVar(&options.SkippedAPIs, "skipped-propagating-apis", "", "kinds that stay on the hub, as in 'batch;v1/Secret;apps/v1/DaemonSet,ReplicaSet'")
+	return command
+}
+
+func standaloneCommand() *cobra.Command {
+	return controllers(&hub.Options{}, hub.RunStandalone, &cobra.Command{
+		Use:     "standalone",
+		Short:   "Install or upgrade the scaling kinds on one ordinary cluster, then scale its own workloads",
+		Example: "  tideway standalone --kubeconfig cluster.kubeconfig",
+	})
+}
+
+// controllers gives a command the flags and the life that both modes have.
+func controllers(options *hub.Options, run func(context.Context, *rest.Config, hub.Options) error, command *cobra.Command) *cobra.Command {
+	var path, contextName string
+	command.Args = cobra.NoArgs
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		config, err := hub.LoadConfig(path, contextName)
+		if err != nil {
+			return err
+		}
+		ctx := command.Context()
+		if err := run(ctx, config, *options); err != nil && ctx.Err() == nil {
+			return err
+		}
+		return nil
 	}
 	flags := command.Flags()
-	flags.StringVar(&path, "kubeconfig", "", "the hub's kubeconfig (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
-	flags.StringVar(&context, "context", "", "the kubeconfig's context to use")
+	flags.StringVar(&path, "kubeconfig", "", "the API server's kubeconfig (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
+	flags.StringVar(&contextName, "context", "", "the kubeconfig's context to use")
 	flags.StringVar(&options.MetricsBindAddress, "metrics-bind-address", ":8080", "where to serve /metrics; 0 is off")
 	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "where to serve /healthz and /readyz; 0 is off")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", true, "wait for a lease before acting, so that several processes can stand by")
 	flags.StringVar(&options.WebhookURL, "webhook-url", "", "https://HOST:PORT at which to serve the validating webhook; without it there is none")
-	flags.StringSliceVar(&options.SkippedNamespaces, "skipped-propagating-namespaces", []string{hub.DefaultSkippedNamespaces}, "regular expressions for the namespaces that stay on the hub")
-	flags.StringVar(&options.SkippedAPIs, "skipped-propagating-apis", "", "kinds that stay on the hub, as in 'batch;v1/Secret;apps/v1/DaemonSet,ReplicaSet'")
+	flags.StringVar(&options.CronHPATimeZone, "cronhpa-time-zone", "", "the IANA zone of every CronHPA's schedules (default: UTC)")
+
+	const prefix = "horizontal-pod-autoscaler-"
+	a := new(hub.DefaultAutoscaling())
+	options.Autoscaling = a
+	flags.DurationVar(&a.Period, prefix+"sync-period", a.Period, "the time between two evaluations of a FederatedHPA")
+	flags.Float64Var(&a.Tolerance, prefix+"tolerance", a.Tolerance, "how far a metric may be from its target, as a fraction, without a change")
+	flags.DurationVar(&a.DownWindow, prefix+"downscale-stabilization", a.DownWindow, "how long a proposal holds the count up")
+	flags.DurationVar(&a.CPUInitialization, prefix+"cpu-initialization-period", a.CPUInitialization, "how long after its start a pod's CPU counts only once it is Ready")
+	flags.DurationVar(&a.ReadinessDelay, prefix+"initial-readiness-delay", a.ReadinessDelay, "a pod whose readiness last changed this soon after its start has never been Ready")
 	return command
 }

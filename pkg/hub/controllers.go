@@ -3,44 +3,36 @@ package hub
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
-	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
-	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/autoscale"
 	"github.com/tideway-io/tideway/pkg/internal/controller/binding"
 	"github.com/tideway-io/tideway/pkg/internal/controller/cluster"
 	policycontroller "github.com/tideway-io/tideway/pkg/internal/controller/policy"
 	"github.com/tideway-io/tideway/pkg/internal/controller/scaling"
 	"github.com/tideway-io/tideway/pkg/internal/controller/status"
+	"github.com/tideway-io/tideway/pkg/internal/cron"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/events"
 	"github.com/tideway-io/tideway/pkg/internal/install"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
+	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 	"github.com/tideway-io/tideway/pkg/internal/webhook"
 )
 
-func newScheme() (*runtime.Scheme, error) {
-	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(
-		clientgoscheme.AddToScheme,
-		autoscalingv1alpha1.AddToScheme, clusterv1alpha1.AddToScheme, policyv1alpha1.AddToScheme, workv1alpha2.AddToScheme,
-	)
-	return scheme, builder.AddToScheme(scheme)
-}
-
 // settings are the Options that need parsing, which is done before anything is installed.
 type settings struct {
-	skip    policy.Skip
-	webhook *url.URL
+	skip        policy.Skip
+	webhook     *url.URL
+	autoscaling autoscale.Settings
+	cronHPAZone string
 }
 
 func (o Options) parse() (s settings, err error) {
@@ -49,6 +41,13 @@ func (o Options) parse() (s settings, err error) {
 			return s, err
 		}
 	}
+	s.autoscaling, s.cronHPAZone = autoscale.Settings(ptr.Deref(o.Autoscaling, DefaultAutoscaling())), o.CronHPATimeZone
+	if _, err := cron.Zone(s.cronHPAZone); err != nil {
+		return s, fmt.Errorf("for CronHPAs: %w", err)
+	}
+	if err := s.autoscaling.Check(); err != nil {
+		return s, err
+	}
 	if o.SkippedNamespaces == nil {
 		o.SkippedNamespaces = []string{DefaultSkippedNamespaces}
 	}
@@ -56,30 +55,50 @@ func (o Options) parse() (s settings, err error) {
 	return s, err
 }
 
-// setupControllers adds every controller to the manager. live reads past the manager's cache.
-func setupControllers(ctx context.Context, mgr ctrl.Manager, live client.Client, s settings) error {
-	identity, err := install.Identity(ctx, live)
-	if err != nil {
-		return err
-	}
-	store, err := templates.NewStore(ctx, mgr.GetConfig(), mgr.GetHTTPClient())
-	if err != nil {
-		return err
-	}
+// process is what the controllers share in either mode.
+type process struct {
+	settings
+	mgr ctrl.Manager
+	// live reads past the manager's cache.
+	live   client.Client
+	store  *templates.Store
+	events *events.Recorder
+}
+
+func newProcess(ctx context.Context, mgr ctrl.Manager, live client.Client, s settings) (p process, err error) {
 	core, err := typedcorev1.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
+		return p, err
+	}
+	p = process{settings: s, mgr: mgr, live: live, events: events.NewRecorder(ctx, core)}
+	if p.store, err = templates.NewStore(ctx, mgr.GetConfig(), mgr.GetHTTPClient()); err != nil {
+		return p, err
+	}
+	return p, errors.Join(targets.Index(ctx, mgr.GetFieldIndexer()), webhook.Setup(ctx, mgr, live, s.webhook))
+}
+
+func (p process) setupScaling(ctx context.Context, members *dispatch.Dispatcher) error {
+	return scaling.Setup(ctx, p.mgr, scaling.Options{
+		Store: p.store, Events: p.events, Dispatcher: members, Autoscaling: p.autoscaling, CronHPAZone: p.cronHPAZone,
+	})
+}
+
+func setupStandalone(ctx context.Context, p process) error { return p.setupScaling(ctx, nil) }
+
+func setupHub(ctx context.Context, p process) error {
+	identity, err := install.Identity(ctx, p.live)
+	if err != nil {
 		return err
 	}
-	recorder, dispatcher := events.NewRecorder(ctx, core), dispatch.New(ctx, identity)
-	bindings, err := binding.Setup(ctx, mgr, binding.Options{Store: store, Dispatcher: dispatcher, Events: recorder, Skip: s.skip})
+	dispatcher := dispatch.New(ctx, identity)
+	bindings, err := binding.Setup(ctx, p.mgr, binding.Options{Store: p.store, Dispatcher: dispatcher, Events: p.events, Skip: p.skip})
 	if err != nil {
 		return err
 	}
 	return errors.Join(
-		cluster.Setup(ctx, mgr, cluster.Options{Live: live, Events: recorder, Use: dispatcher.Use, InUse: bindings.InUse}),
-		policycontroller.Setup(ctx, mgr, policycontroller.Options{Store: store, Skip: s.skip, Revisit: bindings.Revisit}),
-		status.Setup(ctx, mgr, status.Options{Store: store, Dispatcher: dispatcher, Events: recorder, Live: live}),
-		scaling.Setup(ctx, mgr, store, recorder),
-		webhook.Setup(ctx, mgr, live, s.webhook),
+		cluster.Setup(ctx, p.mgr, cluster.Options{Live: p.live, Events: p.events, Use: dispatcher.Use, InUse: bindings.InUse}),
+		policycontroller.Setup(ctx, p.mgr, policycontroller.Options{Store: p.store, Skip: p.skip, Revisit: bindings.Revisit}),
+		status.Setup(ctx, p.mgr, status.Options{Store: p.store, Dispatcher: dispatcher, Events: p.events, Live: p.live}),
+		p.setupScaling(ctx, dispatcher),
 	)
 }

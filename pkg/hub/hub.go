@@ -1,4 +1,4 @@
-// Package hub runs every hub controller in one process.
+// Package hub runs every hub controller in one process, or the scaling sources alone on an ordinary cluster.
 package hub
 
 import (
@@ -19,8 +19,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	"github.com/tideway-io/tideway/pkg/internal/autoscale"
 	"github.com/tideway-io/tideway/pkg/internal/install"
 	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/scheme"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
@@ -40,7 +42,27 @@ type Options struct {
 	// SkippedAPIs are kinds that are not propagated, separated by semicolons: group, group/version,
 	// group/version/Kind1,Kind2 or v1/Kind.
 	SkippedAPIs string
+	// Autoscaling tunes every FederatedHPA. Nil means DefaultAutoscaling.
+	Autoscaling *Autoscaling
+	// CronHPATimeZone is the IANA zone of every CronHPA's schedules. Empty is UTC.
+	CronHPATimeZone string
 }
+
+// Autoscaling holds what Kubernetes' controller manager takes as its --horizontal-pod-autoscaler-* flags.
+type Autoscaling struct {
+	// Period is the time between evaluations.
+	Period time.Duration
+	// Tolerance is how far a metric may be from its target, as a fraction, without a change.
+	Tolerance float64
+	// DownWindow is how long a proposal holds the count up.
+	DownWindow time.Duration
+	// For CPUInitialization after a pod starts, its CPU counts only once it is Ready. A pod whose readiness last changed
+	// within ReadinessDelay of its start has never been Ready.
+	CPUInitialization, ReadinessDelay time.Duration
+}
+
+// DefaultAutoscaling returns the defaults of Kubernetes.
+func DefaultAutoscaling() Autoscaling { return Autoscaling(autoscale.Defaults()) }
 
 // DefaultSkippedNamespaces matches the namespaces of Kubernetes itself.
 const DefaultSkippedNamespaces = "kube-.*"
@@ -52,6 +74,15 @@ func LoadConfig(path, context string) (*rest.Config, error) { return kubeconfig.
 // Run installs or upgrades Tideway's API on the server that config names, and runs the controllers
 // until ctx ends. It returns an error if it cannot start or loses its lease; the process should then exit.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
+	return run(ctx, config, options, install.Hub, setupHub)
+}
+
+// RunStandalone is like Run, for one ordinary cluster. It scales that cluster's own workloads, and propagates nothing.
+func RunStandalone(ctx context.Context, config *rest.Config, options Options) error {
+	return run(ctx, config, options, install.Standalone, setupStandalone)
+}
+
+func run(ctx context.Context, config *rest.Config, options Options, install func(context.Context, client.Client) error, setup func(context.Context, process) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
@@ -73,12 +104,16 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	live, err := client.New(config, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
 	if err != nil {
-		return fmt.Errorf("connecting to the hub: %w", err)
+		return fmt.Errorf("connecting to the API server: %w", err)
 	}
-	if err := install.Hub(ctx, live); err != nil {
+	if err := install(ctx, live); err != nil {
 		return err
 	}
-	if err := setupControllers(ctx, mgr, live, settings); err != nil {
+	p, err := newProcess(ctx, mgr, live, settings)
+	if err == nil {
+		err = setup(ctx, p)
+	}
+	if err != nil {
 		return fmt.Errorf("setting up controllers: %w", err)
 	}
 	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("caches", cachesSynced(mgr.GetCache()))); err != nil {
@@ -96,21 +131,17 @@ func checkReachable(config *rest.Config) error {
 		_, err = server.ServerVersion()
 	}
 	if err != nil {
-		return fmt.Errorf("cannot reach the hub's API server; check the kubeconfig: %w", err)
+		return fmt.Errorf("cannot reach the API server; check the kubeconfig: %w", err)
 	}
 	return nil
 }
 
 func newManager(ctx context.Context, config *rest.Config, options Options) (ctrl.Manager, error) {
-	scheme, err := newScheme()
-	if err != nil {
-		return nil, err
-	}
 	if options.MetricsBindAddress == "" {
 		options.MetricsBindAddress = "0"
 	}
 	return ctrl.NewManager(config, ctrl.Options{
-		Scheme: scheme,
+		Scheme: scheme.New(),
 		Logger: klog.FromContext(ctx),
 		Cache: cache.Options{
 			// Every controller is driven by events and deadlines; a periodic pass would only hide a missed one.
@@ -129,7 +160,7 @@ func newManager(ctx context.Context, config *rest.Config, options Options) (ctrl
 		Metrics:                       metricsserver.Options{BindAddress: options.MetricsBindAddress},
 		HealthProbeBindAddress:        options.HealthProbeBindAddress,
 		LeaderElection:                options.LeaderElect,
-		LeaderElectionID:              "tideway-hub",
+		LeaderElectionID:              "tideway-hub", // in both modes, so that one server never has two writers
 		LeaderElectionNamespace:       install.Namespace,
 		LeaderElectionReleaseOnCancel: true,
 	})

@@ -5,7 +5,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// CronFederatedHPA sets a workload's replica count, or a FederatedHPA's bounds, at scheduled times.
+// CronFederatedHPA sets a workload's replica count, or an autoscaler's bounds, at scheduled times.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=cronfhpa,categories=karmada-io
@@ -38,11 +38,12 @@ type CronFederatedHPAList struct {
 
 // CronFederatedHPASpec names a target and the rules that size it.
 //
-// +kubebuilder:validation:XValidation:rule="self.scaleTargetRef.kind == 'FederatedHPA' || self.rules.all(r, has(r.targetReplicas) && r.targetReplicas >= 0)",message="every rule for a workload needs targetReplicas, of 0 or more",fieldPath=".rules"
-// +kubebuilder:validation:XValidation:rule="self.scaleTargetRef.kind != 'FederatedHPA' || self.rules.all(r, has(r.targetMinReplicas) || has(r.targetMaxReplicas))",message="every rule for a FederatedHPA needs targetMinReplicas, targetMaxReplicas or both",fieldPath=".rules"
-// +kubebuilder:validation:XValidation:rule="self.scaleTargetRef.kind != 'FederatedHPA' || self.rules.all(r, r.?targetMinReplicas.orValue(1) >= 1 && (!has(r.targetMaxReplicas) || r.targetMaxReplicas >= r.?targetMinReplicas.orValue(1)))",message="targetMinReplicas and targetMaxReplicas must be 1 or more, with the minimum no greater than the maximum",fieldPath=".rules"
+// +kubebuilder:validation:XValidation:rule="self.scaleTargetRef.kind in ['FederatedHPA', 'HorizontalPodAutoscaler'] || self.rules.all(r, has(r.targetReplicas) && r.targetReplicas >= 0)",message="every rule for a workload needs targetReplicas, of 0 or more",fieldPath=".rules"
+// +kubebuilder:validation:XValidation:rule="!(self.scaleTargetRef.kind in ['FederatedHPA', 'HorizontalPodAutoscaler']) || self.rules.all(r, has(r.targetMinReplicas) || has(r.targetMaxReplicas))",message="every rule for an autoscaler needs targetMinReplicas, targetMaxReplicas or both",fieldPath=".rules"
+// +kubebuilder:validation:XValidation:rule="!(self.scaleTargetRef.kind in ['FederatedHPA', 'HorizontalPodAutoscaler']) || self.rules.all(r, r.?targetMinReplicas.orValue(1) >= 1 && (!has(r.targetMaxReplicas) || r.targetMaxReplicas >= r.?targetMinReplicas.orValue(1)))",message="targetMinReplicas and targetMaxReplicas must be 1 or more, with the minimum no greater than the maximum",fieldPath=".rules"
 type CronFederatedHPASpec struct {
-	// ScaleTargetRef names a FederatedHPA, or any object with a scale subresource, in the same namespace.
+	// ScaleTargetRef names a FederatedHPA, a HorizontalPodAutoscaler or any object with a scale subresource, in the
+	// same namespace.
 	// +kubebuilder:validation:XValidation:rule="size(self.kind) > 0 && size(self.name) > 0",message="kind and name must not be empty"
 	// +kubebuilder:validation:XValidation:rule="!(self.name in ['.', '..']) && !self.name.contains('/') && !self.name.contains('%')",message="name must be an object's name, without / or %"
 	// +kubebuilder:validation:XValidation:rule="self.?apiVersion.orValue('none') != 'autoscaling.karmada.io/v1alpha1' || self.kind == 'FederatedHPA'",message="of autoscaling.karmada.io, only a FederatedHPA can be a target"
@@ -75,10 +76,10 @@ type CronFederatedHPARule struct {
 	// TargetReplicas is the count for a workload.
 	// +optional
 	TargetReplicas *int32 `json:"targetReplicas,omitempty"`
-	// TargetMinReplicas is the minReplicas for a FederatedHPA.
+	// TargetMinReplicas is the minReplicas for an autoscaler.
 	// +optional
 	TargetMinReplicas *int32 `json:"targetMinReplicas,omitempty"`
-	// TargetMaxReplicas is the maxReplicas for a FederatedHPA.
+	// TargetMaxReplicas is the maxReplicas for an autoscaler.
 	// +optional
 	TargetMaxReplicas *int32 `json:"targetMaxReplicas,omitempty"`
 
@@ -160,6 +161,7 @@ const (
 	ReasonInvalidTarget  = "InvalidTarget"
 	ReasonTargetNotFound = "TargetNotFound"
 	ReasonScaleFailed    = "ScaleFailed"
+	ReasonOverruled      = "Overruled"
 
 	ConditionScheduled = "Scheduled"
 	ReasonNextFiring   = "NextFiring"

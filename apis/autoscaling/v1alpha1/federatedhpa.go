@@ -8,6 +8,13 @@ import (
 // FederatedHPAKind is the kind of a FederatedHPA.
 const FederatedHPAKind = "FederatedHPA"
 
+// SharedMetricsAnnotation on a FederatedHPA lists, with commas, the External and Object metrics for which every
+// member reports the whole fleet's value. They count once; all others are summed over the members.
+const SharedMetricsAnnotation = "tideway.io/shared-metrics"
+
+// ConditionMetricsComplete is False, and the count does not fall, while a member or a metric gives no data.
+const ConditionMetricsComplete autoscalingv2.HorizontalPodAutoscalerConditionType = "MetricsComplete"
+
 // FederatedHPA describes how a workload follows the metrics of its pods in all members.
 //
 // +kubebuilder:object:root=true
@@ -18,6 +25,9 @@ const FederatedHPAKind = "FederatedHPA"
 // +kubebuilder:printcolumn:name="MinPods",type=integer,JSONPath=`.spec.minReplicas`
 // +kubebuilder:printcolumn:name="MaxPods",type=integer,JSONPath=`.spec.maxReplicas`
 // +kubebuilder:printcolumn:name="Replicas",type=integer,JSONPath=`.status.currentReplicas`
+// +kubebuilder:printcolumn:name="Active",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="ScalingActive")].status`
+// +kubebuilder:printcolumn:name="Complete",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="MetricsComplete")].status`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="ScalingActive")].message`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type FederatedHPA struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -45,7 +55,7 @@ type FederatedHPAList struct {
 type FederatedHPASpec struct {
 	// ScaleTargetRef names an object with a scale subresource in the same namespace.
 	ScaleTargetRef autoscalingv2.CrossVersionObjectReference `json:"scaleTargetRef"`
-	// MinReplicas is the least count.
+	// MinReplicas is the least count. Under Duplicated placement, both bounds are per cluster.
 	// +optional
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=1
@@ -53,8 +63,9 @@ type FederatedHPASpec struct {
 	// MaxReplicas is the greatest count.
 	// +kubebuilder:validation:Minimum=1
 	MaxReplicas int32 `json:"maxReplicas"`
-	// Metrics are the targets, as in a HorizontalPodAutoscaler.
+	// Metrics are the targets, as in a HorizontalPodAutoscaler. Without any, the target is 80% of the requested CPU.
 	// +optional
+	// +kubebuilder:default={{type: "Resource", resource: {name: "cpu", target: {type: "Utilization", averageUtilization: 80}}}}
 	Metrics []autoscalingv2.MetricSpec `json:"metrics,omitempty"`
 	// Behavior limits the speed of scaling, as in a HorizontalPodAutoscaler.
 	// +optional

@@ -17,6 +17,9 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
+// AffinityAnnotation on a binding is the term of clusterAffinities in use.
+const AffinityAnnotation = "tideway.io/affinity"
+
 // Binding is a binding of either scope: without a namespace it is a ClusterResourceBinding.
 type Binding = workv1alpha2.ResourceBinding
 

@@ -119,9 +119,10 @@ func number(text string, least, greatest int) (int, bool) {
 
 // days is one of the two day fields.
 type days struct {
-	plain    set
-	special  []dayRule
-	wildcard bool
+	plain   set
+	special []dayRule
+	// wildcard is true if the field is unrestricted, and starred if it has a * or ?, with or without a step.
+	wildcard, starred bool
 }
 
 // dayRule matches dates in a way that depends on their month.
@@ -146,7 +147,7 @@ func parseDays(text string, f field, special func(item string) (dayRule, error))
 			d.special = append(d.special, rule)
 		default:
 			plain = append(plain, item)
-			d.wildcard = d.wildcard || isWildcard(item)
+			d.wildcard, d.starred = d.wildcard || isWildcard(item), d.starred || strings.ContainsAny(item, "*?")
 		}
 	}
 	var err error

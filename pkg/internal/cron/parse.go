@@ -112,3 +112,11 @@ func parseFields(words []string, zone *time.Location) (*Schedule, error) {
 	}
 	return s, nil
 }
+
+// AsTKE returns the schedule as TKE reads it: a day field with a stepped wildcard, such as */2, is unrestricted, so
+// the other day field must match too.
+func (s *Schedule) AsTKE() *Schedule {
+	other := *s
+	other.monthDays.wildcard, other.weekdays.wildcard = s.monthDays.starred, s.weekdays.starred
+	return &other
+}

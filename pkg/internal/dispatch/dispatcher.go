@@ -91,6 +91,16 @@ func (d *Dispatcher) Use(cluster string, connection *member.Connection) {
 	}
 }
 
+// Connection returns the connection that is in use for a member, or nil.
+func (d *Dispatcher) Connection(cluster string) *member.Connection {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	if s := d.sessions[cluster]; s != nil {
+		return s.connection
+	}
+	return nil
+}
+
 // Set replaces a template's plan. Only the members whose order changed are visited.
 func (d *Dispatcher) Set(plan *Plan) {
 	d.mu.Lock()

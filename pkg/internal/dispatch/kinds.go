@@ -64,9 +64,9 @@ func (s *session) watch(found templates.Kind) *kind {
 	k.copies = watch.New(watch.Options[Copy]{
 		Name: s.cluster + " " + found.Resource.GroupResource().String(), Client: s.connection.Dynamic.Resource(found.Resource),
 		LabelSelector: workv1alpha2.ManagedLabel + "=true",
-		Convert: func(object *unstructured.Unstructured) *Copy { return copyOf(object, found.ReplicasPath) },
-		OnChange: func(change watch.Change[Copy]) { s.onChange(k, change) },
-		OnState:  func() { s.onState(k) },
+		Convert:       func(object *unstructured.Unstructured) *Copy { return copyOf(object, found.ReplicasPath) },
+		OnChange:      func(change watch.Change[Copy]) { s.onChange(k, change) },
+		OnState:       func() { s.onState(k) },
 	})
 	s.kinds[found.GVK] = k
 	go k.copies.Run(ctx)

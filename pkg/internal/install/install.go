@@ -1,6 +1,6 @@
-// Package install prepares an API server to be a hub: it installs or upgrades the CRDs and admission
-// policies, creates the reserved namespaces, and settles the hub's identity. On a hub that is up to
-// date it writes nothing.
+// Package install prepares an API server for Tideway: it installs or upgrades the CRDs and admission
+// policies, creates the reserved namespaces, and settles a hub's identity. Where all is up to date
+// it writes nothing.
 package install
 
 import (
@@ -41,27 +41,44 @@ const (
 	manifestAnnotation = "tideway.io/manifest-hash"
 )
 
-// Hub installs everything and returns once the kinds are served. The client must not be cached.
+// Hub installs everything and returns once the kinds are served. It refuses an ordinary cluster. The client must not be
+// cached.
 func Hub(ctx context.Context, c client.Client) error {
-	for _, name := range []string{Namespace, ClusterNamespace} {
-		if err := ensureNamespace(ctx, c, name); err != nil {
-			return err
-		}
+	if err := ensureNamespace(ctx, c, Namespace); err != nil {
+		return err
 	}
-	crds, err := load("crds/*.yaml")
+	if err := refuseOrdinaryCluster(ctx, c); err != nil {
+		return err
+	}
+	if err := ensureNamespace(ctx, c, ClusterNamespace); err != nil {
+		return err
+	}
+	return install(ctx, c, "crds/*.yaml", "admission/*.yaml")
+}
+
+// Standalone is like Hub, with only the kinds that scale workloads.
+func Standalone(ctx context.Context, c client.Client) error {
+	if err := ensureNamespace(ctx, c, Namespace); err != nil {
+		return err
+	}
+	return install(ctx, c, "crds/*hpas.yaml", "admission/federatedhpas.yaml")
+}
+
+func install(ctx context.Context, c client.Client, crdFiles, policyFiles string) error {
+	crds, err := load(crdFiles)
 	if err != nil {
 		return err
 	}
-	policies, err := load("admission/*.yaml")
+	policies, err := load(policyFiles)
 	if err != nil {
 		return err
 	}
+	objects := slices.Concat(crds, policies)
 	// Scripts take the Cluster kind as the sign that a hub is usable, so it comes last.
-	i := slices.IndexFunc(crds, func(crd *unstructured.Unstructured) bool { return crd.GetName() == clusterCRD })
-	if i < 0 {
-		return errors.New("this build lacks the CRD " + clusterCRD)
+	if i := slices.IndexFunc(objects, func(object *unstructured.Unstructured) bool { return object.GetName() == clusterCRD }); i >= 0 {
+		objects = slices.Concat(objects[:i], objects[i+1:], objects[i:i+1])
 	}
-	for _, object := range slices.Concat(crds[:i], crds[i+1:], policies, crds[i:i+1]) {
+	for _, object := range objects {
 		if err := apply(ctx, c, object); err != nil {
 			return fmt.Errorf("installing %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
@@ -148,7 +165,7 @@ func waitUntilServed(ctx context.Context, mapper meta.RESTMapper, crd *unstructu
 		return last == nil, nil
 	})
 	if err != nil {
-		return fmt.Errorf("waiting for the hub to serve %s: %w", crd.GetName(), errors.Join(err, last))
+		return fmt.Errorf("waiting for the API server to serve %s: %w", crd.GetName(), errors.Join(err, last))
 	}
 	return nil
 }

@@ -48,7 +48,27 @@ func (in Input) assign(candidates []*clusterv1alpha1.Cluster, term policyv1alpha
 			targets = append(targets, workv1alpha2.TargetCluster{Name: p.name, Replicas: p.given})
 		}
 	}
+	// A total that only follows the members must not take away the replicas that it counted.
+	if kept := in.asKept(); in.unchanged(term) && slices.ContainsFunc(kept, func(k workv1alpha2.TargetCluster) bool { return indexOfTarget(targets, k.Name) < 0 }) {
+		return kept
+	}
 	return targets
+}
+
+// asKept returns the current clusters with their own counts, if those are what the total is the sum of.
+func (in Input) asKept() []workv1alpha2.TargetCluster {
+	kept, left := in.remaining(), int64(*in.Replicas)
+	for i := range kept {
+		count, known := in.Kept[kept[i].Name]
+		if !known || count < 0 {
+			return nil
+		}
+		kept[i].Replicas, left = count, left-int64(count)
+	}
+	if left != 0 {
+		return nil
+	}
+	return kept
 }
 
 func staticWeights(candidates []*clusterv1alpha1.Cluster, preference *policyv1alpha1.ClusterPreferences) []party {

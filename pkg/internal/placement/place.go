@@ -34,6 +34,8 @@ type Input struct {
 	Applied *policyv1alpha1.Placement
 	// AffinityName is the term of clusterAffinities that led to Current.
 	AffinityName string
+	// Kept are the counts that the members were last seen to keep for themselves, by cluster.
+	Kept map[string]int32
 	// Fresh asks for a decision from scratch.
 	Fresh bool
 }

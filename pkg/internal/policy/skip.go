@@ -18,6 +18,7 @@ var NamespaceKind = schema.GroupKind{Kind: "Namespace"}
 
 var (
 	reservedNamespaces = []string{"tideway-system", "karmada-system", "karmada-cluster"}
+	ownKinds           = []schema.GroupKind{{Kind: "Event"}, {Group: "extensions.tkestack.io", Kind: "CronHPA"}}
 	ownGroups          = regexp.MustCompile(`^((cluster|policy|work|config|networking|autoscaling|remedy|apps)\.karmada|scaling\.tideway|(events|coordination)\.k8s)\.io$`)
 )
 
@@ -60,7 +61,7 @@ func NewSkip(namespaces []string, apis string) (Skip, error) {
 
 // Kind says whether a kind is skipped, given the versions in which it is served.
 func (s Skip) Kind(kind schema.GroupKind, versions []string) bool {
-	return ownGroups.MatchString(kind.Group) || kind == schema.GroupKind{Kind: "Event"} ||
+	return ownGroups.MatchString(kind.Group) || slices.Contains(ownKinds, kind) ||
 		slices.ContainsFunc(s.apis, func(api schema.GroupVersionKind) bool {
 			return api.Group == kind.Group && (api.Kind == "" || api.Kind == kind.Kind) && (api.Version == "" || slices.Contains(versions, api.Version))
 		})

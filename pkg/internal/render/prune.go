@@ -14,7 +14,7 @@ import (
 
 // hubAnnotations say something about the template that is not true of a copy.
 var hubAnnotations = []string{
-	corev1.LastAppliedConfigAnnotation, replicas.Annotation,
+	corev1.LastAppliedConfigAnnotation, replicas.Annotation, RetainedForAnnotation,
 	"deployment.kubernetes.io/revision", "deployment.kubernetes.io/revision-history",
 	"volume.kubernetes.io/selected-node", corev1.ServiceAccountUIDKey,
 }

@@ -89,7 +89,7 @@ func Render(source Source, share Share) (*Manifest, error) {
 	case "abort":
 		m.Overwrite = false
 	}
-	if object.GetLabels()[workv1alpha2.RetainReplicasLabel] == "true" {
+	if Retains(object) {
 		m.Retained = source.ReplicasPath
 	}
 

@@ -19,6 +19,16 @@ var (
 	podKind = schema.GroupKind{Kind: "Pod"}
 )
 
+// RetainedForAnnotation on a template names the HorizontalPodAutoscalers for which the hub gave it the label that
+// Retains reads. Without it, the label is the user's.
+const RetainedForAnnotation = "tideway.io/retained-for"
+
+// Retains says whether the members keep their own counts of a template.
+func Retains(template *unstructured.Unstructured) bool {
+	value, _, _ := unstructured.NestedString(template.Object, "metadata", "labels", workv1alpha2.RetainReplicasLabel)
+	return value == "true"
+}
+
 // Totals returns what there is to share. replicasPath is the field behind the kind's scale subresource, if any.
 func Totals(template *unstructured.Unstructured, replicasPath []string) Share {
 	switch template.GroupVersionKind().GroupKind() {

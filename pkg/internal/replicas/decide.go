@@ -13,7 +13,7 @@ import (
 // Field is a number that sizes a target.
 type Field string
 
-// A workload has a Count, and a FederatedHPA a Min and a Max.
+// A workload has a Count, and an autoscaler a Min and a Max.
 const (
 	Count Field = "replicas"
 	Min   Field = "minReplicas"
@@ -25,14 +25,15 @@ type Values map[Field]int32
 
 // Firing is one rule at one due time.
 type Firing struct {
-	// Source is the name of the object that holds the rule, and Index the rule's place in it.
-	Source, Rule string
-	Index        int
-	Due          time.Time
-	Sets         Values
+	// Source is the name of the object that holds the rule, and Index the rule's place in it. Kind is empty for a
+	// CronFederatedHPA.
+	Kind, Source, Rule string
+	Index              int
+	Due                time.Time
+	Sets               Values
 }
 
-// Input is a target and the firings that concern it.
+// Input is a target and what its sources ask for.
 type Input struct {
 	// Live lacks a field whose value is not known.
 	Live   Values
@@ -41,7 +42,11 @@ type Input struct {
 	Due []Firing
 	// Past are firings that a status reports as successful. One that changed nothing left no Record.
 	Past []Firing
-	Now  time.Time
+	// Owner is the FederatedHPA that sizes the target, if there is one.
+	Owner *Owner
+	// Members are the counts that the members keep for themselves, by cluster. It is nil unless all are known.
+	Members map[string]int32
+	Now     time.Time
 }
 
 // Verdict is what becomes of a firing.
@@ -56,6 +61,8 @@ const (
 	Acted
 	// Refused firings would make the target invalid. They stay due.
 	Refused
+	// Overruled firings lost to the count's Owner, and never act.
+	Overruled
 )
 
 // Outcome is a Verdict with its details.
@@ -63,7 +70,9 @@ type Outcome struct {
 	Verdict Verdict
 	// At is when the firing took effect.
 	At time.Time
-	// Why explains a firing that was superseded or refused.
+	// Changed is true if taking effect needed a write.
+	Changed bool
+	// Why explains a firing that did not take effect.
 	Why string
 }
 
@@ -76,9 +85,22 @@ type Decision struct {
 	Outcomes []Outcome
 }
 
-// Decide gives each field to the firing that was due last; ties go to the later source name, then to the rule listed
-// last. With nothing due, the last write stands, whoever made it.
+// Decide gives the count to its Owner, if it has one. Otherwise the last write stands, whoever made it: a firing
+// writes when it is due, and the members' sum when nothing else does.
 func Decide(in Input) Decision {
+	d := in.fire()
+	switch {
+	case in.Owner != nil:
+		in.own(&d)
+	case in.Members != nil && d.Write == nil:
+		in.syncBack(&d)
+	}
+	return d
+}
+
+// fire gives each field to the firing that was due last; ties go to the later source name, then to the rule listed
+// last.
+func (in Input) fire() Decision {
 	d := Decision{Outcomes: make([]Outcome, len(in.Due))}
 	// A record from the future was copied from elsewhere, and would block every rule.
 	in.Record.Fired = maps.Clone(in.Record.Fired)
@@ -87,7 +109,9 @@ func Decide(in Input) Decision {
 	var open []int // indexes into in.Due, earliest first
 	for i, firing := range in.Due {
 		if at, found := in.Record.shows(firing); found {
-			d.Outcomes[i] = Outcome{Verdict: Acted, At: at}
+			d.Outcomes[i] = Outcome{Verdict: Acted, At: at, Changed: true}
+		} else if in.Owned() {
+			d.Outcomes[i] = Outcome{Verdict: Overruled, Why: in.Owner.Verdict()}
 		} else {
 			open = append(open, i)
 		}
@@ -103,21 +127,22 @@ func Decide(in Input) Decision {
 		winners, result = in.contest(open)
 	}
 
-	d.Record = Record{Base: in.Record.Base, Written: in.Record.Written, Fired: map[Field]Fired{}}
+	d.Record = in.Record
+	d.Record.Fired = map[Field]Fired{}
 	maps.Copy(d.Record.Fired, in.Record.Fired)
 	for field, i := range winners {
 		firing := in.Due[i]
-		d.Outcomes[i] = Outcome{Verdict: Acts, At: in.Now}
-		d.Record.Fired[field] = Fired{Source: firing.Source, Rule: firing.Rule, Due: firing.Due, At: in.Now}
+		d.Outcomes[i].Verdict, d.Outcomes[i].At = Acts, in.Now
+		d.Record.Fired[field] = Fired{Kind: firing.Kind, Source: firing.Source, Rule: firing.Rule, Due: firing.Due, At: in.Now}
 		if live, known := in.Live[field]; !known || live != result[field] {
 			if d.Write == nil {
 				d.Write = Values{}
 			}
-			d.Write[field] = result[field]
+			d.Write[field], d.Outcomes[i].Changed = result[field], true
 		}
 	}
 	if count, written := d.Write[Count]; written {
-		d.Record.Base, d.Record.Written = &count, &count
+		d.setCount(count, nil)
 	}
 	for _, i := range open {
 		if d.Outcomes[i].Verdict == Superseded {
@@ -154,7 +179,7 @@ func (in Input) overtaken(firing Firing, field Field) bool {
 
 func (r Record) shows(firing Firing) (at time.Time, found bool) {
 	for _, fired := range r.Fired {
-		if fired.Source == firing.Source && fired.Rule == firing.Rule && fired.Due.Equal(firing.Due) {
+		if fired.Kind == firing.Kind && fired.Source == firing.Source && fired.Rule == firing.Rule && fired.Due.Equal(firing.Due) {
 			return fired.At, true
 		}
 	}
@@ -167,5 +192,5 @@ func contradictory(values Values) bool {
 }
 
 func compare(a, b Firing) int {
-	return cmp.Or(a.Due.Compare(b.Due), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Index, b.Index))
+	return cmp.Or(a.Due.Compare(b.Due), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Index, b.Index))
 }

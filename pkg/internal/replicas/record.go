@@ -15,10 +15,48 @@ type Record struct {
 	Written *int32 `json:"written,omitempty"`
 	// Fired is the last firing that set each field.
 	Fired map[Field]Fired `json:"fired,omitempty"`
+	// By is who asked for Base. It is nil if that was the firing in Fired.
+	By *Author `json:"by,omitempty"`
+	// Steps are the autoscaler's recent changes, which its rate limits count.
+	Steps []Step `json:"steps,omitempty"`
+	// Members are the counts that sync-back last added up, by cluster.
+	Members map[string]int32 `json:"members,omitempty"`
 }
+
+// Source is a kind of Author.
+type Source string
+
+// The sources that act all the time, and not on a schedule.
+const (
+	Autoscaler Source = "FederatedHPA"
+	SyncBack   Source = "SyncBack"
+)
+
+// Author is a source that set the count, and its reason.
+type Author struct {
+	Source Source    `json:"source"`
+	Name   string    `json:"name,omitempty"`
+	At     time.Time `json:"at"`
+	Why    string    `json:"why"`
+}
+
+// Step is one change of the count.
+type Step struct {
+	At     time.Time `json:"at"`
+	Change int32     `json:"change"`
+}
+
+// Within says whether the step was made in the period that ends now.
+func (s Step) Within(period time.Duration, now time.Time) bool {
+	return s.At.After(now.Add(-period)) && !s.At.After(now)
+}
+
+// Stands is false if somebody else has set the count since the writer did.
+func (r Record) Stands(live int32) bool { return r.Written != nil && *r.Written == live }
 
 // Fired identifies a firing that took effect.
 type Fired struct {
+	Kind   string    `json:"kind,omitempty"`
 	Source string    `json:"source"`
 	Rule   string    `json:"rule"`
 	Due    time.Time `json:"due"`

@@ -1,5 +1,5 @@
-// Package rules works out, from a CronFederatedHPA and the time, which of its rules are due and what its status
-// should say. It is pure: no timer decides anything, so an outage loses nothing.
+// Package rules works out, from a CronFederatedHPA or a CronHPA and the time, which of its rules are due and what its
+// status should say. It is pure: no timer decides anything, so an outage loses nothing.
 package rules
 
 import (
@@ -7,17 +7,14 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/cron"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/targets"
 )
-
-// FederatedHPA is the one kind of target whose bounds are set, in place of a count.
-var FederatedHPA = schema.GroupKind{Group: autoscalingv1alpha1.GroupVersion.Group, Kind: autoscalingv1alpha1.FederatedHPAKind}
 
 // State is one rule at one moment.
 type State struct {
@@ -31,15 +28,6 @@ type State struct {
 	Past *replicas.Firing
 	// Next is the first firing after the moment. It is zero if there is none.
 	Next time.Time
-}
-
-// TargetKind is the kind that an object's rules act on.
-func TargetKind(object *autoscalingv1alpha1.CronFederatedHPA) schema.GroupKind {
-	ref := object.Spec.ScaleTargetRef
-	if ref.Kind == FederatedHPA.Kind && ref.APIVersion == "" {
-		return FederatedHPA
-	}
-	return schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
 }
 
 // Check returns why the rule at an index cannot run, suspended or not, or nil.
@@ -64,7 +52,7 @@ func Evaluate(object *autoscalingv1alpha1.CronFederatedHPA, starts Starts, now t
 			continue
 		}
 		firing := func(due time.Time) *replicas.Firing {
-			return &replicas.Firing{Source: object.Name, Rule: rule.Name, Index: i, Due: due, Sets: sets}
+			return &replicas.Firing{Kind: firingKind(object), Source: object.Name, Rule: rule.Name, Index: i, Due: due, Sets: sets}
 		}
 		start, history := starts[rule.Name], histories[rule.Name]
 		state.Zone, state.Next = schedule.Location(), schedule.Next(start.Time)
@@ -97,6 +85,9 @@ func historiesByRule(object *autoscalingv1alpha1.CronFederatedHPA) map[string]au
 // read does not rely on admission, which an object may predate.
 func read(object *autoscalingv1alpha1.CronFederatedHPA, i int) (*cron.Schedule, replicas.Values, *field.Error) {
 	rule, path := &object.Spec.Rules[i], field.NewPath("spec", "rules").Index(i)
+	if IsCronHPA(object) {
+		path = field.NewPath("spec", "crons").Index(i)
+	}
 	zoneName := ptr.Deref(rule.TimeZone, "")
 	zone, err := cron.Zone(zoneName)
 	if err != nil {
@@ -106,8 +97,15 @@ func read(object *autoscalingv1alpha1.CronFederatedHPA, i int) (*cron.Schedule, 
 	if err != nil {
 		return nil, nil, field.Invalid(path.Child("schedule"), strings.TrimSpace(rule.Schedule), err.Error())
 	}
+	if IsCronHPA(object) {
+		schedule = schedule.AsTKE()
+	}
 
-	if TargetKind(object) != FederatedHPA {
+	bounded := targets.HasBounds(targets.Of(object).GroupKind)
+	if bounded && IsCronHPA(object) {
+		return nil, nil, field.Forbidden(path, "a CronHPA sets a count; to set an autoscaler's bounds, use a CronFederatedHPA")
+	}
+	if !bounded {
 		if ptr.Deref(rule.TargetReplicas, -1) < 0 {
 			return nil, nil, field.Required(path.Child("targetReplicas"), "give the count to scale to, 0 or more")
 		}

@@ -9,9 +9,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/targets"
 )
 
-// StartsAnnotation holds the Starts of a CronFederatedHPA.
+// StartsAnnotation holds the Starts of a CronFederatedHPA or a CronHPA.
 const StartsAnnotation = "tideway.io/rule-starts"
 
 // Starts says, by rule name, from when each rule counts.
@@ -79,7 +80,7 @@ func lastActivity(object *autoscalingv1alpha1.CronFederatedHPA, stored Starts) t
 func hashOf(object *autoscalingv1alpha1.CronFederatedHPA, rule autoscalingv1alpha1.CronFederatedHPARule) string {
 	// The list is a stored format: changing it would make every rule count from the upgrade.
 	text, _ := json.Marshal([]any{
-		object.UID, TargetKind(object).String(), object.Spec.ScaleTargetRef.Name,
+		object.UID, targets.Of(object).GroupKind.String(), object.Spec.ScaleTargetRef.Name,
 		rule.Schedule, ptr.Deref(rule.TimeZone, ""), ptr.Deref(rule.Suspend, false),
 		rule.TargetReplicas, rule.TargetMinReplicas, rule.TargetMaxReplicas,
 	})

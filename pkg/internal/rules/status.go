@@ -21,7 +21,7 @@ type Report struct {
 	States []State
 	// Outcomes has, by rule name, the fate of every State.Due. One that failed for any cause is Refused.
 	Outcomes map[string]replicas.Outcome
-	// TargetProblem is set while the target cannot be scaled.
+	// TargetProblem is set while the rules cannot scale the target.
 	TargetProblem *Problem
 	Now           time.Time
 }
@@ -53,8 +53,10 @@ func (r Report) advance(history autoscalingv1alpha1.ExecutionHistory, state Stat
 				AppliedMinReplicas: valueOf(state.Due.Sets, replicas.Min),
 				AppliedMaxReplicas: valueOf(state.Due.Sets, replicas.Max),
 			})
-		case replicas.Refused:
-			next = due.Time
+		case replicas.Refused, replicas.Overruled:
+			if outcome.Verdict == replicas.Refused {
+				next = due.Time
+			}
 			// A firing is listed once, however often it is retried.
 			if failed := history.FailedExecutions; len(failed) == 0 || !failed[0].ScheduleTime.Equal(&due) {
 				history.FailedExecutions = slices.Insert(failed, 0, autoscalingv1alpha1.FailedExecution{

@@ -13,12 +13,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/retry"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
 	"github.com/tideway-io/tideway/pkg/internal/install"
 	"github.com/tideway-io/tideway/pkg/internal/pki"
 )
@@ -98,13 +100,9 @@ func (r *registration) webhooks(trusted []byte) []admissionv1.ValidatingWebhook 
 	return []admissionv1.ValidatingWebhook{{
 		Name:         configurationName,
 		ClientConfig: admissionv1.WebhookClientConfig{URL: new(r.address.String()), CABundle: trusted},
-		Rules: []admissionv1.RuleWithOperations{{
-			Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
-			Rule: admissionv1.Rule{
-				APIGroups: []string{autoscalingv1alpha1.GroupVersion.Group}, APIVersions: []string{autoscalingv1alpha1.GroupVersion.Version},
-				Resources: []string{"cronfederatedhpas"}, Scope: new(admissionv1.NamespacedScope),
-			},
-		}},
+		Rules: []admissionv1.RuleWithOperations{
+			writesOf(autoscalingv1alpha1.GroupVersion.WithResource("cronfederatedhpas")), writesOf(extensionsv1.GroupVersion.WithResource("cronhpas")),
+		},
 		MatchConditions:   []admissionv1.MatchCondition{{Name: "spec-changed", Expression: "oldObject == null || object.spec != oldObject.spec"}},
 		FailurePolicy:     new(admissionv1.Ignore),
 		MatchPolicy:       new(admissionv1.Equivalent),
@@ -113,4 +111,14 @@ func (r *registration) webhooks(trusted []byte) []admissionv1.ValidatingWebhook 
 		NamespaceSelector: &metav1.LabelSelector{}, ObjectSelector: &metav1.LabelSelector{},
 		AdmissionReviewVersions: []string{"v1"},
 	}}
+}
+
+func writesOf(resource schema.GroupVersionResource) admissionv1.RuleWithOperations {
+	return admissionv1.RuleWithOperations{
+		Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
+		Rule: admissionv1.Rule{
+			APIGroups: []string{resource.Group}, APIVersions: []string{resource.Version},
+			Resources: []string{resource.Resource}, Scope: new(admissionv1.NamespacedScope),
+		},
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -23,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
 	"github.com/tideway-io/tideway/pkg/internal/rules"
 )
 
@@ -77,23 +79,20 @@ func Setup(ctx context.Context, mgr ctrl.Manager, live client.Client, address *u
 }
 
 func review(_ context.Context, request admission.Request) admission.Response {
-	var object, old autoscalingv1alpha1.CronFederatedHPA
-	err := json.Unmarshal(request.Object.Raw, &object)
-	if err == nil && request.OldObject.Raw != nil {
-		err = json.Unmarshal(request.OldObject.Raw, &old)
-	}
-	if err != nil {
+	object, err1 := decode(request.Kind.Kind, request.Object.Raw)
+	old, err2 := decode(request.Kind.Kind, request.OldObject.Raw)
+	if err := errors.Join(err1, err2); err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
 	}
 	var problems field.ErrorList
 	for i, rule := range object.Spec.Rules {
 		// A bad rule that got in earlier must not block the edit of another, or its own suspension.
 		if slices.ContainsFunc(old.Spec.Rules, func(was autoscalingv1alpha1.CronFederatedHPARule) bool {
-			return was.Name == rule.Name && was.Schedule == rule.Schedule && equality.Semantic.DeepEqual(was.TimeZone, rule.TimeZone)
+			return (was.Name == rule.Name || rules.IsCronHPA(object)) && was.Schedule == rule.Schedule && equality.Semantic.DeepEqual(was.TimeZone, rule.TimeZone)
 		}) {
 			continue
 		}
-		if problem := rules.Check(&object, i); problem != nil {
+		if problem := rules.Check(object, i); problem != nil {
 			problems = append(problems, problem)
 		}
 	}
@@ -101,4 +100,18 @@ func review(_ context.Context, request admission.Request) admission.Response {
 		return admission.Denied(problems.ToAggregate().Error())
 	}
 	return admission.Allowed("")
+}
+
+// decode returns an object without rules if there is no text.
+func decode(kind string, text []byte) (*autoscalingv1alpha1.CronFederatedHPA, error) {
+	var object autoscalingv1alpha1.CronFederatedHPA
+	if text == nil {
+		return &object, nil
+	}
+	if kind != extensionsv1.CronHPAKind {
+		return &object, json.Unmarshal(text, &object)
+	}
+	var tke extensionsv1.CronHPA
+	err := json.Unmarshal(text, &tke)
+	return rules.FromCronHPA(&tke, ""), err
 }

@@ -20,12 +20,16 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/placement"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/render"
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
 )
 
 // bind handles a template that exists.
 func (p *pass) bind(ctx context.Context) error {
 	chosen, err := p.claim(ctx)
 	if err != nil {
+		return err
+	}
+	if err := p.retain(ctx); err != nil {
 		return err
 	}
 	var frozen string
@@ -69,6 +73,10 @@ func (p *pass) bind(ctx context.Context) error {
 		return err
 	case written:
 		ctrl.LoggerFrom(ctx).V(1).Info("Wrote the binding", "shares", b.Annotations[sharesAnnotation], "departing", departing(b))
+	}
+
+	if chosen == nil {
+		p.releaseTarget()
 	}
 
 	plan := p.plan(b, totals, frozen)
@@ -134,16 +142,20 @@ func (p *pass) place(b *bindings.Binding, totals render.Share) *placement.Decisi
 		return nil
 	}
 	asked := b.Spec.RescheduleTriggeredAt
+	var kept map[string]int32
+	if render.Retains(p.template) {
+		kept = replicas.ReadRecord(p.template.GetAnnotations()).Members
+	}
 	decision := placement.Place(placement.Input{
 		UID: p.template.GetUID(), GVK: p.kind.GVK, Replicas: totals.Replicas, Placement: *b.Spec.Placement,
-		Clusters: slices.Collect(maps.Values(p.fleet)),
-		Current:  b.Spec.Clusters, Applied: appliedPlacement(b), AffinityName: b.Annotations[affinityAnnotation],
+		Clusters: slices.Collect(maps.Values(p.fleet)), Kept: kept,
+		Current: b.Spec.Clusters, Applied: appliedPlacement(b), AffinityName: b.Annotations[bindings.AffinityAnnotation],
 		Fresh: asked != nil && (b.Status.LastScheduledTime == nil || b.Status.LastScheduledTime.Before(asked)),
 	})
 	if decision.Failure == nil {
 		applied, _ := json.Marshal(b.Spec.Placement) // it was decoded from JSON
 		annotate(b, workv1alpha2.AppliedPlacementAnnotation, string(applied))
-		annotate(b, affinityAnnotation, decision.AffinityName)
+		annotate(b, bindings.AffinityAnnotation, decision.AffinityName)
 	}
 	return &decision
 }

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"sync"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -26,7 +27,7 @@ import (
 
 const workers = 16
 
-// Options connects the controller to the rest of the hub.
+// Options connects the controller to the rest of the hub. The manager's cache must have targets.Index.
 type Options struct {
 	Store      *templates.Store
 	Dispatcher *dispatch.Dispatcher
@@ -61,6 +62,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) (*Controller,
 		queue.Watch[client.Object](ctx, mgr, &workv1alpha2.ResourceBinding{}, c.onBinding),
 		queue.Watch[client.Object](ctx, mgr, &workv1alpha2.ClusterResourceBinding{}, c.onBinding),
 		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, c.onCluster),
+		queue.Watch(ctx, mgr, &autoscalingv2.HorizontalPodAutoscaler{}, c.onHPA),
 		c.queue.Serve(mgr, workers, c.reconcile),
 	)
 }

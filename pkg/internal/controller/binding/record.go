@@ -21,8 +21,6 @@ import (
 const (
 	// departingAnnotation lists the clusters that were dropped and may still hold a copy.
 	departingAnnotation = "tideway.io/departing"
-	// affinityAnnotation is the term of clusterAffinities in use.
-	affinityAnnotation = "tideway.io/affinity"
 	// sharesAnnotation is spec.clusters in short, for kubectl's table.
 	sharesAnnotation = "tideway.io/shares"
 	// contentAnnotation is the hash of the template's content, so that an edit gives the binding a new generation.

@@ -1,203 +1,147 @@
-// Package scaling is the one writer of replica counts on the hub. A pass handles one target together with every
-// CronFederatedHPA that names it, so rules never race.
+// Package scaling is the one writer of replica counts. A pass handles one target together with all its sources, which
+// are cron rules, a FederatedHPA and the members' own counts, so sources never race.
 package scaling
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"time"
+	"sync"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
+	"github.com/tideway-io/tideway/pkg/internal/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/events"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/render"
 	"github.com/tideway-io/tideway/pkg/internal/rules"
+	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
-const (
-	byTarget = "scaleTarget"
-	workers  = 16
-	// longestSleep bounds how late a firing can be after the host's clock is set or the host was suspended.
-	longestSleep = time.Minute
-)
+const workers = 16
+
+// Options connects the controller to the rest of the process. The manager's cache must have targets.Index.
+type Options struct {
+	Store  *templates.Store
+	Events *events.Recorder
+	// Dispatcher knows the members. Without one, workloads run in the manager's own cluster.
+	Dispatcher  *dispatch.Dispatcher
+	Autoscaling autoscale.Settings
+	// CronHPAZone is the zone of a CronHPA's schedules.
+	CronHPAZone string
+}
 
 type reconciler struct {
-	client client.Client
-	live   client.Reader
-	store  *templates.Store
-	events *events.Recorder
-	clock  clock.PassiveClock
-	queue  *queue.Queue[templates.Ref]
+	Options
+	client  client.Client
+	cache   client.Reader
+	live    client.Reader
+	local   kubernetes.Interface
+	clock   clock.PassiveClock
+	queue   *queue.Queue[templates.Ref]
+	sampler *sampler
+	// retained holds an *agreement for every target whose members keep their own counts.
+	retained sync.Map
 }
 
 // Setup adds the controller to the manager.
-func Setup(ctx context.Context, mgr ctrl.Manager, store *templates.Store, recorder *events.Recorder) error {
-	r := &reconciler{
-		client: mgr.GetClient(), live: mgr.GetAPIReader(), store: store, events: recorder,
-		clock: clock.RealClock{}, queue: queue.New[templates.Ref]("scaling"),
-	}
-	err := mgr.GetFieldIndexer().IndexField(ctx, &autoscalingv1alpha1.CronFederatedHPA{}, byTarget, func(object client.Object) []string {
-		return []string{indexKey(targetOf(object.(*autoscalingv1alpha1.CronFederatedHPA)))}
-	})
+func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
+	local, err := kubernetes.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return err
 	}
-	store.Subscribe(func(change templates.Change) {
-		// A target's size matters only when a rule fires, but its coming and going show in Ready.
-		if !change.Initial && (change.Old == nil || change.New == nil || change.Ref.GroupKind == rules.FederatedHPA) {
-			r.queue.Push(queue.News, change.Ref)
-		}
-	})
-	store.SubscribeKinds(func() { go r.recheckAll(ctx) })
+	r := &reconciler{
+		Options: options, client: mgr.GetClient(), cache: mgr.GetCache(), live: mgr.GetAPIReader(), local: local,
+		clock: clock.RealClock{}, queue: queue.New[templates.Ref]("scaling"),
+	}
+	r.sampler = newSampler(ctx, func(ref templates.Ref) { r.queue.Push(queue.News, ref) })
+	r.Store.Subscribe(r.onTarget)
+	r.Store.SubscribeKinds(func() { go r.recheckAll(ctx) })
+	if r.Dispatcher != nil {
+		r.Dispatcher.Subscribe(func(notice dispatch.Notice) {
+			if _, retained := r.retained.Load(notice.Ref); retained {
+				r.queue.Push(notice.Priority, notice.Ref)
+			}
+		})
+	}
 	return errors.Join(
-		queue.Watch(ctx, mgr, &autoscalingv1alpha1.CronFederatedHPA{}, r.onChange),
+		queue.Watch[client.Object](ctx, mgr, &autoscalingv1alpha1.CronFederatedHPA{}, r.onCron),
+		queue.Watch[client.Object](ctx, mgr, &extensionsv1.CronHPA{}, r.onCron),
+		queue.Watch[client.Object](ctx, mgr, &autoscalingv1alpha1.FederatedHPA{}, func(change queue.Change[client.Object]) {
+			if !sameSpec(change) {
+				r.pushTargets(change.Priority, change)
+			}
+		}),
+		queue.Watch[client.Object](ctx, mgr, &autoscalingv2.HorizontalPodAutoscaler{}, func(change queue.Change[client.Object]) {
+			r.pushTargets(queue.Recheck, change)
+		}),
 		r.queue.Serve(mgr, workers, r.reconcile),
 	)
 }
 
-func targetOf(object *autoscalingv1alpha1.CronFederatedHPA) templates.Ref {
-	return templates.Ref{GroupKind: rules.TargetKind(object), Namespace: object.Namespace, Name: object.Spec.ScaleTargetRef.Name}
+func (r *reconciler) onTarget(change templates.Change) {
+	retains := r.Dispatcher != nil && change.New != nil && render.Retains(change.New)
+	var retained bool
+	if retains {
+		_, retained = r.retained.LoadOrStore(change.Ref, &agreement{})
+	} else {
+		_, retained = r.retained.LoadAndDelete(change.Ref)
+	}
+	// To a cron rule, a target's size matters only when it fires, but its coming and going show in Ready.
+	if retains != retained || !change.Initial && (change.Old == nil || change.New == nil || targets.HasBounds(change.Ref.GroupKind)) ||
+		r.sampler.follows(change.Ref) && !change.StatusOnly() {
+		r.queue.Push(queue.PriorityOf(change.Initial), change.Ref)
+	}
 }
 
-func indexKey(ref templates.Ref) string { return ref.GroupKind.String() + "/" + ref.Name }
-
-func (r *reconciler) onChange(change queue.Change[*autoscalingv1alpha1.CronFederatedHPA]) {
-	object := change.Object
-	if change.Old != nil && change.New != nil && change.Old.Generation == object.Generation &&
-		change.Old.UID == object.UID && object.Annotations[rules.StartsAnnotation] != "" && !r.overdue(object) {
-		return // our own write
-	}
-	priority := change.Priority
-	if r.overdue(object) {
-		priority = queue.News
-	}
-	r.queue.Push(priority, targetOf(object))
+func sameSpec(change queue.Change[client.Object]) bool {
+	return change.Old != nil && change.New != nil && change.Old.GetUID() == change.New.GetUID() && change.Old.GetGeneration() == change.New.GetGeneration()
 }
 
-// overdue puts the rules that were missed during an outage ahead of the re-check that follows it.
-func (r *reconciler) overdue(object *autoscalingv1alpha1.CronFederatedHPA) bool {
-	for _, history := range object.Status.ExecutionHistories {
+// pushTargets includes the target that a source had before an edit, which has lost it.
+func (r *reconciler) pushTargets(priority queue.Priority, change queue.Change[client.Object]) {
+	r.queue.Push(priority, targets.Of(change.Object))
+	if change.Old != nil {
+		r.queue.Push(priority, targets.Of(change.Old))
+	}
+}
+
+func (r *reconciler) onCron(change queue.Change[client.Object]) {
+	// The rules that were missed during an outage go ahead of the re-check that follows it.
+	if r.overdue(change.Object) {
+		r.pushTargets(queue.News, change)
+	} else if !sameSpec(change) || change.Object.GetAnnotations()[rules.StartsAnnotation] == "" {
+		r.pushTargets(change.Priority, change)
+	}
+}
+
+func (r *reconciler) overdue(object client.Object) bool {
+	status := r.viewOf(object).Status
+	for _, history := range status.ExecutionHistories {
 		if next := history.NextExecutionTime; next != nil && next.Time.Before(r.clock.Now()) {
 			return true
 		}
 	}
-	return meta.FindStatusCondition(object.Status.Conditions, autoscalingv1alpha1.ConditionReady) == nil
+	return meta.FindStatusCondition(status.Conditions, autoscalingv1alpha1.ConditionReady) == nil
 }
 
 func (r *reconciler) recheckAll(ctx context.Context) {
-	var list autoscalingv1alpha1.CronFederatedHPAList
-	if err := r.client.List(ctx, &list); err != nil {
-		ctrl.LoggerFrom(ctx).Error(err, "Cannot recheck cron rules after a change of kinds")
-	}
-	for i := range list.Items {
-		r.queue.Push(queue.Recheck, targetOf(&list.Items[i]))
-	}
-}
-
-func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) (err error) {
-	now := r.clock.Now()
-	sources, sourcesErr := r.sources(ctx, ref, now)
-	if len(sources) == 0 {
-		return sourcesErr
-	}
-	defer func() { passSeconds.WithLabelValues(result(err)).Observe(r.clock.Since(now).Seconds()) }()
-
-	in := replicas.Input{Now: now}
-	wake := now.Add(longestSleep)
-	for _, s := range sources {
-		for _, state := range s.states {
-			if state.Due != nil {
-				in.Due = append(in.Due, *state.Due)
-			}
-			if state.Past != nil {
-				in.Past = append(in.Past, *state.Past)
-			}
-		}
-		if first := rules.Earliest(s.states); first != nil && first.Next.Before(wake) {
-			wake = first.Next
+	for _, list := range []client.ObjectList{&autoscalingv1alpha1.CronFederatedHPAList{}, &extensionsv1.CronHPAList{}, &autoscalingv1alpha1.FederatedHPAList{}} {
+		err := errors.Join(r.cache.List(ctx, list), meta.EachListItem(list, func(source runtime.Object) error {
+			r.queue.Push(queue.Recheck, targets.Of(source.(client.Object)))
+			return nil
+		}))
+		if err != nil {
+			ctrl.LoggerFrom(ctx).Error(err, "Cannot recheck the scaling sources after a change of kinds")
 		}
 	}
-	defer func() { r.queue.Wake(queue.News, wake.Sub(r.clock.Now()), ref) }()
-
-	fired, err := r.fire(ctx, ref, in)
-	if err != nil {
-		return err
-	}
-	if fired.recorded {
-		// The target now holds the record, so the status can wait while other targets' rules fire.
-		r.queue.Push(queue.Recheck, ref)
-		return sourcesErr
-	}
-	errs := []error{sourcesErr, fired.retry}
-	for _, s := range sources {
-		errs = append(errs, r.report(ctx, s, fired.reportFor(s, in)))
-	}
-	return errors.Join(errs...)
-}
-
-// attempt is the result of acting on a target's due firings.
-type attempt struct {
-	outcomes []replicas.Outcome
-	problem  *rules.Problem
-	// recorded is true if a later pass can read everything that happened from the target.
-	recorded bool
-	// retry is a failure that no event will announce the end of.
-	retry error
-}
-
-func (a attempt) reportFor(s source, in replicas.Input) rules.Report {
-	report := rules.Report{States: s.states, Outcomes: map[string]replicas.Outcome{}, TargetProblem: a.problem, Now: in.Now}
-	for i, firing := range in.Due {
-		if firing.Source == s.object.Name {
-			report.Outcomes[firing.Rule] = a.outcomes[i]
-		}
-	}
-	return report
-}
-
-// fire returns an error only when the pass should start over.
-func (r *reconciler) fire(ctx context.Context, ref templates.Ref, in replicas.Input) (attempt, error) {
-	target, problem, failure := r.load(ctx, ref)
-	a := attempt{problem: problem, retry: failure}
-	if failure == nil && problem == nil && len(in.Due) > 0 {
-		in.Record = target.record()
-		in.Live, failure = target.values(ctx)
-	}
-	decision := replicas.Decide(in)
-	if failure == nil && problem == nil && decision.Write != nil {
-		if failure = target.write(ctx, decision); lostRace(failure) {
-			return a, failure
-		}
-		a.recorded = failure == nil && target.keepsRecord()
-		if failure == nil {
-			ctrl.LoggerFrom(ctx).Info("Scaled by a cron rule", "values", decision.Write)
-		}
-	}
-	if failure != nil {
-		a.retry = fmt.Errorf("scaling %s: %w", ref, failure)
-	}
-
-	a.outcomes = decision.Outcomes
-	for i, outcome := range a.outcomes {
-		switch {
-		case outcome.Verdict == replicas.Acted:
-			a.recorded = false // a status is overdue already
-			continue
-		case outcome.Verdict == replicas.Superseded:
-			continue
-		case problem != nil:
-			a.outcomes[i] = replicas.Outcome{Verdict: replicas.Refused, Why: problem.Message}
-		case failure != nil:
-			a.outcomes[i] = replicas.Outcome{Verdict: replicas.Refused, Why: failure.Error()}
-		}
-		observeFiring(in.Due[i], a.outcomes[i], in.Now, r.clock.Now())
-	}
-	return a, nil
 }

@@ -5,8 +5,10 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"github.com/tideway-io/tideway/pkg/internal/autoscale"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 )
 
@@ -23,6 +25,14 @@ var (
 		Name: "tideway_cron_firing_delay_seconds", Help: "Time from when a firing was due until it took effect.",
 		Buckets: prometheus.ExponentialBuckets(0.01, 4, 10),
 	})
+	evaluationSeconds = promauto.With(metrics.Registry).NewHistogramVec(prometheus.HistogramOpts{
+		Name: "federatedhpa_process_duration_seconds", Help: "Time taken by one evaluation of a FederatedHPA, with the reading of its metrics.",
+		Buckets: prometheus.ExponentialBuckets(0.01, 2, 12),
+	}, []string{"result"})
+	pullSeconds = promauto.With(metrics.Registry).NewHistogramVec(prometheus.HistogramOpts{
+		Name: "federatedhpa_pull_metrics_duration_seconds", Help: "Time taken to read one metric from one cluster.",
+		Buckets: prometheus.ExponentialBuckets(0.01, 2, 12),
+	}, []string{"result", "metricType"})
 )
 
 func result(err error) string {
@@ -39,4 +49,16 @@ func observeFiring(firing replicas.Firing, outcome replicas.Outcome, began, ende
 		delaySeconds.Observe(ended.Sub(firing.Due).Seconds())
 	}
 	firingSeconds.WithLabelValues(label).Observe(ended.Sub(began).Seconds())
+}
+
+func observeEvaluation(e *autoscale.Evaluation, err error, took time.Duration) {
+	label := result(err)
+	if e.WriteFailure != "" || e.Recommendation == nil && (e.Problem == nil || e.Problem.Reason != autoscale.Disabled) {
+		label = "error"
+	}
+	evaluationSeconds.WithLabelValues(label).Observe(took.Seconds())
+}
+
+func observePull(metric autoscalingv2.MetricSourceType, took time.Duration, err error) {
+	pullSeconds.WithLabelValues(result(err), string(metric)).Observe(took.Seconds())
 }

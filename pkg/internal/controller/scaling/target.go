@@ -13,6 +13,7 @@ import (
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/rules"
+	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
@@ -38,6 +39,7 @@ func (p paths) read(object *unstructured.Unstructured) replicas.Values {
 type target struct {
 	store  *templates.Store
 	ref    templates.Ref
+	kind   templates.Kind
 	object *unstructured.Unstructured
 	// paths is nil when only the server knows where the count is, behind /scale.
 	paths paths
@@ -45,30 +47,32 @@ type target struct {
 
 func lostRace(err error) bool { return apierrors.IsConflict(err) }
 
-// load returns the target, or what a user must change for there to be one, or a failure that is worth a retry.
-func (r *reconciler) load(ctx context.Context, ref templates.Ref) (*target, *rules.Problem, error) {
+const noScale = "%s has no scale subresource; name a workload, such as a Deployment"
+
+// loadTarget returns the target, or what a user must change for there to be one, or a failure that is worth a retry.
+func loadTarget(ctx context.Context, store *templates.Store, ref templates.Ref) (*target, *rules.Problem, error) {
 	invalid := func(format string) (*target, *rules.Problem, error) {
 		return nil, &rules.Problem{Reason: autoscalingv1alpha1.ReasonInvalidTarget, Message: "spec.scaleTargetRef: " + fmt.Sprintf(format, ref.GroupKind)}, nil
 	}
-	t := &target{store: r.store, ref: ref}
-	kind, err := r.store.Kind(ctx, ref.GroupKind)
+	kind, err := store.Kind(ctx, ref.GroupKind)
+	t := &target{store: store, ref: ref, kind: kind}
 	switch {
 	case errors.Is(err, templates.ErrNotServed):
-		return invalid("the hub serves no kind %q; check apiVersion and kind, or install its CRD")
+		return invalid("the API server serves no kind %q; check apiVersion and kind, or install its CRD")
 	case errors.Is(err, templates.ErrNotWatchable):
-		return invalid("%s cannot be watched; name a workload or a FederatedHPA")
+		return invalid("%s cannot be watched; name a workload, such as a Deployment")
 	case err != nil:
 		return nil, nil, err
 	case !kind.Namespaced:
 		return invalid("%s is cluster-scoped; name an object in this namespace")
-	case ref.GroupKind == rules.FederatedHPA:
+	case targets.HasBounds(ref.GroupKind):
 		t.paths = boundPaths
 	case !kind.Scalable:
-		return invalid("%s has no scale subresource; name a workload or a FederatedHPA")
+		return invalid(noScale)
 	case kind.ReplicasPath != nil:
 		t.paths = paths{replicas.Count: kind.ReplicasPath}
 	}
-	if t.object, err = r.store.Get(ctx, ref); err != nil {
+	if t.object, err = store.Get(ctx, ref); err != nil {
 		return nil, nil, err
 	}
 	if t.object == nil {

@@ -1,0 +1,118 @@
+package scaling
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/rules"
+	"github.com/tideway-io/tideway/pkg/internal/targets"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+)
+
+// longestSleep bounds how late a firing can be after the host's clock is set or the host was suspended.
+const longestSleep = time.Minute
+
+// pass is one look at one target: every source has its say, the decider decides, and then each source hears the result.
+type pass struct {
+	*reconciler
+	ref         templates.Ref
+	crons       []cronSource
+	autoscalers []autoscalingv1alpha1.FederatedHPA
+	// agreement is nil unless the members keep their own counts.
+	agreement *agreement
+
+	// target is nil if there is a problem, which a user must mend, or a failure, which is worth a retry.
+	target  *target
+	problem *rules.Problem
+	failure error
+
+	in       replicas.Input
+	decision replicas.Decision
+	written  bool
+	// evaluation is nil if the autoscalers have nothing new to say.
+	evaluation *autoscale.Evaluation
+	wake       time.Time
+}
+
+func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) (err error) {
+	now := r.clock.Now()
+	p := &pass{reconciler: r, ref: ref, in: replicas.Input{Now: now}, wake: now.Add(longestSleep)}
+	var autoscalers autoscalingv1alpha1.FederatedHPAList
+	if err := targets.Find(ctx, r.client, ref, &autoscalers); err != nil {
+		return err
+	}
+	if p.autoscalers = autoscalers.Items; len(p.autoscalers) == 0 {
+		r.sampler.forget(ref)
+	}
+	if found, retained := r.retained.Load(ref); retained {
+		p.agreement = found.(*agreement)
+	}
+	cronsErr := p.findCrons(ctx)
+	if len(p.crons) > 0 || len(p.autoscalers) > 0 {
+		defer func() { r.queue.Wake(queue.News, p.wake.Sub(r.clock.Now()), ref) }()
+	} else if p.agreement == nil {
+		return cronsErr
+	}
+	if len(p.crons) > 0 {
+		defer func() { passSeconds.WithLabelValues(result(err)).Observe(r.clock.Since(now).Seconds()) }()
+	}
+
+	p.load(ctx)
+	autoscalerErr := p.consultAutoscalers(ctx)
+	p.observeMembers()
+	p.decision = replicas.Decide(p.in)
+	if p.target != nil && p.decision.Write != nil {
+		if p.failure = p.target.write(ctx, p.decision); lostRace(p.failure) {
+			return p.failure
+		}
+		if p.written = p.failure == nil; p.written {
+			ctrl.LoggerFrom(ctx).Info("Scaled", "values", p.decision.Write, "by", p.author())
+		}
+	}
+
+	p.reportSyncBack()
+	errs := []error{cronsErr, autoscalerErr, p.reportToAutoscalers(ctx), p.reportToCrons(ctx)}
+	if p.failure != nil {
+		errs = append(errs, fmt.Errorf("scaling %s: %w", ref, p.failure))
+	}
+	return errors.Join(errs...)
+}
+
+func (p *pass) load(ctx context.Context) {
+	p.target, p.problem, p.failure = loadTarget(ctx, p.Store, p.ref)
+	// Reading the sizes may take a request, which rules that are not due have no use for.
+	if p.target == nil || len(p.in.Due) == 0 && len(p.autoscalers) == 0 && p.agreement == nil {
+		return
+	}
+	p.in.Record = p.target.record()
+	if p.in.Live, p.failure = p.target.values(ctx); p.failure != nil {
+		p.target = nil
+	}
+}
+
+func (p *pass) wakeAt(t time.Time) {
+	if t.Before(p.wake) {
+		p.wake = t
+	}
+}
+
+// wroteFor says whether this pass changed the count for a source.
+func (p *pass) wroteFor(source replicas.Source) bool {
+	by := p.decision.Record.By
+	return p.written && by != nil && by.Source == source
+}
+
+func (p *pass) author() string {
+	if by := p.decision.Record.By; by != nil {
+		return string(by.Source)
+	}
+	return "cron rule"
+}

@@ -1,0 +1,95 @@
+package scaling
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/policy"
+	"github.com/tideway-io/tideway/pkg/internal/samples"
+)
+
+const (
+	// settlePatience is how long an evaluation waits for this process to catch up, as after a start, before it reports
+	// what is missing. Reporting at once would start the stabilisation window again.
+	settlePatience = 10 * time.Second
+	settlePoll     = 200 * time.Millisecond
+)
+
+// place is a cluster to sample. Without a client, its site has a Problem.
+type place struct {
+	site   autoscale.Site
+	client kubernetes.Interface
+}
+
+// sample returns samples that were taken at this count and not yet used. If there are none it starts to take some when
+// that is due, or says why it cannot.
+func (p *pass) sample(ctx context.Context, object *autoscalingv1alpha1.FederatedHPA, count int32) ([]autoscale.Site, *autoscale.Problem) {
+	now := p.in.Now
+	basis := basis{autoscaler: object.UID, generation: object.Generation, target: p.target.object.GetUID(), count: count}
+	sites, due := p.sampler.take(p.ref, basis)
+	if sites != nil || due.After(now) {
+		p.wakeAt(due)
+		return sites, nil
+	}
+	places, problem, settling := p.places(ctx, count)
+	if settling && p.sampler.waited(p.ref, now) < settlePatience {
+		p.wakeAt(now.Add(settlePoll))
+		return nil, nil
+	}
+	if problem != nil {
+		p.wakeAt(now.Add(min(p.Autoscaling.Period, 2*time.Second)))
+		return nil, problem
+	}
+	p.sampler.start(p.ref, round{
+		name: object.Name, basis: basis, places: places, began: now, period: p.Autoscaling.Period,
+		query: samples.Query{
+			Resource: p.target.kind.Resource, Namespace: p.ref.Namespace, Name: p.ref.Name,
+			Metrics: autoscale.Metrics(object.Spec), Observe: observePull,
+		},
+	})
+	return nil, nil
+}
+
+// places are the clusters of the workload's placement, and no others: pods elsewhere may match its selector and not
+// be its own. settling is true if what is missing should arrive in a moment.
+func (p *pass) places(ctx context.Context, count int32) (places []place, problem *autoscale.Problem, settling bool) {
+	if p.Dispatcher == nil {
+		return []place{{autoscale.Site{Cluster: "this cluster", Share: count}, p.local}}, nil, false
+	}
+	template := p.target.object
+	plan, _ := p.Dispatcher.Reports(p.ref)
+	switch {
+	case plan == nil:
+		problem = autoscale.Unable("FailedGetBinding", fmt.Sprintf("%s is not propagated; select it with a PropagationPolicy", p.ref))
+		return nil, problem, policy.ClaimOn(template) != (policy.Claim{}) || p.in.Now.Sub(template.GetCreationTimestamp().Time) < settlePatience
+	case plan.Origin.Template != template.GetUID() || plan.Origin.Generation != template.GetGeneration():
+		return nil, autoscale.Unable("FailedGetBinding", "the binding is behind the workload; see the workload's Events"), true
+	case !plan.Origin.Placed:
+		return nil, autoscale.Unable("FailedGetTargetClusters", "the workload's count is not placed; see its binding's Scheduled condition"), false
+	}
+	for _, name := range slices.Sorted(maps.Keys(plan.Targets)) {
+		target := plan.Targets[name]
+		if target.Leaving() {
+			continue
+		}
+		next := place{site: autoscale.Site{Cluster: name, Share: target.Share}}
+		if connection := p.Dispatcher.Connection(name); connection != nil {
+			next.client = connection.Typed
+		} else {
+			var cluster clusterv1alpha1.Cluster
+			next.site.Problem = "the cluster is not Ready"
+			settling = settling || p.cache.Get(ctx, client.ObjectKey{Name: name}, &cluster, client.UnsafeDisableDeepCopy) == nil && cluster.Ready()
+		}
+		places = append(places, next)
+	}
+	return places, nil, settling
+}

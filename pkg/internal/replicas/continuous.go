@@ -1,0 +1,81 @@
+package replicas
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Owner is a FederatedHPA that has a workload's count.
+type Owner struct {
+	Name     string
+	Min, Max int32
+	// Wants is the result of an evaluation that began at the live count, and Why the metric behind it. It is nil
+	// between evaluations.
+	Wants *int32
+	Why   string
+	// Memory is how long its rate limits look back.
+	Memory time.Duration
+}
+
+// Verdict tells a source that lost who won, and what to do.
+func (o *Owner) Verdict() string {
+	return fmt.Sprintf("FederatedHPA %s decides this workload's count; point the rules at its bounds instead", o.Name)
+}
+
+// Owned is false for a workload at zero, which switches its autoscaler off.
+func (in Input) Owned() bool { return in.Owner != nil && in.Live[Count] > 0 }
+
+func (in Input) own(d *Decision) {
+	owner, live := in.Owner, in.Live[Count]
+	count, woken := d.Write[Count]
+	if !woken {
+		count = live
+	}
+	if count <= 0 {
+		return
+	}
+	why := fmt.Sprintf("%d is outside its bounds of %d to %d", count, owner.Min, owner.Max)
+	if owner.Wants != nil && in.Owned() {
+		count, why = *owner.Wants, owner.Why
+	} else if owner.Min <= count && count <= owner.Max {
+		return
+	}
+	if count = min(max(count, owner.Min), owner.Max); count == live {
+		return
+	}
+	d.setCount(count, &Author{Source: Autoscaler, Name: owner.Name, At: in.Now, Why: why})
+	d.Record.Steps = slices.DeleteFunc(append(slices.Clone(in.Record.Steps), Step{At: in.Now, Change: count - live}), func(step Step) bool {
+		return !step.Within(owner.Memory, in.Now)
+	})
+}
+
+func (in Input) syncBack(d *Decision) {
+	sum := Sum(in.Members)
+	if live, known := in.Live[Count]; !known || live == sum {
+		return
+	}
+	var parts []string
+	for _, cluster := range slices.Sorted(maps.Keys(in.Members)) {
+		parts = append(parts, fmt.Sprintf("%s=%d", cluster, in.Members[cluster]))
+	}
+	d.setCount(sum, &Author{Source: SyncBack, At: in.Now, Why: "the members' own counts are " + strings.Join(parts, ", ")})
+	d.Record.Members = in.Members
+}
+
+// Sum adds up the members' counts, as far as a count can go.
+func Sum(members map[string]int32) int32 {
+	var sum int64
+	for _, count := range members {
+		sum += int64(max(0, count))
+	}
+	return int32(min(sum, math.MaxInt32))
+}
+
+func (d *Decision) setCount(count int32, by *Author) {
+	d.Write = Values{Count: count}
+	d.Record.Base, d.Record.Written, d.Record.By = &count, &count, by
+}

@@ -1,0 +1,25 @@
+// Package scheme knows the Go type of every kind that Tideway reads.
+package scheme
+
+import (
+	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+
+	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+)
+
+// New returns a scheme with the kinds of Kubernetes and those in apis/.
+func New() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(
+		clientgoscheme.AddToScheme, autoscalingv1alpha1.AddToScheme, clusterv1alpha1.AddToScheme,
+		extensionsv1.AddToScheme, policyv1alpha1.AddToScheme, workv1alpha2.AddToScheme,
+	)
+	utilruntime.Must(builder.AddToScheme(scheme)) // only a mistake in the list above can fail
+	return scheme
+}

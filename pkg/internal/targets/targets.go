@@ -1,0 +1,78 @@
+// Package targets relates cron rules and autoscalers to the objects that they scale.
+package targets
+
+import (
+	"context"
+	"fmt"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+)
+
+const index = "scaleTarget"
+
+// FederatedHPA and HPA are the kinds of target that have bounds in place of a count.
+var (
+	FederatedHPA = schema.GroupKind{Group: autoscalingv1alpha1.GroupVersion.Group, Kind: autoscalingv1alpha1.FederatedHPAKind}
+	HPA          = schema.GroupKind{Group: autoscalingv2.GroupName, Kind: "HorizontalPodAutoscaler"}
+)
+
+// HasBounds is true for an autoscaler.
+func HasBounds(kind schema.GroupKind) bool { return kind == FederatedHPA || kind == HPA }
+
+// Of returns the target of a CronFederatedHPA, a CronHPA, a FederatedHPA or a HorizontalPodAutoscaler.
+func Of(source client.Object) templates.Ref {
+	var named autoscalingv2.CrossVersionObjectReference
+	switch source := source.(type) {
+	case *autoscalingv1alpha1.CronFederatedHPA:
+		named = source.Spec.ScaleTargetRef
+	case *extensionsv1.CronHPA:
+		named = source.Spec.ScaleTargetRef
+	case *autoscalingv1alpha1.FederatedHPA:
+		named = source.Spec.ScaleTargetRef
+	case *autoscalingv2.HorizontalPodAutoscaler:
+		named = source.Spec.ScaleTargetRef
+	}
+	ref := templates.NewRef(named.APIVersion, named.Kind, source.GetNamespace(), named.Name)
+	for _, kind := range []schema.GroupKind{FederatedHPA, HPA} {
+		if named.APIVersion == "" && named.Kind == kind.Kind {
+			ref.GroupKind = kind
+		}
+	}
+	return ref
+}
+
+// Index prepares a cache for Find.
+func Index(ctx context.Context, indexer client.FieldIndexer) error {
+	for _, example := range []client.Object{
+		&autoscalingv1alpha1.CronFederatedHPA{}, &extensionsv1.CronHPA{}, &autoscalingv1alpha1.FederatedHPA{}, &autoscalingv2.HorizontalPodAutoscaler{},
+	} {
+		err := indexer.IndexField(ctx, example, index, func(source client.Object) []string {
+			if source.GetDeletionTimestamp() != nil {
+				return nil
+			}
+			return []string{key(Of(source))}
+		})
+		if err != nil {
+			return fmt.Errorf("indexing %T: %w", example, err)
+		}
+	}
+	return nil
+}
+
+// Find fills a list with the sources that name a target and are not being deleted.
+func Find(ctx context.Context, cache client.Reader, target templates.Ref, list client.ObjectList) error {
+	if err := cache.List(ctx, list, client.MatchingFields{index: key(target)}); err != nil {
+		return fmt.Errorf("listing what scales %s: %w", target, err)
+	}
+	return nil
+}
+
+func key(ref templates.Ref) string {
+	return ref.GroupKind.String() + "/" + ref.Namespace + "/" + ref.Name
+}

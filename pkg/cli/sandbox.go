@@ -40,7 +40,7 @@ func newSandbox() *cobra.Command {
 		},
 	}
 	cmd.PersistentFlags().StringVar(&s.dir, "dir", "", "the sandbox's folder (default: ~/.local/state/tideway/sandbox)")
-	cmd.AddCommand(s.up(), s.down(), s.status(), s.demo(),
+	cmd.AddCommand(s.up(), s.down(), s.status(), s.demo(), s.load(),
 		s.onPart("stop", "Kill a member, the hub or the tideway process, to try an outage", "stopped", sandbox.Folder.Stop),
 		s.onPart("start", "Start what was stopped", "running", sandbox.Folder.Start),
 		&cobra.Command{Use: serveArgs[1], Hidden: true, RunE: func(cmd *cobra.Command, _ []string) error { return sandbox.Serve(cmd.Context()) }},
@@ -80,6 +80,7 @@ func (s *sandboxCommands) demo() *cobra.Command {
 			}
 			return s.printNextSteps(cmd, "The rule fired and every pod is Ready. The fleet is still up, so try:",
 				"kubectl get clusters,resourcebindings,cronfederatedhpas",
+				quote(os.Args[0])+" why deployment/web",
 				"kubectl scale deployment web --replicas 30 && kubectl rollout status deployment web",
 				"kubectl --kubeconfig "+quote(s.folder.Kubeconfig("member1"))+" get pods",
 				s.command("stop member2")+"   # within 45 s its pods stop counting on the hub")

@@ -12,9 +12,7 @@ import (
 // Load reads a kubeconfig. A file that is named must be complete: nothing falls back to another cluster. Without a
 // path it reads $KUBECONFIG or ~/.kube/config, or else uses the pod's service account.
 func Load(path, context string) (*rest.Config, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = path, nil
-	overrides := &clientcmd.ConfigOverrides{CurrentContext: context}
+	rules, overrides := loading(path, context)
 	if path == "" {
 		config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
 		if clientcmd.IsEmptyConfig(err) {
@@ -35,4 +33,16 @@ func Load(path, context string) (*rest.Config, error) {
 		return nil, fmt.Errorf("kubeconfig %s: %w", path, err)
 	}
 	return config, nil
+}
+
+// Namespace returns the namespace of the context that Load uses.
+func Namespace(path, context string) (string, error) {
+	namespace, _, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading(path, context)).Namespace()
+	return namespace, err
+}
+
+func loading(path, context string) (*clientcmd.ClientConfigLoadingRules, *clientcmd.ConfigOverrides) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules = path, nil
+	return rules, &clientcmd.ConfigOverrides{CurrentContext: context}
 }

@@ -17,6 +17,18 @@ import (
 // Policy is a policy of either scope.
 type Policy = policyv1alpha1.PropagationPolicy
 
+// Both returns pointers into two lists, as one.
+func Both(namespaced []Policy, clusterWide []policyv1alpha1.ClusterPropagationPolicy) []*Policy {
+	all := make([]*Policy, 0, len(namespaced)+len(clusterWide))
+	for i := range namespaced {
+		all = append(all, &namespaced[i])
+	}
+	for i := range clusterWide {
+		all = append(all, (*Policy)(&clusterWide[i]))
+	}
+	return all
+}
+
 // ClaimLabels and ClaimAnnotations are the keys that record a claim. They must not be modified.
 var (
 	ClaimLabels      = []string{policyv1alpha1.PropagationPolicyIDLabel, policyv1alpha1.ClusterPropagationPolicyIDLabel}

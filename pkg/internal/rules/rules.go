@@ -36,6 +36,12 @@ func Check(object *autoscalingv1alpha1.CronFederatedHPA, i int) *field.Error {
 	return problem
 }
 
+// Sets returns what the rule at an index sets, or nil if it cannot run.
+func Sets(object *autoscalingv1alpha1.CronFederatedHPA, i int) replicas.Values {
+	_, sets, _ := read(object, i)
+	return sets
+}
+
 // Evaluate returns the state of each rule, in the spec's order. starts must be current: see UpdateStarts.
 func Evaluate(object *autoscalingv1alpha1.CronFederatedHPA, starts Starts, now time.Time) []State {
 	var reported int64 // the generation that the status describes

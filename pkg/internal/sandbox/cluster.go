@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"path/filepath"
@@ -12,11 +13,15 @@ import (
 
 	"github.com/tideway-io/tideway/pkg/internal/kubebin"
 	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/pki"
 	"github.com/tideway-io/tideway/pkg/internal/sandbox/simulator"
 )
 
 // housekeeping is all that a hub's controller manager runs. A workload controller would start pods on the hub.
 const housekeeping = "namespace,garbagecollector,serviceaccount,serviceaccount-token,clusterrole-aggregation"
+
+// autoscalerPeriod spares whoever watches a sandbox the usual 15 s. Tideway takes the same flag.
+const autoscalerPeriod = "--horizontal-pod-autoscaler-sync-period=2s"
 
 // cluster is the hub or a member.
 type cluster struct {
@@ -52,7 +57,11 @@ func (s *supervisor) clusterPart(name string) (*part, error) {
 	if err != nil {
 		return nil, err
 	}
-	go simulator.ServeEgress(s.lifetime, egress, client)
+	metrics, err := c.serveMetrics()
+	if err != nil {
+		return nil, err
+	}
+	go simulator.ServeEgress(s.lifetime, egress, client, metrics)
 
 	p := &part{name: name, address: config.Host, stages: []stage{{
 		programs: []program{c.apiServer()},
@@ -68,11 +77,25 @@ func (s *supervisor) clusterPart(name string) (*part, error) {
 	}}}
 	if name != Hub {
 		p.stages = append(p.stages, stage{
-			begin: func(ctx context.Context) error { return simulator.StartNodes(ctx, name, config) },
+			begin: func(ctx context.Context) error {
+				return errors.Join(simulator.StartNodes(ctx, name, config), s.fleet.Join(ctx, name, client), simulator.RegisterMetrics(ctx, config, config.CAData))
+			},
 			ready: func(ctx context.Context) error { return simulator.NodesReady(ctx, client) },
 		})
 	}
 	return p, nil
+}
+
+func (c cluster) serveMetrics() (*simulator.Metrics, error) {
+	ca, err := c.authority("ca")
+	if err != nil {
+		return nil, err
+	}
+	serving, err := ca.Issue(pki.Subject{Name: "metrics", Hosts: []string{simulator.MetricsName}})
+	if err != nil {
+		return nil, err
+	}
+	return c.fleet.ServeMetrics(c.lifetime, c.name, serving)
 }
 
 func (c cluster) apiServer() program {
@@ -108,7 +131,7 @@ func (c cluster) controllers() []program {
 		return []program{c.program(kubebin.ControllerManager, append(manager, "--controllers="+housekeeping)...)}
 	}
 	return []program{
-		c.program(kubebin.ControllerManager, append(manager, "--node-monitor-period=2s", "--node-monitor-grace-period="+simulator.HeartbeatTimeout.String())...),
+		c.program(kubebin.ControllerManager, append(manager, autoscalerPeriod, "--node-monitor-period=2s", "--node-monitor-grace-period="+simulator.HeartbeatTimeout.String())...),
 		c.program(kubebin.Scheduler, common...),
 	}
 }

@@ -53,7 +53,7 @@ func (f Folder) Status(ctx context.Context) (Status, error) {
 		}
 		return status, nil
 	}
-	answer, err := f.call(ctx, "status", "")
+	answer, err := f.call(ctx, "status", nil)
 	if err == nil {
 		err = json.Unmarshal(answer, &status)
 	}
@@ -62,13 +62,13 @@ func (f Folder) Status(ctx context.Context) (Status, error) {
 
 // Stop kills a part's processes, as a power cut would.
 func (f Folder) Stop(ctx context.Context, part string) error {
-	_, err := f.call(ctx, "stop", part)
+	_, err := f.call(ctx, "stop", url.Values{"part": {part}})
 	return err
 }
 
 // Start starts a part if it is stopped, and returns when it answers.
 func (f Folder) Start(ctx context.Context, part string) error {
-	_, err := f.call(ctx, "start", part)
+	_, err := f.call(ctx, "start", url.Values{"part": {part}})
 	return err
 }
 
@@ -85,7 +85,7 @@ func (f Folder) Down(ctx context.Context, purge bool) error {
 		if !f.running() {
 			return true, nil
 		}
-		_, last = f.call(ctx, "down", "")
+		_, last = f.call(ctx, "down", nil)
 		return false, nil
 	}) != nil {
 		return errors.Join(fmt.Errorf("the sandbox in %s has not stopped; see %s", f, f.Logs()), last)
@@ -103,18 +103,23 @@ func (f Folder) Down(ctx context.Context, purge bool) error {
 	return nil
 }
 
-func (f Folder) call(ctx context.Context, verb, part string) ([]byte, error) {
+func (f Folder) loadRunning() (*state, error) {
 	s, err := f.load()
+	if err == nil && !f.running() {
+		err = fmt.Errorf("the sandbox in %s is down; start it with 'tidectl sandbox up'", f)
+	}
+	return s, err
+}
+
+func (f Folder) call(ctx context.Context, verb string, arguments url.Values) ([]byte, error) {
+	s, err := f.loadRunning()
 	if err != nil {
 		return nil, err
-	}
-	if !f.running() {
-		return nil, fmt.Errorf("the sandbox in %s is down; start it with 'tidectl sandbox up'", f)
 	}
 	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", filepath.Join(s.Sockets, controlSocket))
 	}}}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://sandbox/"+verb+"?part="+url.QueryEscape(part), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://sandbox/"+verb+"?"+arguments.Encode(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -155,5 +160,6 @@ func (s *supervisor) control(down func()) http.Handler {
 	}
 	mux.HandleFunc("POST /start", onPart(func(p *part) error { return p.start(s.lifetime) }))
 	mux.HandleFunc("POST /stop", onPart(func(p *part) error { p.stop(0); return nil }))
+	mux.HandleFunc("POST /load", s.handleLoad)
 	return mux
 }

@@ -32,7 +32,7 @@ func (s *supervisor) tidewayPart() *part {
 	return &part{name: Tideway, address: "http://" + s.address(metricsPort) + "/metrics", grace: 10 * time.Second, stages: []stage{{
 		programs: []program{{path: s.Tideway, log: filepath.Join(s.Folder.Logs(), "tideway.log"), args: []string{
 			"hub", "--kubeconfig", cluster{s, Hub}.file(adminKubeconfig), "--webhook-url", "https://" + s.address(webhookPort),
-			"--metrics-bind-address", s.address(metricsPort), "--health-probe-bind-address", s.address(healthPort),
+			"--metrics-bind-address", s.address(metricsPort), "--health-probe-bind-address", s.address(healthPort), autoscalerPeriod,
 		}}},
 		ready: func(ctx context.Context) error {
 			request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+s.address(healthPort)+"/readyz", nil)

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/tideway-io/tideway/pkg/internal/sandbox/simulator"
 )
 
 type supervisor struct {
@@ -25,6 +27,9 @@ type supervisor struct {
 	state    *state
 	// parts are the hub, the members, and then tideway.
 	parts []*part
+	fleet *simulator.Fleet
+	// loading is held while the loads are being changed.
+	loading sync.Mutex
 	// booted is closed when the first start has ended, however it went.
 	booted chan struct{}
 
@@ -38,7 +43,7 @@ func Serve(ctx context.Context) error {
 	// Children must hold neither the pipe nor the lock. The lock ends with this process.
 	syscall.CloseOnExec(stepsFD)
 	syscall.CloseOnExec(lockFD)
-	s := &supervisor{steps: json.NewEncoder(os.NewFile(stepsFD, "steps")), booted: make(chan struct{}), began: time.Now()}
+	s := &supervisor{steps: json.NewEncoder(os.NewFile(stepsFD, "steps")), booted: make(chan struct{}), began: time.Now(), fleet: simulator.NewFleet()}
 	if err := json.NewDecoder(os.Stdin).Decode(&s.launch); err != nil {
 		return fmt.Errorf("this command is for 'tidectl sandbox up' to run: %w", err)
 	}
@@ -115,6 +120,11 @@ func (s *supervisor) prepare() error {
 	if err := assignPorts(s.state.Ports, listeners); err != nil {
 		return err
 	}
+	loads, err := s.Folder.Loads()
+	if err != nil {
+		return err
+	}
+	s.fleet.SetLoads(loads)
 	for _, name := range s.state.clusters() {
 		p, err := s.clusterPart(name)
 		if err != nil {

@@ -64,14 +64,7 @@ func (p *pass) policies(ctx context.Context) ([]*policy.Policy, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listing policies: %w", err)
 	}
-	all := make([]*policy.Policy, 0, len(namespaced.Items)+len(clusterWide.Items))
-	for i := range namespaced.Items {
-		all = append(all, &namespaced.Items[i])
-	}
-	for i := range clusterWide.Items {
-		all = append(all, (*policy.Policy)(&clusterWide.Items[i]))
-	}
-	return all, nil
+	return policy.Both(namespaced.Items, clusterWide.Items), nil
 }
 
 func (p *pass) mark(ctx context.Context, claim policy.Claim) error {

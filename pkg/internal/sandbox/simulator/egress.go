@@ -15,9 +15,11 @@ import (
 	"k8s.io/client-go/kubernetes"
 )
 
-// ServeEgress answers the CONNECT requests of a cluster's API server until ctx ends. It never dials: a running pod's
-// address gets an answer made here, and any other is refused.
-func ServeEgress(ctx context.Context, listener net.Listener, client kubernetes.Interface) {
+const established = "HTTP/1.1 200 OK\r\n\r\n"
+
+// ServeEgress answers the CONNECT requests of a cluster's API server until ctx ends. It never dials: the metrics APIs
+// and a running pod's address get an answer made here, and any other is refused.
+func ServeEgress(ctx context.Context, listener net.Listener, client kubernetes.Interface, metrics *Metrics) {
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	for {
 		conn, err := listener.Accept()
@@ -25,26 +27,32 @@ func ServeEgress(ctx context.Context, listener net.Listener, client kubernetes.I
 			return
 		}
 		go func() {
-			defer func() { _ = conn.Close() }()
+			// The API server reports a broken tunnel to whoever asked for it.
 			_ = conn.SetDeadline(time.Now().Add(time.Minute))
-			_ = tunnel(ctx, conn, client) // the API server reports a broken tunnel to whoever asked for it
+			reader := bufio.NewReader(conn)
+			connect, err := http.ReadRequest(reader)
+			if err == nil && connect.URL.Hostname() == metricsHost {
+				_, _ = io.WriteString(conn, established)
+				_ = conn.SetDeadline(time.Time{})
+				metrics.take(conn)
+				return
+			}
+			if err == nil {
+				_ = answerAsPod(ctx, connect, reader, conn, client)
+			}
+			_ = conn.Close()
 		}()
 	}
 }
 
-func tunnel(ctx context.Context, conn net.Conn, client kubernetes.Interface) error {
-	reader := bufio.NewReader(conn)
-	connect, err := http.ReadRequest(reader)
-	if err != nil {
-		return err
-	}
+func answerAsPod(ctx context.Context, connect *http.Request, reader *bufio.Reader, conn io.Writer, client kubernetes.Interface) error {
 	// The target is in the request line. The API server's Host header is always 127.0.0.1.
 	pod := podAt(ctx, client, connect.URL.Hostname())
 	if connect.Method != http.MethodConnect || pod == nil {
 		_, err := io.WriteString(conn, "HTTP/1.1 502 Nothing is simulated at this address\r\nContent-Length: 0\r\n\r\n")
 		return err
 	}
-	if _, err := io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n"); err != nil {
+	if _, err := io.WriteString(conn, established); err != nil {
 		return err
 	}
 	request, err := http.ReadRequest(reader)

@@ -1,4 +1,5 @@
-// Package simulator stands in for a member's kubelets, by way of kwok, and for the network behind its API server.
+// Package simulator stands in for a member's kubelets, by way of kwok, for its metrics adapters, and for the network
+// behind its API server.
 package simulator
 
 import (

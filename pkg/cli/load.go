@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tideway-io/tideway/pkg/internal/sandbox"
+)
+
+func (s *sandboxCommands) load() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "load [KIND/NAME]",
+		Short: "Set a workload's total load, which the members serve through their metrics APIs",
+		Long: `Set a workload's total load. Its Ready pods share it evenly, so each one's part falls as the workload grows. A
+member's own load replaces its part of the fleet's, until the fleet's is set again. Without a workload, list the loads.`,
+		Example: `  tidectl sandbox load deployment/web --cpu 2 --memory 4Gi
+  tidectl sandbox load deployment/web --member member2 --metric requests_per_second=300
+  tidectl sandbox load deployment/web --clear`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	var change sandbox.LoadChange
+	flags := cmd.Flags()
+	flags.StringVarP(&change.Namespace, "namespace", "n", metav1.NamespaceDefault, "the workload's namespace")
+	flags.StringVar(&change.Member, "member", "", "the one member that gets the load (default: the whole fleet)")
+	flags.String("cpu", "", "total CPU, such as 2 or 1500m")
+	flags.String("memory", "", "total memory, such as 4Gi")
+	metrics := flags.StringArray("metric", nil, "NAME=TOTAL of a Pods, Object or External metric; may be repeated")
+	remove := flags.Bool("clear", false, "remove the workload's loads")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		for _, name := range []string{"cpu", "memory"} {
+			if flag := flags.Lookup(name); flag.Changed {
+				*metrics = append(*metrics, name+"="+flag.Value.String())
+			}
+		}
+		if change.Totals, err = parseTotals(*metrics); err != nil {
+			return err
+		}
+		switch sets := len(change.Totals) > 0; {
+		case len(args) == 0 && (sets || *remove):
+			return errors.New("name the workload, as in deployment/web")
+		case len(args) == 0:
+		case sets == *remove:
+			return errors.New("give either a load, with --cpu, --memory or --metric, or --clear")
+		default:
+			change.Workload = args[0]
+			if err := s.folder.ChangeLoad(cmd.Context(), change); err != nil {
+				return err
+			}
+		}
+		return s.printLoads(cmd)
+	}
+	return cmd
+}
+
+func parseTotals(pairs []string) (map[string]resource.Quantity, error) {
+	totals := map[string]resource.Quantity{}
+	for _, pair := range pairs {
+		name, text, _ := strings.Cut(pair, "=")
+		total, err := resource.ParseQuantity(text)
+		if name == "" || strings.ContainsAny(name, "/%") || err != nil {
+			return nil, fmt.Errorf("%q is no load; give a metric's name and a quantity, such as 300, 1500m or 4Gi", pair)
+		}
+		totals[name] = total
+	}
+	return totals, nil
+}
+
+func (s *sandboxCommands) printLoads(cmd *cobra.Command) error {
+	loads, err := s.folder.Loads()
+	if err != nil {
+		return err
+	}
+	if len(loads) == 0 {
+		cmd.Println("No load is set.")
+		return nil
+	}
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 3, ' ', 0)
+	fmt.Fprintln(table, "NAMESPACE\tWORKLOAD\tWHERE\tMETRIC\tTOTAL")
+	for _, l := range loads {
+		fmt.Fprintf(table, "%s\t%s/%s\t%s\t%s\t%s\n", l.Namespace, strings.ToLower(l.Kind), l.Name, cmp.Or(l.Member, "fleet"), l.Metric, &l.Total)
+	}
+	return table.Flush()
+}

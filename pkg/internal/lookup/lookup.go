@@ -1,0 +1,101 @@
+// Package lookup finds the object that a user names on the command line.
+package lookup
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
+)
+
+// Object is an object of any kind, with its managedFields.
+type Object struct {
+	*unstructured.Unstructured
+	// Versions are those in which the server has the kind.
+	Versions []string
+	// Scale is nil if the kind has no such subresource.
+	Scale *autoscalingv1.Scale
+}
+
+// Brisk returns a config for a command that a person is waiting for.
+func Brisk(config *rest.Config) *rest.Config {
+	config = rest.CopyConfig(config)
+	config.Timeout, config.QPS, config.WarningHandler = 10*time.Second, -1, rest.NoWarnings{}
+	return config
+}
+
+// Find takes KIND/NAME, where KIND is whatever kubectl would take. The namespace is ignored for a kind that has none.
+func Find(ctx context.Context, config *rest.Config, namespace, argument string) (Object, error) {
+	kind, name, _ := strings.Cut(argument, "/")
+	if kind == "" || name == "" || strings.Contains(name, "/") {
+		return Object{}, fmt.Errorf("%q must have the form KIND/NAME, as in deployment/web", argument)
+	}
+	config = Brisk(config)
+	mappings, err := resolve(config, kind)
+	if err != nil {
+		return Object{}, err
+	}
+	client, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return Object{}, err
+	}
+	var found Object
+	for _, mapping := range mappings {
+		found.Versions = append(found.Versions, mapping.GroupVersionKind.Version)
+	}
+	missing := fmt.Errorf("there is no %s %q in namespace %s; check the name, and -n", mappings[0].GroupVersionKind.Kind, name, namespace)
+	if mappings[0].Scope != meta.RESTScopeNamespace {
+		namespace, missing = "", fmt.Errorf("there is no %s %q", mappings[0].GroupVersionKind.Kind, name)
+	}
+	objects := client.Resource(mappings[0].Resource).Namespace(namespace)
+	if found.Unstructured, err = objects.Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+		return found, missing
+	} else if err != nil {
+		return found, fmt.Errorf("reading %s: %w", argument, err)
+	}
+	scale, err := objects.Get(ctx, name, metav1.GetOptions{}, "scale")
+	switch {
+	case apierrors.IsNotFound(err):
+		return found, nil
+	case apierrors.IsInternalError(err):
+		return found, nil // a custom object that leaves its count out
+	case err != nil:
+		return found, fmt.Errorf("reading the scale of %s: %w", argument, err)
+	}
+	found.Scale = &autoscalingv1.Scale{}
+	return found, runtime.DefaultUnstructuredConverter.FromUnstructured(scale.Object, found.Scale)
+}
+
+// resolve returns a kind's mappings, the preferred one first.
+func resolve(config *rest.Config, kind string) ([]*meta.RESTMapping, error) {
+	server, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	cached := memory.NewMemCacheClient(server)
+	groups, err := restmapper.GetAPIGroupResources(cached)
+	if err != nil {
+		return nil, fmt.Errorf("cannot reach the API server; check the kubeconfig: %w", err)
+	}
+	mapper := restmapper.NewShortcutExpander(restmapper.NewDiscoveryRESTMapper(groups), cached, nil)
+	gvk, err := mapper.KindFor(schema.ParseGroupResource(strings.ToLower(kind)).WithVersion(""))
+	if meta.IsNoMatchError(err) {
+		return nil, fmt.Errorf("the API server has no kind %q; 'kubectl api-resources' lists those that it has", kind)
+	} else if err != nil {
+		return nil, err
+	}
+	return mapper.RESTMappings(gvk.GroupKind())
+}

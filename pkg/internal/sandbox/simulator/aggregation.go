@@ -1,0 +1,111 @@
+package simulator
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/tideway-io/tideway/pkg/internal/pki"
+)
+
+const (
+	metricsService = "sandbox-metrics"
+	// MetricsName is what the API server expects in the certificate of the metrics APIs.
+	MetricsName = metricsService + "." + metav1.NamespaceSystem + ".svc"
+	// metricsHost is what it asks the egress socket for. The name is never resolved.
+	metricsHost = "metrics.sandbox.invalid"
+
+	fieldManager = "tideway-sandbox"
+)
+
+var apiServices = schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}
+
+// Metrics is the server behind one member's metrics APIs. It has no port: ServeEgress hands it its connections.
+type Metrics struct {
+	incoming chan net.Conn
+	done     <-chan struct{}
+}
+
+// ServeMetrics serves until ctx ends, with a certificate for MetricsName.
+func (f *Fleet) ServeMetrics(ctx context.Context, member string, serving pki.Pair) (*Metrics, error) {
+	certificate, err := serving.TLS()
+	if err != nil {
+		return nil, err
+	}
+	m := &Metrics{incoming: make(chan net.Conn), done: ctx.Done()}
+	// A stopped member breaks its connections, which is not worth a log line.
+	server := &http.Server{Handler: f.metricsAPIs(member), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	go func() {
+		_ = server.Serve(tls.NewListener(listener{m}, &tls.Config{Certificates: []tls.Certificate{certificate}}))
+	}()
+	return m, nil
+}
+
+func (m *Metrics) take(conn net.Conn) {
+	select {
+	case m.incoming <- conn:
+	case <-m.done:
+		_ = conn.Close()
+	}
+}
+
+type listener struct{ *Metrics }
+
+func (l listener) Accept() (net.Conn, error) {
+	select {
+	case conn := <-l.incoming:
+		return conn, nil
+	case <-l.done:
+		return nil, net.ErrClosed
+	}
+}
+
+func (listener) Close() error   { return nil }
+func (listener) Addr() net.Addr { return &net.UnixAddr{Net: "unix", Name: metricsHost} }
+
+// RegisterMetrics has a member's API server pass the metrics APIs on to the simulator, whose certificate ca has signed.
+// An API that the user has pointed elsewhere stays so.
+func RegisterMetrics(ctx context.Context, config *rest.Config, ca []byte) error {
+	typed, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	untyped, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	options := metav1.ApplyOptions{FieldManager: fieldManager}
+	service := corev1ac.Service(metricsService, metav1.NamespaceSystem).WithSpec(corev1ac.ServiceSpec().WithType("ExternalName").WithExternalName(metricsHost))
+	if _, err := typed.CoreV1().Services(metav1.NamespaceSystem).Apply(ctx, service, options); err != nil && !apierrors.IsConflict(err) {
+		return fmt.Errorf("registering the metrics APIs: %w", err)
+	}
+	for api := range advertised {
+		// The typed form is in kube-aggregator, which is too much to import for this.
+		registration := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{
+			"group": api.Group, "version": api.Version, "groupPriorityMinimum": 100, "versionPriority": 100,
+			"caBundle": base64.StdEncoding.EncodeToString(ca),
+			"service":  map[string]any{"namespace": metav1.NamespaceSystem, "name": metricsService},
+		}}}
+		registration.SetGroupVersionKind(apiServices.GroupVersion().WithKind("APIService"))
+		registration.SetName(api.Version + "." + api.Group)
+		if _, err := untyped.Resource(apiServices).Apply(ctx, registration.GetName(), registration, options); err != nil && !apierrors.IsConflict(err) {
+			return fmt.Errorf("registering %s: %w", api, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+package why
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/placement"
+	"github.com/tideway-io/tideway/pkg/internal/policy"
+	"github.com/tideway-io/tideway/pkg/internal/render"
+)
+
+func (e *explainer) explainPlacement() {
+	claim, b := policy.ClaimOn(e.Object), e.Binding
+	if claim == (policy.Claim{}) {
+		e.explainUnclaimed()
+	}
+	if b == nil || b.Spec.Placement == nil {
+		if claim != (policy.Claim{}) {
+			e.Steps = append(e.Steps, Step{Step: "division", Source: claim.String(), Message: claim.String() + " claims it, and no binding was found"})
+		}
+		return
+	}
+
+	count := cmp.Or(e.Replicas, render.Totals(e.Object.Unstructured, nil).Replicas)
+	divided := count != nil && placement.Divided(b.Spec.Placement)
+	e.PerCluster = e.Replicas != nil && !divided
+	if claim != (policy.Claim{}) {
+		how := "Duplicated: each cluster gets it whole"
+		if divided {
+			how = fmt.Sprintf("%d is Divided by weight", b.Spec.Replicas)
+		}
+		e.Steps = append(e.Steps, Step{Step: "division", Source: claim.String(), Message: how + ", under " + claim.String()})
+	}
+	retained := e.Replicas != nil && render.Retains(e.Object.Unstructured)
+	if retained {
+		how := "each member keeps its own count, and the hub's only starts a new copy"
+		if divided {
+			how = "each member keeps its own count, and the hub follows their sum"
+		}
+		e.Steps = append(e.Steps, Step{Step: "members", Source: "label " + workv1alpha2.RetainReplicasLabel, Message: how})
+	}
+
+	for _, target := range b.Spec.Clusters {
+		c, applied := e.cluster(target.Name)
+		if count != nil {
+			c.Share = new(target.Replicas)
+		}
+		e.Report.Clusters = append(e.Report.Clusters, c)
+		switch {
+		case !applied && retained && divided:
+			e.waitFor(c.Name, c.State, "sync-back waits for it")
+		case !applied:
+			e.waitFor(c.Name, c.State)
+		case c.Ready != nil && c.Share != nil:
+			wanted := *c.Share
+			if retained {
+				wanted = *c.Running
+			}
+			if *c.Ready < wanted {
+				e.waitFor(c.Name, fmt.Sprintf("%d of %d pods are Ready", *c.Ready, wanted))
+			}
+		}
+	}
+	for _, r := range placement.Explain(placement.Input{
+		UID: e.Object.GetUID(), GVK: e.Object.GroupVersionKind(), Replicas: count, Placement: *b.Spec.Placement,
+		Clusters: e.Facts.Clusters, Current: b.Spec.Clusters, AffinityName: b.Annotations[bindings.AffinityAnnotation],
+	}) {
+		e.Rejected = append(e.Rejected, Rejected(r))
+	}
+	if scheduled := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionScheduled); scheduled != nil && scheduled.Status == metav1.ConditionFalse {
+		e.waitFor("placement", scheduled.Message)
+	} else if claim != (policy.Claim{}) && e.Replicas != nil && *e.Replicas != b.Spec.Replicas {
+		e.waitFor("placement", fmt.Sprintf("the binding still has the count %d", b.Spec.Replicas))
+	}
+}
+
+// cluster says what the binding's status knows of a member's copy, and whether that is current.
+func (e *explainer) cluster(name string) (c Cluster, applied bool) {
+	c = Cluster{Name: name, State: "a change is on its way"}
+	for _, item := range e.Binding.Status.AggregatedStatus {
+		if item.ClusterName != name {
+			continue
+		}
+		var pods struct {
+			Replicas      *int32 `json:"replicas"`
+			ReadyReplicas int32  `json:"readyReplicas"`
+		}
+		if item.Status != nil && json.Unmarshal(item.Status.Raw, &pods) == nil && pods.Replicas != nil {
+			c.Running, c.Ready = pods.Replicas, &pods.ReadyReplicas
+		}
+		if c.State, applied = cmp.Or(item.AppliedMessage, c.State), item.Applied; applied {
+			c.State = "applied"
+		}
+	}
+	if slices.ContainsFunc(e.Facts.Clusters, func(cluster *clusterv1alpha1.Cluster) bool { return cluster.Name == name && !cluster.Ready() }) {
+		return Cluster{Name: name, State: "the cluster is not Ready"}, false
+	}
+	return c, applied
+}
+
+func (e *explainer) explainUnclaimed() {
+	seen := policy.Template{
+		GroupKind: e.ref.GroupKind, Versions: e.Object.Versions, Namespace: e.ref.Namespace, Name: e.ref.Name, Labels: e.Object.GetLabels(),
+	}
+	step := Step{Step: "division", Message: "no policy claims it, so it stays on the hub"}
+	var always policy.Skip
+	switch chosen := policy.Choose(seen, policy.Claim{}, e.Policies); {
+	case always.Template(seen):
+		step.Message = "objects of this kind or namespace are never propagated"
+	case always.Automatic(seen):
+		step.Message = "a Namespace goes to every member with no policy, unless --skipped-propagating-namespaces matches it"
+	case chosen != nil:
+		e.waitFor(policy.ClaimBy(chosen).String(), "it matches, and has not claimed it; check that tideway hub is running, and its --skipped-propagating flags")
+	default:
+		for _, p := range e.Policies {
+			if reason := policy.NearMiss(p, seen); reason != "" {
+				e.NearMisses = append(e.NearMisses, NearMiss{policy.ClaimBy(p).String(), reason})
+			}
+		}
+	}
+	if e.Binding != nil {
+		step.Message = "no policy claims it any more, so its copies keep running and get no edits"
+	}
+	e.Steps = append(e.Steps, step)
+}

@@ -6,6 +6,10 @@ func TestAdmissionNamesTheMistake(t *testing.T) {
 	s := parallelScope(t)
 	placed := func(placement string) string { return policy("p", deployments, "placement: {"+placement+"}") }
 	rule := func(fields string) string { return cron("c", targetDeployment("web"), "{name: a, "+fields+"}") }
+	autoscaler := func(fields string) string {
+		return federatedHPA("f", targetDeployment("web"), "maxReplicas: 5, "+fields)
+	}
+	metric := func(fields string) string { return autoscaler("metrics: [{" + fields + "}]") }
 	const hpa = "{kind: FederatedHPA, name: web}"
 	for want, manifest := range map[string]string{
 		"spec.resourceSelectors in body should have at least 1": policy("p", "", duplicated),
@@ -31,6 +35,18 @@ func TestAdmissionNamesTheMistake(t *testing.T) {
 		"Duplicate value":             rule(`schedule: "@daily", targetReplicas: 1}, {name: a, schedule: "@daily", targetReplicas: 2`),
 		"no greater than the maximum": cron("c", hpa, `{name: a, schedule: "@daily", targetMinReplicas: 3, targetMaxReplicas: 2}`),
 		"without / or %":              cron("c", "{kind: Deployment, name: ../x}", ""),
+
+		"spec.crons[1].schedule":            cronHPA("c", targetDeployment("web"), `{schedule: "0 8 * * 7"}, {schedule: noon}`),
+		"at least minReplicas":              autoscaler("minReplicas: 6"),
+		"only the source of that name":      metric("type: Pods, resource: {name: cpu, target: {type: Utilization, averageUtilization: 5}}"),
+		"exactly one of averageUtilization": metric("type: Resource, resource: {name: cpu, target: {type: Utilization}}"),
+		"Pods metric needs averageValue":    metric("type: Pods, pods: {metric: {name: a}, target: {type: Value, value: 1}}"),
+		"needs value or averageValue":       metric("type: External, external: {metric: {name: a}, target: {type: Value}}"),
+		"must be above zero":                metric("type: External, external: {metric: {name: a}, target: {type: Value, value: -5m}}"),
+		"from 0 to 3600":                    autoscaler("behavior: {scaleUp: {stabilizationWindowSeconds: 3601}}"),
+		"Max, Min or Disabled":              autoscaler("behavior: {scaleDown: {selectPolicy: Least}}"),
+		"periodSeconds from 1 to 1800":      autoscaler("behavior: {scaleDown: {policies: [{type: Pods, value: 1, periodSeconds: 0}]}}"),
+		"tolerance must not be negative":    autoscaler("behavior: {scaleDown: {tolerance: -10m}}"),
 	} {
 		refused(t, want)(s.try(hub, s.manifests(manifest), "create", "--validate=false", "--dry-run=server", "-f", "-"))
 	}

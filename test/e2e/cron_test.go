@@ -111,7 +111,7 @@ func TestRulesSetAFederatedHPAsBounds(t *testing.T) {
 	s := parallelScope(t)
 	const hpa, target = "federatedhpas/web", "{apiVersion: autoscaling.karmada.io/v1alpha1, kind: FederatedHPA, name: web}"
 	const bounds = "{.spec.minReplicas}-{.spec.maxReplicas}"
-	s.apply(hub, "{apiVersion: autoscaling.karmada.io/v1alpha1, kind: FederatedHPA, metadata: {name: web}, spec: {maxReplicas: 5, scaleTargetRef: "+targetDeployment("web")+"}}",
+	s.apply(hub, federatedHPA("web", targetDeployment("web"), "maxReplicas: 5"),
 		cron("floor", target, `{name: up, schedule: "@every 1s", targetMinReplicas: 10}`))
 	s.await(hub, "cronfederatedhpas/floor", condition("Ready", "message"), "*minReplicas 10 would be above maxReplicas 5*")
 	s.check(hub, hpa, bounds, "1-5")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -46,6 +47,7 @@ var groups = map[string]string{
 	"clusterroles": "rbac.authorization.k8s.io", "clusters": "cluster.karmada.io", "propagationpolicies": "policy.karmada.io",
 	"resourcebindings": "work.karmada.io", "clusterresourcebindings": "work.karmada.io",
 	"cronfederatedhpas": "autoscaling.karmada.io", "federatedhpas": "autoscaling.karmada.io",
+	"cronhpas": "extensions.tkestack.io", "horizontalpodautoscalers": "autoscaling",
 }
 
 type cluster struct {
@@ -125,6 +127,24 @@ func (s scope) patch(c *cluster, object, mergePatch string) {
 func (s scope) scale(c *cluster, object string, count int) {
 	s.Helper()
 	s.kubectl(c, "scale", object, "--replicas", strconv.Itoa(count))
+}
+
+func (s scope) load(workload string, flags ...string) {
+	s.Helper()
+	must(s.T)(sandbox(append([]string{"load", workload, "-n", s.namespace}, flags...)...))
+}
+
+func (s scope) why(c *cluster, args ...string) (string, error) {
+	return tidectl(append([]string{"why", "--kubeconfig", c.kubeconfig(), "-n", s.namespace}, args...)...)
+}
+
+// awaitEvent waits for an Event, given as its reason, a colon and its message.
+func (s scope) awaitEvent(c *cluster, want string) {
+	s.Helper()
+	s.untilTrue("that there is an Event like "+want, func() bool {
+		all := s.get(c, "events", `{range .items[*]}{.reason}: {.message}{"\n"}{end}`)
+		return slices.ContainsFunc(strings.Split(all, "\n"), func(event string) bool { return matches(event, want) })
+	})
 }
 
 func (s scope) read(c *cluster, object, path string) (string, error) {

@@ -9,7 +9,9 @@ const (
 		{targetCluster: {clusterNames: [member1]}, weight: 3}, {targetCluster: {clusterNames: [member2]}, weight: 2},
 		{targetCluster: {clusterNames: [member3]}, weight: 1}]}}}`
 	inMember1 = "placement: {clusterAffinity: {clusterNames: [member1]}}"
+	inTwo     = "placement: {clusterAffinity: {clusterNames: [member1, member2]}, replicaScheduling: {replicaSchedulingType: Divided}}"
 
+	hpas        = "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}"
 	deployments = "{apiVersion: apps/v1, kind: Deployment}"
 	configMaps  = "{apiVersion: v1, kind: ConfigMap}"
 
@@ -20,7 +22,7 @@ const (
 
 func workload(kind, name string, count int) string {
 	return fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: %[2]s}, spec: {replicas: %d, selector: {matchLabels: {app: %[2]s}},
-		template: {metadata: {labels: {app: %[2]s}}, spec: {containers: [{name: app, image: "app:1", ports: [{containerPort: 80}]}]}}}}`, kind, name, count)
+		template: {metadata: {labels: {app: %[2]s}}, spec: {containers: [{name: app, image: "app:1", resources: {requests: {cpu: 100m}}, ports: [{containerPort: 80}]}]}}}}`, kind, name, count)
 }
 
 func deployment(count int) string { return workload("Deployment", "web", count) }
@@ -43,6 +45,24 @@ func cron(name, target, rules string) string {
 
 func targetDeployment(name string) string {
 	return fmt.Sprintf("{apiVersion: apps/v1, kind: Deployment, name: %s}", name)
+}
+
+// byCPU asks for one pod per 100m of load, and promptly follows the load down as well.
+const (
+	byCPU    = "metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 100}}}]"
+	promptly = "behavior: {scaleDown: {stabilizationWindowSeconds: 0}, scaleUp: {policies: [{type: Pods, value: 100, periodSeconds: 1}]}}"
+)
+
+func federatedHPA(name, target, rest string) string {
+	return fmt.Sprintf("{apiVersion: autoscaling.karmada.io/v1alpha1, kind: FederatedHPA, metadata: {name: %s}, spec: {scaleTargetRef: %s, %s}}", name, target, rest)
+}
+
+func nativeHPA(name, target, rest string) string {
+	return fmt.Sprintf("{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: %s}, spec: {scaleTargetRef: %s, %s}}", name, target, rest)
+}
+
+func cronHPA(name, target, crons string) string {
+	return fmt.Sprintf("{apiVersion: extensions.tkestack.io/v1, kind: CronHPA, metadata: {name: %s}, spec: {scaleTargetRef: %s, crons: [%s]}}", name, target, crons)
 }
 
 // widgetCRD defines a scalable kind in a group that is the test's own.

@@ -52,17 +52,21 @@ func TestDecide(t *testing.T) {
 			Values{Min: 6}, []Verdict{Acts, Refused},
 		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			c.in.Now = hour(19)
-			got := Decide(c.in)
-			var verdicts []Verdict
-			for _, outcome := range got.Outcomes {
-				verdicts = append(verdicts, outcome.Verdict)
-			}
-			if diff := cmp.Diff(c.write, got.Write) + cmp.Diff(c.verdicts, verdicts); diff != "" {
-				t.Errorf("(-want +got):\n%s", diff)
-			}
-		})
+		t.Run(name, func(t *testing.T) { expect(t, c.in, c.write, c.verdicts) })
+	}
+}
+
+// expect decides at 19:00.
+func expect(t *testing.T, in Input, write Values, want []Verdict) {
+	t.Helper()
+	in.Now = hour(19)
+	got := Decide(in)
+	var verdicts []Verdict
+	for _, outcome := range got.Outcomes {
+		verdicts = append(verdicts, outcome.Verdict)
+	}
+	if diff := cmp.Diff(write, got.Write) + cmp.Diff(want, verdicts); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 

@@ -1,0 +1,91 @@
+package e2e
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+var servingNothing = []string{"--metrics-bind-address", "0", "--health-probe-bind-address", "0", "--leader-elect=false"}
+
+// standalone runs tideway on member3 until the function that it returns kills it, or the test ends.
+func (s scope) standalone() (kill func()) {
+	s.Helper()
+	var log strings.Builder
+	process := exec.Command(filepath.Join(binDir, "tideway"), append([]string{
+		"standalone", "--kubeconfig", member3.kubeconfig(), "--horizontal-pod-autoscaler-sync-period=1s", "--cronhpa-time-zone=Asia/Shanghai",
+	}, servingNothing...)...)
+	process.Stderr = &log
+	if err := process.Start(); err != nil {
+		s.Fatal(err)
+	}
+	kill = func() { _, _ = process.Process.Kill(), process.Wait() }
+	s.Cleanup(func() {
+		if kill(); s.Failed() {
+			s.Log(log.String())
+		}
+	})
+	return kill
+}
+
+func TestStandalone(t *testing.T) {
+	s := parallelScope(t)
+	s.await(member3, "serviceaccounts/default", "{.metadata.name}", "default")
+	kill := s.standalone()
+	for _, crd := range []string{"cronfederatedhpas.autoscaling.karmada.io", "federatedhpas.autoscaling.karmada.io", "cronhpas.extensions.tkestack.io"} {
+		s.await(member3, "customresourcedefinitions.apiextensions.k8s.io/"+crd, condition("Established", "status"), "True")
+	}
+	s.check(member3, "customresourcedefinitions.apiextensions.k8s.io/clusters.cluster.karmada.io", uid, absent)
+
+	const hours, inherited = "cronhpas/hours", "cronhpas/inherited"
+	shanghai := time.FixedZone("", 8*60*60)
+	entry := func(at time.Time, count int) string {
+		return fmt.Sprintf("{schedule: %s, targetReplicas: %d}", at.In(shanghai).Format(`"5 4 15 2 1 *"`), count)
+	}
+	s.apply(member3, deployment(1), workload("Deployment", "old", 1), workload("Deployment", "api", 1), workload("Deployment", "busy", 1),
+		nativeHPA("api", targetDeployment("api"), "maxReplicas: 2"), federatedHPA("busy", targetDeployment("busy"), "maxReplicas: 3, "+byCPU),
+		cron("floor", "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, name: api}", `{name: up, schedule: "@every 1s", targetMinReplicas: 3, targetMaxReplicas: 4}`),
+		cronHPA("lost", targetDeployment("nothing"), `{schedule: "@every 1s"}`))
+	s.load("deployments/busy", "--cpu", "1")
+	s.await(member3, "deployments/api", replicas, "3")
+	s.await(member3, "deployments/busy", replicas, "3")
+	s.awaitEvent(member3, "FailedGetScale: *does not exist*")
+	contains(t, must(t)(s.why(member3, "deploy/api")), "3 to 4, from HorizontalPodAutoscaler api", "maxReplicas 4 was set by rule up")
+
+	// Two entries fall due in an outage, beside one that cannot be read. The latest wins, though it is not listed first.
+	kill()
+	first := time.Now().Add(10 * time.Second)
+	second := first.Add(time.Second)
+	entries := entry(first, 20) + `, {schedule: noon}, {schedule: "0 0 1 1 7 2199"}, ` + entry(second, 2)
+	s.apply(member3, cronHPA("hours", "{apiVersion: apps/v1beta2, kind: Deployment, name: web}", entries))
+	// TKE's controller last ran two hours ago. It handled the entry before that, and missed the one after.
+	s.apply(member3, cronHPA("inherited", targetDeployment("old"), entry(first.Add(-time.Hour), 4)+", "+entry(first.Add(-3*time.Hour), 9)))
+	s.kubectl(member3, "patch", inherited, "--subresource=status", "--type=merge", "-p",
+		fmt.Sprintf(`{"status":{"lastScheduleTime":%q}}`, first.Add(-2*time.Hour).UTC().Format(time.RFC3339)))
+	s.untilTrue("that both entries are overdue", func() bool { return time.Now().After(second) })
+	s.standalone()
+
+	s.await(member3, hours, "{.status.executionHistories[*].successfulExecutions[*].appliedReplicas} {.status.lastScheduleTime}", "2 2*Z")
+	s.check(member3, web, replicas, "2")
+	s.check(member3, hours, verdict("Ready"), "InvalidRule: spec.crons[1].schedule: *")
+	s.awaitEvent(member3, `SuccessfulRescale: scaled by rule "*" to 2, *`)
+	s.await(member3, "deployments/old", replicas, "4")
+
+	// Neither a replacement, which has no status and none of our annotations, nor a new entry fires in the past.
+	s.scale(member3, web, 5)
+	must(t)(s.try(member3, s.manifests(cronHPA("hours", targetDeployment("web"), entries+", "+entry(second, 7))), "replace", "-f", "-"))
+	s.await(member3, hours, condition("Ready", "observedGeneration"), "2")
+	s.check(member3, web, replicas, "5")
+	contains(t, must(t)(s.why(member3, hours)), "5, as written by kubectl, over the 2 that Tideway wrote")
+}
+
+func TestHubRefusesAnOrdinaryCluster(t *testing.T) {
+	t.Parallel()
+	s := scope{t, "tideway-system"}
+	refused(t, "run: tideway standalone")(run("", filepath.Join(binDir, "tideway"), append([]string{"hub", "--kubeconfig", member2.kubeconfig()}, servingNothing...)...))
+	s.check(member2, "customresourcedefinitions.apiextensions.k8s.io/clusters.cluster.karmada.io", uid, absent)
+	s.check(member2, "deployments", "{.items[*].metadata.name}", "")
+}

@@ -1,0 +1,142 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+)
+
+const (
+	retainLabel = "resourcetemplate.karmada.io/retain-replicas"
+	retained    = `{.metadata.labels.resourcetemplate\.karmada\.io/retain-replicas}`
+	record      = `{.metadata.annotations.tideway\.io/replicas}`
+)
+
+// retaining gives a manifest the label by hand.
+func retaining(manifest string) string {
+	return strings.Replace(manifest, "metadata: {", `metadata: {labels: {`+retainLabel+`: "true"}, `, 1)
+}
+
+func TestHubFollowsTheMembersHPAs(t *testing.T) {
+	s := parallelScope(t)
+	s.apply(hub, policy("all", deployments+", "+hpas, inTwo), deployment(2), nativeHPA("web", targetDeployment("web"), "maxReplicas: 5, "+byCPU))
+	s.await(hub, web, retained, "true")
+	s.load(web, "--cpu", "5")
+	s.awaitEach(web, settledAt, "5 5", "5 5")
+	s.await(hub, web, settledAt, "10 10")
+	s.awaitEvent(hub, "ReplicasSynced: *")
+
+	s.scale(hub, web, 14)
+	s.awaitEvent(hub, "ReplicasOverruled: the count was set to 14 on the hub and is back at 10: *member1=5, member2=5*")
+	s.await(hub, webBinding, shares, "member1=5,member2=5")
+	contains(t, must(t)(s.why(hub, web)), "10, synced back at", "1 to 5 in each member", "the hub follows their sum")
+
+	// A rollout has surge pods, and they are no demand.
+	synced := s.get(hub, web, record)
+	s.patch(hub, web, `{"spec":{"strategy":{"rollingUpdate":{"maxUnavailable":0,"maxSurge":2}},"template":{
+		"metadata":{"annotations":{"sandbox.tideway.io/startup":"never"}},
+		"spec":{"containers":[{"name":"app","image":"app:2","resources":{"requests":{"cpu":"100m"}}}]}}}}`)
+	s.await(hub, web, "{.status.replicas}", "14")
+	s.patch(hub, web, startup("0s"))
+	s.awaitRollout(web)
+	s.awaitEach(web, "{.spec.template.spec.containers[0].image} "+replicas, "app:2 5", "app:2 5")
+	s.check(hub, web, replicas+record, "10"+synced)
+
+	// Nor does a pipeline that replaces the Deployment, and drops the label with that, reach the members' counts.
+	s.await(member1, "pods", "{.items[*].spec.containers[0].image}{.items[*].metadata.deletionTimestamp}", "app:2 app:2 app:2 app:2 app:2")
+	pods := s.get(member1, "pods", "{.items[*].metadata.name}")
+	must(t)(s.try(hub, strings.NewReplacer(`"`+retainLabel+`": "true"`, `"unrelated": "x"`, `"replicas": 10`, `"replicas": 2`, `"resourceVersion"`, `"ignored"`).
+		Replace(s.kubectl(hub, "get", web, "-o", "json")), "replace", "--validate=false", "-f", "-"))
+	s.await(hub, web, replicas+retained, "10true")
+	s.await(member1, web, "{.metadata.labels.unrelated}", "x")
+	s.awaitRollout(web)
+	s.check(member1, "pods", "{.items[*].metadata.name}", pods)
+}
+
+func TestHubEditsHoldWhenTheyChangeTheClusters(t *testing.T) {
+	s := parallelScope(t)
+	s.apply(hub, policy("web", deployments, inTwo), retaining(deployment(1)))
+	s.awaitRollout(web)
+	s.scale(hub, web, 2)
+	s.awaitRollout(web)
+	s.check(hub, webBinding, shares, "member1=1,member2=1")
+	s.scale(hub, web, 1)
+	s.awaitRollout(web)
+	s.check(hub, web, settledAt+record, "1 1")
+
+	// A member at zero blocks nothing, and following it removes no copy, whichever of the two has the replica.
+	s.scale(hub, web, 2)
+	s.awaitRollout(web)
+	copies := []string{s.get(member1, web, uid), s.get(member2, web, uid)}
+	for i, member := range members[:2] {
+		s.scale(member, web, 0)
+		s.await(hub, webBinding, replicas+"{.spec.clusters[*].name}", "1member1 member2")
+		s.scale(member, web, 1)
+		s.await(hub, web, replicas, "2")
+		s.check(members[1-i], web, uid, copies[1-i])
+	}
+}
+
+func TestPropagatedHPAsMarkTheirTarget(t *testing.T) {
+	s := parallelScope(t)
+	const mine = "deployments/mine"
+	const selected = "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, labelSelector: {matchExpressions: [{key: local, operator: DoesNotExist}]}}"
+	autoscaler := func(name, target string) string {
+		return nativeHPA(name, targetDeployment(target), "minReplicas: 2, maxReplicas: 2")
+	}
+	s.apply(hub, policy("all", deployments+", "+selected, inTwo), autoscaler("first", "web"), autoscaler("mine", "mine"))
+	s.awaitEach("horizontalpodautoscalers/first", managed, "true", "true")
+
+	// The workload comes after its HPA, whose minimum then brings in the second cluster.
+	s.apply(hub, deployment(1), retaining(workload("Deployment", "mine", 4)), workload("Deployment", "other", 2))
+	s.await(hub, web, settledAt+retained, "4 4true")
+	s.awaitEach(web, replicas, "2", "2")
+
+	const markedFor = retained + `{.metadata.annotations.tideway\.io/retained-for}`
+	s.apply(hub, autoscaler("second", "web"))
+	s.await(hub, web, markedFor, "truefirst,second")
+	s.kubectl(hub, "delete", "horizontalpodautoscalers/mine", "horizontalpodautoscalers/first")
+	s.await(hub, web, markedFor, "truesecond")
+
+	s.apply(hub, autoscaler("second", "other"))
+	s.await(hub, web, markedFor, "")
+	s.await(hub, "deployments/other", markedFor, "truesecond")
+	s.kubectl(hub, "label", "horizontalpodautoscalers/second", "local=yes")
+	s.await(hub, "deployments/other", markedFor, "")
+	s.check(hub, mine, markedFor, "true")
+
+	// Without the label, the hub's count rules again.
+	s.await(member1, "horizontalpodautoscalers/first", uid, absent)
+	s.scale(hub, web, 6)
+	s.awaitEach(web, replicas, "3", "3")
+}
+
+func TestDuplicatedMembersKeepTheirCounts(t *testing.T) {
+	s := parallelScope(t)
+	s.apply(hub, policy("web", deployments, duplicated), retaining(deployment(1)))
+	s.awaitRollout(web)
+	s.scale(member1, web, 3)
+	s.await(hub, web, "{.status.readyReplicas}", "5")
+	s.scale(hub, web, 2)
+	s.await(hub, webBinding, shares, "member1=2,member2=2,member3=2")
+	s.awaitRollout(web)
+	s.awaitEach(web, replicas, "3", "1", "1")
+	s.check(hub, web, replicas+record, "2")
+}
+
+func TestSyncBackOfACustomKind(t *testing.T) {
+	s := parallelScope(t)
+	for _, member := range members[:2] {
+		s.apply(member, widgetCRD)
+		t.Cleanup(func() { s.kubectl(member, "delete", "crd/widgets."+s.namespace+".example", "--wait=false") })
+	}
+	widget := s.installWidgets()
+	for _, member := range members[:2] {
+		s.await(hub, "clusters/"+member.name, "{.status.apiEnablements[*].groupVersion}", "*"+s.namespace+"*")
+	}
+	s.apply(hub, policy("all", "{apiVersion: $NS.example/v1, kind: Widget}", inTwo), retaining("{apiVersion: $NS.example/v1, kind: Widget, metadata: {name: one}, spec: {size: 2}}"))
+	s.awaitEach(widget, "{.spec.size}", "1", "1")
+	s.patch(member2, widget, `{"spec":{"size":6}}`)
+	s.await(hub, widget, "{.spec.size}", "7")
+	s.await(hub, "resourcebindings/one-widget", replicas+condition("FullyApplied", "status"), "7True")
+	s.awaitEach(widget, "{.spec.size}", "1", "6")
+}

@@ -87,11 +87,12 @@ func (w *world) pass(t *rapid.T, writes, reports bool) bool {
 	if n := len(w.due); n > 0 && winner == nil && !in.Owned() && !w.acted[w.due[n-1].Due] {
 		t.Fatalf("the latest firing %v was lost", w.due[n-1])
 	}
-	if in.Owned() && w.owner.Wants != nil {
+	switch {
+	case in.Owned() && w.owner.Wants != nil:
 		w.base = *w.owner.Wants
-	} else if winner != nil && winner.Sets[Count] != w.base {
+	case winner != nil && winner.Sets[Count] != w.base:
 		w.base = winner.Sets[Count]
-	} else if w.owner == nil && w.members != nil {
+	case w.owner == nil && w.members != nil:
 		w.base = Sum(w.members)
 	}
 	if w.owner != nil && w.base > 0 {

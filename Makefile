@@ -35,7 +35,7 @@ lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet on all code.
 
 generate: $(CONTROLLER_GEN) ## Regenerate deep-copy code and CRDs from apis/.
 	rm -f artifacts/crds/*.yaml
-	$(CONTROLLER_GEN) object crd paths=./apis/... output:crd:dir=artifacts/crds
+	$(CONTROLLER_GEN) object crd:allowDangerousTypes=true paths=./apis/... output:crd:dir=artifacts/crds
 
 verify: ## Fail if generated files, go.mod or formatting are out of date.
 	hack/verify

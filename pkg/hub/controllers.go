@@ -17,6 +17,7 @@ import (
 	policycontroller "github.com/tideway-io/tideway/pkg/internal/controller/policy"
 	"github.com/tideway-io/tideway/pkg/internal/controller/scaling"
 	"github.com/tideway-io/tideway/pkg/internal/controller/status"
+	"github.com/tideway-io/tideway/pkg/internal/controller/watchdog"
 	"github.com/tideway-io/tideway/pkg/internal/cron"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/events"
@@ -78,9 +79,12 @@ func newProcess(ctx context.Context, mgr ctrl.Manager, live client.Client, s set
 }
 
 func (p process) setupScaling(ctx context.Context, members *dispatch.Dispatcher) error {
-	return scaling.Setup(ctx, p.mgr, scaling.Options{
-		Store: p.store, Events: p.events, Dispatcher: members, Autoscaling: p.autoscaling, CronHPAZone: p.cronHPAZone,
-	})
+	return errors.Join(
+		scaling.Setup(ctx, p.mgr, scaling.Options{
+			Store: p.store, Events: p.events, Dispatcher: members, Autoscaling: p.autoscaling, CronHPAZone: p.cronHPAZone,
+		}),
+		watchdog.Setup(ctx, p.mgr, watchdog.Options{Store: p.store, Events: p.events, Dispatcher: members}),
+	)
 }
 
 func setupStandalone(ctx context.Context, p process) error { return p.setupScaling(ctx, nil) }

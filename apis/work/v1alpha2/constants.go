@@ -52,6 +52,8 @@ const (
 	ReasonFullyAppliedFailed  = "FullyAppliedFailed"
 	// ReasonApplying means that a change is on its way and nothing has failed.
 	ReasonApplying = "Applying"
+	// ReasonWaiting means that a drain, another zone or a Watchdog keeps a member from its share.
+	ReasonWaiting = "Waiting"
 	// ReasonFrozen means that a change is held back by a suspension, or by a policy that is lost or invalid.
 	ReasonFrozen = "Frozen"
 )

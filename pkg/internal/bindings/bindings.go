@@ -20,6 +20,14 @@ import (
 // AffinityAnnotation on a binding is the term of clusterAffinities in use.
 const AffinityAnnotation = "tideway.io/affinity"
 
+// DepartingAnnotation on a binding lists the clusters that were dropped and may still hold a copy.
+const DepartingAnnotation = "tideway.io/departing"
+
+// Departing reads DepartingAnnotation.
+func Departing(b *Binding) []string {
+	return strings.FieldsFunc(b.Annotations[DepartingAnnotation], func(r rune) bool { return r == ',' })
+}
+
 // Binding is a binding of either scope: without a namespace it is a ClusterResourceBinding.
 type Binding = workv1alpha2.ResourceBinding
 

@@ -74,7 +74,7 @@ func (o object) apply(ctx context.Context, m *render.Manifest, v *visit) error {
 	var err error
 	switch {
 	case ours && m.Retained == nil:
-		desired.SetUID(held.uid)
+		desired.SetUID(held.UID)
 		written, err = o.send(ctx, desired)
 	case held == nil && v.failures == 0:
 		// The cache sees only labelled objects, so a stranger's may be there. No object has this version: the apply

@@ -1,26 +1,23 @@
 package dispatch
 
 import (
-	"encoding/json"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/json"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/render"
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
 // Copy is the little that is kept of an object in a member. It is immutable.
 type Copy struct {
 	Generation int64
-	// Replicas is the field behind the kind's scale subresource, if there is one.
-	Replicas *int32
+	replicas.Instance
 	// Status is JSON, or nil.
 	Status []byte
 
-	uid         types.UID
 	hub         string
 	labelled    bool
 	terminating bool
@@ -32,12 +29,9 @@ type Copy struct {
 func copyOf(object *unstructured.Unstructured, replicasPath []string) *Copy {
 	annotations := object.GetAnnotations()
 	c := &Copy{
-		Generation: object.GetGeneration(), uid: object.GetUID(), terminating: object.GetDeletionTimestamp() != nil,
+		Generation: object.GetGeneration(), Instance: replicas.InstanceOf(object, replicasPath), terminating: object.GetDeletionTimestamp() != nil,
 		hub: annotations[render.HubAnnotation], hash: render.ParseHash(annotations[render.HashAnnotation]),
 		labelled: object.GetLabels()[workv1alpha2.ManagedLabel] == "true",
-	}
-	if replicas, found, _ := unstructured.NestedInt64(object.Object, replicasPath...); found {
-		c.Replicas = new(int32(replicas))
 	}
 	// What was decoded from JSON always encodes.
 	if status, _ := object.Object["status"].(map[string]any); len(status) > 0 {
@@ -50,6 +44,13 @@ func copyOf(object *unstructured.Unstructured, replicasPath []string) *Copy {
 		}
 	}
 	return c
+}
+
+// Ready is the kind's verdict on the copy's status.
+func (c *Copy) Ready(kind templates.Kind) (ready int32, current bool) {
+	var status map[string]any
+	_ = json.Unmarshal(c.Status, &status) // none means that nothing is ready
+	return kind.Ready(status, c.Generation)
 }
 
 // managedFields avoids the typed accessor, which would convert every entry of every event.
@@ -70,5 +71,5 @@ func isOurApply(entry map[string]any) bool {
 
 // sameSpec is true if two versions of a copy differ in nothing that could call for a write.
 func sameSpec(a, b *Copy) bool {
-	return a != nil && b != nil && a.uid == b.uid && a.owned == b.owned && a.hash == b.hash && a.hub == b.hub && a.terminating == b.terminating
+	return a != nil && b != nil && a.UID == b.UID && a.owned == b.owned && a.hash == b.hash && a.hub == b.hub && a.terminating == b.terminating
 }

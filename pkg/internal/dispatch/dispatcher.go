@@ -36,6 +36,8 @@ type Notice struct {
 	Removed bool
 	// Stray is true if a member holds a Namespace of ours that the plan, if there is one, does not mention.
 	Stray bool
+	// Cluster is the member that it is about, or empty if it may be any.
+	Cluster string
 }
 
 // New returns a Dispatcher that marks copies with the hub's identity, and works until ctx ends.
@@ -93,12 +95,16 @@ func (d *Dispatcher) Use(cluster string, connection *member.Connection) {
 
 // Connection returns the connection that is in use for a member, or nil.
 func (d *Dispatcher) Connection(cluster string) *member.Connection {
-	d.mu.RLock()
-	defer d.mu.RUnlock()
-	if s := d.sessions[cluster]; s != nil {
+	if s := d.session(cluster); s != nil {
 		return s.connection
 	}
 	return nil
+}
+
+func (d *Dispatcher) session(cluster string) *session {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	return d.sessions[cluster]
 }
 
 // Set replaces a template's plan. Only the members whose order changed are visited.

@@ -76,7 +76,8 @@ func (s *session) watch(found templates.Kind) *kind {
 func (s *session) onChange(k *kind, change watch.Change[Copy]) {
 	ref := templates.Ref{GroupKind: k.GVK.GroupKind(), Namespace: change.Name.Namespace, Name: change.Name.Name}
 	isNamespace := k.GVK == namespaceKind.GVK
-	if _, _, ordered := s.order(ref, s.cluster); !ordered {
+	_, target, ordered := s.order(ref, s.cluster)
+	if !ordered {
 		if isNamespace && change.New != nil && change.New.hub == s.hub {
 			s.notify(Notice{Ref: ref, Priority: queue.Recheck, Stray: true})
 		}
@@ -85,13 +86,13 @@ func (s *session) onChange(k *kind, change watch.Change[Copy]) {
 	if change.Initial {
 		return // onState follows
 	}
-	if !sameSpec(change.Old, change.New) {
+	if !sameSpec(change.Old, change.New) || target.Guarded && target.Leaving() {
 		s.queue.Push(queue.News, ref)
 	}
 	if isNamespace && change.Old == nil {
 		s.retryIn(ref.Name)
 	}
-	s.notify(Notice{Ref: ref})
+	s.notify(Notice{Ref: ref, Cluster: s.cluster})
 }
 
 // retryIn spares the objects that were waiting for a namespace the rest of their backoff.

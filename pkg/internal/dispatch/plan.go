@@ -63,6 +63,11 @@ type Target struct {
 	Share    int32
 	// Why explains a Freeze.
 	Why string
+	// Guarded leaves the count to the writer of replicas, which brings it to Share as holds and gates allow. An apply then
+	// echoes the count that it finds, and a deletion waits until that is zero.
+	Guarded bool
+	// Own is true if the count is the member's, and not Share.
+	Own bool
 
 	// serial tells this order from an equal one that was withdrawn in between.
 	serial uint64
@@ -72,7 +77,7 @@ type Target struct {
 func (t Target) Leaving() bool { return t.Action == Delete || t.Action == Release }
 
 func (t Target) sameOrder(other Target) bool {
-	return t.Action == other.Action && (t.Action != Apply || t.Manifest.Hash == other.Manifest.Hash)
+	return t.Action == other.Action && t.Guarded == other.Guarded && (t.Action != Apply || t.Manifest.Hash == other.Manifest.Hash)
 }
 
 // State is how far a member has come with its target.
@@ -87,7 +92,9 @@ const (
 	Pending
 	// Applied means that the copy has the manifest's content.
 	Applied
-	// Frozen means that it does not, and that the target forbids a write.
+	// Waiting means that it has the content, and that a hold or a gate keeps it from its count.
+	Waiting
+	// Frozen means that it lacks the content, and that the target forbids a write.
 	Frozen
 	// Failed writes are being retried.
 	Failed
@@ -98,7 +105,7 @@ const (
 // Report is what is known of one member's copy.
 type Report struct {
 	State State
-	// Message explains Failed and Frozen.
+	// Message explains Failed, Waiting and Frozen.
 	Message string
 	// Known is true if Copy can be believed, also when it is nil.
 	Known bool

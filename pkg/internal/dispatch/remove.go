@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tideway-io/tideway/pkg/internal/queue"
@@ -31,18 +32,21 @@ var occupants = []schema.GroupVersionResource{
 }
 
 // remove believes only the member itself, never the cache, and touches only what carries this hub's marks.
-func (o object) remove(ctx context.Context, action Action, v *visit) error {
+func (o object) remove(ctx context.Context, target Target, v *visit) error {
 	v.removed = false
 	live, err := o.live(ctx)
 	if err != nil {
 		return err
 	}
 	if live != nil {
-		if held := copyOf(live, nil); held.hub == o.hub && held.labelled {
+		if held := copyOf(live, o.kind.ReplicasPath); held.hub == o.hub && held.labelled {
 			if held.terminating {
 				return errTerminating
 			}
-			if err := o.letGo(ctx, action, live); client.IgnoreNotFound(err) != nil {
+			if target.Guarded && ptr.Deref(held.Count, 0) > 0 {
+				return nil // its next change brings another visit
+			}
+			if err := o.letGo(ctx, target.Action, live); client.IgnoreNotFound(err) != nil {
 				return err
 			}
 			// Finalizers may keep it for a while, so look again.

@@ -37,6 +37,8 @@ type session struct {
 	own    sync.Mutex
 	kinds  map[schema.GroupVersionKind]*kind
 	visits map[templates.Ref]visit
+	// notes say why the writer of replicas keeps a copy from its count.
+	notes map[templates.Ref]note
 }
 
 // visit is what is remembered of the attempts at one order.
@@ -53,7 +55,7 @@ type visit struct {
 func startSession(d *Dispatcher, cluster string, connection *member.Connection) *session {
 	s := &session{
 		Dispatcher: d, cluster: cluster, connection: connection, queue: queue.New[templates.Ref]("member-" + cluster),
-		kinds: map[schema.GroupVersionKind]*kind{}, visits: map[templates.Ref]visit{},
+		kinds: map[schema.GroupVersionKind]*kind{}, visits: map[templates.Ref]visit{}, notes: map[templates.Ref]note{},
 	}
 	s.ctx, s.stop = context.WithCancel(klog.NewContext(d.lifetime, klog.FromContext(d.lifetime).WithValues("cluster", cluster)))
 	context.AfterFunc(s.ctx, s.queue.ShutDown)
@@ -93,6 +95,7 @@ func (s *session) visit(ref templates.Ref, priority queue.Priority) error {
 	before := s.visits[ref]
 	if !ordered {
 		delete(s.visits, ref)
+		delete(s.notes, ref)
 	}
 	s.own.Unlock()
 	if !ordered {
@@ -146,7 +149,7 @@ func (s *session) carryOut(ctx context.Context, plan *Plan, target Target, v *vi
 	}
 	o := object{session: s, kind: k, ref: plan.Ref, client: s.connection.Dynamic.Resource(k.Resource).Namespace(plan.Ref.Namespace)}
 	if target.Leaving() {
-		return o.remove(ctx, target.Action, v)
+		return o.remove(ctx, target, v)
 	}
 	if synced, err := k.copies.State(); !synced {
 		return err // the watch visits everything when it has synced
@@ -189,7 +192,7 @@ func redact(ref templates.Ref, err error) string {
 
 func (s *session) report(plan *Plan, target Target) Report {
 	s.own.Lock()
-	v, k := s.visits[plan.Ref], s.kinds[plan.GVK]
+	v, k, n := s.visits[plan.Ref], s.kinds[plan.GVK], s.notes[plan.Ref]
 	s.own.Unlock()
 	if v.serial != target.serial {
 		v = visit{}
@@ -218,6 +221,11 @@ func (s *session) report(plan *Plan, target Target) Report {
 		r.State = Applied
 	case target.Action == Freeze:
 		r.State, r.Message = Frozen, target.Why
+	}
+	if r.Copy != nil && (r.State == Applied || r.State == Pending && target.Leaving()) && target.offCount(r.Copy) {
+		if r.State = Pending; n.text != "" && n.share == target.Share {
+			r.State, r.Message = Waiting, n.text
+		}
 	}
 	return r
 }

@@ -53,7 +53,7 @@ func Hub(ctx context.Context, c client.Client) error {
 	if err := ensureNamespace(ctx, c, ClusterNamespace); err != nil {
 		return err
 	}
-	return install(ctx, c, "crds/*.yaml", "admission/*.yaml")
+	return install(ctx, c, []string{"crds/*.yaml"}, []string{"admission/*.yaml"})
 }
 
 // Standalone is like Hub, with only the kinds that scale workloads.
@@ -61,10 +61,10 @@ func Standalone(ctx context.Context, c client.Client) error {
 	if err := ensureNamespace(ctx, c, Namespace); err != nil {
 		return err
 	}
-	return install(ctx, c, "crds/*hpas.yaml", "admission/federatedhpas.yaml")
+	return install(ctx, c, []string{"crds/*hpas.yaml", "crds/rollout-operator.*", "crds/scaling.*"}, []string{"admission/federatedhpas.yaml", "admission/no-downscale.yaml"})
 }
 
-func install(ctx context.Context, c client.Client, crdFiles, policyFiles string) error {
+func install(ctx context.Context, c client.Client, crdFiles, policyFiles []string) error {
 	crds, err := load(crdFiles)
 	if err != nil {
 		return err
@@ -103,10 +103,14 @@ func ensureNamespace(ctx context.Context, c client.Client, name string) error {
 }
 
 // load reads the embedded manifests, and stamps each with a hash of its text.
-func load(pattern string) ([]*unstructured.Unstructured, error) {
-	paths, err := fs.Glob(artifacts.API, pattern)
-	if err != nil {
-		return nil, err
+func load(patterns []string) ([]*unstructured.Unstructured, error) {
+	var paths []string
+	for _, pattern := range patterns {
+		found, err := fs.Glob(artifacts.API, pattern)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, found...)
 	}
 	var objects []*unstructured.Unstructured
 	for _, path := range paths {

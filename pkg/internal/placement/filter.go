@@ -106,6 +106,11 @@ func mismatch(affinity *policyv1alpha1.ClusterAffinity, cluster *clusterv1alpha1
 	return ""
 }
 
+// Selects says whether a cluster matches an affinity.
+func Selects(affinity *policyv1alpha1.ClusterAffinity, cluster *clusterv1alpha1.Cluster) bool {
+	return mismatch(affinity, cluster) == ""
+}
+
 func fieldValues(cluster *clusterv1alpha1.Cluster, key string) []string {
 	var value string
 	switch policyv1alpha1.SpreadField(key) {

@@ -9,12 +9,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/tideway-io/tideway/pkg/internal/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 )
 
 // hubAnnotations say something about the template that is not true of a copy.
 var hubAnnotations = []string{
 	corev1.LastAppliedConfigAnnotation, replicas.Annotation, RetainedForAnnotation,
+	replicas.HeldByAnnotation, replicas.SavedAnnotation, replicas.ProtectionAnnotation,
 	"deployment.kubernetes.io/revision", "deployment.kubernetes.io/revision-history",
 	"volume.kubernetes.io/selected-node", corev1.ServiceAccountUIDKey,
 }
@@ -30,7 +32,7 @@ func prune(template *unstructured.Unstructured) *unstructured.Unstructured {
 	object.SetNamespace(template.GetNamespace())
 	object.SetName(template.GetName())
 	object.SetLabels(without(template.GetLabels(), MarkLabels))
-	object.SetAnnotations(without(template.GetAnnotations(), MarkAnnotations, hubAnnotations))
+	object.SetAnnotations(without(template.GetAnnotations(), MarkAnnotations, hubAnnotations, mirror.HubAnnotations))
 	pruneByKind(object)
 	return object
 }

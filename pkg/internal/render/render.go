@@ -59,7 +59,7 @@ type Manifest struct {
 	Hash Hash
 	// Overwrite allows adopting an object that the hub does not manage.
 	Overwrite bool
-	// Retained is the path of a replica count that is the member's own once the copy exists.
+	// Retained is the path of a replica count that an apply leaves as it is, once the copy exists.
 	Retained []string
 }
 
@@ -74,6 +74,8 @@ type Source struct {
 	Labels, Annotations map[string]string
 	// Overwrite is the policy's conflict resolution, which the template's annotation beats.
 	Overwrite bool
+	// Guarded treats the count as retained, for a workload whose holds and gates have it written separately.
+	Guarded bool
 }
 
 // Share is what differs between members. Nil leaves the template's value.
@@ -89,7 +91,7 @@ func Render(source Source, share Share) (*Manifest, error) {
 	case "abort":
 		m.Overwrite = false
 	}
-	if Retains(object) {
+	if source.Guarded || Retains(object) {
 		m.Retained = source.ReplicasPath
 	}
 

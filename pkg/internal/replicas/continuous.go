@@ -1,6 +1,7 @@
 package replicas
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -21,13 +22,19 @@ type Owner struct {
 	Memory time.Duration
 }
 
-// Verdict tells a source that lost who won, and what to do.
-func (o *Owner) Verdict() string {
-	return fmt.Sprintf("FederatedHPA %s decides this workload's count; point the rules at its bounds instead", o.Name)
+// Overruling tells the sources that lose who won, and what to do. It is empty if the last write stands.
+func (in Input) Overruling() string {
+	switch {
+	case in.Lead != nil:
+		return in.Lead.Why + "; scale " + cmp.Or(in.Lead.Name, "it by that annotation") + " instead"
+	case in.Owned():
+		return fmt.Sprintf("FederatedHPA %s decides this workload's count; point the rules at its bounds instead", in.Owner.Name)
+	}
+	return ""
 }
 
 // Owned is false for a workload at zero, which switches its autoscaler off.
-func (in Input) Owned() bool { return in.Owner != nil && in.Live[Count] > 0 }
+func (in Input) Owned() bool { return in.Owner != nil && in.Base() > 0 }
 
 func (in Input) own(d *Decision) {
 	owner, live := in.Owner, in.Live[Count]

@@ -42,7 +42,8 @@ type Input struct {
 	Due []Firing
 	// Past are firings that a status reports as successful. One that changed nothing left no Record.
 	Past []Firing
-	// Owner is the FederatedHPA that sizes the target, if there is one.
+	// Lead and Owner, which is a FederatedHPA, are nil unless they size the target.
+	Lead  *Lead
 	Owner *Owner
 	// Members are the counts that the members keep for themselves, by cluster. It is nil unless all are known.
 	Members map[string]int32
@@ -61,7 +62,7 @@ const (
 	Acted
 	// Refused firings would make the target invalid. They stay due.
 	Refused
-	// Overruled firings lost to the count's Owner, and never act.
+	// Overruled firings lost to the count's Lead or Owner, and never act.
 	Overruled
 )
 
@@ -85,11 +86,17 @@ type Decision struct {
 	Outcomes []Outcome
 }
 
-// Decide gives the count to its Owner, if it has one. Otherwise the last write stands, whoever made it: a firing
-// writes when it is due, and the members' sum when nothing else does.
+// Decide settles the base. It goes to the target's Lead, or else to its Owner. Without either the last write stands,
+// whoever made it: a firing writes when it is due, and the members' sum when nothing else does. Limit must follow for a
+// workload that can be held or gated.
 func Decide(in Input) Decision {
+	if _, known := in.Live[Count]; known {
+		in.Live = Values{Count: in.Base()}
+	}
 	d := in.fire()
 	switch {
+	case in.Lead != nil:
+		in.lead(&d)
 	case in.Owner != nil:
 		in.own(&d)
 	case in.Members != nil && d.Write == nil:
@@ -110,8 +117,8 @@ func (in Input) fire() Decision {
 	for i, firing := range in.Due {
 		if at, found := in.Record.shows(firing); found {
 			d.Outcomes[i] = Outcome{Verdict: Acted, At: at, Changed: true}
-		} else if in.Owned() {
-			d.Outcomes[i] = Outcome{Verdict: Overruled, Why: in.Owner.Verdict()}
+		} else if why := in.Overruling(); why != "" {
+			d.Outcomes[i] = Outcome{Verdict: Overruled, Why: why}
 		} else {
 			open = append(open, i)
 		}

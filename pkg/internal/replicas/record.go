@@ -21,6 +21,8 @@ type Record struct {
 	Steps []Step `json:"steps,omitempty"`
 	// Members are the counts that sync-back last added up, by cluster.
 	Members map[string]int32 `json:"members,omitempty"`
+	// Waits are what keeps the target from its base, and what is wrong with its settings.
+	Waits []Wait `json:"waits,omitempty"`
 }
 
 // Source is a kind of Author.
@@ -30,7 +32,15 @@ type Source string
 const (
 	Autoscaler Source = "FederatedHPA"
 	SyncBack   Source = "SyncBack"
+	Forced     Source = "Forced"
+	Mirror     Source = "Mirror"
+	Leader     Source = "Leader"
+	// Edit is anybody else. It is recorded only when a hold or a gate comes between.
+	Edit Source = "Edit"
 )
+
+// Leads is true for the source of a Lead.
+func (s Source) Leads() bool { return s == Forced || s == Mirror || s == Leader }
 
 // Author is a source that set the count, and its reason.
 type Author struct {

@@ -1,9 +1,10 @@
-// Package targets relates cron rules and autoscalers to the objects that they scale.
+// Package targets relates cron rules, autoscalers and Watchdogs to the objects that they scale.
 package targets
 
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -11,6 +12,8 @@ import (
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
+	rolloutv1 "github.com/tideway-io/tideway/apis/rolloutoperator/v1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
@@ -21,6 +24,9 @@ var (
 	FederatedHPA = schema.GroupKind{Group: autoscalingv1alpha1.GroupVersion.Group, Kind: autoscalingv1alpha1.FederatedHPAKind}
 	HPA          = schema.GroupKind{Group: autoscalingv2.GroupName, Kind: "HorizontalPodAutoscaler"}
 )
+
+// ReplicaTemplate is the kind of target that has a count and no pods.
+var ReplicaTemplate = rolloutv1.GroupVersion.WithKind(rolloutv1.ReplicaTemplateKind).GroupKind()
 
 // HasBounds is true for an autoscaler.
 func HasBounds(kind schema.GroupKind) bool { return kind == FederatedHPA || kind == HPA }
@@ -47,6 +53,32 @@ func Of(source client.Object) templates.Ref {
 	return ref
 }
 
+// Named returns the Ref of a workload that a Watchdog names.
+func Named(watchdog *scalingv1alpha1.Watchdog, named scalingv1alpha1.WorkloadReference) templates.Ref {
+	return templates.NewRef(named.APIVersion, named.Kind, watchdog.Namespace, named.Name)
+}
+
+// Dependents returns what a Watchdog, which may be nil, names as a dependent or has yet to release.
+func Dependents(watchdog *scalingv1alpha1.Watchdog) (refs []templates.Ref) {
+	if watchdog == nil {
+		return nil
+	}
+	add := func(named scalingv1alpha1.WorkloadReference) {
+		if ref := Named(watchdog, named); !slices.Contains(refs, ref) {
+			refs = append(refs, ref)
+		}
+	}
+	for _, dependent := range watchdog.Spec.Dependents {
+		add(dependent.Ref)
+	}
+	for _, cluster := range watchdog.Status.Clusters {
+		for _, named := range slices.Concat(cluster.Held, cluster.Released) {
+			add(named)
+		}
+	}
+	return refs
+}
+
 // Index prepares a cache for Find.
 func Index(ctx context.Context, indexer client.FieldIndexer) error {
 	for _, example := range []client.Object{
@@ -62,7 +94,14 @@ func Index(ctx context.Context, indexer client.FieldIndexer) error {
 			return fmt.Errorf("indexing %T: %w", example, err)
 		}
 	}
-	return nil
+	return indexer.IndexField(ctx, &scalingv1alpha1.Watchdog{}, index, func(source client.Object) (keys []string) {
+		if watchdog := source.(*scalingv1alpha1.Watchdog); watchdog.DeletionTimestamp == nil {
+			for _, dependent := range watchdog.Spec.Dependents {
+				keys = append(keys, key(Named(watchdog, dependent.Ref)))
+			}
+		}
+		return keys
+	})
 }
 
 // Find fills a list with the sources that name a target and are not being deleted.

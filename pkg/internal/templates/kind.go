@@ -38,6 +38,35 @@ type Kind struct {
 	Scalable bool
 	// ReplicasPath is the field behind /scale. It is nil if there is none, or if only the server knows.
 	ReplicasPath []string
+	// Custom is true for a kind that a CRD defines. StatusReplicasPath is then the status field behind its /scale, if
+	// the kind has a status subresource.
+	Custom             bool
+	StatusReplicasPath []string
+	// CountsReady is true if the kind's status is known to have readyReplicas.
+	CountsReady bool
+}
+
+// Ready returns how many of a workload's replicas are, and whether its status is about its present generation. Without
+// readyReplicas it goes by a Ready or Available condition, and without that by the count in the status.
+func (k Kind) Ready(status map[string]any, generation int64) (ready int32, current bool) {
+	observed, tracked, _ := unstructured.NestedInt64(status, "observedGeneration")
+	current = observed >= generation || !tracked && k.Custom
+	count, counted, _ := unstructured.NestedInt64(status, "readyReplicas")
+	if counted || k.CountsReady {
+		return int32(count), current
+	}
+	path := []string{"status", "replicas"}
+	if k.StatusReplicasPath != nil {
+		path = k.StatusReplicasPath
+	}
+	count, _, _ = unstructured.NestedInt64(status, path[1:]...)
+	conditions, _ := status["conditions"].([]any)
+	for _, item := range conditions {
+		if c, _ := item.(map[string]any); (c["type"] == "Ready" || c["type"] == "Available") && c["status"] != "True" {
+			count = 0
+		}
+	}
+	return int32(count), current
 }
 
 // builtinScalable are the kinds of Kubernetes itself that have /scale, all of it at spec.replicas.
@@ -52,8 +81,11 @@ var builtinScalable = []schema.GroupKind{
 func kindFromCRD(object *unstructured.Unstructured) *Kind {
 	versions, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "versions")
 	list, _ := versions.([]any)
+	countsReady := map[any]bool{}
 	for _, item := range list {
 		if fields, ok := item.(map[string]any); ok {
+			_, declared, _ := unstructured.NestedFieldNoCopy(fields, "schema", "openAPIV3Schema", "properties", "status", "properties", "readyReplicas")
+			countsReady[fields["name"]] = declared
 			delete(fields, "schema") // by far the largest part, and not needed
 		}
 	}
@@ -77,6 +109,7 @@ func kindFromCRD(object *unstructured.Unstructured) *Kind {
 		GVK:        preferred.WithKind(crd.Status.AcceptedNames.Kind),
 		Resource:   preferred.WithResource(crd.Status.AcceptedNames.Plural),
 		Namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped,
+		Custom:     true, CountsReady: countsReady[preferred.Version],
 	}
 	for _, v := range served {
 		kind.Versions = append(kind.Versions, v.Name)
@@ -84,6 +117,9 @@ func kindFromCRD(object *unstructured.Unstructured) *Kind {
 	if subresources := served[0].Subresources; subresources != nil && subresources.Scale != nil {
 		kind.Scalable = true
 		kind.ReplicasPath = strings.Split(strings.TrimPrefix(subresources.Scale.SpecReplicasPath, "."), ".")
+		if subresources.Status != nil {
+			kind.StatusReplicasPath = strings.Split(strings.TrimPrefix(subresources.Scale.StatusReplicasPath, "."), ".")
+		}
 	}
 	return kind
 }
@@ -166,7 +202,7 @@ func Discover(ctx context.Context, client rest.Interface, gvk schema.GroupVersio
 		Scalable:   slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Name+"/scale" }),
 	}
 	if slices.Contains(builtinScalable, gvk.GroupKind()) {
-		kind.ReplicasPath = []string{"spec", "replicas"}
+		kind.ReplicasPath, kind.CountsReady = []string{"spec", "replicas"}, true
 	}
 	return kind, nil
 }

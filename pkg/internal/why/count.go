@@ -13,6 +13,7 @@ import (
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/targets"
@@ -21,6 +22,7 @@ import (
 
 func (e *explainer) explainCount() {
 	e.Steps = append(e.Steps, e.base())
+	e.explainLead()
 	e.explainCrons(e.ref)
 	for _, object := range e.FederatedHPAs {
 		if targets.Of(&object) == e.ref {
@@ -52,10 +54,18 @@ func title(ref templates.Ref) string { return ref.GroupKind.Kind + " " + ref.Nam
 // base names whoever wrote the count last.
 func (e *explainer) base() Step {
 	count, record := *e.Replicas, replicas.ReadRecord(e.Object.GetAnnotations())
-	step := Step{Step: "base", Sets: replicas.Values{replicas.Count: count}}
 	managers := e.countManagers()
-	ours := record.Stands(count) && (len(managers) == 0 || slices.Contains(managers, templates.FieldManager))
+	ours := record.Stands(count) && (record.Pending() || len(managers) == 0 || slices.Contains(managers, templates.FieldManager))
+	if ours && record.Pending() {
+		count = *record.Base
+	}
+	step := Step{Step: "base", Sets: replicas.Values{replicas.Count: count}}
 	switch fired, by := record.Fired[replicas.Count], record.By; {
+	case ours && by != nil && by.Source == replicas.Edit:
+		step.Source, step.Message = "edit", fmt.Sprintf("%d, as written by a person or a pipeline", count)
+	case ours && by != nil && by.Source.Leads():
+		step.Source, step.At = cmp.Or(by.Name, "annotation "+mirror.ForceAnnotation), by.At
+		step.Message = fmt.Sprintf("%d, taken from %s at %s", count, step.Source, stamp(by.At))
 	case ours && by != nil && by.Source == replicas.SyncBack:
 		step.Source, step.At = "sync-back", by.At
 		step.Message = fmt.Sprintf("%d, synced back at %s: %s", count, stamp(by.At), by.Why)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -69,6 +70,14 @@ func (e *explainer) explainPlacement() {
 			}
 		}
 	}
+	if applied := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionFullyApplied); applied != nil && applied.Reason == workv1alpha2.ReasonWaiting {
+		// A cluster that was dropped has no status item, and may still be draining.
+		for part := range strings.SplitSeq(applied.Message, "; ") {
+			if name, _, _ := strings.Cut(part, ": "); slices.Contains(bindings.Departing(b), name) {
+				e.waitFor(part)
+			}
+		}
+	}
 	for _, r := range placement.Explain(placement.Input{
 		UID: e.Object.GetUID(), GVK: e.Object.GroupVersionKind(), Replicas: count, Placement: *b.Spec.Placement,
 		Clusters: e.Facts.Clusters, Current: b.Spec.Clusters, AffinityName: b.Annotations[bindings.AffinityAnnotation],
@@ -96,7 +105,7 @@ func (e *explainer) cluster(name string) (c Cluster, applied bool) {
 		if item.Status != nil && json.Unmarshal(item.Status.Raw, &pods) == nil && pods.Replicas != nil {
 			c.Running, c.Ready = pods.Replicas, &pods.ReadyReplicas
 		}
-		if c.State, applied = cmp.Or(item.AppliedMessage, c.State), item.Applied; applied {
+		if c.State, applied = cmp.Or(item.AppliedMessage, c.State), item.Applied && item.AppliedMessage == ""; applied {
 			c.State = "applied"
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/lookup"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
@@ -30,10 +31,11 @@ import (
 // Facts are an object and what may bear on it.
 type Facts struct {
 	Object lookup.Object
-	// Crons, FederatedHPAs and HPAs are those of the object's namespace. Crons include the CronHPAs.
+	// Crons, FederatedHPAs, HPAs and Watchdogs are those of the object's namespace. Crons include the CronHPAs.
 	Crons         []*autoscalingv1alpha1.CronFederatedHPA
 	FederatedHPAs []autoscalingv1alpha1.FederatedHPA
 	HPAs          []autoscalingv2.HorizontalPodAutoscaler
+	Watchdogs     []scalingv1alpha1.Watchdog
 
 	// Hub is false on a cluster that propagates nothing, which has none of the rest.
 	Hub      bool
@@ -84,7 +86,9 @@ func Read(ctx context.Context, config *rest.Config, namespace, argument string) 
 	served("CronHPAs", c.List(ctx, &tke, here))
 	served("FederatedHPAs", c.List(ctx, &federated, here))
 	served("HorizontalPodAutoscalers", c.List(ctx, &hpas, here))
-	f.FederatedHPAs, f.HPAs = federated.Items, hpas.Items
+	var watchdogs scalingv1alpha1.WatchdogList
+	served("Watchdogs", c.List(ctx, &watchdogs, here))
+	f.FederatedHPAs, f.HPAs, f.Watchdogs = federated.Items, hpas.Items, watchdogs.Items
 	for i := range crons.Items {
 		f.Crons = append(f.Crons, &crons.Items[i])
 	}

@@ -3,6 +3,7 @@
 package why
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -32,7 +33,7 @@ type Report struct {
 
 // Step is one stage on the way to the count.
 type Step struct {
-	// Step is base, autoscaler, bounds, division or members.
+	// Step is base, owner, autoscaler, bounds, division, members, hold or gate.
 	Step string `json:"step"`
 	// Source is a kind and a name, "sync-back", or "edit".
 	Source string `json:"source,omitempty"`
@@ -93,11 +94,16 @@ func Explain(f Facts, now time.Time) Report {
 	if f.Hub {
 		e.explainPlacement()
 	}
+	if f.Object.Scale != nil {
+		e.explainLimits()
+	}
 	return e.Report
 }
 
 func (e *explainer) waitFor(parts ...string) {
-	e.Waiting = append(e.Waiting, strings.Join(parts, ": "))
+	if text := strings.Join(parts, ": "); !slices.Contains(e.Waiting, text) {
+		e.Waiting = append(e.Waiting, text)
+	}
 }
 
 func stamp(t time.Time) string { return t.UTC().Format("Mon 2006-01-02 15:04:05 MST") }

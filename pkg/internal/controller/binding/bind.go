@@ -72,7 +72,7 @@ func (p *pass) bind(ctx context.Context) error {
 		}
 		return err
 	case written:
-		ctrl.LoggerFrom(ctx).V(1).Info("Wrote the binding", "shares", b.Annotations[sharesAnnotation], "departing", departing(b))
+		ctrl.LoggerFrom(ctx).V(1).Info("Wrote the binding", "shares", b.Annotations[sharesAnnotation], "departing", bindings.Departing(b))
 	}
 
 	if chosen == nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -16,12 +17,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/events"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
@@ -63,6 +66,11 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) (*Controller,
 		queue.Watch[client.Object](ctx, mgr, &workv1alpha2.ClusterResourceBinding{}, c.onBinding),
 		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, c.onCluster),
 		queue.Watch(ctx, mgr, &autoscalingv2.HorizontalPodAutoscaler{}, c.onHPA),
+		queue.Watch(ctx, mgr, &scalingv1alpha1.Watchdog{}, func(change queue.Change[*scalingv1alpha1.Watchdog]) {
+			if old, now := change.Old, change.New; old == nil || now == nil || old.Generation != now.Generation || old.UID != now.UID {
+				c.queue.Push(change.Priority, slices.Concat(targets.Dependents(old), targets.Dependents(now))...)
+			}
+		}),
 		c.queue.Serve(mgr, workers, c.reconcile),
 	)
 }
@@ -138,6 +146,8 @@ type pass struct {
 	binding  *bindings.Binding
 	freeName string
 	fleet    fleet
+	// watched is true if a Watchdog may hold the copies.
+	watched bool
 	// previous is the plan in force, and reports say how far it has come.
 	previous *dispatch.Plan
 	reports  map[string]dispatch.Report
@@ -182,7 +192,10 @@ func (p *pass) load(ctx context.Context) (err error) {
 		p.fleet[clusters.Items[i].Name] = &clusters.Items[i]
 	}
 	p.previous, p.reports = p.Dispatcher.Reports(p.ref)
-	return nil
+	var watchdogs scalingv1alpha1.WatchdogList
+	err = targets.Find(ctx, p.cache, p.ref, &watchdogs)
+	p.watched = len(watchdogs.Items) > 0
+	return err
 }
 
 func (p *pass) seen() policy.Template { return policy.TemplateOf(p.template, p.kind) }

@@ -11,6 +11,7 @@ import (
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/render"
@@ -22,7 +23,7 @@ func (p *pass) departures(b *bindings.Binding, action dispatch.Action) *dispatch
 		Ref: p.ref, GVK: schema.FromAPIVersionAndKind(b.Spec.Resource.APIVersion, b.Spec.Resource.Kind), Targets: map[string]dispatch.Target{},
 		ReplicasPath: p.kind.ReplicasPath, Origin: dispatch.Origin{Binding: b.Name, BindingUID: b.UID, BindingGeneration: b.Generation},
 	}
-	for _, cluster := range departing(b) {
+	for _, cluster := range bindings.Departing(b) {
 		plan.Targets[cluster] = dispatch.Target{Action: action}
 	}
 	return plan
@@ -42,10 +43,18 @@ func (p *pass) plan(b *bindings.Binding, totals render.Share, frozen string) *di
 		completions = placement.Completions(*totals.Completions, b.Spec.Clusters, p.template.GetUID())
 	}
 	source := p.source(b)
+	gated := totals.Replicas != nil && p.kind.ReplicasPath != nil && mirror.Read(p.template).Gated()
+	source.Guarded = gated || p.watched && p.kind.ReplicasPath != nil
+	for cluster := range plan.Targets {
+		plan.Targets[cluster] = dispatch.Target{Action: dispatch.Delete, Guarded: gated}
+	}
 	type shareKey struct{ replicas, completions int32 }
 	rendered := map[shareKey]*render.Manifest{}
 	for _, cluster := range b.Spec.Clusters {
-		target := dispatch.Target{Share: cluster.Replicas, Why: cmp.Or(frozen, suspension(b, cluster.Name))}
+		target := dispatch.Target{
+			Share: cluster.Replicas, Why: cmp.Or(frozen, suspension(b, cluster.Name)),
+			Guarded: source.Guarded, Own: totals.Replicas == nil || render.Retains(p.template),
+		}
 		key := shareKey{cluster.Replicas, completions[cluster.Name]}
 		if rendered[key] == nil {
 			var share render.Share

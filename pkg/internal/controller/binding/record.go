@@ -19,8 +19,6 @@ import (
 
 // Our own state on a binding.
 const (
-	// departingAnnotation lists the clusters that were dropped and may still hold a copy.
-	departingAnnotation = "tideway.io/departing"
 	// sharesAnnotation is spec.clusters in short, for kubectl's table.
 	sharesAnnotation = "tideway.io/shares"
 	// contentAnnotation is the hash of the template's content, so that an edit gives the binding a new generation.
@@ -53,13 +51,9 @@ func annotate(b *bindings.Binding, key, value string) {
 	}
 }
 
-func departing(b *bindings.Binding) []string {
-	return strings.FieldsFunc(b.Annotations[departingAnnotation], func(r rune) bool { return r == ',' })
-}
-
 // holders are all the clusters that may have a copy.
 func holders(b *bindings.Binding) sets.Set[string] {
-	names := sets.New(departing(b)...)
+	names := sets.New(bindings.Departing(b)...)
 	for _, target := range b.Spec.Clusters {
 		names.Insert(target.Name)
 	}
@@ -84,7 +78,7 @@ func (p *pass) setClusters(b *bindings.Binding, clusters []workv1alpha2.TargetCl
 	}
 	b.Spec.Clusters = clusters
 	annotate(b, sharesAnnotation, strings.Join(shares, ","))
-	annotate(b, departingAnnotation, strings.Join(slices.DeleteFunc(sets.List(leaving), func(name string) bool { return !p.awaits(name) }), ","))
+	annotate(b, bindings.DepartingAnnotation, strings.Join(slices.DeleteFunc(sets.List(leaving), func(name string) bool { return !p.awaits(name) }), ","))
 }
 
 // members returns a binding's clusters, less those that are leaving the fleet.

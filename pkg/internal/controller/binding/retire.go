@@ -129,7 +129,7 @@ func (p *pass) withdraw(ctx context.Context, b *bindings.Binding) error {
 	}
 	// A cluster that is leaving the fleet waits until no binding names it.
 	b.Spec.Clusters = slices.DeleteFunc(b.Spec.Clusters, func(c workv1alpha2.TargetCluster) bool { return p.doneWith(c.Name) })
-	annotate(b, departingAnnotation, strings.Join(slices.DeleteFunc(departing(b), p.doneWith), ","))
+	annotate(b, bindings.DepartingAnnotation, strings.Join(slices.DeleteFunc(bindings.Departing(b), p.doneWith), ","))
 	_, err := p.save(ctx, b)
 	return client.IgnoreNotFound(err)
 }

@@ -41,6 +41,9 @@ func (p *pass) consultAutoscalers(ctx context.Context) error {
 		owner.Min, owner.Max = autoscale.Bounds(object.Spec)
 		if p.in.Owner = owner; count <= 0 {
 			e.Problem = autoscale.Inactive(autoscale.Disabled, "the workload is at zero; scale it up to switch autoscaling on")
+			if by := p.target.object.GetAnnotations()[replicas.HeldByAnnotation]; by != "" {
+				e.Problem.Message = "Watchdog " + by + " holds the workload at zero"
+			}
 		}
 	}
 	if e.Problem != nil {
@@ -93,6 +96,8 @@ func (p *pass) obstacle(ctx context.Context, object *autoscalingv1alpha1.Federat
 	}
 	slices.Sort(claimants)
 	switch problems := autoscale.Validate(object.Spec); {
+	case p.in.Lead != nil:
+		return autoscale.Inactive(autoscalingv1alpha1.ReasonOverruled, p.in.Overruling())
 	case len(claimants) > 1:
 		return autoscale.Inactive(ambiguous, fmt.Sprintf("%s is claimed by %s; keep one of them", p.ref, strings.Join(claimants, " and ")))
 	case p.agreement != nil:
@@ -153,7 +158,7 @@ func (p *pass) reportToAutoscalers(ctx context.Context) error {
 		e.WriteFailure = p.failure.Error()
 	}
 	if p.wroteFor(replicas.Autoscaler) {
-		message := fmt.Sprintf("scaled from %d to %d: %s", e.Count, p.decision.Write[replicas.Count], record.By.Why)
+		message := fmt.Sprintf("scaled from %d to %d: %s", e.Count, *record.Base, record.By.Why)
 		p.Events.Normal("SuccessfulRescale", message, aboutAutoscaler(&p.autoscalers[0]))
 	}
 	var errs []error

@@ -1,15 +1,18 @@
 // Package scaling is the one writer of replica counts. A pass handles one target together with all its sources, which
-// are cron rules, a FederatedHPA and the members' own counts, so sources never race.
+// are a mirror or a leader, a FederatedHPA, cron rules and the members' own counts, so sources never race. Holds and
+// gates apply where the pods are: in the same pass on a standalone cluster, and to each member's copy on a hub.
 package scaling
 
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -17,11 +20,15 @@ import (
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/autoscale"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/drain"
 	"github.com/tideway-io/tideway/pkg/internal/events"
+	"github.com/tideway-io/tideway/pkg/internal/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
 	"github.com/tideway-io/tideway/pkg/internal/render"
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/rules"
 	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
@@ -51,6 +58,15 @@ type reconciler struct {
 	sampler *sampler
 	// retained holds an *agreement for every target whose members keep their own counts.
 	retained sync.Map
+
+	dynamic dynamic.Interface
+	links   *links
+	drainer *drain.Drainer
+	turns   turns
+	board   board
+	// copies is nil without members. busy counts each member's passes, in an *atomic.Int32.
+	copies *queue.Queue[siteKey]
+	busy   sync.Map
 }
 
 // Setup adds the controller to the manager.
@@ -62,18 +78,29 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	r := &reconciler{
 		Options: options, client: mgr.GetClient(), cache: mgr.GetCache(), live: mgr.GetAPIReader(), local: local,
 		clock: clock.RealClock{}, queue: queue.New[templates.Ref]("scaling"),
+		turns: turns{groups: map[siteKey]*mirror.Turns{}}, board: board{waits: map[templates.Ref]map[string][]replicas.Wait{}},
 	}
+	if r.dynamic, err = dynamic.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient()); err != nil {
+		return err
+	}
+	r.links = newLinks(ctx, r.dynamic, r.queue.Push)
+	r.drainer = drain.New(ctx, r.clock, func(cluster string, ref templates.Ref) {
+		if cluster == "" {
+			r.queue.Push(queue.News, ref)
+		} else {
+			r.copies.Push(queue.News, siteKey{cluster, ref})
+		}
+	})
 	r.sampler = newSampler(ctx, func(ref templates.Ref) { r.queue.Push(queue.News, ref) })
+	if r.Dispatcher != nil {
+		r.copies = queue.New[siteKey]("copies")
+		r.Dispatcher.Subscribe(r.onNotice)
+		err = r.copies.Serve(mgr, copyWorkers, r.reconcileCopy)
+	}
 	r.Store.Subscribe(r.onTarget)
 	r.Store.SubscribeKinds(func() { go r.recheckAll(ctx) })
-	if r.Dispatcher != nil {
-		r.Dispatcher.Subscribe(func(notice dispatch.Notice) {
-			if _, retained := r.retained.Load(notice.Ref); retained {
-				r.queue.Push(notice.Priority, notice.Ref)
-			}
-		})
-	}
-	return errors.Join(
+	return errors.Join(err,
+		queue.Watch(ctx, mgr, &scalingv1alpha1.Watchdog{}, r.onWatchdog),
 		queue.Watch[client.Object](ctx, mgr, &autoscalingv1alpha1.CronFederatedHPA{}, r.onCron),
 		queue.Watch[client.Object](ctx, mgr, &extensionsv1.CronHPA{}, r.onCron),
 		queue.Watch[client.Object](ctx, mgr, &autoscalingv1alpha1.FederatedHPA{}, func(change queue.Change[client.Object]) {
@@ -88,7 +115,33 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	)
 }
 
+func (r *reconciler) onNotice(notice dispatch.Notice) {
+	if _, retained := r.retained.Load(notice.Ref); retained {
+		r.queue.Push(notice.Priority, notice.Ref)
+	}
+	r.queue.Push(notice.Priority, r.links.watchers(notice.Ref)...)
+	r.pushCopies(notice)
+}
+
+func (r *reconciler) onWatchdog(change queue.Change[*scalingv1alpha1.Watchdog]) {
+	for _, ref := range slices.Concat(targets.Dependents(change.Old), targets.Dependents(change.New)) {
+		if r.pushCopies(dispatch.Notice{Ref: ref, Priority: change.Priority}); r.Dispatcher == nil {
+			r.queue.Push(change.Priority, ref)
+		}
+	}
+}
+
 func (r *reconciler) onTarget(change templates.Change) {
+	priority := queue.PriorityOf(change.Initial)
+	if change.StatusOnly() {
+		r.queue.Push(priority, r.links.watchers(change.Ref)...)
+		return
+	}
+	if touched := r.links.update(change); len(touched) > 0 {
+		r.queue.Push(priority, touched...)
+		r.pushCopies(dispatch.Notice{Ref: change.Ref, Priority: priority})
+	}
+
 	retains := r.Dispatcher != nil && change.New != nil && render.Retains(change.New)
 	var retained bool
 	if retains {
@@ -98,8 +151,8 @@ func (r *reconciler) onTarget(change templates.Change) {
 	}
 	// To a cron rule, a target's size matters only when it fires, but its coming and going show in Ready.
 	if retains != retained || !change.Initial && (change.Old == nil || change.New == nil || targets.HasBounds(change.Ref.GroupKind)) ||
-		r.sampler.follows(change.Ref) && !change.StatusOnly() {
-		r.queue.Push(queue.PriorityOf(change.Initial), change.Ref)
+		r.sampler.follows(change.Ref) || r.Dispatcher == nil && r.board.has(siteKey{Ref: change.Ref}) {
+		r.queue.Push(priority, change.Ref)
 	}
 }
 
@@ -135,6 +188,7 @@ func (r *reconciler) overdue(object client.Object) bool {
 }
 
 func (r *reconciler) recheckAll(ctx context.Context) {
+	r.queue.Push(queue.Recheck, r.links.all()...)
 	for _, list := range []client.ObjectList{&autoscalingv1alpha1.CronFederatedHPAList{}, &extensionsv1.CronHPAList{}, &autoscalingv1alpha1.FederatedHPAList{}} {
 		err := errors.Join(r.cache.List(ctx, list), meta.EachListItem(list, func(source runtime.Object) error {
 			r.queue.Push(queue.Recheck, targets.Of(source.(client.Object)))

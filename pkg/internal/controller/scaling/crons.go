@@ -149,8 +149,8 @@ func (p *pass) reportToCrons(ctx context.Context) error {
 	}
 
 	problem := p.problem
-	if p.in.Owned() {
-		problem = &rules.Problem{Reason: autoscalingv1alpha1.ReasonOverruled, Message: p.in.Owner.Verdict()}
+	if why := p.in.Overruling(); why != "" {
+		problem = &rules.Problem{Reason: autoscalingv1alpha1.ReasonOverruled, Message: why}
 	}
 	var errs []error
 	for _, s := range p.crons {

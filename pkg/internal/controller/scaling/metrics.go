@@ -25,6 +25,9 @@ var (
 		Name: "tideway_cron_firing_delay_seconds", Help: "Time from when a firing was due until it took effect.",
 		Buckets: prometheus.ExponentialBuckets(0.01, 4, 10),
 	})
+	waiting = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "tideway_scaling_waiting", Help: "1 while a workload's count waits, or its settings need mending.",
+	}, []string{"cluster", "namespace", "kind", "name", "reason"})
 	evaluationSeconds = promauto.With(metrics.Registry).NewHistogramVec(prometheus.HistogramOpts{
 		Name: "federatedhpa_process_duration_seconds", Help: "Time taken by one evaluation of a FederatedHPA, with the reading of its metrics.",
 		Buckets: prometheus.ExponentialBuckets(0.01, 2, 12),

@@ -10,6 +10,7 @@ import (
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/rules"
@@ -28,6 +29,8 @@ type pass struct {
 	autoscalers []autoscalingv1alpha1.FederatedHPA
 	// agreement is nil unless the members keep their own counts.
 	agreement *agreement
+	// concerned is true if the target may mirror, follow, be gated or be held.
+	concerned bool
 
 	// target is nil if there is a problem, which a user must mend, or a failure, which is worth a retry.
 	target  *target
@@ -37,6 +40,15 @@ type pass struct {
 	in       replicas.Input
 	decision replicas.Decision
 	written  bool
+
+	settings mirror.Settings
+	followed followed
+	// limited is true if the holds and gates have had their say. site is nil on a hub, where that is in the members.
+	limited   bool
+	site      *site
+	allowance allowance
+	waits     []replicas.Wait
+
 	// evaluation is nil if the autoscalers have nothing new to say.
 	evaluation *autoscale.Evaluation
 	wake       time.Time
@@ -56,40 +68,65 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) (err erro
 		p.agreement = found.(*agreement)
 	}
 	cronsErr := p.findCrons(ctx)
-	if len(p.crons) > 0 || len(p.autoscalers) > 0 {
-		defer func() { r.queue.Wake(queue.News, p.wake.Sub(r.clock.Now()), ref) }()
-	} else if p.agreement == nil {
+	if p.concerned = r.links.concerns(ref); !p.concerned && r.Dispatcher == nil {
+		holders, err := r.holders(ctx, siteKey{Ref: ref})
+		if p.concerned = len(holders) > 0; err != nil {
+			return err
+		}
+	}
+	timed := len(p.crons) > 0 || len(p.autoscalers) > 0
+	if !timed && !p.concerned && p.agreement == nil {
+		r.forget(siteKey{Ref: ref})
 		return cronsErr
 	}
+	defer func() {
+		if timed || !p.allowance.again.IsZero() {
+			r.queue.Wake(queue.News, p.wake.Sub(r.clock.Now()), ref)
+		}
+	}()
 	if len(p.crons) > 0 {
 		defer func() { passSeconds.WithLabelValues(result(err)).Observe(r.clock.Since(now).Seconds()) }()
 	}
 
 	p.load(ctx)
+	leadErr := p.consultLead(ctx)
 	autoscalerErr := p.consultAutoscalers(ctx)
 	p.observeMembers()
 	p.decision = replicas.Decide(p.in)
-	if p.target != nil && p.decision.Write != nil {
-		if p.failure = p.target.write(ctx, p.decision); lostRace(p.failure) {
+	if p.target != nil {
+		if p.write(ctx); lostRace(p.failure) {
 			return p.failure
-		}
-		if p.written = p.failure == nil; p.written {
-			ctrl.LoggerFrom(ctx).Info("Scaled", "values", p.decision.Write, "by", p.author())
 		}
 	}
 
 	p.reportSyncBack()
-	errs := []error{cronsErr, autoscalerErr, p.reportToAutoscalers(ctx), p.reportToCrons(ctx)}
+	p.reportLimits()
+	errs := []error{cronsErr, leadErr, autoscalerErr, p.writeBack(ctx), p.reportToAutoscalers(ctx), p.reportToCrons(ctx)}
 	if p.failure != nil {
 		errs = append(errs, fmt.Errorf("scaling %s: %w", ref, p.failure))
 	}
 	return errors.Join(errs...)
 }
 
+func (p *pass) write(ctx context.Context) {
+	var needed bool
+	if needed, p.failure = p.limit(ctx); !needed {
+		return
+	}
+	p.failure = p.target.write(ctx, p.decision, p.allowance.annotations)
+	if p.written = p.failure == nil; p.written && p.decision.Write != nil {
+		ctrl.LoggerFrom(ctx).Info("Scaled", "values", p.decision.Write, "by", p.author())
+	}
+}
+
 func (p *pass) load(ctx context.Context) {
-	p.target, p.problem, p.failure = loadTarget(ctx, p.Store, p.ref)
+	if p.target, p.problem, p.failure = loadTarget(ctx, p.Store, p.ref); p.problem != nil {
+		p.problem.Message = "spec.scaleTargetRef: " + p.problem.Message
+	}
+	// The links hear of a change a moment after the cache has it, and no gate may be missed for that.
+	p.concerned = p.concerned || p.target != nil && needsCare(p.target.object, settingsOf(p.target.object))
 	// Reading the sizes may take a request, which rules that are not due have no use for.
-	if p.target == nil || len(p.in.Due) == 0 && len(p.autoscalers) == 0 && p.agreement == nil {
+	if p.target == nil || len(p.in.Due) == 0 && len(p.autoscalers) == 0 && p.agreement == nil && !p.concerned {
 		return
 	}
 	p.in.Record = p.target.record()
@@ -104,10 +141,10 @@ func (p *pass) wakeAt(t time.Time) {
 	}
 }
 
-// wroteFor says whether this pass changed the count for a source.
+// wroteFor says whether this pass changed the base for a source.
 func (p *pass) wroteFor(source replicas.Source) bool {
 	by := p.decision.Record.By
-	return p.written && by != nil && by.Source == source
+	return p.written && by != nil && by.Source == source && by.At.Equal(p.in.Now)
 }
 
 func (p *pass) author() string {

@@ -15,6 +15,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/autoscale"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/samples"
+	"github.com/tideway-io/tideway/pkg/internal/targets"
 )
 
 const (
@@ -40,7 +41,8 @@ func (p *pass) sample(ctx context.Context, object *autoscalingv1alpha1.Federated
 		p.wakeAt(due)
 		return sites, nil
 	}
-	places, problem, settling := p.places(ctx, count)
+	measured := p.measured(ctx)
+	places, problem, settling := p.places(ctx, measured, count)
 	if settling && p.sampler.waited(p.ref, now) < settlePatience {
 		p.wakeAt(now.Add(settlePoll))
 		return nil, nil
@@ -52,24 +54,36 @@ func (p *pass) sample(ctx context.Context, object *autoscalingv1alpha1.Federated
 	p.sampler.start(p.ref, round{
 		name: object.Name, basis: basis, places: places, began: now, period: p.Autoscaling.Period,
 		query: samples.Query{
-			Resource: p.target.kind.Resource, Namespace: p.ref.Namespace, Name: p.ref.Name,
+			Resource: measured.kind.Resource, Namespace: p.ref.Namespace, Name: measured.ref.Name,
 			Metrics: autoscale.Metrics(object.Spec), Observe: observePull,
 		},
 	})
 	return nil, nil
 }
 
+// measured is the workload whose pods are sampled. On a hub, a ReplicaTemplate has none but those of its mirror.
+func (p *pass) measured(ctx context.Context) *target {
+	if ref, found := p.links.spokesman(p.ref); found && p.Dispatcher != nil && p.ref.GroupKind == targets.ReplicaTemplate {
+		if t, _, _ := loadTarget(ctx, p.Store, ref); t != nil {
+			return t
+		}
+	}
+	return p.target
+}
+
 // places are the clusters of the workload's placement, and no others: pods elsewhere may match its selector and not
 // be its own. settling is true if what is missing should arrive in a moment.
-func (p *pass) places(ctx context.Context, count int32) (places []place, problem *autoscale.Problem, settling bool) {
+func (p *pass) places(ctx context.Context, measured *target, count int32) (places []place, problem *autoscale.Problem, settling bool) {
 	if p.Dispatcher == nil {
 		return []place{{autoscale.Site{Cluster: "this cluster", Share: count}, p.local}}, nil, false
 	}
-	template := p.target.object
-	plan, _ := p.Dispatcher.Reports(p.ref)
+	template := measured.object
+	plan, _ := p.Dispatcher.Reports(measured.ref)
 	switch {
+	case measured.ref.GroupKind == targets.ReplicaTemplate:
+		return nil, autoscale.Unable("FailedGetBinding", fmt.Sprintf("no workload mirrors %s, so there are no pods to measure", p.ref)), true
 	case plan == nil:
-		problem = autoscale.Unable("FailedGetBinding", fmt.Sprintf("%s is not propagated; select it with a PropagationPolicy", p.ref))
+		problem = autoscale.Unable("FailedGetBinding", fmt.Sprintf("%s is not propagated; select it with a PropagationPolicy", measured.ref))
 		return nil, problem, policy.ClaimOn(template) != (policy.Claim{}) || p.in.Now.Sub(template.GetCreationTimestamp().Time) < settlePatience
 	case plan.Origin.Template != template.GetUID() || plan.Origin.Generation != template.GetGeneration():
 		return nil, autoscale.Unable("FailedGetBinding", "the binding is behind the workload; see the workload's Events"), true

@@ -6,7 +6,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/events"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 )
 
@@ -17,7 +16,7 @@ type agreement struct{ count *int32 }
 // observeMembers gives the decider the members' own counts. A target that also has a FederatedHPA has two autoscalers,
 // and follows neither.
 func (p *pass) observeMembers() {
-	if p.agreement != nil && p.target != nil && len(p.autoscalers) == 0 {
+	if p.agreement != nil && p.target != nil && len(p.autoscalers) == 0 && p.in.Lead == nil {
 		plan, reports := p.Dispatcher.Reports(p.ref)
 		p.in.Members = ownCounts(p.target.object, plan, reports)
 	}
@@ -38,10 +37,10 @@ func ownCounts(template metav1.Object, plan *dispatch.Plan, reports map[string]d
 			continue
 		}
 		report := reports[cluster]
-		if target.Action != dispatch.Apply || target.Manifest.Retained == nil || report.State != dispatch.Applied || !report.Fresh || report.Copy.Replicas == nil {
+		if target.Action != dispatch.Apply || !target.Own || report.State != dispatch.Applied || !report.Fresh || report.Copy.Count == nil {
 			return nil
 		}
-		counts[cluster] = *report.Copy.Replicas
+		counts[cluster] = *report.Copy.Count
 	}
 	return counts
 }
@@ -54,7 +53,7 @@ func (p *pass) reportSyncBack() {
 	if agreed == nil && p.in.Record.Members != nil {
 		agreed = new(replicas.Sum(p.in.Record.Members))
 	}
-	about := events.About(p.target.kind.GVK, p.target.object)
+	about := p.target.about()
 	switch {
 	case live == sum:
 	case !p.wroteFor(replicas.SyncBack):

@@ -5,12 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/events"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/rules"
 	"github.com/tideway-io/tideway/pkg/internal/targets"
@@ -52,7 +55,7 @@ const noScale = "%s has no scale subresource; name a workload, such as a Deploym
 // loadTarget returns the target, or what a user must change for there to be one, or a failure that is worth a retry.
 func loadTarget(ctx context.Context, store *templates.Store, ref templates.Ref) (*target, *rules.Problem, error) {
 	invalid := func(format string) (*target, *rules.Problem, error) {
-		return nil, &rules.Problem{Reason: autoscalingv1alpha1.ReasonInvalidTarget, Message: "spec.scaleTargetRef: " + fmt.Sprintf(format, ref.GroupKind)}, nil
+		return nil, &rules.Problem{Reason: autoscalingv1alpha1.ReasonInvalidTarget, Message: fmt.Sprintf(format, ref.GroupKind)}, nil
 	}
 	kind, err := store.Kind(ctx, ref.GroupKind)
 	t := &target{store: store, ref: ref, kind: kind}
@@ -77,10 +80,12 @@ func loadTarget(ctx context.Context, store *templates.Store, ref templates.Ref) 
 	}
 	if t.object == nil {
 		return nil, &rules.Problem{Reason: autoscalingv1alpha1.ReasonTargetNotFound,
-			Message: fmt.Sprintf("spec.scaleTargetRef: %s does not exist; create it, or correct the name", ref)}, nil
+			Message: fmt.Sprintf("%s does not exist; create it, or correct the name", ref)}, nil
 	}
 	return t, nil, nil
 }
+
+func (t *target) about() corev1.ObjectReference { return events.About(t.kind.GVK, t.object) }
 
 func (t *target) keepsRecord() bool { return t.paths != nil }
 
@@ -103,10 +108,10 @@ func (t *target) values(ctx context.Context) (replicas.Values, error) {
 }
 
 // write sets the sizes and the record in one patch, which fails if the object has changed since it was read.
-func (t *target) write(ctx context.Context, decision replicas.Decision) error {
+func (t *target) write(ctx context.Context, decision replicas.Decision, annotations map[string]*string) error {
 	where, subresource, patch := scalePaths, []string{"scale"}, &unstructured.Unstructured{Object: map[string]any{}}
 	if t.keepsRecord() {
-		where, subresource, patch = t.paths, nil, recordPatch(t.object, decision.Record)
+		where, subresource, patch = t.paths, nil, recordPatch(t.object, decision.Record, annotations)
 	}
 	for field, value := range decision.Write {
 		if err := unstructured.SetNestedField(patch.Object, int64(value), where[field]...); err != nil {
@@ -125,18 +130,37 @@ func (t *target) write(ctx context.Context, decision replicas.Decision) error {
 		overruled := fmt.Errorf("%s was set to %d but came back as %d; look for an admission webhook or policy that changes it", field, value, got[field])
 		if t.keepsRecord() {
 			// The record must not claim a firing that did not take effect.
-			_, err = t.patch(ctx, recordPatch(written, t.record()))
+			_, err = t.patch(ctx, recordPatch(written, t.record(), t.undo(annotations)))
 		}
 		return errors.Join(overruled, err)
 	}
 	return nil
 }
 
-func recordPatch(object *unstructured.Unstructured, record replicas.Record) *unstructured.Unstructured {
-	patch := &unstructured.Unstructured{}
-	patch.SetResourceVersion(object.GetResourceVersion())
-	patch.SetAnnotations(map[string]string{replicas.Annotation: record.String()})
-	return patch
+// undo returns what puts some annotations back as they were read.
+func (t *target) undo(annotations map[string]*string) map[string]*string {
+	before := map[string]*string{}
+	for key := range annotations {
+		before[key] = nil
+		if value, set := t.object.GetAnnotations()[key]; set {
+			before[key] = &value
+		}
+	}
+	return before
+}
+
+func recordPatch(object *unstructured.Unstructured, record replicas.Record, others map[string]*string) *unstructured.Unstructured {
+	annotations := map[string]*string{replicas.Annotation: new(record.String())}
+	maps.Copy(annotations, others)
+	return metadataPatch(object.GetResourceVersion(), annotations)
+}
+
+func metadataPatch(resourceVersion string, annotations map[string]*string) *unstructured.Unstructured {
+	metadata := map[string]any{"resourceVersion": resourceVersion}
+	if annotations != nil { // null would remove them all
+		metadata["annotations"] = annotations
+	}
+	return &unstructured.Unstructured{Object: map[string]any{"metadata": metadata}}
 }
 
 func (t *target) patch(ctx context.Context, patch *unstructured.Unstructured, subresource ...string) (*unstructured.Unstructured, error) {

@@ -92,7 +92,8 @@ func (p picture) obstacles(states ...dispatch.State) string {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(p.reports)) {
 		// A copy that cannot be removed yet matters only if nothing else is left to do.
-		if slices.Contains(states, p.reports[name].State) && (!p.Targets[name].Leaving() || len(p.input.Members) == 0) {
+		if slices.Contains(states, p.reports[name].State) &&
+			(!p.Targets[name].Leaving() || len(p.input.Members) == 0 || p.reports[name].State == dispatch.Waiting) {
 			parts = append(parts, name+": "+p.explain(name))
 		}
 	}
@@ -106,6 +107,8 @@ func (p picture) fullyApplied() metav1.Condition {
 		reason, message = workv1alpha2.ReasonFullyAppliedFailed, failed
 	case frozen != "":
 		reason, message = workv1alpha2.ReasonFrozen, frozen
+	case p.obstacles(dispatch.Waiting) != "":
+		reason, message = workv1alpha2.ReasonWaiting, p.obstacles(dispatch.Waiting)
 	case len(p.Targets) == 0:
 		reason, message = workv1alpha2.ReasonFullyAppliedFailed, "the binding has no clusters"
 	case p.all(dispatch.Applied) && !p.Origin.Placed:

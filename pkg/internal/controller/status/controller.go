@@ -183,14 +183,17 @@ func newPicture(plan *dispatch.Plan, reports map[string]dispatch.Report, now tim
 		if target.Leaving() {
 			continue
 		}
-		m := aggregate.Member{Name: name, Desired: target.Share, Silent: !report.Known && report.State != dispatch.Failed, Current: report.State == dispatch.Applied}
+		m := aggregate.Member{
+			Name: name, Desired: target.Share, Silent: !report.Known && report.State != dispatch.Failed,
+			Current: report.State == dispatch.Applied || report.State == dispatch.Waiting,
+		}
 		if report.State == dispatch.Failed {
 			m.Problem = report.Message
 		}
 		if held := report.Copy; held != nil {
 			m.Exists, m.Generation, m.Status = true, held.Generation, held.Status
-			if target.Manifest != nil && target.Manifest.Retained != nil && held.Replicas != nil {
-				m.Desired = *held.Replicas
+			if target.Own && held.Count != nil {
+				m.Desired = held.Own(target.Share)
 			}
 		}
 		p.input.Members = append(p.input.Members, m)

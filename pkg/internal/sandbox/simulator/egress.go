@@ -3,7 +3,6 @@ package simulator
 import (
 	"bufio"
 	"context"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -21,6 +20,7 @@ const established = "HTTP/1.1 200 OK\r\n\r\n"
 // and a running pod's address get an answer made here, and any other is refused.
 func ServeEgress(ctx context.Context, listener net.Listener, client kubernetes.Interface, metrics *Metrics) {
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	app := &application{client: client, prepared: map[endpoint]int64{}}
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
@@ -38,16 +38,16 @@ func ServeEgress(ctx context.Context, listener net.Listener, client kubernetes.I
 				return
 			}
 			if err == nil {
-				_ = answerAsPod(ctx, connect, reader, conn, client)
+				_ = answerAsPod(ctx, connect, reader, conn, app)
 			}
 			_ = conn.Close()
 		}()
 	}
 }
 
-func answerAsPod(ctx context.Context, connect *http.Request, reader *bufio.Reader, conn io.Writer, client kubernetes.Interface) error {
+func answerAsPod(ctx context.Context, connect *http.Request, reader *bufio.Reader, conn io.Writer, app *application) error {
 	// The target is in the request line. The API server's Host header is always 127.0.0.1.
-	pod := podAt(ctx, client, connect.URL.Hostname())
+	pod := podAt(ctx, app.client, connect.URL.Hostname())
 	if connect.Method != http.MethodConnect || pod == nil {
 		_, err := io.WriteString(conn, "HTTP/1.1 502 Nothing is simulated at this address\r\nContent-Length: 0\r\n\r\n")
 		return err
@@ -62,9 +62,7 @@ func answerAsPod(ctx context.Context, connect *http.Request, reader *bufio.Reade
 	if _, err := io.Copy(io.Discard, request.Body); err != nil {
 		return err
 	}
-	body := fmt.Sprintf("simulated pod %s/%s\n", pod.Namespace, pod.Name)
-	_, err = fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s", len(body), body)
-	return err
+	return app.answer(ctx, pod, request, connect.URL.Port()).Write(conn)
 }
 
 func podAt(ctx context.Context, client kubernetes.Interface, ip string) *corev1.Pod {

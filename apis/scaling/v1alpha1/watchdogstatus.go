@@ -1,0 +1,73 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// A Watchdog's conditions.
+const (
+	// ConditionReady is False while something keeps the Watchdog from probing or scaling.
+	ConditionReady = "Ready"
+	// ConditionHolding is True from a failure until every dependent is restored. Its reason is a State.
+	ConditionHolding = "Holding"
+)
+
+// The reasons of ConditionReady.
+const (
+	ReasonProbing          = "Probing"
+	ReasonSuspended        = "Suspended"
+	ReasonInvalidSpec      = "InvalidSpec"
+	ReasonProbeFailed      = "ProbeFailed"
+	ReasonInvalidDependent = "InvalidDependent"
+	ReasonTimeout          = "Timeout"
+)
+
+// State is how far the dependents have come.
+//
+// +kubebuilder:validation:Enum=Watching;Stopping;Stopped;Restoring
+type State string
+
+// Watching is the state in which nothing is held.
+const (
+	Watching  State = "Watching"
+	Stopping  State = "Stopping"
+	Stopped   State = "Stopped"
+	Restoring State = "Restoring"
+)
+
+// WatchdogStatus says what the probes found and what is held. It is the record from which a new process resumes.
+type WatchdogStatus struct {
+	// Conditions are Ready and Holding.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// Clusters has an entry for each member that is probed, or else a single one without a name.
+	// +optional
+	Clusters []ClusterStatus `json:"clusters,omitempty"`
+}
+
+// ClusterStatus is one probe and the holds that follow from it.
+type ClusterStatus struct {
+	// Name is the member in which the holds apply. Without one they apply everywhere.
+	// +optional
+	Name string `json:"name,omitempty"`
+	// State is how far the dependents have come.
+	State State `json:"state"`
+	// Probe is what the last probe found.
+	// +optional
+	Probe string `json:"probe,omitempty"`
+	// Level is the one under way, while stopping or restoring.
+	// +optional
+	Level *int32 `json:"level,omitempty"`
+	// Since is when that level began, or else when the state did.
+	// +optional
+	Since *metav1.MicroTime `json:"since,omitempty"`
+	// Waiting says what the level waits for, and until when.
+	// +optional
+	Waiting []string `json:"waiting,omitempty"`
+	// Held are the dependents that are to stay at zero.
+	// +optional
+	Held []WorkloadReference `json:"held,omitempty"`
+	// Released are those that were held, and are not yet seen to have their counts back.
+	// +optional
+	Released []WorkloadReference `json:"released,omitempty"`
+}

@@ -1,0 +1,233 @@
+package scaling
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/utils/ptr"
+
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/drain"
+	"github.com/tideway-io/tideway/pkg/internal/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/targets"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/watchdog"
+)
+
+// zonePoll is how often a decrease looks at another zone's pods, which in a member are not watched.
+const zonePoll = 2 * time.Second
+
+// siteKey is a workload in one cluster. The cluster is empty for the manager's own.
+type siteKey struct {
+	Cluster string
+	Ref     templates.Ref
+}
+
+// site is where a workload's pods are. The holds and gates are the same code in a member as in a standalone cluster.
+type site struct {
+	siteKey
+	replicas.Instance
+	settings mirror.Settings
+	pods     kubernetes.Interface
+	// peers are the workloads of its kind and namespace.
+	peers dynamic.ResourceInterface
+	now   time.Time
+}
+
+// allowance is the count that a site may have now.
+type allowance struct {
+	count int32
+	// annotations go in the same write. Nil removes one.
+	annotations map[string]*string
+	held        bool
+	waits       []replicas.Wait
+	// undecided means that pods are being called, and that the last waits still stand.
+	undecided bool
+	givenUp   []string
+	again     time.Time
+}
+
+func (a *allowance) wakeAt(t time.Time) {
+	if a.again.IsZero() || !t.IsZero() && t.Before(a.again) {
+		a.again = t
+	}
+}
+
+func (a *allowance) heed(v drain.Verdict) {
+	a.count, a.undecided = max(a.count, v.Count), v.Undecided
+	a.waits, a.givenUp = append(a.waits, v.Waits...), append(a.givenUp, v.GivenUp...)
+	a.wakeAt(v.Again)
+}
+
+// allow applies the holds, and then the gates, to the count that is wanted. The site must have a count.
+func (r *reconciler) allow(ctx context.Context, s site, wanted int32) (a allowance, err error) {
+	live := *s.Count
+	holders, err := r.holders(ctx, s.siteKey)
+	if err != nil {
+		return a, err
+	}
+	if a.held, a.annotations = s.Hold(wanted, holders); a.held {
+		a.waits = []replicas.Wait{replicas.Waitf(replicas.WaitHold, "Watchdog %s holds it at 0, and will restore %d", strings.Join(holders, " and "), wanted)}
+		r.forgetPods(s.siteKey)
+		return a, nil
+	}
+	if a.count = wanted; s.HeldBy != "" && wanted >= live {
+		return a, nil
+	}
+
+	hooked, err := r.gate(ctx, s, &a)
+	if err != nil {
+		a.count = live
+	}
+	if s.settings.Hook == nil {
+		r.drainer.Drop(s.Cluster, s.Ref, true)
+	} else if !hooked && !a.undecided {
+		// Pods that were called for a decrease that is not happening hear so.
+		v := r.drainer.Ask(s.Cluster, s.pods, s.hookTo(live))
+		a.waits = append(a.waits, v.Waits...)
+		a.wakeAt(v.Again)
+	}
+	if a.count < live && (s.settings.Group != "" || hooked) {
+		a.annotations = maps.Collect(maps.All(a.annotations))
+		a.annotations[mirror.LastDownscaleAnnotation] = new(replicas.Stamp(r.clock.Now()))
+	}
+	return a, err
+}
+
+// gate narrows an allowance, which comes with the count that is wanted. hooked is true if it came as far as the hook.
+func (r *reconciler) gate(ctx context.Context, s site, a *allowance) (hooked bool, err error) {
+	live, settings := *s.Count, s.settings
+	if a.count < live && len(settings.Faults) > 0 {
+		a.waits = append(a.waits, replicas.Waitf(replicas.WaitInvalid, "the decrease to %d waits until the workload's settings are mended", a.count))
+		a.count = live
+		return false, nil
+	}
+	if a.count < live && settings.NoDownscale {
+		a.count, a.waits = live, append(a.waits, noDownscale(a.count))
+	}
+	if settings.Drain != nil {
+		a.heed(r.drainer.Ask(s.Cluster, s.pods, s.drainTo(min(a.count, live))))
+	} else if len(settings.Faults) == 0 {
+		r.drainer.Drop(s.Cluster, s.Ref, false)
+	}
+	if a.count == live {
+		return false, nil
+	}
+
+	lowers := a.count < live
+	if lowers && settings.Group != "" {
+		wait, until, err := s.spaced(ctx)
+		if wait != nil || err != nil {
+			if until.IsZero() {
+				until = s.now.Add(zonePoll)
+			}
+			a.wakeAt(s.now.Add(min(until.Sub(s.now), longestSleep)))
+			a.count, a.waits = live, append(a.waits, ptr.Deref(wait, replicas.Wait{Reason: replicas.WaitZone, Message: "the other zones cannot be read"}))
+			return false, err
+		}
+	}
+	var hook drain.Order
+	if hooked = lowers && settings.Hook != nil; hooked {
+		hook = s.hookTo(a.count)
+		if v, refused := r.drainer.Refused(s.Cluster, hook); refused {
+			a.heed(v)
+			return true, nil
+		}
+	}
+	if granted, first, retry := r.turns.take(s); !granted {
+		if a.undecided = first == ""; first != "" {
+			a.waits = append(a.waits, replicas.Waitf(replicas.WaitZone, "%s has just changed, and the group changes one at a time", first))
+		}
+		a.count = live
+		a.wakeAt(retry)
+		return false, nil
+	}
+	if hooked {
+		a.heed(r.drainer.Ask(s.Cluster, s.pods, hook))
+	}
+	return hooked, nil
+}
+
+func noDownscale(count int32) replicas.Wait {
+	return replicas.Waitf(replicas.WaitInvalid, "the label %s forbids the decrease to %d", mirror.NoDownscaleLabel, count)
+}
+
+func (s site) order(keep int32) drain.Order {
+	return drain.Order{Namespace: s.Ref.Namespace, Name: s.Ref.Name, UID: s.UID, GiveUp: s.settings.GiveUp, First: s.FirstOrdinal, Count: *s.Count, Keep: keep}
+}
+
+func (s site) drainTo(keep int32) drain.Order {
+	order := s.order(keep)
+	order.Address, order.Delay = *s.settings.Drain, s.settings.Delay
+	return order
+}
+
+func (s site) hookTo(keep int32) drain.Order {
+	order := s.order(keep)
+	order.Address, order.Hook = *s.settings.Hook, true
+	return order
+}
+
+// spaced reads the other zones past any cache, since one may have shrunk a moment ago.
+func (s site) spaced(ctx context.Context) (*replicas.Wait, time.Time, error) {
+	group, err := s.peers.List(ctx, metav1.ListOptions{LabelSelector: labels.Set{mirror.GroupLabel: s.settings.Group}.String()})
+	if err != nil {
+		return nil, time.Time{}, fmt.Errorf("listing the group %s: %w", s.settings.Group, err)
+	}
+	var others []mirror.Zone
+	for i := range group.Items {
+		if peer := &group.Items[i]; peer.GetName() != s.Ref.Name {
+			others = append(others, mirror.ZoneOf(peer))
+		}
+	}
+	wait, until := s.settings.Spaced(others, s.now)
+	return wait, until, nil
+}
+
+func (r *reconciler) forgetPods(key siteKey) {
+	r.drainer.Drop(key.Cluster, key.Ref, false)
+	r.drainer.Drop(key.Cluster, key.Ref, true)
+}
+
+// holders names the Watchdogs whose status holds a workload in a cluster.
+func (r *reconciler) holders(ctx context.Context, key siteKey) (names []string, err error) {
+	var watchdogs scalingv1alpha1.WatchdogList
+	err = targets.Find(ctx, r.cache, key.Ref, &watchdogs)
+	for i := range watchdogs.Items {
+		if watchdog.Holds(&watchdogs.Items[i], key.Ref, key.Cluster) {
+			names = append(names, watchdogs.Items[i].Name)
+		}
+	}
+	slices.Sort(names)
+	return names, err
+}
+
+// turns holds the Turns of every group that is changing, under a key that has the group's name.
+type turns struct {
+	mu     sync.Mutex
+	groups map[siteKey]*mirror.Turns
+}
+
+func (t *turns) take(s site) (granted bool, first string, retry time.Time) {
+	if s.settings.Group == "" {
+		return true, "", retry
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	maps.DeleteFunc(t.groups, func(_ siteKey, group *mirror.Turns) bool { return group.Idle(s.now) })
+	key := s.siteKey
+	if key.Ref.Name = s.settings.Group; t.groups[key] == nil {
+		t.groups[key] = &mirror.Turns{}
+	}
+	return t.groups[key].Take(s.Ref.Name, s.now)
+}

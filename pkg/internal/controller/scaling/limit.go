@@ -1,0 +1,71 @@
+package scaling
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
+)
+
+// limit applies the holds and gates to the decision, and says whether there is something to write. On a hub they apply
+// to each member's copy, and the template takes the base at once.
+func (p *pass) limit(ctx context.Context) (write bool, err error) {
+	live, counted := p.in.Live[replicas.Count]
+	if !p.concerned || !counted || !p.target.keepsRecord() || isCopy(p.target.object) {
+		return p.decision.Write != nil, nil
+	}
+	wanted := p.decision.Wanted(p.in)
+	forbidden := wanted < live && p.settings.NoDownscale
+	if forbidden && p.decision.Write != nil && p.in.Lead == nil {
+		return false, errors.New(noDownscale(wanted).Message)
+	}
+	switch p.allowance.count = wanted; {
+	case p.Dispatcher == nil:
+		p.site = &site{
+			siteKey: siteKey{Ref: p.ref}, Instance: replicas.InstanceOf(p.target.object, p.target.kind.ReplicasPath), settings: p.settings, now: p.in.Now,
+			pods: p.local, peers: p.dynamic.Resource(p.target.kind.Resource).Namespace(p.ref.Namespace),
+		}
+		if p.allowance, err = p.allow(ctx, *p.site, wanted); err != nil {
+			return false, err
+		}
+	case forbidden:
+		p.allowance = allowance{count: live, waits: []replicas.Wait{noDownscale(wanted)}}
+	}
+	if p.waits = append(p.waits, p.allowance.waits...); p.allowance.undecided {
+		p.waits = p.in.Record.Waits
+	}
+	if !p.allowance.again.IsZero() {
+		p.wakeAt(p.allowance.again)
+	}
+	p.limited = true
+	return p.decision.Limit(p.in, p.allowance.count, p.waits) || p.allowance.annotations != nil, nil
+}
+
+func (p *pass) reportLimits() {
+	key := siteKey{Ref: p.ref}
+	if p.failure != nil {
+		if p.limited && len(p.crons)+len(p.autoscalers) == 0 {
+			p.Events.Warning("ScaleFailed", p.failure.Error(), p.target.about())
+		}
+		return
+	}
+	if !p.limited {
+		p.forget(key)
+		return
+	}
+	about := p.target.about()
+	if lead := p.in.Lead; lead != nil && p.wroteFor(lead.Source) {
+		p.Events.Normal("CountFollowed", fmt.Sprintf("the count is to be %d: %s", lead.Count, lead.Why), about)
+	}
+	if p.site != nil && p.written {
+		p.announceWrite(*p.site, about, p.allowance)
+	}
+	p.announceWaits(key, about, p.in.Record.Waits, p.waits)
+}
+
+// forget is for a site that needs no more looking after.
+func (r *reconciler) forget(key siteKey) {
+	r.forgetPods(key)
+	r.board.remove(key)
+}

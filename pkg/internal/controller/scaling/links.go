@@ -1,0 +1,157 @@
+package scaling
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/utils/ptr"
+
+	"github.com/tideway-io/tideway/pkg/internal/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/render"
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/watch"
+)
+
+// links knows which workloads need a pass though no object targets them, and whom they follow. It is safe for
+// concurrent use.
+type links struct {
+	// groups hold the names of the workloads that have a group. They are how a kind comes to be watched in full.
+	groups map[schema.GroupKind]*watch.Cache[struct{}]
+
+	mu        sync.RWMutex
+	settings  map[templates.Ref]mirror.Settings
+	followers map[templates.Ref]sets.Set[templates.Ref]
+}
+
+func newLinks(ctx context.Context, client dynamic.Interface, found func(queue.Priority, ...templates.Ref)) *links {
+	l := &links{
+		groups:   map[schema.GroupKind]*watch.Cache[struct{}]{},
+		settings: map[templates.Ref]mirror.Settings{}, followers: map[templates.Ref]sets.Set[templates.Ref]{},
+	}
+	for kind, resource := range map[schema.GroupKind]string{mirror.StatefulSet: "statefulsets", mirror.Deployment: "deployments"} {
+		l.groups[kind] = watch.New(watch.Options[struct{}]{
+			Name: "grouped " + resource, Client: client.Resource(appsv1.SchemeGroupVersion.WithResource(resource)), LabelSelector: mirror.GroupLabel,
+			Convert: func(*unstructured.Unstructured) *struct{} { return &struct{}{} },
+			OnChange: func(change watch.Change[struct{}]) {
+				if change.Old == nil {
+					found(queue.PriorityOf(change.Initial), templates.Ref{GroupKind: kind, Namespace: change.Name.Namespace, Name: change.Name.Name})
+				}
+			},
+			OnState: func() {},
+		})
+		go l.groups[kind].Run(ctx)
+	}
+	return l
+}
+
+// settingsOf is empty for a hub's copy, which that hub sizes.
+func settingsOf(object *unstructured.Unstructured) mirror.Settings {
+	if object == nil || isCopy(object) {
+		return mirror.Settings{}
+	}
+	return mirror.Read(object)
+}
+
+func isCopy(object *unstructured.Unstructured) bool {
+	hub, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", render.HubAnnotation)
+	return hub != ""
+}
+
+// needsCare is true for a workload that has settings, or on which the writer has left something to finish.
+func needsCare(object *unstructured.Unstructured, settings mirror.Settings) bool {
+	if object == nil || isCopy(object) {
+		return false
+	}
+	annotations := object.GetAnnotations()
+	record := replicas.ReadRecord(annotations)
+	return settings.Gated() || len(settings.Remarks) > 0 || record.Pending() || len(record.Waits) > 0 || annotations[replicas.HeldByAnnotation] != ""
+}
+
+// update takes in a change, and returns the workloads that it concerns.
+func (l *links) update(change templates.Change) []templates.Ref {
+	ref, settings := change.Ref, settingsOf(change.New)
+	concerned := needsCare(change.New, settings)
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	before, was := l.settings[ref]
+	touched := l.followers[ref].UnsortedList()
+	if was || concerned {
+		touched = append(touched, ref)
+	}
+	if delete(l.settings, ref); concerned {
+		l.settings[ref] = settings
+	}
+	if ptr.Equal(before.Follows, settings.Follows) && before.WriteBack == settings.WriteBack {
+		return touched
+	}
+	// Another may now be the one to write back, and a cycle may have been made or broken anywhere below.
+	if old := before.Follows; old != nil {
+		if touched = append(touched, l.followers[*old].Delete(ref).UnsortedList()...); len(l.followers[*old]) == 0 {
+			delete(l.followers, *old)
+		}
+	}
+	if next := settings.Follows; next != nil {
+		l.followers[*next] = l.followers[*next].Union(sets.New(ref))
+	}
+	below := sets.New(ref)
+	for todo := []templates.Ref{ref}; len(todo) > 0; todo = todo[1:] {
+		fresh := l.followers[todo[0]].Difference(below).UnsortedList()
+		todo, touched = append(todo, fresh...), append(touched, fresh...)
+		below.Insert(fresh...)
+	}
+	return touched
+}
+
+func (l *links) concerns(ref templates.Ref) bool {
+	l.mu.RLock()
+	_, concerned := l.settings[ref]
+	l.mu.RUnlock()
+	return concerned || l.groups[ref.GroupKind] != nil && l.groups[ref.GroupKind].Get(ref.ObjectName()) != nil
+}
+
+func (l *links) all() []templates.Ref {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return slices.Collect(maps.Keys(l.settings))
+}
+
+// watchers are those that care how many pods a workload has: its zones, and itself if it writes back.
+func (l *links) watchers(ref templates.Ref) (refs []templates.Ref) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	for follower := range l.followers[ref] {
+		if l.settings[follower].Leader {
+			refs = append(refs, follower)
+		}
+	}
+	if l.settings[ref].WriteBack {
+		refs = append(refs, ref)
+	}
+	return refs
+}
+
+// spokesman is the mirror that stands for an object: the first by name that writes back, or else the first.
+func (l *links) spokesman(ref templates.Ref) (first templates.Ref, found bool) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	rank := func(r templates.Ref) string {
+		return fmt.Sprint(!l.settings[r].WriteBack, " ", r.Name, " ", r.GroupKind)
+	}
+	for follower := range l.followers[ref] {
+		if !l.settings[follower].Leader && (!found || rank(follower) < rank(first)) {
+			first, found = follower, true
+		}
+	}
+	return first, found
+}

@@ -1,0 +1,108 @@
+package scaling
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tideway-io/tideway/pkg/internal/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+)
+
+// board holds what every site waits for, and keeps the metric equal to it. It is safe for concurrent use.
+type board struct {
+	mu sync.Mutex
+	// waits has an entry, perhaps an empty one, for every site that is being looked after.
+	waits map[templates.Ref]map[string][]replicas.Wait
+}
+
+func (b *board) get(key siteKey) []replicas.Wait {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.waits[key.Ref][key.Cluster]
+}
+
+func (b *board) has(key siteKey) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	_, found := b.waits[key.Ref][key.Cluster]
+	return found
+}
+
+func (b *board) set(key siteKey, waits []replicas.Wait) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	labels := func(wait replicas.Wait) []string {
+		return []string{key.Cluster, key.Ref.Namespace, key.Ref.GroupKind.Kind, key.Ref.Name, string(wait.Reason)}
+	}
+	if b.waits[key.Ref] == nil {
+		b.waits[key.Ref] = map[string][]replicas.Wait{}
+	}
+	for _, old := range b.waits[key.Ref][key.Cluster] {
+		if !slices.ContainsFunc(waits, func(wait replicas.Wait) bool { return wait.Reason == old.Reason }) {
+			waiting.DeleteLabelValues(labels(old)...)
+		}
+	}
+	for _, wait := range waits {
+		waiting.WithLabelValues(labels(wait)...).Set(1)
+	}
+	b.waits[key.Ref][key.Cluster] = waits
+}
+
+func (b *board) remove(key siteKey) {
+	b.set(key, nil)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if delete(b.waits[key.Ref], key.Cluster); len(b.waits[key.Ref]) == 0 {
+		delete(b.waits, key.Ref)
+	}
+}
+
+func (b *board) members(ref templates.Ref) []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.DeleteFunc(slices.Collect(maps.Keys(b.waits[ref])), func(cluster string) bool { return cluster == "" })
+}
+
+func (k siteKey) prefix() string {
+	if k.Cluster == "" {
+		return ""
+	}
+	return k.Cluster + ": "
+}
+
+// announceWaits shows a site's waits, with an Event for each that is new.
+func (r *reconciler) announceWaits(key siteKey, about corev1.ObjectReference, before, waits []replicas.Wait) {
+	r.board.set(key, waits)
+	for _, wait := range waits {
+		switch {
+		case slices.Contains(before, wait):
+		case wait.Reason == replicas.WaitPod || wait.Reason == replicas.WaitInvalid:
+			r.Events.Warning(string(wait.Reason), key.prefix()+wait.Message, about)
+		default:
+			r.Events.Normal(string(wait.Reason), key.prefix()+wait.Message, about)
+		}
+	}
+}
+
+// announceWrite follows the write of an allowance.
+func (r *reconciler) announceWrite(s site, about corev1.ObjectReference, a allowance) {
+	live, calls := *s.Count, s.settings.Drain != nil || s.settings.Hook != nil
+	switch {
+	case a.held && live > 0 && calls:
+		r.Events.Warning("DrainSkipped", s.prefix()+"a Watchdog's hold waits for no drain", about)
+	case a.held:
+	case s.HeldBy != "":
+		r.Events.Normal("Released", fmt.Sprintf("%sWatchdog %s has restored %d", s.prefix(), s.HeldBy, a.count), about)
+	case a.count < live && len(a.givenUp) > 0:
+		r.Events.Warning("DrainSkipped", fmt.Sprintf("%sthe count went from %d to %d, without %s having answered within %s",
+			s.prefix(), live, a.count, strings.Join(slices.Compact(slices.Sorted(slices.Values(a.givenUp))), ", "), mirror.GiveUpAnnotation), about)
+	case a.count < live && calls:
+		r.Events.Normal("Drained", fmt.Sprintf("%sthe count went from %d to %d", s.prefix(), live, a.count), about)
+	}
+}

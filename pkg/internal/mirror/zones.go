@@ -1,0 +1,108 @@
+package mirror
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
+)
+
+// Zone is another workload of the same group, in the same cluster.
+type Zone struct {
+	Name string
+	// LastDownscale is the annotation's text.
+	LastDownscale string
+	Spacing       time.Duration
+	// Steady is true if all its pods are ready and up to date.
+	Steady bool
+}
+
+// ZoneOf reads a StatefulSet or a Deployment. A malformed label is that workload's own fault, and counts as none here.
+func ZoneOf(workload *unstructured.Unstructured) Zone {
+	number := func(path ...string) int64 {
+		value, _, _ := unstructured.NestedInt64(workload.Object, path...)
+		return value
+	}
+	zone := Zone{Name: workload.GetName(), LastDownscale: workload.GetAnnotations()[LastDownscaleAnnotation]}
+	zone.Spacing, _ = spacingOf(workload.GetLabels())
+	count := number("spec", "replicas")
+	zone.Steady = number("status", "observedGeneration") >= workload.GetGeneration() &&
+		number("status", "replicas") == count && number("status", "readyReplicas") == count && number("status", "updatedReplicas") == count
+	return zone
+}
+
+// Spaced returns what a decrease waits for in the other zones, if anything, and the time at which that ends by itself.
+// Of the two workloads' minimum times the longer counts. A forced count waits only if there is a hook.
+func (s Settings) Spaced(others []Zone, now time.Time) (wait *replicas.Wait, until time.Time) {
+	if s.Force != nil && s.Hook == nil {
+		return nil, until
+	}
+	for _, zone := range others {
+		spacing := max(s.Spacing, zone.Spacing)
+		if spacing <= 0 || zone.LastDownscale == "" {
+			continue
+		}
+		last, err := time.Parse(time.RFC3339, zone.LastDownscale)
+		if err != nil {
+			return new(replicas.Waitf(replicas.WaitInvalid, "the annotation %s of zone %s is no RFC 3339 time; correct or remove it", LastDownscaleAnnotation, zone.Name)), time.Time{}
+		}
+		if end := last.Add(spacing); end.After(now) && end.After(until) {
+			wait, until = new(replicas.Waitf(replicas.WaitZone, "zone %s shrank less than %s ago, so the decrease waits until %s", zone.Name, spacing, replicas.Stamp(end))), end
+		}
+	}
+	if i := slices.IndexFunc(others, func(zone Zone) bool { return !zone.Steady }); wait == nil && s.Hook != nil && i >= 0 {
+		wait = new(replicas.Waitf(replicas.WaitZone, "the decrease waits until all pods of zone %s are ready and up to date", others[i].Name))
+	}
+	return wait, until
+}
+
+const (
+	// turnLength is the least time between changes to two workloads of one group.
+	turnLength = 5 * time.Second
+	// gathering lets the workloads that one event concerns all ask, so that they go in the order of their names.
+	gathering = 100 * time.Millisecond
+)
+
+// Turns lets one workload of a group change at a time. The zero value is ready for use.
+type Turns struct {
+	holder string
+	since  time.Time
+	// asking holds when each was told to come back.
+	asking map[string]time.Time
+}
+
+// Take grants a turn, or says when to ask again and who goes first. That is nobody during the first moment.
+func (t *Turns) Take(name string, now time.Time) (granted bool, first string, retry time.Time) {
+	if t.asking == nil {
+		t.asking = map[string]time.Time{}
+	}
+	// One that has not come back no longer wants to change.
+	maps.DeleteFunc(t.asking, func(_ string, told time.Time) bool { return now.Sub(told) > time.Second })
+	_, known := t.asking[name]
+	switch end := t.since.Add(turnLength); {
+	case now.Before(end) && t.holder == name:
+	case now.Before(end):
+		first, retry = t.holder, end
+	case !known:
+		retry = now.Add(gathering)
+	case now.Before(t.asking[name]):
+		retry = t.asking[name]
+	case slices.Min(slices.Collect(maps.Keys(t.asking))) != name:
+		retry = now.Add(gathering)
+	}
+	if !retry.IsZero() {
+		t.asking[name] = retry
+		return false, first, retry
+	}
+	delete(t.asking, name)
+	t.holder, t.since = name, now
+	return true, "", retry
+}
+
+// Idle is true if forgetting t would change nothing.
+func (t *Turns) Idle(now time.Time) bool {
+	return now.Sub(t.since) > turnLength && !slices.ContainsFunc(slices.Collect(maps.Values(t.asking)), now.Add(-time.Second).Before)
+}

@@ -48,6 +48,7 @@ var groups = map[string]string{
 	"resourcebindings": "work.karmada.io", "clusterresourcebindings": "work.karmada.io",
 	"cronfederatedhpas": "autoscaling.karmada.io", "federatedhpas": "autoscaling.karmada.io",
 	"cronhpas": "extensions.tkestack.io", "horizontalpodautoscalers": "autoscaling",
+	"replicatemplates": "rollout-operator.grafana.com", "watchdogs": "scaling.tideway.io",
 }
 
 type cluster struct {

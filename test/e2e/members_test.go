@@ -85,6 +85,9 @@ func TestLeavingKeepsWorkloadsUnlessAsked(t *testing.T) {
 	s.await(member3, settings, managed, "true")
 	copyID := s.get(member3, settings, uid)
 
+	left := newScope(t)
+	left.await(member3, "namespaces/"+left.namespace, managed, "true")
+
 	refused(t, "leads to another cluster")(unjoin("member3", "--cluster-kubeconfig", member1.kubeconfig()))
 	must(t)(unjoin("member3", "--cluster-kubeconfig", member3.kubeconfig()))
 	s.awaitEach(web, replicas, "3", "3", "2")
@@ -100,8 +103,10 @@ func TestLeavingKeepsWorkloadsUnlessAsked(t *testing.T) {
 	accounts.kubectl(hub, "delete", "secret", "taken")
 
 	s.apply(hub, configMap("settings", "b"))
+	s.kubectl(hub, "delete", "namespace", left.namespace)
 	must(t)(join("member3", member3.kubeconfig()))
 	s.await(member3, settings, uid+"{.data.key}", copyID+"b")
+	s.await(member3, "namespaces/"+left.namespace, managed+"{.status.phase}", "Active")
 
 	must(t)(unjoin("member3", "--remove-workloads"))
 	s.check(member3, settings, uid, absent)

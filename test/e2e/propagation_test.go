@@ -74,8 +74,11 @@ func TestAnyKindPropagates(t *testing.T) {
 		return err == nil && found != lost && found != absent
 	})
 
+	// A definition stays where the member has objects of its own.
+	s.apply(member3, "{apiVersion: $NS.example/v1, kind: Widget, metadata: {name: local}, spec: {size: 1}}")
 	s.kubectl(hub, "delete", role, "crd/widgets."+s.namespace+".example", "clusterpropagationpolicy/"+s.namespace)
 	s.awaitEach(role, uid, absent, absent, absent)
+	s.awaitEach("customresourcedefinitions.apiextensions.k8s.io/widgets."+s.namespace+".example", managed+"{.metadata.deletionTimestamp}", absent, absent, "")
 	s.await(hub, "resourcebindings/one-widget", uid, absent)
 }
 
@@ -99,6 +102,17 @@ func TestDriftIsRepairedAndOthersFieldsSurvive(t *testing.T) {
 
 	s.kubectl(member1, "delete", web, "--wait=false")
 	s.await(member1, web, replicas+" {.metadata.annotations.local}", "2 ")
+}
+
+func TestRepairThatIsRefusedIsReported(t *testing.T) {
+	s := parallelScope(t)
+	const service, binding = "services/web", "resourcebindings/web-service"
+	s.apply(hub, policy("web", "{apiVersion: v1, kind: Service}", inMember1), `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]}}`)
+	s.await(hub, binding, condition("FullyApplied", "status"), "True")
+	s.patch(member1, service, `{"spec":{"ports":[{"port":81}]}}`)
+	s.await(hub, binding, verdict("FullyApplied"), "FullyAppliedFailed: member1: *name: Required value*")
+	s.kubectl(member1, "delete", service, "--wait=false")
+	s.await(hub, binding, condition("FullyApplied", "status"), "True")
 }
 
 func TestRetainedCountIsTheMembers(t *testing.T) {

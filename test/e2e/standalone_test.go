@@ -11,12 +11,13 @@ import (
 
 var servingNothing = []string{"--metrics-bind-address", "0", "--health-probe-bind-address", "0", "--leader-elect=false"}
 
-// standalone runs tideway on member3 until the function that it returns kills it, or the test ends.
-func (s scope) standalone() (kill func()) {
+// standalone runs tideway on a member until the function that it returns kills it, or the test ends. No two tests may
+// share a member for that.
+func (s scope) standalone(c *cluster) (kill func()) {
 	s.Helper()
 	var log strings.Builder
 	process := exec.Command(filepath.Join(binDir, "tideway"), append([]string{
-		"standalone", "--kubeconfig", member3.kubeconfig(), "--horizontal-pod-autoscaler-sync-period=1s", "--cronhpa-time-zone=Asia/Shanghai",
+		"standalone", "--kubeconfig", c.kubeconfig(), "--horizontal-pod-autoscaler-sync-period=1s", "--cronhpa-time-zone=Asia/Shanghai",
 	}, servingNothing...)...)
 	process.Stderr = &log
 	if err := process.Start(); err != nil {
@@ -28,16 +29,16 @@ func (s scope) standalone() (kill func()) {
 			s.Log(log.String())
 		}
 	})
+	s.await(c, "serviceaccounts/default", "{.metadata.name}", "default")
+	for _, crd := range []string{"cronfederatedhpas", "federatedhpas", "cronhpas", "replicatemplates", "watchdogs"} {
+		s.await(c, "customresourcedefinitions.apiextensions.k8s.io/"+crd+"."+groups[crd], condition("Established", "status"), "True")
+	}
 	return kill
 }
 
 func TestStandalone(t *testing.T) {
 	s := parallelScope(t)
-	s.await(member3, "serviceaccounts/default", "{.metadata.name}", "default")
-	kill := s.standalone()
-	for _, crd := range []string{"cronfederatedhpas.autoscaling.karmada.io", "federatedhpas.autoscaling.karmada.io", "cronhpas.extensions.tkestack.io"} {
-		s.await(member3, "customresourcedefinitions.apiextensions.k8s.io/"+crd, condition("Established", "status"), "True")
-	}
+	kill := s.standalone(member3)
 	s.check(member3, "customresourcedefinitions.apiextensions.k8s.io/clusters.cluster.karmada.io", uid, absent)
 
 	const hours, inherited = "cronhpas/hours", "cronhpas/inherited"
@@ -66,7 +67,7 @@ func TestStandalone(t *testing.T) {
 	s.kubectl(member3, "patch", inherited, "--subresource=status", "--type=merge", "-p",
 		fmt.Sprintf(`{"status":{"lastScheduleTime":%q}}`, first.Add(-2*time.Hour).UTC().Format(time.RFC3339)))
 	s.untilTrue("that both entries are overdue", func() bool { return time.Now().After(second) })
-	s.standalone()
+	s.standalone(member3)
 
 	s.await(member3, hours, "{.status.executionHistories[*].successfulExecutions[*].appliedReplicas} {.status.lastScheduleTime}", "2 2*Z")
 	s.check(member3, web, replicas, "2")

@@ -24,6 +24,8 @@ var (
 	errForeign = errors.New("the member already has an object of this name that this hub does not manage; delete it there, " +
 		"or adopt it with the policy's conflictResolution: Overwrite or the annotation work.karmada.io/conflict-resolution: overwrite")
 	errTerminating = errors.New("the member is still deleting an object of this name; if that lasts, look at its finalizers")
+	// errPostponed is neither a success nor a failure: the last attempt's outcome stands.
+	errPostponed = errors.New("the repair is postponed")
 )
 
 // object is one template's place in one member.
@@ -65,7 +67,7 @@ func (o object) apply(ctx context.Context, m *render.Manifest, v *visit) error {
 	if v.verified != nil {
 		if wait := v.repairs.admit(time.Now()); wait > 0 {
 			o.queue.Wake(queue.News, wait, o.ref)
-			return nil
+			return errPostponed
 		}
 		klog.FromContext(ctx).Info("Repairing a copy that was changed in the member", "object", o.ref)
 	}

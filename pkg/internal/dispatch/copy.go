@@ -3,6 +3,7 @@ package dispatch
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
@@ -19,6 +20,7 @@ type Copy struct {
 	Status []byte
 
 	hub         string
+	membership  types.UID
 	labelled    bool
 	terminating bool
 	hash        render.Hash
@@ -31,7 +33,7 @@ func copyOf(object *unstructured.Unstructured, replicasPath []string) *Copy {
 	c := &Copy{
 		Generation: object.GetGeneration(), Instance: replicas.InstanceOf(object, replicasPath), terminating: object.GetDeletionTimestamp() != nil,
 		hub: annotations[render.HubAnnotation], hash: render.ParseHash(annotations[render.HashAnnotation]),
-		labelled: object.GetLabels()[workv1alpha2.ManagedLabel] == "true",
+		labelled: object.GetLabels()[workv1alpha2.ManagedLabel] == "true", membership: types.UID(annotations[render.MembershipAnnotation]),
 	}
 	// What was decoded from JSON always encodes.
 	if status, _ := object.Object["status"].(map[string]any); len(status) > 0 {

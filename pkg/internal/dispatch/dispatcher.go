@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/tideway-io/tideway/pkg/internal/member"
@@ -178,15 +179,16 @@ func (d *Dispatcher) Reports(ref templates.Ref) (*Plan, map[string]Report) {
 	return plan, reports
 }
 
-// HoldersOfNamespace names the connected members that hold a Namespace of ours.
-func (d *Dispatcher) HoldersOfNamespace(name string) []string {
+// HoldersOfNamespace returns the connected members that hold a Namespace of ours, each with the UID of the Cluster that
+// it was last written for.
+func (d *Dispatcher) HoldersOfNamespace(name string) map[string]types.UID {
 	d.mu.RLock()
 	sessions := maps.Clone(d.sessions)
 	d.mu.RUnlock()
-	var clusters []string
+	clusters := map[string]types.UID{}
 	for cluster, s := range sessions {
 		if held := s.namespaces.copies.Get(cache.NewObjectName("", name)); held != nil && held.hub == d.hub {
-			clusters = append(clusters, cluster)
+			clusters[cluster] = held.membership
 		}
 	}
 	return clusters

@@ -3,14 +3,18 @@ package dispatch
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,6 +25,8 @@ import (
 
 // keepAnnotation, on a member's Namespace, says that it is not the hub's to delete.
 const keepAnnotation = "tideway.io/keep-namespace"
+
+var crdKind = apiextensionsv1.Kind("CustomResourceDefinition")
 
 // occupants are what a Namespace is never deleted with.
 var occupants = []schema.GroupVersionResource{
@@ -68,6 +74,15 @@ func (o object) letGo(ctx context.Context, action Action, live *unstructured.Uns
 			action = Release
 		}
 	}
+	if action == Delete && o.ref.GroupKind == crdKind {
+		inUse, err := o.definesOthers(ctx, live)
+		if err != nil {
+			return fmt.Errorf("looking for objects of the kind before deleting its definition: %w", err)
+		}
+		if inUse {
+			action = Release
+		}
+	}
 	if action == Delete {
 		klog.FromContext(ctx).Info("Deleting a copy", "object", o.ref)
 		return o.client.Delete(ctx, o.ref.Name, metav1.DeleteOptions{
@@ -98,22 +113,46 @@ func nulls(keys []string) map[string]any {
 // occupied says whether the Namespace holds a workload or a volume claim that is not on its way out.
 func (o object) occupied(ctx context.Context) (bool, error) {
 	for _, resource := range occupants {
-		for options := (metav1.ListOptions{Limit: 100}); ; {
-			page, err := o.connection.Dynamic.Resource(resource).Namespace(o.ref.Name).List(ctx, options)
-			if err != nil {
-				return false, err
-			}
-			for _, item := range page.Items {
-				if item.GetDeletionTimestamp() == nil && !ownedByWorkload(&item) {
-					return true, nil
-				}
-			}
-			if options.Continue = page.GetContinue(); options.Continue == "" {
-				break
-			}
+		found, err := anyLive(ctx, o.connection.Dynamic.Resource(resource).Namespace(o.ref.Name), func(item *unstructured.Unstructured) bool {
+			return !ownedByWorkload(item)
+		})
+		if found || err != nil {
+			return found, err
 		}
 	}
 	return false, nil
+}
+
+// definesOthers says whether deleting a CRD would take objects along that are not this hub's.
+func (o object) definesOthers(ctx context.Context, live *unstructured.Unstructured) (bool, error) {
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &crd); err != nil {
+		return false, err
+	}
+	i := slices.IndexFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Served })
+	if i < 0 {
+		return true, nil // there is no telling
+	}
+	resource := schema.GroupVersionResource{Group: crd.Spec.Group, Version: crd.Spec.Versions[i].Name, Resource: crd.Spec.Names.Plural}
+	found, err := anyLive(ctx, o.connection.Dynamic.Resource(resource), func(item *unstructured.Unstructured) bool {
+		return item.GetAnnotations()[render.HubAnnotation] != o.hub
+	})
+	return found, client.IgnoreNotFound(err) // one that was never established has no objects
+}
+
+func anyLive(ctx context.Context, objects dynamic.ResourceInterface, matches func(*unstructured.Unstructured) bool) (bool, error) {
+	for options := (metav1.ListOptions{Limit: 100}); ; {
+		page, err := objects.List(ctx, options)
+		if err != nil {
+			return false, err
+		}
+		if slices.ContainsFunc(page.Items, func(item unstructured.Unstructured) bool { return item.GetDeletionTimestamp() == nil && matches(&item) }) {
+			return true, nil
+		}
+		if options.Continue = page.GetContinue(); options.Continue == "" {
+			return false, nil
+		}
+	}
 }
 
 // ownedByWorkload is true for an object whose owner is an occupant itself, or is gone and will take it along.

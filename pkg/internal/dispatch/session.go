@@ -110,7 +110,7 @@ func (s *session) visit(ref templates.Ref, priority queue.Priority) error {
 	v := before
 	err := s.carryOut(ctx, plan, target, &v)
 	switch {
-	case s.ctx.Err() != nil:
+	case s.ctx.Err() != nil || errors.Is(err, errPostponed):
 		return nil
 	case err == nil:
 		v.failures, v.failure = 0, ""

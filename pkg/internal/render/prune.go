@@ -69,6 +69,10 @@ func pruneByKind(object *unstructured.Unstructured) {
 		if len(object.Object["secrets"].([]any)) == 0 {
 			remove("", "secrets")
 		}
+	case "ClusterRole.rbac.authorization.k8s.io":
+		if object.Object["aggregationRule"] != nil {
+			remove("", "rules") // each cluster works them out from its own roles
+		}
 	case "Job.batch":
 		// A member would delete a finished Job, and drift repair would run it again.
 		remove("spec", "ttlSecondsAfterFinished")

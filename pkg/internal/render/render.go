@@ -22,6 +22,8 @@ const (
 	HubAnnotation = "tideway.io/hub"
 	// HashAnnotation holds the Hash of the manifest that was applied.
 	HashAnnotation = "tideway.io/hash"
+	// MembershipAnnotation, on a Namespace, holds the UID of the Cluster. One that joins again has another.
+	MembershipAnnotation = "tideway.io/membership"
 )
 
 // MarkLabels and MarkAnnotations are the keys that the hub adds to a copy. They must not be modified.
@@ -30,7 +32,7 @@ var (
 		workv1alpha2.ManagedLabel, workv1alpha2.ResourceBindingIDLabel, workv1alpha2.ClusterResourceBindingIDLabel,
 	}, policy.ClaimLabels...)
 	MarkAnnotations = append([]string{
-		HubAnnotation, HashAnnotation, workv1alpha2.TemplateUIDAnnotation, workv1alpha2.ConflictResolutionAnnotation,
+		HubAnnotation, HashAnnotation, MembershipAnnotation, workv1alpha2.TemplateUIDAnnotation, workv1alpha2.ConflictResolutionAnnotation,
 		workv1alpha2.ManagedLabelsAnnotation, workv1alpha2.ManagedAnnotationsAnnotation, workv1alpha2.ClusterResourceBindingNameAnnotation,
 		workv1alpha2.ResourceBindingNamespaceAnnotation, workv1alpha2.ResourceBindingNameAnnotation,
 	}, policy.ClaimAnnotations...)

@@ -21,6 +21,7 @@ func TestPrune(t *testing.T) {
 		{"apiVersion: v1, kind: Service", "spec: {clusterIP: None}", "spec: {clusterIP: None}"},
 		{"apiVersion: serving.example/v1, kind: Service", "spec: {clusterIP: a}", "spec: {clusterIP: a}"},
 		{"apiVersion: v1, kind: Secret", "type: kubernetes.io/service-account-token, data: {token: a}", "type: kubernetes.io/service-account-token"},
+		{"apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole", "metadata: {name: x}, aggregationRule: {}, rules: [{verbs: [get]}]", "metadata: {name: x}, aggregationRule: {}"},
 		{"apiVersion: v1, kind: ServiceAccount", "metadata: {name: x}, secrets: [{name: x-token-1}, {name: mine}]", "metadata: {name: x}, secrets: [{name: mine}]"},
 		{"apiVersion: batch/v1, kind: Job",
 			"spec: {ttlSecondsAfterFinished: 1, selector: {matchLabels: {controller-uid: u}}, template: {metadata: {labels: {app: a, job-name: x, batch.kubernetes.io/controller-uid: u}}}}",

@@ -14,14 +14,17 @@ func (p *pass) propagateNamespace(ctx context.Context) error {
 	if p.template == nil {
 		return p.withdrawNamespace(ctx, plan)
 	}
-	manifest, err := render.Render(render.Source{Template: p.template, Hub: p.Dispatcher.Hub()}, render.Share{})
-	if err != nil {
-		return err
-	}
-	for cluster := range p.fleet {
-		if p.fleet.isMember(cluster) {
-			plan.Targets[cluster] = dispatch.Target{Action: dispatch.Apply, Manifest: manifest}
+	for name, cluster := range p.fleet {
+		if !p.fleet.isMember(name) {
+			continue
 		}
+		manifest, err := render.Render(render.Source{
+			Template: p.template, Hub: p.Dispatcher.Hub(), Annotations: map[string]string{render.MembershipAnnotation: string(cluster.UID)},
+		}, render.Share{})
+		if err != nil {
+			return err
+		}
+		plan.Targets[name] = dispatch.Target{Action: dispatch.Apply, Manifest: manifest}
 	}
 	// Whatever is in a namespace waits for it.
 	plan.Fresh, plan.Origin.Template = true, p.template.GetUID()
@@ -30,14 +33,17 @@ func (p *pass) propagateNamespace(ctx context.Context) error {
 }
 
 func (p *pass) withdrawNamespace(ctx context.Context, plan *dispatch.Plan) error {
-	for _, cluster := range p.Dispatcher.HoldersOfNamespace(p.ref.Name) {
-		if p.fleet.isMember(cluster) {
-			plan.Targets[cluster] = dispatch.Target{Action: dispatch.Delete}
+	if p.previous != nil {
+		for cluster, target := range p.previous.Targets {
+			if plan.Targets[cluster] = target; !target.Leaving() {
+				plan.Targets[cluster] = dispatch.Target{Action: dispatch.Delete}
+			}
 		}
 	}
-	if p.previous != nil {
-		for cluster := range p.previous.Targets {
-			plan.Targets[cluster] = dispatch.Target{Action: dispatch.Delete}
+	for cluster, membership := range p.Dispatcher.HoldersOfNamespace(p.ref.Name) {
+		// What a cluster took with it when it left is its own, also after it has joined again.
+		if plan.Targets[cluster] = (dispatch.Target{Action: dispatch.Delete}); p.fleet.isMember(cluster) && p.fleet[cluster].UID != membership {
+			plan.Targets[cluster] = dispatch.Target{Action: dispatch.Release}
 		}
 	}
 	var waiting bool

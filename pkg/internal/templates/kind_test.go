@@ -1,0 +1,30 @@
+package templates
+
+import (
+	"testing"
+
+	"github.com/tideway-io/tideway/pkg/internal/build"
+)
+
+func TestReady(t *testing.T) {
+	builtin, custom := Kind{CountsReady: true}, Kind{Custom: true, StatusReplicasPath: []string{"status", "size"}}
+	for _, c := range []struct {
+		kind    Kind
+		status  string
+		ready   int32
+		current bool
+	}{
+		{builtin, "{observedGeneration: 2, replicas: 3, readyReplicas: 1}", 1, true},
+		{builtin, "{observedGeneration: 1, replicas: 3}", 0, false},
+		{builtin, "{}", 0, false},
+		{Kind{Custom: true, CountsReady: true}, "{replicas: 3}", 0, true},
+		{custom, "{size: 3, readyReplicas: 2}", 2, true},
+		{custom, "{size: 3, observedGeneration: 1}", 3, false},
+		{custom, `{size: 3, conditions: [{type: Ready, status: "False"}]}`, 0, true},
+		{custom, `{size: 3, conditions: [{type: Available, status: "True"}, {type: Paused, status: "False"}]}`, 3, true},
+	} {
+		if ready, current := c.kind.Ready(build.Object(c.status).Object, 2); ready != c.ready || current != c.current {
+			t.Errorf("%s: got %d, %v", c.status, ready, current)
+		}
+	}
+}

@@ -1,0 +1,258 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+)
+
+const (
+	statefulSets = "{apiVersion: apps/v1, kind: StatefulSet}"
+	size         = "replicatemplates/size"
+	ledger       = "statefulsets/ledger"
+
+	mirroring = `grafana.com/rollout-mirror-replicas-from-resource-name: size, grafana.com/rollout-mirror-replicas-from-resource-kind: ReplicaTemplate,
+		grafana.com/rollout-mirror-replicas-from-resource-api-version: rollout-operator.grafana.com/v1`
+	hooked = `grafana.com/prepare-downscale-http-path: shutdown, grafana.com/prepare-downscale-http-port: "8080"`
+	// calls are the Events in which the simulated pods say what they were told.
+	calls = `{.items[?(@.source.component=="sandbox")].message}`
+)
+
+func replicaTemplate(count int) string {
+	return fmt.Sprintf("{apiVersion: rollout-operator.grafana.com/v1, kind: ReplicaTemplate, metadata: {name: size}, spec: {replicas: %d, labelSelector: app=ledger}}", count)
+}
+
+func draining(delay string) string {
+	return fmt.Sprintf(`grafana.com/rollout-delayed-downscale: %s, grafana.com/rollout-prepare-delayed-downscale-url: "http://any:7070/drain"`, delay)
+}
+
+func following(leader string) string { return "grafana.com/rollout-downscale-leader: " + leader }
+
+// set is a StatefulSet whose pods start side by side.
+func set(name string, count int, labels string, annotations ...string) string {
+	return strings.Replace(workload("StatefulSet", name, count), "}, spec: {",
+		fmt.Sprintf(", labels: {%s}, annotations: {%s}}, spec: {podManagementPolicy: Parallel, ", labels, strings.Join(annotations, ", ")), 1)
+}
+
+func (s scope) awaitReady(c *cluster, object string, count int) {
+	s.Helper()
+	s.await(c, object, replicas+" {.status.readyReplicas}", fmt.Sprint(count, " ", count))
+}
+
+// preparedAt waits until a pod has been told to drain, and returns when it says that was.
+func (s scope) preparedAt(c *cluster, pod string) time.Time {
+	s.Helper()
+	var answer struct{ Timestamp int64 }
+	s.untilTrue("that "+pod+" is draining", func() bool {
+		text, err := s.try(c, "", "get", "--raw", fmt.Sprintf("/api/v1/namespaces/%s/pods/%s:7070/proxy/drain", s.namespace, pod))
+		return err == nil && json.Unmarshal([]byte(text), &answer) == nil
+	})
+	return time.Unix(answer.Timestamp, 0)
+}
+
+func (s scope) awaitWhy(c *cluster, object, want string) {
+	s.Helper()
+	s.until("tidectl why", "*"+want+"*", func() (string, error) { return s.why(c, object) })
+}
+
+func TestStandaloneMirrors(t *testing.T) {
+	s := parallelScope(t)
+	c := member2
+	kill := s.standalone(c)
+	h := s.record(c, "statefulsets")
+	s.apply(c, replicaTemplate(7), set("ledger", 1, "rollout-group: ledger", mirroring, draining("8s")))
+	s.awaitReady(c, ledger, 7)
+
+	// Each step lands when its own delay ends. One pod's clock is an hour behind, and gains it nothing.
+	s.kubectl(c, "annotate", "pod/ledger-6", "sandbox.tideway.io/clock-offset=-1h")
+	s.scale(c, size, 5)
+	first := s.preparedAt(c, "ledger-6").Add(time.Hour)
+	s.awaitWhy(c, ledger, "on the way to 5, pod ledger-6 drains until")
+	s.check(c, size, "{.status.replicas}", "7")
+	s.untilTrue("that the first pods have a head start", func() bool { return time.Since(first) > 3*time.Second })
+	s.scale(c, size, 3)
+	second := s.preparedAt(c, "ledger-3")
+	h.awaitCounts("ledger", "1 7*5*3")
+	s.inOrder("the first step", first.Add(8*time.Second), h.last("ledger", func(c change) bool { return c.count < 7 }))
+	s.inOrder("the second step", second.Add(8*time.Second), h.reached("ledger", 3))
+	s.await(c, size, "{.status.replicas}", "3")
+
+	// An increase cancels, also one that is made while no process runs.
+	s.kubectl(c, "annotate", "--overwrite", ledger, "grafana.com/rollout-delayed-downscale=1d6h")
+	s.scale(c, size, 1)
+	s.preparedAt(c, "ledger-1")
+	s.scale(c, size, 2)
+	s.awaitEvent(c, "Cancelled: ledger-1 DELETE :7070/drain")
+	kill()
+	s.scale(c, size, 4)
+	s.standalone(c)
+	s.awaitEvent(c, "Cancelled: ledger-2 DELETE :7070/drain")
+	s.awaitReady(c, ledger, 4)
+
+	// A failing pod stops the decrease where it stands, until it is given up.
+	s.kubectl(c, "annotate", "pod/ledger-2", "sandbox.tideway.io/http-status=500")
+	s.kubectl(c, "annotate", "--overwrite", ledger, "grafana.com/rollout-delayed-downscale=1s")
+	s.scale(c, size, 1)
+	s.await(c, ledger, replicas, "3")
+	s.awaitEvent(c, "DrainFailed: pod ledger-2 cannot be prepared, so the decrease to 1 stops at it: * 500 Internal Server Error; mend the pod*")
+	s.awaitWhy(c, ledger, "base*1, taken from ReplicaTemplate size*pod ledger-2 cannot be prepared")
+	s.check(c, ledger, replicas, "3")
+	s.kubectl(c, "annotate", ledger, "tideway.io/drain-timeout=2s")
+	s.await(c, ledger, replicas, "1")
+	s.awaitEvent(c, "DrainSkipped: *without ledger-2 having answered*")
+
+	// The cluster's own autoscaler can drive the template, and a forced count beats it.
+	s.apply(c, nativeHPA("size", "{apiVersion: rollout-operator.grafana.com/v1, kind: ReplicaTemplate, name: size}", "maxReplicas: 3, "+byCPU))
+	s.load(ledger, "--cpu", "1", "--member", c.name)
+	s.await(c, ledger, replicas, "3")
+	s.kubectl(c, "annotate", ledger, "grafana.com/rollout-force-replicas=5")
+	s.await(c, size, "{.spec.replicas} {.status.replicas}", "3 5")
+}
+
+func TestFederatedSetDrainsInTheRightMember(t *testing.T) {
+	s := parallelScope(t)
+	const binding = "resourcebindings/ledger-statefulset"
+	one, two := s.record(member1, "statefulsets"), s.record(member2, "statefulsets")
+	weights := func(first, second int) string {
+		return fmt.Sprintf(`placement: {replicaScheduling: {weightPreference: {staticWeightList: [
+			{targetCluster: {clusterNames: [member1]}, weight: %d}, {targetCluster: {clusterNames: [member2]}, weight: %d}]}}}`, first, second)
+	}
+	s.apply(hub, policy("all", statefulSets, weights(3, 1)), replicaTemplate(4),
+		strings.Replace(set("ledger", 4, "rollout-group: ledger", mirroring, draining("6s")), "podManagementPolicy", "ordinals: {start: 10}, podManagementPolicy", 1))
+	s.awaitRollout(ledger)
+	s.check(member1, ledger, `{.metadata.annotations.grafana\.com/rollout-mirror-replicas-from-resource-name}`, "")
+
+	// A rule lowers the template, and only member1's share falls.
+	s.apply(hub, cron("night", "{apiVersion: rollout-operator.grafana.com/v1, kind: ReplicaTemplate, name: size}", `{name: down, schedule: "@every 1s", targetReplicas: 3}`))
+	began := s.preparedAt(member1, "ledger-12")
+	s.await(hub, binding, verdict("FullyApplied"), "Waiting: member1: on the way to 2, pod ledger-12 drains until *")
+	s.check(hub, size, "{.status.replicas}", "4")
+	one.awaitCounts("ledger", "3 2")
+	s.inOrder("the decrease", began.Add(6*time.Second), one.reached("ledger", 2))
+	s.await(hub, size, "{.status.replicas}", "3")
+	s.check(member2, "events", calls, "")
+
+	// A count that was raised in the member drains too, before it is repaired.
+	s.kubectl(hub, "delete", "cronfederatedhpa/night")
+	s.scale(member2, ledger, 2)
+	began = s.preparedAt(member2, "ledger-11")
+	two.awaitCounts("ledger", "1 2 1")
+	s.inOrder("the repair", began.Add(6*time.Second), two.reached("ledger", 1))
+
+	// A cluster that a new division drops is drained before its copy goes. The receiver does not wait.
+	s.apply(hub, policy("all", statefulSets, inMember1))
+	began = s.preparedAt(member2, "ledger-10")
+	s.await(member1, ledger, replicas, "3")
+	s.awaitEvent(hub, "Draining: member2: on the way to 0, pod ledger-10 drains until *")
+	two.awaitCounts("ledger", "1 2 1 0 -1")
+	s.inOrder("the removal", began.Add(6*time.Second), two.reached("ledger", 0))
+
+	// A FederatedHPA on the template measures the mirror's pods. One on the mirror, like a rule there, loses.
+	s.apply(hub, federatedHPA("size", "{apiVersion: rollout-operator.grafana.com/v1, kind: ReplicaTemplate, name: size}", "maxReplicas: 5, "+byCPU),
+		federatedHPA("direct", "{apiVersion: apps/v1, kind: StatefulSet, name: ledger}", "maxReplicas: 9, "+byCPU),
+		cron("direct", "{apiVersion: apps/v1, kind: StatefulSet, name: ledger}", `{name: up, schedule: "@every 1s", targetReplicas: 9}`))
+	s.load(ledger, "--cpu", "1")
+	one.awaitCounts("ledger", "3 2 3 5")
+	s.await(hub, "federatedhpas/direct", verdict("ScalingActive"), "Overruled: the workload mirrors ReplicaTemplate size; *")
+	s.await(hub, "cronfederatedhpas/direct", verdict("Ready"), "Overruled: the workload mirrors ReplicaTemplate size; *")
+}
+
+func TestHubKilledMidDrainRemovesNoPodEarly(t *testing.T) {
+	s := newScope(t)
+	const delay = 30 * time.Second // a killed hub is back in about half of it
+	h := s.record(member1, "statefulsets")
+	s.apply(hub, policy("all", statefulSets, inMember1), replicaTemplate(3), set("ledger", 3, "rollout-group: ledger", mirroring, draining(delay.String())))
+	s.awaitRollout(ledger)
+	s.scale(hub, size, 2)
+	began := s.preparedAt(member1, "ledger-2")
+	outage(t, "tideway")()
+
+	// Other changes still arrive.
+	s.kubectl(hub, "label", ledger, "tier=back")
+	s.await(member1, ledger, "{.metadata.labels.tier}", "back")
+	h.awaitCounts("ledger", "3 2")
+	s.inOrder("the decrease", began.Add(delay), h.reached("ledger", 2))
+	s.check(member1, "events", calls, "ledger-2 POST :7070/drain")
+}
+
+func TestZonesGoOneAfterAnother(t *testing.T) {
+	s := parallelScope(t)
+	const zone = `rollout-group: zones, grafana.com/min-time-between-zones-downscale: 8s, grafana.com/prepare-downscale: "true"`
+	h := s.record(member1, "statefulsets")
+	s.apply(hub, policy("all", statefulSets, inMember1),
+		strings.Replace(set("a", 2, zone, hooked), "template: {metadata: {", "template: {metadata: {annotations: {sandbox.tideway.io/startup: 7s}, ", 1),
+		set("b", 2, zone, hooked, following("a"), `grafana.com/rollout-upscale-only-when-leader-ready: "true"`))
+	s.scale(hub, "statefulsets/a", 3)
+	s.awaitEvent(hub, "WaitingForZone: the increase to 3 waits until all pods of the leader, StatefulSet a, are ready")
+	s.awaitReady(member1, "statefulsets/b", 3)
+	s.inOrder("the follower's increase", h.last("a", func(c change) bool { return c.ready == 3 }), h.reached("b", 3))
+
+	// A pod that refuses the hook keeps them all, and the others hear that they stay.
+	s.kubectl(member1, "annotate", "pod/a-1", "sandbox.tideway.io/http-status=503")
+	s.scale(hub, "statefulsets/a", 1)
+	s.awaitEvent(member1, "Cancelled: a-2 DELETE :8080/shutdown")
+	s.awaitWhy(hub, "statefulsets/a", "member1: pod a-1 cannot be prepared")
+	s.awaitWhy(hub, "statefulsets/b", "waits for the leader, StatefulSet a, which still runs 3")
+	s.kubectl(member1, "annotate", "pod/a-1", "sandbox.tideway.io/http-status-")
+	h.awaitCounts("a", "*3 1")
+	s.awaitEvent(hub, "WaitingForZone: member1: zone a shrank less than 8s ago, so the decrease waits until *")
+	h.awaitCounts("b", "2 3 1")
+	stamp, err := time.Parse(time.RFC3339, s.get(member1, "statefulsets/a", `{.metadata.annotations.grafana\.com/last-downscale}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.inOrder("the follower's decrease", stamp.Add(8*time.Second), h.reached("b", 1))
+	contains(t, s.get(member1, "events", calls), "a-1 POST :8080/shutdown", "b-1 POST :8080/shutdown", "b-2 POST :8080/shutdown")
+}
+
+func TestMistakesInOneMirrorStopNoOther(t *testing.T) {
+	s := parallelScope(t)
+	const group = "rollout-group: all"
+	h := s.record(member1, "statefulsets")
+	s.apply(hub, policy("all", statefulSets, inMember1), replicaTemplate(2),
+		set("bad-delay", 2, group, mirroring, draining("1.5h")), set("good", 2, group, mirroring, following("orphan")),
+		set("lost", 2, group, strings.Replace(mirroring, "name: size", "name: nothing", 1)), set("orphan", 2, group, following("nobody")),
+		set("ping", 1, group, following("pong")), set("pong", 2, group, following("ping")), set("ungrouped", 2, "", mirroring))
+	for _, event := range []string{
+		`annotation grafana.com/rollout-delayed-downscale: "1.5h" is no duration*`, "*ReplicaTemplate */nothing does not exist*",
+		"*StatefulSet */nobody does not exist*", "*cycle, ping follows pong follows ping*", "*downscale-leader has no effect: the workload mirrors*",
+		"*has no effect: it needs * the label rollout-group",
+	} {
+		s.awaitEvent(hub, "InvalidScalingSettings: "+event)
+	}
+	s.awaitReady(member1, "statefulsets/good", 2)
+	s.awaitReady(member1, "statefulsets/bad-delay", 2)
+	s.scale(hub, size, 3)
+	h.awaitCounts("good", "2 3")
+	h.awaitCounts("bad-delay", "2 3")
+	s.inOrder("the group's second change", h.reached("bad-delay", 3).Add(3*time.Second), h.reached("good", 3))
+
+	s.scale(hub, size, 1)
+	s.scale(hub, "statefulsets/lost", 3)
+	h.awaitCounts("good", "2 3 1")
+	h.awaitCounts("lost", "2 3")
+	s.awaitWhy(hub, "statefulsets/bad-delay", "the decrease to 1 waits until the workload's settings are mended")
+	s.check(member1, "statefulsets/bad-delay", replicas, "3")
+	s.check(hub, size, "{.status.replicas}", "3") // of the mirrors, only the first by name writes back
+	s.check(hub, "statefulsets/ungrouped", replicas, "2")
+}
+
+func TestNoDownscaleRefusesEveryDecrease(t *testing.T) {
+	s := parallelScope(t)
+	for _, kind := range []string{"StatefulSet", "Deployment", "ReplicaSet"} {
+		s.apply(hub, workload(kind, "kept", 3), workload(kind, "free", 3))
+		s.kubectl(hub, "label", kind+"/kept", "grafana.com/no-downscale=true")
+		refused(t, "forbids lowering")(s.try(hub, "", "patch", kind+"/kept", "-p", `{"spec":{"replicas":2}}`))
+		// The API server's own cache has yet to see the label.
+		s.untilTrue("that a scale to zero is refused", func() bool {
+			output, _ := s.try(hub, "", "scale", kind+"/kept", "--replicas=0", "--dry-run=server")
+			return strings.Contains(output, "forbids lowering")
+		})
+		s.scale(hub, kind+"/kept", 4)
+		s.scale(hub, kind+"/free", 0)
+	}
+	s.apply(hub, cron("night", targetDeployment("kept"), `{name: down, schedule: "@every 1s", targetReplicas: 1}`))
+	s.awaitEvent(hub, "ScaleFailed: *grafana.com/no-downscale forbids the decrease to 1")
+}

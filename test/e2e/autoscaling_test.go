@@ -88,7 +88,6 @@ func TestEveryKindOfMetric(t *testing.T) {
 	s.check(hub, web, replicas, "7")
 	s.awaitEvent(hub, "FailedComputeMetricsReplicas: unheard*")
 
-	// Errors do not slow the evaluations down.
 	s.load(web, "--metric", "unheard=2")
 	s.await(hub, web, replicas, "2")
 }
@@ -129,6 +128,9 @@ func TestUnusableTargetsGetAConditionAndNoWrite(t *testing.T) {
 
 	s.kubectl(hub, "delete", "federatedhpas/first")
 	s.await(hub, "deployments/twice", replicas, "1")
+
+	s.kubectl(hub, "delete", "propagationpolicy/some")
+	s.await(hub, "federatedhpas/second", verdict("ScalingActive"), "FailedGetBinding: no member would get a new count: no policy selects*")
 }
 
 func TestRuleLosesToAFederatedHPA(t *testing.T) {

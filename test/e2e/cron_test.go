@@ -120,3 +120,19 @@ func TestRulesSetAFederatedHPAsBounds(t *testing.T) {
 	s.await(hub, "cronfederatedhpas/floor", condition("Ready", "status")+history("up", "successfulExecutions[*].appliedMinReplicas"), "True10 10")
 	s.check(hub, hpa, bounds+" {.metadata.generation}", "10-20 2")
 }
+
+func TestRemovedRulesDoNotFire(t *testing.T) {
+	s := parallelScope(t)
+	due := time.Now().Add(15 * time.Second)
+	rule := func(name string, at time.Time, count int) string {
+		return fmt.Sprintf("{name: %s, targetReplicas: %d, schedule: %s}", name, count, once(at))
+	}
+	clock := rule("after", due.Add(time.Second), 2)
+	s.apply(hub, deployment(1), workload("Deployment", "clock", 1), cron("clock", targetDeployment("clock"), clock),
+		cron("edited", targetDeployment("web"), rule("up", due, 5)), cron("deleted", targetDeployment("web"), rule("up", due, 6)))
+	s.await(hub, "cronfederatedhpas", `{.items[*].status.conditions[?(@.type=="Ready")].status}`, "True True True")
+	s.apply(hub, cron("edited", targetDeployment("web"), `{name: never, schedule: "0 0 1 1 * 2199", targetReplicas: 1}`))
+	s.kubectl(hub, "delete", "cronfederatedhpa/deleted")
+	s.await(hub, "deployments/clock", replicas, "2")
+	s.check(hub, web, replicas+record, "1")
+}

@@ -51,6 +51,11 @@ func TestStandalone(t *testing.T) {
 		cron("floor", "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, name: api}", `{name: up, schedule: "@every 1s", targetMinReplicas: 3, targetMaxReplicas: 4}`),
 		cronHPA("lost", targetDeployment("nothing"), `{schedule: "@every 1s"}`))
 	s.load("deployments/busy", "--cpu", "1")
+	s.apply(member3, workload("Deployment", "left", 1), strings.Replace(workload("Deployment", "left", 1), "{name: left}", "{name: right}", 1),
+		federatedHPA("left", targetDeployment("left"), "maxReplicas: 9, "+byCPU), federatedHPA("right", targetDeployment("right"), "maxReplicas: 9, "+byCPU))
+	s.await(member3, "federatedhpas/left", condition("ScalingActive", "reason"), "AmbiguousSelector")
+	s.await(member3, "federatedhpas/right", condition("ScalingActive", "reason"), "AmbiguousSelector")
+	s.load("deployments/left", "--cpu", "1")
 	s.await(member3, "deployments/api", replicas, "3")
 	s.await(member3, "deployments/busy", replicas, "3")
 	s.awaitEvent(member3, "FailedGetScale: *does not exist*")
@@ -81,6 +86,12 @@ func TestStandalone(t *testing.T) {
 	s.await(member3, hours, condition("Ready", "observedGeneration"), "2")
 	s.check(member3, web, replicas, "5")
 	contains(t, must(t)(s.why(member3, hours)), "5, as written by kubectl, over the 2 that Tideway wrote")
+
+	// Whichever of two rivals was sampled first after the restart has not acted.
+	s.load("deployments/busy", "--clear")
+	s.await(member3, "federatedhpas/busy", utilization, "0")
+	s.check(member3, "deployments/left", replicas, "1")
+	s.check(member3, "deployments/right", replicas, "1")
 }
 
 func TestHubRefusesAnOrdinaryCluster(t *testing.T) {

@@ -62,6 +62,7 @@ func TestHubEditsHoldWhenTheyChangeTheClusters(t *testing.T) {
 	s.scale(hub, web, 1)
 	s.awaitRollout(web)
 	s.check(hub, web, settledAt+record, "1 1")
+	s.awaitEvent(hub, "RetainedCopyRemoved: member* has no share of 1, so its copy goes, with the 1 replicas*")
 
 	// A member at zero blocks nothing, and following it removes no copy, whichever of the two has the replica.
 	s.scale(hub, web, 2)
@@ -103,6 +104,7 @@ func TestPropagatedHPAsMarkTheirTarget(t *testing.T) {
 	s.kubectl(hub, "label", "horizontalpodautoscalers/second", "local=yes")
 	s.await(hub, "deployments/other", markedFor, "")
 	s.check(hub, mine, markedFor, "true")
+	contains(t, must(t)(s.why(hub, "hpa/second")), "Deployment "+s.namespace+"/other", "its copies still run in the members")
 
 	// Without the label, the hub's count rules again.
 	s.await(member1, "horizontalpodautoscalers/first", uid, absent)
@@ -121,6 +123,28 @@ func TestDuplicatedMembersKeepTheirCounts(t *testing.T) {
 	s.awaitRollout(web)
 	s.awaitEach(web, replicas, "3", "1", "1")
 	s.check(hub, web, replicas+record, "2")
+	contains(t, must(t)(s.why(hub, webBinding)), "has 2 replicas.")
+}
+
+func TestOverruledFiringWarnsAndNothingOutlivesTheLabel(t *testing.T) {
+	s := parallelScope(t)
+	s.apply(hub, policy("web", deployments, inTwo), retaining(deployment(2)))
+	s.awaitRollout(web)
+	s.apply(hub, cron("hours", targetDeployment("web"), `{name: up, schedule: "@every 2s", targetReplicas: 8}`))
+	s.awaitEvent(hub, "ReplicasOverruled: the count was set to 8 on the hub and is back at 2*")
+	contains(t, must(t)(s.why(hub, web)), "rule up can only add or drop clusters")
+	s.kubectl(hub, "delete", "cronfederatedhpa/hours")
+
+	// Sync-back is left waiting for a frozen member, and the label goes meanwhile.
+	s.patch(hub, "propagationpolicies/web", `{"spec":{"suspension":{"dispatchingOnClusters":{"clusterNames":["member2"]}}}}`)
+	s.await(hub, webBinding, "{.spec.suspension}", "*member2*")
+	s.scale(member1, web, 5)
+	s.kubectl(hub, "label", web, retainLabel+"-")
+	s.scale(hub, web, 4)
+	s.patch(hub, "propagationpolicies/web", `{"spec":{"suspension":null}}`)
+	s.awaitRollout(web)
+	s.awaitEach(web, replicas, "2", "2")
+	s.check(hub, web, replicas, "4")
 }
 
 func TestSyncBackOfACustomKind(t *testing.T) {

@@ -56,13 +56,11 @@ func (o Observation) measurePods(metric Metric, index int) (measure, error) {
 		counted = counted.plus(c.unready)
 		counted.usage = c.ready.usage
 	}
-	ratio, assumed := ratioOf(counted), counted.pods > c.ready.pods
+	ratio := ratioOf(counted)
 	if first == 1 || o.tolerates(ratio) || (first > 1) != (ratio > 1) {
 		return m, nil
 	}
-	if m.count = o.onSideOf(ratio, o.toHubCount(ratio*counted.pods, o.answering())); assumed && ratio < 1 {
-		m.count = min(m.count, o.Count)
-	}
+	m.count = o.onSideOf(ratio, o.toHubCount(ratio*counted.pods, o.answering()))
 	return m, nil
 }
 

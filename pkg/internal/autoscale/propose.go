@@ -189,12 +189,13 @@ func (o Observation) measureValue(metric Metric, index int) (m measure, err erro
 	return m, nil
 }
 
-// onSideOf keeps the count from falling under a load that is too high, as it would while pods are not Ready.
+// onSideOf keeps the count from moving against the load, as it would down while pods are not Ready, and up while a
+// rollout has surge pods.
 func (o Observation) onSideOf(ratio float64, count int32) int32 {
 	if ratio > 1 {
 		return max(count, o.Count)
 	}
-	return count
+	return min(count, o.Count)
 }
 
 // quantity writes a value in the style of its target.

@@ -207,3 +207,13 @@ func TestValidate(t *testing.T) {
 		}
 	}
 }
+
+func TestSurgePodsUnderALowLoadRaiseNothing(t *testing.T) {
+	for metric, pods := range map[string]string{cpu50: "40 40 40 40 40 40", queueTotal: "14 14 14 14 14 14"} {
+		o := observe(spec("metrics: ["+metric+"]"), pods, false)
+		o.Count, o.Sites[0].Share = 4, 4
+		if got := Propose(o); got.Count != 4 {
+			t.Errorf("%s: got %+v", metric, got)
+		}
+	}
+}

@@ -22,6 +22,17 @@ type Plan struct {
 	Fresh bool
 }
 
+// Frozen returns why no copy may be written, or nothing if one may.
+func (p *Plan) Frozen() (why string) {
+	for _, target := range p.Targets {
+		if target.Action == Apply {
+			return ""
+		}
+		why = max(why, target.Why)
+	}
+	return why
+}
+
 // Origin is what a plan was made from, so that the members' reports are read against the same.
 type Origin struct {
 	// Template is empty when the template is gone.

@@ -79,16 +79,22 @@ func Find(ctx context.Context, config *rest.Config, namespace, argument string) 
 	return found, runtime.DefaultUnstructuredConverter.FromUnstructured(scale.Object, found.Scale)
 }
 
+const unreachable = "cannot reach the API server; check the kubeconfig: %w"
+
 // resolve returns a kind's mappings, the preferred one first.
 func resolve(config *rest.Config, kind string) ([]*meta.RESTMapping, error) {
 	server, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
 		return nil, err
 	}
+	// Asked first, because the cache would log its failure as well as return it.
+	if _, err := server.ServerVersion(); err != nil {
+		return nil, fmt.Errorf(unreachable, err)
+	}
 	cached := memory.NewMemCacheClient(server)
 	groups, err := restmapper.GetAPIGroupResources(cached)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach the API server; check the kubeconfig: %w", err)
+		return nil, fmt.Errorf(unreachable, err)
 	}
 	mapper := restmapper.NewShortcutExpander(restmapper.NewDiscoveryRESTMapper(groups), cached, nil)
 	gvk, err := mapper.KindFor(schema.ParseGroupResource(strings.ToLower(kind)).WithVersion(""))

@@ -27,6 +27,10 @@ func NearMiss(p *Policy, t Template) string {
 		if s.Kind != t.GroupKind.Kind && s.Name != t.Name && !strings.EqualFold(strings.TrimSuffix(s.Kind, "s"), strings.TrimSuffix(t.GroupKind.Kind, "s")) {
 			continue
 		}
+		// Another name is one only if it could be a slip.
+		if s.Name != "" && !similar(s.Name, t.Name) {
+			continue
+		}
 		switch elsewhere := p.Namespace != "" && p.Namespace != t.Namespace; {
 		case elsewhere && len(differences) == 0 && (s.Name != "" || s.LabelSelector != nil):
 			return "it matches, but is in another namespace"
@@ -35,6 +39,19 @@ func NearMiss(p *Policy, t Template) string {
 		}
 	}
 	return ""
+}
+
+// similar is true if what differs, between a common start and a common end, is at most two characters, or is only added.
+func similar(a, b string) bool {
+	a, b = strings.ToLower(a), strings.ToLower(b)
+	whole := max(len(a), len(b))
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return a == "" || b == "" || max(len(a), len(b)) <= min(2, whole-1)
 }
 
 func differences(s policyv1alpha1.ResourceSelector, t Template) (found []string) {

@@ -29,6 +29,8 @@ func TestNearMiss(t *testing.T) {
 		{selecting("apps/v1", "StatefulSet", ""), ""},
 		{selecting("v1", "Deployment", "api"), ""},
 		{draft("a", "name: web", ""), ""},
+		{draft("a", "name: api", ""), ""},
+		{draft("a", "name: web-app", ""), `resourceSelectors[0] selects the name "web-app"`},
 	} {
 		if got := NearMiss(c.policy, web); got != c.want {
 			t.Errorf("case %d: got %q, want %q", i, got, c.want)

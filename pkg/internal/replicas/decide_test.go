@@ -51,6 +51,9 @@ func TestDecide(t *testing.T) {
 			Input{Live: bounds, Due: []Firing{firing("a", 0, 8, Values{Min: 6}), firing("a", 1, 9, Values{Max: 5})}},
 			Values{Min: 6}, []Verdict{Acts, Refused},
 		},
+		"a target without a minimum gets one": {
+			Input{Live: Values{Max: 10}, Due: []Firing{firing("a", 0, 8, Values{Min: 6})}}, Values{Min: 6}, []Verdict{Acts},
+		},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, c.in, c.write, c.verdicts) })
 	}

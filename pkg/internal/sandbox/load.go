@@ -70,7 +70,15 @@ func (f Folder) ChangeLoad(ctx context.Context, change LoadChange) error {
 	}
 	workload, err := f.findWorkload(ctx, s, change)
 	if err != nil {
-		return err
+		// The load of a workload that is gone is cleared by the name under which it is listed.
+		loads, _ := f.Loads()
+		i := slices.IndexFunc(loads, func(l simulator.Load) bool {
+			return l.Namespace == change.Namespace && strings.EqualFold(l.Kind+"/"+l.Name, change.Workload)
+		})
+		if i < 0 || len(change.Totals) > 0 {
+			return err
+		}
+		workload = simulator.Load{Namespace: change.Namespace, Kind: loads[i].Kind, Name: loads[i].Name, Selector: loads[i].Selector, Member: change.Member}
 	}
 	order, err := json.Marshal(loadOrder{workload, change.Totals})
 	if err == nil {

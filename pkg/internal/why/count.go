@@ -28,6 +28,9 @@ func (e *explainer) explainCount() {
 		if targets.Of(&object) == e.ref {
 			least, greatest := autoscale.Bounds(object.Spec)
 			ref := templates.Ref{GroupKind: targets.FederatedHPA, Namespace: object.Namespace, Name: object.Name}
+			if seen := object.Status.ObservedGeneration; seen != nil && *seen != object.Generation {
+				e.waitFor(title(ref), "its latest edit has not been read; check that tideway is running")
+			}
 			e.explainAutoscaler(ref, object.Status)
 			e.explainBounds(ref, least, greatest, "")
 		}
@@ -43,6 +46,8 @@ func (e *explainer) explainCount() {
 			e.explainBounds(ref, least, object.Spec.MaxReplicas, "")
 		case policy.ClaimOn(&object) != policy.Claim{}:
 			e.explainBounds(ref, least, object.Spec.MaxReplicas, " in each member")
+		case slices.Contains(e.BoundHPAs, object.Name):
+			e.waitFor(title(ref), "it has lost its policy, and its copies still run in the members, against the hub's count; select it again, or delete it")
 		default:
 			e.waitFor(title(ref), "no policy propagates it, and on a hub it does nothing")
 		}

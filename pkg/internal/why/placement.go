@@ -16,6 +16,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/placement"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/render"
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
 )
 
 func (e *explainer) explainPlacement() {
@@ -32,7 +33,8 @@ func (e *explainer) explainPlacement() {
 
 	count := cmp.Or(e.Replicas, render.Totals(e.Object.Unstructured, nil).Replicas)
 	divided := count != nil && placement.Divided(b.Spec.Placement)
-	e.PerCluster = e.Replicas != nil && !divided
+	retained := e.Replicas != nil && render.Retains(e.Object.Unstructured)
+	e.PerCluster = e.Replicas != nil && !divided && !retained
 	if claim != (policy.Claim{}) {
 		how := "Duplicated: each cluster gets it whole"
 		if divided {
@@ -40,8 +42,12 @@ func (e *explainer) explainPlacement() {
 		}
 		e.Steps = append(e.Steps, Step{Step: "division", Source: claim.String(), Message: how + ", under " + claim.String()})
 	}
-	retained := e.Replicas != nil && render.Retains(e.Object.Unstructured)
 	if retained {
+		if e.Next != nil {
+			if _, counts := e.Next.Sets[replicas.Count]; counts {
+				e.waitFor(e.Next.Source, "the members keep their own counts, so rule "+e.Next.Rule+" can only add or drop clusters; point it at their autoscaler")
+			}
+		}
 		how := "each member keeps its own count, and the hub's only starts a new copy"
 		if divided {
 			how = "each member keeps its own count, and the hub follows their sum"

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,6 +20,7 @@ import (
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/lookup"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
@@ -43,14 +45,16 @@ type Facts struct {
 	Clusters []*clusterv1alpha1.Cluster
 	// Binding is nil if there is none.
 	Binding *bindings.Binding
+	// BoundHPAs name those of the object's HPAs that have a binding, and so copies.
+	BoundHPAs []string
 
 	// Unread names the kinds that the user may not read.
 	Unread []string
 }
 
-// sourceKinds are explained by explaining their target.
+// sourceKinds are explained by explaining their target, as a binding is by its template.
 var sourceKinds = []schema.GroupKind{
-	targets.FederatedHPA, autoscalingv1alpha1.GroupVersion.WithKind("CronFederatedHPA").GroupKind(),
+	targets.FederatedHPA, targets.HPA, autoscalingv1alpha1.GroupVersion.WithKind("CronFederatedHPA").GroupKind(),
 	extensionsv1.GroupVersion.WithKind(extensionsv1.CronHPAKind).GroupKind(),
 }
 
@@ -105,6 +109,14 @@ func Read(ctx context.Context, config *rest.Config, namespace, argument string) 
 	}
 	f.Binding, _, err = bindings.Find(ctx, c, ref)
 	served("bindings", err)
+	for i := range f.HPAs {
+		if hpa := &f.HPAs[i]; err == nil && targets.Of(hpa) == ref {
+			var b *bindings.Binding
+			if b, _, err = bindings.Find(ctx, c, templates.Ref{GroupKind: targets.HPA, Namespace: hpa.Namespace, Name: hpa.Name}); served("bindings", err) && b != nil {
+				f.BoundHPAs = append(f.BoundHPAs, hpa.Name)
+			}
+		}
+	}
 
 	var namespaced policyv1alpha1.PropagationPolicyList
 	var clusterWide policyv1alpha1.ClusterPropagationPolicyList
@@ -123,10 +135,13 @@ func findTarget(ctx context.Context, config *rest.Config, namespace, argument st
 	// Twice, since a rule's target may be an autoscaler.
 	for hop := 0; hop < 2 && err == nil; hop++ {
 		kind := object.GroupVersionKind().GroupKind()
-		if !slices.Contains(sourceKinds, kind) && (hop == 0 || kind != targets.HPA) {
+		field := "scaleTargetRef"
+		if kind.Group == workv1alpha2.GroupVersion.Group && strings.HasSuffix(kind.Kind, "Binding") {
+			field = "resource"
+		} else if !slices.Contains(sourceKinds, kind) {
 			break
 		}
-		named, _, _ := unstructured.NestedStringMap(object.Object, "spec", "scaleTargetRef")
+		named, _, _ := unstructured.NestedStringMap(object.Object, "spec", field)
 		target := templates.NewRef(named["apiVersion"], named["kind"], namespace, named["name"])
 		if object, err = lookup.Find(ctx, config, namespace, target.GroupKind.String()+"/"+target.Name); err != nil {
 			err = fmt.Errorf("the target of %s: %w", argument, err)

@@ -75,6 +75,9 @@ func (p *pass) bind(ctx context.Context) error {
 		ctrl.LoggerFrom(ctx).V(1).Info("Wrote the binding", "shares", b.Annotations[sharesAnnotation], "departing", bindings.Departing(b))
 	}
 
+	if written && p.binding != nil && render.Retains(p.template) {
+		p.warnOfLostCounts(b)
+	}
 	if chosen == nil {
 		p.releaseTarget()
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -113,4 +114,14 @@ func (p *pass) labelAdopted(ctx context.Context) (bool, error) {
 		slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
 			return entry.Manager != templates.FieldManager && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:`+retainLabel+`"`))
 		}), nil
+}
+
+// warnOfLostCounts follows the write of a binding that may have dropped copies which their members had sized.
+func (p *pass) warnOfLostCounts(b *bindings.Binding) {
+	for _, was := range p.binding.Spec.Clusters {
+		if held := p.reports[was.Name].Copy; held != nil && held.Count != nil && slices.Contains(bindings.Departing(b), was.Name) {
+			p.Events.Warning("RetainedCopyRemoved", fmt.Sprintf("%s has no share of %d, so its copy goes, with the %d replicas that it had chosen itself",
+				was.Name, b.Spec.Replicas, *held.Count), p.about())
+		}
+	}
 }

@@ -34,7 +34,7 @@ func (p *pass) consultAutoscalers(ctx context.Context) error {
 	if len(p.autoscalers) == 0 {
 		return nil
 	}
-	object, count := &p.autoscalers[0], p.in.Live[replicas.Count]
+	object, count := &p.autoscalers[0], p.running(ctx)
 	e := &autoscale.Evaluation{Count: count, Now: p.in.Now}
 	if e.Problem = p.obstacle(ctx, object); e.Problem == nil {
 		owner := &replicas.Owner{Name: object.Name, Memory: autoscale.Memory(object.Spec)}

@@ -63,6 +63,8 @@ type sampling struct {
 	// selectors are what the last round found, by cluster.
 	selectors    map[string]labels.Selector
 	waitingSince time.Time
+	// looked is true once selectors can be believed, and compared once its neighbours' could be too.
+	looked, compared bool
 }
 
 func newSampler(ctx context.Context, done func(templates.Ref)) *sampler {
@@ -99,7 +101,7 @@ func (s *sampler) forget(ref templates.Ref) {
 
 // pause drops what was read for a target that cannot be autoscaled now.
 func (s *sampler) pause(ref templates.Ref) {
-	s.with(ref, func(state *sampling) { *state = sampling{} })
+	s.with(ref, func(state *sampling) { *state = sampling{looked: true} })
 }
 
 // take returns the samples that are waiting, if they fit the basis, and when the next round is due.
@@ -159,6 +161,7 @@ func (s *sampler) start(ref templates.Ref, r round) {
 		s.mu.Lock()
 		if state.last == &r {
 			state.running, state.sites, state.selectors, state.took = false, sites, selectors, time.Since(r.began)
+			state.looked = true
 		}
 		s.mu.Unlock()
 		s.done(ref)
@@ -195,6 +198,26 @@ func (s *sampler) slotsOf(cluster string) chan struct{} {
 		s.slots[cluster] = make(chan struct{}, perMember)
 	}
 	return s.slots[cluster]
+}
+
+// blind is for a target whose pods cannot be read now.
+func (s *sampler) blind(ref templates.Ref) {
+	s.with(ref, func(state *sampling) { state.looked = true })
+}
+
+// comparable says whether rival can be believed, which after a start it cannot until the namespace's other targets have
+// been looked at. neighbours is called only until then.
+func (s *sampler) comparable(ref templates.Ref, neighbours func() []templates.Ref) (compared bool) {
+	if s.with(ref, func(state *sampling) { compared = state.compared }); compared {
+		return true
+	}
+	others := neighbours()
+	s.with(ref, func(state *sampling) {
+		known := s.states[ref.Namespace]
+		compared = !slices.ContainsFunc(others, func(other templates.Ref) bool { return known[other] == nil || !known[other].looked })
+		state.compared = compared
+	})
+	return compared
 }
 
 // rival names another FederatedHPA whose target selects one of the sites' pods, or nothing.

@@ -13,9 +13,12 @@ import (
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/samples"
 	"github.com/tideway-io/tideway/pkg/internal/targets"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
 const (
@@ -37,6 +40,10 @@ func (p *pass) sample(ctx context.Context, object *autoscalingv1alpha1.Federated
 	now := p.in.Now
 	basis := basis{autoscaler: object.UID, generation: object.Generation, target: p.target.object.GetUID(), count: count}
 	sites, due := p.sampler.take(p.ref, basis)
+	if sites != nil && now.Sub(due) < 2*settlePatience && !p.sampler.comparable(p.ref, func() []templates.Ref { return p.neighbours(ctx) }) {
+		p.wakeAt(now.Add(settlePoll))
+		return nil, nil
+	}
 	if sites != nil || due.After(now) {
 		p.wakeAt(due)
 		return sites, nil
@@ -48,6 +55,7 @@ func (p *pass) sample(ctx context.Context, object *autoscalingv1alpha1.Federated
 		return nil, nil
 	}
 	if problem != nil {
+		p.sampler.blind(p.ref)
 		p.wakeAt(now.Add(min(p.Autoscaling.Period, 2*time.Second)))
 		return nil, problem
 	}
@@ -59,6 +67,34 @@ func (p *pass) sample(ctx context.Context, object *autoscalingv1alpha1.Federated
 		},
 	})
 	return nil, nil
+}
+
+// neighbours are the targets of the namespace's FederatedHPAs.
+func (p *pass) neighbours(ctx context.Context) (refs []templates.Ref) {
+	var all autoscalingv1alpha1.FederatedHPAList
+	_ = p.cache.List(ctx, &all, client.InNamespace(p.ref.Namespace), client.UnsafeDisableDeepCopy) // this cache has just been read
+	for i := range all.Items {
+		if all.Items[i].DeletionTimestamp == nil {
+			refs = append(refs, targets.Of(&all.Items[i]))
+		}
+	}
+	return refs
+}
+
+// running is the count that the metrics are about. On a hub, it stays above the template's while pods drain.
+func (p *pass) running(ctx context.Context) int32 {
+	count := p.in.Live[replicas.Count]
+	if p.Dispatcher == nil || p.target == nil || count <= 0 {
+		return count
+	}
+	if plan, reports := p.Dispatcher.Reports(p.measured(ctx).ref); plan != nil {
+		for cluster, target := range plan.Targets {
+			if target.Guarded && reports[cluster].State == dispatch.Waiting {
+				return max(count, plan.InForce(reports))
+			}
+		}
+	}
+	return count
 }
 
 // measured is the workload whose pods are sampled. On a hub, a ReplicaTemplate has none but those of its mirror.
@@ -78,7 +114,7 @@ func (p *pass) places(ctx context.Context, measured *target, count int32) (place
 		return []place{{autoscale.Site{Cluster: "this cluster", Share: count}, p.local}}, nil, false
 	}
 	template := measured.object
-	plan, _ := p.Dispatcher.Reports(measured.ref)
+	plan, reports := p.Dispatcher.Reports(measured.ref)
 	switch {
 	case measured.ref.GroupKind == targets.ReplicaTemplate:
 		return nil, autoscale.Unable("FailedGetBinding", fmt.Sprintf("no workload mirrors %s, so there are no pods to measure", p.ref)), true
@@ -87,12 +123,16 @@ func (p *pass) places(ctx context.Context, measured *target, count int32) (place
 		return nil, problem, policy.ClaimOn(template) != (policy.Claim{}) || p.in.Now.Sub(template.GetCreationTimestamp().Time) < settlePatience
 	case plan.Origin.Template != template.GetUID() || plan.Origin.Generation != template.GetGeneration():
 		return nil, autoscale.Unable("FailedGetBinding", "the binding is behind the workload; see the workload's Events"), true
+	case plan.Frozen() != "":
+		return nil, autoscale.Unable("FailedGetBinding", "no member would get a new count: "+plan.Frozen()), false
 	case !plan.Origin.Placed:
 		return nil, autoscale.Unable("FailedGetTargetClusters", "the workload's count is not placed; see its binding's Scheduled condition"), false
 	}
 	for _, name := range slices.Sorted(maps.Keys(plan.Targets)) {
 		target := plan.Targets[name]
-		if target.Leaving() {
+		if report := reports[name]; report.State == dispatch.Waiting && count > p.in.Live[replicas.Count] {
+			target.Share = report.Copy.Own(target.Share)
+		} else if target.Leaving() {
 			continue
 		}
 		next := place{site: autoscale.Site{Cluster: name, Share: target.Share}}

@@ -62,7 +62,9 @@ func answerAsPod(ctx context.Context, connect *http.Request, reader *bufio.Reade
 	if _, err := io.Copy(io.Discard, request.Body); err != nil {
 		return err
 	}
-	return app.answer(ctx, pod, request, connect.URL.Port()).Write(conn)
+	response := app.answer(ctx, pod, request, connect.URL.Port())
+	defer response.Body.Close()
+	return response.Write(conn)
 }
 
 func podAt(ctx context.Context, client kubernetes.Interface, ip string) *corev1.Pod {

@@ -249,7 +249,8 @@ func TestNamespaceGoesUnlessTheMemberUsesIt(t *testing.T) {
 	s.kubectl(hub, "delete", namespace)
 	s.awaitEach(namespace, managed+"{.status.phase}", absent, "Active", absent)
 	s.check(member2, "deployments", "{.items[*].metadata.name}", "theirs")
-	for _, name := range []string{s.namespace + "-local", "tideway-system", "karmada-es-member1"} {
+	for _, name := range []string{s.namespace + "-local", "karmada-es-member1"} {
 		s.check(member1, "namespaces/"+name, uid, absent)
 	}
+	s.check(member1, "namespaces/karmada-cluster", managed, "")
 }

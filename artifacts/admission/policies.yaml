@@ -53,7 +53,7 @@ spec:
   validations:
   - expression: "false"
     reason: Forbidden
-    message: this object is protected; to delete it, first remove its label resourcetemplate.karmada.io/deletion-protected
+    message: This resource is protected; to delete it, first remove its label resourcetemplate.karmada.io/deletion-protected
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

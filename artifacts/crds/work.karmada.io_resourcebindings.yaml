@@ -819,6 +819,18 @@ spec:
                     description: ReplicaScheduling says how replicas are shared. When
                       absent, every cluster runs the full count.
                     properties:
+                      maxReplicasPerCluster:
+                        description: MaxReplicasPerCluster is the greatest share of
+                          any cluster.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      minReplicasPerCluster:
+                        description: MinReplicasPerCluster is the least share of every
+                          selected cluster, as far as the total allows.
+                        format: int32
+                        minimum: 0
+                        type: integer
                       replicaDivisionPreference:
                         description: ReplicaDivisionPreference is Weighted, the default,
                           or Aggregated, for as few clusters as have room.
@@ -835,6 +847,19 @@ spec:
                         - Duplicated
                         - Divided
                         type: string
+                      returnAfterSeconds:
+                        description: ReturnAfterSeconds is how long a cluster must
+                          be well, after a spill or a failover, before its replicas
+                          return.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      spillAfterSeconds:
+                        description: SpillAfterSeconds is how long pods may be unschedulable
+                          before their replicas move to clusters with room.
+                        format: int32
+                        minimum: 0
+                        type: integer
                       weightPreference:
                         description: WeightPreference gives the weights. When absent,
                           they are equal.
@@ -853,6 +878,18 @@ spec:
                               description: StaticClusterWeight is the weight of each
                                 cluster in a set.
                               properties:
+                                maxReplicas:
+                                  description: MaxReplicas replaces maxReplicasPerCluster
+                                    for these clusters.
+                                  format: int32
+                                  minimum: 0
+                                  type: integer
+                                minReplicas:
+                                  description: MinReplicas replaces minReplicasPerCluster
+                                    for these clusters.
+                                  format: int32
+                                  minimum: 0
+                                  type: integer
                                 targetCluster:
                                   description: TargetCluster selects the clusters.
                                   properties:
@@ -966,9 +1003,23 @@ spec:
                               - targetCluster
                               - weight
                               type: object
+                              x-kubernetes-validations:
+                              - message: maxReplicas must be at least minReplicas
+                                rule: '!has(self.minReplicas) || !has(self.maxReplicas)
+                                  || self.minReplicas <= self.maxReplicas'
+                            maxItems: 4096
                             type: array
                         type: object
                     type: object
+                    x-kubernetes-validations:
+                    - message: maxReplicasPerCluster must be at least minReplicasPerCluster
+                      rule: '!has(self.minReplicasPerCluster) || !has(self.maxReplicasPerCluster)
+                        || self.minReplicasPerCluster <= self.maxReplicasPerCluster'
+                    - message: limits per cluster and spillAfterSeconds need replicaSchedulingType
+                        Divided
+                      rule: self.?replicaSchedulingType.orValue('Divided') == 'Divided'
+                        || !has(self.minReplicasPerCluster) && !has(self.maxReplicasPerCluster)
+                        && !has(self.spillAfterSeconds)
                   spreadConstraints:
                     description: SpreadConstraints bound the number of clusters, regions,
                       zones or providers.

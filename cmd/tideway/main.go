@@ -50,6 +50,8 @@ func hubCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringSliceVar(&options.SkippedNamespaces, "skipped-propagating-namespaces", []string{hub.DefaultSkippedNamespaces}, "regular expressions for the namespaces that stay on the hub")
 	flags.StringVar(&options.SkippedAPIs, "skipped-propagating-apis", "", "kinds that stay on the hub, as in 'batch;v1/Secret;apps/v1/DaemonSet,ReplicaSet'")
+	flags.Float64Var(&options.EvictionRate, "resource-eviction-rate", hub.DefaultEvictionRate, "how many workloads may begin to fail over in a second, after the first five")
+	flags.BoolVar(&options.EnforceQuotas, "enforce-federated-quotas", false, "refuse a placement that would exceed a FederatedResourceQuota's overall limit")
 	return command
 }
 

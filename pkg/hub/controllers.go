@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +16,11 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/controller/binding"
 	"github.com/tideway-io/tideway/pkg/internal/controller/cluster"
 	policycontroller "github.com/tideway-io/tideway/pkg/internal/controller/policy"
+	"github.com/tideway-io/tideway/pkg/internal/controller/quota"
+	"github.com/tideway-io/tideway/pkg/internal/controller/rebalancer"
 	"github.com/tideway-io/tideway/pkg/internal/controller/scaling"
 	"github.com/tideway-io/tideway/pkg/internal/controller/status"
+	"github.com/tideway-io/tideway/pkg/internal/controller/validity"
 	"github.com/tideway-io/tideway/pkg/internal/controller/watchdog"
 	"github.com/tideway-io/tideway/pkg/internal/cron"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
@@ -34,6 +38,9 @@ type settings struct {
 	webhook     *url.URL
 	autoscaling autoscale.Settings
 	cronHPAZone string
+
+	evictionRate  float64
+	enforceQuotas bool
 }
 
 func (o Options) parse() (s settings, err error) {
@@ -48,6 +55,9 @@ func (o Options) parse() (s settings, err error) {
 	}
 	if err := s.autoscaling.Check(); err != nil {
 		return s, err
+	}
+	if s.evictionRate, s.enforceQuotas = cmp.Or(o.EvictionRate, DefaultEvictionRate), o.EnforceQuotas; !(s.evictionRate > 0) {
+		return s, fmt.Errorf("the eviction rate must be above zero, not %v", o.EvictionRate)
 	}
 	if o.SkippedNamespaces == nil {
 		o.SkippedNamespaces = []string{DefaultSkippedNamespaces}
@@ -95,12 +105,17 @@ func setupHub(ctx context.Context, p process) error {
 		return err
 	}
 	dispatcher := dispatch.New(ctx, identity)
-	bindings, err := binding.Setup(ctx, p.mgr, binding.Options{Store: p.store, Dispatcher: dispatcher, Events: p.events, Skip: p.skip})
+	bindings, err := binding.Setup(ctx, p.mgr, binding.Options{
+		Store: p.store, Dispatcher: dispatcher, Events: p.events, Skip: p.skip, EvictionRate: p.evictionRate, EnforceQuotas: p.enforceQuotas,
+	})
 	if err != nil {
 		return err
 	}
 	return errors.Join(
-		cluster.Setup(ctx, p.mgr, cluster.Options{Live: p.live, Events: p.events, Use: dispatcher.Use, InUse: bindings.InUse}),
+		cluster.Setup(ctx, p.mgr, cluster.Options{Live: p.live, Events: p.events, Use: dispatcher.Use, InUse: bindings.InUse, Part: dispatcher.ReleaseHolds}),
+		quota.Setup(ctx, p.mgr, quota.Options{Dispatcher: dispatcher, Enforced: p.enforceQuotas}),
+		rebalancer.Setup(ctx, p.mgr),
+		validity.Setup(ctx, p.mgr),
 		policycontroller.Setup(ctx, p.mgr, policycontroller.Options{Store: p.store, Skip: p.skip, Revisit: bindings.Revisit}),
 		status.Setup(ctx, p.mgr, status.Options{Store: p.store, Dispatcher: dispatcher, Events: p.events, Live: p.live}),
 		p.setupScaling(ctx, dispatcher),

@@ -34,7 +34,7 @@ type Options struct {
 	HealthProbeBindAddress string
 	// LeaderElect makes the controllers wait for a lease, so that several processes can stand by.
 	LeaderElect bool
-	// WebhookURL is where the API server reaches this process to have schedules checked. Empty is off.
+	// WebhookURL is where the API server reaches this process to have schedules and scripts checked. Empty is off.
 	WebhookURL string
 	// SkippedNamespaces are regular expressions for the whole names of namespaces that are not propagated. Nil means
 	// DefaultSkippedNamespaces.
@@ -46,7 +46,14 @@ type Options struct {
 	Autoscaling *Autoscaling
 	// CronHPATimeZone is the IANA zone of every CronHPA's schedules. Empty is UTC.
 	CronHPATimeZone string
+	// EvictionRate is how many workloads may begin to fail over in a second. Zero means DefaultEvictionRate.
+	EvictionRate float64
+	// EnforceQuotas has a placement refused that would exceed a FederatedResourceQuota's overall limit.
+	EnforceQuotas bool
 }
+
+// DefaultEvictionRate is one workload every two seconds.
+const DefaultEvictionRate = 0.5
 
 // Autoscaling holds what Kubernetes' controller manager takes as its --horizontal-pod-autoscaler-* flags.
 type Autoscaling struct {

@@ -57,6 +57,6 @@ func TestAdmissionNamesTheMistake(t *testing.T) {
 	refused(t, "cannot change")(s.try(hub, "", "patch", "pp/p", "--type=merge", "-p", `{"spec":{"schedulerName":"x"}}`))
 
 	s.kubectl(hub, "label", settings, "resourcetemplate.karmada.io/deletion-protected=Always")
-	refused(t, "is protected")(s.try(hub, "", "delete", settings))
+	refused(t, "This resource is protected")(s.try(hub, "", "delete", settings))
 	s.kubectl(hub, "label", settings, "resourcetemplate.karmada.io/deletion-protected-")
 }

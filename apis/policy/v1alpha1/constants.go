@@ -34,6 +34,10 @@ const (
 	ReasonAccepted      = "Accepted"
 	ReasonInvalidSpec   = "InvalidSpec"
 	ReasonKindNotServed = "KindNotServed"
+	// ReasonMissingReference means that an override policy or a priority class that is named does not exist.
+	ReasonMissingReference = "MissingReference"
+	// ReasonNotApplied means that a member does not have its part of a quota.
+	ReasonNotApplied = "NotApplied"
 
 	ConditionFullySupported = "FullySupported"
 	ReasonAllFieldsActedOn  = "AllFieldsActedOn"

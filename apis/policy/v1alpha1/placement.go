@@ -117,6 +117,9 @@ const (
 )
 
 // ReplicaSchedulingStrategy says how clusters share a workload's replicas.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.minReplicasPerCluster) || !has(self.maxReplicasPerCluster) || self.minReplicasPerCluster <= self.maxReplicasPerCluster",message="maxReplicasPerCluster must be at least minReplicasPerCluster"
+// +kubebuilder:validation:XValidation:rule="self.?replicaSchedulingType.orValue('Divided') == 'Divided' || !has(self.minReplicasPerCluster) && !has(self.maxReplicasPerCluster) && !has(self.spillAfterSeconds)",message="limits per cluster and spillAfterSeconds need replicaSchedulingType Divided"
 type ReplicaSchedulingStrategy struct {
 	// ReplicaSchedulingType is Duplicated, for the full count in every cluster, or Divided, for a share in each.
 	// +optional
@@ -128,6 +131,23 @@ type ReplicaSchedulingStrategy struct {
 	// WeightPreference gives the weights. When absent, they are equal.
 	// +optional
 	WeightPreference *ClusterPreferences `json:"weightPreference,omitempty"`
+
+	// MinReplicasPerCluster is the least share of every selected cluster, as far as the total allows.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	MinReplicasPerCluster *int32 `json:"minReplicasPerCluster,omitempty"`
+	// MaxReplicasPerCluster is the greatest share of any cluster.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	MaxReplicasPerCluster *int32 `json:"maxReplicasPerCluster,omitempty"`
+	// SpillAfterSeconds is how long pods may be unschedulable before their replicas move to clusters with room.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	SpillAfterSeconds *int32 `json:"spillAfterSeconds,omitempty"`
+	// ReturnAfterSeconds is how long a cluster must be well, after a spill or a failover, before its replicas return.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	ReturnAfterSeconds *int32 `json:"returnAfterSeconds,omitempty"`
 }
 
 // ReplicaSchedulingType says whether replicas are repeated or shared.
@@ -155,6 +175,7 @@ type ClusterPreferences struct {
 	// StaticWeightList gives fixed weights. A cluster takes the largest that matches it, and no replicas if none
 	// does. If no cluster is matched, all weigh the same.
 	// +optional
+	// +kubebuilder:validation:MaxItems=4096
 	StaticWeightList []StaticClusterWeight `json:"staticWeightList,omitempty"`
 	// DynamicWeight weighs clusters by their free capacity, in place of the static list.
 	// +optional
@@ -162,12 +183,22 @@ type ClusterPreferences struct {
 }
 
 // StaticClusterWeight is the weight of each cluster in a set.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas",message="maxReplicas must be at least minReplicas"
 type StaticClusterWeight struct {
 	// TargetCluster selects the clusters.
 	TargetCluster ClusterAffinity `json:"targetCluster"`
 	// Weight is relative to the other clusters' weights.
 	// +kubebuilder:validation:Minimum=1
 	Weight int64 `json:"weight"`
+	// MinReplicas replaces minReplicasPerCluster for these clusters.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	MinReplicas *int32 `json:"minReplicas,omitempty"`
+	// MaxReplicas replaces maxReplicasPerCluster for these clusters.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	MaxReplicas *int32 `json:"maxReplicas,omitempty"`
 }
 
 // DynamicWeightFactor is a measure that weighs clusters.

@@ -213,8 +213,8 @@ type SchedulePriority struct {
 
 // PolicyStatus says whether a policy is in effect.
 type PolicyStatus struct {
-	// Conditions holds Ready, which is False for a policy that is invalid or names a kind that the hub does not
-	// serve, and FullySupported, which names the fields that are accepted but not acted on.
+	// Conditions holds Ready, which is False for a policy that is invalid or names something that the hub lacks. A
+	// propagation policy also has FullySupported, which names the fields that are accepted but not acted on.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

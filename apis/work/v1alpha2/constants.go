@@ -33,6 +33,24 @@ const (
 // AppliedPlacementAnnotation holds, on a binding, the JSON of the placement that last succeeded.
 const AppliedPlacementAnnotation = "policy.karmada.io/applied-placement"
 
+// Keys that tie a workload's binding to those of its dependencies.
+const (
+	// DependenciesAnnotation holds, on the workload's, a JSON list of references.
+	DependenciesAnnotation = "resourcebinding.karmada.io/dependencies"
+	// DependedByLabelPrefix and a hash of the workload's binding's name make a label on the dependency's.
+	DependedByLabelPrefix = "resourcebinding.karmada.io/depended-by-"
+	// DependenciesFinalizer is on a binding that has dependencies.
+	DependenciesFinalizer = "karmada.io/binding-dependencies-distributor"
+)
+
+// The reasons and producers of an eviction.
+const (
+	EvictionTaintUntolerated   = "TaintUntolerated"
+	EvictionApplicationFailure = "ApplicationFailure"
+	ProducerTaintManager       = "TaintManager"
+	ProducerApplication        = "resource-binding-application-failover-controller"
+)
+
 // Finalizers that hold a deleted binding until its copies are gone.
 const (
 	ResourceBindingFinalizer        = "karmada.io/binding-controller"
@@ -45,6 +63,7 @@ const (
 	ReasonSuccess        = "Success"
 	ReasonNoClusterFit   = "NoClusterFit"
 	ReasonUnschedulable  = "Unschedulable"
+	ReasonQuotaExceeded  = "QuotaExceeded"
 	ReasonSchedulerError = "SchedulerError"
 
 	ConditionFullyApplied     = "FullyApplied"

@@ -6,23 +6,11 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 )
 
 // ModeAnnotation on a Duplicated workload is "sum" for the members' counts added up, or "per-cluster" for those of
 // the member that is furthest behind.
 const ModeAnnotation = "tideway.io/status"
-
-// The kinds whose status is aggregated.
-var (
-	DeploymentKind  = schema.GroupKind{Group: "apps", Kind: "Deployment"}
-	StatefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
-)
-
-// largestItem bounds a status that is copied into a binding, which must hold one for every member.
-const largestItem = 16 << 10
 
 // Input is one generation of a template, as the members have it.
 type Input struct {
@@ -49,15 +37,13 @@ type Member struct {
 	// Problem is why it cannot be given that.
 	Problem    string
 	Generation int64
-	// Status is JSON, or nil.
-	Status []byte
+	// Status is JSON, or nil. Object is the whole copy, and is there only if a script needs it.
+	Status, Object []byte
 }
 
-// progress is the part of a status that Deployments and StatefulSets share. Its JSON is a binding's status item.
+// progress is the part of a status that Deployments and StatefulSets share.
 type progress struct {
-	Generation         int64 `json:"generation,omitempty"`
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	TemplateGeneration int64 `json:"resourceTemplateGeneration,omitempty"`
 	Replicas           int32 `json:"replicas,omitempty"`
 	Current            int32 `json:"currentReplicas,omitempty"`
 	Updated            int32 `json:"updatedReplicas,omitempty"`
@@ -79,29 +65,6 @@ func (p *progress) add(other progress) {
 	p.Ready += other.Ready
 	p.Available += other.Available
 	p.Unavailable += other.Unavailable
-}
-
-// Item returns one copy's status and health, for its binding. generation is the template's.
-func Item(kind schema.GroupKind, m Member, generation int64) ([]byte, workv1alpha2.ResourceHealth) {
-	switch {
-	case !m.Exists:
-		return nil, workv1alpha2.ResourceUnknown
-	case kind != DeploymentKind && kind != StatefulSetKind:
-		if len(m.Status) > largestItem {
-			return nil, workv1alpha2.ResourceHealthy
-		}
-		return m.Status, workv1alpha2.ResourceHealthy
-	}
-	p := decode[progress](m.Status)
-	if p.Generation = m.Generation; m.Current {
-		p.TemplateGeneration = generation
-	}
-	health := workv1alpha2.ResourceUnhealthy
-	if p.ObservedGeneration >= m.Generation && p.Updated >= m.Desired && p.Available >= p.Updated {
-		health = workv1alpha2.ResourceHealthy
-	}
-	status, _ := json.Marshal(p) // numbers always encode
-	return status, health
 }
 
 // rollout is what the members of a workload amount to.

@@ -11,7 +11,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"pgregory.net/rapid"
 
-	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/build"
 	"github.com/tideway-io/tideway/pkg/internal/build/property"
 )
@@ -131,16 +130,5 @@ func TestStatefulSet(t *testing.T) {
 		if got := fmt.Sprintf("%d %d/%d %s>%s", s.ObservedGeneration, s.UpdatedReplicas, s.ReadyReplicas, s.CurrentRevision, s.UpdateRevision); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
-	}
-}
-
-func TestItem(t *testing.T) {
-	status, health := Item(DeploymentKind, member(2, 2, 1), 7)
-	const want = `{"generation":1,"observedGeneration":1,"resourceTemplateGeneration":7,"replicas":2,"updatedReplicas":2,"readyReplicas":1,"availableReplicas":1}`
-	if string(status) != want || health != workv1alpha2.ResourceUnhealthy {
-		t.Errorf("got %s, %s", status, health)
-	}
-	if status, health = Item(DeploymentKind, silent, 7); status != nil || health != workv1alpha2.ResourceUnknown {
-		t.Errorf("a silent member has %s, %s", status, health)
 	}
 }

@@ -35,8 +35,8 @@ func (t *Tally) AddNode(node *corev1.Node) {
 	if t.free == nil {
 		t.free = map[string]corev1.ResourceList{}
 	}
-	t.free[node.Name] = add(corev1.ResourceList{}, node.Status.Allocatable)
-	t.summary.Allocatable = add(t.summary.Allocatable, node.Status.Allocatable)
+	t.free[node.Name] = Sum(corev1.ResourceList{}, node.Status.Allocatable)
+	t.summary.Allocatable = Sum(t.summary.Allocatable, node.Status.Allocatable)
 }
 
 // AddPod counts an unfinished pod that waits for a node, or runs on one whose resources count.
@@ -47,9 +47,9 @@ func (t *Tally) AddPod(pod *corev1.Pod) {
 	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
 	requests[corev1.ResourcePods] = *resource.NewQuantity(1, resource.DecimalSI)
 	if pod.Spec.NodeName == "" {
-		t.summary.Allocating = add(t.summary.Allocating, requests)
+		t.summary.Allocating = Sum(t.summary.Allocating, requests)
 	} else if free, counted := t.free[pod.Spec.NodeName]; counted {
-		t.summary.Allocated = add(t.summary.Allocated, requests)
+		t.summary.Allocated = Sum(t.summary.Allocated, requests)
 		for name, request := range requests {
 			left := free[name]
 			left.Sub(request)
@@ -91,7 +91,8 @@ func defaultModels() []clusterv1alpha1.ResourceModel {
 	return models
 }
 
-func add(sum, more corev1.ResourceList) corev1.ResourceList {
+// Sum adds to the first list, which may be nil, and returns it.
+func Sum(sum, more corev1.ResourceList) corev1.ResourceList {
 	if sum == nil {
 		sum = corev1.ResourceList{}
 	}

@@ -1,12 +1,16 @@
 package capacity
 
 import (
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/build"
 )
 
@@ -37,5 +41,59 @@ func TestOnlyUsableNodesAndUnfinishedPodsCount(t *testing.T) {
 			allocatableModelings: [{grade: 0}, {grade: 1, count: 1}, {grade: 2}, {grade: 3, count: 1}, {grade: 4}, {grade: 5}, {grade: 6}, {grade: 7}, {grade: 8}]`)
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func binding(text string) *workv1alpha2.ResourceBindingSpec {
+	return new(build.YAML[workv1alpha2.ResourceBindingSpec](text))
+}
+
+func TestFreeLessWhatIsReserved(t *testing.T) {
+	cluster := new(build.YAML[clusterv1alpha1.Cluster](`{status: {resourceSummary: {
+		allocatable: {cpu: 10, memory: 50Gi, pods: 110}, allocated: {cpu: 3, memory: 6Gi, pods: 40}, allocating: {cpu: 1, pods: 1}}}}`))
+	for spec, want := range map[string]int32{
+		"{replicaRequirements: {resourceRequest: {cpu: 750m, memory: 4Gi}}}": 8, "{}": 69,
+		"{replicaRequirements: {resourceRequest: {example.com/gpu: 1}}}": 0, "{replicaRequirements: {resourceRequest: {memory: 8Ei}}}": 0,
+		"{components: [{name: a, replicas: 1}, {name: b, replicas: 3, replicaRequirements: {resourceRequest: {cpu: 1}}}]}": 2,
+	} {
+		if got := Free(cluster, RequestOf(binding(spec)), nil); got != want {
+			t.Errorf("%s: got %d, want %d", spec, got, want)
+		}
+	}
+
+	var ledger Ledger
+	request, now := RequestOf(binding("{replicaRequirements: {resourceRequest: {cpu: 1}}}")), time.Unix(0, 0)
+	expect := func(when string, want int32) {
+		t.Helper()
+		if got := Free(cluster, request, ledger.Reserved("a", now)); got != want {
+			t.Errorf("%s: got %d, want %d", when, got, want)
+		}
+	}
+	ledger.Reserve("a", request, 4, now)
+	ledger.Reserve("a", request, 1, now).Cancel()
+	ledger.Surveyed("a", now)
+	expect("after a survey that came too soon", 2)
+	now = now.Add(2 * lag)
+	ledger.Reserve("a", request, 1, now)
+	ledger.Surveyed("a", now)
+	expect("after a later one", 5)
+	now = now.Add(2 * lifetime)
+	expect("with no survey at all", 6)
+}
+
+func TestQuotaRefusesOnlyGrowth(t *testing.T) {
+	quota := new(build.YAML[policyv1alpha1.FederatedResourceQuota]("{metadata: {name: q}, spec: {overall: {requests.cpu: 2, pods: 9}}}"))
+	usage := func(count int32) Usage {
+		u := Usage{}
+		u.Add(binding("{replicaRequirements: {resourceRequest: {cpu: 500m}}}"), []workv1alpha2.TargetCluster{{Replicas: count}})
+		return u
+	}
+	for _, c := range []struct {
+		before, after int32
+		refused       bool
+	}{{0, 4, false}, {4, 5, true}, {9, 8, false}, {9, 9, false}} {
+		if got := Exceeds(quota, usage(c.before), usage(c.after)); strings.Contains(got, "2500m of requests.cpu") != c.refused || (got != "") != c.refused {
+			t.Errorf("from %d to %d: got %q", c.before, c.after, got)
+		}
 	}
 }

@@ -36,6 +36,10 @@ type object struct {
 	client dynamic.ResourceInterface
 }
 
+func (s *session) object(k *kind, ref templates.Ref) object {
+	return object{session: s, kind: k, ref: ref, client: s.connection.Dynamic.Resource(k.Resource).Namespace(ref.Namespace)}
+}
+
 // live returns nil if there is no such object.
 func (o object) live(ctx context.Context) (*unstructured.Unstructured, error) {
 	live, err := o.client.Get(ctx, o.ref.Name, metav1.GetOptions{})
@@ -56,7 +60,15 @@ func (o object) apply(ctx context.Context, m *render.Manifest, v *visit) error {
 		return err
 	}
 	ours := held != nil && held.hub == o.hub && !held.terminating
-	if ours && held.hash == m.Hash {
+	if ours && held.hash == m.Hash && m.Merges() {
+		merged, live, err := o.merged(ctx, desired, m)
+		if err != nil {
+			return err
+		} else if live != nil && within(merged.Object, live.Object) {
+			v.verified = held
+			return nil
+		}
+	} else if ours && held.hash == m.Hash {
 		if intact, err := o.intact(ctx, held, desired, m.Retained); intact || err != nil {
 			if intact {
 				v.verified = held
@@ -75,7 +87,7 @@ func (o object) apply(ctx context.Context, m *render.Manifest, v *visit) error {
 	var written *Copy
 	var err error
 	switch {
-	case ours && m.Retained == nil:
+	case ours && m.Retained == nil && !m.Merges():
 		desired.SetUID(held.UID)
 		written, err = o.send(ctx, desired)
 	case held == nil && v.failures == 0:
@@ -93,9 +105,26 @@ func (o object) apply(ctx context.Context, m *render.Manifest, v *visit) error {
 	return err
 }
 
+// merged reads the copy, and returns the manifest with what is retained of that. Both are nil if there is no copy.
+func (o object) merged(ctx context.Context, desired *unstructured.Unstructured, m *render.Manifest) (merged, live *unstructured.Unstructured, err error) {
+	if live, err = o.live(ctx); live == nil || err != nil {
+		return nil, nil, err
+	}
+	if merged = desired; m.Merges() {
+		if merged, err = m.Merge(desired, live); err != nil {
+			return nil, nil, err
+		}
+	}
+	// Leaving a retained count out would reset it.
+	if count, found, _ := unstructured.NestedInt64(live.Object, m.Retained...); found {
+		err = unstructured.SetNestedField(merged.Object, count, m.Retained...)
+	}
+	return merged, live, err
+}
+
 // applyOverLive takes the careful way: it reads the object first, and writes on condition that it has not changed.
 func (o object) applyOverLive(ctx context.Context, desired *unstructured.Unstructured, m *render.Manifest) (*Copy, error) {
-	live, err := o.live(ctx)
+	merged, live, err := o.merged(ctx, desired, m)
 	if err != nil {
 		return nil, err
 	}
@@ -114,15 +143,9 @@ func (o object) applyOverLive(ctx context.Context, desired *unstructured.Unstruc
 			return nil, fmt.Errorf("adopting the member's object: %w", err)
 		}
 	}
-	// Leaving a retained count out would reset it.
-	if count, found, _ := unstructured.NestedInt64(live.Object, m.Retained...); found {
-		if err := unstructured.SetNestedField(desired.Object, count, m.Retained...); err != nil {
-			return nil, err
-		}
-	}
-	desired.SetUID(live.GetUID())
-	desired.SetResourceVersion(live.GetResourceVersion())
-	return o.send(ctx, desired)
+	merged.SetUID(live.GetUID())
+	merged.SetResourceVersion(live.GetResourceVersion())
+	return o.send(ctx, merged)
 }
 
 func (o object) send(ctx context.Context, desired *unstructured.Unstructured) (*Copy, error) {

@@ -26,6 +26,8 @@ type Copy struct {
 	hash        render.Hash
 	// owned is the set of fields that our apply still owns. Whoever changes or removes one takes it out of the set.
 	owned string
+	// whole is the object's JSON, if a script needs it.
+	whole []byte
 }
 
 func copyOf(object *unstructured.Unstructured, replicasPath []string) *Copy {

@@ -118,8 +118,9 @@ func (d *Dispatcher) Set(plan *Plan) {
 	}
 	// A binding that was written is news. The first plan for one that was not is the re-check after a start.
 	priority := queue.PriorityOf(old == nil && !plan.Fresh)
+	sameKind := old != nil && old.GVK == plan.GVK && slices.Equal(old.ReplicasPath, plan.ReplicasPath) && reflect.DeepEqual(old.Rules.Scripts, plan.Rules.Scripts)
 	for cluster, target := range plan.Targets {
-		if was, known := before[cluster]; known && was.sameOrder(target) && old.GVK == plan.GVK && slices.Equal(old.ReplicasPath, plan.ReplicasPath) {
+		if was, known := before[cluster]; known && was.sameOrder(target) && sameKind {
 			target.serial = was.serial
 		} else {
 			d.serial++
@@ -133,7 +134,7 @@ func (d *Dispatcher) Set(plan *Plan) {
 			d.sessions[cluster].push(queue.Recheck, plan.Ref)
 		}
 	}
-	changed := old == nil || !reflect.DeepEqual(old.Origin, plan.Origin) || !reflect.DeepEqual(old.Targets, plan.Targets)
+	changed := !sameKind || !reflect.DeepEqual(old.Origin, plan.Origin) || !maps.EqualFunc(old.Targets, plan.Targets, Target.equal)
 	if changed {
 		d.plans[plan.Ref] = plan
 	}

@@ -2,11 +2,15 @@ package dispatch
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"maps"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
@@ -74,6 +78,48 @@ func (d *Dispatcher) Patch(ctx context.Context, plan *Plan, cluster string, merg
 		Patch(ctx, plan.Ref.Name, types.MergePatchType, mergePatch, metav1.PatchOptions{FieldManager: templates.FieldManager})
 	if err == nil {
 		k.copies.Observe(written)
+	}
+	return err
+}
+
+// release returns the patch that gives a held copy its count back, or nil.
+func (k *kind) release(held *Copy) ([]byte, error) {
+	if held.HeldBy == "" || k.ReplicasPath == nil {
+		return nil, nil
+	}
+	count := held.Own(1)
+	_, marks := held.Hold(count, nil)
+	patch := marks.Patch(held.ResourceVersion)
+	if err := unstructured.SetNestedField(patch.Object, int64(count), k.ReplicasPath...); err != nil {
+		return nil, err
+	}
+	return json.Marshal(patch.Object)
+}
+
+func (o object) releaseHold(ctx context.Context, held *Copy) error {
+	patch, err := o.kind.release(held)
+	if patch != nil {
+		_, err = o.client.Patch(ctx, o.ref.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: templates.FieldManager})
+	}
+	return client.IgnoreNotFound(err)
+}
+
+// ReleaseHolds restores what is held in a member that is leaving the fleet, since nothing would afterwards. It does
+// nothing if the member cannot be reached.
+func (d *Dispatcher) ReleaseHolds(ctx context.Context, cluster string) (err error) {
+	s := d.session(cluster)
+	if s == nil {
+		return nil
+	}
+	s.own.Lock()
+	kinds := maps.Clone(s.kinds)
+	s.own.Unlock()
+	for _, k := range kinds {
+		for name, held := range k.copies.Snapshot() {
+			if held.hub == d.hub && held.HeldBy != "" {
+				err = errors.Join(err, s.object(k, templates.Ref{Namespace: name.Namespace, Name: name.Name}).releaseHold(ctx, held))
+			}
+		}
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -22,6 +23,8 @@ type kind struct {
 	templates.Kind
 	copies *watch.Cache[Copy]
 	stop   context.CancelFunc
+	// whole is true if the copies are kept whole.
+	whole bool
 }
 
 // kind starts watching a kind when it is first needed.
@@ -30,17 +33,17 @@ func (s *session) kind(ctx context.Context, plan *Plan) (*kind, error) {
 	k := s.kinds[plan.GVK]
 	s.own.Unlock()
 	if k != nil {
-		if plan.ReplicasPath == nil || slices.Equal(k.ReplicasPath, plan.ReplicasPath) {
+		if k == s.namespaces || (plan.ReplicasPath == nil || slices.Equal(k.ReplicasPath, plan.ReplicasPath)) && (k.whole || !plan.Rules.NeedsWhole()) {
 			return k, nil
 		}
-		s.forget(k) // its cache has the counts from another field
+		s.forget(k) // its cache has the counts from another field, or too little
 	}
 	found, err := templates.Discover(ctx, s.connection.Typed.Discovery().RESTClient(), plan.GVK)
 	if err != nil {
 		return nil, err
 	}
 	found.ReplicasPath = plan.ReplicasPath
-	return s.watch(found), nil
+	return s.watch(found, plan.Rules.NeedsWhole()), nil
 }
 
 // forget ends a watch. The next visit looks the kind up again.
@@ -53,20 +56,27 @@ func (s *session) forget(k *kind) {
 	}
 }
 
-func (s *session) watch(found templates.Kind) *kind {
+func (s *session) watch(found templates.Kind, whole bool) *kind {
 	s.own.Lock()
 	defer s.own.Unlock()
 	if k := s.kinds[found.GVK]; k != nil {
 		return k
 	}
 	ctx, stop := context.WithCancel(s.ctx)
-	k := &kind{Kind: found, stop: stop}
+	k := &kind{Kind: found, stop: stop, whole: whole}
 	k.copies = watch.New(watch.Options[Copy]{
 		Name: s.cluster + " " + found.Resource.GroupResource().String(), Client: s.connection.Dynamic.Resource(found.Resource),
 		LabelSelector: workv1alpha2.ManagedLabel + "=true",
-		Convert:       func(object *unstructured.Unstructured) *Copy { return copyOf(object, found.ReplicasPath) },
-		OnChange:      func(change watch.Change[Copy]) { s.onChange(k, change) },
-		OnState:       func() { s.onState(k) },
+		Convert: func(object *unstructured.Unstructured) *Copy {
+			c := copyOf(object, found.ReplicasPath)
+			if whole {
+				unstructured.RemoveNestedField(object.Object, "metadata", "managedFields")
+				c.whole, _ = json.Marshal(object.Object) // it was decoded from JSON
+			}
+			return c
+		},
+		OnChange: func(change watch.Change[Copy]) { s.onChange(k, change) },
+		OnState:  func() { s.onState(k) },
 	})
 	s.kinds[found.GVK] = k
 	go k.copies.Run(ctx)

@@ -4,6 +4,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/tideway-io/tideway/pkg/internal/aggregate"
+	"github.com/tideway-io/tideway/pkg/internal/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
 	"github.com/tideway-io/tideway/pkg/internal/render"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
@@ -15,6 +17,8 @@ type Plan struct {
 	GVK schema.GroupVersionKind
 	// ReplicasPath is where the kind keeps its count, if it has one.
 	ReplicasPath []string
+	// Rules interpret the copies. A plan that only removes them needs none.
+	Rules interpreter.Rules
 	// Targets are by cluster name.
 	Targets map[string]Target
 	Origin  Origin
@@ -25,7 +29,7 @@ type Plan struct {
 // Frozen returns why no copy may be written, or nothing if one may.
 func (p *Plan) Frozen() (why string) {
 	for _, target := range p.Targets {
-		if target.Action == Apply {
+		if target.Action == Apply || target.Shown == Pending {
 			return ""
 		}
 		why = max(why, target.Why)
@@ -50,6 +54,10 @@ type Origin struct {
 	// Placed is true if the targets' shares are those of the template's count.
 	Placed  bool
 	Divided bool
+	// Remark qualifies a placement that succeeded, and Moving says which givers wait for the receivers.
+	Remark, Moving string
+	// Quota is true for the plan of a FederatedResourceQuota, which has neither template nor binding.
+	Quota bool
 }
 
 // Action is what happens to one copy.
@@ -72,8 +80,11 @@ type Target struct {
 	// Manifest is what the copy should be. Apply needs one.
 	Manifest *render.Manifest
 	Share    int32
-	// Why explains a Freeze.
-	Why string
+	// Why explains a Freeze. Shown is the state to report for it, if that is not Frozen.
+	Why   string
+	Shown State
+	// Evicted marks a copy that is kept only until its replacement is healthy.
+	Evicted bool
 	// Guarded leaves the count to the writer of replicas, which brings it to Share as holds and gates allow. An apply then
 	// echoes the count that it finds, and a deletion waits until that is zero.
 	Guarded bool
@@ -89,6 +100,13 @@ func (t Target) Leaving() bool { return t.Action == Delete || t.Action == Releas
 
 func (t Target) sameOrder(other Target) bool {
 	return t.Action == other.Action && t.Guarded == other.Guarded && (t.Action != Apply || t.Manifest.Hash == other.Manifest.Hash)
+}
+
+// equal goes by the manifests' hashes.
+func (t Target) equal(other Target) bool {
+	same := t.Manifest == other.Manifest || t.Manifest != nil && other.Manifest != nil && t.Manifest.Hash == other.Manifest.Hash
+	t.Manifest, other.Manifest = nil, nil
+	return same && t == other
 }
 
 // State is how far a member has come with its target.
@@ -123,4 +141,19 @@ type Report struct {
 	// Fresh is true if the watch behind Copy is also connected now.
 	Fresh bool
 	Copy  *Copy
+}
+
+// Member puts a report in the terms of the status rules.
+func (r Report) Member(name string, target Target) aggregate.Member {
+	m := aggregate.Member{Name: name, Desired: target.Share, Silent: !r.Known && r.State != Failed, Current: r.State == Applied || r.State == Waiting}
+	if r.State == Failed {
+		m.Problem = r.Message
+	}
+	if held := r.Copy; held != nil {
+		m.Exists, m.Generation, m.Status, m.Object = true, held.Generation, held.Status, held.whole
+		if target.Own && held.Count != nil {
+			m.Desired = held.Own(target.Share)
+		}
+	}
+	return m
 }

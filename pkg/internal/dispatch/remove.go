@@ -52,6 +52,11 @@ func (o object) remove(ctx context.Context, target Target, v *visit) error {
 			if target.Guarded && ptr.Deref(held.Count, 0) > 0 {
 				return nil // its next change brings another visit
 			}
+			if target.Action == Release {
+				if err := o.releaseHold(ctx, held); err != nil {
+					return err
+				}
+			}
 			if err := o.letGo(ctx, target.Action, live); client.IgnoreNotFound(err) != nil {
 				return err
 			}

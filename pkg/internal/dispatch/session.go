@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,7 +60,7 @@ func startSession(d *Dispatcher, cluster string, connection *member.Connection) 
 	}
 	s.ctx, s.stop = context.WithCancel(klog.NewContext(d.lifetime, klog.FromContext(d.lifetime).WithValues("cluster", cluster)))
 	context.AfterFunc(s.ctx, s.queue.ShutDown)
-	s.namespaces = s.watch(namespaceKind)
+	s.namespaces = s.watch(namespaceKind, false)
 	for range workersPerMember {
 		go s.work()
 	}
@@ -147,7 +148,7 @@ func (s *session) carryOut(ctx context.Context, plan *Plan, target Target, v *vi
 	case err != nil:
 		return err
 	}
-	o := object{session: s, kind: k, ref: plan.Ref, client: s.connection.Dynamic.Resource(k.Resource).Namespace(plan.Ref.Namespace)}
+	o := s.object(k, plan.Ref)
 	if target.Leaving() {
 		return o.remove(ctx, target, v)
 	}
@@ -220,7 +221,7 @@ func (s *session) report(plan *Plan, target Target) Report {
 	case r.Copy != nil && target.Manifest != nil && r.Copy.hash.Content == target.Manifest.Hash.Content:
 		r.State = Applied
 	case target.Action == Freeze:
-		r.State, r.Message = Frozen, target.Why
+		r.State, r.Message = cmp.Or(target.Shown, Frozen), target.Why
 	}
 	if r.Copy != nil && (r.State == Applied || r.State == Pending && target.Leaving()) && target.offCount(r.Copy) {
 		if r.State = Pending; n.text != "" && n.share == target.Share {

@@ -1,8 +1,10 @@
 package mirror
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -32,6 +34,24 @@ func ZoneOf(workload *unstructured.Unstructured) Zone {
 	zone.Steady = number("status", "observedGeneration") >= workload.GetGeneration() &&
 		number("status", "replicas") == count && number("status", "readyReplicas") == count && number("status", "updatedReplicas") == count
 	return zone
+}
+
+// DepartedAnnotation, on a member's copy, stands in for the last zone that was removed from that member.
+const DepartedAnnotation = "tideway.io/departed-zone"
+
+// Departure is the value of DepartedAnnotation for a zone that goes now.
+func (s Settings) Departure(name string, now time.Time) string {
+	return fmt.Sprint(name, " ", replicas.Stamp(now), " ", s.Spacing)
+}
+
+// Departed reads DepartedAnnotation.
+func Departed(workload *unstructured.Unstructured) (zone Zone, found bool) {
+	parts := strings.Fields(workload.GetAnnotations()[DepartedAnnotation])
+	if len(parts) != 3 {
+		return zone, false
+	}
+	spacing, err := time.ParseDuration(parts[2])
+	return Zone{Name: parts[0], LastDownscale: parts[1], Spacing: spacing, Steady: true}, err == nil
 }
 
 // Spaced returns what a decrease waits for in the other zones, if anything, and the time at which that ends by itself.

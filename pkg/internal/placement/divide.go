@@ -2,146 +2,267 @@ package placement
 
 import (
 	"cmp"
-	"hash/fnv"
-	"math/big"
-	"math/bits"
+	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
-	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 )
 
-// party is a cluster that takes part in an apportionment. Its weight is above zero.
-type party struct {
-	name   string
-	weight int64
-	given  int32
+// share is a selected cluster and what it gets.
+type share struct {
+	*candidate
+	// weight is its static one, and least and most are the policy's limits.
+	weight, least, most int64
+	count               int64
 }
 
-func (in Input) assign(candidates []*clusterv1alpha1.Cluster, term policyv1alpha1.NamedAffinity) []workv1alpha2.TargetCluster {
-	var targets []workv1alpha2.TargetCluster
-	if in.Replicas == nil || !Divided(&in.Placement) {
-		for _, cluster := range candidates {
-			targets = append(targets, workv1alpha2.TargetCluster{Name: cluster.Name, Replicas: ptr.Deref(in.Replicas, 0)})
+func (in *Input) assign(selected []*candidate, term policyv1alpha1.ClusterAffinityTerm) ([]workv1alpha2.TargetCluster, *Failure) {
+	targets := make([]workv1alpha2.TargetCluster, 0, len(selected))
+	if !in.divided() {
+		for _, c := range selected {
+			targets = append(targets, workv1alpha2.TargetCluster{Name: c.Name, Replicas: ptr.Deref(in.Replicas, 0)})
 		}
-		return targets
+		return targets, nil
+	}
+	total, unchanged := int64(*in.Replicas), in.unchanged(term)
+	if total == 0 && unchanged {
+		// Scaling to zero keeps the copies where they are, and makes no new ones.
+		for _, target := range in.remaining() {
+			targets = append(targets, workv1alpha2.TargetCluster{Name: target.Name})
+		}
+		if len(targets) > 0 {
+			return targets, nil
+		}
 	}
 
-	parties := staticWeights(candidates, in.Placement.ReplicaScheduling.WeightPreference)
-	total := *in.Replicas
-	if total == 0 && in.unchanged(term) {
-		// Scaling to zero keeps the copies where they are, and makes no new ones.
-		if remaining := in.remaining(); len(remaining) > 0 {
-			for _, target := range remaining {
-				targets = append(targets, workv1alpha2.TargetCluster{Name: target.Name})
-			}
-			return targets
-		}
+	shares, divide := in.shares(selected), in.byWeight
+	if byRoom(&in.Placement) {
+		divide = in.byCapacity
 	}
-	apportion(total, parties, in.UID)
-	for _, p := range parties {
-		if p.given > 0 || total == 0 {
-			targets = append(targets, workv1alpha2.TargetCluster{Name: p.name, Replicas: p.given})
+	if left := divide(total, shares); left > 0 {
+		return nil, &Failure{workv1alpha2.ReasonUnschedulable, fmt.Sprintf(
+			"the clusters have room for %d of %d replicas, within their free capacity and the policy's maximums; add capacity or clusters, or ask for less", total-left, total)}
+	}
+	dropped := len(in.Current)
+	for _, s := range shares {
+		if s.count > 0 || total == 0 {
+			if targets = append(targets, workv1alpha2.TargetCluster{Name: s.Name, Replicas: int32(s.count)}); s.incumbent {
+				dropped--
+			}
 		}
 	}
 	// A total that only follows the members must not take away the replicas that it counted.
-	if kept := in.asKept(); in.unchanged(term) && slices.ContainsFunc(kept, func(k workv1alpha2.TargetCluster) bool { return indexOfTarget(targets, k.Name) < 0 }) {
-		return kept
+	if unchanged && dropped > 0 && in.Kept != nil && len(in.Evicting) == 0 {
+		if kept := in.asKept(); kept != nil {
+			return kept, nil
+		}
 	}
-	return targets
+	return targets, nil
 }
 
 // asKept returns the current clusters with their own counts, if those are what the total is the sum of.
-func (in Input) asKept() []workv1alpha2.TargetCluster {
-	kept, left := in.remaining(), int64(*in.Replicas)
+func (in *Input) asKept() []workv1alpha2.TargetCluster {
+	kept := in.remaining()
 	for i := range kept {
 		count, known := in.Kept[kept[i].Name]
 		if !known || count < 0 {
 			return nil
 		}
-		kept[i].Replicas, left = count, left-int64(count)
+		kept[i].Replicas = count
 	}
-	if left != 0 {
+	if Total(kept) != int64(*in.Replicas) {
 		return nil
 	}
 	return kept
 }
 
-func staticWeights(candidates []*clusterv1alpha1.Cluster, preference *policyv1alpha1.ClusterPreferences) []party {
-	var weighted, equal []party
-	for _, cluster := range candidates {
-		var weight int64
-		for _, rule := range ptr.Deref(preference, policyv1alpha1.ClusterPreferences{}).StaticWeightList {
-			if mismatch(&rule.TargetCluster, cluster) == "" {
-				weight = max(weight, rule.Weight)
+// shares gives each cluster the limits and the weight of its heaviest entry. Under static weights, those that no entry
+// matches are left out, unless that is all of them.
+func (in *Input) shares(selected []*candidate) []*share {
+	scheduling := in.Placement.ReplicaScheduling
+	entries := ptr.Deref(scheduling.WeightPreference, policyv1alpha1.ClusterPreferences{}).StaticWeightList
+	all, byName := make([]share, len(selected)), map[string]*share{}
+	shares := make([]*share, len(selected))
+	for i, c := range selected {
+		all[i] = share{candidate: c, least: int64(ptr.Deref(scheduling.MinReplicasPerCluster, 0)), most: int64(ptr.Deref(scheduling.MaxReplicasPerCluster, unlimited))}
+		if shares[i] = &all[i]; len(entries) > 0 {
+			byName[c.Name] = &all[i]
+		}
+	}
+	var matched bool
+	for i := range entries {
+		entry, m, reached := &entries[i], newMatcher(&entries[i].TargetCluster), shares
+		if len(m.ClusterNames) > 0 {
+			reached = nil // so that an entry per cluster does not cost the square of the fleet
+			for _, name := range m.ClusterNames {
+				if s := byName[name]; s != nil {
+					reached = append(reached, s)
+				}
 			}
 		}
-		if weight > 0 {
-			weighted = append(weighted, party{name: cluster.Name, weight: weight})
+		for _, s := range reached {
+			if entry.Weight > s.weight && m.mismatch(s.Cluster) == "" {
+				s.least = int64(ptr.Deref(cmp.Or(entry.MinReplicas, scheduling.MinReplicasPerCluster), 0))
+				s.most = int64(ptr.Deref(cmp.Or(entry.MaxReplicas, scheduling.MaxReplicasPerCluster), unlimited))
+				if s.weight, matched = entry.Weight, true; entry.MaxReplicas == nil {
+					s.most = max(s.most, s.least)
+				}
+			}
 		}
-		equal = append(equal, party{name: cluster.Name, weight: 1})
 	}
-	if len(weighted) == 0 {
-		return equal
+	if matched && !byRoom(&in.Placement) {
+		shares = slices.DeleteFunc(shares, func(s *share) bool { return s.weight == 0 })
 	}
-	return weighted
-}
-
-// Completions divides a Job's completions in proportion to the clusters' shares of its parallelism.
-func Completions(completions int32, targets []workv1alpha2.TargetCluster, uid types.UID) map[string]int32 {
-	var parties []party
-	for _, target := range targets {
-		// All shares are zero in a paused Job, whose completions must still add up.
-		parties = append(parties, party{name: target.Name, weight: max(1, int64(target.Replicas))})
-	}
-	apportion(completions, parties, uid)
-	shares := make(map[string]int32, len(parties))
-	for _, p := range parties {
-		shares[p.name] = p.given
+	for _, s := range shares {
+		if s.weight = max(s.weight, 1); s.needed {
+			s.least = max(s.least, 1)
+		}
+		s.least = min(s.least, s.most)
 	}
 	return shares
 }
 
-// apportion gives out total by Webster's method: each replica goes to the largest weight / (2 × given + 1). So a
-// larger total never lowers a share. Ties go to the party with fewer, then by name in an order that uid picks.
-func apportion(total int32, parties []party, uid types.UID) {
-	if len(parties) == 0 {
-		return
+func (in *Input) capped(s *share) int64 {
+	if most, capped := in.Caps[s.Name]; capped {
+		return min(s.most, int64(most))
 	}
-	hash := fnv.New32a()
-	hash.Write([]byte(uid))
-	nameOrder := 1 - 2*int(hash.Sum32()%2)
-	next := func(a, b party) int {
-		return cmp.Or(compareQuotients(b, a), cmp.Compare(a.given, b.given), nameOrder*cmp.Compare(a.name, b.name))
-	}
-	for left := total - headStart(total, parties); left > 0; left-- {
-		winner := slices.MinFunc(parties, next)
-		parties[slices.Index(parties, winner)].given++
-	}
+	return s.most
 }
 
-// headStart gives each party what it is sure to win, so that the time taken does not grow with the total. Webster's
-// share of n is never below the rounded-down proportional share of n less the number of parties.
-func headStart(total int32, parties []party) (given int32) {
-	sure := big.NewInt(max(0, int64(total)-int64(len(parties))))
-	var sum, share big.Int
-	for _, p := range parties {
-		sum.Add(&sum, big.NewInt(p.weight))
+// give apportions an amount on top of each share's count, and returns what is left.
+func (in *Input) give(amount int64, shares []*share, describe func(*share) party) (left int64) {
+	all, parties := make([]party, len(shares)), make([]*party, len(shares))
+	for i, s := range shares {
+		all[i] = describe(s)
+		all[i].name, all[i].least, parties[i] = s.Name, min(all[i].least, all[i].most), &all[i]
 	}
-	for i, p := range parties {
-		parties[i].given = int32(share.Quo(share.Mul(sure, big.NewInt(p.weight)), &sum).Int64())
-		given += parties[i].given
+	left = apportion(amount, parties, in.UID)
+	for i, s := range shares {
+		s.count += all[i].given
 	}
-	return given
+	return left
 }
 
-// compareQuotients compares by cross-multiplying in 128 bits, which is exact for any weights.
-func compareQuotients(a, b party) int {
-	aHigh, aLow := bits.Mul64(uint64(a.weight), 2*uint64(b.given)+1)
-	bHigh, bLow := bits.Mul64(uint64(b.weight), 2*uint64(a.given)+1)
-	return cmp.Or(cmp.Compare(aHigh, bHigh), cmp.Compare(aLow, bLow))
+// byWeight ignores capacity, except that what a cap displaces goes only where there is room.
+func (in *Input) byWeight(total int64, shares []*share) (left int64) {
+	left = in.give(total, shares, func(s *share) party { return party{weight: s.weight, least: s.least, most: s.most} })
+	if left > 0 || len(in.Caps) == 0 {
+		return left
+	}
+	return in.give(total, shares, func(s *share) party {
+		intended := s.count
+		s.count = 0
+		return party{weight: s.weight, least: s.least, most: min(in.capped(s), max(intended, s.room()))}
+	})
+}
+
+// byCapacity starts from what the clusters hold, unless the decision is a fresh one. It fills the tiers in order, and
+// empties them from the last.
+func (in *Input) byCapacity(total int64, shares []*share) (left int64) {
+	var wanted int64
+	tiers := make([][]*share, 1)
+	for _, s := range shares {
+		if s.most = min(in.capped(s), s.room(), unlimited); !in.Fresh {
+			s.count = min(s.held, s.most)
+		}
+		s.least = min(s.least, s.most)
+		wanted += max(s.count, s.least)
+		for len(tiers) <= s.tier {
+			tiers = append(tiers, nil)
+		}
+		tiers[s.tier] = append(tiers[s.tier], s)
+	}
+	sum := func(tier []*share, of func(*share) int64) (sum int64) {
+		for _, s := range tier {
+			sum += of(s)
+		}
+		return sum
+	}
+	least := func(s *share) int64 { return s.least }
+	if sum(shares, least) > total {
+		return in.give(total, shares, func(s *share) party {
+			held := s.count
+			s.count = 0
+			return party{weight: 1 + held, least: s.least, most: s.least}
+		})
+	}
+
+	left = total - wanted
+	if left < 0 {
+		for _, tier := range slices.Backward(tiers) {
+			has := sum(tier, func(s *share) int64 { return max(s.count, s.least) })
+			keep := max(has+left, sum(tier, least))
+			left += has - keep
+			in.concentrate(keep, tier, false, func(s *share) party {
+				held := max(s.count, s.least)
+				s.count = 0
+				return party{weight: held, least: s.least, most: held}
+			})
+		}
+		return 0
+	}
+	for _, tier := range tiers {
+		owed := sum(tier, func(s *share) int64 { return max(0, s.least-s.count) })
+		left = in.concentrate(left+owed, tier, !in.Fresh, func(s *share) party {
+			return party{weight: s.room() - s.count, least: max(0, s.least-s.count), most: s.most - s.count}
+		})
+	}
+	return left
+}
+
+// concentrate is give, which under Aggregated uses only as few of the heaviest as can take the amount.
+func (in *Input) concentrate(amount int64, shares []*share, incumbentsFirst bool, describe func(*share) party) (left int64) {
+	if in.Placement.ReplicaScheduling.ReplicaDivisionPreference != policyv1alpha1.DivisionAggregated {
+		return in.give(amount, shares, describe)
+	}
+	type ranked struct {
+		*share
+		party party
+		first bool
+	}
+	order := make([]*ranked, len(shares))
+	for i, s := range shares {
+		order[i] = &ranked{s, describe(s), incumbentsFirst && s.held > 0}
+	}
+	slices.SortFunc(order, func(a, b *ranked) int {
+		if a.first != b.first {
+			return ahead(a.first)
+		} else if a.party.weight != b.party.weight {
+			return cmp.Compare(b.party.weight, a.party.weight)
+		}
+		return cmp.Compare(a.Name, b.Name)
+	})
+	var used []*share
+	parties, uncovered := map[*share]party{}, amount
+	for _, r := range order {
+		if uncovered > 0 || r.party.least > 0 {
+			used, parties[r.share], uncovered = append(used, r.share), r.party, uncovered-r.party.most
+		}
+	}
+	return in.give(amount, used, func(s *share) party { return parties[s] })
+}
+
+// shortOfMinimums says so if the total cannot give every cluster its minimum.
+func (in *Input) shortOfMinimums(term policyv1alpha1.ClusterAffinityTerm) string {
+	if !in.divided() || *in.Replicas == 0 {
+		return ""
+	}
+	scheduling := in.Placement.ReplicaScheduling
+	if scheduling.MinReplicasPerCluster == nil && !slices.ContainsFunc(ptr.Deref(scheduling.WeightPreference, policyv1alpha1.ClusterPreferences{}).StaticWeightList,
+		func(entry policyv1alpha1.StaticClusterWeight) bool { return entry.MinReplicas != nil }) {
+		return ""
+	}
+	candidates, _ := in.filter(term)
+	selected, _ := in.spread(candidates, true)
+	var minimums int64
+	for _, s := range in.shares(selected) {
+		minimums += s.least
+	}
+	if minimums <= int64(*in.Replicas) {
+		return ""
+	}
+	return fmt.Sprintf("the clusters' minimums add up to %d, which is more than %d, so some have less than theirs", minimums, *in.Replicas)
 }

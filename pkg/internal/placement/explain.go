@@ -4,33 +4,44 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-
-	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 )
 
 // Explain says of every cluster that is not in Current why not, sorted by name.
 func Explain(in Input) []Rejection {
-	term := in.terms()[0]
-	candidates, rejected := in.filter(&term.ClusterAffinity)
-	divided := in.Replicas != nil && Divided(&in.Placement)
-	reasonFor := func(cluster *clusterv1alpha1.Cluster) string {
-		if !divided {
-			return "fits, and is not placed yet"
+	in.prepare()
+	candidates, rejected := in.filter(in.terms()[0])
+	selected, _ := in.spread(candidates, true)
+	shares := map[string]*share{}
+	static := in.divided() && !byRoom(&in.Placement)
+	if static {
+		all := in.shares(selected)
+		in.byWeight(int64(*in.Replicas), all)
+		for _, s := range all {
+			shares[s.Name] = s
 		}
-		parties := staticWeights(candidates, in.Placement.ReplicaScheduling.WeightPreference)
-		apportion(*in.Replicas, parties, in.UID)
-		switch i := slices.IndexFunc(parties, func(p party) bool { return p.name == cluster.Name }); {
-		case i < 0:
-			return "has no weight in staticWeightList"
-		case parties[i].given == 0:
-			return fmt.Sprintf("fits, but its share of %d rounds to zero", *in.Replicas)
+	}
+	for _, c := range candidates {
+		reason := "fits, and gets a share when the count is next divided"
+		switch {
+		case !slices.Contains(selected, c):
+			reason = "fits, but the spread constraints leave it out"
+		case !in.divided():
+			reason = "fits, and is not placed yet"
+		case !static && c.free == 0:
+			reason = "has no room for a replica"
+		case !static:
+			reason = fmt.Sprintf("fits, and has room for %d, which has not been needed", c.free)
+		case shares[c.Name] == nil:
+			reason = "has no weight in staticWeightList"
+		case shares[c.Name].count == 0:
+			reason = fmt.Sprintf("fits, but its share of %d rounds to zero", *in.Replicas)
 		}
-		return "fits, and gets a share when the count is next divided"
+		rejected = append(rejected, Rejection{c.Name, reason})
 	}
-	for _, cluster := range candidates {
-		rejected = append(rejected, Rejection{cluster.Name, reasonFor(cluster)})
-	}
-	rejected = slices.DeleteFunc(rejected, func(r Rejection) bool { return in.isIncumbent(r.Cluster) })
+	rejected = slices.DeleteFunc(rejected, func(r Rejection) bool {
+		_, incumbent := in.held[r.Cluster]
+		return incumbent
+	})
 	slices.SortFunc(rejected, func(a, b Rejection) int { return cmp.Compare(a.Cluster, b.Cluster) })
 	return rejected
 }

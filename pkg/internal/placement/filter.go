@@ -5,51 +5,102 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 )
 
-func (in Input) filter(affinity *policyv1alpha1.ClusterAffinity) (candidates []*clusterv1alpha1.Cluster, rejected []Rejection) {
-	for _, cluster := range in.Clusters {
-		if reason := in.objection(cluster, affinity); reason != "" {
+// candidate is a cluster that passed the filters.
+type candidate struct {
+	*clusterv1alpha1.Cluster
+	// tier is 0 for a term's own clusters, and counts up through its overflow.
+	tier                 int
+	incumbent, returning bool
+	held, free           int64
+	// needed is true if a spread constraint counts on it having a replica.
+	needed bool
+}
+
+func (c *candidate) room() int64 { return c.held + c.free }
+
+// filter returns both lists sorted by name.
+func (in *Input) filter(term policyv1alpha1.ClusterAffinityTerm) (candidates []*candidate, rejected []Rejection) {
+	tiers := []matcher{newMatcher(&term.ClusterAffinity)}
+	for i := range term.OverflowAffinities {
+		tiers = append(tiers, newMatcher(&term.OverflowAffinities[i].ClusterAffinity))
+	}
+	weighs, all := in.Weighs() && in.Free != nil, make([]candidate, len(in.Clusters))
+	candidates = make([]*candidate, 0, len(all))
+	for i, cluster := range in.Clusters {
+		held, incumbent := in.held[cluster.Name]
+		c := &all[i]
+		*c = candidate{Cluster: cluster, incumbent: incumbent, returning: slices.Contains(in.Returning, cluster.Name), held: int64(held)}
+		reason := tiers[0].mismatch(cluster)
+		for tier := 1; reason != "" && tier < len(tiers); tier++ {
+			if tiers[tier].mismatch(cluster) == "" {
+				c.tier, reason = tier, ""
+			}
+		}
+		if reason == "" && weighs && cluster.Ready() {
+			c.free = int64(in.Free(cluster))
+		}
+		if cluster.DeletionTimestamp != nil {
+			reason = "is leaving the fleet"
+		} else if reason == "" {
+			reason = in.objection(c)
+		}
+		if reason != "" {
 			rejected = append(rejected, Rejection{cluster.Name, reason})
 		} else {
-			candidates = append(candidates, cluster)
+			candidates = append(candidates, c)
 		}
 	}
 	return candidates, rejected
 }
 
-// objection returns why a cluster is no candidate, or nothing.
-func (in Input) objection(cluster *clusterv1alpha1.Cluster, affinity *policyv1alpha1.ClusterAffinity) string {
-	if cluster.DeletionTimestamp != nil {
-		return "is leaving the fleet"
-	}
-	if reason := mismatch(affinity, cluster); reason != "" {
-		return reason
-	}
+// objection returns why a cluster that matches the affinity is no candidate, or nothing.
+func (in *Input) objection(c *candidate) string {
 	for _, constraint := range in.Placement.SpreadConstraints {
-		if key := constraint.SpreadByField; key != "" && key != policyv1alpha1.SpreadByCluster && len(fieldValues(cluster, string(key))) == 0 {
-			return "has no " + string(key) + " to spread by"
+		if !byCluster(constraint) && len(groupsOf(c.Cluster, constraint)) == 0 {
+			return "has no " + nameOf(constraint) + " to spread by"
 		}
 	}
+	if slices.Contains(in.Evicting, c.Name) {
+		return "is being failed over from"
+	}
 	// What follows may be a passing state, which must not take a workload away.
-	if in.isIncumbent(cluster.Name) {
+	if c.incumbent {
 		return ""
 	}
-	for _, taint := range taintsOf(cluster) {
+	for _, taint := range taintsOf(c.Cluster) {
 		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !tolerated(taint, in.Placement.ClusterTolerations) {
 			return "has the untolerated taint " + taint.ToString()
 		}
 	}
-	if !serves(cluster, in.GVK) {
-		return "does not serve " + in.GVK.GroupVersion().String() + " " + in.GVK.Kind
+	if !in.servedBy(c.Cluster) {
+		return "does not serve " + in.groupVersion + " " + in.GVK.Kind
 	}
-	return ""
+	if most, capped := in.Caps[c.Name]; capped && most == 0 {
+		return "lost its replicas to a spill or a failover, and has not been well for long enough"
+	}
+	if in.Whole && c.free == 0 {
+		return "has no room for all the components"
+	}
+	return in.objectionOfPeers(c.Name)
+}
+
+func (in *Input) objectionOfPeers(cluster string) (reason string) {
+	for peer, clusters := range in.With {
+		if !slices.Contains(clusters, cluster) {
+			reason = max(reason, "does not host "+peer+", which is in the same affinity group")
+		}
+	}
+	for peer, clusters := range in.Without {
+		if slices.Contains(clusters, cluster) {
+			reason = max(reason, "hosts "+peer+", which is in the same anti-affinity group")
+		}
+	}
+	return reason
 }
 
 // taintsOf does not wait for the hub to taint a cluster that is not Ready: status and taints are two writes.
@@ -69,63 +120,18 @@ func tolerated(taint corev1.Taint, tolerations []corev1.Toleration) bool {
 	})
 }
 
-func serves(cluster *clusterv1alpha1.Cluster, gvk schema.GroupVersionKind) bool {
-	groupVersion := gvk.GroupVersion().String()
+// Admits says whether a cluster is Ready, and has no taint that would keep a new workload away.
+func Admits(cluster *clusterv1alpha1.Cluster, tolerations []corev1.Toleration) bool {
+	return cluster.Ready() && !slices.ContainsFunc(cluster.Spec.Taints, func(taint corev1.Taint) bool {
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !tolerated(taint, tolerations)
+	})
+}
+
+func (in *Input) servedBy(cluster *clusterv1alpha1.Cluster) bool {
 	for _, api := range cluster.Status.APIEnablements {
-		if api.GroupVersion == groupVersion {
-			return slices.ContainsFunc(api.Resources, func(r clusterv1alpha1.APIResource) bool { return r.Kind == gvk.Kind })
+		if api.GroupVersion == in.groupVersion {
+			return slices.ContainsFunc(api.Resources, func(r clusterv1alpha1.APIResource) bool { return r.Kind == in.GVK.Kind })
 		}
 	}
 	return false
-}
-
-// mismatch returns the part of a valid affinity that a cluster fails, or nothing.
-func mismatch(affinity *policyv1alpha1.ClusterAffinity, cluster *clusterv1alpha1.Cluster) string {
-	if slices.Contains(affinity.Exclude, cluster.Name) {
-		return "is excluded"
-	}
-	if len(affinity.ClusterNames) > 0 && !slices.Contains(affinity.ClusterNames, cluster.Name) {
-		return "is not in clusterNames"
-	}
-	if affinity.LabelSelector != nil {
-		selector, err := metav1.LabelSelectorAsSelector(affinity.LabelSelector)
-		if err != nil || !selector.Matches(labels.Set(cluster.Labels)) {
-			return "does not match the labelSelector"
-		}
-	}
-	if affinity.FieldSelector != nil {
-		for _, requirement := range affinity.FieldSelector.MatchExpressions {
-			listed := slices.ContainsFunc(fieldValues(cluster, requirement.Key), func(value string) bool {
-				return slices.Contains(requirement.Values, value)
-			})
-			if listed != (requirement.Operator == corev1.NodeSelectorOpIn) {
-				return "does not match the fieldSelector on " + requirement.Key
-			}
-		}
-	}
-	return ""
-}
-
-// Selects says whether a cluster matches an affinity.
-func Selects(affinity *policyv1alpha1.ClusterAffinity, cluster *clusterv1alpha1.Cluster) bool {
-	return mismatch(affinity, cluster) == ""
-}
-
-func fieldValues(cluster *clusterv1alpha1.Cluster, key string) []string {
-	var value string
-	switch policyv1alpha1.SpreadField(key) {
-	case policyv1alpha1.SpreadByProvider:
-		value = cluster.Spec.Provider
-	case policyv1alpha1.SpreadByRegion:
-		value = cluster.Spec.Region
-	case policyv1alpha1.SpreadByZone:
-		if len(cluster.Spec.Zones) > 0 {
-			return cluster.Spec.Zones
-		}
-		value = cluster.Spec.Zone
-	}
-	if value == "" {
-		return nil
-	}
-	return []string{value}
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
@@ -38,6 +39,24 @@ type Input struct {
 	Kept map[string]int32
 	// Fresh asks for a decision from scratch.
 	Fresh bool
+
+	// Free is how many more replicas fit in a cluster. Nil means none.
+	Free func(*clusterv1alpha1.Cluster) int32
+	// Whole marks a workload of several components, which has no count and needs a Free of 1.
+	Whole bool
+	// Evicting are clusters that the template is on its way out of. They are not in Current.
+	Evicting []string
+	// Caps limit the clusters that replicas were moved away from. They give way if the workload would not fit otherwise,
+	// unless Strict is set.
+	Caps   map[string]int32
+	Strict bool
+	// Returning are clusters that are to get their replicas back, and so rank above the incumbents.
+	Returning []string
+	// With and Without are the clusters of each other workload in the affinity group and the anti-affinity group.
+	With, Without map[string][]string
+
+	held         map[string]int32
+	groupVersion string
 }
 
 // Decision is where a template belongs, and why not elsewhere.
@@ -48,6 +67,8 @@ type Decision struct {
 	// Rejected explains the clusters that were no candidates, sorted by name.
 	Rejected []Rejection
 	Failure  *Failure
+	// Remark says what a success falls short of.
+	Remark string
 }
 
 // Rejection says why a cluster was no candidate. Reason completes a sentence that begins with the cluster's name.
@@ -58,33 +79,57 @@ type Failure struct{ Reason, Message string }
 
 // Place decides. Feeding a decision back in as the previous one gives the same decision.
 func Place(in Input) Decision {
-	in.Clusters = slices.SortedFunc(slices.Values(in.Clusters), func(a, b *clusterv1alpha1.Cluster) int {
-		return cmp.Compare(a.Name, b.Name)
-	})
-	path := field.NewPath("spec", "placement")
-	if problems := Validate(in.Placement, path); len(problems) > 0 {
-		return in.fail(workv1alpha2.ReasonSchedulerError, problems.ToAggregate().Error(), nil)
+	in.prepare()
+	if problems := Validate(in.Placement, field.NewPath("spec", "placement")); len(problems) > 0 {
+		return in.fail(&Failure{workv1alpha2.ReasonSchedulerError, problems.ToAggregate().Error()}, nil)
 	}
-	if fields := unsupported(in.Placement, in.Replicas != nil, path); len(fields) > 0 {
-		return in.fail(workv1alpha2.ReasonSchedulerError,
-			"this version cannot place by "+strings.Join(fields, ", ")+"; use Duplicated or static weights", nil)
+	d := in.place()
+	if d.Failure != nil && len(in.Caps) > 0 && !in.Strict {
+		in.Caps = nil
+		return in.place()
 	}
+	return d
+}
 
+func (in *Input) prepare() {
+	byName := func(a, b *clusterv1alpha1.Cluster) int { return cmp.Compare(a.Name, b.Name) }
+	if !slices.IsSortedFunc(in.Clusters, byName) {
+		in.Clusters = slices.SortedFunc(slices.Values(in.Clusters), byName)
+	}
+	in.held, in.groupVersion = make(map[string]int32, len(in.Current)), in.GVK.GroupVersion().String()
+	for _, target := range in.Current {
+		in.held[target.Name] = target.Replicas
+	}
+}
+
+func (in *Input) place() Decision {
 	terms := in.terms()
 	if in.satisfied(terms[0]) {
-		return Decision{Clusters: in.remaining(), AffinityName: terms[0].AffinityName}
+		return Decision{Clusters: in.remaining(), AffinityName: terms[0].AffinityName, Remark: in.shortOfMinimums(terms[0])}
 	}
-	var firstRejected []Rejection
+	var first Decision
 	for i, term := range terms {
-		candidates, rejected := in.filter(&term.ClusterAffinity)
-		if len(candidates) > 0 {
-			return Decision{Clusters: in.assign(candidates, term), AffinityName: term.AffinityName, Rejected: rejected}
+		candidates, rejected := in.filter(term)
+		targets, failure := in.attempt(candidates, term)
+		if len(candidates) == 0 {
+			failure = &Failure{workv1alpha2.ReasonNoClusterFit, explain(rejected)}
+		}
+		if failure == nil {
+			return Decision{Clusters: targets, AffinityName: term.AffinityName, Rejected: rejected, Remark: in.shortOfMinimums(term)}
 		}
 		if i == 0 {
-			firstRejected = rejected
+			first = in.fail(failure, rejected)
 		}
 	}
-	return in.fail(workv1alpha2.ReasonNoClusterFit, explain(firstRejected), firstRejected)
+	return first
+}
+
+func (in *Input) attempt(candidates []*candidate, term policyv1alpha1.ClusterAffinityTerm) ([]workv1alpha2.TargetCluster, *Failure) {
+	selected, failure := in.spread(candidates, in.unchanged(term))
+	if failure != nil || len(selected) == 0 {
+		return nil, failure
+	}
+	return in.assign(selected, term)
 }
 
 // Divided says whether the clusters share the replicas, as opposed to each running them all.
@@ -93,8 +138,27 @@ func Divided(placement *policyv1alpha1.Placement) bool {
 		placement.ReplicaScheduling.ReplicaSchedulingType != policyv1alpha1.ReplicaSchedulingDuplicated
 }
 
+// byRoom says whether shares follow from the clusters' free capacity, as opposed to static weights.
+func byRoom(placement *policyv1alpha1.Placement) bool {
+	scheduling := placement.ReplicaScheduling
+	return Divided(placement) && (scheduling.ReplicaDivisionPreference == policyv1alpha1.DivisionAggregated ||
+		scheduling.WeightPreference != nil && scheduling.WeightPreference.DynamicWeight != "")
+}
+
+// Static says whether shares follow from fixed weights.
+func Static(placement *policyv1alpha1.Placement) bool {
+	return Divided(placement) && !byRoom(placement)
+}
+
+// Weighs says whether the decision can depend on Free.
+func (in *Input) Weighs() bool {
+	return byRoom(&in.Placement) || len(in.Placement.SpreadConstraints) > 0 || len(in.Caps) > 0 || in.Whole
+}
+
+func (in *Input) divided() bool { return in.Replicas != nil && Divided(&in.Placement) }
+
 // terms returns the affinities to try, in order. There is at least one.
-func (in Input) terms() []policyv1alpha1.NamedAffinity {
+func (in *Input) terms() []policyv1alpha1.ClusterAffinityTerm {
 	terms := termsOf(&in.Placement)
 	if last := indexOfTerm(terms, in.AffinityName); last > 0 && !in.Fresh {
 		return terms[last:]
@@ -102,23 +166,21 @@ func (in Input) terms() []policyv1alpha1.NamedAffinity {
 	return terms
 }
 
-func termsOf(placement *policyv1alpha1.Placement) []policyv1alpha1.NamedAffinity {
-	if len(placement.ClusterAffinities) == 0 {
-		return []policyv1alpha1.NamedAffinity{{ClusterAffinity: *cmp.Or(placement.ClusterAffinity, &policyv1alpha1.ClusterAffinity{})}}
+func termsOf(placement *policyv1alpha1.Placement) []policyv1alpha1.ClusterAffinityTerm {
+	if len(placement.ClusterAffinities) > 0 {
+		return placement.ClusterAffinities
 	}
-	terms := make([]policyv1alpha1.NamedAffinity, len(placement.ClusterAffinities))
-	for i, term := range placement.ClusterAffinities {
-		terms[i] = term.NamedAffinity
-	}
+	terms := make([]policyv1alpha1.ClusterAffinityTerm, 1)
+	terms[0].ClusterAffinity = ptr.Deref(placement.ClusterAffinity, policyv1alpha1.ClusterAffinity{})
 	return terms
 }
 
-func indexOfTerm(terms []policyv1alpha1.NamedAffinity, name string) int {
-	return slices.IndexFunc(terms, func(term policyv1alpha1.NamedAffinity) bool { return term.AffinityName == name })
+func indexOfTerm(terms []policyv1alpha1.ClusterAffinityTerm, name string) int {
+	return slices.IndexFunc(terms, func(term policyv1alpha1.ClusterAffinityTerm) bool { return term.AffinityName == name })
 }
 
 // unchanged says whether the current clusters were chosen by the same rules. Of the affinities, only term counts.
-func (in Input) unchanged(term policyv1alpha1.NamedAffinity) bool {
+func (in *Input) unchanged(term policyv1alpha1.ClusterAffinityTerm) bool {
 	if in.Fresh || in.Applied == nil || term.AffinityName != in.AffinityName {
 		return false
 	}
@@ -130,37 +192,40 @@ func (in Input) unchanged(term policyv1alpha1.NamedAffinity) bool {
 }
 
 // satisfied is true for a divided workload that has all its replicas. Such a workload never moves by itself.
-func (in Input) satisfied(term policyv1alpha1.NamedAffinity) bool {
-	if in.Replicas == nil || !Divided(&in.Placement) || !in.unchanged(term) {
+func (in *Input) satisfied(term policyv1alpha1.ClusterAffinityTerm) bool {
+	if !in.divided() || !in.unchanged(term) {
 		return false
 	}
 	remaining := in.remaining()
-	var held int64
 	for _, target := range remaining {
-		held += int64(target.Replicas)
+		if most, capped := in.Caps[target.Name]; capped && target.Replicas > most {
+			return false
+		}
 	}
-	return len(remaining) > 0 && held == int64(*in.Replicas)
+	return len(remaining) > 0 && Total(remaining) == int64(*in.Replicas)
+}
+
+// Total adds shares up.
+func Total(targets []workv1alpha2.TargetCluster) (sum int64) {
+	for _, target := range targets {
+		sum += int64(target.Replicas)
+	}
+	return sum
 }
 
 // remaining returns the current clusters that are still in the fleet.
-func (in Input) remaining() []workv1alpha2.TargetCluster {
+func (in *Input) remaining() []workv1alpha2.TargetCluster {
 	var targets []workv1alpha2.TargetCluster
 	for _, cluster := range in.Clusters {
-		if i := indexOfTarget(in.Current, cluster.Name); i >= 0 && cluster.DeletionTimestamp == nil {
-			targets = append(targets, in.Current[i])
+		if held, incumbent := in.held[cluster.Name]; incumbent && cluster.DeletionTimestamp == nil {
+			targets = append(targets, workv1alpha2.TargetCluster{Name: cluster.Name, Replicas: held})
 		}
 	}
 	return targets
 }
 
-func (in Input) isIncumbent(name string) bool { return indexOfTarget(in.Current, name) >= 0 }
-
-func indexOfTarget(targets []workv1alpha2.TargetCluster, name string) int {
-	return slices.IndexFunc(targets, func(target workv1alpha2.TargetCluster) bool { return target.Name == name })
-}
-
-func (in Input) fail(reason, message string, rejected []Rejection) Decision {
-	return Decision{Clusters: in.remaining(), AffinityName: in.AffinityName, Rejected: rejected, Failure: &Failure{reason, message}}
+func (in *Input) fail(failure *Failure, rejected []Rejection) Decision {
+	return Decision{Clusters: in.remaining(), AffinityName: in.AffinityName, Rejected: rejected, Failure: failure}
 }
 
 // explain keeps the message short however large the fleet is.

@@ -22,25 +22,31 @@ type Template struct {
 	Labels          map[string]string
 }
 
-// closeness is how specific the best matching selector of a policy is.
-type closeness int
+// Closeness is how specific the best matching selector of a policy is.
+type Closeness int
 
+// From the least to the most specific.
 const (
-	noMatch closeness = iota
-	byKind
-	byLabels
-	byName
+	NoMatch Closeness = iota
+	ByKind
+	ByLabels
+	ByName
 )
 
 // Selects says whether one of a policy's selectors matches.
-func Selects(p *Policy, t Template) bool { return match(p, t) != noMatch }
+func Selects(p *Policy, t Template) bool { return match(p, t) != NoMatch }
 
-func match(p *Policy, t Template) closeness {
-	best := noMatch
+func match(p *Policy, t Template) Closeness {
 	if p.Namespace != "" && p.Namespace != t.Namespace {
-		return best
+		return NoMatch
 	}
-	for _, s := range p.Spec.ResourceSelectors {
+	return Match(p.Spec.ResourceSelectors, t)
+}
+
+// Match returns the closeness of the best of some selectors.
+func Match(selectors []policyv1alpha1.ResourceSelector, t Template) Closeness {
+	best := NoMatch
+	for _, s := range selectors {
 		if s.Kind != t.GroupKind.Kind || s.Name != "" && s.Name != t.Name || s.Namespace != "" && s.Namespace != t.Namespace {
 			continue
 		}
@@ -49,12 +55,12 @@ func match(p *Policy, t Template) closeness {
 		}
 		switch {
 		case s.Name != "":
-			return byName
+			return ByName
 		case s.LabelSelector == nil:
-			best = max(best, byKind)
+			best = max(best, ByKind)
 		default:
 			if selector, err := metav1.LabelSelectorAsSelector(s.LabelSelector); err == nil && selector.Matches(labels.Set(t.Labels)) {
-				best = byLabels
+				best = ByLabels
 			}
 		}
 	}
@@ -66,7 +72,7 @@ func match(p *Policy, t Template) closeness {
 func Choose(t Template, held Claim, policies []*Policy) *Policy {
 	type candidate struct {
 		*Policy
-		closeness closeness
+		closeness Closeness
 	}
 	var holder *Policy
 	var candidates []candidate
@@ -75,9 +81,9 @@ func Choose(t Template, held Claim, policies []*Policy) *Policy {
 			continue
 		}
 		c := match(p, t)
-		if p.Namespace == held.Policy.Namespace && p.Name == held.Policy.Name && (c != noMatch || Unusable(p) != nil) {
+		if p.Namespace == held.Policy.Namespace && p.Name == held.Policy.Name && (c != NoMatch || Unusable(p) != nil) {
 			holder = p
-		} else if c != noMatch && Unusable(p) == nil {
+		} else if c != NoMatch && Unusable(p) == nil {
 			candidates = append(candidates, candidate{p, c})
 		}
 	}

@@ -95,6 +95,12 @@ type Change[T client.Object] struct {
 	Priority Priority
 }
 
+// Edited is false if no more than the status or the metadata has changed.
+func (c Change[T]) Edited() bool {
+	var none T
+	return any(c.Old) == any(none) || any(c.New) == any(none) || c.Old.GetUID() != c.New.GetUID() || c.Old.GetGeneration() != c.New.GetGeneration()
+}
+
 // Watch calls fn, which must not block, for each change to the objects of example's kind.
 func Watch[T client.Object](ctx context.Context, mgr ctrl.Manager, example T, fn func(Change[T])) error {
 	informer, err := mgr.GetCache().GetInformer(ctx, example)

@@ -15,15 +15,15 @@ import (
 
 // hubAnnotations say something about the template that is not true of a copy.
 var hubAnnotations = []string{
-	corev1.LastAppliedConfigAnnotation, replicas.Annotation, RetainedForAnnotation,
+	corev1.LastAppliedConfigAnnotation, replicas.Annotation, RetainedForAnnotation, DormantAnnotation,
 	replicas.HeldByAnnotation, replicas.SavedAnnotation, replicas.ProtectionAnnotation,
 	"deployment.kubernetes.io/revision", "deployment.kubernetes.io/revision-history",
 	"volume.kubernetes.io/selected-node", corev1.ServiceAccountUIDKey,
 }
 
-// prune returns a copy of a template with only what the user means a member to have.
-func prune(template *unstructured.Unstructured) *unstructured.Unstructured {
-	object := &unstructured.Unstructured{Object: map[string]any{}}
+// bare returns a copy of an object without its status, and without the metadata that a server or a controller sets.
+func bare(template *unstructured.Unstructured) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{Object: make(map[string]any, len(template.Object))}
 	for key, value := range template.Object {
 		if key != "metadata" && key != "status" && value != nil {
 			object.Object[key] = copyWithoutNulls(value)
@@ -31,8 +31,16 @@ func prune(template *unstructured.Unstructured) *unstructured.Unstructured {
 	}
 	object.SetNamespace(template.GetNamespace())
 	object.SetName(template.GetName())
-	object.SetLabels(without(template.GetLabels(), MarkLabels))
-	object.SetAnnotations(without(template.GetAnnotations(), MarkAnnotations, hubAnnotations, mirror.HubAnnotations))
+	object.SetLabels(template.GetLabels())
+	object.SetAnnotations(template.GetAnnotations())
+	return object
+}
+
+// prune returns an object with only what the user means a member to have.
+func prune(shaped *unstructured.Unstructured) *unstructured.Unstructured {
+	object := bare(shaped)
+	object.SetLabels(without(object.GetLabels(), MarkLabels, []string{replicas.HeldLabel}))
+	object.SetAnnotations(without(object.GetAnnotations(), MarkAnnotations, hubAnnotations, mirror.HubAnnotations))
 	pruneByKind(object)
 	return object
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,8 +13,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
 // Our own annotations on a member's copy.
@@ -63,6 +66,11 @@ type Manifest struct {
 	Overwrite bool
 	// Retained is the path of a replica count that an apply leaves as it is, once the copy exists.
 	Retained []string
+	// Count is the one in the manifest, after overrides, and Own is true if the member is to keep its own instead.
+	Count *int32
+	Own   bool
+
+	retain func(desired, observed map[string]any) (map[string]any, error)
 }
 
 // Source is a template and what the hub says about it.
@@ -78,27 +86,41 @@ type Source struct {
 	Overwrite bool
 	// Guarded treats the count as retained, for a workload whose holds and gates have it written separately.
 	Guarded bool
+	Hooks
 }
 
 // Share is what differs between members. Nil leaves the template's value.
 type Share struct{ Replicas, Completions *int32 }
 
+// Hooks are the parts of a rendering that scripts and overrides supply. Any may be nil.
+type Hooks struct {
+	// Revise puts a count into an object.
+	Revise func(object map[string]any, count int32) (map[string]any, error)
+	// Override comes after the share, and may modify its argument.
+	Override func(*unstructured.Unstructured) error
+	// Retain becomes the manifest's, and Retention tells it from another.
+	Retain    func(desired, observed map[string]any) (map[string]any, error)
+	Retention string
+}
+
 // Render does not modify the template.
 func Render(source Source, share Share) (*Manifest, error) {
-	object := prune(source.Template)
-	m := &Manifest{Overwrite: source.Overwrite}
-	switch source.Template.GetAnnotations()[workv1alpha2.ConflictResolutionAnnotation] {
+	object, err := source.shape(share)
+	if err != nil {
+		return nil, err
+	}
+	m := &Manifest{Overwrite: source.Overwrite, Count: count(object, source.ReplicasPath...), Own: Retains(object), retain: source.Retain}
+	switch object.GetAnnotations()[workv1alpha2.ConflictResolutionAnnotation] {
 	case "overwrite":
 		m.Overwrite = true
 	case "abort":
 		m.Overwrite = false
 	}
-	if source.Guarded || Retains(object) {
+	if object = prune(object); source.Guarded || m.Own {
 		m.Retained = source.ReplicasPath
 	}
-
-	if err := share.set(object, source.ReplicasPath); err != nil {
-		return nil, fmt.Errorf("setting the member's share: %w", err)
+	if m.retain == nil {
+		m.retain = builtinRetention(object)
 	}
 	hashed := object
 	if m.Retained != nil {
@@ -111,10 +133,9 @@ func Render(source Source, share Share) (*Manifest, error) {
 	}
 
 	labels, annotations := source.marks(m.Overwrite)
-	m.Hash = Hash{Content: digest(content), Marks: digest(fmt.Append(nil, labels, annotations))}
+	m.Hash = Hash{Content: digest(content), Marks: digest(append(fmt.Append(nil, labels, annotations), source.Retention...))}
 	annotations[HashAnnotation] = m.Hash.String()
-	maps.Copy(labels, object.GetLabels())
-	maps.Copy(annotations, object.GetAnnotations())
+	labels, annotations = merged(object.GetLabels(), labels), merged(object.GetAnnotations(), annotations)
 	annotations[workv1alpha2.ManagedLabelsAnnotation], annotations[workv1alpha2.ManagedAnnotationsAnnotation] = keyList(labels), ""
 	annotations[workv1alpha2.ManagedAnnotationsAnnotation] = keyList(annotations)
 	object.SetLabels(labels)
@@ -123,10 +144,60 @@ func Render(source Source, share Share) (*Manifest, error) {
 	return m, err
 }
 
-// ContentHash changes when a user edits the template in a way that members would see.
+// shape gives a copy of the template its share and its overrides.
+func (s Source) shape(share Share) (*unstructured.Unstructured, error) {
+	object := bare(s.Template)
+	if share.Replicas != nil && s.Revise != nil {
+		revised, err := s.Revise(object.Object, *share.Replicas)
+		if err != nil {
+			return nil, err
+		}
+		if object.Object, share.Replicas = revised, nil; templates.RefOf(object) != templates.RefOf(s.Template) {
+			return nil, errors.New("the script's ReviseReplica may not change the object's kind, name or namespace")
+		}
+	}
+	if err := share.set(object, s.ReplicasPath); err != nil {
+		return nil, fmt.Errorf("setting the member's share: %w", err)
+	}
+	if s.Override != nil {
+		if err := s.Override(object); err != nil {
+			return nil, err
+		}
+	}
+	// The accessors would take labels of the wrong type for none at all.
+	for _, key := range []string{"labels", "annotations"} {
+		if _, _, err := unstructured.NestedNullCoercingStringMap(object.Object, "metadata", key); err != nil {
+			return nil, fmt.Errorf("every value in metadata.%s must be a string", key)
+		}
+	}
+	return object, nil
+}
+
+// DormantAnnotation on a template is its ContentHash from when a lazy policy claimed it. It gets a binding once that is
+// out of date.
+const DormantAnnotation = "tideway.io/dormant"
+
+// ContentHash changes when a user edits the template in a way that members would see. Karmada's own keys are no edit.
 func ContentHash(template *unstructured.Unstructured) string {
-	content, _ := json.Marshal(prune(template).Object) // it was decoded from JSON
+	object := prune(template)
+	users := func(m map[string]string) map[string]string {
+		maps.DeleteFunc(m, func(key, _ string) bool {
+			return strings.Contains(key, ".karmada.io") && key != policyv1alpha1.SkipNamespaceLabel
+		})
+		return without(m)
+	}
+	object.SetLabels(users(object.GetLabels()))
+	object.SetAnnotations(users(object.GetAnnotations()))
+	content, _ := json.Marshal(object.Object) // it was decoded from JSON
 	return digest(content)
+}
+
+// merged lets the second win.
+func merged(a, b map[string]string) map[string]string {
+	all := make(map[string]string, len(a)+len(b))
+	maps.Copy(all, a)
+	maps.Copy(all, b)
+	return all
 }
 
 func (s Source) marks(overwrite bool) (labels, annotations map[string]string) {

@@ -8,6 +8,7 @@ import (
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/build"
+	"github.com/tideway-io/tideway/pkg/internal/podspec"
 )
 
 func TestPrune(t *testing.T) {
@@ -81,10 +82,10 @@ func TestTotalsAndRequirements(t *testing.T) {
 		t.Error(diff)
 	}
 	want := build.YAML[workv1alpha2.ReplicaRequirements]("{resourceRequest: {cpu: 1500m, memory: 1Gi}, nodeClaim: {nodeSelector: {disk: ssd}}}")
-	if diff := cmp.Diff(&want, Requirements(job)); diff != "" {
+	if diff := cmp.Diff(&want, podspec.Requirements(podspec.Of(job))); diff != "" {
 		t.Error(diff)
 	}
-	if plain := build.Object("{apiVersion: v1, kind: ConfigMap}"); Totals(plain, nil).Replicas != nil || Requirements(plain) != nil {
+	if plain := build.Object("{apiVersion: v1, kind: ConfigMap}"); Totals(plain, nil).Replicas != nil || podspec.Requirements(podspec.Of(plain)) != nil {
 		t.Error("a ConfigMap has replicas or requirements")
 	}
 }

@@ -1,15 +1,11 @@
 package render
 
 import (
-	"maps"
+	"errors"
 	"math"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	resourcehelper "k8s.io/component-helpers/resource"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 )
@@ -56,7 +52,9 @@ func (s Share) set(object *unstructured.Unstructured, replicasPath []string) err
 	if object.GroupVersionKind().GroupKind() == jobKind {
 		replicasPath = []string{"spec", "parallelism"}
 	}
-	if s.Replicas != nil && replicasPath != nil {
+	if s.Replicas != nil && replicasPath == nil && object.GroupVersionKind().GroupKind() != podKind {
+		return errors.New("the kind has no scale subresource, so dividing it needs a replicaRevision script")
+	} else if s.Replicas != nil && replicasPath != nil {
 		if err := unstructured.SetNestedField(object.Object, int64(*s.Replicas), replicasPath...); err != nil {
 			return err
 		}
@@ -65,40 +63,4 @@ func (s Share) set(object *unstructured.Unstructured, replicasPath []string) err
 		return unstructured.SetNestedField(object.Object, int64(*s.Completions), "spec", "completions")
 	}
 	return nil
-}
-
-// Requirements returns what one pod of a template needs, or nil if it needs nothing in particular.
-func Requirements(template *unstructured.Unstructured) *workv1alpha2.ReplicaRequirements {
-	path := []string{"spec", "template", "spec"}
-	if template.GroupVersionKind().GroupKind() == podKind {
-		path = path[:1]
-	}
-	value, _, _ := unstructured.NestedFieldNoCopy(template.Object, path...)
-	fields, isObject := value.(map[string]any)
-	var pod corev1.Pod
-	if !isObject || runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &pod.Spec) != nil {
-		return nil
-	}
-	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
-		for i := range containers {
-			// A limit stands in for a missing request, as it will in the pod.
-			effective := corev1.ResourceList{}
-			maps.Copy(effective, containers[i].Resources.Limits)
-			maps.Copy(effective, containers[i].Resources.Requests)
-			containers[i].Resources.Requests = effective
-		}
-	}
-
-	var needs workv1alpha2.ReplicaRequirements
-	needs.ResourceRequest = resourcehelper.PodRequests(&pod, resourcehelper.PodResourcesOptions{})
-	claim := workv1alpha2.NodeClaim{NodeSelector: pod.Spec.NodeSelector, Tolerations: pod.Spec.Tolerations}
-	if affinity := pod.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil {
-		claim.HardNodeAffinity = affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
-	}
-	if !equality.Semantic.DeepEqual(claim, workv1alpha2.NodeClaim{}) {
-		needs.NodeClaim = &claim
-	} else if len(needs.ResourceRequest) == 0 {
-		return nil
-	}
-	return &needs
 }

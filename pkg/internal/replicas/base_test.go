@@ -93,15 +93,15 @@ func TestHold(t *testing.T) {
 		saved string
 		marks int
 	}{
-		"it is saved and marked":        {at(3, "", "8"), []string{"guard"}, 3, true, "3", 3},
+		"it is saved and marked":        {at(3, "", "8"), []string{"guard"}, 3, true, "3", 4},
 		"once":                          {at(0, "guard", "3"), []string{"guard"}, 3, true, "", 0},
-		"a second holder joins":         {at(0, "guard", "3"), []string{"guard", "other"}, 3, true, "3", 3},
-		"a count set meanwhile is kept": {at(5, "guard", "3"), []string{"guard"}, 5, true, "5", 3},
+		"a second holder joins":         {at(0, "guard", "3"), []string{"guard", "other"}, 3, true, "3", 4},
+		"a count set meanwhile is kept": {at(5, "guard", "3"), []string{"guard"}, 5, true, "5", 4},
 		"a zero of its own is unmarked": {at(0, "", "8"), []string{"guard"}, 0, false, "", 0},
 		"and is never raised":           {at(0, "", "8"), nil, 0, false, "", 0},
-		"a release takes the marks off": {at(0, "guard", "3"), nil, 3, false, "", 2},
-		"so does opting out":            {ignored, []string{"guard"}, 3, false, "", 2},
-		"a spoilt count":                {at(0, "guard", "three"), nil, 9, false, "", 2},
+		"a release takes the marks off": {at(0, "guard", "3"), nil, 3, false, "", 3},
+		"so does opting out":            {ignored, []string{"guard"}, 3, false, "", 3},
+		"a spoilt count":                {at(0, "guard", "three"), nil, 9, false, "", 3},
 	} {
 		own := c.instance.Own(9)
 		held, annotations := c.instance.Hold(own, c.by)

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -14,9 +15,13 @@ const (
 	IgnoreAnnotation     = "dependency-watchdog.gardener.cloud/ignore-scaling"
 	SavedAnnotation      = "dependency-watchdog.gardener.cloud/replicas"
 	ProtectionAnnotation = "dependency-watchdog.gardener.cloud/meltdown-protection-active"
-	// HeldByAnnotation names the Watchdogs, and tells our hold from anybody else's zero.
+	// HeldByAnnotation names the Watchdogs.
 	HeldByAnnotation = "tideway.io/held-by"
 )
+
+// HeldLabel is what makes a hold ours, and has the count to restore. It is a label because kubectl rollout undo replaces
+// every annotation of a Deployment with those of an earlier revision.
+const HeldLabel = "tideway.io/held"
 
 // Instance is a workload as it is in one cluster.
 type Instance struct {
@@ -26,6 +31,7 @@ type Instance struct {
 	Count        *int32
 	FirstOrdinal int32
 
+	// HeldBy is empty unless it is held.
 	HeldBy, Saved string
 	Ignored       bool
 }
@@ -36,7 +42,12 @@ func InstanceOf(object *unstructured.Unstructured, replicasPath []string) Instan
 		text, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", key)
 		return text
 	}
-	i := Instance{UID: object.GetUID(), ResourceVersion: object.GetResourceVersion(), HeldBy: annotation(HeldByAnnotation), Saved: annotation(SavedAnnotation)}
+	i := Instance{UID: object.GetUID(), ResourceVersion: object.GetResourceVersion()}
+	if saved, held, _ := unstructured.NestedString(object.Object, "metadata", "labels", HeldLabel); held {
+		if i.Saved, i.HeldBy = saved, annotation(HeldByAnnotation); i.HeldBy == "" || annotation(SavedAnnotation) != saved {
+			i.HeldBy = "(unknown)" // which has the annotations written again
+		}
+	}
 	i.Ignored, _ = strconv.ParseBool(annotation(IgnoreAnnotation)) // what is unreadable means false
 	if count, found, _ := unstructured.NestedInt64(object.Object, replicasPath...); found {
 		i.Count = new(int32(count))
@@ -57,16 +68,55 @@ func (i Instance) Own(fallback int32) int32 {
 	return fallback
 }
 
-// Hold returns whether an instance stays at zero in place of the count that is wanted, and the annotations to set, or
-// with nil to remove. by names the Watchdogs that hold it. One that is at zero anyway is left unmarked.
-func (i Instance) Hold(wanted int32, by []string) (held bool, annotations map[string]*string) {
+// Hold returns whether an instance stays at zero in place of the count that is wanted, and the Marks to write.
+// by names the Watchdogs that hold it. One that is at zero anyway is left unmarked.
+func (i Instance) Hold(wanted int32, by []string) (held bool, marks Marks) {
 	heldBy, saved := strings.Join(by, ","), strconv.Itoa(int(wanted))
 	held = len(by) > 0 && !i.Ignored && (wanted > 0 || i.HeldBy != "" || ptr.Deref(i.Count, 0) > 0)
 	switch {
 	case held && (i.HeldBy != heldBy || i.Saved != saved):
-		annotations = map[string]*string{HeldByAnnotation: &heldBy, SavedAnnotation: &saved, ProtectionAnnotation: new("")}
+		marks = Marks{HeldLabel: &saved, HeldByAnnotation: &heldBy, SavedAnnotation: &saved, ProtectionAnnotation: new("")}
 	case !held && i.HeldBy != "":
-		annotations = map[string]*string{HeldByAnnotation: nil, ProtectionAnnotation: nil}
+		marks = Marks{HeldLabel: nil, HeldByAnnotation: nil, ProtectionAnnotation: nil}
 	}
-	return held, annotations
+	return held, marks
+}
+
+// Marks are annotations, and HeldLabel, to set, or with nil to remove.
+type Marks map[string]*string
+
+// Patch returns a merge patch that writes them, if the object is still at a version.
+func (m Marks) Patch(resourceVersion string) *unstructured.Unstructured {
+	labels, annotations := map[string]any{}, map[string]any{}
+	for key, value := range m {
+		if key == HeldLabel {
+			labels[key] = value
+		} else {
+			annotations[key] = value
+		}
+	}
+	return &unstructured.Unstructured{Object: map[string]any{"metadata": map[string]any{"resourceVersion": resourceVersion, "labels": labels, "annotations": annotations}}}
+}
+
+// Undo returns the marks that put an object back as it is now.
+func (m Marks) Undo(object metav1.Object) Marks {
+	before := Marks{}
+	for key := range m {
+		values := object.GetAnnotations()
+		if before[key] = nil; key == HeldLabel {
+			values = object.GetLabels()
+		}
+		if value, set := values[key]; set {
+			before[key] = &value
+		}
+	}
+	return before
+}
+
+// Reconcile corrects a record that a rollback has removed or brought back, by the hold that the instance really has.
+func (r Record) Reconcile(i Instance) Record {
+	if zero := ptr.Deref(i.Count, 1) == 0; zero && (i.HeldBy != "" || r.Pending()) {
+		r.Base, r.Written = new(i.Own(ptr.Deref(r.Base, 0))), i.Count
+	}
+	return r
 }

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
 	rolloutv1 "github.com/tideway-io/tideway/apis/rolloutoperator/v1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
@@ -114,4 +115,10 @@ func Find(ctx context.Context, cache client.Reader, target templates.Ref, list c
 
 func key(ref templates.Ref) string {
 	return ref.GroupKind.String() + "/" + ref.Namespace + "/" + ref.Name
+}
+
+// ClusterReady says whether a member is believed healthy, and so will be heard from in a moment if it has not been yet.
+func ClusterReady(ctx context.Context, cache client.Reader, name string) bool {
+	var cluster clusterv1alpha1.Cluster
+	return cache.Get(ctx, client.ObjectKey{Name: name}, &cluster, client.UnsafeDisableDeepCopy) == nil && cluster.Ready()
 }

@@ -42,6 +42,10 @@ type Kind struct {
 	// the kind has a status subresource.
 	Custom             bool
 	StatusReplicasPath []string
+	// SelectorPath is the field from which a custom kind's /scale has its selector, if any.
+	SelectorPath []string
+	// HasStatus is true if the kind has a /status subresource.
+	HasStatus bool
 	// CountsReady is true if the kind's status is known to have readyReplicas.
 	CountsReady bool
 }
@@ -114,10 +118,14 @@ func kindFromCRD(object *unstructured.Unstructured) *Kind {
 	for _, v := range served {
 		kind.Versions = append(kind.Versions, v.Name)
 	}
+	kind.HasStatus = served[0].Subresources != nil && served[0].Subresources.Status != nil
 	if subresources := served[0].Subresources; subresources != nil && subresources.Scale != nil {
 		kind.Scalable = true
 		kind.ReplicasPath = strings.Split(strings.TrimPrefix(subresources.Scale.SpecReplicasPath, "."), ".")
-		if subresources.Status != nil {
+		if path := subresources.Scale.LabelSelectorPath; path != nil {
+			kind.SelectorPath = strings.Split(strings.TrimPrefix(*path, "."), ".")
+		}
+		if kind.HasStatus {
 			kind.StatusReplicasPath = strings.Split(strings.TrimPrefix(subresources.Scale.StatusReplicasPath, "."), ".")
 		}
 	}
@@ -200,6 +208,7 @@ func Discover(ctx context.Context, client rest.Interface, gvk schema.GroupVersio
 		Versions:   []string{gvk.Version},
 		Namespaced: resource.Namespaced,
 		Scalable:   slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Name+"/scale" }),
+		HasStatus:  slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Name+"/status" }),
 	}
 	if slices.Contains(builtinScalable, gvk.GroupKind()) {
 		kind.ReplicasPath, kind.CountsReady = []string{"spec", "replicas"}, true

@@ -73,6 +73,9 @@ func (s *Store) install(groupKind schema.GroupKind, w *watched) {
 		Name:   groupKind.String(),
 		Client: s.dynamic.Resource(w.kind.Resource),
 		Convert: func(object *unstructured.Unstructured) *unstructured.Unstructured {
+			if groupKind == (schema.GroupKind{Kind: "Service"}) {
+				dropAllocatedPorts(object)
+			}
 			object.SetManagedFields(nil)
 			return object
 		},

@@ -101,15 +101,16 @@ func Advance(in Input) Output {
 			break
 		}
 	}
-	if status.State == scalingv1alpha1.Stopped {
-		for _, d := range in.Watchdog.Spec.Dependents {
-			if in.Sightings[targets.Named(in.Watchdog, d.Ref)].Running {
-				status.Waiting = append(status.Waiting, title(d)+" is not at zero; see its Events")
-			}
+	for _, d := range in.Watchdog.Spec.Dependents {
+		passed := status.State == scalingv1alpha1.Stopped || status.State == scalingv1alpha1.Stopping && d.ScaleDown.Level < *status.Level
+		if seen := in.Sightings[targets.Named(in.Watchdog, d.Ref)]; passed && seen.Running && !seen.Marked && !slices.Contains(s.Overdue, title(d)+unstopped) {
+			s.Overdue = append(s.Overdue, title(d)+unstopped)
 		}
 	}
 	return s.Output
 }
+
+const unstopped = " could not be set to zero within its timeout; see its Events"
 
 func title(d scalingv1alpha1.Dependent) string { return d.Ref.Kind + " " + d.Ref.Name }
 
@@ -207,7 +208,7 @@ func (s *sequence) stop(d scalingv1alpha1.Dependent) bool {
 		if s.before(due.Add(or(d.ScaleDown.Timeout, 30*time.Second)), d, "is being set to zero, until") {
 			return false
 		}
-		s.Overdue = append(s.Overdue, title(d)+" could not be set to zero within its timeout; see its Events")
+		s.Overdue = append(s.Overdue, title(d)+unstopped)
 	case seen.Serving:
 		if s.before(due.Add(SettingsOf(s.Watchdog.Spec).ReadyTimeout), d, "still has ready pods, and is waited for until") {
 			return false

@@ -41,7 +41,7 @@ func TestLevels(t *testing.T) {
 		"nothing is known":             {{0, Unknown, up, up, "Watching "}, {0, Passing, Sighting{}, up, "Watching "}},
 		"a level waits for the pods":   {{0, Failing, up, up, "Stopping a"}, {99, Unknown, leaving, up, "Stopping a"}},
 		"but not for ever":             {{0, Failing, up, up, "Stopping a"}, {100, Failing, leaving, up, "Stopping a!"}, {110, Failing, leaving, up, "Stopping ab"}},
-		"nor for a count that sticks":  {{0, Failing, up, up, "Stopping a"}, {30, Failing, up, up, "Stopping a!"}},
+		"nor for a count that sticks":  {{0, Failing, up, up, "Stopping a"}, {30, Failing, up, up, "Stopping a!"}, {40, Failing, up, down, "Stopped ab!"}, {41, Failing, down, down, "Stopped ab"}},
 		"nor for one that is missing":  {{0, Failing, missing, up, "Stopping a"}, {10, Failing, missing, up, "Stopping ab"}},
 		"no delay with nothing to do":  {{0, Failing, Sighting{}, Sighting{}, "Stopped ab"}, {1, Passing, Sighting{}, Sighting{}, "Watching "}},
 		"a recovery ends the descent":  {{0, Failing, up, up, "Stopping a"}, {5, Passing, down, up, "Restoring a"}, {50, Passing, down, up, "Restoring "}},

@@ -20,7 +20,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	configv1alpha1 "github.com/tideway-io/tideway/apis/config/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/install"
 	"github.com/tideway-io/tideway/pkg/internal/pki"
 )
@@ -102,6 +104,8 @@ func (r *registration) webhooks(trusted []byte) []admissionv1.ValidatingWebhook 
 		ClientConfig: admissionv1.WebhookClientConfig{URL: new(r.address.String()), CABundle: trusted},
 		Rules: []admissionv1.RuleWithOperations{
 			writesOf(autoscalingv1alpha1.GroupVersion.WithResource("cronfederatedhpas")), writesOf(extensionsv1.GroupVersion.WithResource("cronhpas")),
+			writesOf(configv1alpha1.GroupVersion.WithResource("resourceinterpretercustomizations")),
+			writesOf(policyv1alpha1.GroupVersion.WithResource("federatedresourcequotas")),
 		},
 		MatchConditions:   []admissionv1.MatchCondition{{Name: "spec-changed", Expression: "oldObject == null || object.spec != oldObject.spec"}},
 		FailurePolicy:     new(admissionv1.Ignore),
@@ -118,7 +122,7 @@ func writesOf(resource schema.GroupVersionResource) admissionv1.RuleWithOperatio
 		Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
 		Rule: admissionv1.Rule{
 			APIGroups: []string{resource.Group}, APIVersions: []string{resource.Version},
-			Resources: []string{resource.Resource}, Scope: new(admissionv1.NamespacedScope),
+			Resources: []string{resource.Resource}, Scope: new(admissionv1.AllScopes),
 		},
 	}
 }

@@ -1,4 +1,4 @@
-// Package webhook refuses, at admission, the schedules and zone names that CEL cannot judge. It fails open: the
+// Package webhook refuses, at admission, what CEL cannot judge: schedules, zones, Lua and sums. It fails open: the
 // controller gives the same verdict as a condition.
 package webhook
 
@@ -24,7 +24,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	configv1alpha1 "github.com/tideway-io/tideway/apis/config/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/capacity"
+	"github.com/tideway-io/tideway/pkg/internal/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/rules"
 )
 
@@ -74,11 +78,37 @@ func Setup(ctx context.Context, mgr ctrl.Manager, live client.Client, address *u
 		Listener: tls.NewListener(listener, &tls.Config{
 			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return r.serving.Load(), nil },
 		}),
-		Server: &http.Server{Handler: &admission.Webhook{Handler: admission.HandlerFunc(review)}, ReadHeaderTimeout: 10 * time.Second},
+		Server: &http.Server{Handler: &admission.Webhook{Handler: reviewer{live}}, ReadHeaderTimeout: 10 * time.Second},
 	})
 }
 
-func review(_ context.Context, request admission.Request) admission.Response {
+type reviewer struct{ live client.Reader }
+
+func (r reviewer) Handle(ctx context.Context, request admission.Request) admission.Response {
+	var problem string
+	switch request.Kind.Group {
+	case configv1alpha1.GroupVersion.Group:
+		var object interpreter.Customization
+		var all configv1alpha1.ResourceInterpreterCustomizationList
+		// Like the webhook as a whole, this fails open.
+		if json.Unmarshal(request.Object.Raw, &object) == nil && r.live.List(ctx, &all) == nil {
+			object.CreationTimestamp = metav1.Time{} // an edit must not displace a script that is in use either
+			if problems := interpreter.Check(&object, all.Items); len(problems) > 0 {
+				problem = problems.ToAggregate().Error()
+			}
+		}
+	case policyv1alpha1.GroupVersion.Group:
+		var object policyv1alpha1.FederatedResourceQuota
+		if json.Unmarshal(request.Object.Raw, &object) == nil {
+			problem = capacity.CheckQuota(object.Spec)
+		}
+	default:
+		return reviewRules(request)
+	}
+	return admission.ValidationResponse(problem == "", problem)
+}
+
+func reviewRules(request admission.Request) admission.Response {
 	object, err1 := decode(request.Kind.Kind, request.Object.Raw)
 	old, err2 := decode(request.Kind.Kind, request.OldObject.Raw)
 	if err := errors.Join(err1, err2); err != nil {

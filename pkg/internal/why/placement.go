@@ -4,15 +4,18 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/capacity"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/render"
@@ -21,12 +24,16 @@ import (
 
 func (e *explainer) explainPlacement() {
 	claim, b := policy.ClaimOn(e.Object), e.Binding
-	if claim == (policy.Claim{}) {
+	if claim == (policy.Claim{}) && (b == nil || b.Spec.Placement != nil || len(b.Spec.RequiredBy) == 0) {
 		e.explainUnclaimed()
+	}
+	if b != nil {
+		defer e.explainExtras()
 	}
 	if b == nil || b.Spec.Placement == nil {
 		if claim != (policy.Claim{}) {
-			e.Steps = append(e.Steps, Step{Step: "division", Source: claim.String(), Message: claim.String() + " claims it, and no binding was found"})
+			e.Steps = append(e.Steps, Step{Step: "division", Source: claim.String(), Message: claim.String() + " claims it, and has not placed it"})
+			e.waitFor(claim.String(), map[bool]string{true: "it is lazy, and waits for this object's next edit", false: "see its Ready condition"}[e.Object.GetAnnotations()[render.DormantAnnotation] != ""])
 		}
 		return
 	}
@@ -38,7 +45,7 @@ func (e *explainer) explainPlacement() {
 	if claim != (policy.Claim{}) {
 		how := "Duplicated: each cluster gets it whole"
 		if divided {
-			how = fmt.Sprintf("%d is Divided by weight", b.Spec.Replicas)
+			how = fmt.Sprintf("%d is Divided by %s", b.Spec.Replicas, map[bool]string{true: "weight", false: "free capacity"}[placement.Static(b.Spec.Placement)])
 		}
 		e.Steps = append(e.Steps, Step{Step: "division", Source: claim.String(), Message: how + ", under " + claim.String()})
 	}
@@ -77,9 +84,10 @@ func (e *explainer) explainPlacement() {
 		}
 	}
 	if applied := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionFullyApplied); applied != nil && applied.Reason == workv1alpha2.ReasonWaiting {
-		// A cluster that was dropped has no status item, and may still be draining.
+		// A cluster that was dropped has no status item, and may still be draining or giving its replicas up.
 		for part := range strings.SplitSeq(applied.Message, "; ") {
-			if name, _, _ := strings.Cut(part, ": "); slices.Contains(bindings.Departing(b), name) {
+			if name, _, _ := strings.Cut(part, ": "); strings.Contains(part, ": ") && !slices.Contains(e.Waiting, part) &&
+				!slices.ContainsFunc(e.Waiting, func(known string) bool { return strings.HasPrefix(known, name+": ") && strings.Contains(known, part) }) {
 				e.waitFor(part)
 			}
 		}
@@ -87,13 +95,38 @@ func (e *explainer) explainPlacement() {
 	for _, r := range placement.Explain(placement.Input{
 		UID: e.Object.GetUID(), GVK: e.Object.GroupVersionKind(), Replicas: count, Placement: *b.Spec.Placement,
 		Clusters: e.Facts.Clusters, Current: b.Spec.Clusters, AffinityName: b.Annotations[bindings.AffinityAnnotation],
+		Evicting: bindings.Evicting(b), Caps: bindings.ReadRecord(b).Caps(), Whole: len(b.Spec.Components) > 0,
+		Free: func(cluster *clusterv1alpha1.Cluster) int32 {
+			return capacity.Free(cluster, capacity.RequestOf(&b.Spec), nil)
+		},
 	}) {
 		e.Rejected = append(e.Rejected, Rejected(r))
 	}
 	if scheduled := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionScheduled); scheduled != nil && scheduled.Status == metav1.ConditionFalse {
 		e.waitFor("placement", scheduled.Message)
+	} else if _, remark, found := strings.Cut(ptr.Deref(scheduled, metav1.Condition{}).Message, "; "); found {
+		e.waitFor("placement", remark)
 	} else if claim != (policy.Claim{}) && e.Replicas != nil && *e.Replicas != b.Spec.Replicas {
 		e.waitFor("placement", fmt.Sprintf("the binding still has the count %d", b.Spec.Replicas))
+	}
+}
+
+// explainExtras names what else brings the template to a cluster, or changes it there.
+func (e *explainer) explainExtras() {
+	for _, parent := range e.Binding.Spec.RequiredBy {
+		var clusters []string
+		for _, target := range parent.Clusters {
+			clusters = append(clusters, target.Name)
+		}
+		e.Steps = append(e.Steps, Step{Step: "dependency", Source: parent.Name, Message: "it follows " + parent.Name + " to " + cmp.Or(strings.Join(clusters, ", "), "no cluster")})
+	}
+	record := bindings.ReadRecord(e.Binding)
+	for _, cluster := range slices.Sorted(maps.Keys(record.Displaced)) {
+		lost := record.Displaced[cluster]
+		e.Steps = append(e.Steps, Step{Step: "division", Message: fmt.Sprintf("%s gets at most %d, since %d of its replicas were moved away", cluster, lost.Cap, lost.Replicas)})
+	}
+	for _, title := range record.Overrides {
+		e.Steps = append(e.Steps, Step{Step: "override", Source: title, Message: title + " changes its copies"})
 	}
 }
 

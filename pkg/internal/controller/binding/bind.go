@@ -3,24 +3,29 @@ package binding
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	configv1alpha1 "github.com/tideway-io/tideway/apis/config/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/render"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
 )
 
 // bind handles a template that exists.
@@ -32,16 +37,18 @@ func (p *pass) bind(ctx context.Context) error {
 	if err := p.retain(ctx); err != nil {
 		return err
 	}
-	var frozen string
-	switch {
-	case chosen == nil:
-		frozen = "no policy selects the template; create one, or delete the template to remove its copies"
-	case policy.Unusable(chosen) != nil:
-		frozen = policy.ClaimBy(chosen).String() + " is invalid; see its Ready condition"
-	case p.template.GetDeletionTimestamp() != nil:
-		frozen = "the template is being deleted"
+	parents, err := p.parents(ctx)
+	if err != nil {
+		return err
 	}
-	if p.binding == nil && frozen != "" {
+	priority, err := p.checkPolicy(ctx, chosen)
+	if err != nil {
+		return err
+	}
+	dormant := p.dormant(chosen)
+	// governed is false for a template that has no clusters of its own, and at most follows its parents.
+	governed := p.governed() || p.frozen == "" && !dormant
+	if p.binding == nil && !governed && (len(parents) == 0 || p.template.GetDeletionTimestamp() != nil) {
 		p.rest()
 		return nil
 	}
@@ -50,50 +57,106 @@ func (p *pass) bind(ctx context.Context) error {
 	if b == nil {
 		b = p.newBinding()
 	}
-	totals := render.Totals(p.template, p.kind.ReplicasPath)
+	held, decision := holders(b), (*placement.Decision)(nil)
+	p.record = bindings.ReadRecord(b)
 	policy.ClaimBy(chosen).Mark(b)
-	clusters := p.members(b)
-	var decision *placement.Decision
-	if frozen == "" {
-		p.describe(b, chosen, totals)
-		if decision = p.place(b, totals); decision != nil {
-			clusters = decision.Clusters
+	p.dropClusters(b, func(cluster string) bool { return !p.fleet.isMember(cluster) })
+	sizeErr, err := p.interpret(ctx)
+	if err != nil {
+		return err
+	}
+	if p.frozen == "" || !governed {
+		p.identify(b, sizeErr == nil)
+	}
+	if p.frozen == "" && !dormant {
+		adopt(b, chosen, priority)
+	}
+	switch {
+	case p.frozen != "" || !governed:
+	case sizeErr != nil:
+		p.frozen, p.broken = sizeErr.Error(), true
+		decision = &placement.Decision{Failure: &placement.Failure{Reason: workv1alpha2.ReasonSchedulerError, Message: sizeErr.Error()}}
+	default:
+		p.noteDependencies(b)
+		defer p.lockNamespace(b)()
+		if decision, err = p.schedule(ctx, b); errors.Is(err, errOutranked) {
+			return nil
+		} else if err != nil {
+			return err
 		}
 	}
-	p.setClusters(b, clusters, totals.Replicas != nil)
+	p.followParents(b, parents, governed)
+	p.noteDepartures(b, held)
 
-	written, err := p.save(ctx, b)
-	switch {
-	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
-		return nil
-	case err != nil:
-		if !apierrors.IsConflict(err) {
-			p.Events.Warning("ApplyPolicyFailed", err.Error(), p.about())
+	plan, err := p.plan(ctx, b)
+	if err == nil {
+		plan.Fresh, err = p.store(ctx, b)
+	}
+	if err != nil {
+		for _, undo := range p.undo {
+			undo()
+		}
+		if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+			return nil
 		}
 		return err
-	case written:
-		ctrl.LoggerFrom(ctx).V(1).Info("Wrote the binding", "shares", b.Annotations[sharesAnnotation], "departing", bindings.Departing(b))
-	}
-
-	if written && p.binding != nil && render.Retains(p.template) {
-		p.warnOfLostCounts(b)
 	}
 	if chosen == nil {
 		p.releaseTarget()
 	}
-
-	plan := p.plan(b, totals, frozen)
-	plan.Fresh = written
 	if decision != nil {
 		plan.Origin.Decided, plan.Origin.Failure, plan.Origin.AffinityName = true, decision.Failure, decision.AffinityName
 	}
-	p.Dispatcher.Set(plan)
+	p.dispatch(plan, b)
 	return nil
+}
+
+// governed says whether a policy has ever taken effect on the template.
+func (p *pass) governed() bool {
+	if p.binding == nil {
+		return p.previous != nil && p.previous.Origin.Decided
+	}
+	return p.binding.Spec.Placement != nil
+}
+
+// checkPolicy freezes the copies unless the policy can take effect, and returns its priority.
+func (p *pass) checkPolicy(ctx context.Context, chosen *policy.Policy) (priority *int32, err error) {
+	switch {
+	case p.template.GetDeletionTimestamp() != nil:
+		p.frozen = "the template is being deleted"
+	case chosen == nil:
+		p.frozen = "no policy selects the template; create one, or delete the template to remove its copies"
+	case policy.Unusable(chosen) != nil:
+		p.frozen = policy.ClaimBy(chosen).String() + " is invalid; see its Ready condition"
+	default:
+		if priority, p.frozen, err = policy.Resolve(ctx, p.cache, chosen); p.frozen != "" {
+			p.frozen = policy.ClaimBy(chosen).String() + ": " + p.frozen
+		}
+	}
+	return priority, err
+}
+
+// interpret finds the kind's rules and the template's size. A script that fails at that is tried again later.
+func (p *pass) interpret(ctx context.Context) (sizeErr, err error) {
+	var all configv1alpha1.ResourceInterpreterCustomizationList
+	if err := p.cache.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("listing customizations: %w", err)
+	}
+	p.rules = interpreter.For(p.kind, all.Items, p.scripts)
+	if p.size, sizeErr = p.rules.Size(p.template); sizeErr != nil {
+		p.scriptFailed(sizeErr, map[bool]string{true: "GetComponentsFailed", false: "GetReplicasFailed"}[strings.Contains(sizeErr.Error(), string(interpreter.GetComponents))])
+	}
+	return sizeErr, nil
+}
+
+func (p *pass) scriptFailed(err error, reason string) {
+	p.Events.Warning(reason, err.Error(), p.about())
+	p.wakeAt(p.now.Add(30 * time.Second))
 }
 
 func (p *pass) newBinding() *bindings.Binding {
 	b := &bindings.Binding{ObjectMeta: metav1.ObjectMeta{Namespace: p.ref.Namespace, Name: p.freeName}}
-	if p.previous == nil {
+	if p.previous == nil || !p.previous.Origin.Decided {
 		return b
 	}
 	// A binding that was deleted by hand is made again, and the copies stay where they are.
@@ -105,8 +168,8 @@ func (p *pass) newBinding() *bindings.Binding {
 	return b
 }
 
-// describe copies what the template and its policy say into the binding.
-func (p *pass) describe(b *bindings.Binding, chosen *policy.Policy, totals render.Share) {
+// identify copies what the template says into the binding.
+func (p *pass) identify(b *bindings.Binding, sized bool) {
 	controllerutil.AddFinalizer(b, finalizerOf(b))
 	metav1.SetMetaDataLabel(&b.ObjectMeta, idLabelOf(b), policy.PermanentID(b.Labels[idLabelOf(b)], p.template.GetUID()))
 	// An owner is set only once, because its removal is how an orphaning delete asks for the copies to stay.
@@ -121,16 +184,27 @@ func (p *pass) describe(b *bindings.Binding, chosen *policy.Policy, totals rende
 		annotate(b, contentAnnotation, content)
 		resource.ResourceVersion = p.template.GetResourceVersion()
 	}
-
-	from, spec := chosen.Spec.DeepCopy(), &b.Spec
-	spec.Resource, spec.Replicas, spec.ReplicaRequirements = resource, ptr.Deref(totals.Replicas, 0), nil
-	if totals.Replicas != nil {
-		spec.ReplicaRequirements = render.Requirements(p.template)
+	if b.Spec.Resource = resource; !sized {
+		return
 	}
+	b.Spec.Replicas, b.Spec.ReplicaRequirements, b.Spec.Components = ptr.Deref(p.size.Replicas, 0), p.size.Requirements, p.size.Components
+	if p.binding == nil && p.size.Components != nil {
+		p.afterwards(func() { p.Events.Normal("GetComponentsSucceed", "the components are known", p.about()) })
+	} else if p.binding == nil && p.rules.Has(interpreter.GetReplicas) {
+		p.afterwards(func() { p.Events.Normal("GetReplicasSucceed", "the count is known", p.about()) })
+	}
+}
+
+// adopt copies what the policy says into the binding.
+func adopt(b *bindings.Binding, chosen *policy.Policy, priority *int32) {
+	from, spec := chosen.Spec.DeepCopy(), &b.Spec
 	spec.Placement, spec.Failover, spec.PropagateDeps = &from.Placement, from.Failover, from.PropagateDeps
 	spec.PreserveResourcesOnDeletion = from.PreserveResourcesOnDeletion
 	spec.SchedulerName = cmp.Or(from.SchedulerName, policyv1alpha1.DefaultScheduler)
 	spec.ConflictResolution = cmp.Or(from.ConflictResolution, policyv1alpha1.ConflictAbort)
+	if spec.SchedulePriority = nil; priority != nil {
+		spec.SchedulePriority = &workv1alpha2.SchedulePriority{Priority: *priority}
+	}
 
 	suspension := ptr.Deref(spec.Suspension, workv1alpha2.Suspension{})
 	suspension.Suspension, spec.Suspension = ptr.Deref(from.Suspension, policyv1alpha1.Suspension{}), nil
@@ -139,26 +213,22 @@ func (p *pass) describe(b *bindings.Binding, chosen *policy.Policy, totals rende
 	}
 }
 
-// place returns nil if the binding's clusters are someone else's to choose.
-func (p *pass) place(b *bindings.Binding, totals render.Share) *placement.Decision {
-	if b.Spec.SchedulerName != policyv1alpha1.DefaultScheduler || b.Spec.Suspension != nil && ptr.Deref(b.Spec.Suspension.Scheduling, false) {
-		return nil
+// store is save for a binding whose template exists.
+func (p *pass) store(ctx context.Context, b *bindings.Binding) (written bool, err error) {
+	if written, err = p.save(ctx, b); err != nil {
+		if !apierrors.IsConflict(err) && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+			p.Events.Warning("ApplyPolicyFailed", err.Error(), p.about())
+		}
+		return false, err
 	}
-	asked := b.Spec.RescheduleTriggeredAt
-	var kept map[string]int32
-	if render.Retains(p.template) {
-		kept = replicas.ReadRecord(p.template.GetAnnotations()).Members
+	for _, fn := range p.stored {
+		fn()
 	}
-	decision := placement.Place(placement.Input{
-		UID: p.template.GetUID(), GVK: p.kind.GVK, Replicas: totals.Replicas, Placement: *b.Spec.Placement,
-		Clusters: slices.Collect(maps.Values(p.fleet)), Kept: kept,
-		Current: b.Spec.Clusters, Applied: appliedPlacement(b), AffinityName: b.Annotations[bindings.AffinityAnnotation],
-		Fresh: asked != nil && (b.Status.LastScheduledTime == nil || b.Status.LastScheduledTime.Before(asked)),
-	})
-	if decision.Failure == nil {
-		applied, _ := json.Marshal(b.Spec.Placement) // it was decoded from JSON
-		annotate(b, workv1alpha2.AppliedPlacementAnnotation, string(applied))
-		annotate(b, bindings.AffinityAnnotation, decision.AffinityName)
+	if written {
+		ctrl.LoggerFrom(ctx).V(1).Info("Wrote the binding", "shares", b.Annotations[sharesAnnotation], "departing", bindings.Departing(b))
+		if p.binding != nil && render.Retains(p.template) {
+			p.warnOfLostCounts(b)
+		}
 	}
-	return &decision
+	return written, nil
 }

@@ -12,6 +12,7 @@ import (
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/events"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
+	"github.com/tideway-io/tideway/pkg/internal/render"
 )
 
 // claim returns the template's policy, or nil, after recording that on the template.
@@ -34,7 +35,7 @@ func (p *pass) claim(ctx context.Context) (*policy.Policy, error) {
 	if claim == marked {
 		return chosen, nil
 	}
-	if err := p.mark(ctx, claim); err != nil {
+	if err := p.mark(ctx, chosen); err != nil {
 		return nil, err
 	}
 	switch {
@@ -67,10 +68,14 @@ func (p *pass) policies(ctx context.Context) ([]*policy.Policy, error) {
 	return policy.Both(namespaced.Items, clusterWide.Items), nil
 }
 
-func (p *pass) mark(ctx context.Context, claim policy.Claim) error {
-	labels, annotations := claim.Keys()
+func (p *pass) mark(ctx context.Context, chosen *policy.Policy) error {
+	labels, annotations := policy.ClaimBy(chosen).Keys()
+	if isLazy(chosen) && !p.governed() && !p.cameAfter(chosen) {
+		annotations[render.DormantAnnotation] = render.ContentHash(p.template)
+	}
 	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{
-		"uid": p.template.GetUID(), "labels": setOrRemove(policy.ClaimLabels, labels), "annotations": setOrRemove(policy.ClaimAnnotations, annotations),
+		"uid": p.template.GetUID(), "labels": setOrRemove(policy.ClaimLabels, labels),
+		"annotations": setOrRemove(slices.Concat(policy.ClaimAnnotations, []string{render.DormantAnnotation}), annotations),
 	}})
 	if err != nil {
 		return err

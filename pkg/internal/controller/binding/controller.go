@@ -6,24 +6,29 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
+	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/events"
+	"github.com/tideway-io/tideway/pkg/internal/failover"
+	"github.com/tideway-io/tideway/pkg/internal/interpreter"
+	"github.com/tideway-io/tideway/pkg/internal/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/script"
 	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
@@ -36,41 +41,59 @@ type Options struct {
 	Dispatcher *dispatch.Dispatcher
 	Events     *events.Recorder
 	Skip       policy.Skip
+	// EvictionRate is how many workloads may begin to fail over in a second.
+	EvictionRate float64
+	// EnforceQuotas has a placement refused that would exceed a FederatedResourceQuota.
+	EnforceQuotas bool
 }
 
 // Controller is safe for concurrent use.
 type Controller struct {
 	Options
-	client client.Client
+	lifetime context.Context
+	client   client.Client
 	// cache does not wait for our own writes, which suits the kinds that this controller only reads.
 	cache client.Reader
+	clock clock.PassiveClock
 	queue *queue.Queue[templates.Ref]
 	// active holds the Ref of every template whose fate depends on the clusters.
 	active sync.Map
+
+	scripts   *script.Runner
+	brake     *failover.Brake
+	room      room
+	listeners listeners
+	// edits holds an edit for each policy, by UID, and counts a stuckCount for each copy that may spill.
+	edits, counts sync.Map
+	// down says of each Cluster whether it has been found not Ready. Only their event handler touches it.
+	down map[string]bool
 }
 
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr ctrl.Manager, options Options) (*Controller, error) {
-	c := &Controller{Options: options, client: mgr.GetClient(), cache: mgr.GetCache(), queue: queue.New[templates.Ref]("binding")}
+	c := &Controller{
+		Options: options, lifetime: ctx, client: mgr.GetClient(), cache: mgr.GetCache(), clock: clock.RealClock{}, queue: queue.New[templates.Ref]("binding"),
+		scripts: script.NewRunner(ctx), brake: failover.NewBrake(options.EvictionRate), down: map[string]bool{},
+		room: room{waiting: map[templates.Ref]waiter{}}, listeners: listeners{of: map[templates.Ref]sets.Set[templates.Ref]{}},
+	}
 	c.Store.Subscribe(c.onTemplate)
-	c.Store.SubscribeKinds(c.recheckActive)
-	c.Dispatcher.Subscribe(func(notice dispatch.Notice) {
-		if notice.Removed || notice.Stray {
-			c.queue.Push(notice.Priority, notice.Ref)
-		}
-	})
+	c.Store.SubscribeKinds(func() { c.recheck(func(templates.Ref) bool { return true }) })
+	c.Dispatcher.Subscribe(c.onNotice)
 	// No policy names Namespaces. The first pass over one starts their watch.
 	c.queue.Push(queue.News, templates.Ref{GroupKind: policy.NamespaceKind, Name: "default"})
 	return c, errors.Join(
+		mgr.GetFieldIndexer().IndexField(ctx, &workv1alpha2.ResourceBinding{}, relationIndex, relations),
 		queue.Watch[client.Object](ctx, mgr, &workv1alpha2.ResourceBinding{}, c.onBinding),
 		queue.Watch[client.Object](ctx, mgr, &workv1alpha2.ClusterResourceBinding{}, c.onBinding),
+		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.PropagationPolicy{}, c.onPolicy),
+		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.ClusterPropagationPolicy{}, c.onPolicy),
+		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.OverridePolicy{}, c.onOverride),
+		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.ClusterOverridePolicy{}, c.onOverride),
+		queue.Watch(ctx, mgr, &policyv1alpha1.FederatedResourceQuota{}, func(queue.Change[*policyv1alpha1.FederatedResourceQuota]) { c.retryWaiting() }),
+		queue.Watch(ctx, mgr, &interpreter.Customization{}, c.onCustomization),
 		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, c.onCluster),
 		queue.Watch(ctx, mgr, &autoscalingv2.HorizontalPodAutoscaler{}, c.onHPA),
-		queue.Watch(ctx, mgr, &scalingv1alpha1.Watchdog{}, func(change queue.Change[*scalingv1alpha1.Watchdog]) {
-			if old, now := change.Old, change.New; old == nil || now == nil || old.Generation != now.Generation || old.UID != now.UID {
-				c.queue.Push(change.Priority, slices.Concat(targets.Dependents(old), targets.Dependents(now))...)
-			}
-		}),
+		queue.Watch(ctx, mgr, &scalingv1alpha1.Watchdog{}, c.onWatchdog),
 		c.queue.Serve(mgr, workers, c.reconcile),
 	)
 }
@@ -91,49 +114,6 @@ func (c *Controller) InUse(ctx context.Context, cluster string) (bool, error) {
 	return false, err
 }
 
-func (c *Controller) onTemplate(change templates.Change) {
-	if change.StatusOnly() {
-		return
-	}
-	priority := queue.PriorityOf(change.Initial)
-	if change.Initial {
-		// An edit that was made while no hub ran is news all the same.
-		if observed, found, _ := unstructured.NestedInt64(change.New.Object, "status", "observedGeneration"); found && observed < change.New.GetGeneration() {
-			priority = queue.News
-		}
-	}
-	c.queue.Push(priority, change.Ref)
-}
-
-func (c *Controller) onBinding(change queue.Change[client.Object]) {
-	if old, now := change.Old, change.New; old != nil && now != nil {
-		if old.GetGeneration() == now.GetGeneration() && old.GetUID() == now.GetUID() && maps.Equal(old.GetLabels(), now.GetLabels()) &&
-			maps.Equal(old.GetAnnotations(), now.GetAnnotations()) && len(old.GetFinalizers()) == len(now.GetFinalizers()) {
-			return
-		}
-		c.queue.Push(queue.Recheck, bindings.Ref(bindings.From(old)))
-		if now.GetDeletionTimestamp() == nil && old.GetAnnotations()[sharesAnnotation] != now.GetAnnotations()[sharesAnnotation] {
-			return // almost surely our own write
-		}
-	}
-	c.queue.Push(change.Priority, bindings.Ref(bindings.From(change.Object)))
-}
-
-func (c *Controller) onCluster(change queue.Change[*clusterv1alpha1.Cluster]) {
-	old, now := change.Old, change.New
-	if old == nil || now == nil || old.Generation != now.Generation || old.Ready() != now.Ready() ||
-		!maps.Equal(old.Labels, now.Labels) || !maps.Equal(old.Annotations, now.Annotations) ||
-		!equality.Semantic.DeepEqual(old.Status.APIEnablements, now.Status.APIEnablements) {
-		c.recheckActive()
-	}
-}
-
-func (c *Controller) recheckActive() {
-	for ref := range c.active.Range {
-		c.queue.Push(queue.Recheck, ref.(templates.Ref))
-	}
-}
-
 // pass is one look at one template.
 type pass struct {
 	*Controller
@@ -151,12 +131,33 @@ type pass struct {
 	// previous is the plan in force, and reports say how far it has come.
 	previous *dispatch.Plan
 	reports  map[string]dispatch.Report
+	now      time.Time
+
+	// The rest is filled in on the way to a plan.
+	rules  interpreter.Rules
+	size   interpreter.Size
+	record bindings.Record
+	// frozen says why no copy may be written, and broken is true if that is a failure.
+	frozen string
+	broken bool
+	// needs are the dependencies that the template has now.
+	needs []podspec.Dependency
+	// remarks qualify the placement.
+	remarks []string
+	// failed is true if the workload waits for room or quota.
+	failed bool
+	// stored runs once the binding is, and undo if that fails.
+	stored, undo []func()
 }
 
 func (c *Controller) reconcile(ctx context.Context, ref templates.Ref) error {
+	if ref.Name == "" {
+		return c.revisitKind(ctx, ref)
+	}
 	// Active before the clusters are read, so that no change to them falls in between.
 	c.active.Store(ref, nil)
-	p := &pass{Controller: c, ref: ref}
+	p := &pass{Controller: c, ref: ref, now: c.clock.Now()}
+	defer p.leaveLine()
 	if err := p.load(ctx); err != nil {
 		return err
 	}
@@ -191,7 +192,9 @@ func (p *pass) load(ctx context.Context) (err error) {
 	for i := range clusters.Items {
 		p.fleet[clusters.Items[i].Name] = &clusters.Items[i]
 	}
-	p.previous, p.reports = p.Dispatcher.Reports(p.ref)
+	if p.previous, p.reports = p.Dispatcher.Reports(p.ref); p.previous != nil && p.previous.Origin.Quota {
+		p.previous, p.reports = nil, nil
+	}
 	var watchdogs scalingv1alpha1.WatchdogList
 	err = targets.Find(ctx, p.cache, p.ref, &watchdogs)
 	p.watched = len(watchdogs.Items) > 0
@@ -209,9 +212,24 @@ func (p *pass) rest() {
 			}
 		}
 	}
-	p.Dispatcher.Forget(p.ref)
+	if p.previous != nil {
+		p.Dispatcher.Forget(p.ref)
+		for cluster := range p.previous.Targets {
+			p.counts.Delete(copyKey{p.ref, cluster})
+		}
+	}
 	p.active.Delete(p.ref)
 }
+
+// wakeAt asks for another pass, unless the time is zero.
+func (p *pass) wakeAt(t time.Time) {
+	if !t.IsZero() {
+		p.queue.Wake(queue.News, t.Sub(p.clock.Now()), p.ref)
+	}
+}
+
+// afterwards runs fn once the binding is stored, as an Event about it must.
+func (p *pass) afterwards(fn func()) { p.stored = append(p.stored, fn) }
 
 // awaits says whether a cluster has yet to confirm that its copy is gone, and is still ours to ask.
 func (p *pass) awaits(cluster string) bool {

@@ -3,6 +3,7 @@ package binding
 import (
 	"context"
 
+	"github.com/tideway-io/tideway/pkg/internal/conditions"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/render"
 )
@@ -14,17 +15,21 @@ func (p *pass) propagateNamespace(ctx context.Context) error {
 	if p.template == nil {
 		return p.withdrawNamespace(ctx, plan)
 	}
+	r, err := p.newRenderer(ctx, render.Source{Template: p.template, Hub: p.Dispatcher.Hub()})
+	if err != nil {
+		return err
+	}
+	r.shared = nil
 	for name, cluster := range p.fleet {
 		if !p.fleet.isMember(name) {
 			continue
 		}
-		manifest, err := render.Render(render.Source{
-			Template: p.template, Hub: p.Dispatcher.Hub(), Annotations: map[string]string{render.MembershipAnnotation: string(cluster.UID)},
-		}, render.Share{})
-		if err != nil {
-			return err
+		r.source.Annotations = map[string]string{render.MembershipAnnotation: string(cluster.UID)}
+		var target dispatch.Target
+		if target.Manifest, err = r.render(name, 0); err != nil {
+			target = dispatch.Target{Action: dispatch.Freeze, Why: conditions.Shorten(err.Error()), Shown: dispatch.Failed}
 		}
-		plan.Targets[name] = dispatch.Target{Action: dispatch.Apply, Manifest: manifest}
+		plan.Targets[name] = target
 	}
 	// Whatever is in a namespace waits for it.
 	plan.Fresh, plan.Origin.Template = true, p.template.GetUID()

@@ -2,14 +2,21 @@ package binding
 
 import (
 	"cmp"
+	"context"
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/conditions"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
@@ -17,71 +24,116 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/render"
 )
 
-// departures starts the plan of a stored binding with the clusters that it has dropped.
-func (p *pass) departures(b *bindings.Binding, action dispatch.Action) *dispatch.Plan {
+// dispatch hands over the plan of a binding that is stored.
+func (p *pass) dispatch(plan *dispatch.Plan, b *bindings.Binding) {
+	plan.Origin.Binding, plan.Origin.BindingUID, plan.Origin.BindingGeneration = b.Name, b.UID, b.Generation
+	p.Dispatcher.Set(plan)
+}
+
+// departures starts a binding's plan with the clusters that it has dropped. gated has their pods drained first.
+func (p *pass) departures(b *bindings.Binding, gated bool) *dispatch.Plan {
 	plan := &dispatch.Plan{
 		Ref: p.ref, GVK: schema.FromAPIVersionAndKind(b.Spec.Resource.APIVersion, b.Spec.Resource.Kind), Targets: map[string]dispatch.Target{},
-		ReplicasPath: p.kind.ReplicasPath, Origin: dispatch.Origin{Binding: b.Name, BindingUID: b.UID, BindingGeneration: b.Generation},
+		ReplicasPath: p.kind.ReplicasPath,
 	}
 	for _, cluster := range bindings.Departing(b) {
-		plan.Targets[cluster] = dispatch.Target{Action: action}
+		if plan.Targets[cluster] = (dispatch.Target{Action: dispatch.Delete, Guarded: gated}); slices.Contains(p.record.Released, cluster) {
+			plan.Targets[cluster] = dispatch.Target{Action: dispatch.Release}
+		}
 	}
 	return plan
 }
 
-// plan follows from a stored binding and its template. frozen, if set, says why no copy may be written.
-func (p *pass) plan(b *bindings.Binding, totals render.Share, frozen string) *dispatch.Plan {
-	plan := p.departures(b, dispatch.Delete)
+// plan follows from a binding, its record and its template. It notes in the record which overrides apply.
+func (p *pass) plan(ctx context.Context, b *bindings.Binding) (*dispatch.Plan, error) {
+	gated := p.size.Replicas != nil && p.kind.ReplicasPath != nil && mirror.Read(p.template).Gated()
+	plan := p.departures(b, gated)
 	// The shares are those of the placement that last succeeded.
 	divided := placement.Divided(cmp.Or(appliedPlacement(b), b.Spec.Placement))
-	origin := &plan.Origin
-	origin.Template, origin.Generation = p.template.GetUID(), p.template.GetGeneration()
-	origin.Divided, origin.Placed = divided, sharesAreOf(totals.Replicas, b.Spec.Clusters, divided)
-
-	var completions map[string]int32
-	if divided && totals.Completions != nil {
-		completions = placement.Completions(*totals.Completions, b.Spec.Clusters, p.template.GetUID())
+	plan.Rules, plan.Origin = p.rules, dispatch.Origin{
+		Template: p.template.GetUID(), Generation: p.template.GetGeneration(), Remark: strings.Join(p.remarks, "; "), Moving: describeMove(p.record.Move),
+		Divided: divided, Placed: sharesAreOf(p.size.Replicas, b.Spec.Clusters, divided) || b.Spec.Placement == nil && len(b.Spec.RequiredBy) > 0,
 	}
 	source := p.source(b)
-	gated := totals.Replicas != nil && p.kind.ReplicasPath != nil && mirror.Read(p.template).Gated()
 	source.Guarded = gated || p.watched && p.kind.ReplicasPath != nil
-	for cluster := range plan.Targets {
-		plan.Targets[cluster] = dispatch.Target{Action: dispatch.Delete, Guarded: gated}
+	r, err := p.newRenderer(ctx, source)
+	if err != nil {
+		return nil, err
 	}
-	type shareKey struct{ replicas, completions int32 }
-	rendered := map[shareKey]*render.Manifest{}
-	for _, cluster := range b.Spec.Clusters {
-		target := dispatch.Target{
-			Share: cluster.Replicas, Why: cmp.Or(frozen, suspension(b, cluster.Name)),
-			Guarded: source.Guarded, Own: totals.Replicas == nil || render.Retains(p.template),
+
+	// A cluster that only a parent brings in gets the template whole.
+	counts, required := map[string]int32{}, sets.New[string]()
+	for _, parent := range b.Spec.RequiredBy {
+		for _, target := range parent.Clusters {
+			counts[target.Name] = ptr.Deref(p.size.Replicas, 0)
+			required.Insert(target.Name)
 		}
-		key := shareKey{cluster.Replicas, completions[cluster.Name]}
-		if rendered[key] == nil {
-			var share render.Share
-			if totals.Replicas != nil && cluster.Replicas != *totals.Replicas {
-				share.Replicas = &key.replicas
-			}
-			if completions != nil {
-				share.Completions = &key.completions
-			}
-			if manifest, err := render.Render(source, share); err != nil {
-				target.Why = "cannot render the template: " + err.Error()
-			} else {
-				rendered[key] = manifest
+	}
+	for _, target := range b.Spec.Clusters {
+		counts[target.Name] = target.Replicas
+		required.Delete(target.Name)
+	}
+	if p.record.Move != nil {
+		maps.Copy(counts, p.record.Move.Counts)
+	}
+	frozen := p.frozen
+	for _, task := range b.Spec.GracefulEvictionTasks {
+		delete(counts, task.FromCluster)
+		plan.Targets[task.FromCluster] = dispatch.Target{Action: dispatch.Freeze, Evicted: true, Share: ptr.Deref(task.Replicas, 0), Why: "it is being failed over from"}
+		if task.PurgeMode == policyv1alpha1.PurgeDirectly {
+			plan.Targets[task.FromCluster] = dispatch.Target{Action: dispatch.Delete}
+			frozen = cmp.Or(frozen, "the copy in "+task.FromCluster+" must be gone first, as purgeMode Directly asks")
+		}
+	}
+	if aggregate.Finished(p.template) {
+		frozen = "the Job has finished, and is not run again"
+	}
+	lacking, err := p.lackingDependencies(ctx, slices.Collect(maps.Keys(counts)))
+	if err != nil {
+		return nil, err
+	}
+
+	for cluster, count := range counts {
+		target := dispatch.Target{Share: count, Guarded: source.Guarded, Own: p.size.Replicas == nil, Why: suspension(b, cluster)}
+		if !required.Has(cluster) || p.template.GetDeletionTimestamp() != nil || b.DeletionTimestamp != nil {
+			target.Why = cmp.Or(frozen, target.Why)
+		}
+		switch target.Manifest, err = r.render(cluster, count); {
+		case p.broken:
+			target.Manifest, target.Shown = nil, dispatch.Failed
+		case err != nil:
+			target.Why, target.Shown = conditions.Shorten(err.Error()), dispatch.Failed
+		default:
+			// An override of the count beats the division.
+			target.Share, target.Own = ptr.Deref(target.Manifest.Count, count), target.Own || target.Manifest.Own
+			if target.Why == "" && lacking[cluster] != "" {
+				target.Why, target.Shown = "it waits for "+lacking[cluster], dispatch.Pending
 			}
 		}
-		if target.Manifest = rendered[key]; target.Why != "" {
+		if target.Why != "" {
 			target.Action = dispatch.Freeze
 		}
-		plan.Targets[cluster.Name] = target
+		plan.Targets[cluster] = target
 	}
-	return plan
+	r.report()
+	return plan, nil
+}
+
+func describeMove(move *placement.Move) string {
+	if move == nil {
+		return ""
+	}
+	var parts []string
+	for _, cluster := range slices.Sorted(maps.Keys(move.Counts)) {
+		parts = append(parts, fmt.Sprintf("%s: it keeps %d until more replicas are ready in the clusters that take over", cluster, move.Counts[cluster]))
+	}
+	return strings.Join(parts, "; ")
 }
 
 func (p *pass) source(b *bindings.Binding) render.Source {
 	source := render.Source{
 		Template: p.template, ReplicasPath: p.kind.ReplicasPath, Hub: p.Dispatcher.Hub(),
-		Overwrite: b.Spec.ConflictResolution == policyv1alpha1.ConflictOverwrite,
+		Hooks: p.rules.Hooks(), Overwrite: b.Spec.ConflictResolution == policyv1alpha1.ConflictOverwrite,
 	}
 	source.Labels, source.Annotations = policy.ClaimOn(b).Keys()
 	source.Labels[idLabelOf(b)] = b.Labels[idLabelOf(b)]
@@ -110,9 +162,5 @@ func sharesAreOf(total *int32, clusters []workv1alpha2.TargetCluster, divided bo
 	if !divided {
 		return !slices.ContainsFunc(clusters, func(c workv1alpha2.TargetCluster) bool { return c.Replicas != *total })
 	}
-	var sum int64
-	for _, cluster := range clusters {
-		sum += int64(cluster.Replicas)
-	}
-	return sum == int64(*total)
+	return placement.Total(clusters) == int64(*total)
 }

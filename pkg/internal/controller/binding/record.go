@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/failover"
 )
 
 // Our own state on a binding.
@@ -51,39 +53,64 @@ func annotate(b *bindings.Binding, key, value string) {
 	}
 }
 
-// holders are all the clusters that may have a copy.
-func holders(b *bindings.Binding) sets.Set[string] {
-	names := sets.New(bindings.Departing(b)...)
+// present are the clusters that are meant to have a copy, if only for a while longer.
+func present(b *bindings.Binding, record bindings.Record) sets.Set[string] {
+	names := sets.New(bindings.Evicting(b)...)
 	for _, target := range b.Spec.Clusters {
 		names.Insert(target.Name)
+	}
+	for _, parent := range b.Spec.RequiredBy {
+		for _, target := range parent.Clusters {
+			names.Insert(target.Name)
+		}
+	}
+	if record.Move != nil {
+		names = names.Union(sets.KeySet(record.Move.Counts))
 	}
 	return names
 }
 
-// setClusters changes a binding's clusters, and in the same stroke records every other that may still have a copy.
-func (p *pass) setClusters(b *bindings.Binding, clusters []workv1alpha2.TargetCluster, counted bool) {
-	leaving := holders(b)
+// holders are all the clusters that may have a copy.
+func holders(b *bindings.Binding) sets.Set[string] {
+	return present(b, bindings.ReadRecord(b)).Insert(bindings.Departing(b)...)
+}
+
+// dropClusters takes some out of everything that makes them present.
+func (p *pass) dropClusters(b *bindings.Binding, gone func(cluster string) bool) {
+	isGone := func(target workv1alpha2.TargetCluster) bool { return gone(target.Name) }
+	b.Spec.Clusters = slices.DeleteFunc(b.Spec.Clusters, isGone)
+	b.Spec.GracefulEvictionTasks = slices.DeleteFunc(b.Spec.GracefulEvictionTasks, func(task failover.Task) bool { return gone(task.FromCluster) })
+	for i := range b.Spec.RequiredBy {
+		b.Spec.RequiredBy[i].Clusters = slices.DeleteFunc(b.Spec.RequiredBy[i].Clusters, isGone)
+	}
+	maps.DeleteFunc(p.record.Displaced, func(cluster string, _ *bindings.Displacement) bool { return gone(cluster) })
+	if p.record.Move != nil {
+		maps.DeleteFunc(p.record.Move.Counts, func(cluster string, _ int32) bool { return gone(cluster) })
+	}
+}
+
+// noteDepartures records every cluster that may still have a copy and is to have none, in the write that drops it.
+func (p *pass) noteDepartures(b *bindings.Binding, held sets.Set[string]) {
 	if p.previous != nil {
 		// It knows of clusters that someone else has taken out of the binding, or that were an earlier binding's.
-		leaving = leaving.Union(sets.KeySet(p.previous.Targets))
+		held = held.Union(sets.KeySet(p.previous.Targets))
 	}
+	leaving := slices.DeleteFunc(sets.List(held.Difference(present(b, p.record))), func(name string) bool { return !p.awaits(name) })
+	annotate(b, bindings.DepartingAnnotation, strings.Join(leaving, ","))
+	p.record.Released = slices.DeleteFunc(p.record.Released, func(name string) bool { return !slices.Contains(leaving, name) })
+
 	var shares []string
-	for _, target := range clusters {
-		leaving.Delete(target.Name)
-		if counted {
+	for _, target := range b.Spec.Clusters {
+		if p.size.Replicas != nil || b.Spec.Replicas > 0 {
 			shares = append(shares, fmt.Sprintf("%s=%d", target.Name, target.Replicas))
 		} else {
 			shares = append(shares, target.Name)
 		}
 	}
-	b.Spec.Clusters = clusters
+	if b.Spec.Placement == nil {
+		shares = sets.List(present(b, p.record))
+	}
 	annotate(b, sharesAnnotation, strings.Join(shares, ","))
-	annotate(b, bindings.DepartingAnnotation, strings.Join(slices.DeleteFunc(sets.List(leaving), func(name string) bool { return !p.awaits(name) }), ","))
-}
-
-// members returns a binding's clusters, less those that are leaving the fleet.
-func (p *pass) members(b *bindings.Binding) []workv1alpha2.TargetCluster {
-	return slices.DeleteFunc(slices.Clone(b.Spec.Clusters), func(target workv1alpha2.TargetCluster) bool { return !p.fleet.isMember(target.Name) })
 }
 
 func appliedPlacement(b *bindings.Binding) *policyv1alpha1.Placement {
@@ -94,8 +121,9 @@ func appliedPlacement(b *bindings.Binding) *policyv1alpha1.Placement {
 	return applied
 }
 
-// save stores b, if it differs from the binding that was read, and says whether it did.
+// save stores b with the record, if it differs from the binding that was read, and says whether it did.
 func (p *pass) save(ctx context.Context, b *bindings.Binding) (written bool, err error) {
+	annotate(b, bindings.RecordAnnotation, p.record.String())
 	switch {
 	case p.binding == nil:
 		err = p.client.Create(ctx, bindings.Object(b))

@@ -119,7 +119,7 @@ func (p *pass) labelAdopted(ctx context.Context) (bool, error) {
 // warnOfLostCounts follows the write of a binding that may have dropped copies which their members had sized.
 func (p *pass) warnOfLostCounts(b *bindings.Binding) {
 	for _, was := range p.binding.Spec.Clusters {
-		if held := p.reports[was.Name].Copy; held != nil && held.Count != nil && slices.Contains(bindings.Departing(b), was.Name) {
+		if held := p.reports[was.Name].Copy; held != nil && held.Count != nil && !slices.ContainsFunc(b.Spec.Clusters, func(c workv1alpha2.TargetCluster) bool { return c.Name == was.Name }) && p.fleet.isMember(was.Name) {
 			p.Events.Warning("RetainedCopyRemoved", fmt.Sprintf("%s has no share of %d, so its copy goes, with the %d replicas that it had chosen itself",
 				was.Name, b.Spec.Replicas, *held.Count), p.about())
 		}

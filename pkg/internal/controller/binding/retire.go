@@ -17,7 +17,6 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
-	"github.com/tideway-io/tideway/pkg/internal/render"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
@@ -46,6 +45,7 @@ func (p *pass) live(ctx context.Context, ref templates.Ref) (*unstructured.Unstr
 // retire handles a binding that is being deleted, or whose template seems to be gone.
 func (p *pass) retire(ctx context.Context) (err error) {
 	b := p.binding.DeepCopy()
+	p.record = bindings.ReadRecord(b)
 	if !p.served && b.DeletionTimestamp == nil {
 		return p.hold(ctx, b, "the hub no longer serves the template's kind")
 	}
@@ -80,19 +80,29 @@ func (p *pass) retire(ctx context.Context) (err error) {
 
 // hold freezes the copies of a binding that cannot be brought up to date.
 func (p *pass) hold(ctx context.Context, b *bindings.Binding, why string) error {
-	p.setClusters(b, p.members(b), b.Spec.Replicas > 0)
+	held := holders(b)
+	p.dropClusters(b, func(cluster string) bool { return !p.fleet.isMember(cluster) })
+	p.frozen = why
+	var plan *dispatch.Plan
+	if p.template == nil {
+		p.noteDepartures(b, held)
+		plan = p.departures(b, false)
+		for cluster := range present(b, p.record) {
+			plan.Targets[cluster] = dispatch.Target{Action: dispatch.Freeze, Why: why}
+		}
+	} else {
+		_, err := p.interpret(ctx)
+		if p.noteDepartures(b, held); err == nil {
+			plan, err = p.plan(ctx, b)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	if _, err := p.save(ctx, b); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	if p.template != nil {
-		p.Dispatcher.Set(p.plan(b, render.Totals(p.template, p.kind.ReplicasPath), why))
-		return nil
-	}
-	plan := p.departures(b, dispatch.Delete)
-	for _, cluster := range b.Spec.Clusters {
-		plan.Targets[cluster.Name] = dispatch.Target{Action: dispatch.Freeze, Share: cluster.Replicas, Why: why}
-	}
-	p.Dispatcher.Set(plan)
+	p.dispatch(plan, b)
 	return nil
 }
 
@@ -107,9 +117,9 @@ func (p *pass) withdraw(ctx context.Context, b *bindings.Binding) error {
 	if ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false) || len(b.OwnerReferences) == 0 {
 		action = dispatch.Release
 	}
-	plan := p.departures(b, dispatch.Delete)
-	for _, cluster := range b.Spec.Clusters {
-		plan.Targets[cluster.Name] = dispatch.Target{Action: action}
+	plan := p.departures(b, false)
+	for cluster := range present(b, p.record) {
+		plan.Targets[cluster] = dispatch.Target{Action: action}
 	}
 	var waiting []string
 	for cluster := range plan.Targets {
@@ -120,7 +130,7 @@ func (p *pass) withdraw(ctx context.Context, b *bindings.Binding) error {
 		}
 	}
 	plan.Fresh = true
-	p.Dispatcher.Set(plan)
+	p.dispatch(plan, b)
 
 	// A successor does not wait for a dead member. Its binding takes that member over from the plan.
 	hasSuccessor := p.template != nil && p.template.GetUID() != b.Spec.Resource.UID
@@ -128,7 +138,7 @@ func (p *pass) withdraw(ctx context.Context, b *bindings.Binding) error {
 		return p.unblock(ctx, b)
 	}
 	// A cluster that is leaving the fleet waits until no binding names it.
-	b.Spec.Clusters = slices.DeleteFunc(b.Spec.Clusters, func(c workv1alpha2.TargetCluster) bool { return p.doneWith(c.Name) })
+	p.dropClusters(b, p.doneWith)
 	annotate(b, bindings.DepartingAnnotation, strings.Join(slices.DeleteFunc(bindings.Departing(b), p.doneWith), ","))
 	_, err := p.save(ctx, b)
 	return client.IgnoreNotFound(err)
@@ -137,7 +147,7 @@ func (p *pass) withdraw(ctx context.Context, b *bindings.Binding) error {
 func (p *pass) doneWith(cluster string) bool { return !p.fleet.isMember(cluster) && !p.awaits(cluster) }
 
 func (p *pass) unblock(ctx context.Context, b *bindings.Binding) error {
-	if !controllerutil.RemoveFinalizer(b, finalizerOf(b)) {
+	if distributed := controllerutil.RemoveFinalizer(b, workv1alpha2.DependenciesFinalizer); !controllerutil.RemoveFinalizer(b, finalizerOf(b)) && !distributed {
 		return nil
 	}
 	return client.IgnoreNotFound(p.client.Update(ctx, bindings.Object(b)))

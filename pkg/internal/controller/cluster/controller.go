@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,8 +24,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/conditions"
 	"github.com/tideway-io/tideway/pkg/internal/events"
+	"github.com/tideway-io/tideway/pkg/internal/failover"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
 )
@@ -42,6 +46,8 @@ type Options struct {
 	Use func(cluster string, connection *member.Connection)
 	// InUse says whether a binding still names the cluster.
 	InUse func(ctx context.Context, cluster string) (bool, error)
+	// Part is the last thing that is done in a member that leaves.
+	Part func(ctx context.Context, cluster string) error
 }
 
 type reconciler struct {
@@ -72,6 +78,11 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	return errors.Join(
 		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, func(change queue.Change[*clusterv1alpha1.Cluster]) {
 			r.queue.Push(queue.News, change.Object.Name)
+		}),
+		queue.Watch(ctx, mgr, &policyv1alpha1.ClusterTaintPolicy{}, func(queue.Change[*policyv1alpha1.ClusterTaintPolicy]) {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			r.queue.Push(queue.News, slices.Collect(maps.Keys(r.states))...)
 		}),
 		r.queue.Serve(mgr, 4, r.reconcile),
 	)
@@ -211,11 +222,19 @@ func (r *reconciler) updateSpec(ctx context.Context, cluster *clusterv1alpha1.Cl
 	if len(cluster.Spec.Zones) == 0 && cluster.Spec.Zone != "" {
 		cluster.Spec.Zones, cluster.Spec.Zone = []string{cluster.Spec.Zone}, ""
 	}
+	var policies policyv1alpha1.ClusterTaintPolicyList
+	if err := r.client.List(ctx, &policies, client.UnsafeDisableDeepCopy); err != nil {
+		return fmt.Errorf("listing taint policies: %w", err)
+	}
+	cluster.Spec.Taints = failover.ApplyTaintPolicies(cluster, policies.Items)
 	cluster.Spec.Taints = taints(cluster, r.clock.Now())
 	if !controllerutil.AddFinalizer(cluster, clusterv1alpha1.ClusterFinalizer) && equality.Semantic.DeepEqual(*before, cluster.Spec) {
 		return nil
 	}
 	if err := r.client.Update(ctx, cluster); err != nil {
+		if !apierrors.IsConflict(err) {
+			r.Events.Warning("TaintClusterFailed", err.Error(), events.About(clusterKind, cluster))
+		}
 		return fmt.Errorf("updating taints and finalizer: %w", err)
 	}
 	if !equality.Semantic.DeepEqual(before.Taints, cluster.Spec.Taints) {

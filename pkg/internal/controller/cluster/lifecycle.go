@@ -49,6 +49,9 @@ func (r *reconciler) release(ctx context.Context, cluster *clusterv1alpha1.Clust
 		r.queue.Wake(queue.News, 500*time.Millisecond, cluster.Name)
 		return err
 	}
+	if err := r.Part(ctx, cluster.Name); err != nil {
+		return fmt.Errorf("restoring what is held in the member: %w", err)
+	}
 	if err := r.Live.Delete(ctx, namespaceOf(cluster)); client.IgnoreNotFound(err) != nil {
 		r.Events.Warning("RemoveExecutionSpaceFailed", err.Error(), events.About(clusterKind, cluster))
 		return fmt.Errorf("deleting the execution namespace: %w", err)

@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -58,7 +60,17 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 			r.queue.Push(queue.Recheck, name.(types.NamespacedName))
 		}
 	})
+	onReference := func(change queue.Change[client.Object]) {
+		for name := range r.known.Range {
+			if name := name.(types.NamespacedName); change.Edited() && cmp.Or(change.Object.GetNamespace(), name.Namespace) == name.Namespace {
+				r.queue.Push(change.Priority, name)
+			}
+		}
+	}
 	return errors.Join(
+		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.OverridePolicy{}, onReference),
+		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.ClusterOverridePolicy{}, onReference),
+		queue.Watch[client.Object](ctx, mgr, &schedulingv1.PriorityClass{}, onReference),
 		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.PropagationPolicy{}, onChange),
 		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.ClusterPropagationPolicy{}, onChange),
 		r.queue.Serve(mgr, 4, r.reconcile),
@@ -112,7 +124,8 @@ func (r *reconciler) reconcile(ctx context.Context, name types.NamespacedName) e
 			return client.IgnoreNotFound(err)
 		}
 	}
-	if conditions.Set(&p.Status.Conditions, p.Generation, r.readiness(p, unserved, kindsErr), support(p)) {
+	_, missing, err := policy.Resolve(ctx, r.cache, p)
+	if err == nil && conditions.Set(&p.Status.Conditions, p.Generation, r.readiness(p, missing, unserved, kindsErr), support(p)) {
 		err = client.IgnoreNotFound(r.client.Status().Update(ctx, object))
 	}
 	return errors.Join(kindsErr, err)
@@ -171,13 +184,15 @@ func (r *reconciler) resolve(ctx context.Context, p *policy.Policy, gvk schema.G
 	return kind, "", err
 }
 
-func (r *reconciler) readiness(p *policy.Policy, unserved []string, kindsErr error) metav1.Condition {
+func (r *reconciler) readiness(p *policy.Policy, missing string, unserved []string, kindsErr error) metav1.Condition {
 	reason, message := policyv1alpha1.ReasonInvalidSpec, ""
 	switch problems := policy.Validate(p); {
 	case len(problems) > 0:
 		message = problems.ToAggregate().Error()
 	case r.Skip.Namespace(p.Namespace):
 		message = "metadata.namespace: nothing in " + p.Namespace + " is propagated; use another namespace"
+	case missing != "":
+		reason, message = policyv1alpha1.ReasonMissingReference, missing
 	case len(unserved) > 0:
 		reason, message = policyv1alpha1.ReasonKindNotServed, strings.Join(unserved, "; ")
 	case kindsErr != nil:
@@ -189,16 +204,8 @@ func (r *reconciler) readiness(p *policy.Policy, unserved []string, kindsErr err
 }
 
 func support(p *policy.Policy) metav1.Condition {
-	ignored, refused := policy.Unsupported(p)
-	var parts []string
-	if len(refused) > 0 {
-		parts = append(parts, "cannot place by "+strings.Join(refused, ", "))
+	if ignored := policy.Unsupported(p); ignored != nil {
+		return conditions.Of(policyv1alpha1.ConditionFullySupported, false, policyv1alpha1.ReasonUnsupportedFields, "not acted on: "+strings.Join(ignored, "; and "))
 	}
-	if len(ignored) > 0 {
-		parts = append(parts, "does not act on "+strings.Join(ignored, ", "))
-	}
-	if len(parts) == 0 {
-		return conditions.Of(policyv1alpha1.ConditionFullySupported, true, policyv1alpha1.ReasonAllFieldsActedOn, "every field is acted on")
-	}
-	return conditions.Of(policyv1alpha1.ConditionFullySupported, false, policyv1alpha1.ReasonUnsupportedFields, "this version "+strings.Join(parts, ", and "))
+	return conditions.Of(policyv1alpha1.ConditionFullySupported, true, policyv1alpha1.ReasonAllFieldsActedOn, "every field is acted on")
 }

@@ -41,7 +41,7 @@ func (p *pass) consultAutoscalers(ctx context.Context) error {
 		owner.Min, owner.Max = autoscale.Bounds(object.Spec)
 		if p.in.Owner = owner; count <= 0 {
 			e.Problem = autoscale.Inactive(autoscale.Disabled, "the workload is at zero; scale it up to switch autoscaling on")
-			if by := p.target.object.GetAnnotations()[replicas.HeldByAnnotation]; by != "" {
+			if by := p.target.instance().HeldBy; by != "" {
 				e.Problem.Message = "Watchdog " + by + " holds the workload at zero"
 			}
 		}

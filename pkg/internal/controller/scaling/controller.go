@@ -78,7 +78,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	r := &reconciler{
 		Options: options, client: mgr.GetClient(), cache: mgr.GetCache(), live: mgr.GetAPIReader(), local: local,
 		clock: clock.RealClock{}, queue: queue.New[templates.Ref]("scaling"),
-		turns: turns{groups: map[siteKey]*mirror.Turns{}}, board: board{waits: map[templates.Ref]map[string][]replicas.Wait{}},
+		turns: turns{groups: map[siteKey]*mirror.Turns{}},
+		board: board{waits: map[templates.Ref]map[string][]replicas.Wait{}, refusals: map[siteKey]*refusal{}},
 	}
 	if r.dynamic, err = dynamic.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient()); err != nil {
 		return err
@@ -104,7 +105,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		queue.Watch[client.Object](ctx, mgr, &autoscalingv1alpha1.CronFederatedHPA{}, r.onCron),
 		queue.Watch[client.Object](ctx, mgr, &extensionsv1.CronHPA{}, r.onCron),
 		queue.Watch[client.Object](ctx, mgr, &autoscalingv1alpha1.FederatedHPA{}, func(change queue.Change[client.Object]) {
-			if !sameSpec(change) {
+			if change.Edited() {
 				r.pushTargets(change.Priority, change)
 			}
 		}),
@@ -156,10 +157,6 @@ func (r *reconciler) onTarget(change templates.Change) {
 	}
 }
 
-func sameSpec(change queue.Change[client.Object]) bool {
-	return change.Old != nil && change.New != nil && change.Old.GetUID() == change.New.GetUID() && change.Old.GetGeneration() == change.New.GetGeneration()
-}
-
 // pushTargets includes the target that a source had before an edit, which has lost it.
 func (r *reconciler) pushTargets(priority queue.Priority, change queue.Change[client.Object]) {
 	r.queue.Push(priority, targets.Of(change.Object))
@@ -172,7 +169,7 @@ func (r *reconciler) onCron(change queue.Change[client.Object]) {
 	// The rules that were missed during an outage go ahead of the re-check that follows it.
 	if r.overdue(change.Object) {
 		r.pushTargets(queue.News, change)
-	} else if !sameSpec(change) || change.Object.GetAnnotations()[rules.StartsAnnotation] == "" {
+	} else if change.Edited() || change.Object.GetAnnotations()[rules.StartsAnnotation] == "" {
 		r.pushTargets(change.Priority, change)
 	}
 }

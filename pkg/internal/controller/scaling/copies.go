@@ -59,7 +59,7 @@ func (r *reconciler) reconcileCopy(ctx context.Context, key siteKey) error {
 		return err
 	}
 	held := report.Copy
-	if template == nil || held == nil || held.Count == nil || !plan.Targets[key.Cluster].Guarded && held.HeldBy == "" {
+	if template == nil || held == nil || held.Count == nil || plan.Targets[key.Cluster].Action == dispatch.Release || !plan.Targets[key.Cluster].Guarded && held.HeldBy == "" {
 		r.forget(key)
 		return nil
 	}
@@ -80,20 +80,26 @@ func (r *reconciler) reconcileCopy(ctx context.Context, key siteKey) error {
 	}
 	wanted := target.Share
 	if target.Own || target.Action == dispatch.Freeze || target.Leaving() && !target.Guarded {
+
 		wanted = held.Own(target.Share)
 	}
 	a, err := r.allow(ctx, s, wanted)
+	if err == nil && target.Leaving() && a.count == 0 && *held.Count > 0 && s.settings.Group != "" {
+		err = s.bequeath(ctx, r.Dispatcher.Hub())
+	}
 	about := events.About(kind.GVK, template)
-	if err == nil && (a.count != *held.Count || a.annotations != nil) {
+	if err == nil && (a.count != *held.Count || a.marks != nil) {
 		if err = r.patchCopy(ctx, plan, s, a); lostRace(err) {
 			return err
 		} else if err == nil {
 			ctrl.LoggerFrom(ctx).Info("Scaled a copy", "from", *held.Count, "to", a.count, "held", a.held)
 			r.announceWrite(s, about, a)
+		} else if a.count < *held.Count {
+			r.board.refuse(key, err, s.now)
 		}
 	}
 	if err = client.IgnoreNotFound(err); err != nil {
-		a.waits, a.undecided = []replicas.Wait{replicas.Waitf(replicas.WaitInvalid, "the count cannot be set: %v", err)}, false
+		a.waits, a.undecided = []replicas.Wait{cannotSet(err)}, false
 	}
 	if !a.again.IsZero() {
 		r.copies.Wake(queue.News, a.again.Sub(r.clock.Now()), key)
@@ -112,7 +118,7 @@ func (r *reconciler) reconcileCopy(ctx context.Context, key siteKey) error {
 }
 
 func (r *reconciler) patchCopy(ctx context.Context, plan *dispatch.Plan, s site, a allowance) error {
-	patch := metadataPatch(s.ResourceVersion, a.annotations)
+	patch := a.marks.Patch(s.ResourceVersion)
 	if err := unstructured.SetNestedField(patch.Object, int64(a.count), plan.ReplicasPath...); err != nil {
 		return err
 	}

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
@@ -18,6 +20,7 @@ import (
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/drain"
 	"github.com/tideway-io/tideway/pkg/internal/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/render"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
@@ -47,10 +50,10 @@ type site struct {
 // allowance is the count that a site may have now.
 type allowance struct {
 	count int32
-	// annotations go in the same write. Nil removes one.
-	annotations map[string]*string
-	held        bool
-	waits       []replicas.Wait
+	// marks go in the same write.
+	marks replicas.Marks
+	held  bool
+	waits []replicas.Wait
 	// undecided means that pods are being called, and that the last waits still stand.
 	undecided bool
 	givenUp   []string
@@ -76,7 +79,13 @@ func (r *reconciler) allow(ctx context.Context, s site, wanted int32) (a allowan
 	if err != nil {
 		return a, err
 	}
-	if a.held, a.annotations = s.Hold(wanted, holders); a.held {
+	a.held, a.marks = s.Hold(wanted, holders)
+	if refused := r.board.refusal(s.siteKey, s.now); refused != nil && (wanted < live || a.held && live > 0) {
+		// Until the next attempt, the pods that had the last-moment call are back in service.
+		r.drainer.Drop(s.Cluster, s.Ref, true)
+		return allowance{count: live, waits: []replicas.Wait{refused.Wait}, again: refused.until}, nil
+	}
+	if a.held {
 		a.waits = []replicas.Wait{replicas.Waitf(replicas.WaitHold, "Watchdog %s holds it at 0, and will restore %d", strings.Join(holders, " and "), wanted)}
 		r.forgetPods(s.siteKey)
 		return a, nil
@@ -98,8 +107,8 @@ func (r *reconciler) allow(ctx context.Context, s site, wanted int32) (a allowan
 		a.wakeAt(v.Again)
 	}
 	if a.count < live && (s.settings.Group != "" || hooked) {
-		a.annotations = maps.Collect(maps.All(a.annotations))
-		a.annotations[mirror.LastDownscaleAnnotation] = new(replicas.Stamp(r.clock.Now()))
+		a.marks = maps.Collect(maps.All(a.marks))
+		a.marks[mirror.LastDownscaleAnnotation] = new(replicas.Stamp(r.clock.Now()))
 	}
 	return a, err
 }
@@ -180,18 +189,40 @@ func (s site) hookTo(keep int32) drain.Order {
 
 // spaced reads the other zones past any cache, since one may have shrunk a moment ago.
 func (s site) spaced(ctx context.Context) (*replicas.Wait, time.Time, error) {
-	group, err := s.peers.List(ctx, metav1.ListOptions{LabelSelector: labels.Set{mirror.GroupLabel: s.settings.Group}.String()})
+	group, err := s.group(ctx)
 	if err != nil {
-		return nil, time.Time{}, fmt.Errorf("listing the group %s: %w", s.settings.Group, err)
+		return nil, time.Time{}, err
 	}
 	var others []mirror.Zone
-	for i := range group.Items {
-		if peer := &group.Items[i]; peer.GetName() != s.Ref.Name {
+	for i := range group {
+		if peer := &group[i]; peer.GetName() != s.Ref.Name {
 			others = append(others, mirror.ZoneOf(peer))
+		} else if departed, found := mirror.Departed(peer); found {
+			others = append(others, departed)
 		}
 	}
 	wait, until := s.settings.Spaced(others, s.now)
 	return wait, until, nil
+}
+
+func (s site) group(ctx context.Context) ([]unstructured.Unstructured, error) {
+	group, err := s.peers.List(ctx, metav1.ListOptions{LabelSelector: labels.Set{mirror.GroupLabel: s.settings.Group}.String()})
+	if err != nil {
+		return nil, fmt.Errorf("listing the group %s: %w", s.settings.Group, err)
+	}
+	return group.Items, nil
+}
+
+// bequeath tells the hub's other zones of a copy's last decrease, since its own annotation is about to go with it.
+func (s site) bequeath(ctx context.Context, hub string) error {
+	group, err := s.group(ctx)
+	for _, peer := range group {
+		if peer.GetName() != s.Ref.Name && peer.GetAnnotations()[render.HubAnnotation] == hub && err == nil {
+			patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, mirror.DepartedAnnotation, s.settings.Departure(s.Ref.Name, s.now))
+			_, err = s.peers.Patch(ctx, peer.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: templates.FieldManager})
+		}
+	}
+	return err
 }
 
 func (r *reconciler) forgetPods(key siteKey) {

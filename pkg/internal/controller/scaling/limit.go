@@ -23,7 +23,7 @@ func (p *pass) limit(ctx context.Context) (write bool, err error) {
 	switch p.allowance.count = wanted; {
 	case p.Dispatcher == nil:
 		p.site = &site{
-			siteKey: siteKey{Ref: p.ref}, Instance: replicas.InstanceOf(p.target.object, p.target.kind.ReplicasPath), settings: p.settings, now: p.in.Now,
+			siteKey: siteKey{Ref: p.ref}, Instance: p.target.instance(), settings: p.settings, now: p.in.Now,
 			pods: p.local, peers: p.dynamic.Resource(p.target.kind.Resource).Namespace(p.ref.Namespace),
 		}
 		if p.allowance, err = p.allow(ctx, *p.site, wanted); err != nil {
@@ -39,12 +39,15 @@ func (p *pass) limit(ctx context.Context) (write bool, err error) {
 		p.wakeAt(p.allowance.again)
 	}
 	p.limited = true
-	return p.decision.Limit(p.in, p.allowance.count, p.waits) || p.allowance.annotations != nil, nil
+	return p.decision.Limit(p.in, p.allowance.count, p.waits) || p.allowance.marks != nil, nil
 }
 
 func (p *pass) reportLimits() {
 	key := siteKey{Ref: p.ref}
 	if p.failure != nil {
+		if p.site != nil && p.limited && p.allowance.count < *p.site.Count {
+			p.board.refuse(key, p.failure, p.in.Now)
+		}
 		if p.limited && len(p.crons)+len(p.autoscalers) == 0 {
 			p.Events.Warning("ScaleFailed", p.failure.Error(), p.target.about())
 		}

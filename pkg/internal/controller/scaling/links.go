@@ -72,9 +72,8 @@ func needsCare(object *unstructured.Unstructured, settings mirror.Settings) bool
 	if object == nil || isCopy(object) {
 		return false
 	}
-	annotations := object.GetAnnotations()
-	record := replicas.ReadRecord(annotations)
-	return settings.Gated() || len(settings.Remarks) > 0 || record.Pending() || len(record.Waits) > 0 || annotations[replicas.HeldByAnnotation] != ""
+	record := replicas.ReadRecord(object.GetAnnotations())
+	return settings.Gated() || len(settings.Remarks) > 0 || record.Pending() || len(record.Waits) > 0 || replicas.InstanceOf(object, nil).HeldBy != ""
 }
 
 // update takes in a change, and returns the workloads that it concerns.

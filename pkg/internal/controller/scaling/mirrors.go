@@ -1,7 +1,6 @@
 package scaling
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -88,15 +87,17 @@ func (p *pass) readUpstream(ctx context.Context, ref templates.Ref) (f followed,
 	} else if !counted || count < 0 {
 		return invalid("%s has no count; set one", ref)
 	}
+	// A hold is for the workloads that its Watchdog names, and does not pass down to their followers.
+	count = t.instance().Own(count)
 	f = followed{mirror.Upstream{Count: count}, t}
 	if p.settings.Leader {
-		f.Upstream = p.inForce(t, count)
+		f.Upstream = p.inForce(ctx, t, count)
 	}
 	return f, nil
 }
 
 // inForce describes a workload as its pods have it. On a hub that is in the members, unless it is not propagated.
-func (r *reconciler) inForce(t *target, count int32) mirror.Upstream {
+func (r *reconciler) inForce(ctx context.Context, t *target, count int32) mirror.Upstream {
 	u := mirror.Upstream{Count: count, InForce: count}
 	if r.Dispatcher == nil || policy.ClaimOn(t.object) == (policy.Claim{}) {
 		status, _ := t.object.Object["status"].(map[string]any)
@@ -114,8 +115,11 @@ func (r *reconciler) inForce(t *target, count int32) mirror.Upstream {
 		switch report := reports[cluster]; {
 		case report.State == dispatch.Removed:
 		case !report.Known:
-			u.Silent, u.Ready = cmp.Or(u.Silent, cluster), false
-		case plan.Targets[cluster].Leaving():
+			// One that is known to be down counts with its share, and holds up no other.
+			if u.Ready = false; u.Silent == "" && targets.ClusterReady(ctx, r.cache, cluster) {
+				u.Silent = cluster
+			}
+		case plan.Targets[cluster].Leaving() || plan.Targets[cluster].Evicted:
 		case report.State != dispatch.Applied:
 			u.Ready = false
 		default:
@@ -140,7 +144,7 @@ func (p *pass) writeBack(ctx context.Context) error {
 	if written, set := p.decision.Write[replicas.Count]; set && p.written {
 		count = written
 	}
-	u := p.inForce(p.target, count)
+	u := p.inForce(ctx, p.target, count)
 	if reported, found, _ := unstructured.NestedInt64(reference.object.Object, "status", "replicas"); found && reported == int64(u.InForce) || u.Silent != "" {
 		return nil
 	}

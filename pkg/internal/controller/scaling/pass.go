@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
@@ -113,7 +114,11 @@ func (p *pass) write(ctx context.Context) {
 	if needed, p.failure = p.limit(ctx); !needed {
 		return
 	}
-	p.failure = p.target.write(ctx, p.decision, p.allowance.annotations)
+	p.failure = p.target.write(ctx, p.decision, p.allowance.marks)
+	if apierrors.IsNotFound(p.failure) && len(p.in.Due) == 0 {
+		p.failure, p.limited = nil, false // it has just been deleted
+		return
+	}
 	if p.written = p.failure == nil; p.written && p.decision.Write != nil {
 		ctrl.LoggerFrom(ctx).Info("Scaled", "values", p.decision.Write, "by", p.author())
 	}

@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
-	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/autoscale"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
@@ -132,16 +131,15 @@ func (p *pass) places(ctx context.Context, measured *target, count int32) (place
 		target := plan.Targets[name]
 		if report := reports[name]; report.State == dispatch.Waiting && count > p.in.Live[replicas.Count] {
 			target.Share = report.Copy.Own(target.Share)
-		} else if target.Leaving() {
+		} else if target.Leaving() || target.Evicted {
 			continue
 		}
 		next := place{site: autoscale.Site{Cluster: name, Share: target.Share}}
 		if connection := p.Dispatcher.Connection(name); connection != nil {
 			next.client = connection.Typed
 		} else {
-			var cluster clusterv1alpha1.Cluster
 			next.site.Problem = "the cluster is not Ready"
-			settling = settling || p.cache.Get(ctx, client.ObjectKey{Name: name}, &cluster, client.UnsafeDisableDeepCopy) == nil && cluster.Ready()
+			settling = settling || targets.ClusterReady(ctx, p.cache, name)
 		}
 		places = append(places, next)
 	}

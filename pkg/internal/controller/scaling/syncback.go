@@ -28,7 +28,7 @@ func ownCounts(template metav1.Object, plan *dispatch.Plan, reports map[string]d
 	if plan == nil {
 		return nil
 	}
-	if o := plan.Origin; !o.Divided || !o.Placed || o.Failure != nil || o.Template != template.GetUID() || o.Generation != template.GetGeneration() {
+	if o := plan.Origin; !o.Divided || !o.Placed || o.Moving != "" || o.Failure != nil || o.Template != template.GetUID() || o.Generation != template.GetGeneration() {
 		return nil
 	}
 	counts := map[string]int32{}

@@ -89,7 +89,13 @@ func (t *target) about() corev1.ObjectReference { return events.About(t.kind.GVK
 
 func (t *target) keepsRecord() bool { return t.paths != nil }
 
-func (t *target) record() replicas.Record { return replicas.ReadRecord(t.object.GetAnnotations()) }
+func (t *target) instance() replicas.Instance {
+	return replicas.InstanceOf(t.object, t.kind.ReplicasPath)
+}
+
+func (t *target) record() replicas.Record {
+	return replicas.ReadRecord(t.object.GetAnnotations()).Reconcile(t.instance())
+}
 
 func (t *target) values(ctx context.Context) (replicas.Values, error) {
 	if t.keepsRecord() {
@@ -108,10 +114,10 @@ func (t *target) values(ctx context.Context) (replicas.Values, error) {
 }
 
 // write sets the sizes and the record in one patch, which fails if the object has changed since it was read.
-func (t *target) write(ctx context.Context, decision replicas.Decision, annotations map[string]*string) error {
+func (t *target) write(ctx context.Context, decision replicas.Decision, marks replicas.Marks) error {
 	where, subresource, patch := scalePaths, []string{"scale"}, &unstructured.Unstructured{Object: map[string]any{}}
 	if t.keepsRecord() {
-		where, subresource, patch = t.paths, nil, recordPatch(t.object, decision.Record, annotations)
+		where, subresource, patch = t.paths, nil, recordPatch(t.object, decision.Record, marks)
 	}
 	for field, value := range decision.Write {
 		if err := unstructured.SetNestedField(patch.Object, int64(value), where[field]...); err != nil {
@@ -130,37 +136,17 @@ func (t *target) write(ctx context.Context, decision replicas.Decision, annotati
 		overruled := fmt.Errorf("%s was set to %d but came back as %d; look for an admission webhook or policy that changes it", field, value, got[field])
 		if t.keepsRecord() {
 			// The record must not claim a firing that did not take effect.
-			_, err = t.patch(ctx, recordPatch(written, t.record(), t.undo(annotations)))
+			_, err = t.patch(ctx, recordPatch(written, t.record(), marks.Undo(t.object)))
 		}
 		return errors.Join(overruled, err)
 	}
 	return nil
 }
 
-// undo returns what puts some annotations back as they were read.
-func (t *target) undo(annotations map[string]*string) map[string]*string {
-	before := map[string]*string{}
-	for key := range annotations {
-		before[key] = nil
-		if value, set := t.object.GetAnnotations()[key]; set {
-			before[key] = &value
-		}
-	}
-	return before
-}
-
-func recordPatch(object *unstructured.Unstructured, record replicas.Record, others map[string]*string) *unstructured.Unstructured {
-	annotations := map[string]*string{replicas.Annotation: new(record.String())}
-	maps.Copy(annotations, others)
-	return metadataPatch(object.GetResourceVersion(), annotations)
-}
-
-func metadataPatch(resourceVersion string, annotations map[string]*string) *unstructured.Unstructured {
-	metadata := map[string]any{"resourceVersion": resourceVersion}
-	if annotations != nil { // null would remove them all
-		metadata["annotations"] = annotations
-	}
-	return &unstructured.Unstructured{Object: map[string]any{"metadata": metadata}}
+func recordPatch(object *unstructured.Unstructured, record replicas.Record, others replicas.Marks) *unstructured.Unstructured {
+	marks := replicas.Marks{replicas.Annotation: new(record.String())}
+	maps.Copy(marks, others)
+	return marks.Patch(object.GetResourceVersion())
 }
 
 func (t *target) patch(ctx context.Context, patch *unstructured.Unstructured, subresource ...string) (*unstructured.Unstructured, error) {

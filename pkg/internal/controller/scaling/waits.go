@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/tideway-io/tideway/pkg/internal/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
@@ -19,6 +21,36 @@ type board struct {
 	mu sync.Mutex
 	// waits has an entry, perhaps an empty one, for every site that is being looked after.
 	waits map[templates.Ref]map[string][]replicas.Wait
+	// refusals are the decreases whose write has just failed.
+	refusals map[siteKey]*refusal
+}
+
+type refusal struct {
+	replicas.Wait
+	until time.Time
+}
+
+func cannotSet(err error) replicas.Wait {
+	return replicas.Waitf(replicas.WaitInvalid, "the count cannot be set: %v", err)
+}
+
+// refuse is for a write that the API server turned down, as opposed to one that may not have reached it.
+func (b *board) refuse(key siteKey, err error, now time.Time) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	maps.DeleteFunc(b.refusals, func(_ siteKey, r *refusal) bool { return !now.Before(r.until) })
+	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
+		b.refusals[key] = &refusal{cannotSet(err), now.Add(30 * time.Second)}
+	}
+}
+
+func (b *board) refusal(key siteKey, now time.Time) *refusal {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if r := b.refusals[key]; r != nil && now.Before(r.until) {
+		return r
+	}
+	return nil
 }
 
 func (b *board) get(key siteKey) []replicas.Wait {

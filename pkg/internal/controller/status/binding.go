@@ -1,8 +1,10 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -13,10 +15,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
@@ -25,13 +29,13 @@ import (
 )
 
 // writeBinding returns nil if the binding has moved on from the plan. A new plan, and with it a pass, then follows.
-func (r *reconciler) writeBinding(ctx context.Context, p picture) (*bindings.Binding, error) {
+func (r *reconciler) writeBinding(ctx context.Context, p picture, items []workv1alpha2.AggregatedStatusItem) (*bindings.Binding, error) {
 	b, err := bindings.Get(ctx, r.client, p.Ref.Namespace, p.Origin.Binding)
 	if b == nil || b.UID != p.Origin.BindingUID || b.Generation != p.Origin.BindingGeneration {
 		return nil, err
 	}
 	before := b.Status.DeepCopy()
-	p.describe(b)
+	p.describe(b, items)
 	if equality.Semantic.DeepEqual(*before, b.Status) {
 		return b, nil
 	}
@@ -42,35 +46,79 @@ func (r *reconciler) writeBinding(ctx context.Context, p picture) (*bindings.Bin
 	return b, nil
 }
 
-func (p picture) describe(b *bindings.Binding) {
+func (p picture) describe(b *bindings.Binding, items []workv1alpha2.AggregatedStatusItem) {
 	status := &b.Status
 	switch failure := p.Origin.Failure; {
 	case !p.Origin.Decided:
 	case failure != nil:
 		conditions.Set(&status.Conditions, b.Generation, conditions.Of(workv1alpha2.ConditionScheduled, false, failure.Reason, failure.Message))
 	default:
-		if conditions.Set(&status.Conditions, b.Generation, conditions.Of(workv1alpha2.ConditionScheduled, true, workv1alpha2.ReasonSuccess, "the template is placed")) {
+		if conditions.Set(&status.Conditions, b.Generation, conditions.Of(workv1alpha2.ConditionScheduled, true, workv1alpha2.ReasonSuccess,
+			strings.TrimSuffix("the template is placed; "+p.Origin.Remark, "; "))) {
 			status.LastScheduledTime = &metav1.Time{Time: p.input.Now}
 		}
 		status.SchedulerObservedGeneration, status.SchedulerObservingAffinityName = b.Generation, p.Origin.AffinityName
 	}
 	conditions.Set(&status.Conditions, b.Generation, p.fullyApplied())
 
-	stored := status.AggregatedStatus
-	status.AggregatedStatus = nil
-	for _, m := range p.input.Members {
-		item := workv1alpha2.AggregatedStatusItem{ClusterName: m.Name, Applied: m.Current, AppliedMessage: p.explain(m.Name)}
-		var raw []byte
-		if raw, item.Health = aggregate.Item(p.Ref.GroupKind, m, p.Origin.Generation); raw != nil {
-			item.Status = &runtime.RawExtension{Raw: raw}
-		}
-		// The API server writes JSON its own way, which must not count as a change.
-		for _, was := range stored {
-			if was.ClusterName == m.Name && was.Status != nil && sameJSON(was.Status.Raw, raw) {
-				item.Status = was.Status
+	f := ptr.Deref(b.Spec.Failover, policyv1alpha1.FailoverBehavior{})
+	preserves := f.Cluster != nil && f.Cluster.StatePreservation != nil
+	for i, item := range items {
+		for _, was := range status.AggregatedStatus {
+			if was.ClusterName != item.ClusterName || was.Status == nil {
+				continue
+			}
+			// The API server writes JSON its own way, which must not count as a change. And the state that a failover is to
+			// carry must outlast the cluster.
+			if item.Status != nil && sameJSON(was.Status.Raw, item.Status.Raw) || preserves && !p.reports[item.ClusterName].Known {
+				items[i].Status = was.Status
 			}
 		}
-		status.AggregatedStatus = append(status.AggregatedStatus, item)
+	}
+	status.AggregatedStatus = items
+}
+
+// scriptError is a script's failure, with the reason of its Event.
+type scriptError struct {
+	reason string
+	error
+}
+
+// items are whole even if a script fails, which is then the error.
+func (p picture) items() (items []workv1alpha2.AggregatedStatusItem, err error) {
+	// The generation is that of the plan, against which the reports were made.
+	template := &unstructured.Unstructured{}
+	if p.template != nil {
+		template.Object = maps.Clone(p.template.Object)
+	}
+	template.SetGroupVersionKind(p.GVK)
+	template.Object["metadata"] = map[string]any{"generation": p.Origin.Generation}
+	for _, m := range slices.SortedFunc(slices.Values(slices.Concat(p.input.Members, p.evicted)), func(a, b aggregate.Member) int { return cmp.Compare(a.Name, b.Name) }) {
+		item := workv1alpha2.AggregatedStatusItem{ClusterName: m.Name, Applied: m.Current || p.Targets[m.Name].Evicted && m.Exists, AppliedMessage: p.explain(m.Name)}
+		raw, reflectErr := p.Rules.Reflect(template, m)
+		if raw != nil {
+			item.Status = &runtime.RawExtension{Raw: raw}
+		}
+		var healthErr error
+		item.Health, healthErr = p.Rules.Health(template, m)
+		if failure := cmp.Or(reflectErr, healthErr); failure != nil {
+			item.AppliedMessage = cmp.Or(item.AppliedMessage, conditions.Shorten(failure.Error()))
+			if err = (scriptError{"ReflectStatusFailed", failure}); reflectErr == nil {
+				err = scriptError{"InterpretHealthFailed", failure}
+			}
+		}
+		items = append(items, item)
+	}
+	return items, err
+}
+
+func (r *reconciler) warnAboutScripts(err error, b *bindings.Binding, s *state) {
+	failure, failed := errors.AsType[scriptError](err)
+	if !failed {
+		s.warned = ""
+	} else if failure.Error() != s.warned {
+		s.warned = failure.Error()
+		r.Events.Warning(failure.reason, s.warned, bindings.About(b))
 	}
 }
 
@@ -92,7 +140,7 @@ func (p picture) obstacles(states ...dispatch.State) string {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(p.reports)) {
 		// A copy that cannot be removed yet matters only if nothing else is left to do.
-		if slices.Contains(states, p.reports[name].State) &&
+		if slices.Contains(states, p.reports[name].State) && !p.Targets[name].Evicted &&
 			(!p.Targets[name].Leaving() || len(p.input.Members) == 0 || p.reports[name].State == dispatch.Waiting) {
 			parts = append(parts, name+": "+p.explain(name))
 		}
@@ -109,6 +157,8 @@ func (p picture) fullyApplied() metav1.Condition {
 		reason, message = workv1alpha2.ReasonFrozen, frozen
 	case p.obstacles(dispatch.Waiting) != "":
 		reason, message = workv1alpha2.ReasonWaiting, p.obstacles(dispatch.Waiting)
+	case p.Origin.Moving != "":
+		reason, message = workv1alpha2.ReasonWaiting, p.Origin.Moving
 	case len(p.Targets) == 0:
 		reason, message = workv1alpha2.ReasonFullyAppliedFailed, "the binding has no clusters"
 	case p.all(dispatch.Applied) && !p.Origin.Placed:
@@ -133,9 +183,9 @@ func (r *reconciler) announce(p picture, before workv1alpha2.ResourceBindingStat
 		now = ptr.Deref(meta.FindStatusCondition(b.Status.Conditions, conditionType), metav1.Condition{})
 		return was, now, was.Reason != now.Reason || was.Message != now.Message
 	}
-	if _, now, changed := compare(workv1alpha2.ConditionScheduled); changed && now.Status == metav1.ConditionTrue {
+	if was, now, changed := compare(workv1alpha2.ConditionScheduled); now.Status == metav1.ConditionTrue && was.Status != now.Status {
 		r.Events.Normal("ScheduleBindingSucceed", now.Message, template, binding)
-	} else if changed {
+	} else if changed && now.Status != metav1.ConditionTrue {
 		r.Events.Warning("ScheduleBindingFailed", now.Message, template, binding)
 	}
 

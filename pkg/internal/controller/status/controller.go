@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,6 +20,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/events"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
@@ -60,7 +62,7 @@ type state struct {
 	inFlight bool
 	// failing is true from a failed write of the template's status until one succeeds.
 	failing bool
-	// warned is the last warning about a Namespace.
+	// warned is the last warning about a Namespace or a script.
 	warned string
 }
 
@@ -115,11 +117,14 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) error {
 		return nil
 	}
 
-	template, err := r.templateStatus(ctx, p)
-	if err != nil {
-		return err
+	var err error
+	if plan.Origin.Template != "" {
+		if p.template, err = r.Store.Get(ctx, ref); err != nil {
+			return err
+		}
 	}
-	settled := plan.Origin.Failure != nil || p.all(dispatch.Applied) && (template == nil || template.complete)
+	template := p.templateStatus()
+	settled := plan.Origin.Failure != nil || p.all(dispatch.Applied) && plan.Origin.Moving == "" && (template == nil || template.complete)
 	switch {
 	case settled && s.settled != plan:
 	case waited < coalesce:
@@ -137,11 +142,13 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) error {
 	}
 
 	// The binding first, so that it is never behind a template that says it is done.
-	b, err := r.writeBinding(ctx, p)
+	items, itemsErr := p.items()
+	b, err := r.writeBinding(ctx, p, items)
 	if b == nil || err != nil {
 		return err
 	}
-	if err := r.writeTemplate(ctx, p, template, b, s); err != nil {
+	r.warnAboutScripts(itemsErr, b, s)
+	if err := errors.Join(r.writeTemplate(ctx, p, template, b, s), itemsErr); err != nil {
 		return err
 	}
 	s.dirtySince, s.inFlight, s.settled = time.Time{}, false, nil
@@ -156,9 +163,7 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) error {
 func (r *reconciler) stillLooking(ctx context.Context, p picture, waited time.Duration) bool {
 	const patience = time.Minute
 	for name, report := range p.reports {
-		var cluster clusterv1alpha1.Cluster
-		if report.State == dispatch.Syncing || report.State == dispatch.Disconnected &&
-			r.cache.Get(ctx, client.ObjectKey{Name: name}, &cluster, client.UnsafeDisableDeepCopy) == nil && cluster.Ready() {
+		if report.State == dispatch.Syncing || report.State == dispatch.Disconnected && targets.ClusterReady(ctx, r.cache, name) {
 			return waited < patience
 		}
 	}
@@ -171,6 +176,10 @@ type picture struct {
 	reports map[string]dispatch.Report
 	// input has the members that should hold a copy.
 	input aggregate.Input
+	// evicted are shown in the binding, and count for nothing.
+	evicted []aggregate.Member
+	// template is nil if it is gone. It may be newer than the plan.
+	template *unstructured.Unstructured
 }
 
 func newPicture(plan *dispatch.Plan, reports map[string]dispatch.Report, now time.Time) picture {
@@ -183,20 +192,11 @@ func newPicture(plan *dispatch.Plan, reports map[string]dispatch.Report, now tim
 		if target.Leaving() {
 			continue
 		}
-		m := aggregate.Member{
-			Name: name, Desired: target.Share, Silent: !report.Known && report.State != dispatch.Failed,
-			Current: report.State == dispatch.Applied || report.State == dispatch.Waiting,
+		if m := report.Member(name, target); target.Evicted {
+			p.evicted = append(p.evicted, m)
+		} else {
+			p.input.Members = append(p.input.Members, m)
 		}
-		if report.State == dispatch.Failed {
-			m.Problem = report.Message
-		}
-		if held := report.Copy; held != nil {
-			m.Exists, m.Generation, m.Status = true, held.Generation, held.Status
-			if target.Own && held.Count != nil {
-				m.Desired = held.Own(target.Share)
-			}
-		}
-		p.input.Members = append(p.input.Members, m)
 	}
 	return p
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	appsv1 "k8s.io/api/apps/v1"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/tideway-io/tideway/pkg/internal/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/interpreter"
 )
 
 // update is a template's next status.
@@ -25,44 +27,55 @@ type update struct {
 	before, after any
 	// helm is a Deployment, with its next status, that needs a stand-in ReplicaSet.
 	helm *appsv1.Deployment
+	// failure is why there is no next status.
+	failure error
 }
 
 // templateStatus returns nil for a kind whose status is left alone.
-func (r *reconciler) templateStatus(ctx context.Context, p picture) (*update, error) {
-	if p.Origin.Template == "" || p.Ref.GroupKind != aggregate.DeploymentKind && p.Ref.GroupKind != aggregate.StatefulSetKind {
-		return nil, nil
+func (p picture) templateStatus() *update {
+	template := p.template
+	if p.Origin.Template == "" || !p.Rules.Kind.HasStatus {
+		return nil
+	} else if template == nil || template.GetUID() != p.Origin.Template || template.GetGeneration() != p.Origin.Generation {
+		return &update{} // a new plan is on its way
 	}
-	template, err := r.Store.Get(ctx, p.Ref)
-	if template == nil || template.GetUID() != p.Origin.Template || template.GetGeneration() != p.Origin.Generation {
-		return &update{}, err // a new plan is on its way
+	result, err := p.aggregate()
+	if err != nil {
+		return &update{failure: err}
+	} else if result == nil {
+		return nil
 	}
-	u := &update{}
-	if p.Ref.GroupKind == aggregate.DeploymentKind {
-		var deployment appsv1.Deployment
-		err = runtime.DefaultUnstructuredConverter.FromUnstructured(template.Object, &deployment)
-		u.before = deployment.Status
-		deployment.Status, u.complete = aggregate.Deployment(&deployment, p.input)
-		if u.after = deployment.Status; aggregate.ManagedByHelm(template) {
-			u.helm = &deployment
-		}
-	} else {
-		var set appsv1.StatefulSet
-		err = runtime.DefaultUnstructuredConverter.FromUnstructured(template.Object, &set)
-		u.before = set.Status
-		u.after, u.complete = aggregate.StatefulSet(&set, p.input)
+	u := &update{complete: result.Complete, before: result.Before, after: result.After}
+	if status, is := result.After.(appsv1.DeploymentStatus); is && aggregate.ManagedByHelm(template) {
+		u.helm = &appsv1.Deployment{}
+		u.failure = runtime.DefaultUnstructuredConverter.FromUnstructured(template.Object, u.helm)
+		u.helm.Status = status
 	}
 	if equality.Semantic.DeepEqual(u.before, u.after) {
 		u.before, u.after = nil, nil
 	}
-	return u, err
+	return u
+}
+
+func (p picture) aggregate() (*aggregate.Result, error) {
+	if !p.Rules.Has(interpreter.AggregateStatus) {
+		return aggregate.Status(p.template, p.Rules.Kind, p.input)
+	}
+	items, err := p.items()
+	if err != nil {
+		return nil, err
+	}
+	before, _ := p.template.Object["status"].(map[string]any)
+	after, err := p.Rules.Aggregate(p.template, items)
+	return &aggregate.Result{Before: maps.Collect(maps.All(before)), After: maps.Collect(maps.All(after)), Complete: true}, err
 }
 
 func (r *reconciler) writeTemplate(ctx context.Context, p picture, u *update, b *bindings.Binding, s *state) error {
 	if u == nil {
 		return nil
 	}
-	var err error
-	if u.helm != nil {
+	err := u.failure
+	if u.helm != nil && err == nil {
 		if err = r.keepStandIn(ctx, u.helm); apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 			err = nil
 		}

@@ -87,7 +87,7 @@ func (r *reconciler) onWatchdog(change queue.Change[*scalingv1alpha1.Watchdog]) 
 		}
 	}
 	r.queue.Push(queue.News, client.ObjectKeyFromObject(w))
-	if change.Old == nil || change.New == nil || change.Old.Generation != w.Generation {
+	if change.Edited() {
 		for name := range r.interests[w.Namespace] { // a cycle may have been made or broken
 			r.queue.Push(queue.News, client.ObjectKey{Namespace: w.Namespace, Name: name})
 		}
@@ -148,7 +148,7 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) error 
 	}
 	r.keepProbers(key, probed)
 	before := w.Status.DeepCopy()
-	w.Status.Clusters = p.advance(probed)
+	w.Status.Clusters = p.advance(ctx, probed)
 	p.setConditions()
 	if !equality.Semantic.DeepEqual(*before, w.Status) {
 		if err := r.client.Status().Update(ctx, w); err != nil {
@@ -201,7 +201,7 @@ func (p *pass) probedClusters(ctx context.Context) ([]string, error) {
 }
 
 // advance returns the next status of every cluster that is probed, or has yet to get its dependents back.
-func (p *pass) advance(probed []string) (statuses []scalingv1alpha1.ClusterStatus) {
+func (p *pass) advance(ctx context.Context, probed []string) (statuses []scalingv1alpha1.ClusterStatus) {
 	stored := map[string]scalingv1alpha1.ClusterStatus{}
 	for _, name := range probed {
 		stored[name] = scalingv1alpha1.ClusterStatus{Name: name}
@@ -210,7 +210,7 @@ func (p *pass) advance(probed []string) (statuses []scalingv1alpha1.ClusterStatu
 		stored[status.Name] = status
 	}
 	for _, name := range slices.Sorted(maps.Keys(stored)) {
-		in := watchdog.Input{Watchdog: p.object, Status: stored[name], Verdict: watchdog.Off, Sightings: p.sightings(name), Now: p.now}
+		in := watchdog.Input{Watchdog: p.object, Status: stored[name], Verdict: watchdog.Off, Sightings: p.sightings(ctx, name), Now: p.now}
 		if slices.Contains(probed, name) {
 			var finding watchdog.Finding
 			finding, in.Verdict = p.probe(name)

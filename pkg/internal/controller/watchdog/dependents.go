@@ -8,9 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
@@ -78,7 +76,7 @@ func (p *pass) hasDependentsIn(cluster string) bool {
 }
 
 // sightings are of the instances in one cluster, or with the empty name, in all.
-func (p *pass) sightings(cluster string) map[templates.Ref]watchdog.Sighting {
+func (p *pass) sightings(ctx context.Context, cluster string) map[templates.Ref]watchdog.Sighting {
 	sightings := map[templates.Ref]watchdog.Sighting{}
 	for _, d := range p.dependents {
 		s := watchdog.Sighting{Problem: d.problem, Silent: d.unread, Missing: d.object == nil && d.problem == "" && !d.unread}
@@ -95,19 +93,14 @@ func (p *pass) sightings(cluster string) map[templates.Ref]watchdog.Sighting {
 			case report.Copy != nil:
 				ready, current := report.Copy.Ready(d.kind)
 				s.Add(p.key.Name, report.Copy.Instance, ready, current)
-			case !report.Known && (cluster != "" || report.State != dispatch.Disconnected || p.expected(name)):
+			case !report.Known && (cluster != "" || report.State != dispatch.Disconnected || targets.ClusterReady(ctx, p.cache, name)):
+				// Holds that apply everywhere do not wait for a member that is known to be down.
 				s.Silent = true
 			}
 		}
 		sightings[d.ref] = s
 	}
 	return sightings
-}
-
-// expected is false for a member that is known to be down, for which holds that apply everywhere do not wait.
-func (p *pass) expected(name string) bool {
-	var cluster clusterv1alpha1.Cluster
-	return p.cache.Get(p.lifetime, client.ObjectKey{Name: name}, &cluster, client.UnsafeDisableDeepCopy) == nil && cluster.Ready()
 }
 
 // invalidDependents says what a user must mend in the list.

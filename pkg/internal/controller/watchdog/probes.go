@@ -16,7 +16,6 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/probe"
@@ -110,8 +109,7 @@ func (r *reconciler) memberConnection(ctx context.Context, name string) (*member
 	if connection := r.Dispatcher.Connection(name); connection != nil {
 		return connection, watchdog.Finding{}
 	}
-	var cluster clusterv1alpha1.Cluster
-	if r.cache.Get(ctx, client.ObjectKey{Name: name}, &cluster, client.UnsafeDisableDeepCopy) == nil && cluster.Ready() {
+	if targets.ClusterReady(ctx, r.cache, name) {
 		return nil, watchdog.Finding{} // this process has only just begun
 	}
 	return nil, watchdog.Broken("the cluster is not Ready")

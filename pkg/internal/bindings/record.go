@@ -1,0 +1,94 @@
+package bindings
+
+import (
+	"encoding/json"
+	"maps"
+	"strings"
+	"time"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/placement"
+	"github.com/tideway-io/tideway/pkg/internal/podspec"
+)
+
+const (
+	// RecordAnnotation holds a binding's Record.
+	RecordAnnotation = "tideway.io/progress"
+	// RescheduledAnnotation is the rescheduleTriggeredAt that has been acted on, or RescheduleWanted.
+	RescheduledAnnotation = "tideway.io/rescheduled-for"
+	// RescheduleWanted asks for a fresh placement even if there has been another since rescheduleTriggeredAt.
+	RescheduleWanted = "wanted"
+)
+
+// Record is what is under way in a binding. It is written together with spec.clusters.
+type Record struct {
+	// Move is set while givers wait for receivers.
+	Move *placement.Move `json:"move,omitempty"`
+	// Unhealthy is since when each copy has been, under application failover.
+	Unhealthy map[string]time.Time `json:"unhealthy,omitempty"`
+	// Displaced are the clusters that lost replicas to a spill or a failover.
+	Displaced map[string]*Displacement `json:"displaced,omitempty"`
+	// Labels are the state that the last failover preserved, by the cluster that gets them.
+	Labels map[string]map[string]string `json:"labels,omitempty"`
+	// Completions are each cluster's part of a Job, which cannot change once the copy exists.
+	Completions map[string]int32 `json:"completions,omitempty"`
+	// Released are the departing clusters in which the copy is to stay.
+	Released []string `json:"released,omitempty"`
+	// Overrides are the titles of the policies that apply in any cluster.
+	Overrides []string `json:"overrides,omitempty"`
+}
+
+// Displacement is what one cluster lost.
+type Displacement struct {
+	// Cap is the most that it gets, and Replicas how many went elsewhere.
+	Cap      int32 `json:"cap"`
+	Replicas int32 `json:"replicas"`
+	// Tainted is true if a taint was the cause.
+	Tainted bool `json:"tainted,omitempty"`
+	// WellSince is since when it could have taken them back.
+	WellSince time.Time `json:"wellSince,omitzero"`
+}
+
+// ReadRecord treats text that it cannot read as no record. The maps that are written to are never nil.
+func ReadRecord(b *Binding) (r Record) {
+	if json.Unmarshal([]byte(b.Annotations[RecordAnnotation]), &r) != nil {
+		r = Record{}
+	}
+	maps.DeleteFunc(r.Displaced, func(_ string, d *Displacement) bool { return d == nil })
+	r.Unhealthy, r.Displaced = maps.Collect(maps.All(r.Unhealthy)), maps.Collect(maps.All(r.Displaced))
+	return r
+}
+
+// String is the annotation's value, or nothing if the record is empty.
+func (r Record) String() string {
+	text, _ := json.Marshal(r) // numbers, strings and clock readings always encode
+	return strings.TrimPrefix(string(text), "{}")
+}
+
+// Caps are the limits that the displacements set.
+func (r Record) Caps() map[string]int32 {
+	caps := make(map[string]int32, len(r.Displaced))
+	for cluster, d := range r.Displaced {
+		caps[cluster] = d.Cap
+	}
+	return caps
+}
+
+// Evicting names the clusters of a binding's eviction tasks.
+func Evicting(b *Binding) (clusters []string) {
+	for _, task := range b.Spec.GracefulEvictionTasks {
+		clusters = append(clusters, task.FromCluster)
+	}
+	return clusters
+}
+
+// Dependencies reads what a binding's template needs. Whatever it says, they are in the binding's own namespace.
+func Dependencies(b *Binding) (list []podspec.Dependency) {
+	if text := b.Annotations[workv1alpha2.DependenciesAnnotation]; text == "" || b.Namespace == "" || json.Unmarshal([]byte(text), &list) != nil {
+		return nil
+	}
+	for i := range list {
+		list[i].Namespace = b.Namespace
+	}
+	return list
+}

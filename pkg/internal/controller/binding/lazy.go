@@ -1,0 +1,51 @@
+package binding
+
+import (
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/policy"
+	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/render"
+)
+
+// edit is the earliest version at which a policy was seen to have a generation.
+type edit struct {
+	generation int64
+	version    string
+}
+
+func isLazy(p *policy.Policy) bool {
+	return p != nil && p.Spec.ActivationPreference == policyv1alpha1.LazyActivation
+}
+
+func (c *Controller) onPolicy(change queue.Change[client.Object]) {
+	if change.New == nil {
+		c.edits.Delete(change.Old.GetUID())
+	} else if change.Edited() {
+		c.edits.Store(change.New.GetUID(), edit{change.New.GetGeneration(), change.New.GetResourceVersion()})
+	}
+}
+
+// cameAfter says whether the template was written after its policy last was. Creation times are in whole seconds, which
+// is too coarse for one kubectl apply, so the versions decide where they can.
+func (p *pass) cameAfter(chosen *policy.Policy) bool {
+	version := chosen.ResourceVersion
+	if seen, found := p.edits.Load(chosen.UID); found && seen.(edit).generation == chosen.Generation {
+		version = seen.(edit).version
+	}
+	order, err := resourceversion.CompareResourceVersion(p.template.GetResourceVersion(), version)
+	return err == nil && order > 0 || chosen.Generation == 1 && p.template.GetCreationTimestamp().After(chosen.CreationTimestamp.Time)
+}
+
+// dormant says whether a lazy policy still waits for the template to be edited.
+func (p *pass) dormant(chosen *policy.Policy) bool {
+	switch {
+	case !isLazy(chosen):
+		return false
+	case !p.governed():
+		return p.template.GetAnnotations()[render.DormantAnnotation] == render.ContentHash(p.template)
+	}
+	return p.binding != nil && p.binding.Annotations[contentAnnotation] == render.ContentHash(p.template)
+}

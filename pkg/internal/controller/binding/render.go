@@ -1,0 +1,101 @@
+package binding
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/override"
+	"github.com/tideway-io/tideway/pkg/internal/render"
+)
+
+// renderer makes one template's manifests. Without overrides, clusters with equal shares get the same one.
+type renderer struct {
+	*pass
+	source    render.Source
+	overrides []*override.Policy
+	shared    map[int32]*render.Manifest
+
+	applied sets.Set[string]
+	// overrideErr and scriptErr are the failures that get an Event.
+	overrideErr, scriptErr error
+}
+
+func (p *pass) newRenderer(ctx context.Context, source render.Source) (*renderer, error) {
+	var namespaced policyv1alpha1.OverridePolicyList
+	var clusterWide policyv1alpha1.ClusterOverridePolicyList
+	err := p.cache.List(ctx, &clusterWide, client.UnsafeDisableDeepCopy)
+	if err == nil && p.ref.Namespace != "" {
+		err = p.cache.List(ctx, &namespaced, client.UnsafeDisableDeepCopy, client.InNamespace(p.ref.Namespace))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("listing override policies: %w", err)
+	}
+	var all []*override.Policy
+	for i := range clusterWide.Items {
+		all = append(all, (*override.Policy)(&clusterWide.Items[i]))
+	}
+	for i := range namespaced.Items {
+		all = append(all, &namespaced.Items[i])
+	}
+	return &renderer{pass: p, source: source, overrides: override.Relevant(all, p.seen()), shared: map[int32]*render.Manifest{}, applied: sets.New[string]()}, nil
+}
+
+func (r *renderer) render(cluster string, count int32) (m *render.Manifest, err error) {
+	source, share := r.source, render.Share{}
+	if total := r.size.Replicas; total != nil && count != *total {
+		share.Replicas = &count
+	}
+	if completions, divided := r.record.Completions[cluster]; divided {
+		share.Completions = &completions
+	}
+	if preserved := r.record.Labels[cluster]; preserved != nil {
+		source.Labels = labels.Merge(preserved, source.Labels)
+	} else if len(r.overrides) == 0 && share.Completions == nil && r.shared != nil {
+		if m = r.shared[count]; m != nil {
+			return m, nil
+		}
+		defer func() { r.shared[count] = m }()
+	}
+	var overrideErr error
+	if len(r.overrides) > 0 {
+		source.Override = func(object *unstructured.Unstructured) error {
+			var applied []string
+			applied, overrideErr = override.Apply(object, r.seen(), r.overrides, r.fleet[cluster])
+			r.applied.Insert(applied...)
+			return overrideErr
+		}
+	}
+	if m, err = render.Render(source, share); overrideErr != nil {
+		r.overrideErr = fmt.Errorf("%s: %w", cluster, overrideErr)
+	} else if err != nil && source.Revise != nil {
+		r.scriptErr = err
+	}
+	return m, err
+}
+
+// report announces what is new about the overrides, and notes them in the record.
+func (r *renderer) report() {
+	failedBefore := r.previous != nil && slices.ContainsFunc(slices.Collect(maps.Values(r.previous.Targets)), func(t dispatch.Target) bool { return t.Shown == dispatch.Failed })
+	applied := sets.List(r.applied)
+	switch {
+	case r.scriptErr != nil:
+		r.scriptFailed(r.scriptErr, "ReviseReplicaFailed")
+	case r.overrideErr != nil && !failedBefore:
+		r.afterwards(func() { r.Events.Warning("ApplyOverridePolicyFailed", r.overrideErr.Error(), r.about()) })
+	case r.overrideErr == nil && len(applied) > 0 && (failedBefore || !slices.Equal(applied, r.record.Overrides)):
+		r.afterwards(func() {
+			r.Events.Normal("ApplyOverridePolicySucceed", "applied "+strings.Join(applied, ", "), r.about())
+		})
+	}
+	r.record.Overrides = applied
+}

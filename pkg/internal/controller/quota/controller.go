@@ -1,0 +1,225 @@
+// Package quota turns each FederatedResourceQuota into the members' ResourceQuotas, and reports what is used. The binding
+// controller does the enforcing.
+package quota
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/capacity"
+	"github.com/tideway-io/tideway/pkg/internal/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/render"
+	"github.com/tideway-io/tideway/pkg/internal/targets"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+)
+
+const (
+	finalizer = "tideway.io/remove-quotas"
+	// holdersAnnotation lists the members that may have the ResourceQuota. It is written before they are.
+	holdersAnnotation = "tideway.io/holders"
+	// coalesce is how long changes of usage are gathered.
+	coalesce = time.Second
+)
+
+var quotaKind = corev1.SchemeGroupVersion.WithKind("ResourceQuota")
+
+// Options connects the controller to the rest of the hub.
+type Options struct {
+	Dispatcher *dispatch.Dispatcher
+	// Enforced makes the usage that of the bindings, and not the members' own account.
+	Enforced bool
+}
+
+type reconciler struct {
+	Options
+	client client.Client
+	cache  client.Reader
+	queue  *queue.Queue[client.ObjectKey]
+	// known holds the key of every quota.
+	known sync.Map
+}
+
+// Setup adds the controller to the manager.
+func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
+	r := &reconciler{Options: options, client: mgr.GetClient(), cache: mgr.GetCache(), queue: queue.New[client.ObjectKey]("quota")}
+	r.Dispatcher.Subscribe(func(notice dispatch.Notice) {
+		if notice.Ref.GroupKind == quotaKind.GroupKind() {
+			r.revisit(notice.Ref.Namespace)
+		}
+	})
+	return errors.Join(
+		queue.Watch(ctx, mgr, &policyv1alpha1.FederatedResourceQuota{}, func(change queue.Change[*policyv1alpha1.FederatedResourceQuota]) {
+			r.known.Store(client.ObjectKeyFromObject(change.Object), nil)
+			r.queue.Push(change.Priority, client.ObjectKeyFromObject(change.Object))
+		}),
+		queue.Watch(ctx, mgr, &workv1alpha2.ResourceBinding{}, func(change queue.Change[*workv1alpha2.ResourceBinding]) {
+			if r.Enforced && change.Edited() {
+				r.revisit(change.Object.Namespace)
+			}
+		}),
+		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, func(change queue.Change[*clusterv1alpha1.Cluster]) {
+			if change.Edited() {
+				r.revisit("")
+			}
+		}),
+		r.queue.Serve(mgr, 2, r.reconcile),
+	)
+}
+
+func (r *reconciler) revisit(namespace string) {
+	for key := range r.known.Range {
+		if key := key.(client.ObjectKey); cmp.Or(namespace, key.Namespace) == key.Namespace {
+			r.queue.Wake(queue.Recheck, coalesce, key)
+		}
+	}
+}
+
+func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) error {
+	ref := templates.Ref{GroupKind: quotaKind.GroupKind(), Namespace: key.Namespace, Name: key.Name}
+	previous, reports := r.Dispatcher.Reports(ref)
+	var quota policyv1alpha1.FederatedResourceQuota
+	if err := r.client.Get(ctx, key, &quota); err != nil {
+		if r.known.Delete(key); apierrors.IsNotFound(err) && previous != nil && previous.Origin.Quota {
+			r.Dispatcher.Forget(ref)
+		}
+		return client.IgnoreNotFound(err)
+	}
+	r.known.Store(key, nil)
+	template, _, err := bindings.Find(ctx, r.cache, ref)
+	if err != nil {
+		return err
+	}
+	problem := capacity.CheckQuota(quota.Spec)
+	if template != nil {
+		problem, reports = "metadata.name: a ResourceQuota of this name is propagated by a policy; rename one of them", nil
+		r.queue.Wake(queue.Recheck, time.Minute, key)
+	}
+	plan, err := r.plan(ctx, &quota, ref, problem, reports)
+	if err != nil {
+		return err
+	}
+	if template != nil {
+		plan.Targets = nil
+	}
+
+	before := quota.DeepCopy()
+	metav1.SetMetaDataAnnotation(&quota.ObjectMeta, holdersAnnotation, strings.Join(slices.Sorted(maps.Keys(plan.Targets)), ","))
+	if quota.DeletionTimestamp == nil {
+		controllerutil.AddFinalizer(&quota, finalizer)
+	} else if len(plan.Targets) == 0 {
+		controllerutil.RemoveFinalizer(&quota, finalizer)
+	}
+	if !equality.Semantic.DeepEqual(before.ObjectMeta, quota.ObjectMeta) {
+		if err := r.client.Patch(ctx, &quota, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+	}
+	if template == nil {
+		r.Dispatcher.Set(plan)
+		_, reports = r.Dispatcher.Reports(ref)
+	}
+	return client.IgnoreNotFound(r.report(ctx, &quota, problem, reports))
+}
+
+// plan leaves the members' quotas as they are while there is a problem.
+func (r *reconciler) plan(ctx context.Context, quota *policyv1alpha1.FederatedResourceQuota, ref templates.Ref, problem string, reports map[string]dispatch.Report) (*dispatch.Plan, error) {
+	plan := &dispatch.Plan{Ref: ref, GVK: quotaKind, Targets: map[string]dispatch.Target{}, Origin: dispatch.Origin{Quota: true}, Fresh: true}
+	for cluster := range strings.FieldsFuncSeq(quota.Annotations[holdersAnnotation], func(r rune) bool { return r == ',' }) {
+		if problem != "" && quota.DeletionTimestamp == nil {
+			plan.Targets[cluster] = dispatch.Target{Action: dispatch.Freeze, Why: problem}
+		} else if reports[cluster].State != dispatch.Removed {
+			plan.Targets[cluster] = dispatch.Target{Action: dispatch.Delete}
+		}
+	}
+	for _, assignment := range quota.Spec.StaticAssignments {
+		if problem != "" || quota.DeletionTimestamp != nil {
+			break
+		}
+		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&corev1.ResourceQuota{
+			TypeMeta:   metav1.TypeMeta{APIVersion: quotaKind.Version, Kind: quotaKind.Kind},
+			ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name, UID: quota.UID}, Spec: corev1.ResourceQuotaSpec{Hard: assignment.Hard},
+		})
+		if err != nil {
+			return nil, err
+		}
+		manifest, err := render.Render(render.Source{Template: &unstructured.Unstructured{Object: fields}, Hub: r.Dispatcher.Hub()}, render.Share{})
+		if err != nil {
+			return nil, err
+		}
+		plan.Targets[assignment.ClusterName] = dispatch.Target{Manifest: manifest}
+	}
+	maps.DeleteFunc(plan.Targets, func(name string, _ dispatch.Target) bool {
+		var cluster clusterv1alpha1.Cluster
+		return apierrors.IsNotFound(r.cache.Get(ctx, client.ObjectKey{Name: name}, &cluster, client.UnsafeDisableDeepCopy))
+	})
+	return plan, nil
+}
+
+func (r *reconciler) report(ctx context.Context, quota *policyv1alpha1.FederatedResourceQuota, problem string, reports map[string]dispatch.Report) error {
+	before, status := quota.Status.DeepCopy(), &quota.Status
+	status.Overall, status.OverallUsed, status.AggregatedStatus = quota.Spec.Overall, corev1.ResourceList{}, nil
+	var unapplied []string
+	for _, assignment := range slices.SortedFunc(slices.Values(quota.Spec.StaticAssignments), func(a, b policyv1alpha1.StaticAssignment) int {
+		return cmp.Compare(a.ClusterName, b.ClusterName)
+	}) {
+		name := assignment.ClusterName
+		report := reports[name]
+		if !report.Known && report.State != dispatch.Failed && problem == "" && targets.ClusterReady(ctx, r.cache, name) {
+			return nil // it will be heard from in a moment
+		} else if report.State != dispatch.Applied && report.State != dispatch.Pending {
+			unapplied = append(unapplied, name+": "+cmp.Or(report.Message, "it is no member, or is not Ready"))
+		}
+		if item := (policyv1alpha1.ClusterQuotaStatus{ClusterName: name}); report.Copy != nil && json.Unmarshal(report.Copy.Status, &item.ResourceQuotaStatus) == nil {
+			status.AggregatedStatus, status.OverallUsed = append(status.AggregatedStatus, item), capacity.Sum(status.OverallUsed, item.Used)
+		}
+	}
+	if r.Enforced {
+		all, err := bindings.List(ctx, r.cache, quota.Namespace)
+		if err != nil {
+			return err
+		}
+		usage := capacity.Usage{}
+		for _, b := range all {
+			usage.Add(&b.Spec, b.Spec.Clusters)
+		}
+		status.OverallUsed = usage.Within(quota.Spec.Overall)
+	}
+
+	reason, message := policyv1alpha1.ReasonAccepted, "the quota is in effect"
+	switch {
+	case problem != "":
+		reason, message = policyv1alpha1.ReasonInvalidSpec, problem
+	case unapplied != nil:
+		reason, message = policyv1alpha1.ReasonNotApplied, strings.Join(unapplied, "; ")
+	case !r.Enforced:
+		message = "only the static assignments limit anything, because the hub runs without --enforce-federated-quotas"
+	}
+	conditions.Set(&status.Conditions, quota.Generation, conditions.Of(policyv1alpha1.ConditionReady, reason == policyv1alpha1.ReasonAccepted, reason, message))
+	if equality.Semantic.DeepEqual(before, status) {
+		return nil
+	}
+	return r.client.Status().Update(ctx, quota)
+}

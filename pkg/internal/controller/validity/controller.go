@@ -1,0 +1,75 @@
+// Package validity gives a Ready condition to the kinds that other controllers only read: override policies, taint
+// policies and customizations.
+package validity
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	configv1alpha1 "github.com/tideway-io/tideway/apis/config/v1alpha1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/interpreter"
+	"github.com/tideway-io/tideway/pkg/internal/override"
+	"github.com/tideway-io/tideway/pkg/internal/placement"
+	"github.com/tideway-io/tideway/pkg/internal/queue"
+)
+
+// Setup adds the controllers to the manager.
+func Setup(ctx context.Context, mgr ctrl.Manager) error {
+	cache := mgr.GetCache()
+	return errors.Join(
+		serve(ctx, mgr, "override", func(_ context.Context, p *override.Policy) (*policyv1alpha1.PolicyStatus, field.ErrorList, error) {
+			return &p.Status, override.Validate(p), nil
+		}),
+		serve(ctx, mgr, "cluster-override", func(_ context.Context, p *policyv1alpha1.ClusterOverridePolicy) (*policyv1alpha1.PolicyStatus, field.ErrorList, error) {
+			return &p.Status, override.Validate((*override.Policy)(p)), nil
+		}),
+		serve(ctx, mgr, "taint", func(_ context.Context, p *policyv1alpha1.ClusterTaintPolicy) (*policyv1alpha1.PolicyStatus, field.ErrorList, error) {
+			return &p.Status, placement.ValidateAffinity(p.Spec.TargetClusters, field.NewPath("spec", "targetClusters")), nil
+		}),
+		serve(ctx, mgr, "customization", func(ctx context.Context, c *interpreter.Customization) (*policyv1alpha1.PolicyStatus, field.ErrorList, error) {
+			var all configv1alpha1.ResourceInterpreterCustomizationList
+			err := cache.List(ctx, &all, client.UnsafeDisableDeepCopy)
+			return &c.Status, interpreter.Check(c, all.Items), err
+		}),
+	)
+}
+
+// serve judges each object when it changes, and the invalid ones when any does, since that may have been the cause.
+func serve[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, mgr ctrl.Manager, name string, judge func(context.Context, P) (*policyv1alpha1.PolicyStatus, field.ErrorList, error),
+) error {
+	q, c := queue.New[client.ObjectKey](name), mgr.GetClient()
+	var invalid sync.Map
+	onChange := func(change queue.Change[P]) {
+		q.Push(change.Priority, client.ObjectKeyFromObject(change.Object))
+		for key := range invalid.Range {
+			q.Push(queue.Recheck, key.(client.ObjectKey))
+		}
+	}
+	return errors.Join(queue.Watch(ctx, mgr, P(new(T)), onChange), q.Serve(mgr, 1, func(ctx context.Context, key client.ObjectKey) error {
+		object := P(new(T))
+		invalid.Delete(key)
+		if err := c.Get(ctx, key, object); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+		status, problems, err := judge(ctx, object)
+		ready := conditions.Of(policyv1alpha1.ConditionReady, true, policyv1alpha1.ReasonAccepted, "it is in effect")
+		if len(problems) > 0 {
+			invalid.Store(key, nil)
+			ready = conditions.Of(policyv1alpha1.ConditionReady, false, policyv1alpha1.ReasonInvalidSpec, problems.ToAggregate().Error())
+		}
+		if err == nil && conditions.Set(&status.Conditions, object.GetGeneration(), ready) {
+			err = client.IgnoreNotFound(c.Status().Update(ctx, object))
+		}
+		return err
+	}))
+}

@@ -1,0 +1,77 @@
+package placement
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+)
+
+// matcher is an affinity that is ready to be held against many clusters.
+type matcher struct {
+	*policyv1alpha1.ClusterAffinity
+	labels labels.Selector
+}
+
+// newMatcher makes a selector that is invalid match nothing.
+func newMatcher(affinity *policyv1alpha1.ClusterAffinity) matcher {
+	m := matcher{ClusterAffinity: affinity}
+	if affinity.LabelSelector != nil {
+		var err error
+		if m.labels, err = metav1.LabelSelectorAsSelector(affinity.LabelSelector); err != nil {
+			m.labels = labels.Nothing()
+		}
+	}
+	return m
+}
+
+// mismatch returns the part that a cluster fails, or nothing.
+func (m matcher) mismatch(cluster *clusterv1alpha1.Cluster) string {
+	switch {
+	case slices.Contains(m.Exclude, cluster.Name):
+		return "is excluded"
+	case len(m.ClusterNames) > 0 && !slices.Contains(m.ClusterNames, cluster.Name):
+		return "is not in clusterNames"
+	case m.labels != nil && !m.labels.Matches(labels.Set(cluster.Labels)):
+		return "does not match the labelSelector"
+	case m.FieldSelector == nil:
+		return ""
+	}
+	for _, requirement := range m.FieldSelector.MatchExpressions {
+		listed := slices.ContainsFunc(fieldValues(cluster, requirement.Key), func(value string) bool {
+			return slices.Contains(requirement.Values, value)
+		})
+		if listed != (requirement.Operator == corev1.NodeSelectorOpIn) {
+			return "does not match the fieldSelector on " + requirement.Key
+		}
+	}
+	return ""
+}
+
+// Selects says whether a cluster matches an affinity. Every cluster matches nil.
+func Selects(affinity *policyv1alpha1.ClusterAffinity, cluster *clusterv1alpha1.Cluster) bool {
+	return affinity == nil || newMatcher(affinity).mismatch(cluster) == ""
+}
+
+func fieldValues(cluster *clusterv1alpha1.Cluster, key string) []string {
+	var value string
+	switch policyv1alpha1.SpreadField(key) {
+	case policyv1alpha1.SpreadByProvider:
+		value = cluster.Spec.Provider
+	case policyv1alpha1.SpreadByRegion:
+		value = cluster.Spec.Region
+	case policyv1alpha1.SpreadByZone:
+		if len(cluster.Spec.Zones) > 0 {
+			return cluster.Spec.Zones
+		}
+		value = cluster.Spec.Zone
+	}
+	if value == "" {
+		return nil
+	}
+	return []string{value}
+}

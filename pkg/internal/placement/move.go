@@ -1,0 +1,82 @@
+package placement
+
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+)
+
+// Move is the record of replicas on their way from some clusters to others.
+type Move struct {
+	// Ready is how many were ready when it began.
+	Ready int64 `json:"ready"`
+	// Counts are what the givers still run, above their shares.
+	Counts map[string]int32 `json:"counts"`
+}
+
+// Readiness is what is known of one cluster's copy.
+type Readiness struct {
+	Ready int32
+	// Unheard is true for a cluster that is believed healthy and has not reported yet, and Gone for one that is not.
+	Unheard, Gone bool
+}
+
+// Continue returns how far a change of shares has come, or nil if it is through. A giver shrinks only as far as keeps
+// the ready total at the lesser of the new total and what was ready before. Shares that only fall are no move.
+func Continue(move *Move, before, after []workv1alpha2.TargetCluster, look func(cluster string) Readiness) *Move {
+	counts, shares := make(map[string]int32, len(before)), make(map[string]int32, len(after))
+	for _, target := range before {
+		counts[target.Name] = target.Replicas
+	}
+	next := Move{}
+	if move != nil {
+		next.Ready = move.Ready
+		maps.Copy(counts, move.Counts)
+	}
+	var received bool
+	for _, target := range after {
+		shares[target.Name], received = target.Replicas, received || target.Replicas > counts[target.Name]
+	}
+	var givers []string
+	for name, count := range counts {
+		if count > shares[name] {
+			givers = append(givers, name)
+		}
+	}
+	if len(givers) == 0 || move == nil && !received {
+		return nil
+	}
+	slices.Sort(givers)
+
+	var ready int64
+	seen := map[string]Readiness{}
+	for name := range sets.KeySet(counts).Union(sets.KeySet(shares)) {
+		r := look(name)
+		r.Ready = min(r.Ready, max(counts[name], shares[name]))
+		if seen[name], ready = r, ready+int64(r.Ready); move == nil && r.Unheard {
+			next.Ready += int64(counts[name])
+		} else if move == nil {
+			next.Ready += int64(min(r.Ready, counts[name]))
+		}
+	}
+	slack := max(0, ready-min(next.Ready, Total(after)))
+	next.Counts = map[string]int32{}
+	for _, name := range givers {
+		r, count := seen[name], counts[name]
+		if !r.Unheard {
+			// Those that are not ready can go at no cost.
+			given := min(slack, int64(max(0, r.Ready-shares[name])))
+			count, slack = r.Ready-int32(given), slack-given
+		}
+		if count > shares[name] && !r.Gone {
+			next.Counts[name] = count
+		}
+	}
+	if len(next.Counts) == 0 {
+		return nil
+	}
+	return &next
+}

@@ -1,0 +1,52 @@
+package render
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Merges says whether the manifest must be merged with a copy that exists. Otherwise leaving a field out is enough for
+// the member's value to stay.
+func (m *Manifest) Merges() bool { return m.retain != nil }
+
+// Merge returns what to apply over a copy. It has the manifest's identity and marks, whatever a script says.
+func (m *Manifest) Merge(desired, observed *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	result, err := m.retain(desired.DeepCopy().Object, observed.Object)
+	if err != nil {
+		return nil, err
+	}
+	object := bare(&unstructured.Unstructured{Object: result})
+	object.SetGroupVersionKind(desired.GroupVersionKind())
+	object.SetNamespace(desired.GetNamespace())
+	object.SetName(desired.GetName())
+	marks := func(all map[string]string, keys []string) map[string]string {
+		maps.DeleteFunc(all, func(key, _ string) bool { return !slices.Contains(keys, key) })
+		return all
+	}
+	object.SetLabels(merged(object.GetLabels(), marks(desired.GetLabels(), MarkLabels)))
+	object.SetAnnotations(merged(object.GetAnnotations(), marks(desired.GetAnnotations(), MarkAnnotations)))
+	return object, nil
+}
+
+// builtinRetention is for the one list that members add to, and that an apply would replace whole.
+func builtinRetention(object *unstructured.Unstructured) func(desired, observed map[string]any) (map[string]any, error) {
+	const key = "imagePullSecrets"
+	if object.GroupVersionKind().GroupKind() != (schema.GroupKind{Kind: "ServiceAccount"}) || object.Object[key] == nil {
+		return nil
+	}
+	return func(desired, observed map[string]any) (map[string]any, error) {
+		ours, _ := desired[key].([]any)
+		theirs, _ := observed[key].([]any)
+		for _, secret := range theirs {
+			if !slices.ContainsFunc(ours, func(own any) bool { return reflect.DeepEqual(own, secret) }) {
+				ours = append(ours, secret)
+			}
+		}
+		desired[key] = ours
+		return desired, nil
+	}
+}

@@ -1,0 +1,139 @@
+package script
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	lua "github.com/yuin/gopher-lua"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+func toLua(state *lua.LState, value any) lua.LValue {
+	switch value := value.(type) {
+	case bool:
+		return lua.LBool(value)
+	case string:
+		return lua.LString(value)
+	case int64:
+		return lua.LNumber(value)
+	case float64:
+		return lua.LNumber(value)
+	case []any:
+		table := state.CreateTable(len(value), 0)
+		for _, item := range value {
+			table.Append(toLua(state, item))
+		}
+		return table
+	case map[string]any:
+		// Sorted, so that pairs gives one order, and a rendering one hash.
+		table := state.CreateTable(0, len(value))
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			table.RawSetString(key, toLua(state, value[key]))
+		}
+		return table
+	}
+	return lua.LNil
+}
+
+func fromLua(value lua.LValue, depth int) (any, error) {
+	const deepest = 100
+	switch value := value.(type) {
+	case *lua.LNilType:
+		return nil, nil
+	case lua.LBool:
+		return bool(value), nil
+	case lua.LString:
+		return string(value), nil
+	case lua.LNumber:
+		if whole := int64(value); lua.LNumber(whole) == value {
+			return whole, nil
+		}
+		return float64(value), nil
+	case *lua.LTable:
+		if depth > deepest {
+			return nil, errors.New("its result holds itself, or is nested too deeply")
+		}
+		var list []any
+		fields := map[string]any{}
+		for key, item := value.Next(lua.LNil); key != lua.LNil; key, item = value.Next(key) {
+			converted, err := fromLua(item, depth+1)
+			if err != nil {
+				return nil, err
+			}
+			if name, named := key.(lua.LString); named {
+				fields[string(name)] = converted
+			} else if list = append(list, converted); key != lua.LNumber(len(list)) {
+				return nil, errors.New("its result has a list with a gap, or a key that is no string")
+			}
+		}
+		if list == nil {
+			return fields, nil
+		} else if len(fields) > 0 {
+			return nil, errors.New("its result has a table that is both a list and a map")
+		}
+		return list, nil
+	}
+	return nil, fmt.Errorf("its result holds a %s", value.Type())
+}
+
+// Settle resolves the empty tables in a result. One becomes what an input had at that path, whatever the list indices,
+// if that was empty too. Otherwise its field is dropped.
+func Settle(result any, inputs ...any) any {
+	empties := map[string]any{}
+	var note func(value any, path string)
+	note = func(value any, path string) {
+		switch value := value.(type) {
+		case map[string]any:
+			if len(value) == 0 {
+				empties[path] = map[string]any{}
+			}
+			for key, item := range value {
+				note(item, path+"\x00"+key)
+			}
+		case []any:
+			if len(value) == 0 {
+				empties[path] = []any{}
+			}
+			for _, item := range value {
+				note(item, path+"\x00")
+			}
+		}
+	}
+	for _, input := range inputs {
+		note(input, "")
+	}
+	return settle(result, "", empties)
+}
+
+func settle(value any, path string, empties map[string]any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		if len(value) == 0 {
+			return runtime.DeepCopyJSONValue(empties[path])
+		}
+		for key, item := range value {
+			if value[key] = settle(item, path+"\x00"+key, empties); value[key] == nil {
+				delete(value, key)
+			}
+		}
+	case []any:
+		for i, item := range value {
+			if value[i] = settle(item, path+"\x00", empties); value[i] == nil {
+				value[i] = map[string]any{} // an item keeps its place
+			}
+		}
+	}
+	return value
+}
+
+// Decode reads a result into a Go type.
+func Decode(result, into any) error {
+	encoded, err := json.Marshal(Settle(result))
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(encoded, into)
+}

@@ -1,6 +1,9 @@
 package e2e
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestAdmissionNamesTheMistake(t *testing.T) {
 	s := parallelScope(t)
@@ -10,6 +13,7 @@ func TestAdmissionNamesTheMistake(t *testing.T) {
 		return federatedHPA("f", targetDeployment("web"), "maxReplicas: 5, "+fields)
 	}
 	metric := func(fields string) string { return autoscaler("metrics: [{" + fields + "}]") }
+	overriding := func(overriders string) string { return override("o", "", "{overriders: {"+overriders+"}}") }
 	const hpa = "{kind: FederatedHPA, name: web}"
 	for want, manifest := range map[string]string{
 		"spec.resourceSelectors in body should have at least 1": policy("p", "", duplicated),
@@ -27,6 +31,28 @@ func TestAdmissionNamesTheMistake(t *testing.T) {
 		"at least minGroups":               placed("spreadConstraints: [{minGroups: 3, maxGroups: 2}]"),
 		"with spreadByField: cluster":      placed("spreadConstraints: [{spreadByField: region}]"),
 		"weight in body should be greater": placed("replicaScheduling: {weightPreference: {staticWeightList: [{targetCluster: {}, weight: 0}]}}"),
+
+		"at least minReplicasPerCluster":     placed("replicaScheduling: {minReplicasPerCluster: 3, maxReplicasPerCluster: 2}"),
+		"need replicaSchedulingType Divided": placed("replicaScheduling: {replicaSchedulingType: Duplicated, spillAfterSeconds: 2}"),
+		"constrain each field at most once":  placed("spreadConstraints: [{spreadByField: cluster}, {spreadByField: cluster}]"),
+		"spreadByLabel, not both":            placed("spreadConstraints: [{spreadByField: cluster, spreadByLabel: a}]"),
+		"different label keys":               placed("workloadAffinity: {affinity: {groupByLabelKey: a}, antiAffinity: {groupByLabelKey: a}}"),
+		"needs purgeMode Gracefully":         policy("p", deployments, "propagateDeps: true, failover: {application: {decisionConditions: {}, purgeMode: Never, gracePeriodSeconds: 1}}"),
+
+		"and overriders, not both":            strings.Replace(overriding(""), "overrideRules", "targetCluster: {}, overrideRules", 1),
+		"an OverridePolicy selects only":      override("o", "{apiVersion: v1, kind: Secret, namespace: other}", ""),
+		"must be valid for a label":           overriding("labelsOverrider: [{operator: add, value: {a: b c}}]"),
+		"must be valid for an annotation":     overriding("annotationsOverrider: [{operator: add, value: {a b: c}}]"),
+		"predicate.path in body should match": overriding("imageOverrider: [{component: Tag, operator: remove, predicate: {path: spec}}]"),
+		"fieldPath in body should match":      overriding("fieldOverrider: [{fieldPath: data, json: [{subPath: /a, operator: remove}]}]"),
+		"exactly one of json and yaml":        overriding("fieldOverrider: [{fieldPath: /data/a}]"),
+		"add and replace need a value":        overriding("fieldOverrider: [{fieldPath: /data/a, yaml: [{subPath: /a, operator: add}]}]"),
+		"remove takes none":                   overriding("fieldOverrider: [{fieldPath: /data/a, json: [{subPath: /a, operator: remove, value: 1}]}]"),
+		"retention.luaScript: Invalid value":  customization("c", "Widget", map[string]string{"retention": "function ("}),
+		"must be in spec.overall":             quota("{clusterName: a, hard: {memory: 1}}"),
+		"they add up to 600m of cpu":          quota("{clusterName: a, hard: {cpu: 300m}}, {clusterName: b, hard: {cpu: 300m}}"),
+		"spec.taints[1]: Duplicate value": `{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterTaintPolicy, metadata: {name: t},
+			spec: {taints: [{key: a, effect: NoSchedule}, {key: a, effect: NoSchedule, value: b}]}}`,
 
 		`spec.rules[0].schedule: Invalid value: "61 * * * *": "61" is no minute`: rule(`schedule: "61 * * * *", targetReplicas: 1`),
 		`spec.rules[0].timeZone: Invalid value: unknown time zone "Oslo"`:        rule(`schedule: "@daily", timeZone: Oslo, targetReplicas: 1`),

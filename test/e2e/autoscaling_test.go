@@ -166,10 +166,11 @@ func freeze(t *testing.T, member string) {
 	t.Cleanup(func() { _ = syscall.Kill(server(), syscall.SIGCONT) })
 }
 
-func TestNothingScalesDownWhileAMemberIsSilent(t *testing.T) {
+// nothingScalesDownWhileSilent is the second outage of TestMemberFailsAndReturnsTwice.
+func nothingScalesDownWhileSilent(t *testing.T, whileDown func()) {
 	s := newScope(t)
 	const kept = "deployments/kept"
-	s.apply(hub, policy("all", deployments, evenly), deployment(6), retaining(workload("Deployment", "kept", 3)))
+	s.apply(hub, policy("all", deployments, staying), deployment(6), retaining(workload("Deployment", "kept", 3)))
 	s.awaitRollout(web)
 	s.awaitRollout(kept)
 	s.load(web, "--cpu", "600m")
@@ -196,6 +197,7 @@ func TestNothingScalesDownWhileAMemberIsSilent(t *testing.T) {
 	s.check(hub, kept, replicas, "3")
 
 	s.load(web, "--cpu", "300m")
+	whileDown()
 	revive()
 	s.awaitMember("member2")
 	s.await(hub, web, settledAt, "3 3")
@@ -215,7 +217,7 @@ func TestAutoscalingResumesAfterARestart(t *testing.T) {
 	_, hold, _ := strings.Cut(s.get(hub, webAutoscaler, verdict("AbleToScale")), ", ")
 	began := time.Now()
 
-	restart := outage(t, "tideway")
+	restart := killHub(t)
 	s.load(web, "--cpu", "200m")
 	s.scale(member1, kept, 4)
 	s.kubectl(hub, "delete", "horizontalpodautoscalers/freed")

@@ -36,6 +36,14 @@ func outage(t *testing.T, part string) (end func()) {
 	return end
 }
 
+// killHub is an outage of tideway whose end does not wait for the old lease to run out.
+func killHub(t *testing.T) (end func()) {
+	t.Helper()
+	end = outage(t, "tideway")
+	scope{t, "tideway-system"}.kubectl(hub, "delete", "lease", "tideway-hub")
+	return end
+}
+
 // must returns a function that takes a command's results, and ends the test if the command failed.
 func must(t *testing.T) func(string, error) string {
 	return func(output string, err error) string {

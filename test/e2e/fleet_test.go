@@ -49,6 +49,8 @@ var groups = map[string]string{
 	"cronfederatedhpas": "autoscaling.karmada.io", "federatedhpas": "autoscaling.karmada.io",
 	"cronhpas": "extensions.tkestack.io", "horizontalpodautoscalers": "autoscaling",
 	"replicatemplates": "rollout-operator.grafana.com", "watchdogs": "scaling.tideway.io",
+	"overridepolicies": "policy.karmada.io", "federatedresourcequotas": "policy.karmada.io", "workloadrebalancers": "apps.karmada.io",
+	"daemonsets": "apps", "poddisruptionbudgets": "policy", "ingresses": "networking.k8s.io",
 }
 
 type cluster struct {
@@ -118,6 +120,15 @@ func (s scope) manifests(documents ...string) string {
 func (s scope) apply(c *cluster, documents ...string) {
 	s.Helper()
 	must(s.T)(s.try(c, s.manifests(documents...), "apply", "--validate=false", "-f", "-"))
+}
+
+// applyGlobal is for cluster-scoped objects, which do not go with the namespace.
+func (s scope) applyGlobal(c *cluster, documents ...string) {
+	s.Helper()
+	s.apply(c, documents...)
+	s.Cleanup(func() {
+		must(s.T)(s.try(c, s.manifests(documents...), "delete", "--wait=false", "--ignore-not-found", "-f", "-"))
+	})
 }
 
 func (s scope) patch(c *cluster, object, mergePatch string) {

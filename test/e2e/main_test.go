@@ -25,7 +25,7 @@ var (
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more can run at once than there are cores.
-	_ = flag.Set("test.parallel", "6")
+	_ = flag.Set("test.parallel", "8")
 	if err := runWithFleet(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)

@@ -1,6 +1,9 @@
 package e2e
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 const (
 	duplicated = "placement: {}"
@@ -37,6 +40,20 @@ func policy(name, selectors, rest string) string {
 
 func clusterPolicy(name, selectors, rest string) string {
 	return fmt.Sprintf("{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterPropagationPolicy, metadata: {name: %s}, spec: {resourceSelectors: [%s], %s}}", name, selectors, rest)
+}
+
+func override(name, selectors, rules string) string {
+	return fmt.Sprintf("{apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy, metadata: {name: %s}, spec: {resourceSelectors: [%s], overrideRules: [%s]}}", name, selectors, rules)
+}
+
+// in is an override rule for one member.
+func in(member, overriders string) string {
+	return fmt.Sprintf("{targetCluster: {clusterNames: [%s]}, overriders: {%s}}", member, overriders)
+}
+
+// withPod adds fields to a workload's pod.
+func withPod(manifest, fields string) string {
+	return strings.Replace(manifest, "containers: [", fields+", containers: [", 1)
 }
 
 func cron(name, target, rules string) string {

@@ -22,17 +22,18 @@ func (s scope) awaitMember(name string) {
 	s.await(hub, "clusters/"+name, condition("Ready", "status")+"{.spec.taints}", "True")
 }
 
-func TestDeadMemberStopsCountingAndLosesNothing(t *testing.T) {
+// deadMemberStopsCounting is the first outage of TestMemberFailsAndReturnsTwice.
+func deadMemberStopsCounting(t *testing.T, whileDown func()) {
 	s := newScope(t)
 	s.await(hub, "clusters/member2", "{.status.nodeSummary.readyNum} {.status.resourceSummary.allocatable.cpu} {.status.apiEnablements[*].groupVersion}", "3 96 *apps/v1*")
-	s.apply(hub, policy("all", deployments+", "+configMaps, evenly), deployment(6), configMap("doomed", "a"), configMap("reborn", "a"))
+	s.apply(hub, policy("all", deployments+", "+configMaps, staying), deployment(6), configMap("doomed", "a"), configMap("reborn", "a"))
 	s.awaitRollout(web)
 	s.await(member2, "configmaps/reborn", managed, "true")
 	copyID := s.get(member2, web, uid)
 
 	revive := outage(t, "member2")
 	refused(t, "cannot use the member")(join("member2", member2.kubeconfig()))
-	s.await(hub, "clusters/member2", condition("Ready", "reason")+" {.spec.taints[*].key}", "ClusterNotReachable cluster.karmada.io/not-ready")
+	s.await(hub, "clusters/member2", condition("Ready", "reason")+" {.spec.taints[*].key}", "ClusterNotReachable *cluster.karmada.io/not-ready*")
 	s.await(hub, web, "{.status.readyReplicas} {.status.availableReplicas} "+condition("Available", "status"), "4 4 False")
 	s.check(hub, webBinding, "{.status.aggregatedStatus[*].health}", "Healthy Unknown Healthy")
 	contains(t, s.rolloutVerdict(web), "4 of 6 updated replicas are available")
@@ -47,6 +48,7 @@ func TestDeadMemberStopsCountingAndLosesNothing(t *testing.T) {
 	s.await(member1, "configmaps/reborn", "{.data.key}", "b")
 	s.await(hub, "resourcebindings/doomed-configmap", condition("FullyApplied", "message"), "member2: the cluster is not Ready*")
 
+	whileDown()
 	revive()
 	s.awaitMember("member2")
 	s.awaitRollout(web)
@@ -88,8 +90,13 @@ func TestLeavingKeepsWorkloadsUnlessAsked(t *testing.T) {
 	left := newScope(t)
 	left.await(member3, "namespaces/"+left.namespace, managed, "true")
 
+	s.apply(hub, workload("Deployment", "db", 0), watchdog("guard", "dependsOn: "+targetDeployment("db"), dependent("web", "", "")))
+	s.await(member3, web, marks, "0 2 guard")
+
 	refused(t, "leads to another cluster")(unjoin("member3", "--cluster-kubeconfig", member1.kubeconfig()))
 	must(t)(unjoin("member3", "--cluster-kubeconfig", member3.kubeconfig()))
+	s.check(member3, web, marks, "2 2 ")
+	s.kubectl(hub, "delete", guard)
 	s.awaitEach(web, replicas, "3", "3", "2")
 	accounts := scope{t, "karmada-cluster"}
 	accounts.check(hub, "secrets/member3", uid, absent)

@@ -109,6 +109,21 @@ func TestStandaloneMirrors(t *testing.T) {
 	s.await(c, ledger, replicas, "3")
 	s.kubectl(c, "annotate", ledger, "grafana.com/rollout-force-replicas=5")
 	s.await(c, size, "{.spec.replicas} {.status.replicas}", "3 5")
+
+	// The last-moment call is taken back if the write is then refused.
+	s.applyGlobal(c, `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: $NS}, spec: {
+		matchConstraints: {resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [UPDATE], resources: [statefulsets]}]},
+		validations: [{expression: "request.namespace != '$NS' || object.spec.replicas >= 5", message: too few}]}}`,
+		"{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: $NS}, spec: {policyName: $NS, validationActions: [Deny]}}")
+	s.untilTrue("that the policy is in force", func() bool {
+		_, err := s.try(c, "", "patch", ledger, "--dry-run=server", "-p", `{"spec":{"replicas":1}}`)
+		return err != nil
+	})
+	s.awaitReady(c, ledger, 5)
+	s.patch(c, ledger, `{"metadata": {"labels": {"grafana.com/prepare-downscale": "true"}, "annotations": {"grafana.com/rollout-force-replicas": "4",
+		"grafana.com/prepare-downscale-http-path": "shutdown", "grafana.com/prepare-downscale-http-port": "8080"}}}`)
+	s.awaitEvent(c, "Cancelled: ledger-4 DELETE :8080/shutdown")
+	s.awaitWhy(c, ledger, "the count cannot be set: *too few")
 }
 
 func TestFederatedSetDrainsInTheRightMember(t *testing.T) {
@@ -161,13 +176,13 @@ func TestFederatedSetDrainsInTheRightMember(t *testing.T) {
 
 func TestHubKilledMidDrainRemovesNoPodEarly(t *testing.T) {
 	s := newScope(t)
-	const delay = 30 * time.Second // a killed hub is back in about half of it
+	const delay = 12 * time.Second // well beyond the restart
 	h := s.record(member1, "statefulsets")
 	s.apply(hub, policy("all", statefulSets, inMember1), replicaTemplate(3), set("ledger", 3, "rollout-group: ledger", mirroring, draining(delay.String())))
 	s.awaitRollout(ledger)
 	s.scale(hub, size, 2)
 	began := s.preparedAt(member1, "ledger-2")
-	outage(t, "tideway")()
+	killHub(t)()
 
 	// Other changes still arrive.
 	s.kubectl(hub, "label", ledger, "tier=back")
@@ -255,4 +270,18 @@ func TestNoDownscaleRefusesEveryDecrease(t *testing.T) {
 	}
 	s.apply(hub, cron("night", targetDeployment("kept"), `{name: down, schedule: "@every 1s", targetReplicas: 1}`))
 	s.awaitEvent(hub, "ScaleFailed: *grafana.com/no-downscale forbids the decrease to 1")
+}
+
+func TestZonesAreSpacedWhenTheirClusterIsDropped(t *testing.T) {
+	s := parallelScope(t)
+	const zone = "rollout-group: zones, grafana.com/min-time-between-zones-downscale: 1h"
+	s.apply(hub, policy("all", statefulSets, duplicated), set("a", 1, zone), set("b", 1, zone))
+	s.awaitRollout("statefulsets/a")
+	s.awaitRollout("statefulsets/b")
+	s.apply(hub, policy("all", statefulSets, "placement: {clusterAffinity: {exclude: [member3]}}"))
+	s.await(member3, "statefulsets", "{.items[*].spec.replicas}", "1")
+	left := s.get(member3, "statefulsets", "{.items[*].metadata.name}")
+	s.kubectl(member3, "annotate", "statefulset", left, "looked-at=again")
+	s.await(hub, "resourcebindings/"+left+"-statefulset", verdict("FullyApplied"), "Waiting: member3: zone * shrank less than 1h0m0s ago*")
+	s.check(member3, "statefulsets/"+left, `{.metadata.annotations.tideway\.io/departed-zone}`, "* 1h0m0s")
 }

@@ -38,7 +38,8 @@ func TestStandbyTakesOverAndRewritesNothing(t *testing.T) {
 	})
 
 	leader := lease.get(hub, "leases/tideway-hub", "{.spec.holderIdentity}")
-	standby := exec.Command(filepath.Join(binDir, "tideway"), "hub", "--kubeconfig", hub.kubeconfig(), "--metrics-bind-address", "0", "--health-probe-bind-address", "0")
+	standby := exec.Command(filepath.Join(binDir, "tideway"), "hub", "--kubeconfig", hub.kubeconfig(), "--metrics-bind-address", "0", "--health-probe-bind-address", "0",
+		"--enforce-federated-quotas")
 	if err := standby.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -55,6 +56,8 @@ func TestStandbyTakesOverAndRewritesNothing(t *testing.T) {
 	if after := s.writes(); after != before {
 		t.Errorf("the new leader wrote something:\n%s", cmp.Diff(before, after))
 	}
+
+	t.Run("quotas", enforcesQuotas)
 
 	// A clean shutdown gives the lease up.
 	if err := errors.Join(standby.Process.Signal(syscall.SIGTERM), standby.Wait()); err != nil {

@@ -83,6 +83,12 @@ func TestHoldBeatsRetentionAndEndsWithItsWatchdog(t *testing.T) {
 	s.kubectl(hub, "delete", guard)
 	s.await(member1, web, marks, "5 5 ")
 	s.check(hub, web, replicas, "7")
+
+	// So does a copy that leaves the hub's care.
+	s.apply(hub, watchdog("guard", "dependsOn: "+targetDeployment("db"), dependent("web", "", "")))
+	s.await(member1, web, marks, "0 5 guard")
+	s.kubectl(hub, "delete", web, "--cascade=orphan")
+	s.await(member1, web, marks+managed, "5 5 ")
 }
 
 func TestStandaloneWatchdogResumesAndRaisesOnlyWhatItLowered(t *testing.T) {
@@ -109,6 +115,9 @@ func TestStandaloneWatchdogResumesAndRaisesOnlyWhatItLowered(t *testing.T) {
 	s.kubectl(c, "create", "secret", "generic", "probe", "--from-file=kubeconfig="+hub.kubeconfig())
 	s.await(c, guard, verdict("Ready"), "InvalidDependent: spec.dependentResourceInfos[0]: *missing: it does not exist*")
 	s.patch(c, mover, startup("never"))
+	s.apply(c, workload("Deployment", "zone", 2))
+	s.kubectl(c, "label", "deployments/zone", reaper, "rollout-group=g")
+	s.kubectl(c, "annotate", "deployments/zone", "grafana.com/rollout-downscale-leader=reaper")
 
 	renew(time.Now().Add(-time.Hour))
 	s.await(c, guard, condition("Holding", "message"), "stopping level 2 (2 of 2 node leases have expired): Deployment mover stops at *")
@@ -138,9 +147,16 @@ func TestStandaloneWatchdogResumesAndRaisesOnlyWhatItLowered(t *testing.T) {
 	h.awaitCounts("reaper", "2 0 5")
 	s.await(c, guard, verdict("Holding"), "Watching: *")
 	h.awaitCounts("idle", "0")
+	h.awaitCounts("zone", "2 5") // a leader's hold is not its followers'
 
+	// A rollback replaces every annotation.
+	s.kubectl(c, "set", "image", reaper, "app=app:2")
+	s.await(c, reaper, `{.metadata.annotations.deployment\.kubernetes\.io/revision}`, "2")
 	renew(time.Now().Add(-time.Hour))
 	s.await(c, reaper, marks, "0 5 guard")
+	s.kubectl(c, "rollout", "undo", reaper)
+	s.await(c, reaper, marks+" "+image, "0 5 guard app:1")
+	s.check(c, "deployments/zone", replicas, "5")
 	s.kubectl(c, "delete", guard)
 	s.check(c, reaper, marks, "5 5 ")
 }

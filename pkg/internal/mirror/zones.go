@@ -36,7 +36,7 @@ func ZoneOf(workload *unstructured.Unstructured) Zone {
 	return zone
 }
 
-// DepartedAnnotation, on a member's copy, stands in for the last zone that was removed from that member.
+// DepartedAnnotation on a member's copy stands in for the last zone that was removed from that member.
 const DepartedAnnotation = "tideway.io/departed-zone"
 
 // Departure is the value of DepartedAnnotation for a zone that goes now.

@@ -1,6 +1,8 @@
 package templates
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/tideway-io/tideway/pkg/internal/build"
@@ -26,5 +28,15 @@ func TestReady(t *testing.T) {
 		if ready, current := c.kind.Ready(build.Object(c.status).Object, 2); ready != c.ready || current != c.current {
 			t.Errorf("%s: got %d, %v", c.status, ready, current)
 		}
+	}
+}
+
+func TestOnlyChosenNodePortsAreKept(t *testing.T) {
+	service := build.Object(`{metadata: {managedFields: [{manager: me, fieldsV1: {"f:spec": {"f:ports": {
+		'k:{"port":80,"protocol":"TCP"}': {"f:nodePort": {}}, 'k:{"port":81,"protocol":"TCP"}': {"f:port": {}}}}}}]},
+		spec: {ports: [{port: 80, protocol: TCP, nodePort: 30080}, {port: 81, protocol: TCP, nodePort: 31234}]}}`)
+	dropAllocatedPorts(service)
+	if got := fmt.Sprint(service.Object["spec"]); !strings.Contains(got, "30080") || strings.Contains(got, "31234") {
+		t.Errorf("got %s", got)
 	}
 }

@@ -1,0 +1,81 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+)
+
+const (
+	tasks = "{.spec.gracefulEvictionTasks[*].fromCluster} {.spec.gracefulEvictionTasks[*].reason}"
+	// staying is evenly, for a workload that is not to fail over.
+	staying = "placement: {replicaScheduling: {}, clusterTolerations: [{key: example.com/down, operator: Exists}]}"
+	// neverStarts is an overrider that keeps a member's pods from turning Ready.
+	neverStarts = "plaintext: [{path: /spec/template/metadata/annotations, operator: add, value: {sandbox.tideway.io/startup: never}}]"
+	inOrder     = "clusterAffinities: [{affinityName: first, clusterNames: [member1]}, {affinityName: second, clusterNames: [member2]}]"
+)
+
+// An outage takes over a minute, so other tests share these two.
+func TestMemberFailsAndReturnsTwice(t *testing.T) {
+	s := newScope(t)
+	const lonely = "resourcebindings/lonely-deployment"
+	s.applyGlobal(hub, `{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterTaintPolicy, metadata: {name: $NS}, spec: {
+		addOnConditions: [{conditionType: Ready, operator: NotIn, statusValues: ["True"]}], removeOnConditions: [{conditionType: Ready, operator: In, statusValues: ["True"]}],
+		taints: [{key: example.com/down, effect: NoExecute}]}}`)
+	s.apply(hub, policy("web", targetDeployment("web"), "placement: {replicaScheduling: {returnAfterSeconds: 1}}"), deployment(6),
+		policy("lonely", targetDeployment("lonely"), "placement: {clusterAffinity: {clusterNames: [member2]}}"), workload("Deployment", "lonely", 1))
+	s.awaitRollout(web)
+	s.awaitRollout("deployments/lonely")
+	only := s.get(member2, "deployments/lonely", uid)
+
+	whileDown := func() {
+		s.await(hub, webBinding, shares+" "+tasks, "member1=3,member3=3  ")
+		s.awaitRollout(web)
+		s.await(hub, lonely, verdict("Scheduled"), "Success: *member2: it cannot be failed over from: no cluster fits*")
+	}
+	for i, outage := range []func(*testing.T, func()){deadMemberStopsCounting, nothingScalesDownWhileSilent} {
+		t.Run(fmt.Sprint("outage", i+1), func(t *testing.T) { outage(t, whileDown) })
+		s.await(hub, webBinding, shares, "member1=2,member2=2,member3=2")
+		s.awaitEach(web, settledAt, "2 2", "2 2", "2 2")
+	}
+	s.awaitEvent(hub, "EvictWorkloadFromClusterSucceed: failing over from member2: the cluster has the taint example.com/down:NoExecute")
+	s.check(member2, "deployments/lonely", uid, only)
+}
+
+func failingOver(rest string) string {
+	return "propagateDeps: true, placement: {" + inOrder + "}, failover: {application: {decisionConditions: {tolerationSeconds: 3}, " + rest + "}}"
+}
+
+func TestUnhealthyCopyStaysUntilItIsReplaced(t *testing.T) {
+	s := parallelScope(t)
+	s.apply(hub, override("broken", deployments, in("member1, member2", neverStarts)), configMap("settings", "a"))
+	s.await(hub, "overridepolicies/broken", condition("Ready", "status"), "True")
+	s.apply(hub, policy("web", deployments, failingOver("gracePeriodSeconds: 1")), withPod(deployment(2), "volumes: [{name: v, configMap: {name: settings}}]"))
+	s.await(hub, webBinding, shares+" "+tasks, "member2=2 member1 ApplicationFailure")
+	s.await(hub, webBinding, condition("Scheduled", "message"), "*member1: its copy is kept past the grace period, because no replacement is running*")
+	s.awaitEach(settings, managed, "true", "true", absent)
+	s.check(member1, web, replicas, "2")
+
+	s.apply(hub, override("broken", deployments, in("member1", neverStarts)))
+	s.awaitEach(web, settledAt, absent, "2 2")
+	s.awaitEach(settings, managed, absent, "true")
+	s.check(hub, webBinding, "{.status.schedulerObservingAffinityName} "+tasks, "second  ")
+}
+
+func TestPurgeModes(t *testing.T) {
+	s := parallelScope(t)
+	const kept, stateful = "resourcebindings/kept-deployment", "deployments/stateful"
+	one, two := s.record(member1, "deployments"), s.record(member2, "deployments")
+	s.apply(hub, override("broken", deployments, in("member1", neverStarts)))
+	s.await(hub, "overridepolicies/broken", condition("Ready", "status"), "True")
+	s.apply(hub, policy("kept", targetDeployment("kept"), failingOver("purgeMode: Never")), workload("Deployment", "kept", 1), workload("Deployment", "stateful", 3),
+		policy("stateful", targetDeployment("stateful"), failingOver(`purgeMode: Directly, statePreservation: {rules: [{aliasLabelName: example.com/had, jsonPath: "{.replicas}"}]}`)))
+
+	s.await(member2, stateful, `{.metadata.labels.example\.com/had} {.status.readyReplicas}`, "3 3")
+	one.awaitCounts("stateful", "3 -1")
+	s.inOrder("the replacement", one.reached("stateful", -1), two.reached("stateful", 3))
+
+	s.awaitReady(member2, "deployments/kept", 1)
+	s.await(hub, kept, "{.status.aggregatedStatus[*].health} {.spec.gracefulEvictionTasks[0].suppressDeletion}", "Unhealthy Healthy true")
+	s.kubectl(hub, "patch", kept, "--type=json", "-p", `[{"op": "replace", "path": "/spec/gracefulEvictionTasks/0/suppressDeletion", "value": false}]`)
+	one.awaitCounts("kept", "1 -1")
+}

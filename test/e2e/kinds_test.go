@@ -1,0 +1,126 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestStatusOfEveryBuiltInKind(t *testing.T) {
+	s := parallelScope(t)
+	const pod = "spec: {restartPolicy: %s, containers: [{name: app, image: app}]}"
+	var selectors []string
+	for _, kind := range []string{"apps/v1 ReplicaSet", "apps/v1 DaemonSet", "batch/v1 Job", "v1 Pod", "v1 Service", "v1 ServiceAccount", "v1 PersistentVolumeClaim", "policy/v1 PodDisruptionBudget", "networking.k8s.io/v1 Ingress"} {
+		selectors = append(selectors, "{name: web, apiVersion: "+strings.Replace(kind, " ", ", kind: ", 1)+"}")
+	}
+	all := strings.Join(selectors, ", ")
+	s.awaitEach("serviceaccounts/default", "{.metadata.name}", "default", "default")
+	s.apply(hub, policy("all", all, inTwo), workload("ReplicaSet", "web", 4),
+		"{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: web}, spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, "+
+			strings.Replace(fmt.Sprintf(pod, "Always"), "restartPolicy", "nodeSelector: {kubernetes.io/os: linux, topology.kubernetes.io/zone: member1-a}, restartPolicy", 1)+"}}}",
+		"{apiVersion: batch/v1, kind: Job, metadata: {name: web}, spec: {parallelism: 2, completions: 4, template: {"+fmt.Sprintf(pod, "Never")+"}}}",
+		"{apiVersion: v1, kind: Pod, metadata: {name: web}, "+fmt.Sprintf(pod, "Always")+"}",
+		"{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type: LoadBalancer, ports: [{port: 80}]}}",
+		"{apiVersion: v1, kind: ServiceAccount, metadata: {name: web}, imagePullSecrets: [{name: ours}]}",
+		"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: web}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}",
+		"{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: 1, selector: {matchLabels: {app: web}}}}",
+		"{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web}, spec: {defaultBackend: {service: {name: web, port: {number: 80}}}}}")
+	s.await(hub, "replicasets/web", "{.status.observedGeneration} {.status.readyReplicas}", "1 4")
+	s.await(hub, "poddisruptionbudgets/web", "{.status.currentHealthy} {.status.disruptionsAllowed}", "4 2")
+	s.awaitRollout("daemonsets/web")
+	s.check(hub, "daemonsets/web", "{.status.numberAvailable}", "1")
+	s.kubectl(hub, "wait", "--for=condition=Ready", "pod/web", "--timeout", patience.String())
+	s.await(hub, "resourcebindings/web-persistentvolumeclaim", "{.status.aggregatedStatus[*].health}", "Unhealthy Unhealthy")
+	s.check(hub, "persistentvolumeclaims/web", "{.status.phase}", "Pending")
+
+	for i, member := range members[:2] {
+		for _, object := range []string{"services/web", "ingresses/web"} {
+			s.await(member, object, managed, "true")
+			s.kubectl(member, "patch", object, "--subresource=status", "--type=merge", "-p", fmt.Sprintf(`{"status":{"loadBalancer":{"ingress":[{"hostname":"%c.example"}]}}}`, 'b'-i))
+		}
+	}
+	s.await(hub, "services/web", "{.status.loadBalancer.ingress[*].hostname}", "a.example b.example")
+	s.await(hub, "ingresses/web", "{.status.loadBalancer.ingress[*].hostname}", "a.example b.example")
+	// The node port that the hub picked is not forced on the members.
+	if owned := s.get(member1, "services/web", `{.metadata.managedFields[?(@.manager=="tideway")].fieldsV1}`); strings.Contains(owned, "f:nodePort") {
+		t.Errorf("the hub owns %s", owned)
+	}
+	s.patch(member1, "serviceaccounts/web", `{"imagePullSecrets":[{"name":"theirs"}]}`)
+	s.await(member1, "serviceaccounts/web", "{.imagePullSecrets[*].name}", "ours theirs")
+
+	// A Job that has finished neither moves nor runs again.
+	s.kubectl(hub, "wait", "--for=condition=Complete", "job/web", "--timeout", patience.String())
+	s.check(hub, "jobs/web", "{.status.succeeded}", "4")
+	s.apply(hub, policy("all", all, "placement: {clusterAffinity: {clusterNames: [member3]}, replicaScheduling: {}}"))
+	s.await(hub, "resourcebindings/web-job", "{.spec.placement.clusterAffinity.clusterNames[*]} "+shares, "member3 member1=1,member2=1")
+}
+
+func TestFailedJobFailsOnTheHub(t *testing.T) {
+	s := parallelScope(t)
+	s.apply(hub, policy("all", "{apiVersion: batch/v1, kind: Job}", inMember1), `{apiVersion: batch/v1, kind: Job, metadata: {name: web}, spec: {activeDeadlineSeconds: 1,
+		template: {metadata: {annotations: {sandbox.tideway.io/startup: never}}, spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}}}`)
+	s.await(hub, "jobs/web", verdict("Failed"), "JobFailed: member1: *deadline*")
+	s.await(hub, "resourcebindings/web-job", "{.status.aggregatedStatus[0].health}", "Unhealthy")
+}
+
+func customization(name, kind string, scripts map[string]string) string {
+	var fields []string
+	for field, source := range scripts {
+		fields = append(fields, fmt.Sprintf("%s: {luaScript: %q}", field, source))
+	}
+	return fmt.Sprintf("{apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterCustomization, metadata: {name: $NS-%s}, spec: {target: {apiVersion: $NS.example/v1, kind: %s}, customizations: {%s}}}",
+		name, kind, strings.Join(fields, ", "))
+}
+
+func TestScriptsInterpretAKind(t *testing.T) {
+	s := parallelScope(t)
+	const binding = "resourcebindings/one-widget"
+	for _, member := range members[:2] {
+		s.applyGlobal(member, widgetCRD)
+	}
+	widget := s.installWidgets()
+	report := func(member *cluster, status string) {
+		s.kubectl(member, "patch", widget, "--subresource=status", "--type=merge", "-p", `{"status":`+status+`}`)
+	}
+	for _, member := range members[:2] {
+		s.await(hub, "clusters/"+member.name, "{.status.apiEnablements[*].groupVersion}", "*"+s.namespace+"*")
+	}
+
+	// With a scale subresource it needs no script.
+	s.apply(hub, policy("all", "{apiVersion: $NS.example/v1, kind: Widget}, "+deployments, "propagateDeps: true, "+inTwo),
+		"{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, labels: {for: one}}}", "{apiVersion: $NS.example/v1, kind: Widget, metadata: {name: one}, spec: {size: 4, gears: 6, paint: red, extras: []}}")
+	s.awaitEach(widget, "{.spec.size}", "2", "2")
+	report(member1, `{"size": 2, "turning": 3}`)
+	report(member2, `{"size": 1, "turning": 1}`)
+	s.await(hub, widget, "{.status.size}", "3")
+
+	s.applyGlobal(hub, customization("all", "Widget", map[string]string{
+		"replicaResource":          `function GetReplicas(w) return w.spec.gears, {resourceRequest = {cpu = require("kube").resourceAdd("1", "500m")}} end`,
+		"replicaRevision":          `function ReviseReplica(w, n) w.spec.gears = n; return w end`,
+		"retention":                `function Retain(desired, observed) desired.spec.paint = observed.spec.paint; return desired end`,
+		"statusReflection":         `function ReflectStatus(w) return {turning = w.status.turning} end`,
+		"healthInterpretation":     `function InterpretHealth(w) return w.status.turning >= w.spec.gears end`,
+		"dependencyInterpretation": `function GetDependencies(w) return {{apiVersion = "v1", kind = "ConfigMap", labelSelector = {matchLabels = {["for"] = w.metadata.name}}}} end`,
+		"statusAggregation": `function AggregateStatus(w, items)
+			w.status = {turning = 0}
+			for _, item in ipairs(items) do w.status.turning = w.status.turning + item.status.turning end
+			return w
+		end`,
+	}))
+	s.awaitEach(widget, "{.spec.size} {.spec.gears} {.spec.extras}", "4 3 []", "4 3 []")
+	s.await(hub, binding, "{.spec.replicaRequirements.resourceRequest.cpu} {.status.aggregatedStatus[*].health} {.status.aggregatedStatus[0].status}", `1500m Healthy Unhealthy {"turning":3}`)
+	s.await(hub, widget, "{.status}", `{"turning":4}`)
+	s.awaitEach(settings, managed, "true", "true", absent)
+	s.patch(member1, widget, `{"spec":{"paint":"blue"}}`)
+	s.patch(hub, widget, `{"spec":{"gears":8}}`)
+	s.awaitEach(widget, "{.spec.gears} {.spec.paint}", "4 blue", "4 red")
+	refused(t, "has that script for this kind")(s.try(hub, s.manifests(customization("twin", "Widget", map[string]string{"retention": ""})), "apply", "-f", "-"))
+
+	// A script that takes all the memory that it can fails its own objects, and deletes nothing.
+	s.patch(hub, "resourceinterpretercustomizations.config.karmada.io/"+s.namespace+"-all",
+		`{"spec":{"customizations":{"replicaResource":{"luaScript":"function GetReplicas() local s = 'x'; while true do s = s .. s end end"}}}}`)
+	s.await(hub, binding, verdict("Scheduled"), "SchedulerError: the script's GetReplicas: it *")
+	s.apply(hub, deployment(2))
+	s.awaitRollout(web)
+	s.awaitEach(widget, "{.spec.gears}", "4", "4")
+}

@@ -42,6 +42,6 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	root.SetOut(os.Stdout)
-	root.AddCommand(newJoin(), newUnjoin(), newWhy(), newSandbox())
+	root.AddCommand(newJoin(), newUnjoin(), newWhy(), newForecast(), newWake(), newCalendar(), newSandbox())
 	return root
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/autoscale"
 	"github.com/tideway-io/tideway/pkg/internal/controller/binding"
 	"github.com/tideway-io/tideway/pkg/internal/controller/cluster"
+	"github.com/tideway-io/tideway/pkg/internal/controller/plan"
 	policycontroller "github.com/tideway-io/tideway/pkg/internal/controller/policy"
 	"github.com/tideway-io/tideway/pkg/internal/controller/quota"
 	"github.com/tideway-io/tideway/pkg/internal/controller/rebalancer"
@@ -94,6 +95,8 @@ func (p process) setupScaling(ctx context.Context, members *dispatch.Dispatcher)
 			Store: p.store, Events: p.events, Dispatcher: members, Autoscaling: p.autoscaling, CronHPAZone: p.cronHPAZone,
 		}),
 		watchdog.Setup(ctx, p.mgr, watchdog.Options{Store: p.store, Events: p.events, Dispatcher: members}),
+		plan.Setup(ctx, p.mgr, plan.Options{Store: p.store, Events: p.events, Dispatcher: members}),
+		validity.SetupScaling(ctx, p.mgr),
 	)
 }
 

@@ -15,7 +15,7 @@ var GroupVersion = schema.GroupVersion{Group: "scaling.tideway.io", Version: "v1
 
 // AddToScheme registers the kinds in this package with a scheme.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &Watchdog{}, &WatchdogList{})
+	scheme.AddKnownTypes(GroupVersion, &Watchdog{}, &WatchdogList{}, &ScalingPlan{}, &ScalingPlanList{}, &Calendar{}, &CalendarList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -12,6 +12,9 @@ const horizonYears = 41
 // Location is the zone that the schedule's times are in.
 func (s *Schedule) Location() *time.Location { return s.zone }
 
+// Relative is true for an @every schedule, which has no times of its own.
+func (s *Schedule) Relative() bool { return s.every > 0 }
+
 // Next returns the first firing strictly after a time, or the zero time if there is none. An @every schedule counts
 // from that time.
 //

@@ -52,9 +52,13 @@ func copyOf(object *unstructured.Unstructured, replicasPath []string) *Copy {
 
 // Ready is the kind's verdict on the copy's status.
 func (c *Copy) Ready(kind templates.Kind) (ready int32, current bool) {
-	var status map[string]any
-	_ = json.Unmarshal(c.Status, &status) // none means that nothing is ready
-	return kind.Ready(status, c.Generation)
+	return kind.Ready(c.Fields(), c.Generation)
+}
+
+// Fields are those of the status.
+func (c *Copy) Fields() (status map[string]any) {
+	_ = json.Unmarshal(c.Status, &status) // none has no fields
+	return status
 }
 
 // managedFields avoids the typed accessor, which would convert every entry of every event.

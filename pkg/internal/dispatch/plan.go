@@ -8,6 +8,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
 	"github.com/tideway-io/tideway/pkg/internal/render"
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
@@ -56,6 +57,8 @@ type Origin struct {
 	Divided bool
 	// Remark qualifies a placement that succeeded, and Moving says which givers wait for the receivers.
 	Remark, Moving string
+	// Window is the one that bounds the count.
+	Window replicas.Limit
 	// Quota is true for the plan of a FederatedResourceQuota, which has neither template nor binding.
 	Quota bool
 }
@@ -88,6 +91,8 @@ type Target struct {
 	// Guarded leaves the count to the writer of replicas, which brings it to Share as holds and gates allow. An apply then
 	// echoes the count that it finds, and a deletion waits until that is zero.
 	Guarded bool
+	// Window is the one that bounds the copy.
+	Window replicas.Limit
 	// Own is true if the count is the member's, and not Share.
 	Own bool
 

@@ -11,11 +11,12 @@ import (
 
 	"github.com/tideway-io/tideway/pkg/internal/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/windows"
 )
 
 // hubAnnotations say something about the template that is not true of a copy.
 var hubAnnotations = []string{
-	corev1.LastAppliedConfigAnnotation, replicas.Annotation, RetainedForAnnotation, DormantAnnotation,
+	corev1.LastAppliedConfigAnnotation, replicas.Annotation, RetainedForAnnotation, DormantAnnotation, windows.SuspendedAnnotation,
 	replicas.HeldByAnnotation, replicas.SavedAnnotation, replicas.ProtectionAnnotation,
 	"deployment.kubernetes.io/revision", "deployment.kubernetes.io/revision-history",
 	"volume.kubernetes.io/selected-node", corev1.ServiceAccountUIDKey,

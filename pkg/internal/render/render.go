@@ -98,6 +98,8 @@ type Hooks struct {
 	Revise func(object map[string]any, count int32) (map[string]any, error)
 	// Override comes after the share, and may modify its argument.
 	Override func(*unstructured.Unstructured) error
+	// Bound comes last, and may modify its argument too.
+	Bound func(*unstructured.Unstructured) error
 	// Retain becomes the manifest's, and Retention tells it from another.
 	Retain    func(desired, observed map[string]any) (map[string]any, error)
 	Retention string
@@ -159,8 +161,10 @@ func (s Source) shape(share Share) (*unstructured.Unstructured, error) {
 	if err := share.set(object, s.ReplicasPath); err != nil {
 		return nil, fmt.Errorf("setting the member's share: %w", err)
 	}
-	if s.Override != nil {
-		if err := s.Override(object); err != nil {
+	for _, hook := range []func(*unstructured.Unstructured) error{s.Override, s.Bound} {
+		if hook == nil {
+			continue
+		} else if err := hook(object); err != nil {
 			return nil, err
 		}
 	}

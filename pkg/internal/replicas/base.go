@@ -16,7 +16,7 @@ type Lead struct {
 	Why string
 }
 
-// Pending is true if a hold or a gate keeps the workload from its base.
+// Pending is true if a window, a hold or a gate keeps the workload from its base.
 func (r Record) Pending() bool { return r.Base != nil && r.Written != nil && *r.Base != *r.Written }
 
 // Base is the count that the sources have asked for so far, which is the live one unless the writer has held it back. A
@@ -63,5 +63,5 @@ func (d *Decision) Limit(in Input, allowed int32, waits []Wait) (write bool) {
 		d.Record.Base, d.Record.Written = &wanted, &allowed
 	}
 	d.Record.Waits = waits
-	return decided || d.Write != nil || !slices.Equal(in.Record.Waits, waits)
+	return decided || d.Write != nil || !slices.Equal(in.Record.Waits, waits) || !ptr.Equal(in.Record.Rival, d.Record.Rival)
 }

@@ -92,6 +92,8 @@ type Decision struct {
 func Decide(in Input) Decision {
 	if _, known := in.Live[Count]; known {
 		in.Live = Values{Count: in.Base()}
+	} else {
+		in.Live = in.Record.OwnBounds(in.Live)
 	}
 	d := in.fire()
 	switch {

@@ -1,6 +1,7 @@
 package replicas
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,7 +16,7 @@ const (
 	IgnoreAnnotation     = "dependency-watchdog.gardener.cloud/ignore-scaling"
 	SavedAnnotation      = "dependency-watchdog.gardener.cloud/replicas"
 	ProtectionAnnotation = "dependency-watchdog.gardener.cloud/meltdown-protection-active"
-	// HeldByAnnotation names the Watchdogs.
+	// HeldByAnnotation names the Watchdogs, and as "plan:NAME" a ScalingPlan that sleeps.
 	HeldByAnnotation = "tideway.io/held-by"
 )
 
@@ -44,7 +45,7 @@ func InstanceOf(object *unstructured.Unstructured, replicasPath []string) Instan
 	}
 	i := Instance{UID: object.GetUID(), ResourceVersion: object.GetResourceVersion()}
 	if saved, held, _ := unstructured.NestedString(object.Object, "metadata", "labels", HeldLabel); held {
-		if i.Saved, i.HeldBy = saved, annotation(HeldByAnnotation); i.HeldBy == "" || annotation(SavedAnnotation) != saved {
+		if i.Saved, i.HeldBy = saved, annotation(HeldByAnnotation); i.HeldBy == "" || watchdogIn(i.HeldBy) && annotation(SavedAnnotation) != saved {
 			i.HeldBy = "(unknown)" // which has the annotations written again
 		}
 	}
@@ -69,17 +70,43 @@ func (i Instance) Own(fallback int32) int32 {
 }
 
 // Hold returns whether an instance stays at zero in place of the count that is wanted, and the Marks to write.
-// by names the Watchdogs that hold it. One that is at zero anyway is left unmarked.
+// by names those that hold it. One that is at zero anyway is left unmarked.
 func (i Instance) Hold(wanted int32, by []string) (held bool, marks Marks) {
+	if i.Ignored {
+		by = slices.DeleteFunc(slices.Clone(by), watchdogIn)
+	}
 	heldBy, saved := strings.Join(by, ","), strconv.Itoa(int(wanted))
-	held = len(by) > 0 && !i.Ignored && (wanted > 0 || i.HeldBy != "" || ptr.Deref(i.Count, 0) > 0)
+	held = len(by) > 0 && (wanted > 0 || i.HeldBy != "" || ptr.Deref(i.Count, 0) > 0)
 	switch {
 	case held && (i.HeldBy != heldBy || i.Saved != saved):
-		marks = Marks{HeldLabel: &saved, HeldByAnnotation: &heldBy, SavedAnnotation: &saved, ProtectionAnnotation: new("")}
+		marks = Marks{HeldLabel: &saved, HeldByAnnotation: &heldBy, ProtectionAnnotation: nil}
+		if watchdogIn(heldBy) {
+			marks[SavedAnnotation], marks[ProtectionAnnotation] = &saved, new("")
+		}
 	case !held && i.HeldBy != "":
 		marks = Marks{HeldLabel: nil, HeldByAnnotation: nil, ProtectionAnnotation: nil}
 	}
 	return held, marks
+}
+
+// SleepPrefix and a ScalingPlan's name make a holder. No Watchdog can have such a name.
+const SleepPrefix = "plan:"
+
+func watchdogIn(heldBy string) bool {
+	return slices.ContainsFunc(strings.Split(heldBy, ","), func(holder string) bool { return !strings.HasPrefix(holder, SleepPrefix) })
+}
+
+// Holders puts the value of HeldByAnnotation into words.
+func Holders(heldBy string) string {
+	holders := strings.Split(heldBy, ",")
+	for i, holder := range holders {
+		if plan, sleeps := strings.CutPrefix(holder, SleepPrefix); sleeps {
+			holders[i] = "ScalingPlan " + plan
+		} else {
+			holders[i] = "Watchdog " + holder
+		}
+	}
+	return strings.Join(holders, " and ")
 }
 
 // Marks are annotations, and HeldLabel, to set, or with nil to remove.

@@ -23,6 +23,9 @@ type Record struct {
 	Members map[string]int32 `json:"members,omitempty"`
 	// Waits are what keeps the target from its base, and what is wrong with its settings.
 	Waits []Wait `json:"waits,omitempty"`
+	// Rival is set while somebody undoes a window's count, and Narrowed while a window bounds an autoscaler.
+	Rival    *Rival    `json:"rival,omitempty"`
+	Narrowed *Narrowed `json:"narrowed,omitempty"`
 }
 
 // Source is a kind of Author.

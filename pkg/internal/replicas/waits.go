@@ -10,11 +10,12 @@ import (
 // WaitReason is a kind of Wait. It is an Event's reason and a metric's label.
 type WaitReason string
 
-// What a count can wait for. Only the last two need a person.
+// What a count can wait for. Only the last three need a person.
 const (
 	WaitDrain   WaitReason = "Draining"
 	WaitZone    WaitReason = "WaitingForZone"
 	WaitHold    WaitReason = "Held"
+	WaitRival   WaitReason = "CountReverted"
 	WaitPod     WaitReason = "DrainFailed"
 	WaitInvalid WaitReason = "InvalidScalingSettings"
 )

@@ -42,6 +42,16 @@ func Sets(object *autoscalingv1alpha1.CronFederatedHPA, i int) replicas.Values {
 	return sets
 }
 
+// Upcoming returns the schedule of the rule at an index, and its firing with no time filled in. The schedule is nil for a
+// rule that is suspended or cannot run.
+func Upcoming(object *autoscalingv1alpha1.CronFederatedHPA, i int) (*cron.Schedule, replicas.Firing) {
+	schedule, sets, _ := read(object, i)
+	if ptr.Deref(object.Spec.Rules[i].Suspend, false) {
+		schedule = nil
+	}
+	return schedule, replicas.Firing{Kind: firingKind(object), Source: object.Name, Rule: object.Spec.Rules[i].Name, Index: i, Sets: sets}
+}
+
 // Evaluate returns the state of each rule, in the spec's order. starts must be current: see UpdateStarts.
 func Evaluate(object *autoscalingv1alpha1.CronFederatedHPA, starts Starts, now time.Time) []State {
 	var reported int64 // the generation that the status describes

@@ -122,3 +122,14 @@ func ClusterReady(ctx context.Context, cache client.Reader, name string) bool {
 	var cluster clusterv1alpha1.Cluster
 	return cache.Get(ctx, client.ObjectKey{Name: name}, &cluster, client.UnsafeDisableDeepCopy) == nil && cluster.Ready()
 }
+
+// Plans returns the cache's own ScalingPlans of a namespace, which must not be modified.
+func Plans(ctx context.Context, cache client.Reader, namespace string) ([]scalingv1alpha1.ScalingPlan, error) {
+	var plans scalingv1alpha1.ScalingPlanList
+	if namespace == "" {
+		return nil, nil
+	} else if err := cache.List(ctx, &plans, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("listing ScalingPlans: %w", err)
+	}
+	return plans.Items, nil
+}

@@ -23,6 +23,7 @@ import (
 	configv1alpha1 "github.com/tideway-io/tideway/apis/config/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/install"
 	"github.com/tideway-io/tideway/pkg/internal/pki"
 )
@@ -106,6 +107,7 @@ func (r *registration) webhooks(trusted []byte) []admissionv1.ValidatingWebhook 
 			writesOf(autoscalingv1alpha1.GroupVersion.WithResource("cronfederatedhpas")), writesOf(extensionsv1.GroupVersion.WithResource("cronhpas")),
 			writesOf(configv1alpha1.GroupVersion.WithResource("resourceinterpretercustomizations")),
 			writesOf(policyv1alpha1.GroupVersion.WithResource("federatedresourcequotas")),
+			writesOf(scalingv1alpha1.GroupVersion.WithResource("scalingplans")), writesOf(scalingv1alpha1.GroupVersion.WithResource("calendars")),
 		},
 		MatchConditions:   []admissionv1.MatchCondition{{Name: "spec-changed", Expression: "oldObject == null || object.spec != oldObject.spec"}},
 		FailurePolicy:     new(admissionv1.Ignore),

@@ -27,9 +27,11 @@ import (
 	configv1alpha1 "github.com/tideway-io/tideway/apis/config/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/capacity"
 	"github.com/tideway-io/tideway/pkg/internal/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/rules"
+	"github.com/tideway-io/tideway/pkg/internal/windows"
 )
 
 const configurationName = "cron-rules.tideway.io"
@@ -101,6 +103,18 @@ func (r reviewer) Handle(ctx context.Context, request admission.Request) admissi
 		var object policyv1alpha1.FederatedResourceQuota
 		if json.Unmarshal(request.Object.Raw, &object) == nil {
 			problem = capacity.CheckQuota(object.Spec)
+		}
+	case scalingv1alpha1.GroupVersion.Group:
+		var plan windows.Plan
+		var calendar scalingv1alpha1.Calendar
+		var problems field.ErrorList
+		if request.Kind.Kind == scalingv1alpha1.CalendarKind && json.Unmarshal(request.Object.Raw, &calendar) == nil {
+			problems = windows.CheckCalendar(&calendar)
+		} else if json.Unmarshal(request.Object.Raw, &plan) == nil {
+			problems = windows.CheckSpec(&plan)
+		}
+		if len(problems) > 0 {
+			problem = problems.ToAggregate().Error()
 		}
 	default:
 		return reviewRules(request)

@@ -1,14 +1,12 @@
 package why
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
@@ -59,7 +57,7 @@ func title(ref templates.Ref) string { return ref.GroupKind.Kind + " " + ref.Nam
 // base names whoever wrote the count last.
 func (e *explainer) base() Step {
 	count, record := *e.Replicas, replicas.ReadRecord(e.Object.GetAnnotations())
-	managers := e.countManagers()
+	managers := replicas.Managers(e.Object)
 	ours := record.Stands(count) && (record.Pending() || len(managers) == 0 || slices.Contains(managers, templates.FieldManager))
 	if ours && record.Pending() {
 		count = *record.Base
@@ -87,20 +85,6 @@ func (e *explainer) base() Step {
 		}
 	}
 	return step
-}
-
-// countManagers are the field managers that own the count.
-func (e *explainer) countManagers() (names []string) {
-	for _, entry := range e.Object.GetManagedFields() {
-		if entry.Subresource == "scale" || entry.Subresource == "" && ownsReplicas(entry) {
-			names = append(names, entry.Manager)
-		}
-	}
-	return names
-}
-
-func ownsReplicas(entry metav1.ManagedFieldsEntry) bool {
-	return entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:replicas"`))
 }
 
 func (e *explainer) explainAutoscaler(ref templates.Ref, status autoscalingv2.HorizontalPodAutoscalerStatus) {

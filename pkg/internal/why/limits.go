@@ -14,6 +14,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/watchdog"
+	"github.com/tideway-io/tideway/pkg/internal/windows"
 )
 
 // explainLead names what the workload takes its count from, even if that has never had to change it.
@@ -26,6 +27,41 @@ func (e *explainer) explainLead() {
 	// The writer never looks at a workload that nothing but its own annotations would bring to its notice.
 	for _, text := range slices.Concat(settings.Faults, settings.Remarks) {
 		e.waitFor(text)
+	}
+}
+
+// explainPlans names the windows in force, for the count and in single clusters.
+func (e *explainer) explainPlans() {
+	limits := windows.Resolve(e.Plans, e.Object.Unstructured)
+	step := func(limit replicas.Limit, where string) {
+		e.Steps = append(e.Steps, Step{Step: "window", Source: "ScalingPlan " + limit.Plan, Rule: limit.Window, Message: limit.Bounds() + where + ", by " + limit.Source()})
+	}
+	if limits.Fleet().Window != "" {
+		step(limits.Fleet(), "")
+	}
+	for _, cluster := range e.Facts.Clusters {
+		if limit := limits.In(cluster.Name); limit != limits.Fleet().Asleep() {
+			step(limit, " in "+cluster.Name)
+		}
+	}
+	for i := range e.Plans {
+		plan, source := &e.Plans[i], "ScalingPlan "+e.Plans[i].Name
+		if windows.Selects(plan, e.ref, e.Object.GetLabels()) == nil {
+			continue
+		}
+		if ready := meta.FindStatusCondition(plan.Status.Conditions, scalingv1alpha1.ConditionReady); ready == nil || ready.ObservedGeneration != plan.Generation {
+			e.waitFor(source, "its latest edit has not been read; check that tideway is running")
+		} else if ready.Reason != scalingv1alpha1.ReasonInEffect {
+			e.waitFor(source, ready.Message)
+		}
+		for _, target := range plan.Status.Targets {
+			if windows.RefOf(plan, target) == e.ref && strings.Contains(target.Waiting, "first") {
+				e.waitFor(source, target.Waiting)
+			}
+		}
+		if next := plan.Status.NextChange; next != nil && (e.Next == nil || next.Time.Time.Before(e.Next.At)) {
+			e.Next = &Change{At: next.Time.UTC(), Source: source, Sets: replicas.Values{}, Window: next.Description}
+		}
 	}
 }
 

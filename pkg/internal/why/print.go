@@ -6,11 +6,11 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/terminal"
 )
 
 // Print writes the report for a person.
@@ -23,12 +23,12 @@ func (r Report) Print(out io.Writer) error {
 	}
 	row := func(cells ...string) {
 		for i := range cells {
-			cells[i] = plain(cells[i])
+			cells[i] = terminal.Plain(cells[i])
 		}
 		fmt.Fprintf(table, "  %s\n", strings.Join(cells, "\t"))
 	}
 
-	fmt.Fprintln(table, plain(r.Kind+" "+cache.NewObjectName(r.Namespace, r.Name).String()+" has "+r.count()+"."))
+	fmt.Fprintln(table, terminal.Plain(r.Kind+" "+cache.NewObjectName(r.Namespace, r.Name).String()+" has "+r.count()+"."))
 	section("Why", len(r.Steps))
 	for _, step := range r.Steps {
 		row(step.Step, step.Message)
@@ -53,7 +53,11 @@ func (r Report) Print(out io.Writer) error {
 	}
 	if next := r.Next; next != nil {
 		section("Next change", 1)
-		row(fmt.Sprintf("%s: rule %s of %s sets %s", stamp(next.At), next.Rule, next.Source, describe(next.Sets)))
+		if next.Window != "" {
+			row(fmt.Sprintf("%s: %s goes to %s", stamp(next.At), next.Source, next.Window))
+		} else {
+			row(fmt.Sprintf("%s: rule %s of %s sets %s", stamp(next.At), next.Rule, next.Source, describe(next.Sets)))
+		}
 	} else if r.Replicas != nil {
 		section("No change is scheduled.", 1)
 	}
@@ -90,14 +94,4 @@ func describe(values replicas.Values) string {
 		}
 	}
 	return strings.Join(parts, " and ")
-}
-
-// plain keeps other people's text from steering the terminal or the table.
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, text)
 }

@@ -28,15 +28,17 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/scheme"
 	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/windows"
 )
 
 // Facts are an object and what may bear on it.
 type Facts struct {
 	Object lookup.Object
-	// Crons, FederatedHPAs, HPAs and Watchdogs are those of the object's namespace. Crons include the CronHPAs.
+	// Crons, FederatedHPAs, HPAs, Plans and Watchdogs are those of the object's namespace. Crons include the CronHPAs.
 	Crons         []*autoscalingv1alpha1.CronFederatedHPA
 	FederatedHPAs []autoscalingv1alpha1.FederatedHPA
 	HPAs          []autoscalingv2.HorizontalPodAutoscaler
+	Plans         []windows.Plan
 	Watchdogs     []scalingv1alpha1.Watchdog
 
 	// Hub is false on a cluster that propagates nothing, which has none of the rest.
@@ -92,7 +94,9 @@ func Read(ctx context.Context, config *rest.Config, namespace, argument string) 
 	served("HorizontalPodAutoscalers", c.List(ctx, &hpas, here))
 	var watchdogs scalingv1alpha1.WatchdogList
 	served("Watchdogs", c.List(ctx, &watchdogs, here))
-	f.FederatedHPAs, f.HPAs, f.Watchdogs = federated.Items, hpas.Items, watchdogs.Items
+	var plans scalingv1alpha1.ScalingPlanList
+	served("ScalingPlans", c.List(ctx, &plans, here))
+	f.FederatedHPAs, f.HPAs, f.Watchdogs, f.Plans = federated.Items, hpas.Items, watchdogs.Items, plans.Items
 	for i := range crons.Items {
 		f.Crons = append(f.Crons, &crons.Items[i])
 	}

@@ -33,7 +33,7 @@ type Report struct {
 
 // Step is one stage on the way to the count.
 type Step struct {
-	// Step is base, owner, autoscaler, bounds, division, members, dependency, override, hold or gate.
+	// Step is base, owner, autoscaler, bounds, window, division, members, dependency, override, hold or gate.
 	Step string `json:"step"`
 	// Source is a kind and a name, "sync-back", or "edit".
 	Source string `json:"source,omitempty"`
@@ -68,12 +68,14 @@ type NearMiss struct {
 	Reason string `json:"reason"`
 }
 
-// Change is a firing that is still to come.
+// Change is a firing, or a change of window, that is still to come.
 type Change struct {
 	At     time.Time       `json:"at"`
 	Source string          `json:"source"`
 	Rule   string          `json:"rule"`
 	Sets   replicas.Values `json:"sets"`
+	// Window describes a plan's change, which has no Rule.
+	Window string `json:"window,omitempty"`
 }
 
 type explainer struct {
@@ -91,6 +93,7 @@ func Explain(f Facts, now time.Time) Report {
 		e.Replicas = new(f.Object.Scale.Spec.Replicas)
 		e.explainCount()
 	}
+	e.explainPlans()
 	if f.Hub {
 		e.explainPlacement()
 	}

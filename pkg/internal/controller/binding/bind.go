@@ -146,7 +146,7 @@ func (p *pass) interpret(ctx context.Context) (sizeErr, err error) {
 	if p.size, sizeErr = p.rules.Size(p.template); sizeErr != nil {
 		p.scriptFailed(sizeErr, map[bool]string{true: "GetComponentsFailed", false: "GetReplicasFailed"}[strings.Contains(sizeErr.Error(), string(interpreter.GetComponents))])
 	}
-	return sizeErr, nil
+	return sizeErr, p.consultPlans(ctx)
 }
 
 func (p *pass) scriptFailed(err error, reason string) {
@@ -226,6 +226,9 @@ func (p *pass) store(ctx context.Context, b *bindings.Binding) (written bool, er
 	}
 	if written {
 		ctrl.LoggerFrom(ctx).V(1).Info("Wrote the binding", "shares", b.Annotations[sharesAnnotation], "departing", bindings.Departing(b))
+		if len(p.limits) > 0 && render.Retains(p.template) {
+			p.recheckHPAs(p.ref.Namespace)
+		}
 		if p.binding != nil && render.Retains(p.template) {
 			p.warnOfLostCounts(b)
 		}

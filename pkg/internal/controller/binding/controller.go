@@ -31,6 +31,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/script"
 	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/windows"
 )
 
 const workers = 16
@@ -94,6 +95,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) (*Controller,
 		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, c.onCluster),
 		queue.Watch(ctx, mgr, &autoscalingv2.HorizontalPodAutoscaler{}, c.onHPA),
 		queue.Watch(ctx, mgr, &scalingv1alpha1.Watchdog{}, c.onWatchdog),
+		queue.Watch(ctx, mgr, &windows.Plan{}, c.onPlan),
 		c.queue.Serve(mgr, workers, c.reconcile),
 	)
 }
@@ -137,6 +139,11 @@ type pass struct {
 	rules  interpreter.Rules
 	size   interpreter.Size
 	record bindings.Record
+	// unbounded is the template's count, which size has within the window.
+	unbounded *int32
+	limits    windows.Limits
+	// scaled is the binding of a HorizontalPodAutoscaler's target, if that has a plan.
+	scaled *bindings.Binding
 	// frozen says why no copy may be written, and broken is true if that is a failure.
 	frozen string
 	broken bool

@@ -51,7 +51,7 @@ func (p *pass) plan(ctx context.Context, b *bindings.Binding) (*dispatch.Plan, e
 	// The shares are those of the placement that last succeeded.
 	divided := placement.Divided(cmp.Or(appliedPlacement(b), b.Spec.Placement))
 	plan.Rules, plan.Origin = p.rules, dispatch.Origin{
-		Template: p.template.GetUID(), Generation: p.template.GetGeneration(), Remark: strings.Join(p.remarks, "; "), Moving: describeMove(p.record.Move),
+		Template: p.template.GetUID(), Generation: p.template.GetGeneration(), Remark: strings.Join(p.remarks, "; "), Moving: describeMove(p.record.Move), Window: p.limits.Fleet(),
 		Divided: divided, Placed: sharesAreOf(p.size.Replicas, b.Spec.Clusters, divided) || b.Spec.Placement == nil && len(b.Spec.RequiredBy) > 0,
 	}
 	source := p.source(b)
@@ -94,7 +94,7 @@ func (p *pass) plan(ctx context.Context, b *bindings.Binding) (*dispatch.Plan, e
 	}
 
 	for cluster, count := range counts {
-		target := dispatch.Target{Share: count, Guarded: source.Guarded, Own: p.size.Replicas == nil, Why: suspension(b, cluster)}
+		target := dispatch.Target{Share: count, Guarded: source.Guarded, Own: p.size.Replicas == nil, Window: p.limits.In(cluster), Why: suspension(b, cluster)}
 		if !required.Has(cluster) || p.template.GetDeletionTimestamp() != nil || b.DeletionTimestamp != nil {
 			target.Why = cmp.Or(frozen, target.Why)
 		}
@@ -106,6 +106,7 @@ func (p *pass) plan(ctx context.Context, b *bindings.Binding) (*dispatch.Plan, e
 		default:
 			// An override of the count beats the division.
 			target.Share, target.Own = ptr.Deref(target.Manifest.Count, count), target.Own || target.Manifest.Own
+			target.Guarded = target.Guarded || target.Manifest.Retained != nil && target.Window.Sleep
 			if target.Why == "" && lacking[cluster] != "" {
 				target.Why, target.Shown = "it waits for "+lacking[cluster], dispatch.Pending
 			}

@@ -52,15 +52,16 @@ func (p *pass) newRenderer(ctx context.Context, source render.Source) (*renderer
 
 func (r *renderer) render(cluster string, count int32) (m *render.Manifest, err error) {
 	source, share := r.source, render.Share{}
-	if total := r.size.Replicas; total != nil && count != *total {
+	if total := r.unbounded; total != nil && count != *total {
 		share.Replicas = &count
 	}
 	if completions, divided := r.record.Completions[cluster]; divided {
 		share.Completions = &completions
 	}
+	source.Bound = r.bound(cluster)
 	if preserved := r.record.Labels[cluster]; preserved != nil {
 		source.Labels = labels.Merge(preserved, source.Labels)
-	} else if len(r.overrides) == 0 && share.Completions == nil && r.shared != nil {
+	} else if len(r.overrides) == 0 && share.Completions == nil && source.Bound == nil && r.shared != nil {
 		if m = r.shared[count]; m != nil {
 			return m, nil
 		}

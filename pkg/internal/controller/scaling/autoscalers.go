@@ -38,11 +38,16 @@ func (p *pass) consultAutoscalers(ctx context.Context) error {
 	e := &autoscale.Evaluation{Count: count, Now: p.in.Now}
 	if e.Problem = p.obstacle(ctx, object); e.Problem == nil {
 		owner := &replicas.Owner{Name: object.Name, Memory: autoscale.Memory(object.Spec)}
-		owner.Min, owner.Max = autoscale.Bounds(object.Spec)
+		least, greatest := autoscale.Bounds(object.Spec)
+		owner.Min, owner.Max = p.window.Awake().Clamp(least), p.window.Awake().Clamp(greatest)
+		p.bounded = object.Spec
+		p.bounded.MinReplicas, p.bounded.MaxReplicas = &owner.Min, owner.Max
 		if p.in.Owner = owner; count <= 0 {
 			e.Problem = autoscale.Inactive(autoscale.Disabled, "the workload is at zero; scale it up to switch autoscaling on")
 			if by := p.target.instance().HeldBy; by != "" {
-				e.Problem.Message = "Watchdog " + by + " holds the workload at zero"
+				e.Problem.Message = replicas.Holders(by) + " holds the workload at zero"
+			} else if p.window.Sleep {
+				e.Problem.Message = "the workload is asleep, by " + p.window.Source()
 			}
 		}
 	}
@@ -52,7 +57,7 @@ func (p *pass) consultAutoscalers(ctx context.Context) error {
 		p.wakeAt(p.in.Now.Add(p.Autoscaling.Period))
 		return nil
 	}
-	if e.Recommendation = autoscale.Correction(object.Spec, count); e.Recommendation != nil {
+	if e.Recommendation = autoscale.Correction(p.bounded, count); e.Recommendation != nil {
 		p.evaluation = e
 		p.wakeAt(p.in.Now.Add(p.Autoscaling.Period))
 		return nil
@@ -115,7 +120,7 @@ func (p *pass) evaluate(ctx context.Context, object *autoscalingv1alpha1.Federat
 		return nil
 	}
 	proposal := autoscale.Propose(autoscale.Observation{
-		Settings: p.Autoscaling, Spec: object.Spec, Count: e.Count, Sites: sites, Now: e.Now,
+		Settings: p.Autoscaling, Spec: p.bounded, Count: e.Count, Sites: sites, Now: e.Now,
 		Shared: strings.FieldsFunc(object.Annotations[autoscalingv1alpha1.SharedMetricsAnnotation], func(r rune) bool { return r == ',' || r == ' ' }),
 	})
 	e.Proposal = &proposal
@@ -128,7 +133,7 @@ func (p *pass) evaluate(ctx context.Context, object *autoscalingv1alpha1.Federat
 
 	// A failure is remembered as a proposal of the present count, so that the window starts again when data returns.
 	recommendation := autoscale.Recommend(autoscale.Input{
-		Settings: p.Autoscaling, Spec: object.Spec, Count: e.Count, Proposed: proposal.Count, Steps: p.in.Record.Steps, Now: e.Now,
+		Settings: p.Autoscaling, Spec: p.bounded, Count: e.Count, Proposed: proposal.Count, Steps: p.in.Record.Steps, Now: e.Now,
 		History: autoscale.ReadHistory(object.Annotations, p.target.object.GetUID(), e.Count),
 	})
 	if history := recommendation.History.String(); history != object.Annotations[autoscale.HistoryAnnotation] {

@@ -32,6 +32,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/rules"
 	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/windows"
 )
 
 const workers = 16
@@ -59,11 +60,12 @@ type reconciler struct {
 	// retained holds an *agreement for every target whose members keep their own counts.
 	retained sync.Map
 
-	dynamic dynamic.Interface
-	links   *links
-	drainer *drain.Drainer
-	turns   turns
-	board   board
+	lifetime context.Context
+	dynamic  dynamic.Interface
+	links    *links
+	drainer  *drain.Drainer
+	turns    turns
+	board    board
 	// copies is nil without members. busy counts each member's passes, in an *atomic.Int32.
 	copies *queue.Queue[siteKey]
 	busy   sync.Map
@@ -76,7 +78,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		return err
 	}
 	r := &reconciler{
-		Options: options, client: mgr.GetClient(), cache: mgr.GetCache(), live: mgr.GetAPIReader(), local: local,
+		Options: options, lifetime: ctx, client: mgr.GetClient(), cache: mgr.GetCache(), live: mgr.GetAPIReader(), local: local,
 		clock: clock.RealClock{}, queue: queue.New[templates.Ref]("scaling"),
 		turns: turns{groups: map[siteKey]*mirror.Turns{}},
 		board: board{waits: map[templates.Ref]map[string][]replicas.Wait{}, refusals: map[siteKey]*refusal{}},
@@ -102,6 +104,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	r.Store.SubscribeKinds(func() { go r.recheckAll(ctx) })
 	return errors.Join(err,
 		queue.Watch(ctx, mgr, &scalingv1alpha1.Watchdog{}, r.onWatchdog),
+		queue.Watch(ctx, mgr, &windows.Plan{}, r.onPlan),
 		queue.Watch[client.Object](ctx, mgr, &autoscalingv1alpha1.CronFederatedHPA{}, r.onCron),
 		queue.Watch[client.Object](ctx, mgr, &extensionsv1.CronHPA{}, r.onCron),
 		queue.Watch[client.Object](ctx, mgr, &autoscalingv1alpha1.FederatedHPA{}, func(change queue.Change[client.Object]) {
@@ -110,7 +113,9 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 			}
 		}),
 		queue.Watch[client.Object](ctx, mgr, &autoscalingv2.HorizontalPodAutoscaler{}, func(change queue.Change[client.Object]) {
-			r.pushTargets(queue.Recheck, change)
+			if r.pushTargets(queue.Recheck, change); r.Dispatcher == nil && change.Edited() {
+				r.queue.Push(change.Priority, templates.Ref{GroupKind: targets.HPA, Namespace: change.Object.GetNamespace(), Name: change.Object.GetName()})
+			}
 		}),
 		r.queue.Serve(mgr, workers, r.reconcile),
 	)
@@ -152,7 +157,7 @@ func (r *reconciler) onTarget(change templates.Change) {
 	}
 	// To a cron rule, a target's size matters only when it fires, but its coming and going show in Ready.
 	if retains != retained || !change.Initial && (change.Old == nil || change.New == nil || targets.HasBounds(change.Ref.GroupKind)) ||
-		r.sampler.follows(change.Ref) || r.Dispatcher == nil && r.board.has(siteKey{Ref: change.Ref}) {
+		r.sampler.follows(change.Ref) || r.board.has(siteKey{Ref: change.Ref}) || !change.Initial && change.Ref.GroupKind == windows.CronJobKind {
 		r.queue.Push(priority, change.Ref)
 	}
 }

@@ -75,7 +75,7 @@ func (r *reconciler) reconcileCopy(ctx context.Context, key siteKey) error {
 
 	target := plan.Targets[key.Cluster]
 	s := site{
-		siteKey: key, Instance: held.Instance, settings: mirror.Read(template), now: r.clock.Now(),
+		siteKey: key, Instance: held.Instance, settings: mirror.Read(template), window: target.Window.Asleep(), now: r.clock.Now(),
 		pods: connection.Typed, peers: connection.Dynamic.Resource(kind.Resource).Namespace(key.Ref.Namespace),
 	}
 	wanted := target.Share

@@ -41,6 +41,7 @@ type site struct {
 	siteKey
 	replicas.Instance
 	settings mirror.Settings
+	window   replicas.Limit
 	pods     kubernetes.Interface
 	// peers are the workloads of its kind and namespace.
 	peers dynamic.ResourceInterface
@@ -72,21 +73,30 @@ func (a *allowance) heed(v drain.Verdict) {
 	a.wakeAt(v.Again)
 }
 
-// allow applies the holds, and then the gates, to the count that is wanted. The site must have a count.
-func (r *reconciler) allow(ctx context.Context, s site, wanted int32) (a allowance, err error) {
-	live := *s.Count
+// allow applies the window, the holds, and then the gates to a base. The site must have a count.
+func (r *reconciler) allow(ctx context.Context, s site, base int32) (a allowance, err error) {
+	live, wanted := *s.Count, s.window.Clamp(base)
 	holders, err := r.holders(ctx, s.siteKey)
 	if err != nil {
 		return a, err
 	}
-	a.held, a.marks = s.Hold(wanted, holders)
+	if s.Ignored {
+		holders = nil
+	}
+	if s.window.Sleep {
+		holders = append(holders, replicas.SleepPrefix+s.window.Plan)
+	}
+	// A floor must not raise a workload that is at zero anyway while a Watchdog would hold it.
+	if a.held, a.marks = s.Hold(base, holders); len(holders) > 0 {
+		wanted = 0
+	}
 	if refused := r.board.refusal(s.siteKey, s.now); refused != nil && (wanted < live || a.held && live > 0) {
 		// Until the next attempt, the pods that had the last-moment call are back in service.
 		r.drainer.Drop(s.Cluster, s.Ref, true)
 		return allowance{count: live, waits: []replicas.Wait{refused.Wait}, again: refused.until}, nil
 	}
 	if a.held {
-		a.waits = []replicas.Wait{replicas.Waitf(replicas.WaitHold, "Watchdog %s holds it at 0, and will restore %d", strings.Join(holders, " and "), wanted)}
+		a.waits = []replicas.Wait{replicas.Waitf(replicas.WaitHold, "%s holds it at 0, and will restore %d", replicas.Holders(strings.Join(holders, ",")), base)}
 		r.forgetPods(s.siteKey)
 		return a, nil
 	}

@@ -6,27 +6,33 @@ import (
 	"fmt"
 
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/targets"
 )
 
-// limit applies the holds and gates to the decision, and says whether there is something to write. On a hub they apply
-// to each member's copy, and the template takes the base at once.
+// limit applies the window, the holds and the gates to the decision, and says whether there is something to write. On a
+// hub the last two apply to each member's copy.
 func (p *pass) limit(ctx context.Context) (write bool, err error) {
 	live, counted := p.in.Live[replicas.Count]
+	if p.ref.GroupKind == targets.HPA && p.in.Live != nil {
+		return p.decision.Narrow(p.in, p.window), nil
+	}
 	if !p.concerned || !counted || !p.target.keepsRecord() || isCopy(p.target.object) {
 		return p.decision.Write != nil, nil
 	}
-	wanted := p.decision.Wanted(p.in)
+	p.contest(ctx)
+	base := p.decision.Wanted(p.in)
+	wanted := p.window.Clamp(base)
 	forbidden := wanted < live && p.settings.NoDownscale
-	if forbidden && p.decision.Write != nil && p.in.Lead == nil {
+	if forbidden && base < live && p.decision.Write != nil && p.in.Lead == nil {
 		return false, errors.New(noDownscale(wanted).Message)
 	}
 	switch p.allowance.count = wanted; {
 	case p.Dispatcher == nil:
 		p.site = &site{
-			siteKey: siteKey{Ref: p.ref}, Instance: p.target.instance(), settings: p.settings, now: p.in.Now,
+			siteKey: siteKey{Ref: p.ref}, Instance: p.target.instance(), settings: p.settings, window: p.window, now: p.in.Now,
 			pods: p.local, peers: p.dynamic.Resource(p.target.kind.Resource).Namespace(p.ref.Namespace),
 		}
-		if p.allowance, err = p.allow(ctx, *p.site, wanted); err != nil {
+		if p.allowance, err = p.allow(ctx, *p.site, base); err != nil {
 			return false, err
 		}
 	case forbidden:
@@ -60,6 +66,9 @@ func (p *pass) reportLimits() {
 	about := p.target.about()
 	if lead := p.in.Lead; lead != nil && p.wroteFor(lead.Source) {
 		p.Events.Normal("CountFollowed", fmt.Sprintf("the count is to be %d: %s", lead.Count, lead.Why), about)
+	}
+	if count, changed := p.decision.Write[replicas.Count]; changed && p.written && p.decision.Record.Pending() && count == p.window.Clamp(*p.decision.Record.Base) && p.window.Window != "" {
+		p.Events.Normal("WindowApplied", fmt.Sprintf("the count is %d in place of %d: %s, by %s", count, *p.decision.Record.Base, p.window.Bounds(), p.window.Source()), about)
 	}
 	if p.site != nil && p.written {
 		p.announceWrite(*p.site, about, p.allowance)

@@ -17,9 +17,9 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
 	"github.com/tideway-io/tideway/pkg/internal/render"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 	"github.com/tideway-io/tideway/pkg/internal/watch"
+	"github.com/tideway-io/tideway/pkg/internal/windows"
 )
 
 // links knows which workloads need a pass though no object targets them, and whom they follow. It is safe for
@@ -72,8 +72,7 @@ func needsCare(object *unstructured.Unstructured, settings mirror.Settings) bool
 	if object == nil || isCopy(object) {
 		return false
 	}
-	record := replicas.ReadRecord(object.GetAnnotations())
-	return settings.Gated() || len(settings.Remarks) > 0 || record.Pending() || len(record.Waits) > 0 || replicas.InstanceOf(object, nil).HeldBy != ""
+	return settings.Gated() || len(settings.Remarks) > 0 || windows.LeftToDo(object)
 }
 
 // update takes in a change, and returns the workloads that it concerns.

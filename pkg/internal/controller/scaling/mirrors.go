@@ -87,8 +87,10 @@ func (p *pass) readUpstream(ctx context.Context, ref templates.Ref) (f followed,
 	} else if !counted || count < 0 {
 		return invalid("%s has no count; set one", ref)
 	}
-	// A hold is for the workloads that its Watchdog names, and does not pass down to their followers.
-	count = t.instance().Own(count)
+	// A hold is for the workloads that its Watchdog names, and does not pass down to their followers. A sleep does.
+	if instance := t.instance(); !strings.Contains(instance.HeldBy, replicas.SleepPrefix) {
+		count = instance.Own(count)
+	}
 	f = followed{mirror.Upstream{Count: count}, t}
 	if p.settings.Leader {
 		f.Upstream = p.inForce(ctx, t, count)

@@ -17,6 +17,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/rules"
 	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/windows"
 )
 
 // longestSleep bounds how late a firing can be after the host's clock is set or the host was suspended.
@@ -41,6 +42,12 @@ type pass struct {
 	in       replicas.Input
 	decision replicas.Decision
 	written  bool
+
+	// plans are the namespace's, and window the one in force for the target.
+	plans  []windows.Plan
+	window replicas.Limit
+	// bounded is the FederatedHPA's spec, within the window.
+	bounded autoscale.Spec
 
 	settings mirror.Settings
 	followed followed
@@ -68,8 +75,17 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) (err erro
 	if found, retained := r.retained.Load(ref); retained {
 		p.agreement = found.(*agreement)
 	}
+	if p.plans, err = targets.Plans(ctx, r.cache, ref.Namespace); err != nil {
+		return err
+	}
+	p.concerned = r.links.concerns(ref) || p.planned()
+	if p.concerned && ref.GroupKind == windows.CronJobKind {
+		if err := p.suspend(ctx); err != nil {
+			return err
+		}
+	}
 	cronsErr := p.findCrons(ctx)
-	if p.concerned = r.links.concerns(ref); !p.concerned && r.Dispatcher == nil {
+	if !p.concerned && r.Dispatcher == nil {
 		holders, err := r.holders(ctx, siteKey{Ref: ref})
 		if p.concerned = len(holders) > 0; err != nil {
 			return err
@@ -90,6 +106,9 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) (err erro
 	}
 
 	p.load(ctx)
+	if err := p.consultPlans(ctx); err != nil {
+		return err
+	}
 	leadErr := p.consultLead(ctx)
 	autoscalerErr := p.consultAutoscalers(ctx)
 	p.observeMembers()
@@ -129,7 +148,7 @@ func (p *pass) load(ctx context.Context) {
 		p.problem.Message = "spec.scaleTargetRef: " + p.problem.Message
 	}
 	// The links hear of a change a moment after the cache has it, and no gate may be missed for that.
-	p.concerned = p.concerned || p.target != nil && needsCare(p.target.object, settingsOf(p.target.object))
+	p.concerned = p.concerned || p.target != nil && (needsCare(p.target.object, settingsOf(p.target.object)) || len(windows.Resolve(p.plans, p.target.object)) > 0)
 	// Reading the sizes may take a request, which rules that are not due have no use for.
 	if p.target == nil || len(p.in.Due) == 0 && len(p.autoscalers) == 0 && p.agreement == nil && !p.concerned {
 		return

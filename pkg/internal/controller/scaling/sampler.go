@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/tideway-io/tideway/pkg/internal/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/samples"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
@@ -40,6 +41,7 @@ type basis struct {
 	autoscaler, target types.UID
 	generation         int64
 	count              int32
+	window             replicas.Limit
 }
 
 // round is one reading of all a workload's clusters.

@@ -37,7 +37,7 @@ type place struct {
 // that is due, or says why it cannot.
 func (p *pass) sample(ctx context.Context, object *autoscalingv1alpha1.FederatedHPA, count int32) ([]autoscale.Site, *autoscale.Problem) {
 	now := p.in.Now
-	basis := basis{autoscaler: object.UID, generation: object.Generation, target: p.target.object.GetUID(), count: count}
+	basis := basis{autoscaler: object.UID, generation: object.Generation, target: p.target.object.GetUID(), count: count, window: p.window}
 	sites, due := p.sampler.take(p.ref, basis)
 	if sites != nil && now.Sub(due) < 2*settlePatience && !p.sampler.comparable(p.ref, func() []templates.Ref { return p.neighbours(ctx) }) {
 		p.wakeAt(now.Add(settlePoll))

@@ -114,7 +114,7 @@ func (r *reconciler) announceWaits(key siteKey, about corev1.ObjectReference, be
 	for _, wait := range waits {
 		switch {
 		case slices.Contains(before, wait):
-		case wait.Reason == replicas.WaitPod || wait.Reason == replicas.WaitInvalid:
+		case wait.Reason == replicas.WaitRival || wait.Reason == replicas.WaitPod || wait.Reason == replicas.WaitInvalid:
 			r.Events.Warning(string(wait.Reason), key.prefix()+wait.Message, about)
 		default:
 			r.Events.Normal(string(wait.Reason), key.prefix()+wait.Message, about)
@@ -127,10 +127,10 @@ func (r *reconciler) announceWrite(s site, about corev1.ObjectReference, a allow
 	live, calls := *s.Count, s.settings.Drain != nil || s.settings.Hook != nil
 	switch {
 	case a.held && live > 0 && calls:
-		r.Events.Warning("DrainSkipped", s.prefix()+"a Watchdog's hold waits for no drain", about)
+		r.Events.Warning("DrainSkipped", s.prefix()+"a hold or a sleep waits for no drain", about)
 	case a.held:
 	case s.HeldBy != "":
-		r.Events.Normal("Released", fmt.Sprintf("%sWatchdog %s has restored %d", s.prefix(), s.HeldBy, a.count), about)
+		r.Events.Normal("Released", fmt.Sprintf("%s%s has restored %d", s.prefix(), replicas.Holders(s.HeldBy), a.count), about)
 	case a.count < live && len(a.givenUp) > 0:
 		r.Events.Warning("DrainSkipped", fmt.Sprintf("%sthe count went from %d to %d, without %s having answered within %s",
 			s.prefix(), live, a.count, strings.Join(slices.Compact(slices.Sorted(slices.Values(a.givenUp))), ", "), mirror.GiveUpAnnotation), about)

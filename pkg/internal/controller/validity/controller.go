@@ -1,5 +1,5 @@
 // Package validity gives a Ready condition to the kinds that other controllers only read: override policies, taint
-// policies and customizations.
+// policies, customizations and calendars.
 package validity
 
 import (
@@ -13,14 +13,23 @@ import (
 
 	configv1alpha1 "github.com/tideway-io/tideway/apis/config/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/conditions"
 	"github.com/tideway-io/tideway/pkg/internal/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/override"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/windows"
 )
 
-// Setup adds the controllers to the manager.
+// SetupScaling adds the controller that a standalone cluster has too.
+func SetupScaling(ctx context.Context, mgr ctrl.Manager) error {
+	return serve(ctx, mgr, "calendar", func(_ context.Context, c *scalingv1alpha1.Calendar) (*policyv1alpha1.PolicyStatus, field.ErrorList, error) {
+		return &c.Status, windows.CheckCalendar(c), nil
+	})
+}
+
+// Setup adds a hub's own controllers to the manager.
 func Setup(ctx context.Context, mgr ctrl.Manager) error {
 	cache := mgr.GetCache()
 	return errors.Join(

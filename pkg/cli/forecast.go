@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tideway-io/tideway/pkg/internal/cron"
+	"github.com/tideway-io/tideway/pkg/internal/forecast"
+	"github.com/tideway-io/tideway/pkg/internal/lookup"
+	"github.com/tideway-io/tideway/pkg/internal/textfile"
+	"github.com/tideway-io/tideway/pkg/internal/windows"
+)
+
+type forecastCommand struct {
+	server
+	output           format
+	files            []string
+	period, at, zone string
+}
+
+func newForecast() *cobra.Command {
+	var c forecastCommand
+	cmd := &cobra.Command{
+		Use:   "forecast [KIND/NAME]",
+		Short: "Show every coming change from cron rules and ScalingPlans",
+		Long: `Show every coming change from cron rules and ScalingPlans, and the replica-hours that they save: for a workload, for
+a plan's targets, or for the whole namespace. With -f it reads files and needs no cluster. It fails if a rule or a plan is
+invalid, so it can check a pull request.`,
+		Example: "  tidectl forecast deployment/web -n shop --for 2d\n  tidectl forecast -f plan.yaml -f web.yaml --at 2026-12-21 -o json",
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    c.run,
+	}
+	c.addFlags(cmd, true)
+	c.output.addFlag(cmd)
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&c.files, "filename", "f", nil, "a manifest to read in place of the cluster, or - for stdin; may be repeated")
+	flags.StringVar(&c.period, "for", "7d", "how far to look, such as 36h or 4w")
+	flags.StringVar(&c.at, "at", "", "where to begin, such as 2026-12-24 or 2026-12-24T08:00:00+01:00 (default: now)")
+	flags.StringVar(&c.zone, "time-zone", "", "the IANA zone of the times shown, and of an --at without one (default: the first plan's, or UTC)")
+	return cmd
+}
+
+func (c *forecastCommand) run(cmd *cobra.Command, args []string) error {
+	period, err := positive("--for", c.period)
+	if err != nil {
+		return err
+	}
+	objects, wanted, err := c.gather(cmd, args)
+	if err != nil {
+		return err
+	}
+	zone, err := cron.Zone(c.zone)
+	if err != nil {
+		return fmt.Errorf("--time-zone: %w", err)
+	}
+	if c.zone == "" && len(objects.Plans) > 0 {
+		own, _ := cron.Zone(objects.Plans[0].Spec.TimeZone) // Run names a wrong one by its field
+		zone = cmp.Or(own, zone)
+	}
+	now := time.Now()
+	from, err := parseTime(c.at, zone, now)
+	if err != nil {
+		return err
+	}
+	result, err := forecast.Run(objects, now, from, from.Add(period))
+	if err != nil {
+		return err
+	}
+	if wanted != nil {
+		if result, err = result.Only(objects, wanted[0], wanted[1]); err != nil {
+			return err
+		}
+	}
+	return c.output.print(cmd, result, func(out io.Writer) error { return result.Print(out, zone) })
+}
+
+// gather also returns the kind and the name that were asked about, if any.
+func (c *forecastCommand) gather(cmd *cobra.Command, args []string) (objects forecast.Objects, wanted []string, err error) {
+	if len(args) > 0 {
+		if wanted = strings.Split(args[0], "/"); len(wanted) != 2 {
+			return objects, nil, fmt.Errorf("%q must have the form KIND/NAME, as in deployment/web", args[0])
+		}
+	}
+	for _, path := range c.files {
+		text, err := textfile.Read(path, cmd.InOrStdin())
+		if err != nil {
+			return objects, nil, err
+		} else if err := objects.AddManifests(text, cmp.Or(c.namespace, metav1.NamespaceDefault)); err != nil {
+			return objects, nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	if len(c.files) > 0 {
+		if len(objects.Plans)+len(objects.Crons) == 0 {
+			err = fmt.Errorf("%s has no ScalingPlan, CronFederatedHPA or CronHPA", strings.Join(c.files, ", "))
+		}
+		return objects, wanted, err
+	}
+	config, err := c.load()
+	if err != nil {
+		return objects, nil, err
+	}
+	if wanted != nil {
+		found, err := lookup.Find(cmd.Context(), config, c.namespace, args[0])
+		if err != nil {
+			return objects, nil, err
+		}
+		wanted[0] = found.GetKind()
+	}
+	objects, err = forecast.Read(cmd.Context(), config, c.namespace)
+	return objects, wanted, err
+}
+
+func positive(flag, text string) (time.Duration, error) {
+	duration, err := windows.ParseDuration(text)
+	if err == nil && duration < time.Second {
+		err = errors.New("it must be a second or more")
+	}
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", flag, err)
+	}
+	return duration, nil
+}
+
+func parseTime(text string, zone *time.Location, now time.Time) (time.Time, error) {
+	if text == "" {
+		return now, nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), zone); err == nil {
+			return t, nil
+		}
+	}
+	return now, fmt.Errorf("--at: %q is no time such as 2026-12-24 or 2026-12-24T08:00:00+01:00", text)
+}

@@ -1,0 +1,233 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/policy"
+	"github.com/tideway-io/tideway/pkg/internal/render"
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/targets"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/windows"
+)
+
+// target is a workload that the plan selects, or has yet to put back.
+type target struct {
+	ref    templates.Ref
+	kind   templates.Kind
+	object *unstructured.Unstructured
+	// level is nil for one that is no longer selected.
+	level  *int32
+	limits windows.Limits
+	record replicas.Record
+	// count and base are nil for a CronJob.
+	count, base *int32
+	// autoscalers are its HorizontalPodAutoscalers, in a standalone cluster.
+	autoscalers []autoscalingv2.HorizontalPodAutoscaler
+	waiting     string
+	timeToReady *metav1.Duration
+}
+
+func (t *target) title() string { return t.ref.GroupKind.Kind + " " + t.ref.Name }
+
+// findTargets keeps to the status while the plan is invalid.
+func (p *pass) findTargets(ctx context.Context) error {
+	levels := map[templates.Ref]*int32{}
+	for _, known := range p.plan.Status.Targets {
+		if levels[windows.RefOf(p.plan, known)] = nil; p.invalid != "" && p.plan.DeletionTimestamp == nil {
+			levels[windows.RefOf(p.plan, known)] = known.Level
+		}
+	}
+	for i, spec := range p.plan.Spec.Targets {
+		if p.invalid != "" || p.plan.DeletionTimestamp != nil {
+			break
+		}
+		objects, problem, err := p.candidates(ctx, spec)
+		if err != nil {
+			return err
+		} else if problem != "" {
+			p.problems = append(p.problems, fmt.Sprintf("spec.targets[%d]: %s", i, problem))
+		}
+		for _, object := range objects {
+			if level := windows.Selects(p.plan, templates.RefOf(object), object.GetLabels()); level != nil {
+				levels[templates.RefOf(object)] = level
+			}
+		}
+	}
+	for _, ref := range slices.SortedFunc(maps.Keys(levels), func(a, b templates.Ref) int { return cmp.Compare(a.String(), b.String()) }) {
+		t, err := p.read(ctx, ref)
+		if err != nil {
+			return err
+		} else if t == nil {
+			continue
+		}
+		if t.level = levels[ref]; t.level != nil || t.changed(p.plan.Name) {
+			p.targets = append(p.targets, t)
+		}
+	}
+	return nil
+}
+
+func (p *pass) candidates(ctx context.Context, spec scalingv1alpha1.Target) (objects []*unstructured.Unstructured, problem string, err error) {
+	groupKind := windows.KindOf(spec)
+	switch kind, err := p.Store.Kind(ctx, groupKind); {
+	case errors.Is(err, templates.ErrNotServed):
+		return nil, fmt.Sprintf("the API server serves no kind %q; check apiVersion and kind", groupKind), nil
+	case err != nil && !errors.Is(err, templates.ErrNotWatchable):
+		return nil, "", err
+	case err != nil || !kind.Namespaced || kind.ReplicasPath == nil && groupKind != windows.CronJobKind:
+		return nil, fmt.Sprintf("%s has no count to bound; name a workload or a CronJob, whose autoscaler then follows", groupKind), nil
+	}
+	objects, err = p.Store.List(ctx, groupKind, p.plan.Namespace)
+	// A hub's copies are that hub's to size.
+	objects = slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool {
+		return object.GetAnnotations()[render.HubAnnotation] != ""
+	})
+	if spec.Name != "" && !slices.ContainsFunc(objects, func(object *unstructured.Unstructured) bool { return object.GetName() == spec.Name }) {
+		problem = fmt.Sprintf("there is no %s %s; create it, or correct the name", spec.Kind, spec.Name)
+	}
+	return objects, problem, err
+}
+
+// read returns nil for one that is gone.
+func (p *pass) read(ctx context.Context, ref templates.Ref) (t *target, err error) {
+	t = &target{ref: ref}
+	if t.kind, err = p.Store.Kind(ctx, ref.GroupKind); err == nil {
+		t.object, err = p.Store.Get(ctx, ref)
+	}
+	if errors.Is(err, templates.ErrNotServed) {
+		return nil, nil
+	} else if t.object == nil {
+		return nil, err
+	}
+	instance := replicas.InstanceOf(t.object, t.kind.ReplicasPath)
+	t.limits, t.record = windows.Resolve(p.stored, t.object), replicas.ReadRecord(t.object.GetAnnotations()).Reconcile(instance)
+	if t.count = instance.Count; t.count != nil {
+		if t.base = t.count; t.record.Stands(*t.count) {
+			t.base = cmp.Or(t.record.Base, t.count)
+		}
+	}
+	var hpas autoscalingv2.HorizontalPodAutoscalerList
+	if p.Dispatcher == nil {
+		err = targets.Find(ctx, p.cache, ref, &hpas)
+	}
+	t.autoscalers = hpas.Items
+	return t, err
+}
+
+// window is the one that the writer keeps the count to.
+func (t *target) window() replicas.Limit {
+	if len(t.autoscalers) > 0 || render.Retains(t.object) {
+		return t.limits.Fleet().Asleep()
+	}
+	return t.limits.Fleet()
+}
+
+// changed says whether something that a plan did may still have to be undone. A Watchdog's hold, a drain and another
+// plan's window are not this one's to wait for.
+func (t *target) changed(plan string) bool {
+	if window := t.limits.Fleet(); window.Window != "" {
+		return window.Plan == plan
+	}
+	return t.object.GetAnnotations()[windows.SuspendedAnnotation] != "" || strings.Contains(replicas.InstanceOf(t.object, nil).HeldBy, replicas.SleepPrefix) ||
+		t.record.Rival != nil || !ptr.Equal(t.base, t.count) && len(t.record.Waits) == 0 ||
+		slices.ContainsFunc(t.autoscalers, func(hpa autoscalingv2.HorizontalPodAutoscaler) bool {
+			return replicas.ReadRecord(hpa.Annotations).Narrowed != nil
+		})
+}
+
+// progress is how a target is doing with its stored bounds, in one cluster or with no name, everywhere.
+func (p *pass) progress(ctx context.Context, t *target, cluster string) (progress windows.Progress) {
+	lags := func(why string) windows.Progress {
+		return windows.Progress{Growing: t.title() + why, Shrinking: t.title() + why}
+	}
+	if t.count == nil {
+		return progress
+	}
+	if wanted := t.window().Clamp(*t.base); *t.count != wanted && !t.record.Rival.Conceded() {
+		if *t.count > wanted {
+			progress.Shrinking = t.title() + " does not have its count yet"
+		} else {
+			progress.Growing = t.title() + " does not have its count yet"
+		}
+		return progress
+	}
+	judge := func(where string, count int32, status map[string]any, generation int64) {
+		ready, current := t.kind.Ready(status, generation)
+		running, _, _ := unstructured.NestedInt64(status, "replicas")
+		if ready < count || !current {
+			progress.Growing = cmp.Or(progress.Growing, fmt.Sprintf("%s has %d of %d ready%s", t.title(), ready, count, where))
+		}
+		if max(running, int64(ready)) > int64(count) || !current {
+			progress.Shrinking = cmp.Or(progress.Shrinking, fmt.Sprintf("%s still has %d pods%s", t.title(), running, where))
+		}
+	}
+	if p.Dispatcher == nil {
+		status, _ := t.object.Object["status"].(map[string]any)
+		judge("", *t.count, status, t.object.GetGeneration())
+		return progress
+	}
+
+	plan, reports := p.Dispatcher.Reports(t.ref)
+	if policy.ClaimOn(t.object) == (policy.Claim{}) {
+		return progress // it has no pods, or none that a count would reach
+	} else if plan == nil || plan.Origin.Generation != t.object.GetGeneration() || plan.Origin.Window != t.limits.Fleet() || !plan.Origin.Placed {
+		return lags(" is not placed yet")
+	}
+	for _, name := range slices.Sorted(maps.Keys(plan.Targets)) {
+		order, report := plan.Targets[name], reports[name]
+		switch {
+		case order.Leaving() || order.Evicted || cmp.Or(cluster, name) != name || !targets.ClusterReady(ctx, p.cache, name):
+		case order.Window != t.limits.In(name) || report.State != dispatch.Applied && (report.State != dispatch.Waiting || !order.Window.Sleep):
+			return lags(" does not have its count yet in " + name)
+		default:
+			count := ptr.Deref(report.Copy.Count, order.Share)
+			if order.Window.Sleep {
+				count = 0
+			}
+			judge(" in "+name, count, report.Copy.Fields(), report.Copy.Generation)
+		}
+	}
+	return progress
+}
+
+// growth is what is remembered to time a target's increases.
+type growth struct {
+	count int32
+	since time.Time
+}
+
+// timeToReady returns what to report, given what was. It falls by at most half at a time, since a small increase may be
+// much quicker than the one that a window brings.
+func (p *pass) timeToReady(ctx context.Context, t *target, was *metav1.Duration) *metav1.Duration {
+	g := p.growth[t.ref]
+	if g == nil || t.count == nil {
+		p.growth[t.ref] = &growth{count: ptr.Deref(t.count, 0)}
+		return was
+	}
+	if *t.count > g.count && g.since.IsZero() {
+		g.since = p.now
+	} else if *t.count < g.count {
+		g.since = time.Time{}
+	}
+	if g.count = *t.count; g.since.IsZero() || p.progress(ctx, t, "").Growing != "" {
+		return was
+	}
+	took := max(p.now.Sub(g.since), ptr.Deref(was, metav1.Duration{}).Duration/2)
+	g.since = time.Time{}
+	return &metav1.Duration{Duration: min(took.Truncate(time.Second)+time.Second, time.Hour)}
+}

@@ -1,0 +1,204 @@
+// Package forecast works out the counts that cron rules and ScalingPlans will give. It calls the deciders that the
+// controllers call, and takes every level to follow at once. Run is pure.
+package forecast
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/rules"
+	"github.com/tideway-io/tideway/pkg/internal/targets"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/windows"
+)
+
+// mostSteps keeps a rule that fires every second from filling the memory.
+const mostSteps = 200_000
+
+// Objects are what a forecast is made from.
+type Objects struct {
+	// Workloads may be of any kind. Those that a rule or a plan names and that are not here are taken to have 1 replica.
+	Workloads   []Workload
+	Crons       []*autoscalingv1alpha1.CronFederatedHPA
+	Autoscalers []Autoscaler
+	Plans       []windows.Plan
+	Calendars   []scalingv1alpha1.Calendar
+	Clusters    []*clusterv1alpha1.Cluster
+	// Standalone is true if there is only one cluster.
+	Standalone bool
+}
+
+// Workload is one that has a count, or a CronJob.
+type Workload struct {
+	Ref    templates.Ref
+	Labels map[string]string
+	// Base is its count without any window.
+	Base int32
+}
+
+// Autoscaler is a FederatedHPA or a HorizontalPodAutoscaler.
+type Autoscaler struct {
+	Ref, Target templates.Ref
+	Bounds      replicas.Values
+}
+
+// Forecast is the answer. Its JSON form is what scripts read, so fields may be added and not changed.
+type Forecast struct {
+	From      time.Time `json:"from"`
+	Until     time.Time `json:"until"`
+	Workloads []Series  `json:"workloads"`
+	// Notes say what was assumed.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Series is one workload's counts. A CronJob has 1, or 0 while it is suspended.
+type Series struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Changes begin with the count at From.
+	Changes []Change `json:"changes"`
+	// ClusterChanges are those of perCluster windows, which the rest leaves out.
+	ClusterChanges []ClusterChange `json:"clusterChanges,omitempty"`
+	// The hours are at the upper end of an autoscaler's range, so at least SavedReplicaHours are saved.
+	Peak              int32   `json:"peak"`
+	ReplicaHours      float64 `json:"replicaHours"`
+	SavedReplicaHours float64 `json:"savedReplicaHours"`
+}
+
+// Change is a new count, or a new range for an autoscaler.
+type Change struct {
+	At  time.Time `json:"at"`
+	Min int32     `json:"minReplicas"`
+	Max int32     `json:"maxReplicas"`
+	Why string    `json:"why"`
+}
+
+// ClusterChange is new bounds for one cluster's share.
+type ClusterChange struct {
+	At      time.Time `json:"at"`
+	Cluster string    `json:"cluster"`
+	Bounds  string    `json:"bounds"`
+	Why     string    `json:"why"`
+}
+
+// Run forecasts a period. The rules that fire between now and its start count. It fails if any rule or plan is invalid.
+func Run(o Objects, now, from, until time.Time) (Forecast, error) {
+	f := Forecast{From: from.UTC().Truncate(time.Second), Until: until.UTC().Truncate(time.Second), Workloads: []Series{}}
+	if err := o.check(); err != nil {
+		return f, err
+	}
+	for _, workload := range o.subjects(&f.Notes) {
+		s, err := o.simulation(workload, now, f.From)
+		if err != nil {
+			return f, err
+		} else if len(s.rules)+len(s.plans) == 0 {
+			continue
+		}
+		series, err := s.run(f.From, f.Until)
+		if err != nil {
+			return f, fmt.Errorf("%s: %w", workload.Ref, err)
+		}
+		f.Workloads = append(f.Workloads, series)
+	}
+	return f, nil
+}
+
+func (o Objects) check() error {
+	var errs []error
+	for i := range o.Plans {
+		for _, problem := range windows.Check(&o.Plans[i], o.Calendars) {
+			errs = append(errs, fmt.Errorf("ScalingPlan %s: %w", o.Plans[i].Name, problem))
+		}
+	}
+	for _, object := range o.Crons {
+		for i := range object.Spec.Rules {
+			if problem := rules.Check(object, i); problem != nil {
+				errs = append(errs, fmt.Errorf("%s %s: %w", cmp.Or(object.Kind, "CronFederatedHPA"), object.Name, problem))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// subjects are the workloads, with a stand-in for each that is only named or selected.
+func (o Objects) subjects(notes *[]string) []Workload {
+	all := slices.Clone(o.Workloads)
+	assume := func(ref templates.Ref) {
+		if targets.HasBounds(ref.GroupKind) {
+			if i := slices.IndexFunc(o.Autoscalers, func(a Autoscaler) bool { return a.Ref == ref }); i >= 0 {
+				ref = o.Autoscalers[i].Target
+			} else {
+				*notes = append(*notes, ref.String()+" was not found, so the rules on it are left out")
+				return
+			}
+		}
+		if !slices.ContainsFunc(all, func(w Workload) bool { return w.Ref == ref }) {
+			all, *notes = append(all, Workload{Ref: ref, Base: 1}), append(*notes, ref.String()+" was not found, and is taken to have 1 replica of its own")
+		}
+	}
+	for _, object := range o.Crons {
+		assume(targets.Of(object))
+	}
+	for _, plan := range o.Plans {
+		for _, target := range plan.Spec.Targets {
+			ref, one := templates.Ref{GroupKind: windows.KindOf(target), Namespace: plan.Namespace, Name: target.Name}, plan
+			if one.Spec.Targets = []scalingv1alpha1.Target{target}; target.Name != "" {
+				assume(ref)
+			} else if !slices.ContainsFunc(all, func(w Workload) bool { return windows.Selects(&one, w.Ref, w.Labels) != nil }) {
+				ref.Name = "(" + metav1.FormatLabelSelector(target.Selector) + ")"
+				assume(ref)
+				all[len(all)-1].Labels = target.Selector.MatchLabels
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b Workload) int { return cmp.Compare(a.Ref.String(), b.Ref.String()) })
+	return all
+}
+
+// Only keeps one workload, or those of one plan, rule or autoscaler. kind may be a plural or a short form.
+func (f Forecast) Only(o Objects, kind, name string) (Forecast, error) {
+	kind, _, _ = strings.Cut(strings.ToLower(kind), ".")
+	kind = cmp.Or(map[string]string{"deploy": "deployment", "sts": "statefulset", "cj": "cronjob", "sp": "scalingplan", "plan": "scalingplan"}[kind], kind)
+	is := func(itsKind, itsName string) bool {
+		return itsName == name && strings.EqualFold(itsKind, strings.TrimSuffix(kind, "s"))
+	}
+	var wanted []templates.Ref
+	found := slices.ContainsFunc(o.Plans, func(plan windows.Plan) bool { return is(scalingv1alpha1.ScalingPlanKind, plan.Name) })
+	for _, w := range o.subjects(new([]string)) {
+		refs := []templates.Ref{w.Ref}
+		for _, a := range o.Autoscalers {
+			if a.Target == w.Ref {
+				refs = append(refs, a.Ref)
+			}
+		}
+		if slices.ContainsFunc(refs, func(ref templates.Ref) bool { return is(ref.GroupKind.Kind, ref.Name) }) ||
+			slices.ContainsFunc(o.Plans, func(plan windows.Plan) bool {
+				return is(scalingv1alpha1.ScalingPlanKind, plan.Name) && windows.Selects(&plan, w.Ref, w.Labels) != nil
+			}) ||
+			slices.ContainsFunc(o.Crons, func(c *autoscalingv1alpha1.CronFederatedHPA) bool {
+				return is(c.Kind, c.Name) && slices.Contains(refs, targets.Of(c))
+			}) {
+			wanted, found = append(wanted, w.Ref), true
+		}
+	}
+	if !found {
+		return f, fmt.Errorf("no cron rule or ScalingPlan applies to %s/%s", kind, name)
+	}
+	f.Workloads = slices.DeleteFunc(f.Workloads, func(s Series) bool {
+		return !slices.ContainsFunc(wanted, func(ref templates.Ref) bool {
+			return ref.GroupKind.Kind == s.Kind && ref.Namespace == s.Namespace && ref.Name == s.Name
+		})
+	})
+	return f, nil
+}

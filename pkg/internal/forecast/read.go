@@ -1,0 +1,196 @@
+package forecast
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	sigsyaml "sigs.k8s.io/yaml"
+
+	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/lookup"
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/rules"
+	"github.com/tideway-io/tideway/pkg/internal/targets"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/windows"
+)
+
+// add takes in an object of any kind. Those that Tideway defines are read strictly, so that a misspelt field is an error.
+func (o *Objects) add(object *unstructured.Unstructured, strict bool) error {
+	into := func(typed any) error {
+		return runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, typed, strict)
+	}
+	ref := templates.RefOf(object)
+	record := replicas.ReadRecord(object.GetAnnotations())
+	switch ref.GroupKind.String() {
+	case "ScalingPlan.scaling.tideway.io":
+		o.Plans = append(o.Plans, windows.Plan{})
+		return into(&o.Plans[len(o.Plans)-1])
+	case "Calendar.scaling.tideway.io":
+		o.Calendars = append(o.Calendars, scalingv1alpha1.Calendar{})
+		return into(&o.Calendars[len(o.Calendars)-1])
+	case "Cluster.cluster.karmada.io":
+		o.Clusters = append(o.Clusters, &clusterv1alpha1.Cluster{})
+		return into(o.Clusters[len(o.Clusters)-1])
+	case "CronFederatedHPA.autoscaling.karmada.io":
+		o.Crons = append(o.Crons, &autoscalingv1alpha1.CronFederatedHPA{})
+		return into(o.Crons[len(o.Crons)-1])
+	case "CronHPA.extensions.tkestack.io":
+		var tke extensionsv1.CronHPA
+		err := into(&tke)
+		o.Crons = append(o.Crons, rules.FromCronHPA(&tke, ""))
+		return err
+	case targets.FederatedHPA.String(), targets.HPA.String():
+		named, _, _ := unstructured.NestedStringMap(object.Object, "spec", "scaleTargetRef")
+		greatest, _, err := unstructured.NestedInt64(object.Object, "spec", "maxReplicas")
+		least, _, _ := unstructured.NestedInt64(object.Object, "spec", "minReplicas")
+		o.Autoscalers = append(o.Autoscalers, Autoscaler{
+			Ref: ref, Target: templates.NewRef(named["apiVersion"], named["kind"], ref.Namespace, named["name"]),
+			Bounds: record.OwnBounds(replicas.Values{replicas.Min: int32(max(least, 1)), replicas.Max: int32(max(greatest, least, 1))}),
+		})
+		return err
+	}
+	count, found, err := unstructured.NestedInt64(object.Object, "spec", "replicas")
+	if err != nil {
+		return errors.New("spec.replicas must be a whole number")
+	} else if !found {
+		count = 1
+	}
+	o.addWorkload(object, int32(count))
+	return nil
+}
+
+func (o *Objects) addWorkload(object *unstructured.Unstructured, count int32) {
+	record := replicas.ReadRecord(object.GetAnnotations())
+	if record.Stands(count) {
+		count = ptr.Deref(record.Base, count)
+	}
+	if suspended, _, _ := unstructured.NestedBool(object.Object, "spec", "suspend"); suspended && object.GetAnnotations()[windows.SuspendedAnnotation] == "" {
+		count = 0
+	}
+	o.Workloads = append(o.Workloads, Workload{Ref: templates.RefOf(object), Labels: object.GetLabels(), Base: count})
+}
+
+// AddManifests takes YAML or JSON with any number of documents and lists. Objects without a namespace get the one given.
+func (o *Objects) AddManifests(text []byte, namespace string) error {
+	documents := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
+	for number := 1; ; number++ {
+		document, err := documents.Read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		object := &unstructured.Unstructured{}
+		if err == nil {
+			document, err = sigsyaml.YAMLToJSONStrict(document)
+		}
+		if err == nil && yaml.Unmarshal(document, &object.Object) != nil {
+			err = errors.New("it is no Kubernetes object")
+		}
+		add := func(item runtime.Object) error {
+			object := item.(*unstructured.Unstructured)
+			if object.GetAPIVersion() == "" || object.GetKind() == "" || object.GetName() == "" && object.GetKind() != "Kustomization" {
+				return errors.New("it needs apiVersion, kind and metadata.name")
+			}
+			object.SetNamespace(cmp.Or(object.GetNamespace(), namespace))
+			if err := o.add(object, true); err != nil {
+				return fmt.Errorf("%s %s: %w", object.GetKind(), object.GetName(), err)
+			}
+			return nil
+		}
+		if err == nil && object.IsList() {
+			err = object.EachListItem(add)
+		} else if err == nil && len(object.Object) > 0 {
+			err = add(object)
+		}
+		if err != nil {
+			return fmt.Errorf("document %d: %w", number, err)
+		}
+	}
+}
+
+// Read gathers a namespace's rules and plans, and the workloads that they name.
+func Read(ctx context.Context, config *rest.Config, namespace string) (o Objects, err error) {
+	c, err := client.New(lookup.Brisk(config), client.Options{})
+	if err != nil {
+		return o, err
+	}
+	// list returns false for a kind that the server lacks.
+	list := func(kind schema.GroupKind, use func(*unstructured.Unstructured) error) bool {
+		mapping, listErr := c.RESTMapper().RESTMapping(kind)
+		var objects unstructured.UnstructuredList
+		if listErr == nil {
+			objects.SetGroupVersionKind(mapping.GroupVersionKind)
+			listErr = c.List(ctx, &objects, client.InNamespace(namespace))
+		}
+		for i := range objects.Items {
+			listErr = cmp.Or(listErr, use(&objects.Items[i]))
+		}
+		// A tenant may be unable to see the members, and then gets perCluster windows in the plan's zone.
+		if listErr != nil && !meta.IsNoMatchError(listErr) && (kind.Kind != "Cluster" || !apierrors.IsForbidden(listErr)) {
+			err = cmp.Or(err, fmt.Errorf("reading %ss: %w", kind.Kind, listErr))
+		}
+		return !meta.IsNoMatchError(listErr)
+	}
+	add := func(object *unstructured.Unstructured) error { return o.add(object, false) }
+	if !list(schema.ParseGroupKind("ScalingPlan.scaling.tideway.io"), add) || err != nil {
+		return o, cmp.Or(err, errors.New("this API server does not have Tideway's kinds; check the kubeconfig, or forecast a file with -f"))
+	}
+	for _, kind := range []string{"CronFederatedHPA.autoscaling.karmada.io", "CronHPA.extensions.tkestack.io", targets.FederatedHPA.String(), targets.HPA.String()} {
+		list(schema.ParseGroupKind(kind), add)
+	}
+	o.Standalone = !list(schema.ParseGroupKind("Cluster.cluster.karmada.io"), add)
+
+	kinds := sets.New[schema.GroupKind]()
+	var calendars bool
+	for _, plan := range o.Plans {
+		for _, target := range plan.Spec.Targets {
+			kinds.Insert(windows.KindOf(target))
+		}
+		calendars = calendars || slices.ContainsFunc(plan.Spec.Windows, func(w scalingv1alpha1.Window) bool { return w.Except != nil && len(w.Except.Calendars) > 0 })
+	}
+	if calendars {
+		list(schema.ParseGroupKind("Calendar.scaling.tideway.io"), add)
+	}
+	for _, object := range o.Crons {
+		kinds.Insert(targets.Of(object).GroupKind)
+	}
+	for _, autoscaler := range o.Autoscalers {
+		kinds.Insert(autoscaler.Target.GroupKind)
+	}
+	for kind := range kinds.Delete(targets.FederatedHPA, targets.HPA) {
+		list(kind, func(object *unstructured.Unstructured) error {
+			if kind.Group == "apps" || kind == windows.CronJobKind {
+				return add(object)
+			}
+			// Only its scale says where a custom kind has its count.
+			scale := &unstructured.Unstructured{}
+			scale.SetGroupVersionKind(autoscalingv1.SchemeGroupVersion.WithKind("Scale"))
+			if c.SubResource("scale").Get(ctx, object, scale) == nil {
+				count, _, _ := unstructured.NestedInt64(scale.Object, "spec", "replicas")
+				o.addWorkload(object, int32(count))
+			}
+			return nil
+		})
+	}
+	return o, err
+}

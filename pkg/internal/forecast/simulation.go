@@ -1,0 +1,188 @@
+package forecast
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/cron"
+	"github.com/tideway-io/tideway/pkg/internal/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/rules"
+	"github.com/tideway-io/tideway/pkg/internal/targets"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/windows"
+)
+
+// simulation is one workload on its way through time.
+type simulation struct {
+	Workload
+	// bounds are its autoscaler's, or nil.
+	bounds replicas.Values
+	// overruled is true if a FederatedHPA has its count.
+	overruled bool
+	rules     []rule
+	// plans are best first, and local has their perCluster windows by cluster.
+	plans []windows.Timeline
+	local map[string][]windows.Timeline
+}
+
+type rule struct {
+	schedule *cron.Schedule
+	// firing is the next. It is not due if there is none.
+	firing replicas.Firing
+}
+
+func (o Objects) simulation(w Workload, now, from time.Time) (*simulation, error) {
+	s := &simulation{Workload: w, local: map[string][]windows.Timeline{}}
+	var autoscaler templates.Ref
+	if i := slices.IndexFunc(o.Autoscalers, func(a Autoscaler) bool { return a.Target == w.Ref }); i >= 0 {
+		autoscaler, s.bounds = o.Autoscalers[i].Ref, maps.Clone(o.Autoscalers[i].Bounds)
+		s.overruled = autoscaler.GroupKind == targets.FederatedHPA
+	}
+	if from.Before(now) {
+		now = from
+	}
+	for _, object := range o.Crons {
+		for i := range object.Spec.Rules {
+			schedule, firing := rules.Upcoming(object, i)
+			if target := targets.Of(object); schedule == nil || target != w.Ref && target != autoscaler {
+				continue
+			}
+			firing.Due = schedule.Next(now)
+			// Only the status knows from when an @every rule counts.
+			if history := object.Status.ExecutionHistories; schedule.Relative() && i < len(history) && history[i].NextExecutionTime != nil && history[i].NextExecutionTime.After(now) {
+				firing.Due = history[i].NextExecutionTime.UTC()
+			}
+			s.rules = append(s.rules, rule{schedule, firing})
+		}
+	}
+
+	var plans []*windows.Plan
+	for i := range o.Plans {
+		if windows.Selects(&o.Plans[i], w.Ref, w.Labels) != nil && o.Plans[i].DeletionTimestamp == nil {
+			plans = append(plans, &o.Plans[i])
+		}
+	}
+	slices.SortFunc(plans, windows.Rank)
+	clusters := o.Clusters
+	if len(clusters) == 0 && !o.Standalone {
+		clusters = []*clusterv1alpha1.Cluster{nil}
+	}
+	for _, plan := range plans {
+		s.plans = append(s.plans, windows.ForFleet(plan, o.Calendars, o.Standalone))
+		for _, cluster := range clusters {
+			name := "each cluster"
+			if cluster != nil {
+				name = cluster.Name
+			}
+			if timeline, err := windows.ForCluster(plan, o.Calendars, cluster); err != nil {
+				return nil, err
+			} else if timeline != nil {
+				s.local[name] = append(s.local[name], *timeline)
+			}
+		}
+	}
+	return s, nil
+}
+
+// fire carries out the rules that are due by a time, and names the last that had an effect.
+func (s *simulation) fire(at time.Time) (why string) {
+	counts, bounds := replicas.Input{Live: replicas.Values{replicas.Count: s.Base}, Now: at}, replicas.Input{Live: s.bounds, Now: at}
+	for i := range s.rules {
+		r := &s.rules[i]
+		if r.firing.Due.IsZero() || r.firing.Due.After(at) {
+			continue
+		}
+		r.firing.Due = r.schedule.Latest(r.firing.Due, at)
+		if _, counted := r.firing.Sets[replicas.Count]; !counted {
+			bounds.Due = append(bounds.Due, r.firing)
+		} else if !s.overruled || s.Base == 0 {
+			counts.Due = append(counts.Due, r.firing)
+		}
+		r.firing.Due = r.schedule.Next(r.firing.Due)
+	}
+	for _, in := range []replicas.Input{counts, bounds} {
+		d := replicas.Decide(in)
+		for i, outcome := range d.Outcomes {
+			if firing := in.Due[i]; outcome.Changed {
+				why = fmt.Sprintf("rule %s of %s %s", firing.Rule, cmp.Or(firing.Kind, "CronFederatedHPA"), firing.Source)
+			}
+		}
+		maps.Copy(in.Live, d.Write)
+	}
+	s.Base = counts.Live[replicas.Count]
+	return why
+}
+
+// limitAt is that of the best plan that has a window open, and edge is when any may next change.
+func limitAt(timelines []windows.Timeline, at time.Time) (limit replicas.Limit, why string, edge time.Time) {
+	for _, timeline := range timelines {
+		if own, early := timeline.At(at); limit.Window == "" && own.Window != "" {
+			if limit, why = own, own.Source(); early {
+				why += ", ahead of its time"
+			}
+		}
+		edge = earlier(edge, timeline.Edge(at))
+	}
+	return limit, cmp.Or(why, "no window is open"), edge
+}
+
+// earlier takes zero for never.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func (s *simulation) run(from, until time.Time) (Series, error) {
+	series := Series{Kind: s.Ref.GroupKind.Kind, Namespace: s.Ref.Namespace, Name: s.Ref.Name}
+	tooMany := fmt.Errorf("it has more than %d steps; ask for a shorter time with --for", mostSteps)
+	var before replicas.Limit
+	for at, steps := from, 0; at.Before(until); steps++ {
+		fired := s.fire(at)
+		limit, why, edge := limitAt(s.plans, at)
+		if s.Ref.GroupKind == windows.CronJobKind {
+			limit = limit.Asleep()
+		}
+		change := Change{At: at, Min: limit.Clamp(s.Base), Max: limit.Clamp(s.Base), Why: why}
+		if s.bounds != nil && s.Base > 0 {
+			change.Min, change.Max = limit.Clamp(s.bounds[replicas.Min]), limit.Clamp(s.bounds[replicas.Max])
+		}
+		if limit == before && (fired != "" || limit.Window == "") {
+			change.Why = cmp.Or(fired, "its own count")
+		}
+		if last := len(series.Changes) - 1; last < 0 || series.Changes[last].Min != change.Min || series.Changes[last].Max != change.Max {
+			series.Changes = append(series.Changes, change)
+		}
+		for _, r := range s.rules {
+			edge = earlier(edge, r.firing.Due)
+		}
+		edge = earlier(edge, until)
+		series.Peak, series.ReplicaHours = max(series.Peak, change.Max), series.ReplicaHours+float64(change.Max)*edge.Sub(at).Hours()
+		if at, before = edge, limit; steps > mostSteps {
+			return series, tooMany
+		}
+	}
+	series.SavedReplicaHours = math.Round(100*(float64(series.Peak)*until.Sub(from).Hours()-series.ReplicaHours)) / 100
+	series.ReplicaHours = math.Round(100*series.ReplicaHours) / 100
+
+	for _, cluster := range slices.Sorted(maps.Keys(s.local)) {
+		bounds := replicas.Limit{}.Bounds()
+		for at, steps := from, 0; at.Before(until); steps++ {
+			limit, why, edge := limitAt(s.local[cluster], at)
+			if limit.Bounds() != bounds {
+				series.ClusterChanges = append(series.ClusterChanges, ClusterChange{at, cluster, limit.Bounds(), why})
+			}
+			if at, bounds = earlier(edge, until), limit.Bounds(); steps > mostSteps {
+				return series, tooMany
+			}
+		}
+	}
+	slices.SortStableFunc(series.ClusterChanges, func(a, b ClusterChange) int { return a.At.Compare(b.At) })
+	return series, nil
+}

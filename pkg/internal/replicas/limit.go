@@ -1,0 +1,136 @@
+package replicas
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Limit is the bounds of an open window. The zero value is none.
+type Limit struct {
+	Plan, Window string
+	// Max is zero if there is none.
+	Min, Max int32
+	Sleep    bool
+}
+
+// Clamp brings a count within the limit.
+func (l Limit) Clamp(count int32) int32 {
+	if l.Sleep {
+		return 0
+	}
+	return min(max(count, l.Min), cmp.Or(l.Max, math.MaxInt32))
+}
+
+// Awake is the limit for an autoscaler, which a sleep leaves as it is.
+func (l Limit) Awake() Limit {
+	if l.Sleep {
+		return Limit{}
+	}
+	return l
+}
+
+// Asleep is the limit for a workload whose own autoscaler has the bounds.
+func (l Limit) Asleep() Limit {
+	if !l.Sleep {
+		return Limit{}
+	}
+	return l
+}
+
+// Bounds says what the limit is, as in "10 to 50".
+func (l Limit) Bounds() string {
+	switch {
+	case l.Sleep:
+		return "asleep"
+	case l.Min > 0 && l.Max > 0:
+		return fmt.Sprintf("%d to %d", l.Min, l.Max)
+	case l.Min > 0:
+		return fmt.Sprint("at least ", l.Min)
+	case l.Max > 0:
+		return fmt.Sprint("at most ", l.Max)
+	}
+	return "no bounds"
+}
+
+// Source names the window and its plan.
+func (l Limit) Source() string { return "window " + l.Window + " of ScalingPlan " + l.Plan }
+
+// Rival is somebody who has put a count back after a window changed it.
+type Rival struct {
+	// Source is the window's, and Count the one that keeps coming back.
+	Source  string `json:"source"`
+	Count   int32  `json:"count"`
+	Times   int32  `json:"times"`
+	Manager string `json:"manager,omitempty"`
+}
+
+// Conceded is true once the writer has stopped rewriting the count. That lasts until the window or the count changes.
+func (r *Rival) Conceded() bool { return r != nil && r.Times >= 3 }
+
+// Rival returns the next record of one, or nil. reverted is true if it has just struck again.
+func (in Input) Rival(limit Limit) (rival *Rival, reverted bool) {
+	live, base := in.Live[Count], in.Base()
+	if known := in.Record.Rival; known != nil && known.Source == limit.Source() && known.Count == base {
+		rival = new(*known)
+	}
+	if !in.Record.Pending() || *in.Record.Base != live || limit.Clamp(live) == live {
+		return rival, false
+	}
+	rival = cmp.Or(rival, &Rival{Source: limit.Source(), Count: live})
+	rival.Times++
+	return rival, true
+}
+
+// Managers are the field managers that own an object's count.
+func Managers(object metav1.Object) (names []string) {
+	for _, entry := range object.GetManagedFields() {
+		if entry.Subresource == "scale" || entry.Subresource == "" && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:replicas"`)) {
+			names = append(names, entry.Manager)
+		}
+	}
+	return names
+}
+
+// Narrowed is what a window has done to an autoscaler's bounds.
+type Narrowed struct {
+	Own     Values `json:"own"`
+	Written Values `json:"written"`
+}
+
+// OwnBounds are those that an autoscaler would have without a window. One that somebody has set since is theirs.
+func (r Record) OwnBounds(live Values) Values {
+	own := maps.Clone(live)
+	if r.Narrowed != nil {
+		for field, written := range r.Narrowed.Written {
+			if live[field] == written {
+				own[field] = r.Narrowed.Own[field]
+			}
+		}
+	}
+	return own
+}
+
+// Narrow is Limit for an autoscaler's bounds.
+func (d *Decision) Narrow(in Input, limit Limit) (write bool) {
+	own, decided := in.Record.OwnBounds(in.Live), d.Write != nil
+	maps.Copy(own, d.Write)
+	d.Write, d.Record.Narrowed = nil, nil
+	narrowed := Narrowed{Own: Values{}, Written: Values{}}
+	for field, value := range own {
+		allowed := limit.Awake().Clamp(value)
+		if allowed != value {
+			narrowed.Own[field], narrowed.Written[field], d.Record.Narrowed = value, allowed, &narrowed
+		}
+		if live, known := in.Live[field]; !known || live != allowed {
+			d.Write = maps.Collect(maps.All(d.Write))
+			d.Write[field] = allowed
+		}
+	}
+	return decided || d.Write != nil || !reflect.DeepEqual(in.Record.Narrowed, d.Record.Narrowed)
+}

@@ -51,6 +51,7 @@ var groups = map[string]string{
 	"replicatemplates": "rollout-operator.grafana.com", "watchdogs": "scaling.tideway.io",
 	"overridepolicies": "policy.karmada.io", "federatedresourcequotas": "policy.karmada.io", "workloadrebalancers": "apps.karmada.io",
 	"daemonsets": "apps", "poddisruptionbudgets": "policy", "ingresses": "networking.k8s.io",
+	"scalingplans": "scaling.tideway.io", "calendars": "scaling.tideway.io", "cronjobs": "batch",
 }
 
 type cluster struct {

@@ -882,7 +882,8 @@ spec:
                   message: constrain each field at most once
                   rule: '!has(self.spreadConstraints) || [''cluster'', ''region'',
                     ''zone'', ''provider''].all(f, self.spreadConstraints.filter(c,
-                    has(c.spreadByField) && c.spreadByField == f).size() <= 1)'
+                    has(c.spreadByField) ? c.spreadByField == f : f == ''cluster''
+                    && !has(c.spreadByLabel)).size() <= 1)'
                 - fieldPath: .spreadConstraints
                   message: 'spreading by region, zone or provider also needs a constraint
                     with spreadByField: cluster'

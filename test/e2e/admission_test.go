@@ -34,7 +34,7 @@ func TestAdmissionNamesTheMistake(t *testing.T) {
 
 		"at least minReplicasPerCluster":     placed("replicaScheduling: {minReplicasPerCluster: 3, maxReplicasPerCluster: 2}"),
 		"need replicaSchedulingType Divided": placed("replicaScheduling: {replicaSchedulingType: Duplicated, spillAfterSeconds: 2}"),
-		"constrain each field at most once":  placed("spreadConstraints: [{spreadByField: cluster}, {spreadByField: cluster}]"),
+		"constrain each field at most once":  placed("spreadConstraints: [{minGroups: 1}, {spreadByField: cluster}]"),
 		"spreadByLabel, not both":            placed("spreadConstraints: [{spreadByField: cluster, spreadByLabel: a}]"),
 		"different label keys":               placed("workloadAffinity: {affinity: {groupByLabelKey: a}, antiAffinity: {groupByLabelKey: a}}"),
 		"needs purgeMode Gracefully":         policy("p", deployments, "propagateDeps: true, failover: {application: {decisionConditions: {}, purgeMode: Never, gracePeriodSeconds: 1}}"),

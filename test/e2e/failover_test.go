@@ -79,3 +79,46 @@ func TestPurgeModes(t *testing.T) {
 	s.kubectl(hub, "patch", kept, "--type=json", "-p", `[{"op": "replace", "path": "/spec/gracefulEvictionTasks/0/suppressDeletion", "value": false}]`)
 	one.awaitCounts("kept", "1 -1")
 }
+
+func TestLastCopyIsNotPurgedForOneThatCannotBeWritten(t *testing.T) {
+	s := parallelScope(t)
+	unwritable := in("member2", "plaintext: [{path: /spec/nope/x, operator: replace, value: 1}]")
+	s.apply(hub, override("broken", deployments, in("member1", neverStarts)), override("failing", targetDeployment("web"), unwritable))
+	s.await(hub, "overridepolicies/broken", condition("Ready", "status"), "True")
+	s.await(hub, "overridepolicies/failing", condition("Ready", "status"), "True")
+	s.apply(hub, policy("web", targetDeployment("web"), failingOver("purgeMode: Directly")), deployment(1), workload("Deployment", "held", 1),
+		policy("held", targetDeployment("held"), failingOver("purgeMode: Directly")+", suspension: {dispatchingOnClusters: {clusterNames: [member2]}}"))
+	for name, obstacle := range map[string]string{"web": "*nope*", "held": "*suspension*"} {
+		s.await(hub, "resourcebindings/"+name+"-deployment", condition("Scheduled", "message"), "*member2 would get none: "+obstacle)
+		s.check(member1, "deployments/"+name, replicas, "1")
+	}
+}
+
+func TestSecondFailoverGoesBack(t *testing.T) {
+	s := newScope(t)
+	const stuck = "resourcebindings/stuck-deployment"
+	taint := func(member *cluster, taints string) {
+		s.patch(hub, "clusters/"+member.name, `{"spec":{"taints":`+taints+`}}`)
+	}
+	const down = `[{"key": "example.com/down", "effect": "NoExecute"}]`
+	defer taint(member1, "null")
+	defer taint(member2, "null")
+	s.apply(hub, override("broken", targetDeployment("stuck"), in("member2", neverStarts)))
+	s.await(hub, "overridepolicies/broken", condition("Ready", "status"), "True")
+	s.apply(hub, deployment(4), policy("web", targetDeployment("web"), "placement: {clusterAffinity: {clusterNames: [member1, member2]}, replicaScheduling: {returnAfterSeconds: 3600}}"),
+		workload("Deployment", "stuck", 2), policy("stuck", targetDeployment("stuck"), "placement: {clusterAffinity: {clusterNames: [member1]}}"))
+	s.awaitRollout(web)
+	s.awaitRollout("deployments/stuck")
+	first := s.get(member1, "deployments/stuck", uid)
+	s.apply(hub, policy("stuck", targetDeployment("stuck"), "placement: {clusterAffinity: {clusterNames: [member1, member2]}, spreadConstraints: [{maxGroups: 1}]}"))
+	s.await(hub, stuck, "{.spec.placement.spreadConstraints[0].maxGroups} "+shares, "1 member1=2")
+
+	taint(member1, down)
+	s.await(hub, webBinding, shares+" "+tasks, "member2=4  ")
+	s.await(hub, stuck, shares+" "+tasks, "member2=2 member1 TaintUntolerated")
+	taint(member1, "null")
+	taint(member2, down)
+	s.await(hub, webBinding, shares+" "+tasks, "member1=4  ")
+	s.await(hub, stuck, shares+" "+tasks, "member1=2  ")
+	s.check(member1, "deployments/stuck", uid, first)
+}

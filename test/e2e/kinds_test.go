@@ -124,3 +124,68 @@ func TestScriptsInterpretAKind(t *testing.T) {
 	s.awaitRollout(web)
 	s.awaitEach(widget, "{.spec.gears}", "4", "4")
 }
+
+func TestDividedJobs(t *testing.T) {
+	s := parallelScope(t)
+	job := func(name, mode string) string {
+		return "{apiVersion: batch/v1, kind: Job, metadata: {name: " + name + "}, spec: {suspend: true, parallelism: 2, completions: 2, completionMode: " + mode +
+			", template: {spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}}}"
+	}
+	s.apply(hub, policy("all", "{apiVersion: batch/v1, kind: Job}", inTwo), job("plain", "NonIndexed"), job("indexed", "Indexed"))
+	s.await(hub, "resourcebindings/indexed-job", shares+verdict("Scheduled"), "SchedulerError: an Indexed Job cannot be divided*")
+
+	// One slot serves both parts in turn.
+	s.awaitEach("jobs/plain", "{.spec.completions}", "1", "1")
+	s.patch(hub, "jobs/plain", `{"spec":{"parallelism":1,"suspend":false}}`)
+	s.await(hub, "jobs/plain", condition("Complete", "status")+" {.status.succeeded}", "True 2")
+}
+
+func TestScriptedKindsMoveAndDependOnEachOther(t *testing.T) {
+	s := parallelScope(t)
+	crd := strings.Replace(widgetCRD, ", scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size}", "", 1)
+	for _, c := range []*cluster{hub, member1, member2} {
+		s.applyGlobal(c, crd)
+	}
+	for _, member := range members[:2] {
+		s.await(hub, "clusters/"+member.name, "{.status.apiEnablements[*].groupVersion}", "*"+s.namespace+"*")
+	}
+	s.applyGlobal(hub, customization("all", "Widget", map[string]string{
+		"replicaResource":          `function GetReplicas(w) return w.spec.n, nil end`,
+		"replicaRevision":          `function ReviseReplica(w, n) w.spec.n = n; return w end`,
+		"healthInterpretation":     `function InterpretHealth(w) return w.spec.well or w.status ~= nil and w.status.well == true end`,
+		"dependencyInterpretation": `function GetDependencies(w) return w.spec.needs and {{apiVersion = w.apiVersion, kind = w.kind, name = w.spec.needs}} or {} end`,
+	}))
+	object := func(name string) string { return "widgets." + s.namespace + ".example/" + name }
+	widget := func(name, spec string) string {
+		return "{apiVersion: $NS.example/v1, kind: Widget, metadata: {name: " + name + "}, spec: {" + spec + "}}"
+	}
+	place := func(name, member string) string {
+		return policy(name, "{apiVersion: $NS.example/v1, kind: Widget, name: "+name+"}", "propagateDeps: true, placement: {clusterAffinity: {clusterNames: ["+member+"]}}")
+	}
+	const well = `{"status":{"well":true}}`
+	s.apply(hub, widget("slow", "'n': 2"), place("slow", "member1"), widget("broken", ""), place("broken", "member1"))
+	s.await(hub, "resourcebindings/broken-widget", verdict("Scheduled"), "SchedulerError: *GetReplicas*")
+
+	// A script that fails on a dependency fails that alone.
+	s.apply(hub, widget("parent", "'n': 1, needs: broken"), place("parent", "member2"),
+		widget("a", "'n': 1, well: true, needs: b"), place("a", "member1"), widget("b", "'n': 1, well: true"), place("b", "member1"))
+	s.await(member2, object("parent"), managed, "true")
+	s.check(member2, object("broken"), managed, absent)
+
+	s.await(member1, object("a"), managed, "true")
+	s.apply(hub, widget("b", "'n': 1, well: true, needs: a"))
+	s.await(hub, "resourcebindings/a-widget", "{.spec.requiredBy[*].name}", "b-widget")
+	s.apply(hub, place("a", "member2"), place("b", "member2"))
+	s.awaitEach(object("a"), managed, absent, "true")
+	s.awaitEach(object("b"), managed, absent, "true")
+
+	s.await(member1, object("slow"), managed, "true")
+	s.kubectl(member1, "patch", object("slow"), "--subresource=status", "--type=merge", "-p", well)
+	s.await(hub, "resourcebindings/slow-widget", "{.status.aggregatedStatus[*].health}", "Healthy")
+	s.apply(hub, place("slow", "member2"))
+	s.await(member2, object("slow"), managed, "true")
+	s.await(hub, "resourcebindings/slow-widget", condition("FullyApplied", "message"), "*member1: it keeps 2 until*")
+	s.check(member1, object("slow"), "{.spec.n}", "2")
+	s.kubectl(member2, "patch", object("slow"), "--subresource=status", "--type=merge", "-p", well)
+	s.await(member1, object("slow"), uid, absent)
+}

@@ -82,6 +82,9 @@ func TestDependenciesComeFirstAndLeaveLast(t *testing.T) {
 	s.patch(member1, web, `{"metadata":{"finalizers":null}}`)
 	s.await(member1, secret, uid, absent)
 
+	// Only a deletion preserves.
+	s.apply(hub, needing("settings"))
+	s.awaitEach("configmaps/next", uid, absent, absent)
 	s.kubectl(hub, "delete", web)
 	s.await(member2, secret, managed, "")
 }

@@ -48,7 +48,8 @@ func jobCondition(status batchv1.JobStatus, t batchv1.JobConditionType) *batchv1
 	return nil
 }
 
-func finished(status batchv1.JobStatus) bool {
+// Ended says whether a Job has completed or failed.
+func Ended(status batchv1.JobStatus) bool {
 	return jobCondition(status, batchv1.JobComplete) != nil || jobCondition(status, batchv1.JobFailed) != nil
 }
 
@@ -59,7 +60,7 @@ var JobKind = schema.GroupKind{Group: batchv1.GroupName, Kind: "Job"}
 func Finished(template *unstructured.Unstructured) bool {
 	var status batchv1.JobStatus
 	fields, _ := template.Object["status"].(map[string]any)
-	return template.GroupVersionKind().GroupKind() == JobKind && runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &status) == nil && finished(status)
+	return template.GroupVersionKind().GroupKind() == JobKind && runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &status) == nil && Ended(status)
 }
 
 func later(a, b *metav1.Time) *metav1.Time {
@@ -73,7 +74,7 @@ func later(a, b *metav1.Time) *metav1.Time {
 // ended has a start and no active pod.
 func job(template *batchv1.Job, in Input) (sum batchv1.JobStatus, ended bool) {
 	before := template.Status
-	if finished(before) {
+	if Ended(before) {
 		return before, true
 	}
 	started, complete := len(in.Members) > 0, len(in.Members) > 0

@@ -110,7 +110,14 @@ func (d *Dispatcher) session(cluster string) *session {
 
 // Set replaces a template's plan. Only the members whose order changed are visited.
 func (d *Dispatcher) Set(plan *Plan) {
+	if priority, changed := d.replace(plan); changed {
+		d.notify(Notice{Ref: plan.Ref, Priority: priority})
+	}
+}
+
+func (d *Dispatcher) replace(plan *Plan) (queue.Priority, bool) {
 	d.mu.Lock()
+	defer d.mu.Unlock()
 	old := d.plans[plan.Ref]
 	var before map[string]Target
 	if old != nil {
@@ -138,10 +145,7 @@ func (d *Dispatcher) Set(plan *Plan) {
 	if changed {
 		d.plans[plan.Ref] = plan
 	}
-	d.mu.Unlock()
-	if changed {
-		d.notify(Notice{Ref: plan.Ref, Priority: priority})
-	}
+	return priority, changed
 }
 
 // Forget drops a template's plan and leaves its copies as they are.

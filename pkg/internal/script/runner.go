@@ -32,7 +32,8 @@ const (
 	longestMessage = 8 << 20
 
 	workers = 2
-	// coolOff is how long a script that broke a limit fails at once, so that its objects do not keep others waiting.
+	// coolOff is how long a script that broke a limit for two objects running fails at once, so that they do not keep
+	// others waiting.
 	coolOff = 10 * time.Second
 	// remembered is how long a result is reused for the same arguments.
 	remembered = 30 * time.Second
@@ -84,11 +85,8 @@ func (r *Runner) Call(source, function string, arguments ...any) ([]any, error) 
 		turn.Lock()
 		if known, found = r.answers.Get(script); !found {
 			answer := r.ask(request{source, function, encoded})
-			if known = answer; answer.Exhausted {
-				r.answers.Add(script, answer, coolOff)
-			} else if len(answer.Results) < 32<<10 {
-				r.answers.Add(call, answer, remembered)
-			}
+			known = answer
+			r.remember(script, call, answer)
 		}
 		turn.Unlock()
 	}
@@ -98,6 +96,25 @@ func (r *Runner) Call(source, function string, arguments ...any) ([]any, error) 
 	}
 	var results []any
 	return results, utiljson.Unmarshal(answer.Results, &results)
+}
+
+type digest = [sha256.Size]byte
+
+// offence is the key of a script's last call, if that broke a limit.
+type offence digest
+
+func (r *Runner) remember(script, call digest, answer response) {
+	if len(answer.Results) < 32<<10 {
+		r.answers.Add(call, answer, remembered)
+	}
+	if !answer.Exhausted {
+		r.answers.Remove(offence(script))
+		return
+	}
+	if last, offended := r.answers.Get(offence(script)); offended && last != call {
+		r.answers.Add(script, answer, coolOff)
+	}
+	r.answers.Add(offence(script), call, remembered)
 }
 
 func (r *Runner) ask(q request) response {

@@ -58,6 +58,19 @@ func TestBadScriptFailsAlone(t *testing.T) {
 	}
 }
 
+func TestOneObjectDoesNotBarAScript(t *testing.T) {
+	runner := NewRunner(t.Context())
+	const source = `function F(n) local s = "x"; while n < 0 do s = s .. s end; return n end`
+	for i, step := range []struct {
+		argument int
+		fails    bool
+	}{{-1, true}, {-1, true}, {1, false}, {-2, true}, {-3, true}, {2, true}} {
+		if _, err := runner.Call(source, "F", step.argument); (err != nil) != step.fails {
+			t.Errorf("call %d, with %d: got %v", i, step.argument, err)
+		}
+	}
+}
+
 func TestSettle(t *testing.T) {
 	input := build.Object("{a: [], b: {}, items: [{c: [x]}, {c: []}]}").Object
 	result := build.Object("{a: {}, b: {}, new: {}, items: [{c: {}, d: {}}, {}]}").Object

@@ -85,7 +85,7 @@ func (p *pass) bind(ctx context.Context) error {
 			return err
 		}
 	}
-	p.followParents(b, parents, governed)
+	p.followParents(ctx, b, parents, governed)
 	p.noteDepartures(b, held)
 
 	plan, err := p.plan(ctx, b)

@@ -200,9 +200,49 @@ func dependedByLabel(parent *bindings.Binding) string {
 	return workv1alpha2.DependedByLabelPrefix + strings.Map(func(digit rune) rune { return rune("456789bcdf"[digit-'0']) }, fmt.Sprint(hash.Sum32()))
 }
 
+// sibling is the cached binding of that name in the template's namespace, or nil.
+func (p *pass) sibling(ctx context.Context, name string) *bindings.Binding {
+	b := &bindings.Binding{}
+	if p.cache.Get(ctx, client.ObjectKey{Namespace: p.ref.Namespace, Name: name}, b) != nil {
+		return nil
+	}
+	return b
+}
+
+// deleted tells a former parent that is going from one that no longer names the template.
+func (p *pass) deleted(ctx context.Context, parent string) bool {
+	b := p.sibling(ctx, parent)
+	if b == nil || b.DeletionTimestamp != nil {
+		return true
+	}
+	objects, _ := p.objectsOf(ctx, bindings.Ref(b)) // in doubt, the copies stay
+	return len(objects) == 0 || objects[0].GetDeletionTimestamp() != nil
+}
+
+// demanded are the clusters in which a parent needs the template. Objects that depend on each other would keep each other
+// everywhere for ever, so in a cycle only the clusters count that one of the others was itself placed in.
+func (p *pass) demanded(ctx context.Context, b, parent *bindings.Binding) sets.Set[string] {
+	own, seen := sets.New[string](), sets.New(parent.Name)
+	for ancestors := []*bindings.Binding{parent}; len(ancestors) > 0; ancestors = ancestors[1:] {
+		own = own.Union(placedIn(ancestors[0], bindings.ReadRecord(ancestors[0])))
+		for _, next := range ancestors[0].Spec.RequiredBy {
+			if !seen.Has(next.Name) && next.Name != b.Name {
+				if ancestor := p.sibling(ctx, next.Name); ancestor != nil {
+					ancestors = append(ancestors, ancestor)
+				}
+			}
+			seen.Insert(next.Name)
+		}
+	}
+	if seen.Has(b.Name) {
+		return own
+	}
+	return holders(parent)
+}
+
 // followParents gives the binding every cluster in which a parent may have a copy, so that it leaves after them. Unless
 // it is governed by a policy of its own, it also takes their settings.
-func (p *pass) followParents(b *bindings.Binding, parents []bindings.Binding, governed bool) {
+func (p *pass) followParents(ctx context.Context, b *bindings.Binding, parents []bindings.Binding, governed bool) {
 	before, preserved := b.Spec.RequiredBy, ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false)
 	maps.DeleteFunc(b.Labels, func(key, _ string) bool { return strings.HasPrefix(key, workv1alpha2.DependedByLabelPrefix) })
 	b.Spec.RequiredBy = nil
@@ -210,7 +250,7 @@ func (p *pass) followParents(b *bindings.Binding, parents []bindings.Binding, go
 	for i := range parents {
 		parent := &parents[i]
 		snapshot := workv1alpha2.BindingSnapshot{Namespace: parent.Namespace, Name: parent.Name}
-		for _, cluster := range slices.DeleteFunc(sets.List(holders(parent)), func(name string) bool { return !p.fleet.isMember(name) }) {
+		for _, cluster := range slices.DeleteFunc(sets.List(p.demanded(ctx, b, parent)), func(name string) bool { return !p.fleet.isMember(name) }) {
 			snapshot.Clusters = append(snapshot.Clusters, workv1alpha2.TargetCluster{Name: cluster})
 		}
 		b.Spec.RequiredBy = append(b.Spec.RequiredBy, snapshot)
@@ -224,7 +264,8 @@ func (p *pass) followParents(b *bindings.Binding, parents []bindings.Binding, go
 	}
 	// A workload that was left running when it was deleted needs what it depended on.
 	for _, was := range before {
-		if preserved && !slices.ContainsFunc(b.Spec.RequiredBy, func(now workv1alpha2.BindingSnapshot) bool { return now.Name == was.Name }) {
+		if preserved && !slices.ContainsFunc(b.Spec.RequiredBy, func(now workv1alpha2.BindingSnapshot) bool { return now.Name == was.Name }) &&
+			p.deleted(ctx, was.Name) {
 			for _, target := range was.Clusters {
 				p.record.Released = append(p.record.Released, target.Name)
 			}

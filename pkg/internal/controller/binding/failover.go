@@ -2,6 +2,7 @@ package binding
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/conditions"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/failover"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
@@ -87,6 +89,9 @@ func (p *pass) dueEvictions(b *bindings.Binding) (due []failover.Task) {
 				continue
 			}
 		}
+		if p.partFinished(target.Name) {
+			continue
+		}
 		if task, err := failover.Evict(b, target, taint, p.now); err != nil {
 			p.cannotEvict(b, target.Name, err.Error())
 		} else {
@@ -123,7 +128,7 @@ func (p *pass) cannotEvict(b *bindings.Binding, cluster, why string) {
 }
 
 // evict begins the tasks that are due, if the workload has somewhere to go and it is its turn.
-func (p *pass) evict(b *bindings.Binding, in placement.Input, due []failover.Task, decide decider) (d placement.Decision, decided bool) {
+func (p *pass) evict(ctx context.Context, b *bindings.Binding, in placement.Input, due []failover.Task, decide decider) (d placement.Decision, decided bool) {
 	if len(due) == 0 {
 		return d, false
 	}
@@ -138,9 +143,19 @@ func (p *pass) evict(b *bindings.Binding, in placement.Input, due []failover.Tas
 		leaving, directly = append(leaving, task.FromCluster), directly || task.PurgeMode == policyv1alpha1.PurgeDirectly
 	}
 	in.Current, in.Evicting, in.Strict = without(in.Current, leaving), slices.Concat(in.Evicting, leaving), true
-	d = decide(in)
-	if directly && d.Failure == nil && len(d.Clusters) == len(in.Current) && !p.replacement(b, in.Current).Running {
-		d.Failure = &placement.Failure{Message: "no other copy is running, and no new cluster fits"}
+	var refuges []string
+	if d = decide(in); d.Failure != nil {
+		if refuges = p.refuges(b, due); len(refuges) > 0 {
+			isRefuge := func(name string) bool { return slices.Contains(refuges, name) }
+			in.Evicting, in.Caps = slices.DeleteFunc(in.Evicting, isRefuge), maps.Clone(in.Caps)
+			maps.DeleteFunc(in.Caps, func(name string, _ int32) bool { return isRefuge(name) })
+			d = decide(in)
+		}
+	}
+	if directly && d.Failure == nil && !p.replacement(b, in.Current).Running {
+		if obstacle := p.obstacle(ctx, b, without(d.Clusters, namesOf(in.Current))); obstacle != "" {
+			d.Failure = &placement.Failure{Message: "no other copy is running, and " + obstacle}
+		}
 	}
 	if d.Failure != nil {
 		p.cannotEvict(b, strings.Join(leaving, ", "), d.Failure.Message)
@@ -150,6 +165,12 @@ func (p *pass) evict(b *bindings.Binding, in placement.Input, due []failover.Tas
 		p.remarks = append(p.remarks, "it waits for its turn to fail over")
 		p.wakeAt(turn)
 		return d, false
+	}
+	for _, name := range namesOf(d.Clusters) {
+		if slices.Contains(refuges, name) {
+			delete(p.record.Displaced, name)
+			b.Spec.GracefulEvictionTasks = slices.DeleteFunc(b.Spec.GracefulEvictionTasks, func(task failover.Task) bool { return task.FromCluster == name })
+		}
 	}
 	b.Spec.GracefulEvictionTasks = append(b.Spec.GracefulEvictionTasks, due...)
 	for _, task := range due {
@@ -164,15 +185,56 @@ func (p *pass) evict(b *bindings.Binding, in placement.Input, due []failover.Tas
 	return d, true
 }
 
+// refuges are the clusters that the workload left and may go back to early, if nothing else fits. It does not go back and
+// forth between clusters in which it is unhealthy.
+func (p *pass) refuges(b *bindings.Binding, due []failover.Task) (names []string) {
+	for name, lost := range p.record.Displaced {
+		forced := slices.ContainsFunc(due, func(task failover.Task) bool { return task.Reason == workv1alpha2.EvictionTaintUntolerated })
+		leaving := slices.ContainsFunc(due, func(task failover.Task) bool { return task.FromCluster == name })
+		bound := slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(task failover.Task) bool {
+			return task.FromCluster == name && (!lost.Tainted || task.PurgeMode != policyv1alpha1.PurgeGracefully)
+		})
+		if (lost.Tainted || forced) && !leaving && !bound && p.welcomes(b, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// welcomes says whether a cluster would take the workload, with no taint that drives it out later.
+func (p *pass) welcomes(b *bindings.Binding, name string) bool {
+	tolerations := b.Spec.Placement.ClusterTolerations
+	_, taint := failover.TaintDeadline(p.fleet[name], tolerations, p.now)
+	return taint == nil && placement.Admits(p.fleet[name], tolerations)
+}
+
+// obstacle returns why none of some new clusters would get a copy, or nothing if one would.
+func (p *pass) obstacle(ctx context.Context, b *bindings.Binding, receivers []workv1alpha2.TargetCluster) string {
+	r, err := p.newRenderer(ctx, p.source(b))
+	if err != nil {
+		return err.Error()
+	}
+	obstacle := "no new cluster fits"
+	for _, target := range receivers {
+		why := suspension(b, target.Name)
+		if _, err := r.render(target.Name, target.Replicas); err != nil {
+			why = conditions.Shorten(err.Error())
+		}
+		if why == "" {
+			return ""
+		}
+		obstacle = target.Name + " would get none: " + why
+	}
+	return obstacle
+}
+
 // bringBack forgets the displacements whose clusters have been well for long enough. If the policy asks for a return, it
 // places afresh.
 func (p *pass) bringBack(b *bindings.Binding, in placement.Input, decide decider) (d placement.Decision, decided bool) {
 	returnAfter := ptr.Deref(in.Placement.ReplicaScheduling, policyv1alpha1.ReplicaSchedulingStrategy{}).ReturnAfterSeconds
 	for name, lost := range p.record.Displaced {
-		cluster := p.fleet[name]
-		_, taint := failover.TaintDeadline(cluster, in.Placement.ClusterTolerations, p.now)
-		well := taint == nil && placement.Admits(cluster, in.Placement.ClusterTolerations) && !slices.Contains(in.Evicting, name)
-		if well && !lost.Tainted && in.Free(cluster) < lost.Replicas {
+		well := p.welcomes(b, name) && !slices.Contains(in.Evicting, name)
+		if well && !lost.Tainted && in.Free(p.fleet[name]) < lost.Replicas {
 			well = false
 			p.wakeAt(p.now.Add(retryEvery))
 		}

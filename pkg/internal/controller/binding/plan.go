@@ -100,7 +100,7 @@ func (p *pass) plan(ctx context.Context, b *bindings.Binding) (*dispatch.Plan, e
 		}
 		switch target.Manifest, err = r.render(cluster, count); {
 		case p.broken:
-			target.Manifest, target.Shown = nil, dispatch.Failed
+			target.Manifest, target.Shown, target.Why = nil, dispatch.Failed, p.frozen
 		case err != nil:
 			target.Why, target.Shown = conditions.Shorten(err.Error()), dispatch.Failed
 		default:

@@ -55,15 +55,16 @@ func annotate(b *bindings.Binding, key, value string) {
 
 // present are the clusters that are meant to have a copy, if only for a while longer.
 func present(b *bindings.Binding, record bindings.Record) sets.Set[string] {
-	names := sets.New(bindings.Evicting(b)...)
-	for _, target := range b.Spec.Clusters {
-		names.Insert(target.Name)
-	}
+	names := placedIn(b, record)
 	for _, parent := range b.Spec.RequiredBy {
-		for _, target := range parent.Clusters {
-			names.Insert(target.Name)
-		}
+		names.Insert(namesOf(parent.Clusters)...)
 	}
+	return names
+}
+
+// placedIn are those that are present in their own right, and not for a parent.
+func placedIn(b *bindings.Binding, record bindings.Record) sets.Set[string] {
+	names := sets.New(bindings.Evicting(b)...).Insert(namesOf(b.Spec.Clusters)...)
 	if record.Move != nil {
 		names = names.Union(sets.KeySet(record.Move.Counts))
 	}

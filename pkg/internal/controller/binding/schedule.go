@@ -16,6 +16,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/capacity"
+	"github.com/tideway-io/tideway/pkg/internal/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
 	"github.com/tideway-io/tideway/pkg/internal/render"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
@@ -48,8 +49,8 @@ func (p *pass) schedule(ctx context.Context, b *bindings.Binding) (*placement.De
 	in.Free = func(cluster *clusterv1alpha1.Cluster) int32 {
 		return capacity.Free(cluster, request, p.room.ledger.Reserved(cluster.Name, p.now))
 	}
-	decide := func(in placement.Input) placement.Decision { return judge(in, p.pinJob(in, placement.Place(in))) }
-	decision, decided := p.evict(b, in, due, decide)
+	decide := func(in placement.Input) placement.Decision { return judge(in, p.fitJob(in, placement.Place(in))) }
+	decision, decided := p.evict(ctx, b, in, due, decide)
 	if !decided {
 		decision, decided = p.spill(b, in, spills, decide)
 	}
@@ -94,6 +95,13 @@ func stamp(t *metav1.Time) string { return t.UTC().Format(time.RFC3339) }
 
 func without(targets []workv1alpha2.TargetCluster, names []string) []workv1alpha2.TargetCluster {
 	return slices.DeleteFunc(slices.Clone(targets), func(target workv1alpha2.TargetCluster) bool { return slices.Contains(names, target.Name) })
+}
+
+func namesOf(targets []workv1alpha2.TargetCluster) (names []string) {
+	for _, target := range targets {
+		names = append(names, target.Name)
+	}
+	return names
 }
 
 // groups are nil for a template that is in none.
@@ -147,7 +155,7 @@ func (p *pass) accept(b *bindings.Binding, in placement.Input, d placement.Decis
 	placed := func(cluster string) bool { return len(without(d.Clusters, []string{cluster})) < len(d.Clusters) }
 	maps.DeleteFunc(p.record.Labels, func(cluster string, _ map[string]string) bool { return !placed(cluster) })
 	maps.DeleteFunc(p.record.Unhealthy, func(cluster string, _ time.Time) bool { return !placed(cluster) })
-	if p.size.Replicas != nil && p.kind.ReplicasPath != nil {
+	if p.size.Replicas != nil && (p.kind.ReplicasPath != nil || p.rules.Has(interpreter.GetReplicas)) {
 		var following bool
 		p.record.Move = placement.Continue(p.record.Move, before, d.Clusters, func(cluster string) placement.Readiness {
 			if !following {
@@ -183,44 +191,13 @@ func (p *pass) readiness(b *bindings.Binding, cluster string) placement.Readines
 		return placement.Readiness{Unheard: true}
 	case report.Copy == nil:
 		return placement.Readiness{}
+	case p.kind.ReplicasPath == nil && p.rules.Has(interpreter.GetReplicas):
+		// Only a script knows the count, so a copy is ready whole or not at all.
+		if p.health(cluster) == workv1alpha2.ResourceHealthy {
+			return placement.Readiness{Ready: p.previous.Targets[cluster].Share}
+		}
+		return placement.Readiness{Unheard: !report.Fresh}
 	}
 	ready, _ := report.Copy.Ready(p.kind)
 	return placement.Readiness{Ready: ready}
-}
-
-// pinned says whether a decision would change the completions of a Job's copy that exists, which its member refuses.
-func (p *pass) pinned(d placement.Decision) bool {
-	if p.size.Completions == nil || p.record.Completions == nil || replicas.Sum(p.record.Completions) != *p.size.Completions {
-		return false
-	}
-	for cluster, part := range placement.Apportion(*p.size.Completions, d.Clusters, p.template.GetUID()) {
-		if has, exists := p.record.Completions[cluster]; exists && has != part {
-			return true
-		}
-	}
-	return false
-}
-
-// pinJob keeps such a Job in its clusters, and divides only its parallelism anew.
-func (p *pass) pinJob(in placement.Input, d placement.Decision) placement.Decision {
-	if d.Failure != nil || !p.pinned(d) {
-		return d
-	}
-	const why = "a Job whose completions are divided stays in the clusters where it began"
-	same := slices.EqualFunc(d.Clusters, in.Current, func(a, b workv1alpha2.TargetCluster) bool { return a.Name == b.Name })
-	if d.Clusters = slices.Clone(in.Current); len(in.Evicting) > 0 {
-		d.Failure = &placement.Failure{Reason: workv1alpha2.ReasonSchedulerError, Message: why}
-	} else if !same {
-		d.Remark = why
-	}
-	if placement.Total(d.Clusters) != int64(*in.Replicas) {
-		for i := range d.Clusters {
-			d.Clusters[i].Replicas = p.record.Completions[d.Clusters[i].Name]
-		}
-		parallelism := placement.Apportion(*in.Replicas, d.Clusters, in.UID)
-		for i := range d.Clusters {
-			d.Clusters[i].Replicas = parallelism[d.Clusters[i].Name]
-		}
-	}
-	return d
 }

@@ -115,7 +115,10 @@ func (p *pass) read(ctx context.Context, ref templates.Ref) (t *target, err erro
 		return nil, err
 	}
 	instance := replicas.InstanceOf(t.object, t.kind.ReplicasPath)
-	t.limits, t.record = windows.Resolve(p.stored, t.object), replicas.ReadRecord(t.object.GetAnnotations()).Reconcile(instance)
+	t.limits, t.record = windows.Resolve(p.stored, t.object), replicas.ReadRecord(t.object.GetAnnotations())
+	if p.Dispatcher == nil {
+		t.record = t.record.Reconcile(instance)
+	}
 	if t.count = instance.Count; t.count != nil {
 		if t.base = t.count; t.record.Stands(*t.count) {
 			t.base = cmp.Or(t.record.Base, t.count)

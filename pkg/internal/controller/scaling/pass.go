@@ -153,7 +153,10 @@ func (p *pass) load(ctx context.Context) {
 	if p.target == nil || len(p.in.Due) == 0 && len(p.autoscalers) == 0 && p.agreement == nil && !p.concerned {
 		return
 	}
-	p.in.Record = p.target.record()
+	// A template that sleeps on a hub has no hold to check its record against: holds are where the pods are.
+	if p.in.Record = p.target.record(); p.Dispatcher == nil {
+		p.in.Record = p.in.Record.Reconcile(p.target.instance())
+	}
 	if p.in.Live, p.failure = p.target.values(ctx); p.failure != nil {
 		p.target = nil
 	}

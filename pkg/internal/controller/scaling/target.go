@@ -93,9 +93,7 @@ func (t *target) instance() replicas.Instance {
 	return replicas.InstanceOf(t.object, t.kind.ReplicasPath)
 }
 
-func (t *target) record() replicas.Record {
-	return replicas.ReadRecord(t.object.GetAnnotations()).Reconcile(t.instance())
-}
+func (t *target) record() replicas.Record { return replicas.ReadRecord(t.object.GetAnnotations()) }
 
 func (t *target) values(ctx context.Context) (replicas.Values, error) {
 	if t.keepsRecord() {

@@ -30,7 +30,7 @@ func (s scope) standalone(c *cluster) (kill func()) {
 		}
 	})
 	s.await(c, "serviceaccounts/default", "{.metadata.name}", "default")
-	for _, crd := range []string{"cronfederatedhpas", "federatedhpas", "cronhpas", "replicatemplates", "watchdogs"} {
+	for _, crd := range []string{"cronfederatedhpas", "federatedhpas", "cronhpas", "replicatemplates", "watchdogs", "scalingplans", "calendars"} {
 		s.await(c, "customresourcedefinitions.apiextensions.k8s.io/"+crd+"."+groups[crd], condition("Established", "status"), "True")
 	}
 	return kill
@@ -60,6 +60,7 @@ func TestStandalone(t *testing.T) {
 	s.await(member3, "deployments/busy", replicas, "3")
 	s.awaitEvent(member3, "FailedGetScale: *does not exist*")
 	contains(t, must(t)(s.why(member3, "deploy/api")), "3 to 4, from HorizontalPodAutoscaler api", "maxReplicas 4 was set by rule up")
+	planBoundsANativeHPA(s, member3)
 
 	// Two entries fall due in an outage, beside one that cannot be read. The latest wins, though it is not listed first.
 	kill()

@@ -111,7 +111,8 @@ func (e event) length(start time.Time) (time.Duration, error) {
 		return end.Sub(start), err
 	} else if text = e.first("DURATION"); text != "" {
 		length, err := model.ParseDuration(strings.NewReplacer("+", "", "p", "", "t", "").Replace(strings.ToLower(text)))
-		if err != nil {
+		// Before the T, an M would be months, which the format does not have.
+		if date, _, _ := strings.Cut(strings.ToUpper(text), "T"); err != nil || strings.Contains(date, "M") {
 			err = fmt.Errorf("DURATION %.30q is none such as P1D", text)
 		}
 		return time.Duration(length), err
@@ -165,7 +166,7 @@ func (e event) addTo(days sets.Set[time.Time], from, until time.Time) error {
 }
 
 func repeat(starts []time.Time, text string, start, from, until time.Time) ([]time.Time, error) {
-	options, err := rrule.StrToROption(strings.ToUpper(text))
+	options, err := rrule.StrToROption(strings.ToUpper(strings.TrimSuffix(text, ";")))
 	if err != nil {
 		return nil, err
 	} else if options.Freq > rrule.DAILY {

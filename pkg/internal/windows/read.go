@@ -142,7 +142,7 @@ func readWindow(plan *Plan, i int, zone *time.Location) (w window, problems fiel
 	var err error
 	switch once := spec.From != nil && spec.Until != nil; {
 	case once && spec.Start+spec.End+spec.Duration == "":
-		if !spec.From.Before(spec.Until) {
+		if w.from, w.until = wholeSecond(spec.From.Time), wholeSecond(spec.Until.Time); !w.from.Before(w.until) {
 			invalid("until", errors.New("it must be later than from"))
 		}
 	case spec.Start == "" || spec.From != nil || spec.Until != nil || (spec.End == "") == (spec.Duration == ""):
@@ -161,7 +161,9 @@ func readWindow(plan *Plan, i int, zone *time.Location) (w window, problems fiel
 	}
 
 	least, most := ptr.Deref(spec.MinReplicas, 0), ptr.Deref(spec.MaxReplicas, math.MaxInt32)
-	if least < 0 || least > most || spec.Sleep && (spec.MinReplicas != nil || spec.MaxReplicas != nil) {
+	if most < 0 {
+		invalid("maxReplicas", errors.New("it must be 0 or more"))
+	} else if least < 0 || least > most || spec.Sleep && (spec.MinReplicas != nil || spec.MaxReplicas != nil) {
 		invalid("minReplicas", errors.New("it must be from 0 to maxReplicas, and a window that sleeps has neither"))
 	}
 	if LeadsByItself(*spec) {
@@ -178,7 +180,11 @@ func readWindow(plan *Plan, i int, zone *time.Location) (w window, problems fiel
 
 // checkTimes looks at all time and not only at what is to come, so that a window that is over spoils no plan.
 func (w window) checkTimes(path *field.Path) field.ErrorList {
-	first := w.nextStart(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC))
+	since := time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+	if w.start == nil {
+		since = w.from.Add(-time.Second)
+	}
+	first := w.nextStart(since)
 	if first.IsZero() {
 		return field.ErrorList{field.Invalid(path, field.OmitValueType{}, "it can never open, since each of its starts is excepted or none exists")}
 	}

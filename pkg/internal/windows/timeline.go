@@ -124,7 +124,9 @@ func raise(a, b replicas.Limit) replicas.Limit {
 
 // At returns the bounds at a time. early is true if a lead time has raised them.
 func (t Timeline) At(at time.Time) (limit replicas.Limit, early bool) {
-	at = at.Truncate(time.Second)
+	if at = at.Truncate(time.Second); t.paused(at) {
+		return limit, false
+	}
 	plain := t.winner(at)
 	limit = plain
 	for _, w := range t.windows {
@@ -153,7 +155,7 @@ func (t Timeline) Edge(after time.Time) (first time.Time) {
 	if t.plan.Spec.Suspend {
 		return first
 	}
-	consider(ptr.Deref(t.plan.Spec.PausedUntil, metav1.Time{}).UTC())
+	consider(wholeSecond(ptr.Deref(t.plan.Spec.PausedUntil, metav1.Time{}).Time))
 	for _, w := range t.windows {
 		_, edge := w.at(after)
 		if consider(edge); w.lead > 0 {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -120,6 +121,11 @@ func (o Objects) check() error {
 		for _, problem := range windows.Check(&o.Plans[i], o.Calendars) {
 			errs = append(errs, fmt.Errorf("ScalingPlan %s: %w", o.Plans[i].Name, problem))
 		}
+		for j, target := range o.Plans[i].Spec.Targets {
+			if targets.HasBounds(windows.KindOf(target)) {
+				errs = append(errs, fmt.Errorf("ScalingPlan %s: spec.targets[%d]: a %s has no count to bound; name its workload, and it follows", o.Plans[i].Name, j, target.Kind))
+			}
+		}
 	}
 	for _, object := range o.Crons {
 		for i := range object.Spec.Rules {
@@ -134,7 +140,7 @@ func (o Objects) check() error {
 // subjects are the workloads, with a stand-in for each that is only named or selected.
 func (o Objects) subjects(notes *[]string) []Workload {
 	all := slices.Clone(o.Workloads)
-	assume := func(ref templates.Ref) {
+	assume := func(ref templates.Ref, labels map[string]string) {
 		if targets.HasBounds(ref.GroupKind) {
 			if i := slices.IndexFunc(o.Autoscalers, func(a Autoscaler) bool { return a.Ref == ref }); i >= 0 {
 				ref = o.Autoscalers[i].Target
@@ -144,26 +150,39 @@ func (o Objects) subjects(notes *[]string) []Workload {
 			}
 		}
 		if !slices.ContainsFunc(all, func(w Workload) bool { return w.Ref == ref }) {
-			all, *notes = append(all, Workload{Ref: ref, Base: 1}), append(*notes, ref.String()+" was not found, and is taken to have 1 replica of its own")
+			all, *notes = append(all, Workload{Ref: ref, Labels: labels, Base: 1}), append(*notes, ref.String()+" was not found, and is taken to have 1 replica of its own")
 		}
 	}
 	for _, object := range o.Crons {
-		assume(targets.Of(object))
+		assume(targets.Of(object), nil)
 	}
 	for _, plan := range o.Plans {
 		for _, target := range plan.Spec.Targets {
 			ref, one := templates.Ref{GroupKind: windows.KindOf(target), Namespace: plan.Namespace, Name: target.Name}, plan
 			if one.Spec.Targets = []scalingv1alpha1.Target{target}; target.Name != "" {
-				assume(ref)
+				assume(ref, nil)
 			} else if !slices.ContainsFunc(all, func(w Workload) bool { return windows.Selects(&one, w.Ref, w.Labels) != nil }) {
 				ref.Name = "(" + metav1.FormatLabelSelector(target.Selector) + ")"
-				assume(ref)
-				all[len(all)-1].Labels = target.Selector.MatchLabels
+				assume(ref, labelsFor(target.Selector))
 			}
 		}
 	}
 	slices.SortFunc(all, func(a, b Workload) int { return cmp.Compare(a.Ref.String(), b.Ref.String()) })
 	return all
+}
+
+// labelsFor makes up labels that a valid selector matches.
+func labelsFor(selector *metav1.LabelSelector) map[string]string {
+	labels := map[string]string{}
+	for _, term := range selector.MatchExpressions {
+		if term.Operator == metav1.LabelSelectorOpIn {
+			labels[term.Key] = term.Values[0]
+		} else if term.Operator == metav1.LabelSelectorOpExists {
+			labels[term.Key] = cmp.Or(labels[term.Key], "any")
+		}
+	}
+	maps.Copy(labels, selector.MatchLabels)
+	return labels
 }
 
 // Only keeps one workload, or those of one plan, rule or autoscaler. kind may be a plural or a short form.

@@ -64,13 +64,14 @@ func (s Series) count(c Change) string {
 // chart draws in each column the highest count of its time: solid up to the minimum, and shaded for an autoscaler's room.
 func (s Series) chart(from, until time.Time) string {
 	var columns [chartWidth]Change
-	width := until.Sub(from).Seconds() / chartWidth
+	// Dividing last keeps a change that is on a column's border out of the column before it.
+	place := func(t time.Time) float64 { return t.Sub(from).Seconds() * chartWidth / until.Sub(from).Seconds() }
 	for i, c := range s.Changes {
 		end := until
 		if i+1 < len(s.Changes) {
 			end = s.Changes[i+1].At
 		}
-		for x := int(c.At.Sub(from).Seconds() / width); x < chartWidth && float64(x) < end.Sub(from).Seconds()/width; x++ {
+		for x := int(place(c.At)); x < chartWidth && float64(x) < place(end); x++ {
 			columns[x].Min, columns[x].Max = max(columns[x].Min, c.Min), max(columns[x].Max, c.Max)
 		}
 	}

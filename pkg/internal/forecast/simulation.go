@@ -25,6 +25,8 @@ type simulation struct {
 	// overruled is true if a FederatedHPA has its count.
 	overruled bool
 	rules     []rule
+	// record has the last firing for each of the bounds.
+	record replicas.Record
 	// plans are best first, and local has their perCluster windows by cluster.
 	plans []windows.Timeline
 	local map[string][]windows.Timeline
@@ -34,6 +36,8 @@ type rule struct {
 	schedule *cron.Schedule
 	// firing is the next. It is not due if there is none.
 	firing replicas.Firing
+	// refused is when a firing was due that contradicts the other bound. It acts once it fits.
+	refused time.Time
 }
 
 func (o Objects) simulation(w Workload, now, from time.Time) (*simulation, error) {
@@ -57,7 +61,7 @@ func (o Objects) simulation(w Workload, now, from time.Time) (*simulation, error
 			if history := object.Status.ExecutionHistories; schedule.Relative() && i < len(history) && history[i].NextExecutionTime != nil && history[i].NextExecutionTime.After(now) {
 				firing.Due = history[i].NextExecutionTime.UTC()
 			}
-			s.rules = append(s.rules, rule{schedule, firing})
+			s.rules = append(s.rules, rule{schedule: schedule, firing: firing})
 		}
 	}
 
@@ -91,21 +95,25 @@ func (o Objects) simulation(w Workload, now, from time.Time) (*simulation, error
 
 // fire carries out the rules that are due by a time, and names the last that had an effect.
 func (s *simulation) fire(at time.Time) (why string) {
-	counts, bounds := replicas.Input{Live: replicas.Values{replicas.Count: s.Base}, Now: at}, replicas.Input{Live: s.bounds, Now: at}
+	counts, bounds := replicas.Input{Live: replicas.Values{replicas.Count: s.Base}, Now: at}, replicas.Input{Live: s.bounds, Record: s.record, Now: at}
+	var bounding []*rule
 	for i := range s.rules {
 		r := &s.rules[i]
-		if r.firing.Due.IsZero() || r.firing.Due.After(at) {
+		firing := r.firing
+		if firing.Due, r.refused = r.refused, (time.Time{}); !r.firing.Due.IsZero() && !r.firing.Due.After(at) {
+			firing.Due = r.schedule.Latest(r.firing.Due, at)
+			r.firing.Due = r.schedule.Next(firing.Due)
+		}
+		if firing.Due.IsZero() {
 			continue
 		}
-		r.firing.Due = r.schedule.Latest(r.firing.Due, at)
-		if _, counted := r.firing.Sets[replicas.Count]; !counted {
-			bounds.Due = append(bounds.Due, r.firing)
+		if _, counted := firing.Sets[replicas.Count]; !counted {
+			bounds.Due, bounding = append(bounds.Due, firing), append(bounding, r)
 		} else if !s.overruled || s.Base == 0 {
-			counts.Due = append(counts.Due, r.firing)
+			counts.Due = append(counts.Due, firing)
 		}
-		r.firing.Due = r.schedule.Next(r.firing.Due)
 	}
-	for _, in := range []replicas.Input{counts, bounds} {
+	decide := func(in replicas.Input) replicas.Decision {
 		d := replicas.Decide(in)
 		for i, outcome := range d.Outcomes {
 			if firing := in.Due[i]; outcome.Changed {
@@ -113,8 +121,16 @@ func (s *simulation) fire(at time.Time) (why string) {
 			}
 		}
 		maps.Copy(in.Live, d.Write)
+		return d
 	}
-	s.Base = counts.Live[replicas.Count]
+	decide(counts)
+	d := decide(bounds)
+	for i, outcome := range d.Outcomes {
+		if outcome.Verdict == replicas.Refused {
+			bounding[i].refused = bounds.Due[i].Due
+		}
+	}
+	s.Base, s.record = counts.Live[replicas.Count], d.Record
 	return why
 }
 
@@ -146,7 +162,8 @@ func (s *simulation) run(from, until time.Time) (Series, error) {
 	for at, steps := from, 0; at.Before(until); steps++ {
 		fired := s.fire(at)
 		limit, why, edge := limitAt(s.plans, at)
-		if s.Ref.GroupKind == windows.CronJobKind {
+		// A HorizontalPodAutoscaler gets the bounds in place of its workload, and leaves one that is at zero alone.
+		if s.Ref.GroupKind == windows.CronJobKind || s.bounds != nil && !s.overruled && s.Base == 0 {
 			limit = limit.Asleep()
 		}
 		change := Change{At: at, Min: limit.Clamp(s.Base), Max: limit.Clamp(s.Base), Why: why}

@@ -193,6 +193,7 @@ func TestPlanFollowsTheSun(t *testing.T) {
 	s.awaitEach(web, settledAt, "4 4", "1 1", "1 1")
 	s.inOrder("lunch", noon, traces[0].reached("web", 4))
 	s.await(hub, shopPlan, "{.status.openWindows[*]}", "lunch in member1")
+	s.await(hub, shopPlan, "{.status.targets[0].timeToReady}", "*s")
 	s.awaitWhy(hub, web, "at least 4 in member1, by window lunch of ScalingPlan shop")
 	s.apply(hub, lunchIn(1, noon))
 	s.awaitEach(web, settledAt, "1 1", "4 4", "1 1")

@@ -210,27 +210,44 @@ func (p *pass) progress(ctx context.Context, t *target, cluster string) (progres
 
 // growth is what is remembered to time a target's increases.
 type growth struct {
-	count int32
+	size  int64
 	since time.Time
+	// took is the latest result, which the status may not have been written with yet.
+	took *metav1.Duration
+}
+
+// size rises with every increase of a target, also with one in a single member. It is not known without pods to time.
+func (p *pass) size(t *target) (size int64, known bool) {
+	if size = int64(ptr.Deref(t.count, 0)); t.count == nil || p.Dispatcher == nil {
+		return size, t.count != nil
+	}
+	plan, _ := p.Dispatcher.Reports(t.ref)
+	if plan == nil {
+		return 0, false
+	}
+	for _, order := range plan.Targets {
+		size += int64(order.Window.Clamp(order.Share))
+	}
+	return size, true
 }
 
 // timeToReady returns what to report, given what was. It falls by at most half at a time, since a small increase may be
 // much quicker than the one that a window brings.
 func (p *pass) timeToReady(ctx context.Context, t *target, was *metav1.Duration) *metav1.Duration {
-	g := p.growth[t.ref]
-	if g == nil || t.count == nil {
-		p.growth[t.ref] = &growth{count: ptr.Deref(t.count, 0)}
+	size, known := p.size(t)
+	if !known {
 		return was
 	}
-	if *t.count > g.count && g.since.IsZero() {
+	g := cmp.Or(p.growth[t.ref], &growth{size: size, took: was})
+	p.growth[t.ref] = g
+	if size > g.size && g.since.IsZero() {
 		g.since = p.now
-	} else if *t.count < g.count {
+	} else if size < g.size {
 		g.since = time.Time{}
 	}
-	if g.count = *t.count; g.since.IsZero() || p.progress(ctx, t, "").Growing != "" {
-		return was
+	if g.size = size; !g.since.IsZero() && p.progress(ctx, t, "").Growing == "" {
+		took := max(p.now.Sub(g.since), ptr.Deref(g.took, metav1.Duration{}).Duration/2)
+		g.since, g.took = time.Time{}, &metav1.Duration{Duration: min(took.Truncate(time.Second)+time.Second, time.Hour)}
 	}
-	took := max(p.now.Sub(g.since), ptr.Deref(was, metav1.Duration{}).Duration/2)
-	g.since = time.Time{}
-	return &metav1.Duration{Duration: min(took.Truncate(time.Second)+time.Second, time.Hour)}
+	return g.took
 }

@@ -175,9 +175,10 @@ func (o Objects) subjects(notes *[]string) []Workload {
 func labelsFor(selector *metav1.LabelSelector) map[string]string {
 	labels := map[string]string{}
 	for _, term := range selector.MatchExpressions {
-		if term.Operator == metav1.LabelSelectorOpIn {
+		switch term.Operator {
+		case metav1.LabelSelectorOpIn:
 			labels[term.Key] = term.Values[0]
-		} else if term.Operator == metav1.LabelSelectorOpExists {
+		case metav1.LabelSelectorOpExists:
 			labels[term.Key] = cmp.Or(labels[term.Key], "any")
 		}
 	}

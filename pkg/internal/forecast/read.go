@@ -5,10 +5,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -38,7 +40,16 @@ import (
 // add takes in an object of any kind. Those that Tideway defines are read strictly, so that a misspelt field is an error.
 func (o *Objects) add(object *unstructured.Unstructured, strict bool) error {
 	into := func(typed any) error {
-		return runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, typed, strict)
+		err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, typed, strict)
+		if err == nil {
+			return nil
+		}
+		// The converter does not say which field has the wrong type.
+		text, _ := object.MarshalJSON() // it was read from JSON
+		if wrong, is := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(text, typed)); is {
+			return fmt.Errorf("%s: a %s is of the wrong type here; check its quotes and brackets", strings.ReplaceAll(wrong.Field, ".Bounds.", "."), wrong.Value)
+		}
+		return err
 	}
 	ref := templates.RefOf(object)
 	record := replicas.ReadRecord(object.GetAnnotations())
@@ -62,13 +73,22 @@ func (o *Objects) add(object *unstructured.Unstructured, strict bool) error {
 		return err
 	case targets.FederatedHPA.String(), targets.HPA.String():
 		named, _, _ := unstructured.NestedStringMap(object.Object, "spec", "scaleTargetRef")
-		greatest, _, err := unstructured.NestedInt64(object.Object, "spec", "maxReplicas")
-		least, _, _ := unstructured.NestedInt64(object.Object, "spec", "minReplicas")
+		greatest, _, err1 := unstructured.NestedInt64(object.Object, "spec", "maxReplicas")
+		least, _, err2 := unstructured.NestedInt64(object.Object, "spec", "minReplicas")
+		if err1 != nil || err2 != nil {
+			return errors.New("spec.minReplicas and spec.maxReplicas must be whole numbers")
+		}
 		o.Autoscalers = append(o.Autoscalers, Autoscaler{
 			Ref: ref, Target: templates.NewRef(named["apiVersion"], named["kind"], ref.Namespace, named["name"]),
 			Bounds: record.OwnBounds(replicas.Values{replicas.Min: int32(max(least, 1)), replicas.Max: int32(max(greatest, least, 1))}),
 		})
-		return err
+		return nil
+	}
+	// A plan that was taken for a workload would go unchecked.
+	for _, kind := range []string{scalingv1alpha1.ScalingPlanKind, scalingv1alpha1.CalendarKind} {
+		if strings.EqualFold(ref.GroupKind.Kind, kind) && strings.Contains(strings.ToLower(object.GetAPIVersion()), "tideway") {
+			return fmt.Errorf("write apiVersion: %s and kind: %s", scalingv1alpha1.GroupVersion, kind)
+		}
 	}
 	count, found, err := unstructured.NestedInt64(object.Object, "spec", "replicas")
 	if err != nil {

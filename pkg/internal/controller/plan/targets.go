@@ -87,9 +87,11 @@ func (p *pass) candidates(ctx context.Context, spec scalingv1alpha1.Target) (obj
 	switch kind, err := p.Store.Kind(ctx, groupKind); {
 	case errors.Is(err, templates.ErrNotServed):
 		return nil, fmt.Sprintf("the API server serves no kind %q; check apiVersion and kind", groupKind), nil
-	case err != nil && !errors.Is(err, templates.ErrNotWatchable):
+	case errors.Is(err, templates.ErrNotWatchable):
+		return nil, fmt.Sprintf("%s cannot be watched; name a workload or a CronJob", groupKind), nil
+	case err != nil:
 		return nil, "", err
-	case err != nil || !kind.Namespaced || kind.ReplicasPath == nil && groupKind != windows.CronJobKind:
+	case !kind.Namespaced || kind.ReplicasPath == nil && groupKind != windows.CronJobKind:
 		return nil, fmt.Sprintf("%s has no count to bound; name a workload or a CronJob, whose autoscaler then follows", groupKind), nil
 	}
 	objects, err = p.Store.List(ctx, groupKind, p.plan.Namespace)

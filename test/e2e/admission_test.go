@@ -48,7 +48,7 @@ func TestAdmissionNamesTheMistake(t *testing.T) {
 		"exactly one of json and yaml":        overriding("fieldOverrider: [{fieldPath: /data/a}]"),
 		"add and replace need a value":        overriding("fieldOverrider: [{fieldPath: /data/a, yaml: [{subPath: /a, operator: add}]}]"),
 		"remove takes none":                   overriding("fieldOverrider: [{fieldPath: /data/a, json: [{subPath: /a, operator: remove, value: 1}]}]"),
-		"retention.luaScript: Invalid value":  customization("c", "Widget", map[string]string{"retention": "function ("}),
+		"retention.luaScript: Invalid value":  customization("c", map[string]string{"retention": "function ("}),
 		"must be in spec.overall":             quota("{clusterName: a, hard: {memory: 1}}"),
 		"they add up to 600m of cpu":          quota("{clusterName: a, hard: {cpu: 300m}}, {clusterName: b, hard: {cpu: 300m}}"),
 		"spec.taints[1]: Duplicate value": `{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterTaintPolicy, metadata: {name: t},

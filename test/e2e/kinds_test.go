@@ -63,13 +63,13 @@ func TestFailedJobFailsOnTheHub(t *testing.T) {
 	s.await(hub, "resourcebindings/web-job", "{.status.aggregatedStatus[0].health}", "Unhealthy")
 }
 
-func customization(name, kind string, scripts map[string]string) string {
+func customization(name string, scripts map[string]string) string {
 	var fields []string
 	for field, source := range scripts {
 		fields = append(fields, fmt.Sprintf("%s: {luaScript: %q}", field, source))
 	}
-	return fmt.Sprintf("{apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterCustomization, metadata: {name: $NS-%s}, spec: {target: {apiVersion: $NS.example/v1, kind: %s}, customizations: {%s}}}",
-		name, kind, strings.Join(fields, ", "))
+	return fmt.Sprintf("{apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterCustomization, metadata: {name: $NS-%s}, spec: {target: {apiVersion: $NS.example/v1, kind: Widget}, customizations: {%s}}}",
+		name, strings.Join(fields, ", "))
 }
 
 func TestScriptsInterpretAKind(t *testing.T) {
@@ -94,7 +94,7 @@ func TestScriptsInterpretAKind(t *testing.T) {
 	report(member2, `{"size": 1, "turning": 1}`)
 	s.await(hub, widget, "{.status.size}", "3")
 
-	s.applyGlobal(hub, customization("all", "Widget", map[string]string{
+	s.applyGlobal(hub, customization("all", map[string]string{
 		"replicaResource":          `function GetReplicas(w) return w.spec.gears, {resourceRequest = {cpu = require("kube").resourceAdd("1", "500m")}} end`,
 		"replicaRevision":          `function ReviseReplica(w, n) w.spec.gears = n; return w end`,
 		"retention":                `function Retain(desired, observed) desired.spec.paint = observed.spec.paint; return desired end`,
@@ -114,7 +114,7 @@ func TestScriptsInterpretAKind(t *testing.T) {
 	s.patch(member1, widget, `{"spec":{"paint":"blue"}}`)
 	s.patch(hub, widget, `{"spec":{"gears":8}}`)
 	s.awaitEach(widget, "{.spec.gears} {.spec.paint}", "4 blue", "4 red")
-	refused(t, "has that script for this kind")(s.try(hub, s.manifests(customization("twin", "Widget", map[string]string{"retention": ""})), "apply", "-f", "-"))
+	refused(t, "has that script for this kind")(s.try(hub, s.manifests(customization("twin", map[string]string{"retention": ""})), "apply", "-f", "-"))
 
 	// A script that takes all the memory that it can fails its own objects, and deletes nothing.
 	s.patch(hub, "resourceinterpretercustomizations.config.karmada.io/"+s.namespace+"-all",
@@ -149,7 +149,7 @@ func TestScriptedKindsMoveAndDependOnEachOther(t *testing.T) {
 	for _, member := range members[:2] {
 		s.await(hub, "clusters/"+member.name, "{.status.apiEnablements[*].groupVersion}", "*"+s.namespace+"*")
 	}
-	s.applyGlobal(hub, customization("all", "Widget", map[string]string{
+	s.applyGlobal(hub, customization("all", map[string]string{
 		"replicaResource":          `function GetReplicas(w) return w.spec.n, nil end`,
 		"replicaRevision":          `function ReviseReplica(w, n) w.spec.n = n; return w end`,
 		"healthInterpretation":     `function InterpretHealth(w) return w.spec.well or w.status ~= nil and w.status.well == true end`,

@@ -11,6 +11,23 @@ import (
 // once is a schedule that fires at one moment.
 func once(at time.Time) string { return at.UTC().Format(`"5 4 15 2 1 * 2006"`) }
 
+// schedule creates an object whose rule is due shortly, and returns when. A rule never fires for a time before its
+// creation, so if a busy machine was that slow, it tries again with more to spare.
+func (s scope) schedule(c *cluster, object func(due time.Time) string) time.Time {
+	s.Helper()
+	for lead := 5 * time.Second; ; lead *= 2 {
+		due := time.Now().Add(lead).Truncate(time.Second).UTC()
+		manifest := s.manifests(object(due))
+		created := must(s.T)(s.try(c, manifest, "create", "--validate=false", "-f", "-", "-o", "jsonpath={.metadata.creationTimestamp}"))
+		if created < due.Format(time.RFC3339) {
+			return due
+		} else if lead > patience {
+			s.Fatalf("an object that was due at %s was created at %s", due, created)
+		}
+		must(s.T)(s.try(c, manifest, "delete", "-f", "-"))
+	}
+}
+
 // history is the JSONPath of part of a rule's history.
 func history(rule, path string) string {
 	return fmt.Sprintf(`{.status.executionHistories[?(@.ruleName=="%s")].%s}`, rule, path)
@@ -79,8 +96,9 @@ func TestFiringIsNotReplayedOverALaterEdit(t *testing.T) {
 	s := parallelScope(t)
 	const hours = "cronfederatedhpas/hours"
 	s.apply(hub, deployment(1))
-	due := time.Now().Add(10 * time.Second)
-	s.apply(hub, cron("hours", targetDeployment("web"), "{name: up, targetReplicas: 5, schedule: "+once(due)+"}"))
+	due := s.schedule(hub, func(due time.Time) string {
+		return cron("hours", targetDeployment("web"), "{name: up, targetReplicas: 5, schedule: "+once(due)+"}")
+	})
 	s.await(hub, hours, history("up", "successfulExecutions[0].appliedReplicas"), "5")
 	fired := s.get(hub, hours, history("up", "successfulExecutions"))
 
@@ -94,8 +112,10 @@ func TestFiringIsNotReplayedOverALaterEdit(t *testing.T) {
 func TestFailedFiringIsRetried(t *testing.T) {
 	s := parallelScope(t)
 	const hours = "cronfederatedhpas/hours"
-	s.apply(hub, cron("hours", "{apiVersion: $NS.example/v1, kind: Widget, name: one}",
-		"{name: wake, targetReplicas: 4, schedule: "+once(time.Now().Add(10*time.Second))+`}, {name: idle, targetReplicas: 9, schedule: "* * * * * *", suspend: true}`))
+	s.schedule(hub, func(due time.Time) string {
+		return cron("hours", "{apiVersion: $NS.example/v1, kind: Widget, name: one}",
+			"{name: wake, targetReplicas: 4, schedule: "+once(due)+`}, {name: idle, targetReplicas: 9, schedule: "* * * * * *", suspend: true}`)
+	})
 	s.await(hub, hours, condition("Ready", "reason")+history("wake", "failedExecutions[*].message"), "InvalidTarget*serves no kind*")
 	s.await(hub, "events", "{.items[*].reason}", "*ScaleFailed*")
 
@@ -123,7 +143,7 @@ func TestRulesSetAFederatedHPAsBounds(t *testing.T) {
 
 func TestRemovedRulesDoNotFire(t *testing.T) {
 	s := parallelScope(t)
-	due := time.Now().Add(15 * time.Second)
+	due := time.Now().Add(30 * time.Second)
 	rule := func(name string, at time.Time, count int) string {
 		return fmt.Sprintf("{name: %s, targetReplicas: %d, schedule: %s}", name, count, once(at))
 	}

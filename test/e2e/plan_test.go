@@ -347,4 +347,17 @@ func planBoundsANativeHPA(s scope, c *cluster) {
 	s.await(c, hpa, bounds, "3 4")
 	s.kubectl(c, "delete", shopPlan, "--timeout", patience.String())
 	s.check(c, hpa, bounds, "1 7")
+
+	// A rollback puts back annotations from before the window.
+	const old = "deployments/old"
+	s.apply(c, workload("Deployment", "old", 3))
+	s.await(c, old, `{.metadata.annotations.deployment\.kubernetes\.io/revision}`, "1")
+	s.patch(c, old, startup("0s"))
+	s.await(c, old, `{.metadata.annotations.deployment\.kubernetes\.io/revision}`, "2")
+	s.apply(c, scalingPlan("shop", targetDeployment("old"), window("night", opened, "maxReplicas: 1")))
+	s.await(c, shopPlan, "{.status.targets[0].base} {.status.targets[0].replicas}", "3 1")
+	s.kubectl(c, "rollout", "undo", old)
+	s.await(c, old, `{.metadata.annotations.tideway\.io/replicas}`, `*"base":3*`)
+	s.kubectl(c, "delete", shopPlan, "--timeout", patience.String())
+	s.check(c, old, replicas, "3")
 }

@@ -74,3 +74,13 @@ func TestPlanSleepsOneMember(t *testing.T) {
 	s.await(member2, db, marks, "1  ")
 	elsewhere.awaitCounts("web", "2 3")
 }
+
+func TestPlanSaysWhatItCannotBound(t *testing.T) {
+	s := parallelScope(t)
+	s.apply(hub, policy("all", deployments, inTwo), deployment(0), workload("Deployment", "own", 2),
+		"{apiVersion: autoscaling.karmada.io/v1alpha1, kind: FederatedHPA, metadata: {name: web}, spec: {scaleTargetRef: "+targetDeployment("web")+", maxReplicas: 9, "+byCPU+"}}")
+	s.kubectl(hub, "label", "deployments/own", "resourcetemplate.karmada.io/retain-replicas=true")
+	s.apply(hub, scalingPlan("shop", tier("web", 0)+", "+tier("own", 0), window("day", opened, "minReplicas: 2"), window("typo", opened, "minReplicas: 3, perCluster: {clusterNames: [membr1]}")))
+	s.await(hub, shopPlan, verdict("Ready"), "InvalidTarget: Deployment own can only sleep*perCluster selects no cluster*")
+	s.await(hub, "federatedhpas/web", verdict("ScalingActive"), "*own count is zero, so it stays at the floor of window day*")
+}

@@ -64,10 +64,12 @@ func TestStandalone(t *testing.T) {
 
 	// Two entries fall due in an outage, beside one that cannot be read. The latest wins, though it is not listed first.
 	kill()
-	first := time.Now().Add(10 * time.Second)
+	var entries string
+	first := s.schedule(member3, func(first time.Time) string {
+		entries = entry(first, 20) + `, {schedule: noon}, {schedule: "0 0 1 1 7 2199"}, ` + entry(first.Add(time.Second), 2)
+		return cronHPA("hours", "{apiVersion: apps/v1beta2, kind: Deployment, name: web}", entries)
+	})
 	second := first.Add(time.Second)
-	entries := entry(first, 20) + `, {schedule: noon}, {schedule: "0 0 1 1 7 2199"}, ` + entry(second, 2)
-	s.apply(member3, cronHPA("hours", "{apiVersion: apps/v1beta2, kind: Deployment, name: web}", entries))
 	// TKE's controller last ran two hours ago. It handled the entry before that, and missed the one after.
 	s.apply(member3, cronHPA("inherited", targetDeployment("old"), entry(first.Add(-time.Hour), 4)+", "+entry(first.Add(-3*time.Hour), 9)))
 	s.kubectl(member3, "patch", inherited, "--subresource=status", "--type=merge", "-p",

@@ -18,9 +18,10 @@ func TestWhy(t *testing.T) {
 		t.Errorf("a policy for another kind is no near miss:\n%s", answer)
 	}
 
-	due := time.Now().Add(10 * time.Second).Truncate(time.Second).UTC()
-	s.apply(hub, policy("typo", deployments, weighted), cron("hours", targetDeployment("web"),
-		"{name: open, targetReplicas: 2, schedule: "+once(due)+`}, {name: close, targetReplicas: 0, schedule: "0 0 1 1 * 2199"}`))
+	s.apply(hub, policy("typo", deployments, weighted))
+	due := s.schedule(hub, func(due time.Time) string {
+		return cron("hours", targetDeployment("web"), "{name: open, targetReplicas: 2, schedule: "+once(due)+`}, {name: close, targetReplicas: 0, schedule: "0 0 1 1 * 2199"}`)
+	})
 	s.await(hub, "cronfederatedhpas/hours", history("open", "successfulExecutions[0].appliedReplicas"), "2")
 	s.awaitRollout(web)
 

@@ -37,6 +37,8 @@ type Objects struct {
 	Clusters    []*clusterv1alpha1.Cluster
 	// Standalone is true if there is only one cluster.
 	Standalone bool
+	// complete is true if they are all that a cluster has, so that nothing is to be assumed.
+	complete bool
 }
 
 // Workload is one that has a count, or a CronJob.
@@ -149,7 +151,11 @@ func (o Objects) subjects(notes *[]string) []Workload {
 				return
 			}
 		}
-		if !slices.ContainsFunc(all, func(w Workload) bool { return w.Ref == ref }) {
+		switch {
+		case slices.ContainsFunc(all, func(w Workload) bool { return w.Ref == ref }):
+		case o.complete:
+			*notes = append(*notes, ref.String()+" was not found")
+		default:
 			all, *notes = append(all, Workload{Ref: ref, Labels: labels, Base: 1}), append(*notes, ref.String()+" was not found, and is taken to have 1 replica of its own")
 		}
 	}
@@ -162,7 +168,7 @@ func (o Objects) subjects(notes *[]string) []Workload {
 			if one.Spec.Targets = []scalingv1alpha1.Target{target}; target.Name != "" {
 				assume(ref, nil)
 			} else if !slices.ContainsFunc(all, func(w Workload) bool { return windows.Selects(&one, w.Ref, w.Labels) != nil }) {
-				ref.Name = "(" + metav1.FormatLabelSelector(target.Selector) + ")"
+				ref.Name = "(" + strings.Replace(metav1.FormatLabelSelector(target.Selector), "<none>", "any", 1) + ")"
 				assume(ref, labelsFor(target.Selector))
 			}
 		}

@@ -120,11 +120,30 @@ func TestBadFilesAreRefused(t *testing.T) {
 		"a missing Calendar":  {planFor(toWeb, strings.Replace(day, "}", ", except: {calendars: [holidays]}}", 1)), "ScalingPlan hours: spec.windows[0].except.calendars[0]"},
 		"a bad rule":          {rulesFor(toWeb, `{name: r, schedule: "0 25 * * *", targetReplicas: 1}`), "CronFederatedHPA clock: spec.rules[0].schedule"},
 		"an HPA as a target":  {planFor("{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, selector: {}}", day), "spec.targets[0]"},
-		"a date with no time": {planFor(toWeb, "{name: sale, from: 2027-01-01, until: 2027-01-02}"), "2027-01-01"},
+		"a date with no time": {planFor(toWeb, "{name: sale, from: 2027-01-01, until: 2027-01-02}"), `spec.windows[0].from: "2027-01-01" is no time`},
 	} {
 		if _, _, err := oneDay(web, c.text); err == nil || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%s: got %v, and want an error that says %q", name, err, c.says)
 		}
+	}
+}
+
+func TestClusterHasNoStandIns(t *testing.T) {
+	o, f, err := oneDay(planFor("{apiVersion: apps/v1, kind: StatefulSet, selector: {}}", day))
+	if err != nil || len(f.Workloads) != 1 || f.Workloads[0].Name != "(any)" {
+		t.Fatalf("from a file: %+v, %v", f, err)
+	}
+	o.complete = true
+	var notes []string
+	if got := o.subjects(&notes); len(got) > 0 || len(notes) != 1 {
+		t.Errorf("from a cluster: %v, with the notes %q", got, notes)
+	}
+}
+
+func TestRetainedCountsAreNotBounded(t *testing.T) {
+	_, f, err := oneDay(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, labels: {resourcetemplate.karmada.io/retain-replicas: "true"}}, spec: {replicas: 4}}`, planFor(toWeb, day))
+	if err != nil || f.Workloads[0].Peak != 4 {
+		t.Errorf("got %+v, %v", f, err)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -56,7 +57,7 @@ func (o *Objects) add(object *unstructured.Unstructured, strict bool) error {
 	switch ref.GroupKind.String() {
 	case "ScalingPlan.scaling.tideway.io":
 		o.Plans = append(o.Plans, windows.Plan{})
-		return into(&o.Plans[len(o.Plans)-1])
+		return cmp.Or(checkTimes(object), into(&o.Plans[len(o.Plans)-1]))
 	case "Calendar.scaling.tideway.io":
 		o.Calendars = append(o.Calendars, scalingv1alpha1.Calendar{})
 		return into(&o.Calendars[len(o.Calendars)-1])
@@ -98,6 +99,25 @@ func (o *Objects) add(object *unstructured.Unstructured, strict bool) error {
 	}
 	o.addWorkload(object, int32(count))
 	return nil
+}
+
+// checkTimes names the field of a plan's time that cannot be read, which the decoder does not.
+func checkTimes(plan *unstructured.Unstructured) (err error) {
+	check := func(holder any, path, field string) {
+		fields, _ := holder.(map[string]any)
+		if text, set := fields[field].(string); set {
+			if _, bad := time.Parse(time.RFC3339, text); bad != nil {
+				err = cmp.Or(err, fmt.Errorf("%s.%s: %q is no time such as 2026-12-24T18:00:00+01:00", path, field, text))
+			}
+		}
+	}
+	check(plan.Object["spec"], "spec", "pausedUntil")
+	list, _, _ := unstructured.NestedSlice(plan.Object, "spec", "windows")
+	for i, window := range list {
+		check(window, fmt.Sprintf("spec.windows[%d]", i), "from")
+		check(window, fmt.Sprintf("spec.windows[%d]", i), "until")
+	}
+	return err
 }
 
 func (o *Objects) addWorkload(object *unstructured.Unstructured, count int32) {
@@ -178,6 +198,7 @@ func Read(ctx context.Context, config *rest.Config, namespace string) (o Objects
 	for _, kind := range []string{"CronFederatedHPA.autoscaling.karmada.io", "CronHPA.extensions.tkestack.io", targets.FederatedHPA.String(), targets.HPA.String()} {
 		list(schema.ParseGroupKind(kind), add)
 	}
+	o.complete = true
 	o.Standalone = !list(schema.ParseGroupKind("Cluster.cluster.karmada.io"), add)
 
 	kinds := sets.New[schema.GroupKind]()

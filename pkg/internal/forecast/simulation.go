@@ -9,6 +9,7 @@ import (
 	"time"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/cron"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/rules"
@@ -24,6 +25,8 @@ type simulation struct {
 	bounds replicas.Values
 	// overruled is true if a FederatedHPA has its count.
 	overruled bool
+	// unbounded is true if the members keep their own counts, and no autoscaler takes a window's bounds to them.
+	unbounded bool
 	rules     []rule
 	// record has the last firing for each of the bounds.
 	record replicas.Record
@@ -47,6 +50,7 @@ func (o Objects) simulation(w Workload, now, from time.Time) (*simulation, error
 		autoscaler, s.bounds = o.Autoscalers[i].Ref, maps.Clone(o.Autoscalers[i].Bounds)
 		s.overruled = autoscaler.GroupKind == targets.FederatedHPA
 	}
+	s.unbounded = !o.Standalone && s.bounds == nil && w.Labels[workv1alpha2.RetainReplicasLabel] == "true"
 	if from.Before(now) {
 		now = from
 	}
@@ -163,7 +167,7 @@ func (s *simulation) run(from, until time.Time) (Series, error) {
 		fired := s.fire(at)
 		limit, why, edge := limitAt(s.plans, at)
 		// A HorizontalPodAutoscaler gets the bounds in place of its workload, and leaves one that is at zero alone.
-		if s.Ref.GroupKind == windows.CronJobKind || s.bounds != nil && !s.overruled && s.Base == 0 {
+		if s.Ref.GroupKind == windows.CronJobKind || s.unbounded || s.bounds != nil && !s.overruled && s.Base == 0 {
 			limit = limit.Asleep()
 		}
 		change := Change{At: at, Min: limit.Clamp(s.Base), Max: limit.Clamp(s.Base), Why: why}
@@ -192,6 +196,9 @@ func (s *simulation) run(from, until time.Time) (Series, error) {
 		bounds := replicas.Limit{}.Bounds()
 		for at, steps := from, 0; at.Before(until); steps++ {
 			limit, why, edge := limitAt(s.local[cluster], at)
+			if s.unbounded {
+				limit = limit.Asleep()
+			}
 			if limit.Bounds() != bounds {
 				series.ClusterChanges = append(series.ClusterChanges, ClusterChange{at, cluster, limit.Bounds(), why})
 			}

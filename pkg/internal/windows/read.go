@@ -3,7 +3,6 @@
 package windows
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -49,8 +48,10 @@ type span struct{ first, last string }
 
 func readDates(list []scalingv1alpha1.Dates, path *field.Path) (spans []span, problems field.ErrorList) {
 	for i, dates := range list {
-		first, last, _ := strings.Cut(string(dates), "..")
-		last = cmp.Or(last, first)
+		first, last, ranges := strings.Cut(string(dates), "..")
+		if !ranges {
+			last = first
+		}
 		_, err1 := time.Parse(time.DateOnly, first)
 		_, err2 := time.Parse(time.DateOnly, last)
 		if err1 != nil || err2 != nil || last < first {

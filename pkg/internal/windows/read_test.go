@@ -30,6 +30,7 @@ func TestCheckNamesTheField(t *testing.T) {
 		"two ends":                {window(daily + `, end: "0 9 * * *"`), "spec.windows[0]", "end or duration"},
 		"from alone":              {window(`from: "2027-01-01T00:00:00Z"`), "spec.windows[0]", "from and until"},
 		"until before from":       {window(`from: "2027-01-02T00:00:00Z", until: "2027-01-01T00:00:00Z"`), "spec.windows[0].until", "later"},
+		"a range with no end":     {window(daily + `, except: {dates: ["2026-12-27.."]}`), "spec.windows[0].except.dates[0]", "range"},
 		"a bad start":             {window(`start: "0 25 * * *", duration: 1h`), "spec.windows[0].start", "25"},
 		"a start that never is":   {window(`start: "0 0 30 2 *", duration: 1h`), "spec.windows[0].start", "never"},
 		"an end that never is":    {window(`start: "0 8 * * *", end: "0 0 30 2 *"`), "spec.windows[0].end", "never"},

@@ -110,6 +110,25 @@ func (l Limits) In(cluster string) replicas.Limit {
 	return sleep
 }
 
+// Recover mends a record that a rollback has removed or replaced while a window had the count, by the base that the plan's
+// status still shows.
+func (l Limits) Recover(record replicas.Record, ref templates.Ref, count *int32) (_ replicas.Record, mended bool) {
+	limit := l.Fleet()
+	if count == nil || record.Stands(*count) {
+		return record, false
+	}
+	for _, c := range l {
+		for _, target := range c.plan.Status.Targets {
+			if c.plan.Name == limit.Plan && RefOf(c.plan, target) == ref && ptr.Equal(target.Replicas, count) &&
+				ptr.Deref(target.Base, *count) != *count && limit.Clamp(*target.Base) == *count {
+				record.Base, record.Written = new(*target.Base), new(*count)
+				return record, true
+			}
+		}
+	}
+	return record, false
+}
+
 // Moved returns the workloads whose bounds a change to a plan may have moved. Either version may be nil.
 func Moved(old, now *Plan) (refs []templates.Ref) {
 	levels := func(plan *Plan) map[templates.Ref]int32 {

@@ -18,6 +18,7 @@ import (
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/conditions"
 	"github.com/tideway-io/tideway/pkg/internal/events"
+	"github.com/tideway-io/tideway/pkg/internal/placement"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 	"github.com/tideway-io/tideway/pkg/internal/windows"
@@ -41,6 +42,12 @@ func (p *pass) advance(ctx context.Context) error {
 			frozen = append(frozen, slices.DeleteFunc(slices.Clone(plan.Status.Levels), func(l scalingv1alpha1.LevelStatus) bool { return l.Cluster != name })...)
 		} else if timeline != nil {
 			timelines[name] = timeline
+		}
+	}
+	for i, w := range plan.Spec.Windows {
+		selected := func(cluster clusterv1alpha1.Cluster) bool { return placement.Selects(w.PerCluster, &cluster) }
+		if w.PerCluster != nil && p.Dispatcher != nil && !slices.ContainsFunc(clusters.Items, selected) {
+			p.problems = append(p.problems, fmt.Sprintf("spec.windows[%d].perCluster selects no cluster; correct it, or join one", i))
 		}
 	}
 	levels := sets.New[int32]()

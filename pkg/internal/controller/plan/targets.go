@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/render"
@@ -78,8 +79,28 @@ func (p *pass) findTargets(ctx context.Context) error {
 		if t.level = levels[ref]; t.level != nil || t.changed(p.plan.Name) {
 			p.targets = append(p.targets, t)
 		}
+		if err := p.checkBounded(ctx, t); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// checkBounded flags a target whose members keep their own counts, with no autoscaler that could be given the bounds.
+func (p *pass) checkBounded(ctx context.Context, t *target) error {
+	bounding := func(w scalingv1alpha1.Window) bool {
+		return ptr.Deref(w.MinReplicas, 0) > 0 || ptr.Deref(w.MaxReplicas, 0) > 0
+	}
+	if p.Dispatcher == nil || t.level == nil || !render.Retains(t.object) || !slices.ContainsFunc(p.plan.Spec.Windows, bounding) {
+		return nil
+	}
+	var hpas autoscalingv2.HorizontalPodAutoscalerList
+	err := targets.Find(ctx, p.cache, t.ref, &hpas)
+	if err == nil && len(hpas.Items) == 0 {
+		p.problems = append(p.problems, t.title()+" can only sleep, because its members keep their own counts; propagate its HorizontalPodAutoscaler from the hub, or remove its label "+
+			workv1alpha2.RetainReplicasLabel)
+	}
+	return err
 }
 
 func (p *pass) candidates(ctx context.Context, spec scalingv1alpha1.Target) (objects []*unstructured.Unstructured, problem string, err error) {
@@ -121,6 +142,7 @@ func (p *pass) read(ctx context.Context, ref templates.Ref) (t *target, err erro
 	if p.Dispatcher == nil {
 		t.record = t.record.Reconcile(instance)
 	}
+	t.record, _ = t.limits.Recover(t.record, ref, instance.Count)
 	if t.count = instance.Count; t.count != nil {
 		if t.base = t.count; t.record.Stands(*t.count) {
 			t.base = cmp.Or(t.record.Base, t.count)

@@ -49,6 +49,9 @@ func (p *pass) consultAutoscalers(ctx context.Context) error {
 			} else if p.window.Sleep {
 				e.Problem.Message = "the workload is asleep, by " + p.window.Source()
 			}
+		} else if p.window.Min > 0 && p.in.Base() <= 0 {
+			e.Problem = autoscale.Inactive(autoscale.Disabled,
+				"the workload's own count is zero, so it stays at the floor of "+p.window.Source()+"; give it another count to switch autoscaling on")
 		}
 	}
 	if e.Problem != nil {

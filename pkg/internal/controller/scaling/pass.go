@@ -46,6 +46,8 @@ type pass struct {
 	// plans are the namespace's, and window the one in force for the target.
 	plans  []windows.Plan
 	window replicas.Limit
+	// recovered is true if the record was lost, and has been mended from a plan's status.
+	recovered bool
 	// bounded is the FederatedHPA's spec, within the window.
 	bounded autoscale.Spec
 
@@ -130,7 +132,7 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) (err erro
 
 func (p *pass) write(ctx context.Context) {
 	var needed bool
-	if needed, p.failure = p.limit(ctx); !needed {
+	if needed, p.failure = p.limit(ctx); !needed && (!p.recovered || p.failure != nil) {
 		return
 	}
 	p.failure = p.target.write(ctx, p.decision, p.allowance.marks)

@@ -58,7 +58,9 @@ func (p *pass) consultPlans(ctx context.Context) error {
 		}
 		return err
 	}
-	p.window = windows.Resolve(p.plans, p.target.object).Fleet()
+	limits := windows.Resolve(p.plans, p.target.object)
+	p.window = limits.Fleet()
+	p.in.Record, p.recovered = limits.Recover(p.in.Record, p.ref, p.target.instance().Count)
 	var hpas autoscalingv2.HorizontalPodAutoscalerList
 	err := targets.Find(ctx, p.cache, p.ref, &hpas)
 	if p.agreement != nil || p.Dispatcher == nil && len(hpas.Items) > 0 {

@@ -193,8 +193,15 @@ func (s *scenario) drawWindow(t *rapid.T, name string) *drawnWindow {
 	least := rapid.Int32Range(0, 10).Draw(t, "min")
 	most := least + rapid.Int32Range(0, 10).Draw(t, "room")
 	w.Bounds = rapid.SampledFrom([]scalingv1alpha1.Bounds{{Sleep: true}, {MinReplicas: &least, MaxReplicas: &most}, {MinReplicas: &least}, {MaxReplicas: &most}, {}}).Draw(t, "bounds")
+	// A sleep must outlast its lead time, and a window must close.
+	if w.LeadTime == "3h" && (w.Sleep || w.MaxReplicas != nil && most == 0) {
+		w.length += 3 * time.Hour
+	}
 	switch rapid.SampledFrom([]string{"end", "end", "duration", "once"}).Draw(t, "form") {
 	case "end":
+		for w.end.String() == w.start.String() {
+			w.end = drawDaily(t)
+		}
 		w.Start, w.End = w.start.String(), w.end.String()
 	case "duration":
 		w.Start, w.Duration = w.start.String(), w.length.String()

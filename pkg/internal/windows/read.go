@@ -192,6 +192,12 @@ func (w window) checkTimes(path *field.Path) field.ErrorList {
 	if w.end != nil && w.end.Next(first).IsZero() {
 		return field.ErrorList{field.Invalid(path.Child("end"), w.End, "it never comes after the start")}
 	}
+	if w.end != nil && slices.Equal(strings.Fields(w.Start), strings.Fields(w.End)) {
+		return field.ErrorList{field.Invalid(path.Child("end"), w.End, "it equals start, so the window would never close")}
+	}
+	if length := max(w.duration, w.until.Sub(w.from)); w.limit.Sleep && !LeadsByItself(*w.Window) && length > 0 && w.lead >= length {
+		return field.ErrorList{field.Invalid(path.Child("leadTime"), w.LeadTime, "it would end the sleep before that begins; make it shorter than the window")}
+	}
 	return nil
 }
 

@@ -23,8 +23,9 @@ build: ## Build bin/tideway and bin/tidectl.
 demo: build ## Start a local fleet and watch a cron rule scale a workload across it.
 	@bin/tidectl sandbox demo
 
+# The end-to-end tests build the programs as they run, so a cached result would miss a change to those.
 test: ## Run every test; the end-to-end ones start a fleet of their own.
-	go test -p 1 -timeout 20m ./...
+	go test -count=1 -p 1 -timeout 20m ./...
 
 test-unit: ## Run the tests outside test/, which take seconds.
 	go test ./apis/... ./pkg/...

@@ -34,9 +34,11 @@ lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet on all code.
 	$(GOLANGCI_LINT) run ./...
 	go vet ./...
 
-generate: $(CONTROLLER_GEN) ## Regenerate deep-copy code and CRDs from apis/.
+generate: $(CONTROLLER_GEN) ## Regenerate deep-copy code, CRDs, RBAC and the command reference.
 	rm -f artifacts/crds/*.yaml
 	$(CONTROLLER_GEN) object crd:allowDangerousTypes=true paths=./apis/... output:crd:dir=artifacts/crds
+	rm -f artifacts/crds/operator.tideway.io_*
+	CONTROLLER_GEN=$(CONTROLLER_GEN) go generate ./...
 
 verify: ## Fail if generated files, go.mod or formatting are out of date.
 	hack/verify

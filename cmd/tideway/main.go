@@ -13,6 +13,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/tideway-io/tideway/pkg/hub"
+	"github.com/tideway-io/tideway/pkg/version"
 )
 
 func main() {
@@ -25,7 +26,8 @@ func main() {
 	logFlags := flag.NewFlagSet("klog", flag.ContinueOnError)
 	klog.InitFlags(logFlags)
 	root.PersistentFlags().AddGoFlag(logFlags.Lookup("v"))
-	root.AddCommand(hubCommand(), standaloneCommand())
+	root.AddCommand(hubCommand(), standaloneCommand(), agentCommand(), operatorCommand())
+	root.Version = version.String()
 	ctrl.SetLogger(klog.Background())
 
 	err := root.ExecuteContext(ctrl.SetupSignalHandler())

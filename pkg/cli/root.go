@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -43,5 +44,6 @@ func newRoot() *cobra.Command {
 	})
 	root.SetOut(os.Stdout)
 	root.AddCommand(newJoin(), newUnjoin(), newWhy(), newForecast(), newWake(), newCalendar(), newSandbox())
+	root.AddCommand(slices.Concat(overviewCommands(), planCommands(), installCommands(), pullCommands(), migrateCommands())...)
 	return root
 }

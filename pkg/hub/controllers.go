@@ -1,18 +1,13 @@
 package hub
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"net/url"
 
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/tideway-io/tideway/pkg/internal/autoscale"
 	"github.com/tideway-io/tideway/pkg/internal/controller/binding"
 	"github.com/tideway-io/tideway/pkg/internal/controller/cluster"
 	"github.com/tideway-io/tideway/pkg/internal/controller/plan"
@@ -23,49 +18,13 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/controller/status"
 	"github.com/tideway-io/tideway/pkg/internal/controller/validity"
 	"github.com/tideway-io/tideway/pkg/internal/controller/watchdog"
-	"github.com/tideway-io/tideway/pkg/internal/cron"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/events"
 	"github.com/tideway-io/tideway/pkg/internal/install"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 	"github.com/tideway-io/tideway/pkg/internal/webhook"
 )
-
-// settings are the Options that need parsing, which is done before anything is installed.
-type settings struct {
-	skip        policy.Skip
-	webhook     *url.URL
-	autoscaling autoscale.Settings
-	cronHPAZone string
-
-	evictionRate  float64
-	enforceQuotas bool
-}
-
-func (o Options) parse() (s settings, err error) {
-	if o.WebhookURL != "" {
-		if s.webhook, err = webhook.ParseURL(o.WebhookURL); err != nil {
-			return s, err
-		}
-	}
-	s.autoscaling, s.cronHPAZone = autoscale.Settings(ptr.Deref(o.Autoscaling, DefaultAutoscaling())), o.CronHPATimeZone
-	if _, err := cron.Zone(s.cronHPAZone); err != nil {
-		return s, fmt.Errorf("for CronHPAs: %w", err)
-	}
-	if err := s.autoscaling.Check(); err != nil {
-		return s, err
-	}
-	if s.evictionRate, s.enforceQuotas = cmp.Or(o.EvictionRate, DefaultEvictionRate), o.EnforceQuotas; !(s.evictionRate > 0) {
-		return s, fmt.Errorf("the eviction rate must be above zero, not %v", o.EvictionRate)
-	}
-	if o.SkippedNamespaces == nil {
-		o.SkippedNamespaces = []string{DefaultSkippedNamespaces}
-	}
-	s.skip, err = policy.NewSkip(o.SkippedNamespaces, o.SkippedAPIs)
-	return s, err
-}
 
 // process is what the controllers share in either mode.
 type process struct {
@@ -117,6 +76,8 @@ func setupHub(ctx context.Context, p process) error {
 	return errors.Join(
 		cluster.Setup(ctx, p.mgr, cluster.Options{Live: p.live, Events: p.events, Use: dispatcher.Use, InUse: bindings.InUse, Part: dispatcher.ReleaseHolds}),
 		quota.Setup(ctx, p.mgr, quota.Options{Dispatcher: dispatcher, Enforced: p.enforceQuotas}),
+		p.setupMembership(ctx),
+		p.setupMetrics(ctx, dispatcher),
 		rebalancer.Setup(ctx, p.mgr),
 		validity.Setup(ctx, p.mgr),
 		policycontroller.Setup(ctx, p.mgr, policycontroller.Options{Store: p.store, Skip: p.skip, Revisit: bindings.Revisit}),

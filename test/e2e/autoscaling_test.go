@@ -151,7 +151,7 @@ func TestRuleLosesToAFederatedHPA(t *testing.T) {
 func freeze(t *testing.T, member string) {
 	t.Helper()
 	server := func() int {
-		status, err := sandboxStatus()
+		status, err := shared.status()
 		for _, part := range status.Parts {
 			if part.Name == member && len(part.PIDs) > 0 {
 				return part.PIDs[0]
@@ -168,7 +168,7 @@ func freeze(t *testing.T, member string) {
 
 // nothingScalesDownWhileSilent is the second outage of TestMemberFailsAndReturnsTwice.
 func nothingScalesDownWhileSilent(t *testing.T, whileDown func()) {
-	s := newScope(t)
+	s := shared.newScope(t)
 	const kept = "deployments/kept"
 	s.apply(hub, policy("all", deployments, staying), deployment(6), retaining(workload("Deployment", "kept", 3)))
 	s.awaitRollout(web)
@@ -205,7 +205,7 @@ func nothingScalesDownWhileSilent(t *testing.T, whileDown func()) {
 }
 
 func TestAutoscalingResumesAfterARestart(t *testing.T) {
-	s := newScope(t)
+	s := exclusiveScope(t)
 	const kept, freed = "deployments/kept", "deployments/freed"
 	s.apply(hub, policy("all", deployments+", "+hpas, inTwo), deployment(6), retaining(workload("Deployment", "kept", 2)),
 		workload("Deployment", "freed", 2), nativeHPA("freed", targetDeployment("freed"), "maxReplicas: 1"))

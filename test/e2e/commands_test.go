@@ -23,9 +23,7 @@ func tidectl(args ...string) (string, error) {
 	return run("", filepath.Join(binDir, "tidectl"), args...)
 }
 
-func sandbox(args ...string) (string, error) {
-	return tidectl(append([]string{"sandbox", "--dir", sandboxDir}, args...)...)
-}
+func sandbox(args ...string) (string, error) { return shared.sandbox(args...) }
 
 // outage stops a part of the sandbox until the function that it returns is called, or the test ends.
 func outage(t *testing.T, part string) (end func()) {
@@ -40,7 +38,7 @@ func outage(t *testing.T, part string) (end func()) {
 func killHub(t *testing.T) (end func()) {
 	t.Helper()
 	end = outage(t, "tideway")
-	scope{t, "tideway-system"}.kubectl(hub, "delete", "lease", "tideway-hub")
+	shared.in(t, "tideway-system").kubectl(hub, "delete", "lease", "tideway-hub")
 	return end
 }
 

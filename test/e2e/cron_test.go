@@ -34,7 +34,8 @@ func history(rule, path string) string {
 }
 
 func TestDemo(t *testing.T) {
-	s := scope{t, "default"}
+	monopolise(t)
+	s := shared.in(t, "default")
 	t.Cleanup(func() { s.kubectl(hub, "delete", "-f", "../../artifacts/examples") })
 	contains(t, must(t)(sandbox("demo")), "rule demo fired", "export KUBECONFIG=", "sandbox down")
 	for i, want := range []string{"6", "4", "2"} {
@@ -43,7 +44,7 @@ func TestDemo(t *testing.T) {
 	s.check(hub, web, "{.status.readyReplicas}", "12")
 	contains(t, s.kubectl(hub, "get", "cronfhpa,rb"), "web-deployment", "member1=6,member2=4,member3=2", " at ")
 
-	status, err := sandboxStatus()
+	status, err := shared.status()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,7 +58,7 @@ func TestDemo(t *testing.T) {
 }
 
 func TestHubKilledAcrossADueTime(t *testing.T) {
-	s := newScope(t)
+	s := exclusiveScope(t)
 	const hours = "cronfederatedhpas/hours"
 	s.apply(hub, policy("web", deployments, evenly), deployment(3), workload("Deployment", "edited", 3), workload("Deployment", "api", 3),
 		cron("edited", targetDeployment("edited"), `{name: once, schedule: "@every 2s", targetReplicas: 6}`))

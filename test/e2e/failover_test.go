@@ -16,7 +16,7 @@ const (
 
 // An outage takes over a minute, so other tests share these two.
 func TestMemberFailsAndReturnsTwice(t *testing.T) {
-	s := newScope(t)
+	s := exclusiveScope(t)
 	const lonely = "resourcebindings/lonely-deployment"
 	s.applyGlobal(hub, `{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterTaintPolicy, metadata: {name: $NS}, spec: {
 		addOnConditions: [{conditionType: Ready, operator: NotIn, statusValues: ["True"]}], removeOnConditions: [{conditionType: Ready, operator: In, statusValues: ["True"]}],
@@ -95,7 +95,7 @@ func TestLastCopyIsNotPurgedForOneThatCannotBeWritten(t *testing.T) {
 }
 
 func TestSecondFailoverGoesBack(t *testing.T) {
-	s := newScope(t)
+	s := exclusiveScope(t)
 	const stuck = "resourcebindings/stuck-deployment"
 	taint := func(member *cluster, taints string) {
 		s.patch(hub, "clusters/"+member.name, `{"spec":{"taints":`+taints+`}}`)

@@ -1,258 +1,130 @@
 package e2e
 
 import (
-	"context"
+	"encoding/json"
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strconv"
-	"strings"
+	"sync"
 	"testing"
-	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/rand"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/client-go/util/jsonpath"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
-const (
-	patience = 90 * time.Second
-	// absent is what get returns for an object that does not exist.
-	absent = "<absent>"
-
-	replicas = "{.spec.replicas}"
-	uid      = "{.metadata.uid}"
-	version  = "{.metadata.resourceVersion}"
-	managed  = `{.metadata.labels.karmada\.io/managed}`
-	shares   = `{.metadata.annotations.tideway\.io/shares}`
-)
-
-// condition is the JSONPath of one field of a condition.
-func condition(conditionType, field string) string {
-	return fmt.Sprintf(`{.status.conditions[?(@.type=="%s")].%s}`, conditionType, field)
+// fleet is one sandbox.
+type fleet struct {
+	dir     string
+	hub     *cluster
+	members []*cluster
 }
 
-// groups lets a test name a resource by its plural alone. Those not listed are in the core group, or are given whole.
-var groups = map[string]string{
-	"deployments": "apps", "statefulsets": "apps", "replicasets": "apps", "jobs": "batch", "leases": "coordination.k8s.io",
-	"clusterroles": "rbac.authorization.k8s.io", "clusters": "cluster.karmada.io", "propagationpolicies": "policy.karmada.io",
-	"resourcebindings": "work.karmada.io", "clusterresourcebindings": "work.karmada.io",
-	"cronfederatedhpas": "autoscaling.karmada.io", "federatedhpas": "autoscaling.karmada.io",
-	"cronhpas": "extensions.tkestack.io", "horizontalpodautoscalers": "autoscaling",
-	"replicatemplates": "rollout-operator.grafana.com", "watchdogs": "scaling.tideway.io",
-	"overridepolicies": "policy.karmada.io", "federatedresourcequotas": "policy.karmada.io", "workloadrebalancers": "apps.karmada.io",
-	"daemonsets": "apps", "poddisruptionbudgets": "policy", "ingresses": "networking.k8s.io",
-	"scalingplans": "scaling.tideway.io", "calendars": "scaling.tideway.io", "cronjobs": "batch",
-}
-
+// cluster is one API server.
 type cluster struct {
-	name    string
-	dynamic dynamic.Interface
-	mapper  meta.RESTMapper
+	name, path string
+	dynamic    dynamic.Interface
+	mapper     meta.RESTMapper
 }
 
-func (c *cluster) kubeconfig() string { return filepath.Join(sandboxDir, c.name+".kubeconfig") }
+func (c *cluster) kubeconfig() string { return c.path }
 
-func connect() error {
-	for _, c := range append([]*cluster{hub}, members...) {
-		config, err := clientcmd.BuildConfigFromFlags("", c.kubeconfig())
-		if err != nil {
-			return err
+func (c *cluster) connect() error {
+	config, err := clientcmd.BuildConfigFromFlags("", c.path)
+	if err != nil {
+		return err
+	}
+	config.QPS = -1
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return err
+	}
+	if c.mapper, err = apiutil.NewDynamicRESTMapper(config, httpClient); err != nil {
+		return err
+	}
+	c.dynamic, err = dynamic.NewForConfigAndClient(config, httpClient)
+	return err
+}
+
+func newFleet(members int) *fleet {
+	f := &fleet{hub: &cluster{name: "hub"}}
+	for i := range members {
+		f.members = append(f.members, &cluster{name: fmt.Sprint("member", i+1)})
+	}
+	return f
+}
+
+// ownFleet starts a sandbox for one test, which must have called ownLane.
+func ownFleet(t *testing.T, members int) *fleet {
+	t.Helper()
+	f := newFleet(members)
+	f.dir = filepath.Join(fleetsDir, t.Name())
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(f.logTail())
 		}
-		config.QPS = -1
-		httpClient, err := rest.HTTPClientFor(config)
-		if err != nil {
-			return err
+		must(t)(f.sandbox("down"))
+	})
+	if err := f.up(); err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+var findKubectl sync.Once
+
+func (f *fleet) up() error {
+	if _, err := f.sandbox("up", "--members", strconv.Itoa(len(f.members))); err != nil {
+		return err
+	}
+	status, err := f.status()
+	if err != nil {
+		return err
+	}
+	findKubectl.Do(func() {
+		if path, err := exec.LookPath(filepath.Join(status.KubeBin, "kubectl")); err == nil {
+			kubectlPath = path
 		}
-		if c.mapper, err = apiutil.NewDynamicRESTMapper(config, httpClient); err != nil {
-			return err
-		}
-		if c.dynamic, err = dynamic.NewForConfigAndClient(config, httpClient); err != nil {
+	})
+	for _, c := range append([]*cluster{f.hub}, f.members...) {
+		c.path = filepath.Join(f.dir, c.name+".kubeconfig")
+		if err := c.connect(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// scope is one test in one namespace. Objects are named as "deployments/web", and lists as "events".
-type scope struct {
-	*testing.T
-	namespace string
+func (f *fleet) sandbox(args ...string) (string, error) {
+	return tidectl(append([]string{"sandbox", "--dir", f.dir}, args...)...)
 }
 
-// newScope makes a namespace on the hub, which is deleted when the test ends.
-func newScope(t *testing.T) scope {
-	t.Helper()
-	s := scope{t, "test-" + rand.String(6)}
-	s.kubectl(hub, "create", "namespace", s.namespace)
-	t.Cleanup(func() { s.kubectl(hub, "delete", "namespace", s.namespace, "--wait=false", "--ignore-not-found") })
-	return s
-}
-
-func parallelScope(t *testing.T) scope {
-	t.Helper()
-	t.Parallel()
-	return newScope(t)
-}
-
-func (s scope) try(c *cluster, input string, args ...string) (string, error) {
-	return run(input, kubectlPath, append([]string{"--kubeconfig", c.kubeconfig(), "--cache-dir", filepath.Join(binDir, "cache"), "-n", s.namespace}, args...)...)
-}
-
-func (s scope) kubectl(c *cluster, args ...string) string {
-	s.Helper()
-	return must(s.T)(s.try(c, "", args...))
-}
-
-// manifests joins documents, in which $NS stands for the namespace.
-func (s scope) manifests(documents ...string) string {
-	return strings.NewReplacer("$NS", s.namespace, "\t", "  ").Replace("---\n" + strings.Join(documents, "\n---\n"))
-}
-
-func (s scope) apply(c *cluster, documents ...string) {
-	s.Helper()
-	must(s.T)(s.try(c, s.manifests(documents...), "apply", "--validate=false", "-f", "-"))
-}
-
-// applyGlobal is for cluster-scoped objects, which do not go with the namespace.
-func (s scope) applyGlobal(c *cluster, documents ...string) {
-	s.Helper()
-	s.apply(c, documents...)
-	s.Cleanup(func() {
-		must(s.T)(s.try(c, s.manifests(documents...), "delete", "--wait=false", "--ignore-not-found", "-f", "-"))
-	})
-}
-
-func (s scope) patch(c *cluster, object, mergePatch string) {
-	s.Helper()
-	s.kubectl(c, "patch", object, "--type=merge", "-p", mergePatch)
-}
-
-func (s scope) scale(c *cluster, object string, count int) {
-	s.Helper()
-	s.kubectl(c, "scale", object, "--replicas", strconv.Itoa(count))
-}
-
-func (s scope) load(workload string, flags ...string) {
-	s.Helper()
-	must(s.T)(sandbox(append([]string{"load", workload, "-n", s.namespace}, flags...)...))
-}
-
-func (s scope) why(c *cluster, args ...string) (string, error) {
-	return tidectl(append([]string{"why", "--kubeconfig", c.kubeconfig(), "-n", s.namespace}, args...)...)
-}
-
-// awaitEvent waits for an Event, given as its reason, a colon and its message.
-func (s scope) awaitEvent(c *cluster, want string) {
-	s.Helper()
-	s.untilTrue("that there is an Event like "+want, func() bool {
-		all := s.get(c, "events", `{range .items[*]}{.reason}: {.message}{"\n"}{end}`)
-		return slices.ContainsFunc(strings.Split(all, "\n"), func(event string) bool { return matches(event, want) })
-	})
-}
-
-func (s scope) read(c *cluster, object, path string) (string, error) {
-	plural, name, named := strings.Cut(object, "/")
-	resource := schema.ParseGroupResource(plural)
-	if resource.Group == "" {
-		resource.Group = groups[plural]
-	}
-	gvk, err := c.mapper.KindFor(resource.WithVersion(""))
-	if err != nil {
-		return "", err
-	}
-	mapping, err := c.mapper.RESTMapping(gvk.GroupKind())
-	if err != nil {
-		return "", err
-	}
-	var objects dynamic.ResourceInterface = c.dynamic.Resource(mapping.Resource)
-	if mapping.Scope == meta.RESTScopeNamespace {
-		objects = c.dynamic.Resource(mapping.Resource).Namespace(s.namespace)
-	}
-	var found interface{ UnstructuredContent() map[string]any }
-	if named {
-		found, err = objects.Get(context.Background(), name, metav1.GetOptions{})
-	} else {
-		found, err = objects.List(context.Background(), metav1.ListOptions{})
-	}
-	if apierrors.IsNotFound(err) {
-		return absent, nil
-	} else if err != nil {
-		return "", err
-	}
-	query, text := jsonpath.New(object).AllowMissingKeys(true), &strings.Builder{}
-	if err = query.Parse(path); err == nil {
-		err = query.Execute(text, found.UnstructuredContent())
-	}
-	return text.String(), err
-}
-
-func (s scope) get(c *cluster, object, path string) string {
-	s.Helper()
-	return must(s.T)(s.read(c, object, path))
-}
-
-// matches compares whole values, in which * stands for any text.
-func matches(got, want string) bool {
-	return regexp.MustCompile(`(?s)^` + strings.ReplaceAll(regexp.QuoteMeta(want), `\*`, `.*`) + `$`).MatchString(got)
-}
-
-// check compares a value now.
-func (s scope) check(c *cluster, object, path, want string) {
-	s.Helper()
-	if got := s.get(c, object, path); !matches(got, want) {
-		s.Errorf("in %s, %s %s is %q, want %q", c.name, object, path, got, want)
+type status struct {
+	PID     int
+	KubeBin string
+	Parts   []struct {
+		Name, State, Address string
+		PIDs                 []int
 	}
 }
 
-// await waits for a value.
-func (s scope) await(c *cluster, object, path, want string) {
-	s.Helper()
-	s.until(fmt.Sprintf("in %s, %s %s", c.name, object, path), want, func() (string, error) { return s.read(c, object, path) })
-}
-
-// awaitEach waits for a value in each member.
-func (s scope) awaitEach(object, path string, wants ...string) {
-	s.Helper()
-	for i, want := range wants {
-		s.await(members[i], object, path, want)
+func (f *fleet) status() (s status, err error) {
+	text, err := f.sandbox("status", "--json")
+	if err == nil {
+		err = json.Unmarshal([]byte(text), &s)
 	}
+	return s, err
 }
 
-func (s scope) until(what, want string, look func() (string, error)) {
-	s.Helper()
-	var got string
-	var err error
-	if wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, patience, true, func(context.Context) (bool, error) {
-		got, err = look()
-		return err == nil && matches(got, want), nil
-	}) != nil {
-		s.Fatalf("%s is %q (error: %v), want %q", what, got, err, want)
+func (f *fleet) logTail() string {
+	path := filepath.Join(f.dir, "logs", "tideway.log")
+	if _, err := os.Stat(path); err != nil {
+		return ""
 	}
-}
-
-// untilTrue waits for something that cannot fail.
-func (s scope) untilTrue(what string, holds func() bool) {
-	s.Helper()
-	s.until(what, "true", func() (string, error) { return strconv.FormatBool(holds()), nil })
-}
-
-func (s scope) awaitRollout(object string) {
-	s.Helper()
-	s.kubectl(hub, "rollout", "status", object, "--timeout", patience.String())
-}
-
-// rolloutVerdict is what kubectl says of a rollout at this moment.
-func (s scope) rolloutVerdict(object string) string {
-	verdict, _ := s.try(hub, "", "rollout", "status", object, "--watch=false") // a failed rollout is a verdict too
-	return verdict
+	log, _ := run("", "tail", "-n", "60", path)
+	return "The end of tideway's log:\n" + log
 }

@@ -1,45 +1,49 @@
-// Package e2e tests the built programs, as a user would, on one sandbox that all tests share. Tests that disturb the
-// whole fleet run one at a time; the rest then run in parallel, each in a namespace of its own.
+// Package e2e tests the built programs, as a user would. Most tests share one sandbox: first those that disturb all of
+// it, one at a time, and then the rest together, each in a namespace of its own. Tests that need a sandbox of their own
+// run meanwhile.
 //
-// Set TIDEWAY_TEST_SANDBOX to a folder to keep the sandbox, its logs and its data after the run.
+// Set TIDEWAY_TEST_SANDBOX to a folder to keep the sandboxes, their logs and their data after the run.
 package e2e
 
 import (
 	"cmp"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"testing"
 )
 
 var (
-	binDir, sandboxDir, kubectlPath string
+	binDir, fleetsDir string
+	kubectlPath       = "kubectl"
 
-	hub, member1, member2, member3 = &cluster{name: "hub"}, &cluster{name: "member1"}, &cluster{name: "member2"}, &cluster{name: "member3"}
-	members                        = []*cluster{member1, member2, member3}
+	shared                    = newFleet(3)
+	hub, members              = shared.hub, shared.members
+	member1, member2, member3 = members[0], members[1], members[2]
 )
 
 func TestMain(m *testing.M) {
-	// The tests mostly wait, so more can run at once than there are cores.
-	_ = flag.Set("test.parallel", "8")
-	if err := runWithFleet(m); err != nil {
+	_ = flag.Set("test.parallel", "1000") // the lanes decide what runs
+	if err := runWithPrograms(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-func runWithFleet(m *testing.M) (err error) {
+func runWithPrograms(m *testing.M) (err error) {
 	if binDir, err = os.MkdirTemp("", "tideway-e2e-"); err != nil {
 		return err
 	}
-	sandboxDir = cmp.Or(os.Getenv("TIDEWAY_TEST_SANDBOX"), filepath.Join(binDir, "sandbox"))
+	fleetsDir = cmp.Or(os.Getenv("TIDEWAY_TEST_SANDBOX"), filepath.Join(binDir, "fleets"))
+	shared.dir = filepath.Join(fleetsDir, "shared")
 
 	// The janitor acts when its input closes, which also happens if this process panics or is killed.
-	janitor := exec.Command("sh", "-c", `cat; "$1/tidectl" sandbox down --dir "$2" >/dev/null; rm -rf "$1"`, "janitor", binDir, sandboxDir)
+	janitor := exec.Command("sh", "-c", `cat; for dir in "$2"/*/; do "$1/tidectl" sandbox down --dir "$dir" >/dev/null; done; rm -rf "$1"`,
+		"janitor", binDir, fleetsDir)
 	janitor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	alive, err := janitor.StdinPipe()
 	if err != nil {
@@ -53,41 +57,55 @@ func runWithFleet(m *testing.M) (err error) {
 	if _, err := run("", "go", "build", "-o", binDir, "../../cmd/..."); err != nil {
 		return err
 	}
-	if _, err := sandbox("up"); err != nil {
-		return err
-	}
-	status, err := sandboxStatus()
-	if err != nil {
-		return err
-	}
-	if kubectlPath, err = exec.LookPath(filepath.Join(status.KubeBin, "kubectl")); err != nil {
-		if kubectlPath, err = exec.LookPath("kubectl"); err != nil {
-			return err
-		}
-	}
-	if err := connect(); err != nil {
-		return err
-	}
 	if m.Run() != 0 {
-		log, _ := run("", "tail", "-n", "60", filepath.Join(sandboxDir, "logs", "tideway.log"))
-		fmt.Fprintln(os.Stderr, "The end of tideway's log:\n"+log)
+		fmt.Fprintln(os.Stderr, shared.logTail())
 	}
 	return nil
 }
 
-type status struct {
-	PID     int
-	KubeBin string
-	Parts   []struct {
-		Name, State, Address string
-		PIDs                 []int
+// Every test begins by entering one of three lanes. All are announced before any runs, because t.Parallel waits for that.
+var (
+	startShared  = sync.OnceValue(shared.up)
+	monopolists  sync.WaitGroup
+	exclusiveRun = make(lane, 1)
+	// The tests mostly wait, so more can run at once than there are cores.
+	sharedRun = make(lane, 8)
+	ownRun    = make(lane, 2)
+)
+
+// lane bounds how many tests run at once.
+type lane chan struct{}
+
+func (l lane) enter(t *testing.T) {
+	l <- struct{}{}
+	t.Cleanup(func() { <-l })
+}
+
+// monopolise waits until the test has the shared fleet to itself.
+func monopolise(t *testing.T) {
+	t.Helper()
+	monopolists.Add(1)
+	t.Cleanup(monopolists.Done)
+	t.Parallel()
+	exclusiveRun.enter(t)
+	if err := startShared(); err != nil {
+		t.Fatal(err)
 	}
 }
 
-func sandboxStatus() (s status, err error) {
-	text, err := sandbox("status", "--json")
-	if err == nil {
-		err = json.Unmarshal([]byte(text), &s)
+// share waits until no test is left that disturbs the shared fleet. A test whose subtests call it must be parallel.
+func share(t *testing.T) {
+	t.Helper()
+	t.Parallel()
+	monopolists.Wait()
+	sharedRun.enter(t)
+	if err := startShared(); err != nil {
+		t.Fatal(err)
 	}
-	return s, err
+}
+
+// ownLane begins a test that starts its own servers.
+func ownLane(t *testing.T) {
+	t.Parallel()
+	ownRun.enter(t)
 }

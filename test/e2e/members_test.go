@@ -24,7 +24,7 @@ func (s scope) awaitMember(name string) {
 
 // deadMemberStopsCounting is the first outage of TestMemberFailsAndReturnsTwice.
 func deadMemberStopsCounting(t *testing.T, whileDown func()) {
-	s := newScope(t)
+	s := shared.newScope(t)
 	s.await(hub, "clusters/member2", "{.status.nodeSummary.readyNum} {.status.resourceSummary.allocatable.cpu} {.status.apiEnablements[*].groupVersion}", "3 96 *apps/v1*")
 	s.apply(hub, policy("all", deployments+", "+configMaps, staying), deployment(6), configMap("doomed", "a"), configMap("reborn", "a"))
 	s.awaitRollout(web)
@@ -59,9 +59,9 @@ func deadMemberStopsCounting(t *testing.T, whileDown func()) {
 }
 
 func TestRotatedTokenIsPickedUp(t *testing.T) {
-	s := newScope(t)
+	s := exclusiveScope(t)
 	s.apply(hub, policy("all", configMaps, inMember1))
-	scope{t, "karmada-cluster"}.kubectl(member1, "delete", "serviceaccount,secret", "karmada-member1", "--ignore-not-found")
+	shared.in(t, "karmada-cluster").kubectl(member1, "delete", "serviceaccount,secret", "karmada-member1", "--ignore-not-found")
 	// The member remembers a good token for some seconds, so keep asking until it refuses.
 	s.until("the old token", "*Unauthorized*", func() (string, error) {
 		if _, err := s.try(hub, "", "create", "configmap", "c"+rand.String(6)); err != nil {
@@ -77,7 +77,7 @@ func TestRotatedTokenIsPickedUp(t *testing.T) {
 }
 
 func TestLeavingKeepsWorkloadsUnlessAsked(t *testing.T) {
-	s := newScope(t)
+	s := exclusiveScope(t)
 	t.Cleanup(func() {
 		must(t)(join("member3", member3.kubeconfig()))
 		s.awaitMember("member3")
@@ -87,7 +87,7 @@ func TestLeavingKeepsWorkloadsUnlessAsked(t *testing.T) {
 	s.await(member3, settings, managed, "true")
 	copyID := s.get(member3, settings, uid)
 
-	left := newScope(t)
+	left := shared.newScope(t)
 	left.await(member3, "namespaces/"+left.namespace, managed, "true")
 
 	s.apply(hub, workload("Deployment", "db", 0), watchdog("guard", "dependsOn: "+targetDeployment("db"), dependent("web", "", "")))
@@ -98,7 +98,7 @@ func TestLeavingKeepsWorkloadsUnlessAsked(t *testing.T) {
 	s.check(member3, web, marks, "2 2 ")
 	s.kubectl(hub, "delete", guard)
 	s.awaitEach(web, replicas, "3", "3", "2")
-	accounts := scope{t, "karmada-cluster"}
+	accounts := shared.in(t, "karmada-cluster")
 	accounts.check(hub, "secrets/member3", uid, absent)
 	accounts.check(member3, "clusterroles/karmada-controller-manager:karmada-member3", uid, absent)
 
@@ -120,7 +120,7 @@ func TestLeavingKeepsWorkloadsUnlessAsked(t *testing.T) {
 }
 
 func TestJoinRefusesBadInput(t *testing.T) {
-	t.Parallel()
+	share(t)
 	good, err := os.ReadFile(member1.kubeconfig())
 	if err != nil {
 		t.Fatal(err)
@@ -142,5 +142,5 @@ func TestJoinRefusesBadInput(t *testing.T) {
 	refused(t, "cannot use the member")(join("east", file(regexp.MustCompile(`client-certificate-data: .*\n.*client-key-data: .*`).ReplaceAllString(string(good), "token: wrong"))))
 	refused(t, "leads to no hub")(tidectl("join", "east", "--kubeconfig", member2.kubeconfig(), "--cluster-kubeconfig", member1.kubeconfig()))
 	refused(t, "no member named")(unjoin("east"))
-	scope{T: t}.check(hub, "clusters", "{.items[*].metadata.name}", "member1 member2 member3")
+	shared.in(t, "").check(hub, "clusters", "{.items[*].metadata.name}", "member1 member2 member3")
 }

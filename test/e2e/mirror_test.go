@@ -175,7 +175,7 @@ func TestFederatedSetDrainsInTheRightMember(t *testing.T) {
 }
 
 func TestHubKilledMidDrainRemovesNoPodEarly(t *testing.T) {
-	s := newScope(t)
+	s := exclusiveScope(t)
 	const delay = 12 * time.Second // well beyond the restart
 	h := s.record(member1, "statefulsets")
 	s.apply(hub, policy("all", statefulSets, inMember1), replicaTemplate(3), set("ledger", 3, "rollout-group: ledger", mirroring, draining(delay.String())))

@@ -159,7 +159,7 @@ func TestQuotaGoesToTheMembers(t *testing.T) {
 
 // enforcesQuotas runs while the hub has --enforce-federated-quotas.
 func enforcesQuotas(t *testing.T) {
-	s := newScope(t)
+	s := shared.newScope(t)
 	s.apply(hub, policy("web", deployments, evenly), deployment(3), quota(""))
 	s.await(hub, "federatedresourcequotas/team", "{.status.overallUsed.cpu}", "300m")
 	s.scale(hub, web, 6)

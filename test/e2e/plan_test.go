@@ -90,7 +90,7 @@ func TestPlanBoundsAFederatedHPA(t *testing.T) {
 }
 
 func TestPlanTakesTiersInOrderThroughARestart(t *testing.T) {
-	s := newScope(t)
+	s := exclusiveScope(t)
 	const api, batch = "deployments/api", "deployments/batch"
 	tiers := tier("db", 0) + ", " + tier("api", 1) + ", " + tier("web", 2)
 	traces := []*trace{s.record(member1, "deployments"), s.record(member2, "deployments")}

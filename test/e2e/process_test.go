@@ -26,8 +26,8 @@ func (s scope) writes() string {
 }
 
 func TestStandbyTakesOverAndRewritesNothing(t *testing.T) {
-	s := newScope(t)
-	lease := scope{t, "tideway-system"}
+	s := exclusiveScope(t)
+	lease := shared.in(t, "tideway-system")
 	s.apply(hub, policy("all", deployments+", {apiVersion: v1, kind: Service}, {apiVersion: v1, kind: Secret}", evenly), deployment(3),
 		`{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]}}`, `{apiVersion: v1, kind: Secret, metadata: {name: web}}`,
 		cron("hours", targetDeployment("web"), `{name: never, schedule: "0 0 1 1 * 2199", targetReplicas: 1}`))
@@ -49,7 +49,7 @@ func TestStandbyTakesOverAndRewritesNothing(t *testing.T) {
 	s.untilTrue("that the standby has the lease", func() bool { return lease.get(hub, "leases/tideway-hub", "{.spec.holderIdentity}") != leader })
 
 	// A namespace's whole life shows that the new leader works in every member, and outlasts its re-check.
-	marker := newScope(t)
+	marker := shared.newScope(t)
 	s.awaitEach("namespaces/"+marker.namespace, managed, "true", "true", "true")
 	s.kubectl(hub, "delete", "namespace", marker.namespace)
 	s.awaitEach("namespaces/"+marker.namespace, uid, absent, absent, absent)
@@ -68,12 +68,12 @@ func TestStandbyTakesOverAndRewritesNothing(t *testing.T) {
 }
 
 func TestSandboxSurvivesAPowerCut(t *testing.T) {
-	s := newScope(t)
+	s := exclusiveScope(t)
 	s.apply(hub, policy("web", deployments, evenly), deployment(3))
 	s.awaitRollout(web)
 	copyID := s.get(member1, web, uid)
 
-	before, err := sandboxStatus()
+	before, err := shared.status()
 	if err == nil {
 		err = syscall.Kill(before.PID, syscall.SIGKILL)
 	}
@@ -92,8 +92,7 @@ func TestSandboxSurvivesAPowerCut(t *testing.T) {
 	contains(t, must(t)(sandbox("status")), "Stopped")
 	refused(t, "cannot shrink")(sandbox("up", "--members", "1"))
 
-	must(t)(sandbox("up"))
-	if err := connect(); err != nil {
+	if err := shared.up(); err != nil {
 		t.Fatal(err)
 	}
 	s.scale(hub, web, 6)
@@ -121,7 +120,7 @@ func TestSimulatedNodesAndPods(t *testing.T) {
 }
 
 func TestSandboxLeavesOthersFilesAlone(t *testing.T) {
-	t.Parallel()
+	share(t)
 	dir := t.TempDir()
 	if err := os.Mkdir(filepath.Join(dir, "data"), 0o700); err != nil {
 		t.Fatal(err)

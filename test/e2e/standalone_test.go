@@ -98,8 +98,8 @@ func TestStandalone(t *testing.T) {
 }
 
 func TestHubRefusesAnOrdinaryCluster(t *testing.T) {
-	t.Parallel()
-	s := scope{t, "tideway-system"}
+	share(t)
+	s := shared.in(t, "tideway-system")
 	refused(t, "run: tideway standalone")(run("", filepath.Join(binDir, "tideway"), append([]string{"hub", "--kubeconfig", member2.kubeconfig()}, servingNothing...)...))
 	s.check(member2, "customresourcedefinitions.apiextensions.k8s.io/clusters.cluster.karmada.io", uid, absent)
 	s.check(member2, "deployments", "{.items[*].metadata.name}", "")

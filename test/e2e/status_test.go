@@ -12,6 +12,7 @@ func (s scope) awaitObserved(object string) {
 }
 
 func TestRolloutVerdictIsThatOfOneCluster(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ placement, ready string }{"divided": {evenly, "3"}, "duplicated": {duplicated, "9"}} {
 		t.Run(name, func(t *testing.T) {
 			s := parallelScope(t)

@@ -27,7 +27,7 @@ func dependent(name, down, up string) string {
 }
 
 func TestExpiredLeasesStopDependentsInThatMemberAlone(t *testing.T) {
-	s := newScope(t)
+	s := exclusiveScope(t)
 	h, elsewhere := s.record(member2, "deployments"), s.record(member1, "deployments")
 	s.apply(hub, policy("all", deployments, inTwo), workload("Deployment", "reaper", 4), workload("Deployment", "mover", 2),
 		watchdog("guard", "clusters: {}, kcmNodeMonitorGraceDuration: 12s", dependent("reaper", "level: 0", "level: 1"), dependent("mover", "level: 1", "level: 0")))
@@ -98,7 +98,7 @@ func TestStandaloneWatchdogResumesAndRaisesOnlyWhatItLowered(t *testing.T) {
 	h := s.record(c, "deployments")
 
 	// The hub stands in for the probed cluster: it has no nodes but these, and nobody else renews their leases.
-	leases := scope{t, "kube-node-lease"}
+	leases := shared.in(t, "kube-node-lease")
 	renew := func(at time.Time) {
 		for _, node := range []string{"a", "b"} {
 			leases.apply(hub, fmt.Sprintf("{apiVersion: v1, kind: Node, metadata: {name: %s-%s}}", s.namespace, node), fmt.Sprintf(

@@ -13,8 +13,8 @@ import (
 
 	"github.com/tideway-io/tideway/pkg/internal/kubebin"
 	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
-	"github.com/tideway-io/tideway/pkg/internal/pki"
 	"github.com/tideway-io/tideway/pkg/internal/sandbox/simulator"
+	"github.com/tideway-io/tideway/pkg/pki"
 )
 
 // housekeeping is all that a hub's controller manager runs. A workload controller would start pods on the hub.

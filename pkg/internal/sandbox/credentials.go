@@ -9,7 +9,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/keyutil"
 
-	"github.com/tideway-io/tideway/pkg/internal/pki"
+	"github.com/tideway-io/tideway/pkg/pki"
 )
 
 const (

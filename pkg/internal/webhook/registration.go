@@ -25,7 +25,7 @@ import (
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/install"
-	"github.com/tideway-io/tideway/pkg/internal/pki"
+	"github.com/tideway-io/tideway/pkg/pki"
 )
 
 const (

@@ -20,7 +20,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/tideway-io/tideway/pkg/internal/pki"
+	"github.com/tideway-io/tideway/pkg/pki"
 )
 
 const (

@@ -1,0 +1,5 @@
+package hub
+
+import "context"
+
+func (p process) setupMembership(context.Context) error { return nil }

@@ -1,0 +1,48 @@
+package hub
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/tideway-io/tideway/pkg/internal/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/cron"
+	"github.com/tideway-io/tideway/pkg/internal/policy"
+	"github.com/tideway-io/tideway/pkg/internal/webhook"
+)
+
+// settings are the Options that need parsing, which is done before anything is installed.
+type settings struct {
+	skip        policy.Skip
+	webhook     *url.URL
+	autoscaling autoscale.Settings
+	cronHPAZone string
+
+	evictionRate  float64
+	enforceQuotas bool
+}
+
+func (o Options) parse() (s settings, err error) {
+	if o.WebhookURL != "" {
+		if s.webhook, err = webhook.ParseURL(o.WebhookURL); err != nil {
+			return s, err
+		}
+	}
+	s.autoscaling, s.cronHPAZone = autoscale.Settings(ptr.Deref(o.Autoscaling, DefaultAutoscaling())), o.CronHPATimeZone
+	if _, err := cron.Zone(s.cronHPAZone); err != nil {
+		return s, fmt.Errorf("for CronHPAs: %w", err)
+	}
+	if err := s.autoscaling.Check(); err != nil {
+		return s, err
+	}
+	if s.evictionRate, s.enforceQuotas = cmp.Or(o.EvictionRate, DefaultEvictionRate), o.EnforceQuotas; !(s.evictionRate > 0) {
+		return s, fmt.Errorf("the eviction rate must be above zero, not %v", o.EvictionRate)
+	}
+	if o.SkippedNamespaces == nil {
+		o.SkippedNamespaces = []string{DefaultSkippedNamespaces}
+	}
+	s.skip, err = policy.NewSkip(o.SkippedNamespaces, o.SkippedAPIs)
+	return s, err
+}

@@ -43,6 +43,31 @@ func (p Pair) Issue(subject Subject) (Pair, error) {
 	return sign(subject.template(issuer.Leaf.NotAfter), &issuer)
 }
 
+// IssueUntil is like Issue, for a pair with an expiry of its own.
+func (p Pair) IssueUntil(subject Subject, notAfter time.Time) (Pair, error) {
+	issuer, err := p.TLS()
+	if err != nil {
+		return Pair{}, fmt.Errorf("reading the authority: %w", err)
+	}
+	return sign(subject.template(notAfter), &issuer)
+}
+
+// Extend returns a self-signed authority with a new expiry. Its name and key stay, so whoever trusts the old
+// certificate or the new one accepts what either has signed.
+func (p Pair) Extend(notAfter time.Time) (Pair, error) {
+	old, err := p.TLS()
+	if err != nil {
+		return Pair{}, fmt.Errorf("reading the authority: %w", err)
+	}
+	template := *old.Leaf
+	template.SerialNumber, template.NotAfter = nil, notAfter
+	der, err := x509.CreateCertificate(rand.Reader, &template, &template, template.PublicKey, old.PrivateKey)
+	if err != nil {
+		return Pair{}, fmt.Errorf("extending the authority %s: %w", template.Subject.CommonName, err)
+	}
+	return Pair{Cert: encode(der), Key: p.Key}, nil
+}
+
 // TLS parses the pair.
 func (p Pair) TLS() (tls.Certificate, error) { return tls.X509KeyPair(p.Cert, p.Key) }
 
@@ -77,5 +102,9 @@ func sign(template *x509.Certificate, issuer *tls.Certificate) (Pair, error) {
 		return Pair{}, fmt.Errorf("signing a certificate for %s: %w", template.Subject.CommonName, err)
 	}
 	keyText, err := keyutil.MarshalPrivateKeyToPEM(key)
-	return Pair{Cert: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), Key: keyText}, err
+	return Pair{Cert: encode(der), Key: keyText}, err
+}
+
+func encode(der []byte) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
 }

@@ -1,0 +1,151 @@
+// Package controlplane makes a host cluster run what a ControlPlane says. The operator and tidectl share it. It talks
+// only to the host cluster, never to the hub, and knows the hub's health from its pods' probes.
+package controlplane
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	operatorv1alpha1 "github.com/tideway-io/tideway/apis/operator/v1alpha1"
+	"github.com/tideway-io/tideway/operator/internal/render"
+)
+
+// Connect returns a client without a cache, as this package needs: no key is made because a cache has yet to see it.
+func Connect(config *rest.Config) (client.Client, error) {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), operatorv1alpha1.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	config = rest.CopyConfig(config)
+	config.QPS, config.Timeout = -1, 30*time.Second
+	return client.New(config, client.Options{Scheme: scheme, FieldOwner: render.Manager})
+}
+
+// refusal is an error that only a person can end.
+type refusal struct{ error }
+
+func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+
+// NeedsAPerson says whether it is of no use to try again until somebody has changed something.
+func NeedsAPerson(err error) bool {
+	return errors.As(err, &refusal{}) || apierrors.IsInvalid(err) || apierrors.IsForbidden(err)
+}
+
+// pass is one run of Sync.
+type pass struct {
+	client client.Client
+	plane  render.Plane
+	status *operatorv1alpha1.ControlPlaneStatus
+	keys   *corev1.Secret
+}
+
+// Sync takes every step that is possible now, without waiting, and writes the status to the cluster and to its
+// argument. It may be interrupted anywhere. Certificates are renewed even when later steps cannot be taken.
+func Sync(ctx context.Context, c client.Client, controlPlane *operatorv1alpha1.ControlPlane, now time.Time) error {
+	before := controlPlane.DeepCopy()
+	p := &pass{client: c, plane: render.New(controlPlane), status: &controlPlane.Status}
+	awaited, err := p.run(ctx, now)
+	switch {
+	case NeedsAPerson(err):
+		p.set(operatorv1alpha1.ConditionReady, metav1.ConditionFalse, operatorv1alpha1.ReasonRefused, err.Error())
+	case err != nil:
+		p.set(operatorv1alpha1.ConditionReady, metav1.ConditionFalse, operatorv1alpha1.ReasonFailed, err.Error())
+	case awaited != "":
+		p.set(operatorv1alpha1.ConditionReady, metav1.ConditionFalse, operatorv1alpha1.ReasonProgressing, awaited)
+	default:
+		p.set(operatorv1alpha1.ConditionReady, metav1.ConditionTrue, operatorv1alpha1.ReasonRunning, "every replica is ready and up to date")
+	}
+	if !equality.Semantic.DeepEqual(before.Status, controlPlane.Status) {
+		if failure := c.Status().Patch(ctx, controlPlane, client.MergeFrom(before)); failure != nil {
+			return errors.Join(err, fmt.Errorf("writing the status: %w", failure))
+		}
+	}
+	return err
+}
+
+func (p *pass) run(ctx context.Context, now time.Time) (awaited string, err error) {
+	var supportErr error
+	for _, object := range p.plane.Support() {
+		_, err := p.apply(ctx, object)
+		supportErr = cmp.Or(supportErr, err)
+	}
+	service := &corev1.Service{}
+	if err := p.client.Get(ctx, p.key(render.APIServer), service); client.IgnoreNotFound(err) != nil {
+		return "", fmt.Errorf("reading the API server's Service: %w", err)
+	}
+	address := p.plane.Address(service)
+	secrets, secretsErr := p.renew(ctx, address, now)
+	externalEtcd, etcdErr := p.externalEtcd(ctx)
+
+	// After a failure, the workloads are only looked at.
+	obstacle := cmp.Or(secretsErr, supportErr, etcdErr)
+	if obstacle == nil {
+		obstacle = cmp.Or(p.checkVolumes(ctx), p.checkVersion())
+	}
+	awaited, err = p.roll(ctx, p.plane.Components(secrets, externalEtcd), obstacle == nil)
+	return cmp.Or(awaited, address.Awaited), cmp.Or(obstacle, err)
+}
+
+func (p *pass) set(conditionType string, status metav1.ConditionStatus, reason, message string) {
+	meta.SetStatusCondition(&p.status.Conditions, metav1.Condition{
+		Type: conditionType, Status: status, Reason: reason, Message: message, ObservedGeneration: p.plane.Generation,
+	})
+}
+
+func (p *pass) key(part render.Part) client.ObjectKey {
+	return client.ObjectKey{Namespace: p.plane.Namespace, Name: p.plane.NameOf(part)}
+}
+
+// get reads an object of this hub into live. It refuses a stranger's of the same name.
+func (p *pass) get(ctx context.Context, kind, name string, live client.Object) (found bool, err error) {
+	switch err := p.client.Get(ctx, client.ObjectKey{Namespace: p.plane.Namespace, Name: name}, live); {
+	case apierrors.IsNotFound(err):
+		return false, nil
+	case err != nil:
+		return false, fmt.Errorf("reading the %s %s: %w", kind, name, err)
+	case !labels.SelectorFromSet(p.plane.Selector()).Matches(labels.Set(live.GetLabels())):
+		return false, refuse("the %s %s exists and lacks this hub's labels, %s; remove it, or give the hub another name", kind, name, labels.Set(p.plane.Selector()))
+	}
+	return true, nil
+}
+
+// look returns the object as the cluster has it, or nil.
+func (p *pass) look(ctx context.Context, object client.Object) (*unstructured.Unstructured, error) {
+	live := &unstructured.Unstructured{}
+	live.SetGroupVersionKind(object.GetObjectKind().GroupVersionKind())
+	if found, err := p.get(ctx, live.GetKind(), object.GetName(), live); !found {
+		return nil, err
+	}
+	return live, nil
+}
+
+// apply writes an object that goes when the ControlPlane goes, and returns the result.
+func (p *pass) apply(ctx context.Context, object client.Object) (*unstructured.Unstructured, error) {
+	if _, err := p.look(ctx, object); err != nil {
+		return nil, err
+	}
+	manifest, err := render.Manifest(object)
+	if err != nil {
+		return nil, err
+	}
+	manifest.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(p.plane, operatorv1alpha1.GroupVersion.WithKind(operatorv1alpha1.ControlPlaneKind))})
+	if err := p.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(manifest), client.ForceOwnership); err != nil {
+		return nil, fmt.Errorf("writing the %s %s: %w", manifest.GetKind(), manifest.GetName(), err)
+	}
+	return manifest, nil
+}

@@ -1,0 +1,197 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// The files in the Secrets.
+const (
+	CA, CAKey         = "ca.crt", "ca.key"
+	EtcdCA, EtcdCAKey = "etcd-ca.crt", "etcd-ca.key"
+	TokenKey          = "sa.key"
+	// Cert is a server's certificate, or the only one of a client.
+	Cert, Key = corev1.TLSCertKey, corev1.TLSPrivateKeyKey
+	// EtcdClientCert is what the API server, or a member, shows to etcd.
+	EtcdClientCert, EtcdClientKey = "etcd-client.crt", "etcd-client.key"
+)
+
+// EtcdMemberName is the common name of the members' certificates. No other is let in on the peer port.
+const EtcdMemberName = "etcd-member"
+
+const (
+	pkiDir          = "/etc/tideway/pki/"
+	configDir       = "/etc/tideway/config/"
+	externalEtcdDir = "/etc/tideway/etcd/"
+	dataDir         = "/var/lib/etcd/"
+
+	etcdPort, etcdPeerPort, etcdMetricsPort    = 2379, 2380, 2381
+	servicePort, apiServerPort                 = 443, 6443
+	controllerManagerPort                      = 10257
+	hubMetricsPort, hubHealthPort, webhookPort = 8080, 8081, 9443
+)
+
+// Files is a Secret's content.
+type Files = map[string][]byte
+
+// Component is one program's workload.
+type Component struct {
+	Part     Part
+	Workload client.Object
+	// Replicas are wanted, and Quorum of them are enough for it to work.
+	Replicas, Quorum int32
+}
+
+// Components come in the order in which they start and are upgraded, which is the one that Kubernetes' version skew
+// policy asks for. The Secrets are needed so that a program is restarted when a file changes that it reads only once.
+func (p Plane) Components(secrets map[Part]Files, externalEtcd Files) []Component {
+	var components []Component
+	etcdCA := externalEtcd[CA]
+	if p.Spec.Etcd.External == nil {
+		etcdCA = secrets[Etcd][EtcdCA]
+		components = append(components, p.statefulSet(p.etcd(etcdCA)))
+	}
+	return append(components,
+		p.deployment(p.apiServer(etcdCA)), p.deployment(p.controllerManager(secrets[ControllerManager])), p.deployment(p.hub(secrets[Hub])))
+}
+
+func (p Plane) image(registry, name, tag string) string {
+	// A tag cannot have the plus sign of a version's build metadata.
+	return cmp.Or(p.Spec.ImageRegistry, registry) + "/" + name + ":" + strings.ReplaceAll(tag, "+", "-")
+}
+
+func (p Plane) etcdURL(pod string, port int32) string { return httpsURL(pod+"."+p.HostOf(Etcd), port) }
+
+func (p Plane) etcdPods() []string {
+	var pods []string
+	for i := range p.Spec.Etcd.Bundled.Replicas {
+		pods = append(pods, fmt.Sprint(p.NameOf(Etcd), "-", i))
+	}
+	return pods
+}
+
+// etcd reads its certificates at every handshake, and its authority once.
+func (p Plane) etcd(authority []byte) program {
+	spec := p.Spec.Etcd.Bundled
+	var members []string
+	for _, pod := range p.etcdPods() {
+		members = append(members, pod+"="+p.etcdURL(pod, etcdPeerPort))
+	}
+	return program{
+		part: Etcd, pods: spec.Pods, replicas: spec.Replicas, image: p.image("registry.k8s.io", "etcd", spec.Version),
+		command: []string{
+			"etcd", "--name=$(POD_NAME)", "--data-dir=" + dataDir + "data",
+			"--initial-cluster=" + strings.Join(members, ","), "--initial-cluster-token=" + p.HostOf(Etcd),
+			"--listen-client-urls=" + httpsURL("0.0.0.0", etcdPort), "--advertise-client-urls=" + p.etcdURL("$(POD_NAME)", etcdPort),
+			"--listen-peer-urls=" + httpsURL("0.0.0.0", etcdPeerPort), "--initial-advertise-peer-urls=" + p.etcdURL("$(POD_NAME)", etcdPeerPort),
+			fmt.Sprint("--listen-metrics-urls=http://0.0.0.0:", etcdMetricsPort),
+			"--cert-file=" + pkiDir + Cert, "--key-file=" + pkiDir + Key, "--trusted-ca-file=" + pkiDir + EtcdCA, "--client-cert-auth=true",
+			"--peer-cert-file=" + pkiDir + Cert, "--peer-key-file=" + pkiDir + Key, "--peer-trusted-ca-file=" + pkiDir + EtcdCA,
+			// This certificate names no host, so a member is not turned away while reverse DNS lags behind its new address.
+			"--peer-client-cert-file=" + pkiDir + EtcdClientCert, "--peer-client-key-file=" + pkiDir + EtcdClientKey,
+			"--peer-client-cert-auth=true", "--peer-cert-allowed-cn=" + EtcdMemberName,
+			"--enable-grpc-gateway=false", "--watch-progress-notify-interval=5s",
+		},
+		env:      []corev1.EnvVar{fromField("POD_NAME", "metadata.name")},
+		ports:    []corev1.ContainerPort{port("client", etcdPort), port("peer", etcdPeerPort), port("metrics", etcdMetricsPort)},
+		health:   health{port: "metrics", scheme: corev1.URISchemeHTTP, live: "/livez", ready: "/readyz"},
+		requests: requests("100m", "256Mi"),
+		readOnce: [][]byte{authority},
+	}
+}
+
+// apiServer reloads its serving certificate and its clients' authority, and reads its certificate for etcd at every
+// handshake. It reads etcd's authority once for each connection that it sets up.
+func (p Plane) apiServer(etcdCA []byte) program {
+	spec := p.Spec.APIServer
+	server := program{
+		part: APIServer, pods: spec.Pods, replicas: spec.Replicas, image: p.image("registry.k8s.io", "kube-apiserver", p.Spec.KubernetesVersion),
+		command: []string{
+			"kube-apiserver", "--bind-address=0.0.0.0", fmt.Sprint("--secure-port=", apiServerPort), "--advertise-address=$(POD_IP)",
+			"--tls-cert-file=" + pkiDir + Cert, "--tls-private-key-file=" + pkiDir + Key, "--client-ca-file=" + pkiDir + CA,
+			"--authorization-mode=RBAC", "--enable-bootstrap-token-auth=true",
+			"--service-account-key-file=" + pkiDir + TokenKey, "--service-account-signing-key-file=" + pkiDir + TokenKey,
+			"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
+			// A hub's pods and Services are only templates.
+			"--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection", "--allow-privileged=true",
+			"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/12",
+			// It serves on until the Service has dropped it, and then sends its clients to another.
+			"--shutdown-delay-duration=10s", "--shutdown-send-retry-after=true", "--shutdown-watch-termination-grace-period=10s",
+			"--profiling=false",
+		},
+		env:   []corev1.EnvVar{fromField("POD_IP", "status.podIP")},
+		ports: []corev1.ContainerPort{port("https", apiServerPort)},
+		// A restart does not bring etcd back.
+		health:   health{port: "https", scheme: corev1.URISchemeHTTPS, live: "/livez?exclude=etcd", ready: "/readyz"},
+		requests: requests("250m", "512Mi"),
+		readOnce: [][]byte{etcdCA},
+		// The image's program carries this as a file capability, and cannot be executed where it is dropped.
+		capabilities: []corev1.Capability{"NET_BIND_SERVICE"},
+		mounts:       []mount{p.configMount()},
+	}
+	// The API server refuses these flags beside our file. RBAC alone then limits anonymous requests.
+	if !slices.ContainsFunc(spec.ExtraArgs, func(arg string) bool {
+		return strings.HasPrefix(arg, "--oidc-") || strings.HasPrefix(arg, "--anonymous-auth")
+	}) {
+		server.command = append(server.command, "--authentication-config="+configDir+authenticationFile)
+		server.readOnce = append(server.readOnce, []byte(authentication))
+	}
+
+	if external := p.Spec.Etcd.External; external != nil {
+		server.command = append(server.command, "--etcd-servers="+strings.Join(external.Endpoints, ","), "--etcd-prefix="+external.Prefix,
+			"--etcd-cafile="+externalEtcdDir+CA, "--etcd-certfile="+externalEtcdDir+Cert, "--etcd-keyfile="+externalEtcdDir+Key)
+		server.mounts = append(server.mounts, secretMount("etcd", external.SecretName, externalEtcdDir))
+		return server
+	}
+	var urls []string
+	for _, pod := range p.etcdPods() {
+		urls = append(urls, p.etcdURL(pod, etcdPort))
+	}
+	server.command = append(server.command, "--etcd-servers="+strings.Join(urls, ","),
+		"--etcd-cafile="+pkiDir+EtcdCA, "--etcd-certfile="+pkiDir+EtcdClientCert, "--etcd-keyfile="+pkiDir+EtcdClientKey)
+	return server
+}
+
+// clientFiles restart a program that uses client-go. That looks for a new certificate only every five minutes, while
+// the API server checks the old one's expiry at every request.
+func clientFiles(secret Files) [][]byte { return [][]byte{secret[CA], secret[Cert]} }
+
+func (p Plane) controllerManager(secret Files) program {
+	spec := p.Spec.ControllerManager
+	return program{
+		part: ControllerManager, pods: spec.Pods, replicas: spec.Replicas,
+		image: p.image("registry.k8s.io", "kube-controller-manager", p.Spec.KubernetesVersion),
+		command: []string{
+			"kube-controller-manager", "--kubeconfig=" + configDir + kubeconfigFile,
+			"--controllers=namespace,garbagecollector,serviceaccount,serviceaccount-token,clusterrole-aggregation,tokencleaner",
+			"--use-service-account-credentials=true", "--service-account-private-key-file=" + pkiDir + TokenKey, "--root-ca-file=" + pkiDir + CA,
+			"--bind-address=0.0.0.0", fmt.Sprint("--secure-port=", controllerManagerPort), "--leader-elect=true", "--profiling=false",
+		},
+		ports:    []corev1.ContainerPort{port("https", controllerManagerPort)},
+		health:   health{port: "https", scheme: corev1.URISchemeHTTPS, live: "/healthz", ready: "/healthz"},
+		requests: requests("50m", "128Mi"),
+		readOnce: clientFiles(secret),
+		mounts:   []mount{p.configMount()},
+	}
+}
+
+func (p Plane) hub(secret Files) program {
+	spec := p.Spec.Hub
+	return program{
+		part: Hub, pods: spec.Pods, replicas: spec.Replicas, image: p.image("ghcr.io/tideway-io", "tideway", p.Spec.Version),
+		command: []string{
+			"/tideway", "hub", "--kubeconfig=" + configDir + kubeconfigFile, "--webhook-url=" + httpsURL(p.HostOf(Hub), webhookPort),
+			fmt.Sprint("--metrics-bind-address=0.0.0.0:", hubMetricsPort), fmt.Sprint("--health-probe-bind-address=0.0.0.0:", hubHealthPort),
+		},
+		ports:    []corev1.ContainerPort{port("webhook", webhookPort), port("metrics", hubMetricsPort), port("health", hubHealthPort)},
+		health:   health{port: "health", scheme: corev1.URISchemeHTTP, live: "/healthz", ready: "/readyz"},
+		requests: requests("100m", "256Mi"),
+		readOnce: clientFiles(secret),
+		mounts:   []mount{p.configMount()},
+	}
+}

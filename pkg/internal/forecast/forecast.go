@@ -87,12 +87,17 @@ type Change struct {
 	Why string    `json:"why"`
 }
 
+// EachCluster stands for the name in a ClusterChange when the clusters are not known.
+const EachCluster = "each cluster"
+
 // ClusterChange is new bounds for one cluster's share.
 type ClusterChange struct {
 	At      time.Time `json:"at"`
 	Cluster string    `json:"cluster"`
 	Bounds  string    `json:"bounds"`
 	Why     string    `json:"why"`
+	// Limit is what Bounds describes.
+	Limit replicas.Limit `json:"-"`
 }
 
 // Run forecasts a period. The rules that fire between now and its start count. It fails if any rule or plan is invalid.
@@ -108,13 +113,45 @@ func Run(o Objects, now, from, until time.Time) (Forecast, error) {
 		} else if len(s.rules)+len(s.plans) == 0 {
 			continue
 		}
-		series, err := s.run(f.From, f.Until)
+		series, err := s.run(f.From, f.Until, mostSteps)
 		if err != nil {
 			return f, fmt.Errorf("%s: %w", workload.Ref, err)
 		}
 		f.Workloads = append(f.Workloads, series)
 	}
 	return f, nil
+}
+
+// Outlook is what One returns. Its Series ends at Until.
+type Outlook struct {
+	Series
+	Until time.Time
+	Notes []string
+}
+
+// One forecasts a single workload from now on. Where Run would fail, it leaves the invalid out, and it ends early after
+// so many steps.
+func One(o Objects, w Workload, now, until time.Time, steps int) (Outlook, error) {
+	from, out := now.UTC().Truncate(time.Second), Outlook{Until: until.UTC().Truncate(time.Second)}
+	o.Plans = slices.DeleteFunc(slices.Clone(o.Plans), func(plan windows.Plan) bool {
+		problems := windows.Check(&plan, o.Calendars)
+		if len(problems) > 0 {
+			out.Notes = append(out.Notes, fmt.Sprintf("ScalingPlan %s is left out: %v", plan.Name, problems[0]))
+		}
+		return len(problems) > 0
+	})
+	for {
+		s, err := o.simulation(w, now, from)
+		if err != nil {
+			return out, err
+		}
+		out.Series, err = s.run(from, out.Until, steps)
+		long, cut := errors.AsType[tooLong](err)
+		if !cut {
+			return out, err
+		}
+		out.Until = long.reached
+	}
 }
 
 func (o Objects) check() error {

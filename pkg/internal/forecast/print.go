@@ -25,7 +25,7 @@ func (f Forecast) Print(out io.Writer, zone *time.Location) error {
 	for _, s := range f.Workloads {
 		fmt.Fprintf(table, "%s\n\n  TIME\tREPLICAS\tWHY\n", terminal.Plain(s.Kind+" "+s.Namespace+"/"+s.Name))
 		for _, c := range s.Changes {
-			fmt.Fprintf(table, "  %s\t%s\t%s\n", stamp(c.At), s.count(c), terminal.Plain(c.Why))
+			fmt.Fprintf(table, "  %s\t%s\t%s\n", stamp(c.At), s.Count(c), terminal.Plain(c.Why))
 		}
 		if len(s.ClusterChanges) > 0 {
 			fmt.Fprint(table, "\n  TIME\tSHARE\tWHY\n")
@@ -51,7 +51,8 @@ func (f Forecast) Print(out io.Writer, zone *time.Location) error {
 	return table.Flush()
 }
 
-func (s Series) count(c Change) string {
+// Count puts one of the changes into words.
+func (s Series) Count(c Change) string {
 	switch {
 	case s.Kind == windows.CronJobKind.Kind:
 		return map[bool]string{true: "suspended", false: "active"}[c.Max == 0]

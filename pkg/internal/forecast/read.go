@@ -53,7 +53,6 @@ func (o *Objects) add(object *unstructured.Unstructured, strict bool) error {
 		return err
 	}
 	ref := templates.RefOf(object)
-	record := replicas.ReadRecord(object.GetAnnotations())
 	switch ref.GroupKind.String() {
 	case "ScalingPlan.scaling.tideway.io":
 		o.Plans = append(o.Plans, windows.Plan{})
@@ -81,7 +80,7 @@ func (o *Objects) add(object *unstructured.Unstructured, strict bool) error {
 		}
 		o.Autoscalers = append(o.Autoscalers, Autoscaler{
 			Ref: ref, Target: templates.NewRef(named["apiVersion"], named["kind"], ref.Namespace, named["name"]),
-			Bounds: record.OwnBounds(replicas.Values{replicas.Min: int32(max(least, 1)), replicas.Max: int32(max(greatest, least, 1))}),
+			Bounds: OwnBounds(object.GetAnnotations(), int32(least), int32(greatest)),
 		})
 		return nil
 	}
@@ -97,7 +96,7 @@ func (o *Objects) add(object *unstructured.Unstructured, strict bool) error {
 	} else if !found {
 		count = 1
 	}
-	o.addWorkload(object, int32(count))
+	o.Workloads = append(o.Workloads, WorkloadOf(object, int32(count)))
 	return nil
 }
 
@@ -120,7 +119,13 @@ func checkTimes(plan *unstructured.Unstructured) (err error) {
 	return err
 }
 
-func (o *Objects) addWorkload(object *unstructured.Unstructured, count int32) {
+// OwnBounds are those that an autoscaler would have without a window.
+func OwnBounds(annotations map[string]string, least, greatest int32) replicas.Values {
+	return replicas.ReadRecord(annotations).OwnBounds(replicas.Values{replicas.Min: max(least, 1), replicas.Max: max(greatest, least, 1)})
+}
+
+// WorkloadOf takes an object and its present count, which for a CronJob is 1.
+func WorkloadOf(object *unstructured.Unstructured, count int32) Workload {
 	record := replicas.ReadRecord(object.GetAnnotations())
 	if record.Stands(count) {
 		count = ptr.Deref(record.Base, count)
@@ -128,7 +133,7 @@ func (o *Objects) addWorkload(object *unstructured.Unstructured, count int32) {
 	if suspended, _, _ := unstructured.NestedBool(object.Object, "spec", "suspend"); suspended && object.GetAnnotations()[windows.SuspendedAnnotation] == "" {
 		count = 0
 	}
-	o.Workloads = append(o.Workloads, Workload{Ref: templates.RefOf(object), Labels: object.GetLabels(), Base: count})
+	return Workload{Ref: templates.RefOf(object), Labels: object.GetLabels(), Base: count}
 }
 
 // AddManifests takes YAML or JSON with any number of documents and lists. Objects without a namespace get the one given.
@@ -228,7 +233,7 @@ func Read(ctx context.Context, config *rest.Config, namespace string) (o Objects
 			scale.SetGroupVersionKind(autoscalingv1.SchemeGroupVersion.WithKind("Scale"))
 			if c.SubResource("scale").Get(ctx, object, scale) == nil {
 				count, _, _ := unstructured.NestedInt64(scale.Object, "spec", "replicas")
-				o.addWorkload(object, int32(count))
+				o.Workloads = append(o.Workloads, WorkloadOf(object, int32(count)))
 			}
 			return nil
 		})

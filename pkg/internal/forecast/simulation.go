@@ -83,7 +83,7 @@ func (o Objects) simulation(w Workload, now, from time.Time) (*simulation, error
 	for _, plan := range plans {
 		s.plans = append(s.plans, windows.ForFleet(plan, o.Calendars, o.Standalone))
 		for _, cluster := range clusters {
-			name := "each cluster"
+			name := EachCluster
 			if cluster != nil {
 				name = cluster.Name
 			}
@@ -159,9 +159,18 @@ func earlier(a, b time.Time) time.Time {
 	return a
 }
 
-func (s *simulation) run(from, until time.Time) (Series, error) {
+// tooLong is the error of a run that had used its steps up by some time before its end.
+type tooLong struct {
+	steps   int
+	reached time.Time
+}
+
+func (e tooLong) Error() string {
+	return fmt.Sprintf("it has more than %d steps; ask for a shorter time with --for", e.steps)
+}
+
+func (s *simulation) run(from, until time.Time, most int) (Series, error) {
 	series := Series{Kind: s.Ref.GroupKind.Kind, Namespace: s.Ref.Namespace, Name: s.Ref.Name}
-	tooMany := fmt.Errorf("it has more than %d steps; ask for a shorter time with --for", mostSteps)
 	var before replicas.Limit
 	for at, steps := from, 0; at.Before(until); steps++ {
 		fired := s.fire(at)
@@ -185,8 +194,8 @@ func (s *simulation) run(from, until time.Time) (Series, error) {
 		}
 		edge = earlier(edge, until)
 		series.Peak, series.ReplicaHours = max(series.Peak, change.Max), series.ReplicaHours+float64(change.Max)*edge.Sub(at).Hours()
-		if at, before = edge, limit; steps > mostSteps {
-			return series, tooMany
+		if at, before = edge, limit; steps >= most && at.Before(until) {
+			return series, tooLong{most, at}
 		}
 	}
 	series.SavedReplicaHours = math.Round(100*(float64(series.Peak)*until.Sub(from).Hours()-series.ReplicaHours)) / 100
@@ -200,10 +209,10 @@ func (s *simulation) run(from, until time.Time) (Series, error) {
 				limit = limit.Asleep()
 			}
 			if limit.Bounds() != bounds {
-				series.ClusterChanges = append(series.ClusterChanges, ClusterChange{at, cluster, limit.Bounds(), why})
+				series.ClusterChanges = append(series.ClusterChanges, ClusterChange{at, cluster, limit.Bounds(), why, limit})
 			}
-			if at, bounds = earlier(edge, until), limit.Bounds(); steps > mostSteps {
-				return series, tooMany
+			if at, bounds = earlier(edge, until), limit.Bounds(); steps >= most && at.Before(until) {
+				return series, tooLong{most, at}
 			}
 		}
 	}

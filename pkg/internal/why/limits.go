@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/render"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/watchdog"
@@ -32,8 +34,14 @@ func (e *explainer) explainLead() {
 
 // explainPlans names the windows in force, for the count and in single clusters.
 func (e *explainer) explainPlans() {
-	limits := windows.Resolve(e.Plans, e.Object.Unstructured)
+	limits := e.limits
+	// Only an autoscaler can take bounds to members that keep their own counts.
+	unbounded := e.Hub && render.Retains(e.Object.Unstructured) &&
+		!slices.ContainsFunc(e.HPAs, func(hpa autoscalingv2.HorizontalPodAutoscaler) bool { return targets.Of(&hpa) == e.ref })
 	step := func(limit replicas.Limit, where string) {
+		if unbounded && !limit.Sleep {
+			return
+		}
 		e.Steps = append(e.Steps, Step{Step: "window", Source: "ScalingPlan " + limit.Plan, Rule: limit.Window, Message: limit.Bounds() + where + ", by " + limit.Source()})
 	}
 	if limits.Fleet().Window != "" {
@@ -55,7 +63,7 @@ func (e *explainer) explainPlans() {
 			e.waitFor(source, ready.Message)
 		}
 		for _, target := range plan.Status.Targets {
-			if windows.RefOf(plan, target) == e.ref && strings.Contains(target.Waiting, "first") {
+			if target.Name == e.ref.Name && windows.RefOf(plan, target) == e.ref && strings.Contains(target.Waiting, "first") {
 				e.waitFor(source, target.Waiting)
 			}
 		}

@@ -8,11 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/capacity"
@@ -20,6 +22,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/render"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/watchdog"
 )
 
 func (e *explainer) explainPlacement() {
@@ -31,7 +34,9 @@ func (e *explainer) explainPlacement() {
 		defer e.explainExtras()
 	}
 	if b == nil || b.Spec.Placement == nil {
-		if claim != (policy.Claim{}) {
+		if claim != (policy.Claim{}) && slices.Contains(e.Facts.Unread, Bindings) {
+			e.Steps = append(e.Steps, Step{Step: "division", Source: claim.String(), Message: claim.String() + " claims it"})
+		} else if claim != (policy.Claim{}) {
 			e.Steps = append(e.Steps, Step{Step: "division", Source: claim.String(), Message: claim.String() + " claims it, and has not placed it"})
 			e.waitFor(claim.String(), map[bool]string{true: "it is lazy, and waits for this object's next edit", false: "see its Ready condition"}[e.Object.GetAnnotations()[render.DormantAnnotation] != ""])
 		}
@@ -66,6 +71,7 @@ func (e *explainer) explainPlacement() {
 		c, applied := e.cluster(target.Name)
 		if count != nil {
 			c.Share = new(target.Replicas)
+			c.Desired = new(e.desired(c, retained))
 		}
 		e.Report.Clusters = append(e.Report.Clusters, c)
 		switch {
@@ -73,14 +79,8 @@ func (e *explainer) explainPlacement() {
 			e.waitFor(c.Name, c.State, "sync-back waits for it")
 		case !applied:
 			e.waitFor(c.Name, c.State)
-		case c.Ready != nil && c.Share != nil:
-			wanted := *c.Share
-			if retained {
-				wanted = *c.Running
-			}
-			if *c.Ready < wanted {
-				e.waitFor(c.Name, fmt.Sprintf("%d of %d pods are Ready", *c.Ready, wanted))
-			}
+		case c.Ready != nil && c.Desired != nil && *c.Ready < *c.Desired:
+			e.waitFor(c.Name, fmt.Sprintf("%d of %d pods are Ready", *c.Ready, *c.Desired))
 		}
 	}
 	if applied := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionFullyApplied); applied != nil && applied.Reason == workv1alpha2.ReasonWaiting {
@@ -111,6 +111,22 @@ func (e *explainer) explainPlacement() {
 	}
 }
 
+// desired takes a member's word for a count that it keeps for itself, or that an override may have set.
+func (e *explainer) desired(c Cluster, retained bool) int32 {
+	limit := e.limits.In(c.Name)
+	held := slices.ContainsFunc(e.Watchdogs, func(w scalingv1alpha1.Watchdog) bool { return watchdog.Holds(&w, e.ref, c.Name) })
+	settled := slices.ContainsFunc(e.Binding.Status.AggregatedStatus, func(item workv1alpha2.AggregatedStatusItem) bool {
+		return item.ClusterName == c.Name && item.Applied && item.Health == workv1alpha2.ResourceHealthy
+	})
+	switch {
+	case limit.Sleep || held && !replicas.InstanceOf(e.Object.Unstructured, nil).Ignored:
+		return 0
+	case c.Running != nil && (retained || settled && len(bindings.ReadRecord(e.Binding).Overrides) > 0):
+		return *c.Running
+	}
+	return limit.Clamp(*c.Share)
+}
+
 // explainExtras names what else brings the template to a cluster, or changes it there.
 func (e *explainer) explainExtras() {
 	for _, parent := range e.Binding.Spec.RequiredBy {
@@ -139,10 +155,14 @@ func (e *explainer) cluster(name string) (c Cluster, applied bool) {
 		}
 		var pods struct {
 			Replicas      *int32 `json:"replicas"`
-			ReadyReplicas int32  `json:"readyReplicas"`
+			ReadyReplicas *int32 `json:"readyReplicas"`
+		}
+		// Kubernetes' own workloads leave a zero out. Another kind may not count at all.
+		if e.Replicas != nil && e.ref.GroupKind.Group == appsv1.GroupName {
+			pods.Replicas, pods.ReadyReplicas = new(int32), new(int32)
 		}
 		if item.Status != nil && json.Unmarshal(item.Status.Raw, &pods) == nil && pods.Replicas != nil {
-			c.Running, c.Ready = pods.Replicas, &pods.ReadyReplicas
+			c.Running, c.Ready = pods.Replicas, pods.ReadyReplicas
 		}
 		if c.State, applied = cmp.Or(item.AppliedMessage, c.State), item.Applied && item.AppliedMessage == ""; applied {
 			c.State = "applied"

@@ -56,7 +56,7 @@ func (r Report) Print(out io.Writer) error {
 		if next.Window != "" {
 			row(fmt.Sprintf("%s: %s goes to %s", stamp(next.At), next.Source, next.Window))
 		} else {
-			row(fmt.Sprintf("%s: rule %s of %s sets %s", stamp(next.At), next.Rule, next.Source, describe(next.Sets)))
+			row(fmt.Sprintf("%s: rule %s of %s sets %s", stamp(next.At), next.Rule, next.Source, Describe(next.Sets)))
 		}
 	} else if r.Replicas != nil {
 		section("No change is scheduled.", 1)
@@ -86,7 +86,8 @@ func number(n *int32) string {
 	return strconv.Itoa(int(*n))
 }
 
-func describe(values replicas.Values) string {
+// Describe puts what a rule sets into words.
+func Describe(values replicas.Values) string {
 	var parts []string
 	for _, field := range []replicas.Field{replicas.Count, replicas.Min, replicas.Max} {
 		if value, set := values[field]; set {

@@ -54,6 +54,9 @@ type Facts struct {
 	Unread []string
 }
 
+// Bindings is what Unread calls the bindings of both scopes.
+const Bindings = "bindings"
+
 // sourceKinds are explained by explaining their target, as a binding is by its template.
 var sourceKinds = []schema.GroupKind{
 	targets.FederatedHPA, targets.HPA, autoscalingv1alpha1.GroupVersion.WithKind("CronFederatedHPA").GroupKind(),
@@ -112,11 +115,11 @@ func Read(ctx context.Context, config *rest.Config, namespace, argument string) 
 		f.Clusters = append(f.Clusters, &clusters.Items[i])
 	}
 	f.Binding, _, err = bindings.Find(ctx, c, ref)
-	served("bindings", err)
+	served(Bindings, err)
 	for i := range f.HPAs {
 		if hpa := &f.HPAs[i]; err == nil && targets.Of(hpa) == ref {
 			var b *bindings.Binding
-			if b, _, err = bindings.Find(ctx, c, templates.Ref{GroupKind: targets.HPA, Namespace: hpa.Namespace, Name: hpa.Name}); served("bindings", err) && b != nil {
+			if b, _, err = bindings.Find(ctx, c, templates.Ref{GroupKind: targets.HPA, Namespace: hpa.Namespace, Name: hpa.Name}); served(Bindings, err) && b != nil {
 				f.BoundHPAs = append(f.BoundHPAs, hpa.Name)
 			}
 		}

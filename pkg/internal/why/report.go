@@ -9,6 +9,7 @@ import (
 
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/windows"
 )
 
 // Report is the answer. Its JSON form is what scripts read, so fields may be added and not changed.
@@ -49,8 +50,10 @@ type Step struct {
 // Cluster is one that holds a copy.
 type Cluster struct {
 	Name string `json:"name"`
-	// Share is what the division gives it. Running and Ready are the pods that it last reported.
+	// Share is what the division gives it, and Desired what it is to run, after windows, holds and its own autoscaler.
+	// Running and Ready are the pods that it last reported.
 	Share   *int32 `json:"share,omitempty"`
+	Desired *int32 `json:"desired,omitempty"`
 	Running *int32 `json:"running,omitempty"`
 	Ready   *int32 `json:"ready,omitempty"`
 	State   string `json:"state"`
@@ -81,14 +84,16 @@ type Change struct {
 type explainer struct {
 	Facts
 	Report
-	ref templates.Ref
-	now time.Time
+	ref    templates.Ref
+	now    time.Time
+	limits windows.Limits
 }
 
 // Explain does not modify the facts.
 func Explain(f Facts, now time.Time) Report {
 	ref := templates.RefOf(f.Object.Unstructured)
 	e := &explainer{Facts: f, ref: ref, now: now, Report: Report{Kind: ref.GroupKind.Kind, Namespace: ref.Namespace, Name: ref.Name, Steps: []Step{}, Unread: f.Unread}}
+	e.limits = windows.Resolve(f.Plans, f.Object.Unstructured)
 	if f.Object.Scale != nil {
 		e.Replicas = new(f.Object.Scale.Spec.Replicas)
 		e.explainCount()

@@ -87,6 +87,9 @@ type Change struct {
 	Why string    `json:"why"`
 }
 
+// NoWindow is the Why of a change that comes when the last window closes.
+const NoWindow = "no window is open"
+
 // EachCluster stands for the name in a ClusterChange when the clusters are not known.
 const EachCluster = "each cluster"
 

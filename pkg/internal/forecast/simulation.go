@@ -148,7 +148,7 @@ func limitAt(timelines []windows.Timeline, at time.Time) (limit replicas.Limit, 
 		}
 		edge = earlier(edge, timeline.Edge(at))
 	}
-	return limit, cmp.Or(why, "no window is open"), edge
+	return limit, cmp.Or(why, NoWindow), edge
 }
 
 // earlier takes zero for never.

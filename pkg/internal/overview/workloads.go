@@ -94,8 +94,11 @@ func (s *snapshot) workload(o *object, problems []Problem, now time.Time) (w Wor
 	case f.Hub && claimed && len(f.Unread) > 0:
 		w.State = Unknown
 	case f.Hub && (f.Binding == nil || len(f.Binding.Spec.RequiredBy) == 0):
-		if w.State = Unplaced; f.Binding != nil && ptr.Deref(w.Desired, 1) == 0 {
-			w.State = Idle
+		// One that has a binding and no cluster is known to run nowhere.
+		if w.State = Unplaced; f.Binding != nil && len(f.Binding.Status.AggregatedStatus) == 0 {
+			if w.Ready = new(int32); ptr.Deref(w.Desired, 1) == 0 {
+				w.State = Idle
+			}
 		}
 	default:
 		status, _ := f.Object.Object["status"].(map[string]any)

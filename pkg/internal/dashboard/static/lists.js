@@ -24,7 +24,7 @@ export function workloads({ hub, totals, workloads: page }, route) {
 export function timeline({ at, events: page }, route) {
   const days = Map.groupBy(page.items, (e) => format('day', e.at));
   return [
-    heading('Timeline', `Every change from cron rules and ScalingPlans in the coming week, in ${zone} time`, searchBox(route, 'Search workloads, rules, plans')),
+    heading('Timeline', `Every change from cron rules and ScalingPlans in the coming week (${zone})`, searchBox(route, 'Search workloads, rules, plans')),
     [...days].map(([day, events]) => card(day, day === format('day', at) && h('span.badge.idle', 'Today'), eventList(events, at))),
     pager(page, route),
     !page.total && (route.query.q ? noMatch() : h('div.card', empty('No change in the coming week', 'Cron rules and ScalingPlans schedule them.'))),

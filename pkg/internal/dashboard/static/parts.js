@@ -74,7 +74,7 @@ export function problemList(problems, now, { brief, linked = true } = {}) {
 }
 
 export const step = ({ from, to, trend, cluster }) => h('span.step',
-  h('span.dim', from), h(`span.arrow.${['down', '', 'up'][trend + 1]}`, { role: 'img', 'aria-label': 'to' }, ['↘', '→', '↗'][trend + 1]),
+  !cluster && [h('span.dim', from), h(`span.arrow.${['down', '', 'up'][trend + 1]}`, { role: 'img', 'aria-label': 'to' }, ['↘', '→', '↗'][trend + 1])],
   h('b', to), cluster && h('span.dim', `in ${cluster}`));
 
 export const eventList = (events, now, { withDay } = {}) => h('ol.events', events.map((e) => h('li',
@@ -82,5 +82,5 @@ export const eventList = (events, now, { withDay } = {}) => h('ol.events', event
   h('div.what',
     e.changes.map((c) => h('div.line',
       c.workload.kind === 'CronJob' ? h('strong', path(c.workload)) : h('a.row', { href: workloadLink(c.workload) }, path(c.workload)), step(c))),
-    e.more && h('div.dim', `and ${number(e.more)} more`),
-    h('small', e.why)))));
+    e.more && h('div.dim', `and ${number(e.more)} more`)),
+  h('small.cause', e.why))));

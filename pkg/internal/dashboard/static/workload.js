@@ -5,7 +5,7 @@ import { h } from './dom.js';
 import { badge, card, empty, heading, link, path, problemList, step, table } from './parts.js';
 import { moment, number, sentence, span, zone } from './words.js';
 
-const mostChanges = 8;
+const mostChanges = 6;
 
 function chain({ steps, waiting = [], nearMisses = [] }) {
   const item = (kind, label, text) => h(`li.${kind}`, h('span.label', label), h('p', text));
@@ -27,7 +27,7 @@ function history(firings) {
     h('td.name', moment(f.due), h('small', new Date(f.at) > new Date(f.due) ? `${span(f.due, f.at)} late` : 'on time')),
     h('td.text', f.rule, h('small', f.source)),
     h('td.text', f.failed && [badge('stuck', 'Failed'), ' '], f.result));
-  return card('Firing history', null, firings.length ? table(['Due', 'Rule', 'Result'], firings.map(row)) : empty('No rule has fired'));
+  return card('Firing history', null, firings.length ? table(['Due', 'Rule', 'Result'], firings.map(row)) : empty('No cron rule has fired'));
 }
 
 function coming({ changes }, now) {

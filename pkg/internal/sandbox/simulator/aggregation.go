@@ -5,11 +5,6 @@ import (
 	"crypto/tls"
 	"encoding/base64"
 	"fmt"
-	"io"
-	"log"
-	"net"
-	"net/http"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,8 +32,8 @@ var apiServices = schema.GroupVersionResource{Group: "apiregistration.k8s.io", V
 
 // Metrics is the server behind one member's metrics APIs. It has no port: ServeEgress hands it its connections.
 type Metrics struct {
-	incoming chan net.Conn
-	done     <-chan struct{}
+	*portless
+	certificate tls.Certificate
 }
 
 // ServeMetrics serves until ctx ends, with a certificate for MetricsName.
@@ -47,36 +42,8 @@ func (f *Fleet) ServeMetrics(ctx context.Context, member string, serving pki.Pai
 	if err != nil {
 		return nil, err
 	}
-	m := &Metrics{incoming: make(chan net.Conn), done: ctx.Done()}
-	// A stopped member breaks its connections, which is not worth a log line.
-	server := &http.Server{Handler: f.metricsAPIs(member), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
-	go func() {
-		_ = server.Serve(tls.NewListener(listener{m}, &tls.Config{Certificates: []tls.Certificate{certificate}}))
-	}()
-	return m, nil
+	return &Metrics{servePortless(ctx, f.metricsAPIs(member), certificate), certificate}, nil
 }
-
-func (m *Metrics) take(conn net.Conn) {
-	select {
-	case m.incoming <- conn:
-	case <-m.done:
-		_ = conn.Close()
-	}
-}
-
-type listener struct{ *Metrics }
-
-func (l listener) Accept() (net.Conn, error) {
-	select {
-	case conn := <-l.incoming:
-		return conn, nil
-	case <-l.done:
-		return nil, net.ErrClosed
-	}
-}
-
-func (listener) Close() error   { return nil }
-func (listener) Addr() net.Addr { return &net.UnixAddr{Net: "unix", Name: metricsHost} }
 
 // RegisterMetrics has a member's API server pass the metrics APIs on to the simulator, whose certificate ca has signed.
 // An API that the user has pointed elsewhere stays so.

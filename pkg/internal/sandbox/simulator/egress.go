@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,11 +17,13 @@ import (
 
 const established = "HTTP/1.1 200 OK\r\n\r\n"
 
-// ServeEgress answers the CONNECT requests of a cluster's API server until ctx ends. It never dials: the metrics APIs
-// and a running pod's address get an answer made here, and any other is refused.
+// ServeEgress answers the CONNECT requests of a cluster's API server until ctx ends. It never dials: the metrics APIs,
+// a node's kubelet and a running pod's address get an answer made here, and any other is refused.
 func ServeEgress(ctx context.Context, listener net.Listener, client kubernetes.Interface, metrics *Metrics) {
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	app := &application{client: client, prepared: map[endpoint]int64{}}
+	// An API server that is given no authority for its kubelets takes any certificate from them.
+	kubelets := servePortless(ctx, kubelet{client}.handler(), metrics.certificate)
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
@@ -31,16 +34,17 @@ func ServeEgress(ctx context.Context, listener net.Listener, client kubernetes.I
 			_ = conn.SetDeadline(time.Now().Add(time.Minute))
 			reader := bufio.NewReader(conn)
 			connect, err := http.ReadRequest(reader)
-			if err == nil && connect.URL.Hostname() == metricsHost {
-				_, _ = io.WriteString(conn, established)
-				_ = conn.SetDeadline(time.Time{})
+			switch {
+			case err != nil:
+				_ = conn.Close()
+			case connect.URL.Hostname() == metricsHost:
 				metrics.take(conn)
-				return
-			}
-			if err == nil {
+			case connect.URL.Port() == kubeletPort && isNode(ctx, client, connect.URL.Hostname()):
+				kubelets.take(conn)
+			default:
 				_ = answerAsPod(ctx, connect, reader, conn, app)
+				_ = conn.Close()
 			}
-			_ = conn.Close()
 		}()
 	}
 }
@@ -80,4 +84,12 @@ func podAt(ctx context.Context, client kubernetes.Interface, ip string) *corev1.
 		}
 	}
 	return nil
+}
+
+// isNode says whether a node with a heartbeat has an address.
+func isNode(ctx context.Context, client kubernetes.Interface, ip string) bool {
+	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: beating})
+	return err == nil && slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool {
+		return slices.Contains(node.Status.Addresses, corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: ip})
+	})
 }

@@ -46,7 +46,10 @@ type Fleet struct {
 	pods  map[string]*podCache
 }
 
-type podCache struct{ corelisters.PodLister }
+type podCache struct {
+	corelisters.PodLister
+	client kubernetes.Interface
+}
 
 // NewFleet returns a fleet with no members.
 func NewFleet() *Fleet { return &Fleet{pods: map[string]*podCache{}} }
@@ -67,7 +70,7 @@ func (f *Fleet) Join(ctx context.Context, member string, client kubernetes.Inter
 	if !cache.WaitForCacheSync(wait.Done(), informer.HasSynced) {
 		return errors.New("cannot list the member's pods")
 	}
-	pods := &podCache{corelisters.NewPodLister(informer.GetIndexer())}
+	pods := &podCache{corelisters.NewPodLister(informer.GetIndexer()), client}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.pods[member] = pods
@@ -84,6 +87,7 @@ func (f *Fleet) Join(ctx context.Context, member string, client kubernetes.Inter
 // view is one namespace of the fleet at one moment, as one member sees it.
 type view struct {
 	member string
+	client kubernetes.Interface
 	loads  []Load
 	// running are the pods that have samples, by member.
 	running map[string][]*corev1.Pod
@@ -96,7 +100,7 @@ func (f *Fleet) view(member, namespace string) (view, error) {
 	if caches[member] == nil {
 		return view{}, fmt.Errorf("%s is starting", member)
 	}
-	v := view{member: member, running: map[string][]*corev1.Pod{}}
+	v := view{member: member, client: caches[member].client, running: map[string][]*corev1.Pod{}}
 	v.loads = slices.DeleteFunc(slices.Clone(loads), func(l Load) bool { return namespace != "" && l.Namespace != namespace })
 	for name, pods := range caches {
 		all, err := pods.Pods(namespace).List(labels.Everything())

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,10 +27,13 @@ var (
 	externalAPI = externalv1beta1.SchemeGroupVersion
 
 	// advertised is what discovery lists. Any metric's name is served, but clients complain of an empty list.
-	advertised = map[schema.GroupVersion]metav1.APIResource{
-		resourceAPI: {Name: "pods", Kind: "PodMetrics", Namespaced: true, Verbs: []string{"get", "list"}},
-		customAPI:   {Name: "pods/load", Kind: "MetricValueList", Namespaced: true, Verbs: []string{"get"}},
-		externalAPI: {Name: "load", Kind: "ExternalMetricValueList", Namespaced: true, Verbs: []string{"get"}},
+	advertised = map[schema.GroupVersion][]metav1.APIResource{
+		resourceAPI: {
+			{Name: "nodes", Kind: "NodeMetrics", Verbs: []string{"get", "list"}},
+			{Name: "pods", Kind: "PodMetrics", Namespaced: true, Verbs: []string{"get", "list"}},
+		},
+		customAPI:   {{Name: "pods/load", Kind: "MetricValueList", Namespaced: true, Verbs: []string{"get"}}},
+		externalAPI: {{Name: "load", Kind: "ExternalMetricValueList", Namespaced: true, Verbs: []string{"get"}}},
 	}
 )
 
@@ -46,7 +50,7 @@ func (f *Fleet) metricsAPIs(member string) http.Handler {
 	mux := http.NewServeMux()
 	for api, listed := range advertised {
 		mux.HandleFunc("GET /apis/"+api.String(), func(w http.ResponseWriter, _ *http.Request) {
-			list := &metav1.APIResourceList{GroupVersion: api.String(), APIResources: []metav1.APIResource{listed}}
+			list := &metav1.APIResourceList{GroupVersion: api.String(), APIResources: listed}
 			list.APIVersion, list.Kind = "v1", "APIResourceList"
 			reply(w, list, nil)
 		})
@@ -62,6 +66,8 @@ func (f *Fleet) metricsAPIs(member string) http.Handler {
 		})
 	}
 	const namespace = "/namespaces/{namespace}"
+	handle(resourceAPI, "/nodes", query.nodeUsage)
+	handle(resourceAPI, "/nodes/{node}", query.nodeUsage)
 	handle(resourceAPI, "/pods", query.usage)
 	handle(resourceAPI, namespace+"/pods", query.usage)
 	handle(resourceAPI, namespace+"/pods/{name}", query.usage)
@@ -123,6 +129,39 @@ func (q query) usage() (runtime.Object, error) {
 			return nil, apierrors.NewNotFound(resourceAPI.WithResource("pods").GroupResource(), name)
 		}
 		return &list.Items[0], nil
+	}
+	return list, nil
+}
+
+// nodeUsage gives each node that has a heartbeat the sum of its pods.
+func (q query) nodeUsage() (runtime.Object, error) {
+	selector := strings.TrimSuffix(beating+","+q.FormValue("labelSelector"), ",")
+	nodes, err := q.client.CoreV1().Nodes().List(q.Context(), metav1.ListOptions{LabelSelector: selector})
+	if err != nil {
+		return nil, err
+	}
+	perNode := func(metric corev1.ResourceName) map[string]int64 {
+		sums := map[string]int64{}
+		for pod, value := range q.perPod(string(metric)) {
+			sums[pod.Spec.NodeName] += value
+		}
+		return sums
+	}
+	cpu, memory := perNode(corev1.ResourceCPU), perNode(corev1.ResourceMemory)
+	list := &metricsv1beta1.NodeMetricsList{Items: []metricsv1beta1.NodeMetrics{}}
+	list.SetGroupVersionKind(resourceAPI.WithKind("NodeMetricsList"))
+	for _, node := range nodes.Items {
+		item := metricsv1beta1.NodeMetrics{Timestamp: metav1.Now(), Usage: corev1.ResourceList{
+			corev1.ResourceCPU: milli(cpu[node.Name]), corev1.ResourceMemory: *resource.NewQuantity(memory[node.Name]/1000, resource.BinarySI),
+		}}
+		item.SetGroupVersionKind(resourceAPI.WithKind("NodeMetrics"))
+		if item.Name, item.Labels = node.Name, node.Labels; item.Name == q.PathValue("node") {
+			return &item, nil
+		}
+		list.Items = append(list.Items, item)
+	}
+	if name := q.PathValue("node"); name != "" {
+		return nil, apierrors.NewNotFound(resourceAPI.WithResource("nodes").GroupResource(), name)
 	}
 	return list, nil
 }

@@ -32,8 +32,6 @@ func newSandbox() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sandbox",
 		Short: "Run a fleet of real control planes on this machine, with simulated nodes",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 		PersistentPreRunE: func(*cobra.Command, []string) (err error) {
 			s.folder, err = sandbox.Open(s.dir)
 			return err
@@ -49,7 +47,10 @@ func newSandbox() *cobra.Command {
 }
 
 func (s *sandboxCommands) up() *cobra.Command {
-	cmd := &cobra.Command{Use: "up", Short: "Start a hub and its members, or resume them with their data", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "up", Short: "Start a hub and its members, or resume them with their data", Args: cobra.NoArgs,
+		Example: "  tidectl sandbox up\n  tidectl sandbox up --dir ./fleet --members 5",
+	}
 	members := cmd.Flags().Int("members", 3, "the number of members; an existing sandbox keeps its own, and can only grow")
 	bare := cmd.Flags().Bool("bare", false, "start only the clusters: run no tideway hub and join nothing")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -71,6 +72,7 @@ func (s *sandboxCommands) up() *cobra.Command {
 func (s *sandboxCommands) demo() *cobra.Command {
 	return &cobra.Command{
 		Use: "demo", Short: "Start a fleet and watch a cron rule scale a workload across it", Args: cobra.NoArgs,
+		Example: "  tidectl sandbox demo",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := s.folder.Up(cmd.Context(), sandbox.Options{Bare: new(false)}, serveArgs, cmd.OutOrStdout()); err != nil {
 				return err
@@ -89,7 +91,10 @@ func (s *sandboxCommands) demo() *cobra.Command {
 }
 
 func (s *sandboxCommands) down() *cobra.Command {
-	cmd := &cobra.Command{Use: "down", Short: "End every process of the sandbox, and keep its data", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "down", Short: "End every process of the sandbox, and keep its data", Args: cobra.NoArgs,
+		Example: "  tidectl sandbox down\n  tidectl sandbox down --dir ./fleet --purge",
+	}
 	purge := cmd.Flags().Bool("purge", false, "delete its data too")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := s.folder.Down(cmd.Context(), *purge); err != nil {
@@ -102,7 +107,7 @@ func (s *sandboxCommands) down() *cobra.Command {
 }
 
 func (s *sandboxCommands) status() *cobra.Command {
-	cmd := &cobra.Command{Use: "status", Short: "Show what is running", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "status", Short: "Show what is running", Example: "  tidectl sandbox status", Args: cobra.NoArgs}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON, with process IDs")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		status, err := s.folder.Status(cmd.Context())
@@ -126,6 +131,7 @@ func (s *sandboxCommands) status() *cobra.Command {
 func (s *sandboxCommands) onPart(verb, short, result string, act func(sandbox.Folder, context.Context, string) error) *cobra.Command {
 	return &cobra.Command{
 		Use: verb + " MEMBER|hub|tideway", Short: short, Args: oneArgument("member's name, hub or tideway"),
+		Example: "  tidectl sandbox " + verb + " member2",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := act(s.folder, cmd.Context(), args[0]); err != nil {
 				return err

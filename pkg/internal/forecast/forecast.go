@@ -85,10 +85,9 @@ type Change struct {
 	Min int32     `json:"minReplicas"`
 	Max int32     `json:"maxReplicas"`
 	Why string    `json:"why"`
+	// Closed is the window whose end brings the change about, if no other takes over.
+	Closed string `json:"-"`
 }
-
-// NoWindow is the Why of a change that comes when the last window closes.
-const NoWindow = "no window is open"
 
 // EachCluster stands for the name in a ClusterChange when the clusters are not known.
 const EachCluster = "each cluster"

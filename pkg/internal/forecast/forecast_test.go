@@ -45,7 +45,7 @@ func summary(f Forecast) string {
 	var parts []string
 	for _, s := range f.Workloads {
 		for _, c := range s.Changes {
-			parts = append(parts, c.At.Format("15h ")+s.count(c))
+			parts = append(parts, c.At.Format("15h ")+s.Count(c))
 		}
 		for _, c := range s.ClusterChanges {
 			parts = append(parts, c.At.Format("15h ")+c.Bounds+" in "+c.Cluster)

@@ -148,7 +148,7 @@ func limitAt(timelines []windows.Timeline, at time.Time) (limit replicas.Limit, 
 		}
 		edge = earlier(edge, timeline.Edge(at))
 	}
-	return limit, cmp.Or(why, NoWindow), edge
+	return limit, cmp.Or(why, "no window is open"), edge
 }
 
 // earlier takes zero for never.
@@ -185,6 +185,8 @@ func (s *simulation) run(from, until time.Time, most int) (Series, error) {
 		}
 		if limit == before && (fired != "" || limit.Window == "") {
 			change.Why = cmp.Or(fired, "its own count")
+		} else if limit.Window == "" {
+			change.Closed = before.Source()
 		}
 		if last := len(series.Changes) - 1; last < 0 || series.Changes[last].Min != change.Min || series.Changes[last].Max != change.Max {
 			series.Changes = append(series.Changes, change)

@@ -216,22 +216,20 @@ func changesOf(s forecast.Series) (changes []Change) {
 	}
 	for i, c := range s.Changes[1:] {
 		before := s.Changes[i]
-		changes = append(changes, Change{At: c.At, From: s.Count(before), To: s.Count(c), Trend: cmp.Or(cmp.Compare(c.Min, before.Min), cmp.Compare(c.Max, before.Max)), Why: cause(c.Why, before.Why)})
+		if c.Closed != "" {
+			c.Why = "end of " + c.Closed
+		}
+		changes = append(changes, Change{At: c.At, From: s.Count(before), To: s.Count(c), Trend: cmp.Or(cmp.Compare(c.Min, before.Min), cmp.Compare(c.Max, before.Max)), Why: c.Why})
 	}
 	last := map[string]forecast.ClusterChange{}
 	for _, c := range s.ClusterChanges {
+		if c.Limit.Window == "" {
+			c.Why = "end of " + last[c.Cluster].Limit.Source()
+		}
 		if c.At.After(s.Changes[0].At) {
-			changes = append(changes, Change{At: c.At, Cluster: c.Cluster, From: last[c.Cluster].Limit.Bounds(), To: c.Bounds, Why: cause(c.Why, last[c.Cluster].Why)})
+			changes = append(changes, Change{At: c.At, Cluster: c.Cluster, From: last[c.Cluster].Limit.Bounds(), To: c.Bounds, Why: c.Why})
 		}
 		last[c.Cluster] = c
 	}
 	return byTime(changes)
-}
-
-// cause names the window that closes, since a change is listed apart from the one before it.
-func cause(now, before string) string {
-	if window, _, _ := strings.Cut(before, ","); now == forecast.NoWindow && strings.HasPrefix(window, "window ") {
-		return "end of " + window
-	}
-	return now
 }

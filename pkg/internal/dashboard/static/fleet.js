@@ -48,6 +48,6 @@ export function fleet({ at, hub, totals, membersHidden, clusters = [], workloads
       card('Workloads', more('workloads', `All ${number(workloads.total)}`),
         workloads.total ? workloadTable(workloads.items, hub) : empty('No workloads')),
       card('Coming up', more('timeline', 'Timeline'),
-        events.total ? eventList(events.items.slice(0, 4), at, { withDay: true }) : empty('No change in the coming week'))),
+        events.total ? eventList(events.items.slice(0, 3), at, { withDay: true }) : empty('No change in the coming week'))),
   ];
 }

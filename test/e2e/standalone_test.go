@@ -2,43 +2,40 @@ package e2e
 
 import (
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
 
 var servingNothing = []string{"--metrics-bind-address", "0", "--health-probe-bind-address", "0", "--leader-elect=false"}
 
-// standalone runs tideway on a member until the function that it returns kills it, or the test ends. No two tests may
-// share a member for that.
-func (s scope) standalone(c *cluster) (kill func()) {
+// standaloneReleases holds the release of the chart for each scope and cluster, which a restart uses again.
+var standaloneReleases sync.Map
+
+// standalone runs tideway on a member as the chart would, and with only the chart's rights, until the function that it
+// returns kills it or the test ends. No two tests may share a member for that. Values count at the first start only.
+func (s scope) standalone(c *cluster, values ...string) (kill func()) {
 	s.Helper()
-	var log strings.Builder
-	process := exec.Command(filepath.Join(binDir, "tideway"), append([]string{
-		"standalone", "--kubeconfig", c.kubeconfig(), "--horizontal-pod-autoscaler-sync-period=1s", "--cronhpa-time-zone=Asia/Shanghai",
-	}, servingNothing...)...)
-	process.Stderr = &log
-	if err := process.Start(); err != nil {
-		s.Fatal(err)
-	}
-	kill = func() { _, _ = process.Process.Kill(), process.Wait() }
-	s.Cleanup(func() {
-		if kill(); s.Failed() {
-			s.Log(log.String())
-		}
-	})
 	s.await(c, "serviceaccounts/default", "{.metadata.name}", "default")
-	for _, crd := range []string{"cronfederatedhpas", "federatedhpas", "cronhpas", "replicatemplates", "watchdogs", "scalingplans", "calendars"} {
-		s.await(c, "customresourcedefinitions.apiextensions.k8s.io/"+crd+"."+groups[crd], condition("Established", "status"), "True")
-	}
-	return kill
+	stored, _ := standaloneReleases.LoadOrStore(s.namespace+"/"+c.name, sync.OnceValue(func() *chartRelease {
+		// Simulated pods would do nothing but take room from other tests.
+		return s.in(s.T, "tideway-system").installChart(c, "standalone", append(values, "replicas=0",
+			"standalone.probeSecrets[0].name=probe", "standalone.probeSecrets[0].namespace="+s.namespace,
+			"standalone.cronHPATimeZone=Asia/Shanghai", "extraArgs={--horizontal-pod-autoscaler-sync-period=1s}")...)
+	}))
+	release := stored.(func() *chartRelease)()
+	release.kubectl(c, "delete", "lease", "tideway-hub", "--ignore-not-found") // so as not to wait for it to run out
+	return release.start()
 }
 
 func TestStandalone(t *testing.T) {
 	s := parallelScope(t)
-	kill := s.standalone(member3)
+	s.await(member3, "serviceaccounts/default", "{.metadata.name}", "default")
+	s.applyGlobal(member3, widgetCRD)
+	kill := s.standalone(member3, "standalone.webhookURL=https://"+unusedLoopbackAddress(t),
+		"standalone.extraKinds[0].group="+s.namespace+".example", "standalone.extraKinds[0].resource=widgets")
 	s.check(member3, "customresourcedefinitions.apiextensions.k8s.io/clusters.cluster.karmada.io", uid, absent)
 
 	const hours, inherited = "cronhpas/hours", "cronhpas/inherited"
@@ -51,6 +48,7 @@ func TestStandalone(t *testing.T) {
 		cron("floor", "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, name: api}", `{name: up, schedule: "@every 1s", targetMinReplicas: 3, targetMaxReplicas: 4}`),
 		cronHPA("lost", targetDeployment("nothing"), `{schedule: "@every 1s"}`))
 	s.load("deployments/busy", "--cpu", "1")
+	awaitOtherKinds := scaleOtherKinds(s, member3)
 	s.apply(member3, workload("Deployment", "left", 1), strings.Replace(workload("Deployment", "left", 1), "{name: left}", "{name: right}", 1),
 		federatedHPA("left", targetDeployment("left"), "maxReplicas: 9, "+byCPU), federatedHPA("right", targetDeployment("right"), "maxReplicas: 9, "+byCPU))
 	s.await(member3, "federatedhpas/left", condition("ScalingActive", "reason"), "AmbiguousSelector")
@@ -61,6 +59,8 @@ func TestStandalone(t *testing.T) {
 	s.awaitEvent(member3, "FailedGetScale: *does not exist*")
 	contains(t, must(t)(s.why(member3, "deploy/api")), "3 to 4, from HorizontalPodAutoscaler api", "maxReplicas 4 was set by rule up")
 	planBoundsANativeHPA(s, member3)
+	awaitOtherKinds()
+	refused(t, "denied the request")(s.try(member3, s.manifests(cronHPA("bad", targetDeployment("web"), "{schedule: noon}")), "apply", "--validate=false", "-f", "-"))
 
 	// Two entries fall due in an outage, beside one that cannot be read. The latest wins, though it is not listed first.
 	kill()
@@ -97,10 +97,36 @@ func TestStandalone(t *testing.T) {
 	s.check(member3, "deployments/right", replicas, "1")
 }
 
+// scaleOtherKinds sets going what needs a right of the chart that no other test uses. What it returns waits for the outcome.
+func scaleOtherKinds(s scope, c *cluster) (await func()) {
+	const everySecond = `{name: up, schedule: "@every 1s", targetReplicas: 2}`
+	s.apply(c, "{apiVersion: $NS.example/v1, kind: Widget, metadata: {name: one}, spec: {size: 1}}", workload("ReplicaSet", "bare", 1),
+		strings.NewReplacer("apps/v1", "v1", "{matchLabels: {app: legacy}}", "{app: legacy}").Replace(workload("ReplicationController", "legacy", 1)),
+		cron("widget", "{apiVersion: $NS.example/v1, kind: Widget, name: one}", everySecond),
+		cron("bare", "{apiVersion: apps/v1, kind: ReplicaSet, name: bare}", everySecond),
+		cron("legacy", "{apiVersion: v1, kind: ReplicationController, name: legacy}", everySecond),
+		cronJob("report", false), scalingPlan("jobs", "{apiVersion: batch/v1, kind: CronJob, name: report}", sleeping(opened+", except: {calendars: [$NS]}")),
+		workload("Deployment", "queued", 1), federatedHPA("queued", targetDeployment("queued"), `maxReplicas: 2, metrics: [
+			{type: Pods, pods: {metric: {name: requests}, target: {type: AverageValue, averageValue: 100}}},
+			{type: External, external: {metric: {name: queue}, target: {type: AverageValue, averageValue: 100}}}]`))
+	s.applyGlobal(c, "{apiVersion: scaling.tideway.io/v1alpha1, kind: Calendar, metadata: {name: $NS}, spec: {dates: [2019-01-01]}}")
+	s.load("deployments/queued", "--metric", "requests=200", "--metric", "queue=200")
+	return func() {
+		s.await(c, "widgets."+s.namespace+".example/one", "{.spec.size}", "2")
+		s.await(c, "replicasets/bare", replicas, "2")
+		s.await(c, "replicationcontrollers/legacy", replicas, "2")
+		s.await(c, "deployments/queued", replicas, "2")
+		s.await(c, "federatedhpas/queued", "{.status.currentMetrics[*].type}", "Pods External")
+		s.await(c, "calendars/"+s.namespace, condition("Ready", "status"), "True")
+		s.await(c, "cronjobs/report", suspension, "true jobs")
+		s.kubectl(c, "delete", "scalingplans/jobs", "--timeout", patience.String())
+	}
+}
+
 func TestHubRefusesAnOrdinaryCluster(t *testing.T) {
 	share(t)
 	s := shared.in(t, "tideway-system")
 	refused(t, "run: tideway standalone")(run("", filepath.Join(binDir, "tideway"), append([]string{"hub", "--kubeconfig", member2.kubeconfig()}, servingNothing...)...))
 	s.check(member2, "customresourcedefinitions.apiextensions.k8s.io/clusters.cluster.karmada.io", uid, absent)
-	s.check(member2, "deployments", "{.items[*].metadata.name}", "")
+	s.check(member2, "deployments", `{.items[?(@.metadata.name!="tideway-standalone")].metadata.name}`, "")
 }

@@ -1,0 +1,35 @@
+{{- define "tideway.agent.args" -}}
+- --namespace={{ .Release.Namespace }}
+{{- with .Values.agent.tokenLifetime }}
+- --token-lifetime={{ . }}
+{{- end }}
+{{- end }}
+
+{{- define "tideway.agent.clusterRules" -}}
+{{- $values := .Values.agent -}}
+{{- $apply := "[get, list, watch, create, patch, delete]" -}}
+# What the hub propagates.
+- {apiGroups: [""], resources: [namespaces{{ if $values.secrets }}, secrets{{ end }}], verbs: {{ $apply }}}
+{{- range concat ($values.kinds | default list) ($values.extraKinds | default list) }}
+- {apiGroups: [{{ quote .group }}], resources: [{{ quote .resource }}], verbs: {{ $apply }}}
+- {apiGroups: [{{ quote .group }}], resources: [{{ .resource }}/scale], verbs: [get]}
+{{- end }}
+# A namespace is deleted only if it holds none of these.
+- {apiGroups: [""], resources: [persistentvolumeclaims, replicationcontrollers], verbs: [list]}
+- {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [list]}
+- {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [list]}
+# Capacity is summed from nodes and pods.
+- {apiGroups: [""], resources: [nodes], verbs: [list]}
+{{ include "tideway.podRules" $values }}
+{{- end }}
+
+{{- define "tideway.agent.ownRules" -}}
+{{ include "tideway.leaseRules" "tideway-agent" }}
+- {apiGroups: [""], resources: [events], verbs: [create, patch]}
+- {apiGroups: [""], resources: [secrets], resourceNames: [tideway-agent], verbs: [get, update]}
+{{- end }}
+
+{{/* For Watchdogs. */}}
+{{- define "tideway.agent.nodeLeaseRules" -}}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list]}
+{{- end }}

@@ -1,0 +1,3 @@
+{{- define "tideway.operator.args" -}}
+- --leader-elect-resource-namespace={{ .Release.Namespace }}
+{{- end }}

@@ -1,0 +1,89 @@
+{{- define "tideway.standalone.args" -}}
+{{- with .Values.standalone.cronHPATimeZone }}
+- --cronhpa-time-zone={{ . }}
+{{- end }}
+{{- with .Values.standalone.webhookURL }}
+- {{ print "--webhook-url=" . | quote }}
+{{- end }}
+{{- end }}
+
+{{- define "tideway.standalone.clusterRules" -}}
+{{- $values := .Values.standalone -}}
+# It installs its own kinds and admission policies. Server-side apply lets RBAC limit even their creation by name.
+- {apiGroups: [""], resources: [namespaces], resourceNames: [tideway-system], verbs: [get]}
+- {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch]}
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  resourceNames:
+  - calendars.scaling.tideway.io
+  - cronfederatedhpas.autoscaling.karmada.io
+  - cronhpas.extensions.tkestack.io
+  - federatedhpas.autoscaling.karmada.io
+  - replicatemplates.rollout-operator.grafana.com
+  - scalingplans.scaling.tideway.io
+  - watchdogs.scaling.tideway.io
+  verbs: [create, patch]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+  resourceNames:
+  - federated-hpas.tideway.io
+  - no-downscale.tideway.io
+  - no-downscale-deployments.tideway.io
+  - no-downscale-replicasets.tideway.io
+  - no-downscale-statefulsets.tideway.io
+  verbs: [get, create, patch]
+# It fills in its webhook's registration, or without a webhook removes an earlier one.
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations]
+  resourceNames: [cron-rules.tideway.io]
+  verbs: [get, {{ if $values.webhookURL }}update{{ else }}delete{{ end }}]
+# The sources of a count. A patch writes their annotations and finalizers.
+- {apiGroups: [autoscaling.karmada.io], resources: [cronfederatedhpas], verbs: [get, list, watch, patch]}
+- {apiGroups: [autoscaling.karmada.io], resources: [cronfederatedhpas/status], verbs: [update]}
+- {apiGroups: [autoscaling.karmada.io], resources: [federatedhpas], verbs: [get, list, watch, patch]}
+- {apiGroups: [autoscaling.karmada.io], resources: [federatedhpas/status], verbs: [patch]}
+- {apiGroups: [extensions.tkestack.io], resources: [cronhpas], verbs: [get, list, watch, patch]}
+- {apiGroups: [extensions.tkestack.io], resources: [cronhpas/status], verbs: [update]}
+- {apiGroups: [rollout-operator.grafana.com], resources: [replicatemplates], verbs: [get, list, watch, patch]}
+- {apiGroups: [rollout-operator.grafana.com], resources: [replicatemplates/status], verbs: [patch]}
+- {apiGroups: [scaling.tideway.io], resources: [scalingplans, watchdogs], verbs: [list, watch, patch]}
+- {apiGroups: [scaling.tideway.io], resources: [calendars], verbs: [list, watch]}
+- {apiGroups: [scaling.tideway.io], resources: [scalingplans/status, watchdogs/status, calendars/status], verbs: [update]}
+# The targets. A count and its record are one patch, so /scale would not do.
+- {apiGroups: [apps], resources: [deployments, statefulsets, replicasets], verbs: [get, list, watch, patch]}
+- {apiGroups: [""], resources: [replicationcontrollers], verbs: [get, list, watch, patch]}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch, patch]}
+- {apiGroups: [batch], resources: [cronjobs], verbs: [list, watch, patch]}
+{{- range $values.extraKinds }}
+- {apiGroups: [{{ quote .group }}], resources: [{{ quote .resource }}], verbs: [get, list, watch, patch]}
+- {apiGroups: [{{ quote .group }}], resources: [{{ .resource }}/scale], verbs: [get, patch]}
+- {apiGroups: [{{ quote .group }}], resources: [{{ .resource }}/status], verbs: [patch]}
+{{- end }}
+- {apiGroups: [""], resources: [events], verbs: [create, patch]}
+# A FederatedHPA finds its pods by the selector in /scale.
+- {apiGroups: [apps], resources: [deployments/scale, statefulsets/scale, replicasets/scale], verbs: [get]}
+- {apiGroups: [""], resources: [replicationcontrollers/scale], verbs: [get]}
+- {apiGroups: [rollout-operator.grafana.com], resources: [replicatemplates/scale], verbs: [get]}
+{{ include "tideway.podRules" $values }}
+{{- if $values.probeSecrets }}
+# A Watchdog that probes another cluster consults Gardener's kinds where they are served.
+- {apiGroups: [machine.sapcloud.io], resources: [machines], verbs: [list, watch]}
+- {apiGroups: [extensions.gardener.cloud], resources: [clusters], verbs: [list, watch]}
+{{- end }}
+{{- range $values.probeSecrets }}
+{{- if not .namespace }}
+{{ include "tideway.standalone.secretRule" .name }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "tideway.standalone.secretRule" -}}
+- {apiGroups: [""], resources: [secrets], resourceNames: [{{ quote . }}], verbs: [get]}
+{{- end }}
+
+{{- define "tideway.standalone.systemRules" -}}
+{{ include "tideway.leaseRules" "tideway-hub" }}
+{{- if .Values.standalone.webhookURL }}
+- {apiGroups: [""], resources: [secrets], resourceNames: [tideway-webhook], verbs: [get, update]}
+{{- end }}
+{{- end }}

@@ -1,0 +1,91 @@
+# What to run: operator, standalone or agent. For two of them in one cluster, install two releases.
+mode: operator
+
+standalone:
+  # Your own kinds that a rule, plan, autoscaler, mirror or Watchdog names, as in
+  # [{group: argoproj.io, resource: rollouts}].
+  extraKinds: []
+  # The Secrets that Watchdogs name in kubeConfigSecretName, as in [{name: probe, namespace: shop}]. Without a
+  # namespace, the name may be read in every namespace. No other Secret can be read.
+  probeSecrets: []
+  # Lets Tideway call departing pods through the pod proxy.
+  drains: true
+  # The IANA zone of every CronHPA. Empty is UTC.
+  cronHPATimeZone: ""
+  # https://HOST:PORT at which the API server reaches the Service RELEASE-standalone-webhook. Empty is no webhook.
+  webhookURL: ""
+  # A fixed address for that Service, to use as HOST where the API server cannot resolve the names of Services.
+  webhookClusterIP: ""
+
+agent:
+  # The kinds that the hub may create, change and delete in this cluster, beside Namespaces.
+  kinds:
+  - {group: "", resource: configmaps}
+  - {group: "", resource: limitranges}
+  - {group: "", resource: persistentvolumeclaims}
+  - {group: "", resource: resourcequotas}
+  - {group: "", resource: serviceaccounts}
+  - {group: "", resource: services}
+  - {group: apps, resource: daemonsets}
+  - {group: apps, resource: deployments}
+  - {group: apps, resource: statefulsets}
+  - {group: autoscaling, resource: horizontalpodautoscalers}
+  - {group: batch, resource: cronjobs}
+  - {group: batch, resource: jobs}
+  - {group: networking.k8s.io, resource: ingresses}
+  - {group: networking.k8s.io, resource: networkpolicies}
+  - {group: policy, resource: poddisruptionbudgets}
+  # More of them, without repeating that list.
+  extraKinds: []
+  # Adds Secrets to them. The agent can then read every Secret in the cluster.
+  secrets: false
+  # Lets the hub call departing pods through the pod proxy.
+  drains: true
+  # How long each of the agent's tokens for the hub lasts. Empty is 720h.
+  tokenLifetime: ""
+
+image:
+  repository: ghcr.io/tideway-io/tideway
+  # Empty is the chart's appVersion.
+  tag: ""
+  # As in sha256:…; it wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# One replica acts, and the others stand by.
+replicas: 2
+disruptionBudget:
+  enabled: true
+
+# Memory follows the number of objects that are watched, so there is no limit by default.
+resources:
+  requests: {cpu: 100m, memory: 128Mi}
+
+metrics:
+  service:
+    enabled: true
+    annotations: {}
+
+rbac:
+  # Without it, bind rights to the ServiceAccount yourself.
+  create: true
+  # Added to the ClusterRole as they are.
+  extraRules: []
+serviceAccount:
+  annotations: {}
+
+logLevel: 0
+extraArgs: []
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+# Empty prefers a node for each replica.
+affinity: {}
+topologySpreadConstraints: []

@@ -1,0 +1,133 @@
+package e2e
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+)
+
+const chartDir = "../../artifacts/charts/tideway"
+
+// helm runs the real Helm, with each of values as a --set.
+func helm(t *testing.T, values []string, args ...string) (string, error) {
+	t.Helper()
+	program, err := exec.LookPath(cmp.Or(os.Getenv("TIDEWAY_TEST_HELM"), "helm"))
+	if err != nil {
+		t.Fatalf("this test needs Helm; put it on PATH, name the program in TIDEWAY_TEST_HELM, or run 'make test': %v", err)
+	}
+	for _, value := range values {
+		args = append(args, "--set", value)
+	}
+	return run("", program, args...)
+}
+
+// chartRelease is the chart as installed in its scope's namespace. No kubelet runs its pods, so start does.
+type chartRelease struct {
+	scope
+	cluster *cluster
+	// account is the cluster as the release's ServiceAccount sees it.
+	account   *cluster
+	container corev1.Container
+	notes     string
+	// deniable is part of the only refusals that the process may meet. Empty allows none.
+	deniable string
+}
+
+func (s scope) installChart(c *cluster, mode string, values ...string) *chartRelease {
+	s.Helper()
+	r := &chartRelease{scope: s, cluster: c, account: &cluster{name: c.name, path: filepath.Join(s.TempDir(), "kubeconfig")}}
+	r.notes = must(s.T)(helm(s.T, append(values, "mode="+mode),
+		"upgrade", "--install", "tideway", chartDir, "--kubeconfig", c.kubeconfig(), "--namespace", s.namespace, "--create-namespace"))
+	var pod corev1.PodSpec
+	if err := json.Unmarshal([]byte(s.get(c, "deployments/tideway-"+mode, "{.spec.template.spec}")), &pod); err != nil {
+		s.Fatal(err)
+	}
+	r.container = pod.Containers[0]
+
+	config, err := clientcmd.LoadFromFile(c.kubeconfig())
+	if err != nil {
+		s.Fatal(err)
+	}
+	current := config.Contexts[config.CurrentContext]
+	current.Namespace = s.namespace
+	config.AuthInfos = map[string]*clientcmdapi.AuthInfo{current.AuthInfo: {Token: s.kubectl(c, "create", "token", pod.ServiceAccountName)}}
+	if err := clientcmd.WriteToFile(*config, r.account.path); err != nil {
+		s.Fatal(err)
+	}
+	return r
+}
+
+// rbacRefusal matches what an API server says when a right is missing.
+var rbacRefusal = regexp.MustCompile(`.* cannot \w+ (resource|path) .*`)
+
+// start runs the container's command with the ServiceAccount's token, and returns once the container's probes pass. Only
+// its ports differ, which are moved to loopback. The test fails if the log shows that a right was missing.
+func (r *chartRelease) start() (kill func()) {
+	r.Helper()
+	addresses, args := map[string]string{}, slices.Concat(r.container.Command[1:], r.container.Args)
+	for _, port := range r.container.Ports {
+		addresses[port.Name] = unusedLoopbackAddress(r.T)
+		for i, arg := range args {
+			if flag, found := strings.CutSuffix(arg, fmt.Sprint("=:", port.ContainerPort)); found {
+				args[i] = flag + "=" + addresses[port.Name]
+			}
+		}
+	}
+	var log strings.Builder
+	process := exec.Command(filepath.Join(binDir, r.container.Command[0]), args...)
+	process.Env, process.Stderr = []string{"KUBECONFIG=" + r.account.path}, &log
+	if err := process.Start(); err != nil {
+		r.Fatal(err)
+	}
+	kill = func() { _, _ = process.Process.Kill(), process.Wait() }
+	r.Cleanup(func() {
+		kill()
+		for _, line := range rbacRefusal.FindAllString(log.String(), -1) {
+			if r.deniable == "" || !strings.Contains(line, r.deniable) {
+				r.Errorf("the chart lacks a right: %s", line)
+				break
+			}
+		}
+		if r.Failed() {
+			r.Log(log.String())
+		}
+	})
+
+	urls := []string{addresses["metrics"] + "/metrics"}
+	for _, probe := range []*corev1.Probe{r.container.StartupProbe, r.container.LivenessProbe, r.container.ReadinessProbe} {
+		urls = append(urls, addresses[probe.HTTPGet.Port.StrVal]+probe.HTTPGet.Path)
+	}
+	for _, url := range urls {
+		r.until(url, "200 OK", func() (string, error) {
+			response, err := (&http.Client{Timeout: patience}).Get("http://" + url)
+			if err != nil {
+				return "", err
+			}
+			return response.Status, response.Body.Close()
+		})
+	}
+	return kill
+}
+
+func unusedLoopbackAddress(t *testing.T) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = listener.Close() }()
+	return listener.Addr().String()
+}

@@ -47,13 +47,19 @@ func hubCommand() *cobra.Command {
   tideway hub --kubeconfig hub.kubeconfig
 
   # Also have schedules and time zones checked when they are applied.
-  tideway hub --kubeconfig hub.kubeconfig --webhook-url https://127.0.0.1:9443`,
+  tideway hub --kubeconfig hub.kubeconfig --webhook-url https://127.0.0.1:9443
+
+  # Also join the clusters of a Cluster API management cluster.
+  tideway hub --kubeconfig hub.kubeconfig --cluster-api-kubeconfig management.kubeconfig`,
 	})
 	flags := command.Flags()
 	flags.StringSliceVar(&options.SkippedNamespaces, "skipped-propagating-namespaces", []string{hub.DefaultSkippedNamespaces}, "regular expressions for the namespaces that stay on the hub")
 	flags.StringVar(&options.SkippedAPIs, "skipped-propagating-apis", "", "kinds that stay on the hub, as in 'batch;v1/Secret;apps/v1/DaemonSet,ReplicaSet'")
 	flags.Float64Var(&options.EvictionRate, "resource-eviction-rate", hub.DefaultEvictionRate, "how many workloads may begin to fail over in a second, after the first five")
 	flags.BoolVar(&options.EnforceQuotas, "enforce-federated-quotas", false, "refuse a placement that would exceed a FederatedResourceQuota's overall limit")
+	flags.BoolVar(&options.ClusterAPI, "cluster-api", false, "join the clusters that Cluster API manages, and unjoin them when they are deleted")
+	flags.StringVar(&options.ClusterAPIKubeconfig, "cluster-api-kubeconfig", "", "the management cluster's kubeconfig, if that is not the hub; implies --cluster-api")
+	flags.StringVar(&options.ClusterAPIContext, "cluster-api-context", "", "the context to use in the management cluster's kubeconfig")
 	return command
 }
 

@@ -51,8 +51,9 @@ func newJoin() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "join NAME",
 		Short: "Add a cluster to the fleet",
-		Long: `Add a cluster to the fleet. This creates an account with every right in the member, and stores its token on the
-hub. Your own credentials are not stored. Run it again to renew the token or the address.`,
+		Long: `Add a cluster to the fleet. This creates an account with every right in the member, and stores a token for it on
+the hub, which renews the token by itself. Your own credentials are not stored. Run it again to change the address, or
+after the token has expired.`,
 		Example: "  tidectl join east --kubeconfig hub.kubeconfig --cluster-kubeconfig east.kubeconfig --cluster-region us-east",
 		Args:    oneArgument("cluster name"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -63,8 +64,13 @@ hub. Your own credentials are not stored. Run it again to renew the token or the
 			if request.Hub, request.Member, err = e.load(); err != nil {
 				return err
 			}
+			request.Warn = func(text string) { cmd.PrintErrln("warning:", text) }
 			if err := join.Join(cmd.Context(), request); err != nil {
 				return err
+			}
+			if request.DryRun {
+				cmd.Printf("%s can join. Nothing was changed.\n", request.Name)
+				return nil
 			}
 			cmd.Printf("%s has joined. 'kubectl get clusters' on the hub shows its health.\n", request.Name)
 			return nil
@@ -74,11 +80,14 @@ hub. Your own credentials are not stored. Run it again to renew the token or the
 	cmd.Flags().StringVar(&request.Provider, "cluster-provider", "", "who runs the member, for policies to select by")
 	cmd.Flags().StringVar(&request.Region, "cluster-region", "", "the member's region, for policies to select by")
 	cmd.Flags().StringSliceVar(&request.Zones, "cluster-zones", nil, "the member's zones, for policies to select by")
+	cmd.Flags().StringVar(&request.Namespace, "cluster-namespace", "", "the namespace of the account in the member and of its Secret on the hub (default: karmada-cluster)")
+	cmd.Flags().DurationVar(&request.TokenLifetime, "token-lifetime", join.DefaultTokenLifetime, "how long each token lasts; 0 is one token that never expires")
+	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "check that the cluster can join, and change nothing")
 	return cmd
 }
 
 func newUnjoin() *cobra.Command {
-	var leave join.Leave
+	leave := join.Leave{PushOnly: true}
 	var e endpoints
 	cmd := &cobra.Command{
 		Use:   "unjoin NAME",
@@ -95,12 +104,16 @@ keeps running unless you pass --remove-workloads, and is taken up again if the c
 			if err := join.Unjoin(cmd.Context(), leave); err != nil {
 				return err
 			}
+			if leave.DryRun {
+				cmd.Printf("%s can leave. Nothing was changed.\n", leave.Name)
+				return nil
+			}
 			cmd.Printf("%s has left the fleet.\n", leave.Name)
 			if !leave.RemoveWorkloads {
 				cmd.Println("Its workloads keep running, with the label karmada.io/managed=true.")
 			}
 			if leave.Member == nil {
-				cmd.Printf("The hub's account there remains. To revoke it, run in the member:\n  kubectl -n karmada-cluster delete serviceaccount karmada-%s\n", leave.Name)
+				cmd.Printf("The hub's account there remains. To revoke it, run in the member:\n  kubectl delete serviceaccounts -A --field-selector metadata.name=karmada-%s\n", leave.Name)
 			}
 			return nil
 		},
@@ -108,5 +121,7 @@ keeps running unless you pass --remove-workloads, and is taken up again if the c
 	e.bind(cmd.Flags(), "the member's kubeconfig; with it, the hub's account there is deleted too")
 	cmd.Flags().BoolVar(&leave.RemoveWorkloads, "remove-workloads", false, "first delete what the hub's policies put in the member")
 	cmd.Flags().DurationVar(&leave.Wait, "wait", time.Minute, "how long to wait for the hub to let go of the member")
+	cmd.Flags().BoolVar(&leave.Force, "force", false, "after --wait, remove the Cluster without the hub; what the hub held or was to delete there stays as it is")
+	cmd.Flags().BoolVar(&leave.DryRun, "dry-run", false, "check that the cluster can leave, and change nothing")
 	return cmd
 }

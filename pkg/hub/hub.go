@@ -50,6 +50,11 @@ type Options struct {
 	EvictionRate float64
 	// EnforceQuotas has a placement refused that would exceed a FederatedResourceQuota's overall limit.
 	EnforceQuotas bool
+	// ClusterAPI joins the clusters that Cluster API manages, and unjoins them when they are deleted.
+	ClusterAPI bool
+	// ClusterAPIKubeconfig and ClusterAPIContext lead to the management cluster, and imply ClusterAPI. Without either,
+	// that is the hub's own API server.
+	ClusterAPIKubeconfig, ClusterAPIContext string
 }
 
 // DefaultEvictionRate is one workload every two seconds.

@@ -1,5 +1,17 @@
 package hub
 
-import "context"
+import (
+	"cmp"
+	"context"
 
-func (p process) setupMembership(context.Context) error { return nil }
+	"github.com/tideway-io/tideway/pkg/internal/controller/clusterapi"
+	"github.com/tideway-io/tideway/pkg/internal/controller/renewal"
+)
+
+// setupMembership adds the controllers that keep members joined.
+func (p process) setupMembership(ctx context.Context) error {
+	if err := renewal.Setup(ctx, p.mgr, renewal.Options{Live: p.live, Events: p.events}); err != nil || !p.clusterAPI {
+		return err
+	}
+	return clusterapi.Setup(ctx, p.mgr, clusterapi.Options{Management: cmp.Or(p.management, p.mgr.GetConfig()), Live: p.live, Events: p.events})
+}

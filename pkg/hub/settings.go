@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"net/url"
 
+	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 
 	"github.com/tideway-io/tideway/pkg/internal/autoscale"
 	"github.com/tideway-io/tideway/pkg/internal/cron"
+	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/webhook"
 )
@@ -22,6 +24,10 @@ type settings struct {
 
 	evictionRate  float64
 	enforceQuotas bool
+
+	clusterAPI bool
+	// management is nil if Cluster API's objects are on the hub.
+	management *rest.Config
 }
 
 func (o Options) parse() (s settings, err error) {
@@ -40,6 +46,12 @@ func (o Options) parse() (s settings, err error) {
 	if s.evictionRate, s.enforceQuotas = cmp.Or(o.EvictionRate, DefaultEvictionRate), o.EnforceQuotas; !(s.evictionRate > 0) {
 		return s, fmt.Errorf("the eviction rate must be above zero, not %v", o.EvictionRate)
 	}
+	if o.ClusterAPIKubeconfig != "" || o.ClusterAPIContext != "" {
+		if s.management, err = kubeconfig.Load(o.ClusterAPIKubeconfig, o.ClusterAPIContext); err != nil {
+			return s, fmt.Errorf("for Cluster API's management cluster: %w", err)
+		}
+	}
+	s.clusterAPI = o.ClusterAPI || s.management != nil
 	if o.SkippedNamespaces == nil {
 		o.SkippedNamespaces = []string{DefaultSkippedNamespaces}
 	}

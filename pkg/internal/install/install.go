@@ -41,9 +41,13 @@ const (
 	manifestAnnotation = "tideway.io/manifest-hash"
 )
 
-// Hub installs everything and returns once the kinds are served. It refuses an ordinary cluster. The client must not be
-// cached.
+// Hub installs everything and returns once the kinds are served. It refuses an ordinary cluster, and a Karmada. The
+// client must not be cached.
 func Hub(ctx context.Context, c client.Client) error {
+	crds := []string{"crds/*.yaml"}
+	if err := refuseKarmada(ctx, c, crds); err != nil {
+		return err
+	}
 	if err := ensureNamespace(ctx, c, Namespace); err != nil {
 		return err
 	}
@@ -53,15 +57,22 @@ func Hub(ctx context.Context, c client.Client) error {
 	if err := ensureNamespace(ctx, c, ClusterNamespace); err != nil {
 		return err
 	}
-	return install(ctx, c, []string{"crds/*.yaml"}, []string{"admission/*.yaml"})
+	if err := announceMigration(ctx, c); err != nil {
+		return err
+	}
+	return install(ctx, c, crds, []string{"admission/*.yaml"})
 }
 
 // Standalone is like Hub, with only the kinds that scale workloads.
 func Standalone(ctx context.Context, c client.Client) error {
+	crds := []string{"crds/*hpas.yaml", "crds/rollout-operator.*", "crds/scaling.*"}
+	if err := refuseKarmada(ctx, c, crds); err != nil {
+		return err
+	}
 	if err := ensureNamespace(ctx, c, Namespace); err != nil {
 		return err
 	}
-	return install(ctx, c, []string{"crds/*hpas.yaml", "crds/rollout-operator.*", "crds/scaling.*"}, []string{"admission/federatedhpas.yaml", "admission/no-downscale.yaml"})
+	return install(ctx, c, crds, []string{"admission/federatedhpas.yaml", "admission/no-downscale.yaml"})
 }
 
 func install(ctx context.Context, c client.Client, crdFiles, policyFiles []string) error {

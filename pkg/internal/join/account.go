@@ -1,6 +1,7 @@
 package join
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -18,38 +19,36 @@ import (
 // account is what the hub acts as in a member.
 type account struct {
 	namespace *corev1.Namespace
-	token     *corev1.Secret
-	// parts are all but the namespace, in the order of creation.
-	parts []client.Object
+	user      *corev1.ServiceAccount
+	role      *rbacv1.ClusterRole
+	binding   *rbacv1.ClusterRoleBinding
+	// token exists only for a token that does not expire.
+	token *corev1.Secret
 }
 
-func accountFor(cluster string) account {
+func accountFor(namespace, cluster string) account {
 	name := "karmada-" + cluster
 	role := "karmada-controller-manager:" + name
-	token := &corev1.Secret{ObjectMeta: systemMeta(install.ClusterNamespace, name), Type: corev1.SecretTypeServiceAccountToken}
+	token := &corev1.Secret{ObjectMeta: systemMeta(namespace, name), Type: corev1.SecretTypeServiceAccountToken}
 	token.Annotations = map[string]string{corev1.ServiceAccountNameKey: name}
 	return account{
-		namespace: &corev1.Namespace{ObjectMeta: systemMeta("", install.ClusterNamespace)},
-		token:     token,
-		parts: []client.Object{
-			&corev1.ServiceAccount{ObjectMeta: systemMeta(install.ClusterNamespace, name)},
-			// Any kind can be propagated, roles included, so the hub needs every right.
-			&rbacv1.ClusterRole{ObjectMeta: systemMeta("", role), Rules: []rbacv1.PolicyRule{
-				{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"*"}},
-				{NonResourceURLs: []string{"*"}, Verbs: []string{"get"}},
-			}},
-			&rbacv1.ClusterRoleBinding{
-				ObjectMeta: systemMeta("", role),
-				RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role},
-				Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: install.ClusterNamespace, Name: name}},
-			},
-			token,
+		namespace: &corev1.Namespace{ObjectMeta: systemMeta("", namespace)},
+		user:      &corev1.ServiceAccount{ObjectMeta: systemMeta(namespace, name)},
+		// Any kind can be propagated, roles included, so the hub needs every right.
+		role: &rbacv1.ClusterRole{ObjectMeta: systemMeta("", role), Rules: []rbacv1.PolicyRule{
+			{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"*"}},
+			{NonResourceURLs: []string{"*"}, Verbs: []string{"get"}},
+		}},
+		binding: &rbacv1.ClusterRoleBinding{
+			ObjectMeta: systemMeta("", role),
+			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role},
+			Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: namespace, Name: name}},
 		},
+		token: token,
 	}
 }
 
-// create returns the account's token.
-func (a account) create(ctx context.Context, member *server, made *undo) ([]byte, error) {
+func (a account) create(ctx context.Context, member *server, made *undo) error {
 	// An unjoin, or a join that failed, may have deleted the namespace a moment ago.
 	err := wait.PollUntilContextTimeout(ctx, pollEvery, 30*time.Second, true, func(ctx context.Context) (bool, error) {
 		namespace := a.namespace.DeepCopy()
@@ -60,14 +59,28 @@ func (a account) create(ctx context.Context, member *server, made *undo) ([]byte
 		err = fmt.Errorf("namespace %s is still being deleted; try again when it is gone", a.namespace.Name)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	for _, part := range a.parts {
+	subject := a.binding.Subjects[0]
+	for _, part := range []client.Object{a.user, a.role, a.binding} {
 		if err := made.ensure(ctx, member, part); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	err = wait.PollUntilContextTimeout(ctx, pollEvery, 20*time.Second, true, func(ctx context.Context) (bool, error) {
+	if !isSystem(a.binding) || slices.Contains(a.binding.Subjects, subject) {
+		return nil
+	}
+	// An earlier join had the account in another namespace.
+	a.binding.Subjects = append(a.binding.Subjects, subject)
+	return member.Update(ctx, a.binding)
+}
+
+// lastingToken returns a token that does not expire.
+func (a account) lastingToken(ctx context.Context, member *server, made *undo) ([]byte, error) {
+	if err := made.ensure(ctx, member, a.token); err != nil {
+		return nil, err
+	}
+	err := wait.PollUntilContextTimeout(ctx, pollEvery, 20*time.Second, true, func(ctx context.Context) (bool, error) {
 		err := member.Get(ctx, client.ObjectKeyFromObject(a.token), a.token)
 		return len(a.token.Data[corev1.ServiceAccountTokenKey]) > 0, err
 	})
@@ -77,16 +90,33 @@ func (a account) create(ctx context.Context, member *server, made *undo) ([]byte
 	return a.token.Data[corev1.ServiceAccountTokenKey], err
 }
 
+// revoke deletes the token that does not expire, if that is the one which the hub has just stopped using.
+func (a account) revoke(ctx context.Context, member *server, replaced []byte) error {
+	err := member.Get(ctx, client.ObjectKeyFromObject(a.token), a.token)
+	if err != nil || !bytes.Equal(a.token.Data[corev1.ServiceAccountTokenKey], replaced) {
+		return client.IgnoreNotFound(err)
+	}
+	return member.deleteIfOurs(ctx, a.token)
+}
+
 // remove keeps the namespace while another hub has an account in it.
 func (a account) remove(ctx context.Context, member *server) error {
-	for _, part := range slices.Backward(a.parts) {
+	for _, part := range []client.Object{a.token, a.binding, a.role, a.user} {
 		if err := member.deleteIfOurs(ctx, part); err != nil {
 			return err
 		}
 	}
+	if a.namespace.Name != install.ClusterNamespace {
+		return nil // a namespace that the user chose may hold anything
+	}
 	var secrets corev1.SecretList
-	if err := member.List(ctx, &secrets, client.InNamespace(a.namespace.Name)); err != nil || len(secrets.Items) > 0 {
+	var users corev1.ServiceAccountList
+	here := client.InNamespace(a.namespace.Name)
+	if err := errors.Join(member.List(ctx, &secrets, here), member.List(ctx, &users, here)); err != nil {
 		return err
+	}
+	if len(secrets.Items) > 0 || slices.ContainsFunc(users.Items, func(user corev1.ServiceAccount) bool { return user.Name != "default" }) {
+		return nil
 	}
 	return member.deleteIfOurs(ctx, a.namespace)
 }

@@ -11,9 +11,11 @@ import (
 	"strings"
 	"time"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
@@ -22,8 +24,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/install"
-	"github.com/tideway-io/tideway/pkg/internal/member"
 )
 
 // Request names a member to join.
@@ -33,13 +35,46 @@ type Request struct {
 	// Provider, Region and Zones are set on the Cluster if they are not empty.
 	Provider, Region string
 	Zones            []string
+	// Namespace holds the account in the member and the Secret on the hub. Empty is where they are, or the usual one.
+	Namespace string
+	// TokenLifetime is what to ask the member for, now and at each renewal by the hub. Zero is a token that never expires.
+	TokenLifetime time.Duration
+	// Amend, if set, changes the Cluster in the write that creates or updates it.
+	Amend func(*clusterv1alpha1.Cluster)
+	// DryRun makes the checks and writes nothing.
+	DryRun bool
+	// Warn, if set, is told what a successful join falls short of.
+	Warn func(string)
+}
+
+func (r Request) check() error {
+	switch {
+	case !ValidName(r.Name):
+		return fmt.Errorf("%q is no cluster name; use at most %d lower-case letters, digits and inner hyphens", r.Name, clusterv1alpha1.MaxNameLength)
+	case r.Namespace != "" && len(validation.IsDNS1123Label(r.Namespace)) > 0:
+		return fmt.Errorf("%q is no namespace name; use at most 63 lower-case letters, digits and inner hyphens", r.Namespace)
+	case r.TokenLifetime != 0 && (r.TokenLifetime < shortestLifetime || r.TokenLifetime > longestLifetime):
+		return fmt.Errorf("a token cannot last %s; give between %s and %s, or 0 for one that never expires", r.TokenLifetime, span(shortestLifetime), span(longestLifetime))
+	}
+	return nil
+}
+
+// ValidName says whether a Cluster may have this name.
+func ValidName(name string) bool {
+	return len(name) <= clusterv1alpha1.MaxNameLength && len(validation.IsDNS1123Label(name)) == 0
+}
+
+func (r Request) warn(text string) {
+	if r.Warn != nil && text != "" {
+		r.Warn(text)
+	}
 }
 
 // Join gives the hub an account in the member and creates the Cluster. Joining the same member under the same name
 // again renews the credentials. After a failure, what it created is deleted again.
 func Join(ctx context.Context, request Request) (err error) {
-	if len(request.Name) > clusterv1alpha1.MaxNameLength || len(validation.IsDNS1123Label(request.Name)) > 0 {
-		return fmt.Errorf("%q is no cluster name; use at most %d lower-case letters, digits and inner hyphens", request.Name, clusterv1alpha1.MaxNameLength)
+	if err := request.check(); err != nil {
+		return err
 	}
 	hub, err := dial(ctx, "hub", request.Hub)
 	if err != nil {
@@ -63,7 +98,18 @@ func Join(ctx context.Context, request Request) (err error) {
 	if err != nil {
 		return err
 	}
-	spec.ID = joining.id
+	spec.ID, request.Namespace = joining.id, cmp.Or(request.Namespace, namespaceOf(clusters, request.Name))
+	secret := &corev1.Secret{ObjectMeta: systemMeta(request.Namespace, request.Name), Data: data}
+	var before corev1.Secret
+	if err := hub.Get(ctx, client.ObjectKeyFromObject(secret), &before); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("on the hub: %w", err)
+	}
+	if request.DryRun {
+		if before.Name != "" && !isSystem(&before) {
+			return errNotOurs(&before)
+		}
+		return nil
+	}
 
 	var made undo
 	defer func() {
@@ -71,16 +117,52 @@ func Join(ctx context.Context, request Request) (err error) {
 			err = errors.Join(err, made.run(ctx))
 		}
 	}()
-	if data[clusterv1alpha1.SecretTokenKey], err = accountFor(request.Name).create(ctx, joining, &made); err != nil {
+	account := accountFor(request.Namespace, request.Name)
+	if err := request.enrol(ctx, joining, account, secret, &made); err != nil {
 		return fmt.Errorf("in the member: %w", err)
 	}
 	if err := verify(ctx, spec, data); err != nil {
 		return fmt.Errorf("the member does not accept the new token: %w", err)
 	}
-	if err := request.register(ctx, hub, spec, data, &made); err != nil {
+	if err := request.register(ctx, hub, spec, secret, &made); err != nil {
 		return fmt.Errorf("on the hub: %w", err)
 	}
+	if term, expires := TermOf(secret); expires {
+		request.warn(term.Shortfall())
+		if err := account.revoke(ctx, joining, before.Data[clusterv1alpha1.SecretTokenKey]); err != nil {
+			request.warn("the earlier token, which never expires, is still valid: " + err.Error())
+		}
+	}
 	return nil
+}
+
+// namespaceOf is where joining has put a member's account and Secret, or would by default.
+func namespaceOf(clusters []clusterv1alpha1.Cluster, name string) string {
+	for _, cluster := range clusters {
+		if ref := cluster.Spec.SecretRef; cluster.Name == name && ref != nil && ref.Name == name {
+			return ref.Namespace
+		}
+	}
+	return install.ClusterNamespace
+}
+
+// enrol creates the account, and puts a token for it into the Secret that the hub will have.
+func (r Request) enrol(ctx context.Context, joining *server, a account, secret *corev1.Secret, made *undo) (err error) {
+	if err := a.create(ctx, joining, made); err != nil {
+		return err
+	}
+	if r.TokenLifetime == 0 {
+		secret.Data[clusterv1alpha1.SecretTokenKey], err = a.lastingToken(ctx, joining, made)
+		return err
+	}
+	term := Term{Namespace: a.user.Namespace, Account: a.user.Name, Seconds: int64(r.TokenLifetime.Seconds())}
+	return term.issue(secret, time.Now(), func(request *authenticationv1.TokenRequest) (*authenticationv1.TokenRequest, error) {
+		return request, joining.SubResource("token").Create(ctx, a.user, request)
+	})
+}
+
+func errNotOurs(secret *corev1.Secret) error {
+	return fmt.Errorf("the Secret %s/%s exists and was not made by joining; delete it, or choose another name", secret.Namespace, secret.Name)
 }
 
 func checkVacant(clusters []clusterv1alpha1.Cluster, name, id string) error {
@@ -93,6 +175,8 @@ func checkVacant(clusters []clusterv1alpha1.Cluster, name, id string) error {
 			return fmt.Errorf("%s is still leaving the fleet; try again when 'kubectl get clusters' no longer lists it", name)
 		case cluster.Spec.ID != id:
 			return fmt.Errorf("the name %s belongs to another cluster; choose another, or unjoin that one", name)
+		case cluster.Spec.SyncMode == clusterv1alpha1.SyncModePull:
+			return fmt.Errorf("%s is already a member, in pull mode; run tidectl unregister first", name)
 		}
 	}
 	return nil
@@ -131,11 +215,7 @@ func describeAccess(config *rest.Config) (clusterv1alpha1.ClusterSpec, map[strin
 
 // verify calls the member the way that the hub will. A new role takes a moment to be enforced.
 func verify(ctx context.Context, spec clusterv1alpha1.ClusterSpec, data map[string][]byte) error {
-	access, err := member.NewAccess(spec, data)
-	if err != nil {
-		return err
-	}
-	connection, err := member.Connect(access)
+	connection, err := connect(spec, data)
 	if err != nil {
 		return err
 	}
@@ -154,16 +234,27 @@ func verify(ctx context.Context, spec clusterv1alpha1.ClusterSpec, data map[stri
 }
 
 // register writes the Secret first, so that the hub's first look at the Cluster succeeds.
-func (r Request) register(ctx context.Context, hub *server, spec clusterv1alpha1.ClusterSpec, data map[string][]byte, made *undo) error {
-	secret := &corev1.Secret{ObjectMeta: systemMeta(install.ClusterNamespace, r.Name), Data: data}
+func (r Request) register(ctx context.Context, hub *server, spec clusterv1alpha1.ClusterSpec, wanted *corev1.Secret, made *undo) error {
+	if r.Namespace != install.ClusterNamespace {
+		namespace := &corev1.Namespace{ObjectMeta: systemMeta("", r.Namespace)}
+		namespace.Labels[policyv1alpha1.SkipNamespaceLabel] = "true"
+		if err := made.ensure(ctx, hub, namespace); err != nil {
+			return err
+		}
+		// Only the usual namespace is out of every policy's reach.
+		wanted.Labels[policyv1alpha1.ClaimedByLabel] = "tideway"
+	}
+	secret := wanted.DeepCopy()
 	if err := made.ensure(ctx, hub, secret); err != nil {
 		return err
 	}
 	if !isSystem(secret) {
-		return fmt.Errorf("the Secret %s/%s exists and was not made by joining; delete it, or choose another name", secret.Namespace, secret.Name)
+		return errNotOurs(secret)
 	}
+	delete(secret.Annotations, termAnnotation)
+	secret.Labels, secret.Annotations = labels.Merge(secret.Labels, wanted.Labels), labels.Merge(secret.Annotations, wanted.Annotations)
 	// An owner that is left from an earlier Cluster would have the garbage collector delete the Secret.
-	secret.Data, secret.OwnerReferences = data, nil
+	secret.Data, secret.OwnerReferences = wanted.Data, nil
 	if err := hub.Update(ctx, secret); err != nil {
 		return fmt.Errorf("storing the credentials: %w", err)
 	}
@@ -195,10 +286,13 @@ func (r Request) configure(cluster *clusterv1alpha1.Cluster, access clusterv1alp
 	spec := &cluster.Spec
 	spec.ID, spec.SyncMode, spec.APIEndpoint = access.ID, access.SyncMode, access.APIEndpoint
 	spec.InsecureSkipTLSVerification, spec.ProxyURL = access.InsecureSkipTLSVerification, access.ProxyURL
-	spec.SecretRef = &clusterv1alpha1.SecretReference{Namespace: install.ClusterNamespace, Name: r.Name}
+	spec.SecretRef = &clusterv1alpha1.SecretReference{Namespace: r.Namespace, Name: r.Name}
 	spec.Provider, spec.Region = cmp.Or(r.Provider, spec.Provider), cmp.Or(r.Region, spec.Region)
 	if len(r.Zones) > 0 {
 		spec.Zones = r.Zones
+	}
+	if r.Amend != nil {
+		r.Amend(cluster)
 	}
 }
 

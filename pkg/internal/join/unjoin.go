@@ -9,12 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/install"
 )
 
 // Leave names a member to unjoin.
@@ -27,6 +27,12 @@ type Leave struct {
 	RemoveWorkloads bool
 	// Wait is how long the hub is given to let go.
 	Wait time.Duration
+	// Force takes the finalizers off a Cluster that is still there after that.
+	Force bool
+	// PushOnly refuses a pull member, whose agent would be left running.
+	PushOnly bool
+	// DryRun makes the checks and writes nothing.
+	DryRun bool
 }
 
 // Unjoin deletes a Cluster and its Secret. After an interruption it can be run again.
@@ -43,7 +49,10 @@ func Unjoin(ctx context.Context, leave Leave) error {
 	if i < 0 {
 		return fmt.Errorf("the hub has no member named %q; 'kubectl get clusters' lists them", leave.Name)
 	}
-	cluster := &clusters[i]
+	cluster, namespace := &clusters[i], namespaceOf(clusters, leave.Name)
+	if leave.PushOnly && cluster.Spec.SyncMode == clusterv1alpha1.SyncModePull {
+		return fmt.Errorf("%s is a pull member; remove it and its agent with tidectl unregister", leave.Name)
+	}
 	if leave.RemoveWorkloads && !cluster.Ready() {
 		return fmt.Errorf("%s is not Ready, so its workloads cannot be removed; wait for it, or unjoin without --remove-workloads", leave.Name)
 	}
@@ -56,15 +65,18 @@ func Unjoin(ctx context.Context, leave Leave) error {
 			return fmt.Errorf("--cluster-kubeconfig leads to another cluster than %s", leave.Name)
 		}
 	}
+	if leave.DryRun {
+		return nil
+	}
 
 	if err := leave.deleteCluster(ctx, hub, cluster); err != nil {
 		return err
 	}
-	if err := hub.deleteIfOurs(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: install.ClusterNamespace, Name: leave.Name}}); err != nil {
+	if err := hub.deleteIfOurs(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: leave.Name}}); err != nil {
 		return fmt.Errorf("on the hub: %w", err)
 	}
 	if leaving != nil {
-		if err := accountFor(leave.Name).remove(ctx, leaving); err != nil {
+		if err := accountFor(namespace, leave.Name).remove(ctx, leaving); err != nil {
 			return fmt.Errorf("%s has left, but the hub's account in it remains: %w", leave.Name, err)
 		}
 	}
@@ -83,10 +95,25 @@ func (l Leave) deleteCluster(ctx context.Context, hub *server, cluster *clusterv
 		return fmt.Errorf("deleting the Cluster: %w", err)
 	}
 	err = wait.PollUntilContextTimeout(ctx, pollEvery, l.Wait, true, func(ctx context.Context) (bool, error) {
-		return apierrors.IsNotFound(hub.Get(ctx, client.ObjectKeyFromObject(cluster), cluster)), nil
+		return apierrors.IsNotFound(hub.Get(ctx, client.ObjectKeyFromObject(cluster), &clusterv1alpha1.Cluster{})), nil
 	})
-	if err != nil {
-		return fmt.Errorf("%s is deleted, but the hub has not let go of it yet; check that tideway hub is running, then run this again: %w", l.Name, err)
+	if err != nil && l.Force && ctx.Err() == nil {
+		return letGo(ctx, hub, cluster)
+	} else if err != nil {
+		return fmt.Errorf("%s is deleted, but the hub has not let go of it yet; check that tideway hub is running, then run this again, or pass --force: %w", l.Name, err)
+	}
+	return nil
+}
+
+// letGo stands in for a hub that does not release a deleted Cluster.
+func letGo(ctx context.Context, hub *server, cluster *clusterv1alpha1.Cluster) error {
+	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"finalizers":null}}`, cluster.UID)
+	if err := hub.Patch(ctx, cluster, client.RawPatch(types.MergePatchType, patch)); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("removing the Cluster's finalizers: %w", err)
+	}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: clusterv1alpha1.ExecutionNamespacePrefix + cluster.Name}}
+	if err := hub.Delete(ctx, namespace); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("deleting namespace %s: %w", namespace.Name, err)
 	}
 	return nil
 }

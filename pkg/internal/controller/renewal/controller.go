@@ -1,0 +1,151 @@
+// Package renewal replaces each push member's token long before it expires, and says on the Cluster how that goes.
+package renewal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/clock"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/events"
+	"github.com/tideway-io/tideway/pkg/internal/join"
+	"github.com/tideway-io/tideway/pkg/internal/queue"
+)
+
+// The condition of a Cluster whose token the hub renews, and its reasons.
+const (
+	Condition = "TokenRenewed"
+
+	ReasonRenewed       = "Renewed"
+	ReasonShortLifetime = "ShortLifetime"
+	ReasonFailed        = "RenewalFailed"
+	ReasonExpired       = "TokenExpired"
+)
+
+// lookEvery is how often a Secret is read, since Secrets are not watched, and how often a renewal is tried again.
+const lookEvery = 30 * time.Second
+
+// Options connects the controller to the rest of the hub.
+type Options struct {
+	// Live bypasses the cache.
+	Live   client.Client
+	Events *events.Recorder
+}
+
+type reconciler struct {
+	Options
+	client client.Client
+	clock  clock.PassiveClock
+	queue  *queue.Queue[string]
+}
+
+// Setup adds the controller to the manager.
+func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
+	r := &reconciler{Options: options, client: mgr.GetClient(), clock: clock.RealClock{}, queue: queue.New[string]("renewal")}
+	return errors.Join(
+		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, func(change queue.Change[*clusterv1alpha1.Cluster]) {
+			if change.Edited() || change.Old.Ready() != change.New.Ready() || !maps.Equal(change.Old.Annotations, change.New.Annotations) {
+				r.queue.Push(queue.News, change.Object.Name)
+			}
+		}),
+		r.queue.Serve(mgr, 8, r.reconcile),
+	)
+}
+
+func (r *reconciler) reconcile(ctx context.Context, name string) error {
+	var cluster clusterv1alpha1.Cluster
+	if err := r.client.Get(ctx, client.ObjectKey{Name: name}, &cluster); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	secret := &corev1.Secret{}
+	if ref := cluster.Spec.SecretRef; ref != nil && cluster.Spec.SyncMode == clusterv1alpha1.SyncModePush {
+		r.queue.Wake(queue.Recheck, lookEvery, name)
+		if err := r.Live.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, secret); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("reading the member's Secret: %w", err)
+		}
+	}
+	term, ours := join.TermOf(secret)
+	if !ours {
+		return r.report(ctx, name, nil)
+	}
+	var failure error
+	if !r.clock.Now().Before(term.Due()) {
+		if term, failure = r.renew(ctx, &cluster, secret, term); apierrors.IsConflict(failure) || ctx.Err() != nil {
+			return failure
+		}
+	}
+	if failure == nil {
+		r.queue.Wake(queue.News, term.Due().Sub(r.clock.Now()), name)
+	}
+	return r.report(ctx, name, new(judge(term, failure, r.clock.Now())))
+}
+
+// renew returns the term that is in force afterwards.
+func (r *reconciler) renew(ctx context.Context, cluster *clusterv1alpha1.Cluster, secret *corev1.Secret, term join.Term) (join.Term, error) {
+	renewed, err := term.Renew(ctx, cluster.Spec, secret, r.clock.Now())
+	if err != nil {
+		return term, err
+	}
+	if err := r.Live.Update(ctx, renewed); err != nil {
+		return term, fmt.Errorf("storing the new token: %w", err)
+	}
+	term, _ = join.TermOf(renewed)
+	ctrl.LoggerFrom(ctx).Info("Renewed the member's token", "expires", term.Expires)
+	return term, nil
+}
+
+// judge turns a token's term, and the outcome of a renewal that was due, into the condition.
+func judge(term join.Term, failure error, now time.Time) metav1.Condition {
+	expires := term.Expires.Format(time.RFC3339)
+	switch {
+	case failure != nil && !now.Before(term.Expires):
+		return conditions.Of(Condition, false, ReasonExpired, "the token expired at "+expires+"; run tidectl join again")
+	case failure != nil:
+		return conditions.Of(Condition, false, ReasonFailed, fmt.Sprintf("the token expires at %s; mend this before then, or run tidectl join again: %v", expires, failure))
+	case term.Shortfall() != "":
+		return conditions.Of(Condition, true, ReasonShortLifetime, "the token expires at "+expires+"; "+term.Shortfall())
+	}
+	return conditions.Of(Condition, true, ReasonRenewed, fmt.Sprintf("the token expires at %s, and is renewed at %s", expires, term.Due().Format(time.RFC3339)))
+}
+
+// report stores the condition, or with nil removes it. It reads the Cluster anew, because a renewal can take seconds.
+func (r *reconciler) report(ctx context.Context, name string, verdict *metav1.Condition) error {
+	var cluster clusterv1alpha1.Cluster
+	if err := r.client.Get(ctx, client.ObjectKey{Name: name}, &cluster); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	var before metav1.Condition
+	if stored := meta.FindStatusCondition(cluster.Status.Conditions, Condition); stored != nil {
+		before = *stored
+	}
+	if verdict != nil && verdict.Reason == ReasonFailed && before.Reason == ReasonFailed && !cluster.Ready() {
+		verdict.Message = before.Message // network errors quote port numbers, and each would be a write
+	}
+	if verdict == nil && !meta.RemoveStatusCondition(&cluster.Status.Conditions, Condition) ||
+		verdict != nil && !conditions.Set(&cluster.Status.Conditions, cluster.Generation, *verdict) {
+		return nil
+	}
+	if err := r.client.Status().Update(ctx, &cluster); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	about := events.About(clusterv1alpha1.GroupVersion.WithKind("Cluster"), &cluster)
+	switch {
+	case verdict == nil || verdict.Reason == before.Reason:
+	case verdict.Reason != ReasonRenewed:
+		r.Events.Warning(verdict.Reason, verdict.Message, about)
+	case before.Status == metav1.ConditionFalse:
+		r.Events.Normal(verdict.Reason, verdict.Message, about)
+	}
+	return nil
+}

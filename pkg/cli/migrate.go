@@ -1,5 +1,92 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
 
-func migrateCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+
+	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/migrate"
+)
+
+func migrateCommands() []*cobra.Command {
+	var options migrate.Options
+	var hub, karmada server
+	var members []string
+	var output format
+	cmd := &cobra.Command{
+		Use:   "migrate --from-kubeconfig FILE",
+		Short: "Take over a stopped Karmada's fleet, and leave its workloads running",
+		Long: `Copy the clusters, credentials, policies, templates and placements of a stopped Karmada to a running hub, which
+adopts the objects in the members where they are. Stop Karmada's controllers, scheduler and agents first, and keep its two
+API servers running. Nothing is written to Karmada.
+
+A template whose pods would restart or move stays on hold, with the reason. Mend that and run this again, as you can
+after an interruption.`,
+		Example: `  # See what would be carried, and what not. Karmada may still be running.
+  tidectl migrate --kubeconfig hub.kubeconfig --from-kubeconfig karmada.kubeconfig --dry-run
+
+  # Take over. Karmada has no credentials for the pull member edge.
+  tidectl migrate --kubeconfig hub.kubeconfig --from-kubeconfig karmada.kubeconfig --cluster-kubeconfig edge=edge.kubeconfig`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if karmada.path == "" && karmada.context == "" {
+				return fmt.Errorf("name Karmada's kubeconfig with --from-kubeconfig; see '%s --help'", cmd.CommandPath())
+			}
+			if options.Karmada, err = kubeconfig.Load(karmada.path, karmada.context); err != nil {
+				return fmt.Errorf("for Karmada: %w", err)
+			}
+			if options.Hub, err = kubeconfig.Load(hub.path, hub.context); err != nil {
+				return fmt.Errorf("for the hub: %w", err)
+			}
+			if options.Members, err = memberConfigs(members); err != nil {
+				return err
+			}
+			report, err := migrate.Run(cmd.Context(), options)
+			if err := errors.Join(err, output.print(cmd, report, report.Print)); err != nil {
+				return err
+			}
+			switch {
+			case !report.Complete() && options.DryRun:
+				return errors.New("the migration would not be complete; see the problems and holds above. Nothing was changed")
+			case !report.Complete():
+				return errors.New("the migration is not complete; mend the problems and holds above and run this again, or accept the holds' effects with --force")
+			case output != "text":
+			case options.DryRun:
+				cmd.Println("\nThe hub can take over. Nothing was changed.")
+			default:
+				cmd.Println("\nThe hub has taken over. Do not start Karmada's controllers again.")
+			}
+			return nil
+		},
+	}
+	hub.addFlags(cmd, false)
+	output.addFlag(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&karmada.path, "from-kubeconfig", "", "the kubeconfig of Karmada's API server")
+	flags.StringVar(&karmada.context, "from-context", "", "the context to use in Karmada's kubeconfig")
+	flags.StringArrayVar(&members, "cluster-kubeconfig", nil, "NAME=FILE, for a member that Karmada's credentials do not reach from here; may be repeated")
+	flags.BoolVar(&options.DryRun, "dry-run", false, "make every check, and change nothing")
+	flags.BoolVar(&options.Force, "force", false, "hand templates over even if their pods may restart or move, or a member cannot be reached")
+	flags.DurationVar(&options.Wait, "wait", time.Minute, "how long to wait for the hub to read the clusters and the policies")
+	return []*cobra.Command{cmd}
+}
+
+// memberConfigs loads kubeconfigs that are given as NAME=FILE.
+func memberConfigs(pairs []string) (configs map[string]*rest.Config, err error) {
+	configs = map[string]*rest.Config{}
+	for _, pair := range pairs {
+		name, path, _ := strings.Cut(pair, "=")
+		if path == "" {
+			return nil, fmt.Errorf("--cluster-kubeconfig is %q; give the member's name and its kubeconfig, as in east=east.kubeconfig", pair)
+		}
+		if configs[name], err = kubeconfig.Load(path, ""); err != nil {
+			return nil, fmt.Errorf("for the member %s: %w", name, err)
+		}
+	}
+	return configs, nil
+}

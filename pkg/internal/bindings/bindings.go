@@ -23,6 +23,16 @@ const AffinityAnnotation = "tideway.io/affinity"
 // DepartingAnnotation on a binding lists the clusters that were dropped and may still hold a copy.
 const DepartingAnnotation = "tideway.io/departing"
 
+// ContentAnnotation on a binding is the hash of the template's content, so that an edit gives it a new generation.
+const ContentAnnotation = "tideway.io/template-hash"
+
+// InheritedAnnotation is on a binding whose clusters Karmada chose. It is InheritedNew until the hub has taken them up,
+// and then the fingerprint of what they stand for.
+const (
+	InheritedAnnotation = "tideway.io/inherited"
+	InheritedNew        = "new"
+)
+
 // Departing reads DepartingAnnotation.
 func Departing(b *Binding) []string {
 	return strings.FieldsFunc(b.Annotations[DepartingAnnotation], func(r rune) bool { return r == ',' })

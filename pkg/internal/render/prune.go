@@ -14,10 +14,18 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/windows"
 )
 
+// What a migration puts on the objects that it brings to the hub.
+const (
+	// MigratedAnnotation is a hash of the content that the object had in Karmada.
+	MigratedAnnotation = "tideway.io/migrated"
+	// MigratingAnnotation keeps the hub from acting on a template until its policies, its binding and its copies are ready.
+	MigratingAnnotation = "tideway.io/migrating"
+)
+
 // hubAnnotations say something about the template that is not true of a copy.
 var hubAnnotations = []string{
 	corev1.LastAppliedConfigAnnotation, replicas.Annotation, RetainedForAnnotation, DormantAnnotation, windows.SuspendedAnnotation,
-	replicas.HeldByAnnotation, replicas.SavedAnnotation, replicas.ProtectionAnnotation,
+	MigratedAnnotation, MigratingAnnotation, replicas.HeldByAnnotation, replicas.SavedAnnotation, replicas.ProtectionAnnotation,
 	"deployment.kubernetes.io/revision", "deployment.kubernetes.io/revision-history",
 	"volume.kubernetes.io/selected-node", corev1.ServiceAccountUIDKey,
 }

@@ -180,8 +180,8 @@ func (p *pass) identify(b *bindings.Binding, sized bool) {
 		APIVersion: p.template.GetAPIVersion(), Kind: p.template.GetKind(), Namespace: p.ref.Namespace, Name: p.ref.Name,
 		UID: p.template.GetUID(), ResourceVersion: b.Spec.Resource.ResourceVersion,
 	}
-	if content := render.ContentHash(p.template); content != b.Annotations[contentAnnotation] {
-		annotate(b, contentAnnotation, content)
+	if content := render.ContentHash(p.template); content != b.Annotations[bindings.ContentAnnotation] {
+		annotate(b, bindings.ContentAnnotation, content)
 		resource.ResourceVersion = p.template.GetResourceVersion()
 	}
 	if b.Spec.Resource = resource; !sized {

@@ -169,6 +169,9 @@ func (c *Controller) reconcile(ctx context.Context, ref templates.Ref) error {
 		return err
 	}
 	switch b := p.binding; {
+	case p.migrating():
+		p.rest()
+		return nil
 	case b == nil && ref.GroupKind == policy.NamespaceKind && (p.template == nil || c.Skip.Automatic(p.seen())):
 		return p.propagateNamespace(ctx)
 	case b == nil && p.template == nil:

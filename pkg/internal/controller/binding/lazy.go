@@ -5,6 +5,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
 	"github.com/tideway-io/tideway/pkg/internal/render"
@@ -47,5 +48,5 @@ func (p *pass) dormant(chosen *policy.Policy) bool {
 	case !p.governed():
 		return p.template.GetAnnotations()[render.DormantAnnotation] == render.ContentHash(p.template)
 	}
-	return p.binding != nil && p.binding.Annotations[contentAnnotation] == render.ContentHash(p.template)
+	return p.binding != nil && p.binding.Annotations[bindings.ContentAnnotation] == render.ContentHash(p.template)
 }

@@ -52,7 +52,7 @@ func (p *pass) plan(ctx context.Context, b *bindings.Binding) (*dispatch.Plan, e
 	divided := placement.Divided(cmp.Or(appliedPlacement(b), b.Spec.Placement))
 	plan.Rules, plan.Origin = p.rules, dispatch.Origin{
 		Template: p.template.GetUID(), Generation: p.template.GetGeneration(), Remark: strings.Join(p.remarks, "; "), Moving: describeMove(p.record.Move), Window: p.limits.Fleet(),
-		Divided: divided, Placed: sharesAreOf(p.size.Replicas, b.Spec.Clusters, divided) || b.Spec.Placement == nil && len(b.Spec.RequiredBy) > 0,
+		Divided: divided, Placed: placement.SharesAreOf(p.size.Replicas, b.Spec.Clusters, divided) || b.Spec.Placement == nil && len(b.Spec.RequiredBy) > 0,
 	}
 	source := p.source(b)
 	source.Guarded = gated || p.watched && p.kind.ReplicasPath != nil
@@ -154,14 +154,4 @@ func suspension(b *bindings.Binding, cluster string) string {
 		return "the policy's spec.suspension holds changes back"
 	}
 	return ""
-}
-
-func sharesAreOf(total *int32, clusters []workv1alpha2.TargetCluster, divided bool) bool {
-	if total == nil || len(clusters) == 0 {
-		return len(clusters) > 0
-	}
-	if !divided {
-		return !slices.ContainsFunc(clusters, func(c workv1alpha2.TargetCluster) bool { return c.Replicas != *total })
-	}
-	return placement.Total(clusters) == int64(*total)
 }

@@ -19,13 +19,8 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/failover"
 )
 
-// Our own state on a binding.
-const (
-	// sharesAnnotation is spec.clusters in short, for kubectl's table.
-	sharesAnnotation = "tideway.io/shares"
-	// contentAnnotation is the hash of the template's content, so that an edit gives the binding a new generation.
-	contentAnnotation = "tideway.io/template-hash"
-)
+// sharesAnnotation on a binding is spec.clusters in short, for kubectl's table.
+const sharesAnnotation = "tideway.io/shares"
 
 func finalizerOf(b *bindings.Binding) string {
 	if b.Namespace == "" {

@@ -58,6 +58,9 @@ func (p *pass) schedule(ctx context.Context, b *bindings.Binding) (*placement.De
 		decision, decided = p.bringBack(b, in, decide)
 	}
 	if !decided {
+		decision, decided = p.inherit(b, in)
+	}
+	if !decided {
 		decision = decide(in)
 	}
 	if err := p.reserve(b, in, decision, request); err != nil {

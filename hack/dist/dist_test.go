@@ -173,7 +173,7 @@ func TestEveryPlatformIsPacked(t *testing.T) {
 
 	for name := range strings.SplitSeq(allPlatforms, ",") {
 		dir, listing := unpackGz(t, out, "tideway_v1.2.3_"+strings.Replace(name, "/", "_", 1)+".tar.gz")
-		equal(t, name, listing, []string{"-rw-r--r-- LICENSE", "Lrwxrwxrwx kubectl-tide", "-rwxr-xr-x tidectl", "-rwxr-xr-x tideway"})
+		equal(t, name, listing, []string{"-rw-r--r-- LICENSE", "Lrwxrwxrwx kubectl-tide", "Lrwxrwxrwx kubectl_complete-tide", "-rwxr-xr-x tidectl", "-rwxr-xr-x tideway"})
 		equal(t, "the plugin", string(read(t, dir, "kubectl-tide")), "tidectl "+name+" cgo=0 -trimpath=true")
 	}
 

@@ -124,7 +124,7 @@ func (r release) compile(ctx context.Context, p platform) error {
 }
 
 func (r release) packPrograms(p platform) error {
-	entries := []entry{{name: "LICENSE", data: r.license}, {name: "kubectl-tide", link: "tidectl"}}
+	entries := []entry{{name: "LICENSE", data: r.license}, {name: "kubectl-tide", link: "tidectl"}, {name: "kubectl_complete-tide", link: "tidectl"}}
 	for _, name := range []string{"tidectl", "tideway"} {
 		data, err := os.ReadFile(filepath.Join(r.programs(p), name))
 		if err != nil {

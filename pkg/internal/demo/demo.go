@@ -55,7 +55,7 @@ func Run(ctx context.Context, folder sandbox.Folder, out io.Writer) error {
 	if err := d.connect(folder); err != nil {
 		return err
 	}
-	d.screen.say("\nApplying artifacts/examples: a Deployment, a policy that divides it 3:2:1, and its cron rules.\n")
+	d.screen.say("\nApplying the examples: a Deployment, a policy that divides it 3:2:1, and its cron rules.\n")
 	if err := d.applyExamples(ctx); err != nil {
 		return err
 	}

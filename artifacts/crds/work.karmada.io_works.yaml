@@ -19,8 +19,14 @@ spec:
   scope: Namespaced
   versions:
   - additionalPrinterColumns:
-    - jsonPath: .spec.workload.manifests[*].kind
+    - jsonPath: .spec.order.kind
       name: Workload-Kind
+      type: string
+    - jsonPath: .spec.order.namespace
+      name: Workload-Namespace
+      type: string
+    - jsonPath: .spec.order.action
+      name: Action
       type: string
     - jsonPath: .status.conditions[?(@.type=="Applied")].status
       name: Applied
@@ -55,13 +61,70 @@ spec:
           spec:
             description: Spec is what the member should hold.
             properties:
+              order:
+                description: Order says what to do about the one manifest. The hub
+                  writes it, and a Work without it is not applied.
+                properties:
+                  action:
+                    description: Action is Apply, Freeze, Delete or Release.
+                    enum:
+                    - Apply
+                    - Freeze
+                    - Delete
+                    - Release
+                    type: string
+                  apiVersion:
+                    description: APIVersion is the object's.
+                    type: string
+                  guarded:
+                    description: Guarded means that the hub sets the count separately,
+                      as holds and gates allow. A deletion waits until it is zero.
+                    type: boolean
+                  hash:
+                    description: Hash identifies the manifest, if there is one.
+                    type: string
+                  kind:
+                    description: Kind is the object's.
+                    type: string
+                  name:
+                    description: Name is the object's.
+                    type: string
+                  namespace:
+                    description: Namespace is empty for a cluster-scoped object.
+                    type: string
+                  overwrite:
+                    description: Overwrite allows adopting an object that the hub
+                      does not manage.
+                    type: boolean
+                  replicasPath:
+                    description: ReplicasPath is where the kind keeps its count, as
+                      in spec.replicas.
+                    type: string
+                  reportWhole:
+                    description: ReportWhole asks for the whole copy in the report,
+                      because a script on the hub reads it.
+                    type: boolean
+                  retainsReplicas:
+                    description: RetainsReplicas has an apply leave the count as it
+                      is, once the copy exists.
+                    type: boolean
+                  retention:
+                    description: Retention is a Lua script that merges the manifest
+                      with the copy.
+                    type: string
+                required:
+                - action
+                - apiVersion
+                - kind
+                - name
+                type: object
               preserveResourcesOnDeletion:
-                description: PreserveResourcesOnDeletion leaves the objects in the
-                  member when the Work is deleted.
+                description: 'PreserveResourcesOnDeletion has no effect: deleting
+                  a Work never deletes anything in the member.'
                 type: boolean
               suspendDispatching:
-                description: SuspendDispatching stops applies and drift repair. Status
-                  and deletion go on.
+                description: SuspendDispatching is true while the order is to freeze
+                  the copy. Change it in the policy, not here.
                 type: boolean
               workload:
                 description: Workload holds the manifests.
@@ -140,7 +203,8 @@ spec:
                   description: ManifestStatus is the state of one object in the member.
                   properties:
                     health:
-                      description: Health is the verdict on that status.
+                      description: 'Health is not set here: the hub judges it, and
+                        shows it in the binding.'
                       enum:
                       - Healthy
                       - Unhealthy
@@ -178,14 +242,91 @@ spec:
                       - version
                       type: object
                     status:
-                      description: Status is the part of the object's status that
-                        the hub aggregates.
+                      description: Status is the object's.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                   required:
                   - identifier
                   type: object
                 type: array
+              report:
+                description: Report is how far the agent has come with the order.
+                properties:
+                  copy:
+                    description: Copy describes the object in the member. Its status
+                      is in manifestStatuses.
+                    properties:
+                      firstOrdinal:
+                        description: FirstOrdinal is the number of a StatefulSet's
+                          first pod.
+                        format: int32
+                        type: integer
+                      generation:
+                        description: Generation is the object's.
+                        format: int64
+                        type: integer
+                      hash:
+                        description: Hash is that of the manifest that was last applied.
+                        type: string
+                      heldBy:
+                        description: HeldBy names what holds it at zero.
+                        type: string
+                      ignoresWatchdogs:
+                        description: IgnoresWatchdogs is true if it is annotated so.
+                        type: boolean
+                      membership:
+                        description: Membership, for a Namespace, is the UID of the
+                          Cluster that it was written for.
+                        type: string
+                      object:
+                        description: Object is all of it, if the order asks for that.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      replicas:
+                        description: Replicas is the count in its spec.
+                        format: int32
+                        type: integer
+                      resourceVersion:
+                        description: ResourceVersion is the object's, if it has a
+                          count.
+                        type: string
+                      savedReplicas:
+                        description: SavedReplicas is the count to restore after the
+                          hold.
+                        type: string
+                      uid:
+                        description: UID is the object's.
+                        type: string
+                    required:
+                    - uid
+                    type: object
+                  everKnown:
+                    description: EverKnown is true if known has ever been.
+                    type: boolean
+                  failure:
+                    description: Failure says why the order cannot be carried out.
+                      It is being retried.
+                    type: string
+                  fresh:
+                    description: Fresh is true while the agent's watch of the kind
+                      is connected.
+                    type: boolean
+                  known:
+                    description: Known is true if copy can be believed, also when
+                      it is absent.
+                    type: boolean
+                  observedGeneration:
+                    description: ObservedGeneration is the generation of the Work
+                      that failure and removed are about.
+                    format: int64
+                    type: integer
+                  removed:
+                    description: Removed is true once the member holds no copy of
+                      the hub's.
+                    type: boolean
+                required:
+                - observedGeneration
+                type: object
             type: object
         required:
         - spec

@@ -8,12 +8,14 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	agentv1alpha1 "github.com/tideway-io/tideway/apis/agent/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/controller/binding"
 	"github.com/tideway-io/tideway/pkg/internal/controller/cluster"
 	"github.com/tideway-io/tideway/pkg/internal/controller/plan"
 	policycontroller "github.com/tideway-io/tideway/pkg/internal/controller/policy"
 	"github.com/tideway-io/tideway/pkg/internal/controller/quota"
 	"github.com/tideway-io/tideway/pkg/internal/controller/rebalancer"
+	"github.com/tideway-io/tideway/pkg/internal/controller/registration"
 	"github.com/tideway-io/tideway/pkg/internal/controller/scaling"
 	"github.com/tideway-io/tideway/pkg/internal/controller/status"
 	"github.com/tideway-io/tideway/pkg/internal/controller/validity"
@@ -62,6 +64,9 @@ func (p process) setupScaling(ctx context.Context, members *dispatch.Dispatcher)
 func setupStandalone(ctx context.Context, p process) error { return p.setupScaling(ctx, nil) }
 
 func setupHub(ctx context.Context, p process) error {
+	if err := agentv1alpha1.AddToScheme(p.mgr.GetScheme()); err != nil {
+		return err
+	}
 	identity, err := install.Identity(ctx, p.live)
 	if err != nil {
 		return err
@@ -74,7 +79,10 @@ func setupHub(ctx context.Context, p process) error {
 		return err
 	}
 	return errors.Join(
-		cluster.Setup(ctx, p.mgr, cluster.Options{Live: p.live, Events: p.events, Use: dispatcher.Use, InUse: bindings.InUse, Part: dispatcher.ReleaseHolds}),
+		cluster.Setup(ctx, p.mgr, cluster.Options{
+			Live: p.live, Events: p.events, Use: dispatcher.Use, UseAgent: dispatcher.UseAgent, InUse: bindings.InUse, Part: dispatcher.ReleaseHolds,
+		}),
+		registration.Setup(ctx, p.mgr, registration.Options{Live: p.live, Events: p.events, Hub: identity}),
 		quota.Setup(ctx, p.mgr, quota.Options{Dispatcher: dispatcher, Enforced: p.enforceQuotas}),
 		p.setupMembership(ctx),
 		p.setupMetrics(ctx, dispatcher),

@@ -20,6 +20,8 @@ const (
 	ReasonStatusCollectionFailed = "StatusCollectionFailed"
 	// ReasonClusterStatusNeverUpdated means that no agent has ever reported for a Pull cluster.
 	ReasonClusterStatusNeverUpdated = "ClusterStatusNeverUpdated"
+	// ReasonClusterStatusUnknown means that a Pull cluster's agent has fallen silent.
+	ReasonClusterStatusUnknown = "ClusterStatusUnknown"
 )
 
 // Reasons of the CompleteAPIEnablements condition.

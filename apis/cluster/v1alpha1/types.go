@@ -8,7 +8,7 @@ import (
 )
 
 // Cluster is a member of the fleet: how the hub reaches it, and what the hub last learned about it.
-// `tidectl join` creates one and `tidectl unjoin` deletes it.
+// `tidectl join` or `register` creates one, and `tidectl unjoin` or `unregister` deletes it.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,categories=karmada-io

@@ -13,7 +13,9 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=wk,categories=karmada-io
 // +kubebuilder:subresource:status
-// +kubebuilder:printcolumn:name="Workload-Kind",type=string,JSONPath=`.spec.workload.manifests[*].kind`
+// +kubebuilder:printcolumn:name="Workload-Kind",type=string,JSONPath=`.spec.order.kind`
+// +kubebuilder:printcolumn:name="Workload-Namespace",type=string,JSONPath=`.spec.order.namespace`
+// +kubebuilder:printcolumn:name="Action",type=string,JSONPath=`.spec.order.action`
 // +kubebuilder:printcolumn:name="Applied",type=string,JSONPath=`.status.conditions[?(@.type=="Applied")].status`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type Work struct {
@@ -41,10 +43,13 @@ type WorkSpec struct {
 	// Workload holds the manifests.
 	// +optional
 	Workload WorkloadTemplate `json:"workload,omitzero"`
-	// SuspendDispatching stops applies and drift repair. Status and deletion go on.
+	// Order says what to do about the one manifest. The hub writes it, and a Work without it is not applied.
+	// +optional
+	Order Order `json:"order,omitzero"`
+	// SuspendDispatching is true while the order is to freeze the copy. Change it in the policy, not here.
 	// +optional
 	SuspendDispatching *bool `json:"suspendDispatching,omitempty"`
-	// PreserveResourcesOnDeletion leaves the objects in the member when the Work is deleted.
+	// PreserveResourcesOnDeletion has no effect: deleting a Work never deletes anything in the member.
 	// +optional
 	PreserveResourcesOnDeletion *bool `json:"preserveResourcesOnDeletion,omitempty"`
 }
@@ -64,16 +69,19 @@ type WorkStatus struct {
 	// ManifestStatuses has one entry per manifest.
 	// +optional
 	ManifestStatuses []ManifestStatus `json:"manifestStatuses,omitempty"`
+	// Report is how far the agent has come with the order.
+	// +optional
+	Report Report `json:"report,omitzero"`
 }
 
 // ManifestStatus is the state of one object in the member.
 type ManifestStatus struct {
 	// Identifier names the object.
 	Identifier ResourceIdentifier `json:"identifier"`
-	// Status is the part of the object's status that the hub aggregates.
+	// Status is the object's.
 	// +optional
 	Status *runtime.RawExtension `json:"status,omitempty"`
-	// Health is the verdict on that status.
+	// Health is not set here: the hub judges it, and shows it in the binding.
 	// +optional
 	Health workv1alpha2.ResourceHealth `json:"health,omitempty"`
 }

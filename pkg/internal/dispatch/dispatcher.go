@@ -1,5 +1,6 @@
 // Package dispatch carries out plans in the members and reports what they hold. Each member has its own queue,
-// workers and watches, so a dead or slow one delays no other.
+// workers and watches, so a dead or slow one delays no other. For a pull member the hub writes each order into a Work,
+// and the member's agent carries it out with a Dispatcher of its own.
 package dispatch
 
 import (
@@ -10,7 +11,7 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
@@ -67,6 +68,11 @@ func (d *Dispatcher) notify(notice Notice) {
 
 // Use sets the connection to a member, or with nil stops all work there. Repeating it changes nothing.
 func (d *Dispatcher) Use(cluster string, connection *member.Connection) {
+	d.use(cluster, connection, nil)
+}
+
+// use takes the Works of a pull member, or nil.
+func (d *Dispatcher) use(cluster string, connection *member.Connection, works dynamic.ResourceInterface) {
 	d.mu.Lock()
 	old := d.sessions[cluster]
 	if old == nil && connection == nil || old != nil && old.connection == connection {
@@ -78,14 +84,9 @@ func (d *Dispatcher) Use(cluster string, connection *member.Connection) {
 		old.connection.ForgetWatches()
 		delete(d.sessions, cluster)
 	}
-	var refs []templates.Ref
-	for ref, plan := range d.plans {
-		if _, targeted := plan.Targets[cluster]; targeted {
-			refs = append(refs, ref)
-		}
-	}
+	refs := d.targeting(cluster)
 	if connection != nil {
-		d.sessions[cluster] = startSession(d, cluster, connection)
+		d.sessions[cluster] = startSession(d, cluster, connection, works)
 		d.sessions[cluster].queue.Push(queue.Recheck, refs...)
 	}
 	d.mu.Unlock()
@@ -94,9 +95,19 @@ func (d *Dispatcher) Use(cluster string, connection *member.Connection) {
 	}
 }
 
+// targeting needs the lock held.
+func (d *Dispatcher) targeting(cluster string) (refs []templates.Ref) {
+	for ref, plan := range d.plans {
+		if _, targeted := plan.Targets[cluster]; targeted {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
 // Connection returns the connection that is in use for a member, or nil.
 func (d *Dispatcher) Connection(cluster string) *member.Connection {
-	if s := d.session(cluster); s != nil {
+	if s := d.session(cluster); s.connected() {
 		return s.connection
 	}
 	return nil
@@ -125,10 +136,15 @@ func (d *Dispatcher) replace(plan *Plan) (queue.Priority, bool) {
 	}
 	// A binding that was written is news. The first plan for one that was not is the re-check after a start.
 	priority := queue.PriorityOf(old == nil && !plan.Fresh)
-	sameKind := old != nil && old.GVK == plan.GVK && slices.Equal(old.ReplicasPath, plan.ReplicasPath) && reflect.DeepEqual(old.Rules.Scripts, plan.Rules.Scripts)
+	sameKind := old != nil && old.GVK == plan.GVK && slices.Equal(old.ReplicasPath, plan.ReplicasPath) && old.whole == plan.whole &&
+		reflect.DeepEqual(old.Rules.Scripts, plan.Rules.Scripts)
 	for cluster, target := range plan.Targets {
 		if was, known := before[cluster]; known && was.sameOrder(target) && sameKind {
 			target.serial = was.serial
+			// The hash leaves a retained count out, but the agent needs it to make the copy anew.
+			if s := d.sessions[cluster]; s != nil && s.remote != nil && !was.equal(target) {
+				s.push(priority, plan.Ref)
+			}
 		} else {
 			d.serial++
 			target.serial = d.serial
@@ -175,7 +191,7 @@ func (d *Dispatcher) Reports(ref templates.Ref) (*Plan, map[string]Report) {
 	}
 	reports := make(map[string]Report, len(plan.Targets))
 	for cluster, target := range plan.Targets {
-		if s := d.sessions[cluster]; s != nil {
+		if s := d.sessions[cluster]; s.connected() {
 			reports[cluster] = s.report(plan, target)
 		} else {
 			reports[cluster] = Report{State: Disconnected}
@@ -192,7 +208,7 @@ func (d *Dispatcher) HoldersOfNamespace(name string) map[string]types.UID {
 	d.mu.RUnlock()
 	clusters := map[string]types.UID{}
 	for cluster, s := range sessions {
-		if held := s.namespaces.copies.Get(cache.NewObjectName("", name)); held != nil && held.hub == d.hub {
+		if held := s.namespace(name); held != nil && held.hub == d.hub {
 			clusters[cluster] = held.membership
 		}
 	}

@@ -37,7 +37,7 @@ func (d *Dispatcher) Guarded(notice Notice) (clusters []string) {
 		return nil
 	}
 	for cluster, target := range plan.Targets {
-		if s := d.sessions[cluster]; s != nil && (notice.Cluster == "" || notice.Cluster == cluster) {
+		if s := d.sessions[cluster]; s.connected() && (notice.Cluster == "" || notice.Cluster == cluster) {
 			if held := s.report(plan, target).Copy; target.Guarded || held != nil && held.HeldBy != "" {
 				clusters = append(clusters, cluster)
 			}
@@ -67,8 +67,11 @@ func (d *Dispatcher) Explain(ref templates.Ref, cluster string, share int32, tex
 // Patch sends a JSON merge patch to a copy. Later reports reflect it.
 func (d *Dispatcher) Patch(ctx context.Context, plan *Plan, cluster string, mergePatch []byte) error {
 	s := d.session(cluster)
-	if s == nil {
+	if !s.connected() {
 		return errors.New("the cluster is not Ready")
+	}
+	if s.remote != nil {
+		return s.remote.patch(ctx, plan.Ref, mergePatch)
 	}
 	k, err := s.kind(ctx, plan)
 	if err != nil {
@@ -83,21 +86,21 @@ func (d *Dispatcher) Patch(ctx context.Context, plan *Plan, cluster string, merg
 }
 
 // release returns the patch that gives a held copy its count back, or nil.
-func (k *kind) release(held *Copy) ([]byte, error) {
-	if held.HeldBy == "" || k.ReplicasPath == nil {
+func release(held *Copy, replicasPath []string) ([]byte, error) {
+	if held.HeldBy == "" || replicasPath == nil {
 		return nil, nil
 	}
 	count := held.Own(1)
 	_, marks := held.Hold(count, nil)
 	patch := marks.Patch(held.ResourceVersion)
-	if err := unstructured.SetNestedField(patch.Object, int64(count), k.ReplicasPath...); err != nil {
+	if err := unstructured.SetNestedField(patch.Object, int64(count), replicasPath...); err != nil {
 		return nil, err
 	}
 	return json.Marshal(patch.Object)
 }
 
 func (o object) releaseHold(ctx context.Context, held *Copy) error {
-	patch, err := o.kind.release(held)
+	patch, err := release(held, o.kind.ReplicasPath)
 	if patch != nil {
 		_, err = o.client.Patch(ctx, o.ref.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: templates.FieldManager})
 	}
@@ -108,8 +111,11 @@ func (o object) releaseHold(ctx context.Context, held *Copy) error {
 // nothing if the member cannot be reached.
 func (d *Dispatcher) ReleaseHolds(ctx context.Context, cluster string) (err error) {
 	s := d.session(cluster)
-	if s == nil {
+	if !s.connected() {
 		return nil
+	}
+	if s.remote != nil {
+		return s.remote.releaseHolds(ctx)
 	}
 	s.own.Lock()
 	kinds := maps.Clone(s.kinds)

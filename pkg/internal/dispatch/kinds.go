@@ -33,7 +33,7 @@ func (s *session) kind(ctx context.Context, plan *Plan) (*kind, error) {
 	k := s.kinds[plan.GVK]
 	s.own.Unlock()
 	if k != nil {
-		if k == s.namespaces || (plan.ReplicasPath == nil || slices.Equal(k.ReplicasPath, plan.ReplicasPath)) && (k.whole || !plan.Rules.NeedsWhole()) {
+		if k == s.namespaces || (plan.ReplicasPath == nil || slices.Equal(k.ReplicasPath, plan.ReplicasPath)) && (k.whole || !plan.needsWhole()) {
 			return k, nil
 		}
 		s.forget(k) // its cache has the counts from another field, or too little
@@ -43,7 +43,7 @@ func (s *session) kind(ctx context.Context, plan *Plan) (*kind, error) {
 		return nil, err
 	}
 	found.ReplicasPath = plan.ReplicasPath
-	return s.watch(found, plan.Rules.NeedsWhole()), nil
+	return s.watch(found, plan.needsWhole()), nil
 }
 
 // forget ends a watch. The next visit looks the kind up again.

@@ -25,7 +25,12 @@ type Plan struct {
 	Origin  Origin
 	// Fresh is true if the plan follows from a change that the members cannot have yet.
 	Fresh bool
+
+	// whole stands in, in an agent, for the hub's scripts that read whole copies.
+	whole bool
 }
+
+func (p *Plan) needsWhole() bool { return p.whole || p.Rules.NeedsWhole() }
 
 // Frozen returns why no copy may be written, or nothing if one may.
 func (p *Plan) Frozen() (why string) {

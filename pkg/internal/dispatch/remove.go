@@ -148,7 +148,9 @@ func (o object) definesOthers(ctx context.Context, live *unstructured.Unstructur
 func anyLive(ctx context.Context, objects dynamic.ResourceInterface, matches func(*unstructured.Unstructured) bool) (bool, error) {
 	for options := (metav1.ListOptions{Limit: 100}); ; {
 		page, err := objects.List(ctx, options)
-		if err != nil {
+		if apierrors.IsForbidden(err) {
+			return true, nil // an agent with few rights cannot tell
+		} else if err != nil {
 			return false, err
 		}
 		if slices.ContainsFunc(page.Items, func(item unstructured.Unstructured) bool { return item.GetDeletionTimestamp() == nil && matches(&item) }) {

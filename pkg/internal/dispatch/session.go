@@ -11,6 +11,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
@@ -33,6 +35,8 @@ type session struct {
 	ctx        context.Context
 	stop       context.CancelFunc
 	queue      *queue.Queue[templates.Ref]
+	// A pull member has remote, in place of namespaces and kinds.
+	remote     *remote
 	namespaces *kind
 
 	own    sync.Mutex
@@ -53,18 +57,33 @@ type visit struct {
 	repairs  repairs
 }
 
-func startSession(d *Dispatcher, cluster string, connection *member.Connection) *session {
+func startSession(d *Dispatcher, cluster string, connection *member.Connection, works dynamic.ResourceInterface) *session {
 	s := &session{
 		Dispatcher: d, cluster: cluster, connection: connection, queue: queue.New[templates.Ref]("member-" + cluster),
 		kinds: map[schema.GroupVersionKind]*kind{}, visits: map[templates.Ref]visit{}, notes: map[templates.Ref]note{},
 	}
 	s.ctx, s.stop = context.WithCancel(klog.NewContext(d.lifetime, klog.FromContext(d.lifetime).WithValues("cluster", cluster)))
 	context.AfterFunc(s.ctx, s.queue.ShutDown)
-	s.namespaces = s.watch(namespaceKind, false)
+	if works != nil {
+		s.watchWorks(works)
+	} else {
+		s.namespaces = s.watch(namespaceKind, false)
+	}
 	for range workersPerMember {
 		go s.work()
 	}
 	return s
+}
+
+// connected is false for a member that has no session, or whose agent is not heard.
+func (s *session) connected() bool { return s != nil && (s.remote == nil || s.remote.heard.Load()) }
+
+// namespace returns the member's copy of a Namespace, or nil.
+func (s *session) namespace(name string) *Copy {
+	if s.remote != nil {
+		return s.remote.copyOf(templates.Ref{GroupKind: namespaceKind.GVK.GroupKind(), Name: name})
+	}
+	return s.namespaces.copies.Get(cache.NewObjectName("", name))
 }
 
 // push does nothing for a member that has no session: its next one visits everything.
@@ -99,7 +118,9 @@ func (s *session) visit(ref templates.Ref, priority queue.Priority) error {
 		delete(s.notes, ref)
 	}
 	s.own.Unlock()
-	if !ordered {
+	if !ordered && s.remote != nil {
+		return s.remote.withdraw(ref, before.serial != 0)
+	} else if !ordered {
 		return nil
 	}
 	if before.serial != target.serial {
@@ -134,6 +155,9 @@ func (s *session) visit(ref templates.Ref, priority queue.Priority) error {
 }
 
 func (s *session) carryOut(ctx context.Context, plan *Plan, target Target, v *visit) error {
+	if s.remote != nil {
+		return s.remote.deliver(ctx, plan, target, v)
+	}
 	k, err := s.kind(ctx, plan)
 	// Only a binding made by hand can get the scope wrong, and it must not reach outside its namespace.
 	if err == nil && k.Namespaced != (plan.Ref.Namespace != "") {
@@ -191,15 +215,21 @@ func redact(ref templates.Ref, err error) string {
 	return message
 }
 
-func (s *session) report(plan *Plan, target Target) Report {
+// observe returns what is known of a copy, with a state that is only Removed or Pending.
+func (s *session) observe(plan *Plan, target Target) Report {
 	s.own.Lock()
-	v, k, n := s.visits[plan.Ref], s.kinds[plan.GVK], s.notes[plan.Ref]
+	v, k := s.visits[plan.Ref], s.kinds[plan.GVK]
 	s.own.Unlock()
 	if v.serial != target.serial {
 		v = visit{}
 	}
 	r := Report{State: Pending, Message: v.failure}
-	if k != nil {
+	if v.removed {
+		r.State = Removed
+	}
+	if s.remote != nil {
+		s.remote.fill(&r, plan, target)
+	} else if k != nil {
 		synced, err := k.copies.State()
 		// A watch that merely lost its connection is believed until the member stops being Ready.
 		if r.Known = synced && !refused(err); synced && !r.Known {
@@ -210,9 +240,13 @@ func (s *session) report(plan *Plan, target Target) Report {
 			r.Copy = held
 		}
 	}
+	return r
+}
+
+func (s *session) report(plan *Plan, target Target) Report {
+	r := s.observe(plan, target)
 	switch {
-	case v.removed:
-		r.State = Removed
+	case r.State == Removed:
 	case r.Message != "":
 		r.State = Failed
 	case target.Leaving():
@@ -224,6 +258,9 @@ func (s *session) report(plan *Plan, target Target) Report {
 		r.State, r.Message = cmp.Or(target.Shown, Frozen), target.Why
 	}
 	if r.Copy != nil && (r.State == Applied || r.State == Pending && target.Leaving()) && target.offCount(r.Copy) {
+		s.own.Lock()
+		n := s.notes[plan.Ref]
+		s.own.Unlock()
 		if r.State = Pending; n.text != "" && n.share == target.Share {
 			r.State, r.Message = Waiting, n.text
 		}

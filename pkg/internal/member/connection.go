@@ -1,4 +1,4 @@
-// Package member owns the hub's connections to its members.
+// Package member owns the connections to members: the hub's, and an agent's to its own cluster.
 package member
 
 import (
@@ -60,9 +60,7 @@ type Connection struct {
 // Connect prepares a connection. It sends nothing.
 func Connect(access Access) (*Connection, error) {
 	config := &rest.Config{
-		Host: access.Endpoint, BearerToken: access.Token, UserAgent: templates.FieldManager,
-		QPS:             -1, // API Priority and Fairness does this job
-		WarningHandler:  rest.NoWarnings{},
+		Host: access.Endpoint, BearerToken: access.Token,
 		TLSClientConfig: rest.TLSClientConfig{Insecure: access.Insecure, ServerName: access.ServerName},
 	}
 	if !access.Insecure {
@@ -73,9 +71,21 @@ func Connect(access Access) (*Connection, error) {
 			return nil, err
 		}
 	}
-	httpClient, err := rest.HTTPClientFor(config)
+	c, err := ConnectTo(config)
 	if err != nil {
 		return nil, fmt.Errorf("using the Secret's caBundle: %w", err)
+	}
+	return c, nil
+}
+
+// ConnectTo is Connect for a configuration that is trusted.
+func ConnectTo(config *rest.Config) (*Connection, error) {
+	config = rest.CopyConfig(config)
+	config.UserAgent, config.WarningHandler = templates.FieldManager, rest.NoWarnings{}
+	config.QPS = -1 // API Priority and Fairness does this job
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
 	}
 	// A member must not be able to point the hub, and the token, somewhere else.
 	httpClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

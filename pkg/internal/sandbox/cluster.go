@@ -18,7 +18,7 @@ import (
 )
 
 // housekeeping is all that a hub's controller manager runs. A workload controller would start pods on the hub.
-const housekeeping = "namespace,garbagecollector,serviceaccount,serviceaccount-token,clusterrole-aggregation"
+const housekeeping = "namespace,garbagecollector,serviceaccount,serviceaccount-token,clusterrole-aggregation,tokencleaner"
 
 // autoscalerPeriod spares whoever watches a sandbox the usual 15 s. Tideway takes the same flag.
 const autoscalerPeriod = "--horizontal-pod-autoscaler-sync-period=2s"
@@ -40,7 +40,7 @@ func (s *supervisor) clusterPart(name string) (*part, error) {
 	if err := c.writeCredentials(); err != nil {
 		return nil, err
 	}
-	if err := c.writeEgress(); err != nil {
+	if err := errors.Join(c.writeEgress(), c.writeAuthentication()); err != nil {
 		return nil, err
 	}
 	config, err := kubeconfig.Load(c.file(adminKubeconfig), "")
@@ -100,25 +100,28 @@ func (c cluster) serveMetrics() (*simulator.Metrics, error) {
 
 func (c cluster) apiServer() program {
 	// A hub runs no pods, so nothing may wait for one or fill one in. A member's nodes are never in doubt at first.
-	disabled := "TaintNodesByCondition"
+	own := []string{"--disable-admission-plugins=TaintNodesByCondition", "--anonymous-auth=false"}
 	if c.name == Hub {
-		disabled = "ServiceAccount,StorageObjectInUseProtection"
+		own = []string{
+			"--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection",
+			"--enable-bootstrap-token-auth", "--authentication-config=" + c.file(authenticationFile),
+		}
 	}
-	return c.program(kubebin.APIServer,
+	return c.program(kubebin.APIServer, append(own,
 		"--etcd-servers=unix://"+c.socket("etcd"), "--etcd-prefix=/"+c.name,
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", fmt.Sprint("--secure-port=", c.state.Ports[c.name]),
 		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
 		"--egress-selector-config-file="+c.file(egressFile), "--kubelet-preferred-address-types=InternalIP",
 		"--tls-cert-file="+c.file("server.crt"), "--tls-private-key-file="+c.file("server.key"),
-		"--client-ca-file="+c.file("ca.crt"), "--authorization-mode=RBAC", "--anonymous-auth=false",
+		"--client-ca-file="+c.file("ca.crt"), "--authorization-mode=RBAC",
 		"--service-account-key-file="+c.file(tokenKey), "--service-account-signing-key-file="+c.file(tokenKey),
 		"--service-account-issuer=https://"+c.name+".sandbox.invalid",
 		"--requestheader-client-ca-file="+c.file("front-proxy-ca.crt"), "--requestheader-allowed-names=front-proxy",
 		"--requestheader-username-headers=X-Remote-User", "--requestheader-group-headers=X-Remote-Group",
 		"--requestheader-extra-headers-prefix=X-Remote-Extra-",
 		"--proxy-client-cert-file="+c.file("front-proxy.crt"), "--proxy-client-key-file="+c.file("front-proxy.key"),
-		"--disable-admission-plugins="+disabled, "--allow-privileged=true", "--profiling=false",
-	)
+		"--allow-privileged=true", "--profiling=false",
+	)...)
 }
 
 func (c cluster) controllers() []program {
@@ -136,7 +139,20 @@ func (c cluster) controllers() []program {
 	}
 }
 
-const egressFile = "egress.json"
+const egressFile, authenticationFile = "egress.json", "authentication.json"
+
+// writeAuthentication lets anybody read the hub's certificate authority, as tidectl register must, and nothing else.
+func (c cluster) writeAuthentication() error {
+	if c.name != Hub {
+		return nil
+	}
+	return writeFile(c.file(authenticationFile), []byte(`{
+  "apiVersion": "apiserver.config.k8s.io/v1beta1",
+  "kind": "AuthenticationConfiguration",
+  "anonymous": {"enabled": true, "conditions": [{"path": "/api/v1/namespaces/kube-public/configmaps/cluster-info"}]}
+}
+`))
+}
 
 // writeEgress sends whatever an API server would dial in its cluster to the simulator. Pod, Service and node
 // addresses are made up, and may be somebody's on the real network.

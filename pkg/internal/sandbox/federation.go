@@ -52,7 +52,7 @@ func (s *supervisor) tidewayPart() *part {
 }
 
 // joinMembers joins the members that are new or have moved, and waits until the hub sees them. One that the user has
-// unjoined stays out.
+// unjoined stays out, and one that has an agent is left to it.
 func (s *supervisor) joinMembers(ctx context.Context) error {
 	config, err := kubeconfig.Load(cluster{s, Hub}.file(adminKubeconfig), "")
 	if err != nil {
@@ -72,7 +72,9 @@ func (s *supervisor) joinMembers(ctx context.Context) error {
 	var group errgroup.Group
 	for _, name := range members {
 		port, joinedBefore := s.state.Joined[name]
-		if port == s.state.Ports[name] || joinedBefore && apierrors.IsNotFound(hub.Get(ctx, client.ObjectKey{Name: name}, &clusterv1alpha1.Cluster{})) {
+		var known clusterv1alpha1.Cluster
+		if port == s.state.Ports[name] ||
+			joinedBefore && (apierrors.IsNotFound(hub.Get(ctx, client.ObjectKey{Name: name}, &known)) || known.Spec.SyncMode == clusterv1alpha1.SyncModePull) {
 			continue
 		}
 		s.state.Joined[name] = s.state.Ports[name]
@@ -94,7 +96,7 @@ func (s *supervisor) joinMembers(ctx context.Context) error {
 	var list clusterv1alpha1.ClusterList
 	if err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
 		return hub.List(ctx, &list) == nil && !slices.ContainsFunc(list.Items, func(c clusterv1alpha1.Cluster) bool {
-			return slices.Contains(members, c.Name) && (!c.Ready() || slices.ContainsFunc(c.Spec.Taints, func(t corev1.Taint) bool {
+			return slices.Contains(members, c.Name) && c.Spec.SyncMode == clusterv1alpha1.SyncModePush && (!c.Ready() || slices.ContainsFunc(c.Spec.Taints, func(t corev1.Taint) bool {
 				return t.Key == clusterv1alpha1.TaintNotReady
 			}))
 		}), nil

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -44,6 +45,8 @@ type Options struct {
 	Events *events.Recorder
 	// Use is told each member's connection while it may be used, and nil while it may not. It is told repeatedly.
 	Use func(cluster string, connection *member.Connection)
+	// UseAgent is Use for a pull member, which keeps its connection while its agent is not heard.
+	UseAgent func(cluster string, connection *member.Connection, hub dynamic.Interface, heard bool)
 	// InUse says whether a binding still names the cluster.
 	InUse func(ctx context.Context, cluster string) (bool, error)
 	// Part is the last thing that is done in a member that leaves.
@@ -54,6 +57,7 @@ type reconciler struct {
 	Options
 	lifetime context.Context
 	client   client.Client
+	hub      dynamic.Interface
 	clock    clock.PassiveClock
 	queue    *queue.Queue[string]
 
@@ -63,16 +67,23 @@ type reconciler struct {
 
 // state is what is remembered of one Cluster. Only the pass for that Cluster touches it.
 type state struct {
-	uid          types.UID
+	uid types.UID
+	// A push member has a monitor, which uses access, and a pull member has an agent.
 	monitor      *monitor
+	access       member.Access
+	agent        *agent
 	damper       damper
 	hasNamespace bool
 }
 
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
+	hub, err := dynamic.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
 	r := &reconciler{
-		Options: options, lifetime: ctx, client: mgr.GetClient(), clock: clock.RealClock{},
+		Options: options, lifetime: ctx, hub: hub, client: mgr.GetClient(), clock: clock.RealClock{},
 		queue: queue.New[string]("cluster"), states: map[string]*state{},
 	}
 	return errors.Join(
@@ -99,7 +110,11 @@ func (r *reconciler) reconcile(ctx context.Context, name string) error {
 	s := r.stateOf(name, cluster.UID)
 	r.queue.Wake(queue.News, secretEvery, name)
 
-	if err := r.updateStatus(ctx, &cluster, s); err != nil {
+	update := r.updateStatus
+	if cluster.Spec.SyncMode == clusterv1alpha1.SyncModePull {
+		update = r.heedAgent
+	}
+	if err := update(ctx, &cluster, s); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	if cluster.DeletionTimestamp != nil {
@@ -131,6 +146,11 @@ func (r *reconciler) disconnect(name string, s *state) {
 		s.monitor.stop()
 		s.monitor = nil
 	}
+	if s.agent != nil {
+		r.Use(name, nil)
+		s.agent.stop()
+		s.agent = nil
+	}
 }
 
 func (r *reconciler) updateStatus(ctx context.Context, cluster *clusterv1alpha1.Cluster, s *state) error {
@@ -140,23 +160,11 @@ func (r *reconciler) updateStatus(ctx context.Context, cluster *clusterv1alpha1.
 	if err != nil {
 		return err
 	}
-	var found findings
-	if s.monitor != nil {
-		found = s.monitor.findings()
-		found.describe(cluster)
-		if seen == nil {
-			seen = found.health(s.monitor.connection.WatchError())
-		}
+	usable, wait := s.assess(cluster, seen, r.clock.Now())
+	if wait > 0 {
+		r.queue.Wake(queue.News, wait, cluster.Name)
 	}
-	if seen != nil {
-		seen.ObservedGeneration = cluster.Generation
-		verdict, wait := s.damper.judge(stored, *seen, !found.faulted, r.clock.Now())
-		conditions.Set(&cluster.Status.Conditions, cluster.Generation, verdict)
-		if wait > 0 {
-			r.queue.Wake(queue.News, wait, cluster.Name)
-		}
-	}
-	if cluster.Ready() && found.verified {
+	if usable {
 		r.Use(cluster.Name, s.monitor.connection)
 	} else {
 		r.Use(cluster.Name, nil)
@@ -168,6 +176,32 @@ func (r *reconciler) updateStatus(ctx context.Context, cluster *clusterv1alpha1.
 	if err := r.client.Status().Update(ctx, cluster); err != nil {
 		return fmt.Errorf("updating the status: %w", err)
 	}
+	r.announce(ctx, cluster, stored)
+	return nil
+}
+
+// assess puts the monitor's findings into a Cluster's status, with seen, if it is not nil, in place of its verdict.
+// wait is how long a change of health is still held back.
+func (s *state) assess(cluster *clusterv1alpha1.Cluster, seen *metav1.Condition, now time.Time) (usable bool, wait time.Duration) {
+	var found findings
+	if s.monitor != nil {
+		found = s.monitor.findings()
+		found.describe(cluster)
+		if seen == nil {
+			seen = found.health(s.monitor.connection.WatchError())
+		}
+	}
+	if seen != nil {
+		seen.ObservedGeneration = cluster.Generation
+		var verdict metav1.Condition
+		verdict, wait = s.damper.judge(meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady), *seen, !found.faulted, now)
+		conditions.Set(&cluster.Status.Conditions, cluster.Generation, verdict)
+	}
+	return cluster.Ready() && found.verified, wait
+}
+
+// announce records an Event if the Ready condition differs from what it was.
+func (r *reconciler) announce(ctx context.Context, cluster *clusterv1alpha1.Cluster, stored *metav1.Condition) {
 	if now := meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady); now != nil && (stored == nil || stored.Status != now.Status) {
 		ctrl.LoggerFrom(ctx).Info("Member's health changed", "ready", now.Status, "reason", now.Reason)
 		record := r.Events.Warning
@@ -176,17 +210,12 @@ func (r *reconciler) updateStatus(ctx context.Context, cluster *clusterv1alpha1.
 		}
 		record(now.Reason, now.Message, events.About(clusterKind, cluster))
 	}
-	return nil
 }
 
 // connect keeps the monitor in line with the Cluster and its Secret. If they are unusable it returns why.
 func (r *reconciler) connect(ctx context.Context, cluster *clusterv1alpha1.Cluster, s *state) (*metav1.Condition, error) {
-	if cluster.Spec.SyncMode != clusterv1alpha1.SyncModePush {
+	if s.agent != nil {
 		r.disconnect(cluster.Name, s)
-		return &metav1.Condition{
-			Type: clusterv1alpha1.ClusterConditionReady, Status: metav1.ConditionUnknown, Reason: clusterv1alpha1.ReasonClusterStatusNeverUpdated,
-			Message: "this version has no agent for spec.syncMode Pull; add the member with tidectl join",
-		}, nil
 	}
 	unusable := func(err error) (*metav1.Condition, error) {
 		return new(notReady(clusterv1alpha1.ReasonStatusCollectionFailed, err)), nil
@@ -205,14 +234,14 @@ func (r *reconciler) connect(ctx context.Context, cluster *clusterv1alpha1.Clust
 	if err != nil {
 		return unusable(err)
 	}
-	if s.monitor == nil || s.monitor.id != cluster.Spec.ID || !reflect.DeepEqual(s.monitor.access, access) {
+	if s.monitor == nil || s.monitor.id != cluster.Spec.ID || !reflect.DeepEqual(s.access, access) {
 		name := cluster.Name
-		next, err := startMonitor(r.lifetime, access, cluster.Spec.ID, func() { r.queue.Push(queue.News, name) })
+		connection, err := member.Connect(access)
 		if err != nil {
 			return unusable(err)
 		}
 		r.disconnect(name, s)
-		s.monitor = next
+		s.access, s.monitor = access, startMonitor(r.lifetime, connection, cluster.Spec.ID, func() { r.queue.Push(queue.News, name) })
 	}
 	return nil, nil
 }

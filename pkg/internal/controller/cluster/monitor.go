@@ -40,7 +40,6 @@ type findings struct {
 // monitor looks at one member through one connection, on goroutines of its own, so that a slow member holds up
 // neither a worker nor its own health probe.
 type monitor struct {
-	access     member.Access
 	id         string
 	connection *member.Connection
 	stop       context.CancelFunc
@@ -50,16 +49,12 @@ type monitor struct {
 	found findings
 }
 
-func startMonitor(ctx context.Context, access member.Access, id string, changed func()) (*monitor, error) {
-	connection, err := member.Connect(access)
-	if err != nil {
-		return nil, err
-	}
-	m := &monitor{access: access, id: id, connection: connection, changed: changed}
+func startMonitor(ctx context.Context, connection *member.Connection, id string, changed func()) *monitor {
+	m := &monitor{id: id, connection: connection, changed: changed}
 	ctx, m.stop = context.WithCancel(ctx)
 	go repeat(ctx, m.probe)
 	go repeat(ctx, m.survey)
-	return m, nil
+	return m
 }
 
 func repeat(ctx context.Context, step func(context.Context) (pause time.Duration)) {

@@ -1,0 +1,120 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+
+	"github.com/tideway-io/tideway/pkg/internal/install"
+	"github.com/tideway-io/tideway/pkg/internal/register"
+)
+
+var errReregistered = errors.New("the cluster has been registered anew")
+
+// link is the way to the hub. Every request carries the latest token.
+type link struct {
+	*agent
+	register.Credentials
+	typed   kubernetes.Interface
+	dynamic dynamic.Interface
+	bearer  atomic.Pointer[string]
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (r roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return r(request) }
+
+func (a *agent) credentials(ctx context.Context) (*corev1.Secret, register.Credentials, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	secret, err := a.member.Typed.CoreV1().Secrets(a.Namespace).Get(ctx, register.AgentName, metav1.GetOptions{})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return nil, register.Credentials{}, fmt.Errorf("reading the agent's Secret: %w", err)
+	}
+	credentials, complete := register.CredentialsIn(secret)
+	if !complete {
+		return nil, credentials, fmt.Errorf("there are no credentials in the Secret %s/%s; run tidectl register", a.Namespace, register.AgentName)
+	}
+	return secret, credentials, nil
+}
+
+func (a *agent) connect(ctx context.Context) (l *link, err error) {
+	l = &link{agent: a}
+	if _, l.Credentials, err = a.credentials(ctx); err != nil {
+		return nil, err
+	}
+	l.bearer.Store(new(l.Token.Value))
+	config := l.Config()
+	config.BearerToken = ""
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(request *http.Request) (*http.Response, error) {
+			request = request.Clone(request.Context())
+			request.Header.Set("Authorization", "Bearer "+*l.bearer.Load())
+			return next.RoundTrip(request)
+		})
+	})
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("using the Secret's ca.crt: %w", err)
+	}
+	httpClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	if l.typed, err = kubernetes.NewForConfigAndClient(config, httpClient); err == nil {
+		l.dynamic, err = dynamic.NewForConfigAndClient(config, httpClient)
+	}
+	return l, err
+}
+
+// beat renews the Lease by which the hub knows that the agent lives.
+func (l *link) beat(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, beatTimeout)
+	defer cancel()
+	leases := l.typed.CoordinationV1().Leases(install.ClusterNamespace)
+	lease, err := leases.Get(ctx, l.Cluster, metav1.GetOptions{})
+	if err == nil {
+		lease.Spec.HolderIdentity, lease.Spec.LeaseDurationSeconds, lease.Spec.RenewTime = &l.Cluster, new(int32(leaseDuration.Seconds())), new(metav1.NowMicro())
+		_, err = leases.Update(ctx, lease, metav1.UpdateOptions{})
+	}
+	return explain(err)
+}
+
+// renew replaces the token if that is due. The old one stays valid, so nothing is lost if the new one cannot be stored.
+func (l *link) renew(ctx context.Context) error {
+	if !l.Token.Due(l.TokenLifetime, time.Now()) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	secret, next, err := l.credentials(ctx)
+	if err != nil {
+		return err
+	}
+	if next.Cluster != l.Cluster || next.Hub != l.Hub || next.Server != l.Server {
+		return errReregistered
+	}
+	if next.Token, err = register.RequestToken(ctx, l.typed, l.Cluster, l.TokenLifetime); err != nil {
+		return err
+	}
+	// The authorities that are known serve until the hub publishes others.
+	if bundle, _, err := register.Authorities(ctx, l.typed); err == nil {
+		next.CA = bundle
+	}
+	l.bearer.Store(new(next.Token.Value))
+	next.PutIn(secret)
+	if _, err := l.member.Typed.CoreV1().Secrets(l.Namespace).Update(ctx, secret, metav1.UpdateOptions{}); err != nil {
+		return fmt.Errorf("storing the new token: %w", err)
+	}
+	l.Token = next.Token
+	klog.FromContext(ctx).Info("Renewed the token for the hub", "expires", l.Token.Expires)
+	return nil
+}

@@ -1,0 +1,144 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/klog/v2"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/controller/cluster"
+	"github.com/tideway-io/tideway/pkg/internal/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/relay"
+)
+
+const (
+	beatEvery, beatTimeout = 10 * time.Second, 5 * time.Second
+	retryEvery             = 2 * time.Second
+	requestTimeout         = 10 * time.Second
+	// cutOffAfter ends the agent's work before the hub, after about leaseDuration, stops counting on it.
+	cutOffAfter, leaseDuration = 30 * time.Second, 40 * time.Second
+)
+
+var clusters = clusterv1alpha1.GroupVersion.WithResource("clusters")
+
+// serve does all the agent's work for as long as it reaches the hub, and returns why it no longer does.
+func (a *agent) serve(ctx context.Context) error {
+	l, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	// A Secret that was copied to another cluster must not make that one pass for the member.
+	if err := l.updateCluster(ctx, func(*clusterv1alpha1.Cluster) {}); err != nil {
+		return err
+	}
+	if err := l.beat(ctx); err != nil {
+		return err
+	}
+	klog.FromContext(ctx).Info("Connected to the hub", "cluster", l.Cluster, "server", l.Server)
+	connected().Set(1)
+	defer connected().Set(0)
+
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	dispatcher := dispatch.New(ctx, l.Hub)
+	defer dispatcher.Use(l.Cluster, nil)
+	dispatcher.Follow(l.Cluster, l.dynamic)
+	relay.Serve(ctx, l.dynamic, l.Cluster, a.member)
+	go l.report(ctx, dispatcher)
+
+	cutOff := time.AfterFunc(cutOffAfter, func() { end(fmt.Errorf("the Lease could not be renewed for %s", cutOffAfter)) })
+	defer cutOff.Stop()
+	for pause := beatEvery; ; {
+		if err == nil {
+			if err := l.renew(ctx); errors.Is(err, errReregistered) {
+				return err
+			} else if err != nil && ctx.Err() == nil {
+				klog.FromContext(ctx).Error(err, "Cannot renew the token for the hub", "expires", l.Token.Expires)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return errors.Join(context.Cause(ctx), err)
+		case <-time.After(pause):
+		}
+		switch err = l.beat(ctx); {
+		case err == nil:
+			pause = beatEvery
+			cutOff.Reset(cutOffAfter)
+		case apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err):
+			return err
+		default:
+			pause = retryEvery
+		}
+	}
+}
+
+// report keeps the Cluster's status true, and lets the dispatcher work while the member is healthy.
+func (l *link) report(ctx context.Context, dispatcher *dispatch.Dispatcher) {
+	found := make(chan struct{}, 1)
+	surveyor := cluster.NewSurveyor(ctx, l.member, l.id, func() {
+		select {
+		case found <- struct{}{}:
+		default:
+		}
+	})
+	for pause := beatEvery / 2; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-found:
+		case <-time.After(pause):
+		}
+		err := l.updateCluster(ctx, func(c *clusterv1alpha1.Cluster) {
+			connection := l.member
+			if !surveyor.Assess(c, time.Now()) {
+				connection = nil
+			}
+			dispatcher.Use(l.Cluster, connection)
+		})
+		if pause = beatEvery / 2; apierrors.IsConflict(err) {
+			pause = 100 * time.Millisecond
+		} else if err != nil && ctx.Err() == nil {
+			klog.FromContext(ctx).Info("Cannot update the Cluster's status", "err", err)
+		}
+	}
+}
+
+// updateCluster reads the Cluster, and writes its status if change has made that differ.
+func (l *link) updateCluster(ctx context.Context, change func(*clusterv1alpha1.Cluster)) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	var c clusterv1alpha1.Cluster
+	object, err := l.dynamic.Resource(clusters).Get(ctx, l.Cluster, metav1.GetOptions{})
+	if err == nil {
+		err = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &c)
+	}
+	if err != nil {
+		return explain(err)
+	}
+	if c.Spec.ID != l.id || c.Spec.SyncMode != clusterv1alpha1.SyncModePull {
+		return fmt.Errorf("the hub's Cluster %s is another cluster, or a push member; run tidectl register for this one", l.Cluster)
+	}
+	before := c.Status.DeepCopy()
+	if change(&c); equality.Semantic.DeepEqual(*before, c.Status) {
+		return nil
+	}
+	if object.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(&c); err == nil {
+		_, err = l.dynamic.Resource(clusters).UpdateStatus(ctx, object, metav1.UpdateOptions{})
+	}
+	return err
+}
+
+func explain(err error) error {
+	if apierrors.IsUnauthorized(err) {
+		return fmt.Errorf("the token has expired or the cluster was unregistered; run tidectl register again: %w", err)
+	}
+	return err
+}

@@ -1,0 +1,126 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	agentv1alpha1 "github.com/tideway-io/tideway/apis/agent/v1alpha1"
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/install"
+	"github.com/tideway-io/tideway/pkg/internal/member"
+	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/relay"
+)
+
+// A silent agent's Cluster turns not Ready within leaseEvery + longestSilence.
+const (
+	leaseEvery     = 5 * time.Second
+	longestSilence = 35 * time.Second
+)
+
+// agent is what the hub remembers of a pull member.
+type agent struct {
+	connection *member.Connection
+	stop       context.CancelFunc
+	pulse      pulse
+	// ready is the condition as it was last seen.
+	ready *metav1.Condition
+}
+
+// pulse measures an agent's silence by the hub's own clock, and only while the hub is looking: an outage of the hub is
+// not the agent's fault.
+type pulse struct {
+	renewed, looked time.Time
+	silence         time.Duration
+}
+
+// take is given the Lease's renewal time, and returns how much longer the agent may stay silent.
+func (p *pulse) take(renewed, now time.Time) time.Duration {
+	if p.silence += min(now.Sub(p.looked), 2*leaseEvery); p.looked.IsZero() || !renewed.Equal(p.renewed) {
+		p.silence = 0
+	}
+	p.renewed, p.looked = renewed, now
+	if renewed.IsZero() {
+		return 0
+	}
+	return longestSilence - p.silence
+}
+
+// heedAgent is updateStatus for a pull member. Its agent writes the status, and the hub only says when that has stopped.
+func (r *reconciler) heedAgent(ctx context.Context, cluster *clusterv1alpha1.Cluster, s *state) error {
+	if s.agent == nil {
+		r.disconnect(cluster.Name, s)
+		lifetime, stop := context.WithCancel(r.lifetime)
+		connection, err := relay.Connect(lifetime, r.hub, cluster.Name)
+		if err != nil {
+			stop()
+			return err
+		}
+		s.agent = &agent{connection: connection, stop: stop, ready: readyOf(cluster)}
+	}
+	var lease coordinationv1.Lease
+	if err := r.Live.Get(ctx, client.ObjectKey{Namespace: install.ClusterNamespace, Name: cluster.Name}, &lease); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("reading the agent's Lease: %w", err)
+	}
+	var renewed time.Time
+	if lease.Spec.RenewTime != nil {
+		renewed = lease.Spec.RenewTime.Time
+	}
+
+	left := s.agent.pulse.take(renewed, r.clock.Now())
+	if left > 0 {
+		r.queue.Wake(queue.News, min(left, leaseEvery), cluster.Name)
+	}
+	changed := left <= 0 && conditions.Set(&cluster.Status.Conditions, cluster.Generation, silent(renewed))
+	if cluster.Annotations[agentv1alpha1.KeyAnnotation] == "" {
+		r.Use(cluster.Name, nil)
+	} else {
+		r.UseAgent(cluster.Name, s.agent.connection, r.hub, cluster.Ready())
+	}
+	if changed {
+		if err := r.client.Status().Update(ctx, cluster); err != nil {
+			return fmt.Errorf("updating the status: %w", err)
+		}
+	}
+	r.announce(ctx, cluster, s.agent.ready)
+	s.agent.ready = readyOf(cluster)
+	return nil
+}
+
+func readyOf(cluster *clusterv1alpha1.Cluster) *metav1.Condition {
+	return meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady).DeepCopy()
+}
+
+func silent(renewed time.Time) metav1.Condition {
+	condition := metav1.Condition{
+		Type: clusterv1alpha1.ClusterConditionReady, Status: metav1.ConditionUnknown, Reason: clusterv1alpha1.ReasonClusterStatusUnknown,
+		Message: "the agent has stopped renewing its Lease; see the log of tideway agent in the member",
+	}
+	if renewed.IsZero() {
+		condition.Reason = clusterv1alpha1.ReasonClusterStatusNeverUpdated
+		condition.Message = "no agent has reported yet; run tidectl register for the member, or see the log of tideway agent there"
+	}
+	return condition
+}
+
+// Surveyor gives an agent the view of its own cluster that the hub has of a push member. It is not safe for concurrent use.
+type Surveyor struct{ state state }
+
+// NewSurveyor looks at a cluster until ctx ends, and calls changed, which must not block, when it has found something.
+// id is the Cluster's spec.id.
+func NewSurveyor(ctx context.Context, connection *member.Connection, id string, changed func()) *Surveyor {
+	return &Surveyor{state{monitor: startMonitor(ctx, connection, id, changed)}}
+}
+
+// Assess brings a Cluster's status up to date, and says whether the member may be written to.
+func (s *Surveyor) Assess(cluster *clusterv1alpha1.Cluster, now time.Time) bool {
+	usable, _ := s.state.assess(cluster, nil, now)
+	return usable
+}

@@ -1,0 +1,212 @@
+package dispatch
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	workv1alpha1 "github.com/tideway-io/tideway/apis/work/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/script"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/watch"
+)
+
+const (
+	reportWorkers = 4
+	// reportPause is the least time between two reports on one Work, so that a rollout does not flood the hub.
+	reportPause = 500 * time.Millisecond
+)
+
+// follower is the agent's side of a pull member: it makes a plan of each Work, and writes the reports into their status.
+type follower struct {
+	*Dispatcher
+	cluster, namespace string
+	client             dynamic.ResourceInterface
+	runner             *script.Runner
+	works              *watch.Cache[workv1alpha1.Work]
+	// queue holds the names of Works.
+	queue *queue.Queue[string]
+	// followed has an entry for each Work's name, which only the pass for that name touches.
+	followed sync.Map
+}
+
+type followed struct {
+	ref      templates.Ref
+	reported time.Time
+}
+
+// Follow takes this Dispatcher's plans from a pull member's Works on the hub, for as long as the Dispatcher works.
+func (d *Dispatcher) Follow(cluster string, hub dynamic.Interface) {
+	f := &follower{
+		Dispatcher: d, cluster: cluster, namespace: clusterv1alpha1.ExecutionNamespacePrefix + cluster,
+		runner: script.NewRunner(d.lifetime), queue: queue.New[string]("works"),
+	}
+	f.client = hub.Resource(WorkResource).Namespace(f.namespace)
+	f.works = watch.New(watch.Options[workv1alpha1.Work]{Name: "works", Client: f.client, Convert: decodeWork, OnChange: f.onWork, OnState: func() {}})
+	d.Subscribe(func(notice Notice) { f.queue.Push(notice.Priority, workName(notice.Ref)) })
+	context.AfterFunc(d.lifetime, f.queue.ShutDown)
+	go f.works.Run(d.lifetime)
+	for range reportWorkers {
+		go f.work()
+	}
+}
+
+func (f *follower) onWork(change watch.Change[workv1alpha1.Work]) {
+	f.queue.Push(queue.PriorityOf(change.Initial), change.Name.Name)
+}
+
+func (f *follower) work() {
+	for {
+		name, priority, shutDown := f.queue.GetWithPriority()
+		if shutDown {
+			return
+		}
+		if err := f.pass(name); err == nil {
+			f.queue.Forget(name)
+		} else if f.queue.AddWithOpts(priorityqueue.AddOpts{RateLimited: true, Priority: &priority}, name); !apierrors.IsConflict(err) && f.lifetime.Err() == nil {
+			klog.FromContext(f.lifetime).Info("Cannot report on a Work; retrying", "work", name, "err", err)
+		}
+		f.queue.Done(name)
+	}
+}
+
+// pass sets a Work's plan if that is new, and reports on it if there is something new to say.
+func (f *follower) pass(name string) error {
+	work := f.works.Get(cache.NewObjectName(f.namespace, name))
+	before, _ := f.followed.Load(name)
+	last, _ := before.(followed)
+	if work == nil {
+		f.Forget(last.ref) // a Work that is missing is no order to delete
+		f.followed.Delete(name)
+		return nil
+	}
+	defer func() { f.followed.Store(name, last) }()
+
+	status := work.Status.DeepCopy()
+	plan, target, planned := f.order(last.ref, f.cluster)
+	if !planned || plan.Origin.Template != work.UID || plan.Origin.Generation != work.Generation {
+		next, err := planOf(work, f.cluster, f.runner)
+		if err != nil {
+			f.Forget(last.ref)
+			status.Report = workv1alpha1.Report{ObservedGeneration: work.Generation, Failure: err.Error(), EverKnown: status.Report.EverKnown}
+			conditions.Set(&status.Conditions, work.Generation, conditions.Of(workv1alpha1.ConditionApplied, false, "AppliedFailed", err.Error()))
+			return f.write(work, status, &last)
+		}
+		next.Fresh, last.ref = status.Report.ObservedGeneration != work.Generation, next.Ref
+		f.Set(next)
+		plan, target, _ = f.order(last.ref, f.cluster)
+	}
+	if s := f.session(f.cluster); s == nil || !s.describe(status, plan, target) {
+		if s != nil && status.Report.Failure != "" {
+			f.queue.Wake(queue.Recheck, time.Second, name) // no notice says that a failure of an earlier process is over
+		}
+		return nil
+	}
+	return f.write(work, status, &last)
+}
+
+func (f *follower) write(work *workv1alpha1.Work, status *workv1alpha1.WorkStatus, last *followed) error {
+	if equality.Semantic.DeepEqual(work.Status, *status) {
+		return nil
+	}
+	if wait := reportPause - time.Since(last.reported); wait > 0 && status.Report.ObservedGeneration == work.Status.Report.ObservedGeneration {
+		f.queue.Wake(queue.News, wait, work.Name)
+		return nil
+	}
+	// The server keeps the spec whatever is sent here, so the manifest need not travel back.
+	object, err := encodeWork(&workv1alpha1.Work{ObjectMeta: work.ObjectMeta, Status: *status})
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(f.lifetime, visitTimeout)
+	defer cancel()
+	if object, err = f.client.UpdateStatus(ctx, object, metav1.UpdateOptions{FieldManager: templates.FieldManager}); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	last.reported = time.Now()
+	f.works.Observe(object)
+	return nil
+}
+
+// describe brings a Work's status up to date. It returns false while the stored one says more, as after a start, and
+// while an apply is under way, which spares the hub a write.
+func (s *session) describe(status *workv1alpha1.WorkStatus, plan *Plan, target Target) bool {
+	r, stored := s.observe(plan, target), status.Report
+	s.own.Lock()
+	k := s.kinds[plan.GVK]
+	s.own.Unlock()
+	report := workv1alpha1.Report{
+		ObservedGeneration: plan.Origin.Generation, Failure: r.Message, Removed: r.State == Removed,
+		Known: r.Known, EverKnown: r.Known || stored.EverKnown, Fresh: r.Fresh,
+	}
+	if k != nil && target.Leaving() && !report.EverKnown {
+		// An agent that was never allowed to see the kind has applied nothing that it would have to remove.
+		if _, err := k.copies.State(); apierrors.IsForbidden(err) {
+			report.Removed = true
+		}
+	}
+	applied := r.Copy != nil && target.Manifest != nil && r.Copy.hash.Content == target.Manifest.Hash.Content
+	current := stored.ObservedGeneration == report.ObservedGeneration
+	switch {
+	case report.Removed:
+		report.Failure, r.Copy = "", nil
+	case report.Failure != "":
+	case !r.Known, current && stored.Removed && r.Copy == nil:
+		return false
+	case current && stored.Failure != "" && !s.settled(plan.Ref, target), !current && target.Action == Apply && !applied:
+		return false
+	}
+
+	status.ManifestStatuses = nil
+	if r.Copy != nil && k != nil {
+		report.Copy = r.Copy.describe(plan.whole)
+		status.ManifestStatuses = []workv1alpha1.ManifestStatus{{Identifier: workv1alpha1.ResourceIdentifier{
+			Group: k.GVK.Group, Version: k.GVK.Version, Kind: k.GVK.Kind, Resource: k.Resource.Resource, Namespace: plan.Ref.Namespace, Name: plan.Ref.Name,
+		}}}
+		if r.Copy.Status != nil {
+			status.ManifestStatuses[0].Status = &runtime.RawExtension{Raw: r.Copy.Status}
+		}
+	}
+	status.Report = report
+	conditions.Set(&status.Conditions, report.ObservedGeneration, workConditions(report, target, applied)...)
+	return true
+}
+
+// settled is true once an attempt at this order has succeeded.
+func (s *session) settled(ref templates.Ref, target Target) bool {
+	s.own.Lock()
+	defer s.own.Unlock()
+	v := s.visits[ref]
+	return v.serial == target.serial && v.failures == 0 && (v.verified != nil || target.Action != Apply)
+}
+
+func workConditions(report workv1alpha1.Report, target Target, applied bool) []metav1.Condition {
+	reason, message := "Applying", "the order is being carried out"
+	dispatching := conditions.Of(workv1alpha1.ConditionDispatching, true, "Dispatching", "the agent follows this Work")
+	if target.Action == Freeze {
+		reason, message = "SuspendDispatching", "the copy is left as it is; its binding says why"
+		dispatching = conditions.Of(workv1alpha1.ConditionDispatching, false, reason, message)
+	}
+	switch {
+	case report.Removed:
+		reason, message = "Removed", "the member holds no copy of the hub's"
+	case report.Failure != "":
+		reason, message = "AppliedFailed", report.Failure
+	case applied:
+		reason, message = "AppliedSuccessful", "the copy has the manifest's content"
+	}
+	return []metav1.Condition{conditions.Of(workv1alpha1.ConditionApplied, applied && report.Failure == "", reason, message), dispatching}
+}

@@ -1,0 +1,11 @@
+package interpreter
+
+import "github.com/tideway-io/tideway/pkg/internal/script"
+
+// Retaining returns rules that have only a retention script, or none if source is empty. An agent needs no other.
+func Retaining(source string, runner *script.Runner) Rules {
+	if source == "" {
+		return Rules{}
+	}
+	return Rules{Scripts: map[Operation][]string{Retain: {source}}, runner: runner}
+}

@@ -1,0 +1,13 @@
+package render
+
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Restore completes a manifest that was rendered in another process, given its decoded JSON and the hooks of its kind.
+func Restore(m Manifest, object *unstructured.Unstructured, hooks Hooks) *Manifest {
+	if m.retain = hooks.Retain; m.retain == nil {
+		m.retain = builtinRetention(object)
+	}
+	return &m
+}

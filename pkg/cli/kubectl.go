@@ -56,7 +56,7 @@ func kubectlCommands() []*cobra.Command {
 	}
 	k.hub.ClusterName, k.hub.WrapConfigFn = nil, k.adjust // here --cluster names a member
 	k.target.RESTClientGetter = k.hub
-	k.factory = cmdutil.NewFactory(&k.target)
+	k.factory = cmdutil.NewFactory(cmdutil.NewMatchVersionFlags(&k.target)) // which sets the defaults that exec needs
 	k.hub.AddFlags(k.options)
 	k.options.IntVarP(&k.verbosity, "v", "v", 0, "How much to log, up to 6, which shows every request")
 	k.options.Lookup("cache-dir").DefValue = "~/.kube/cache"

@@ -87,8 +87,9 @@ func finishParent(cmd *cobra.Command) {
 	if cmd.Example == "" {
 		var lines []string
 		for _, child := range cmd.Commands() {
-			if first, _, _ := strings.Cut(child.Example, "\n"); first != "" {
-				lines = append(lines, first)
+			example := strings.Split(child.Example, "\n")
+			if i := slices.IndexFunc(example, func(line string) bool { return strings.Contains(line, child.CommandPath()) }); i >= 0 {
+				lines = append(lines, example[i])
 			}
 		}
 		cmd.Example = strings.Join(lines, "\n")

@@ -14,7 +14,7 @@ import (
 func (k *kube) apply() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "apply (-f FILE | -k DIRECTORY)",
-		Long: `Apply manifests to the hub, as kubectl does. With -C or --all-clusters, each object also gets a policy of its own that
+		Long: `Apply manifests to the hub. With -C or --all-clusters, each object also gets a policy of its own that
 gives those members a full copy. Applying again with other clusters moves it; without either flag, its policy stays as it is.`,
 		Example: `  tidectl apply -f web.yaml -f policy.yaml
   tidectl apply -f web.yaml --all-clusters

@@ -76,7 +76,7 @@ func flagTable(out *strings.Builder, flags *pflag.FlagSet) {
 		case f.Hidden || f.Name == "help":
 		case f.Annotations[borrowed] != nil:
 			kubectls = append(kubectls, name)
-		case f.Name == "kubeconfig" && strings.HasPrefix(f.Usage, "the hub's"), f.Name == "context", f.Name == "namespace" && f.DefValue == "":
+		case f.Name == "kubeconfig" && strings.HasPrefix(f.Usage, "the hub's"), f.Name == "context", f.Name == "namespace" && strings.HasSuffix(f.Usage, "the context's)"):
 			common = append(common, name)
 		default:
 			if f.Shorthand != "" {

@@ -65,7 +65,7 @@ func (m *migration) copy(ctx context.Context, it *item) error {
 		wanted.SetResourceVersion(have.GetResourceVersion())
 		it.hub, err = m.onHub(it).Update(ctx, wanted, metav1.UpdateOptions{DryRun: m.dryRun(), FieldValidation: metav1.FieldValidationStrict})
 	case !agrees(withoutAccess(wanted), have):
-		m.fail(it, "the hub has a different object of this name, which stays; make the two equal, or delete the hub's")
+		m.fail(it, "the hub has a different object of this name, which stays; make the two equal")
 	case carried == "" && (it.binding != nil || it.everywhere()):
 		err = m.hold(ctx, it, have, hash)
 	default:

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ const (
 	beatEvery, beatTimeout = 10 * time.Second, 5 * time.Second
 	retryEvery             = 2 * time.Second
 	requestTimeout         = 10 * time.Second
+	// catchUp is the longest that Ready waits for the reports on the Works.
+	catchUp = 10 * time.Second
 	// cutOffAfter ends the agent's work before the hub, after about leaseDuration, stops counting on it.
 	cutOffAfter, leaseDuration = 30 * time.Second, 40 * time.Second
 )
@@ -49,9 +52,9 @@ func (a *agent) serve(ctx context.Context) error {
 	defer end(nil)
 	dispatcher := dispatch.New(ctx, l.Hub)
 	defer dispatcher.Use(l.Cluster, nil)
-	dispatcher.Follow(l.Cluster, l.dynamic)
+	caughtUp := dispatcher.Follow(l.Cluster, l.dynamic)
 	relay.Serve(ctx, l.dynamic, l.Cluster, a.member)
-	go l.report(ctx, dispatcher)
+	go l.report(ctx, dispatcher, caughtUp)
 
 	cutOff := time.AfterFunc(cutOffAfter, func() { end(fmt.Errorf("the Lease could not be renewed for %s", cutOffAfter)) })
 	defer cutOff.Stop()
@@ -81,7 +84,7 @@ func (a *agent) serve(ctx context.Context) error {
 }
 
 // report keeps the Cluster's status true, and lets the dispatcher work while the member is healthy.
-func (l *link) report(ctx context.Context, dispatcher *dispatch.Dispatcher) {
+func (l *link) report(ctx context.Context, dispatcher *dispatch.Dispatcher, caughtUp func() bool) {
 	found := make(chan struct{}, 1)
 	surveyor := cluster.NewSurveyor(ctx, l.member, l.id, func() {
 		select {
@@ -89,6 +92,7 @@ func (l *link) report(ctx context.Context, dispatcher *dispatch.Dispatcher) {
 		default:
 		}
 	})
+	var healthySince time.Time
 	for pause := beatEvery / 2; ; {
 		select {
 		case <-ctx.Done():
@@ -96,15 +100,23 @@ func (l *link) report(ctx context.Context, dispatcher *dispatch.Dispatcher) {
 		case <-found:
 		case <-time.After(pause):
 		}
+		var early bool
 		err := l.updateCluster(ctx, func(c *clusterv1alpha1.Cluster) {
-			connection := l.member
-			if !surveyor.Assess(c, time.Now()) {
-				connection = nil
+			stored, now := c.DeepCopy(), time.Now()
+			if !surveyor.Assess(c, now) {
+				healthySince = time.Time{}
+				dispatcher.Use(l.Cluster, nil)
+				return
 			}
-			dispatcher.Use(l.Cluster, connection)
+			healthySince = cmp.Or(healthySince, now)
+			// The hub believes the Works' reports once the Cluster is Ready, so those from before an outage go first.
+			early = !stored.Ready() && now.Sub(healthySince) < catchUp && !caughtUp()
+			if dispatcher.Use(l.Cluster, l.member); early {
+				c.Status = stored.Status
+			}
 		})
-		if pause = beatEvery / 2; apierrors.IsConflict(err) {
-			pause = 100 * time.Millisecond
+		if pause = beatEvery / 2; early || apierrors.IsConflict(err) {
+			pause = 250 * time.Millisecond
 		} else if err != nil && ctx.Err() == nil {
 			klog.FromContext(ctx).Info("Cannot update the Cluster's status", "err", err)
 		}
@@ -137,7 +149,7 @@ func (l *link) updateCluster(ctx context.Context, change func(*clusterv1alpha1.C
 }
 
 func explain(err error) error {
-	if apierrors.IsUnauthorized(err) {
+	if apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) {
 		return fmt.Errorf("the token has expired or the cluster was unregistered; run tidectl register again: %w", err)
 	}
 	return err

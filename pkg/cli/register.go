@@ -111,6 +111,10 @@ the other members. What runs in it keeps running unless you pass --remove-worklo
 			if err != nil {
 				return err
 			}
+			if leave.DryRun {
+				cmd.Printf("%s can leave. Nothing was changed.\n", leave.Name)
+				return nil
+			}
 			cmd.Printf("%s has left the fleet, and its agent's credentials are revoked.\n", leave.Name)
 			if !leave.RemoveWorkloads {
 				cmd.Println("Its workloads keep running, with the label karmada.io/managed=true.")
@@ -125,5 +129,8 @@ the other members. What runs in it keeps running unless you pass --remove-worklo
 	cmd.Flags().StringVarP(&namespace, "namespace", "n", install.Namespace, "the agent's namespace in the member")
 	cmd.Flags().BoolVar(&leave.RemoveWorkloads, "remove-workloads", false, "first have the agent delete what the hub's policies put in the member")
 	cmd.Flags().DurationVar(&leave.Wait, "wait", time.Minute, "how long to wait for the hub to let go of the member")
+	cmd.Flags().BoolVar(&leave.DryRun, "dry-run", false, "check that the cluster can leave, and change nothing")
+	cmd.Flags().StringVar(&e.hub, "karmada-config", "", "the same as --kubeconfig")
+	_ = cmd.Flags().MarkHidden("karmada-config") // it exists
 	return cmd
 }

@@ -35,6 +35,7 @@ func (p *pullFleet) together(t *testing.T) {
 	for name, test := range map[string]func(scope){
 		"propagation": p.propagates, "refused kind": p.reportsARefusedKind, "sync-back": p.syncsBack, "autoscaling": p.autoscales,
 		"drain": p.drains, "watchdog": p.holds, "identity": p.confinesTheAgent, "renewal": p.renewsItsToken,
+		"namespace": p.withdrawsANamespace, "scripts": p.runsARetentionScript,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -156,8 +157,27 @@ func (p *pullFleet) propagates(s scope) {
 	s.await(p.edge, web, uid, absent)
 	s.await(p.hub, webBinding, uid, absent)
 	s.untilTrue("that the Work is gone", func() bool { return p.work(s, "web", uid) == "" })
+}
+
+func (p *pullFleet) withdrawsANamespace(s scope) {
+	s.await(p.edge, "namespaces/"+s.namespace, managed, "true")
 	s.kubectl(p.hub, "delete", "namespace", s.namespace, "--wait=false")
 	s.await(p.edge, "namespaces/"+s.namespace, uid, absent)
+}
+
+func (p *pullFleet) runsARetentionScript(s scope) {
+	s.applyGlobal(p.hub, `{apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterCustomization, metadata: {name: $NS}, spec: {
+		target: {apiVersion: v1, kind: LimitRange}, customizations: {
+		retention: {luaScript: "function Retain(desired, observed) desired.spec = observed.spec return desired end"},
+		healthInterpretation: {luaScript: "function InterpretHealth(object) return object.spec.limits[1].max.cpu == '2' end"}}}}`)
+	const limits, binding, health = "limitranges/web", "resourcebindings/web-limitrange", "{.status.aggregatedStatus[0].health}"
+	s.apply(p.hub, policy("all", "{apiVersion: v1, kind: LimitRange}", inMember2),
+		`{apiVersion: v1, kind: LimitRange, metadata: {name: web}, spec: {limits: [{type: Pod, max: {cpu: "1"}}]}}`)
+	s.await(p.hub, binding, health, "Unhealthy")
+	s.patch(p.edge, limits, `{"spec":{"limits":[{"type":"Pod","max":{"cpu":"2"}}]}}`)
+	s.kubectl(p.hub, "label", limits, "tier=back")
+	s.await(p.edge, limits, "{.metadata.labels.tier} {.spec.limits[0].max.cpu}", "back 2")
+	s.await(p.hub, binding, health, "Healthy")
 }
 
 func (p *pullFleet) reportsARefusedKind(s scope) {
@@ -264,16 +284,15 @@ func (p *pullFleet) survivesBeingCutOff(t *testing.T) {
 	s.kubectl(p.hub, "delete", settings)
 	s.untilTrue("that the agent has given up", func() bool { return losses() > before })
 	s.scale(p.edge, web, 5)
-	s.await(p.hub, pulledCluster, condition("Ready", "status")+" "+condition("Ready", "reason"), "Unknown ClusterStatusUnknown")
-	if took := time.Since(began); took > 45*time.Second {
-		t.Errorf("the hub took %s to notice", took)
-	}
-	s.await(p.hub, web, "{.status.readyReplicas}", "2")
-	s.check(p.hub, webBinding, shares+" {.status.aggregatedStatus[*].health}", "member1=2,member2=2 Healthy Unknown")
-
 	p.stopAgent(t)
 	before = losses()
 	p.startAgent(t)
+	s.await(p.hub, pulledCluster, condition("Ready", "status")+" "+condition("Ready", "reason"), "Unknown ClusterStatusUnknown")
+	if noticed, err := time.Parse(time.RFC3339, s.get(p.hub, pulledCluster, condition("Ready", "lastTransitionTime"))); err != nil || noticed.Sub(began) > 45*time.Second {
+		t.Errorf("the hub took %s to notice (error: %v)", noticed.Sub(began), err)
+	}
+	s.await(p.hub, web, "{.status.readyReplicas}", "2")
+	s.check(p.hub, webBinding, shares+" {.status.aggregatedStatus[*].health}", "member1=2,member2=2 Healthy Unknown")
 	s.untilTrue("that the new agent has tried the hub", func() bool { return losses() > before })
 	s.check(p.edge, web, uid+replicas, copyID+"5")
 	s.check(p.edge, settings, managed, "true")
@@ -293,6 +312,9 @@ func (p *pullFleet) unregisters(t *testing.T) {
 
 	unregister := []string{"unregister", "member2", "--kubeconfig", p.hub.kubeconfig()}
 	refused(t, "leads to another cluster")(tidectl(append(unregister, "--cluster-kubeconfig", p.members[0].kubeconfig())...))
+	refused(t, "no agent's Secret in namespace other")(tidectl(append(unregister, "--cluster-kubeconfig", p.edge.kubeconfig(), "-n", "other")...))
+	must(t)(tidectl(append(unregister, "--cluster-kubeconfig", p.edge.kubeconfig(), "--dry-run")...))
+	s.check(p.hub, pulledCluster, "{.metadata.deletionTimestamp}", "")
 	must(t)(tidectl(unregister...))
 	s.check(p.hub, pulledCluster, uid, absent)
 	s.check(p.edge, web, uid+marks, copyID+"2 2 ")
@@ -302,9 +324,16 @@ func (p *pullFleet) unregisters(t *testing.T) {
 		return output, nil
 	})
 
+	// The agent that still runs takes up new credentials, and the copy as it is.
+	s.kubectl(p.hub, "delete", guard)
+	must(t)(p.register("--credentials-only"))
+	s.await(p.hub, webBinding, shares+" "+condition("FullyApplied", "status")+" {.status.aggregatedStatus[*].status.readyReplicas}", "member2=2 True 2")
+	s.check(p.edge, web, uid, copyID)
+	must(t)(tidectl(append(unregister, "--remove-workloads")...))
+	s.check(p.edge, web, uid, absent)
+
 	must(t)(tidectl(append(unregister, "--cluster-kubeconfig", p.edge.kubeconfig())...))
 	for _, object := range []string{"secrets/tideway-agent", "deployments/tideway-agent", "serviceaccounts/tideway-agent", "clusterroles/tideway-agent:tideway-system"} {
 		system.check(p.edge, object, uid, absent)
 	}
-	s.check(p.edge, web, uid, copyID)
 }

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
@@ -49,6 +50,14 @@ func newPullFleet(t *testing.T) *pullFleet {
 	return p
 }
 
+// newScope leaves its namespace behind, since the sandbox goes anyway and deleting one is slow.
+func (p *pullFleet) newScope(t *testing.T) scope {
+	t.Helper()
+	s := p.in(t, "test-"+rand.String(6))
+	s.kubectl(p.hub, "create", "namespace", s.namespace)
+	return s
+}
+
 // register takes flags that replace the usual ones.
 func (p *pullFleet) register(flags ...string) (string, error) {
 	return tidectl(slices.Concat([]string{
@@ -72,12 +81,12 @@ func (p *pullFleet) as(t *testing.T, c *cluster, token string) *cluster {
 	return other
 }
 
-// narrowRights leaves the agent's account what docs/pull.md lists, for ConfigMaps, Deployments and StatefulSets.
+// narrowRights leaves the agent's account what docs/pull.md lists, for ConfigMaps, LimitRanges, Deployments and StatefulSets.
 func (p *pullFleet) narrowRights(t *testing.T) {
 	s := p.in(t, "tideway-system")
 	const rbac = "apiVersion: rbac.authorization.k8s.io/v1"
 	s.apply(p.edge, `{`+rbac+`, kind: ClusterRole, metadata: {name: "tideway-agent:$NS"}, rules: [
-		{apiGroups: ["", apps], resources: [namespaces, configmaps, deployments, statefulsets], verbs: [get, list, watch, create, patch, delete]},
+		{apiGroups: ["", apps], resources: [namespaces, configmaps, limitranges, deployments, statefulsets], verbs: [get, list, watch, create, patch, delete]},
 		{apiGroups: [apps], resources: [deployments/scale, statefulsets/scale], verbs: [get]},
 		{apiGroups: [metrics.k8s.io], resources: ["*"], verbs: [get, list]},
 		{apiGroups: [""], resources: [pods], verbs: [get, list]}, {apiGroups: [""], resources: [pods/proxy], verbs: [create, delete]},

@@ -46,10 +46,13 @@ type follower struct {
 type followed struct {
 	ref      templates.Ref
 	reported time.Time
+	// behind is true while the stored report may be from before an outage.
+	behind bool
 }
 
 // Follow takes this Dispatcher's plans from a pull member's Works on the hub, for as long as the Dispatcher works.
-func (d *Dispatcher) Follow(cluster string, hub dynamic.Interface) {
+// caughtUp says whether every Work has a report of what the member holds now.
+func (d *Dispatcher) Follow(cluster string, hub dynamic.Interface) (caughtUp func() bool) {
 	f := &follower{
 		Dispatcher: d, cluster: cluster, namespace: clusterv1alpha1.ExecutionNamespacePrefix + cluster,
 		runner: script.NewRunner(d.lifetime), queue: queue.New[string]("works"),
@@ -62,6 +65,17 @@ func (d *Dispatcher) Follow(cluster string, hub dynamic.Interface) {
 	for range reportWorkers {
 		go f.work()
 	}
+	return f.caughtUp
+}
+
+func (f *follower) caughtUp() bool {
+	synced, _ := f.works.State()
+	for name := range f.works.Snapshot() {
+		if last, seen := f.followed.Load(name.Name); !seen || last.(followed).behind {
+			return false
+		}
+	}
+	return synced
 }
 
 func (f *follower) onWork(change watch.Change[workv1alpha1.Work]) {
@@ -93,6 +107,7 @@ func (f *follower) pass(name string) error {
 		f.followed.Delete(name)
 		return nil
 	}
+	last.behind = true
 	defer func() { f.followed.Store(name, last) }()
 
 	status := work.Status.DeepCopy()
@@ -120,6 +135,7 @@ func (f *follower) pass(name string) error {
 
 func (f *follower) write(work *workv1alpha1.Work, status *workv1alpha1.WorkStatus, last *followed) error {
 	if equality.Semantic.DeepEqual(work.Status, *status) {
+		last.behind = false
 		return nil
 	}
 	if wait := reportPause - time.Since(last.reported); wait > 0 && status.Report.ObservedGeneration == work.Status.Report.ObservedGeneration {
@@ -136,7 +152,7 @@ func (f *follower) write(work *workv1alpha1.Work, status *workv1alpha1.WorkStatu
 	if object, err = f.client.UpdateStatus(ctx, object, metav1.UpdateOptions{FieldManager: templates.FieldManager}); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	last.reported = time.Now()
+	last.reported, last.behind = time.Now(), false
 	f.works.Observe(object)
 	return nil
 }

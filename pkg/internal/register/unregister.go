@@ -37,6 +37,7 @@ func Unregister(ctx context.Context, leave join.Leave, namespace string) error {
 	}
 
 	var member kubernetes.Interface
+	var onlyAgent bool
 	if leave.Member != nil {
 		var id string
 		if member, id, err = dialMember(ctx, leave.Member); err != nil {
@@ -50,17 +51,21 @@ func Unregister(ctx context.Context, leave join.Leave, namespace string) error {
 			return fmt.Errorf("reading the agent's Secret: %w", err)
 		}
 		switch stored, complete := CredentialsIn(secret); {
+		case err != nil && known:
+			return fmt.Errorf("the member has no agent's Secret in namespace %s; name the agent's with --namespace, or leave --cluster-kubeconfig out", namespace)
 		case complete && stored.Cluster != leave.Name:
 			return fmt.Errorf("the agent in namespace %s is that of %q, not of %s; check the name and --namespace", namespace, stored.Cluster, leave.Name)
 		case complete && !known:
 			if hub, err := clientFor(stored.Config()); err == nil && clusterOn(hub, stored.Cluster).Do(ctx).Error() == nil {
 				return fmt.Errorf("%s is a member of the hub at %q, not of this one; check --kubeconfig", leave.Name, stored.Server)
 			}
-			return removeAgent(ctx, member, namespace)
+			onlyAgent = true
 		}
 	}
-	leave.Member = nil
-	if err := join.Unjoin(ctx, leave); err != nil || member == nil {
+	if leave.Member = nil; !onlyAgent {
+		err = join.Unjoin(ctx, leave)
+	}
+	if err != nil || member == nil || leave.DryRun {
 		return err
 	}
 	return removeAgent(ctx, member, namespace)

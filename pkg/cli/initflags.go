@@ -41,7 +41,7 @@ type initFlags struct {
 	dryRun                                    bool
 	wait                                      time.Duration
 	version, kubernetesVersion, registry      string
-	serviceType                               string
+	image, serviceType                        string
 	port, replicas, etcdReplicas              int32
 	names, etcdServers                        []string
 	addresses                                 []net.IP
@@ -60,11 +60,13 @@ func (f *initFlags) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&f.version, "version", "", "the release of Tideway to stay on (default: that of tidectl, or of the operator)")
 	flags.StringVar(&f.kubernetesVersion, "kubernetes-version", "", "the version of the hub's API server, such as v1.34.3")
 	flags.StringVar(&f.registry, "private-image-registry", "", "a registry that has all four images")
+	flags.StringVar(&f.image, "image", "", "Tideway's image, tag included, in place of the release's")
 	flags.Int32Var(&f.replicas, "replicas", 2, "the replicas of the API server, the controller manager and tideway hub")
 	flags.StringVar(&f.serviceType, "service-type", string(corev1.ServiceTypeNodePort), "how the API server is exposed: NodePort, LoadBalancer or ClusterIP")
 	flags.Int32VarP(&f.port, "port", "p", defaultNodePort, "the API server's port on the nodes; 0 lets the cluster pick")
 	flags.StringSliceVar(&f.names, "cert-external-dns", nil, "names at which the API server is reached; the kubeconfig uses the first")
 	flags.IPSliceVar(&f.addresses, "cert-external-ip", nil, "addresses at which the API server is reached (default: a node's)")
+	flags.Lookup("cert-external-ip").DefValue = "" // or the help would add "(default [])"
 	flags.Int32Var(&f.etcdReplicas, "etcd-replicas", 3, "the members of the bundled etcd: 1, 3 or 5")
 	flags.StringVar(&f.storageMode, "etcd-storage-mode", "PVC", "where the bundled etcd keeps its data; only PVC")
 	flags.StringVar(&f.storageClass, "storage-classes-name", "", "the storage class of etcd's volumes (default: the cluster's default)")
@@ -180,12 +182,18 @@ func (f *initFlags) edit(controlPlane *operatorv1alpha1.ControlPlane) error {
 	when("version", func() { spec.Version = f.version })
 	when("kubernetes-version", func() { spec.KubernetesVersion = f.kubernetesVersion })
 	when("private-image-registry", func() { spec.ImageRegistry = strings.TrimSuffix(f.registry, "/") })
+	when("image", func() { spec.Hub.Image = f.image })
 	when("replicas", func() {
 		server.Replicas, spec.ControllerManager.Replicas, spec.Hub.Replicas = f.replicas, f.replicas, f.replicas
 	})
 	when("service-type", func() {
-		if server.ServiceType = corev1.ServiceType(f.serviceType); server.ServiceType != corev1.ServiceTypeNodePort {
-			server.NodePort = 0
+		wanted := corev1.ServiceType(f.serviceType)
+		if server.ServiceType == corev1.ServiceTypeNodePort && wanted != server.ServiceType {
+			// The nodes' addresses no longer lead there.
+			server.ExternalHosts = slices.DeleteFunc(server.ExternalHosts, func(host string) bool { return net.ParseIP(host) != nil })
+		}
+		if wanted != server.ServiceType {
+			server.ServiceType, server.NodePort = wanted, 0
 		}
 	})
 	when("port", func() {

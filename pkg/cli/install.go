@@ -96,6 +96,10 @@ func printInstalled(cmd *cobra.Command, hub operator.Installed, path string) {
 	}
 	const layout = "2006-01-02 15:04 MST"
 	renew, expire := status.CertificatesRenewAt.UTC().Format(layout), status.CertificatesExpireAt.UTC().Format(layout)
+	if status.CertificatesExpireAt.Before(status.CertificatesRenewAt) {
+		cmd.Printf("\nThe certificate for the external etcd expires at %s, and is yours to renew.\n", expire)
+		expire = "their expiry"
+	}
 	if hub.Operated {
 		cmd.Printf("\nThe operator renews the hub's certificates, but not that file: run 'tidectl init' again between %s and %s.\n", renew, expire)
 	} else {

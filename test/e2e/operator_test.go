@@ -163,8 +163,14 @@ func (h hosting) startOperator() (stop func()) {
 	}
 	stop = sync.OnceFunc(func() {
 		_ = process.Process.Signal(syscall.SIGTERM)
-		if err := process.Wait(); err != nil || strings.Contains(log.String(), "forbidden") || strings.Contains(log.String(), "PRIVATE KEY") {
-			h.Errorf("the operator failed (%v), lacked a right, or logged a key", err)
+		if err := process.Wait(); err != nil {
+			h.Errorf("the operator failed: %v", err)
+		}
+		for line := range strings.Lines(log.String()) {
+			// A namespace that is being deleted refuses new objects from anyone.
+			if strings.Contains(line, "forbidden") && !strings.Contains(line, "is being terminated") || strings.Contains(line, "PRIVATE KEY") {
+				h.Errorf("the operator lacked a right, or logged a key: %s", line)
+			}
 		}
 	})
 	h.Cleanup(func() {

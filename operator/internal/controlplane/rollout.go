@@ -38,8 +38,11 @@ func (p *pass) roll(ctx context.Context, components []render.Component, mayWrite
 		if status.ReadyReplicas < component.Quorum {
 			down = cmp.Or(down, counts)
 		}
-		if !complete {
-			awaited = cmp.Or(awaited, counts)
+		if !complete && awaited == "" {
+			awaited = counts
+			if min(status.ReadyReplicas, status.UpdatedReplicas) >= status.Replicas {
+				awaited = status.Name + " still has replicas to replace"
+			}
 		}
 		if mayWrite && awaited == "" {
 			if err := p.rolledOut(ctx, component.Part); err != nil {
@@ -117,7 +120,7 @@ func (p *pass) checkVolumes(ctx context.Context) error {
 		return fmt.Errorf("looking for etcd's volumes: %w", err)
 	}
 	for _, claim := range claims.Items {
-		if members, found := claim.Annotations[render.MembersAnnotation]; found && members != fmt.Sprint(bundled.Replicas) {
+		if members, found := claim.Annotations[render.MembersAnnotation]; found && claim.DeletionTimestamp == nil && members != fmt.Sprint(bundled.Replicas) {
 			return refuse("the volume claim %s was kept from an etcd of %s members, not %d; delete the ControlPlane and create it with that many",
 				claim.Name, members, bundled.Replicas)
 		}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -11,12 +12,12 @@ func (h hosting) checkHubAPI(hosted *cluster, address string, authority []byte) 
 	s := h.in(h.T, "kube-public")
 	refused(h.T, "denied the request")(s.try(hosted, cron("bad", targetDeployment("web"), `{name: up, schedule: "61 * * * *", targetReplicas: 1}`), "create", "-f", "-"))
 
-	// Whether RBAC then allows cluster-info is up to tideway hub.
 	anonymous := trusting(authority, "localhost")
-	for path, known := range map[string]bool{"/readyz": true, "/api/v1/namespaces/kube-public/configmaps/cluster-info": true, "/version": false, "/api": false} {
-		if code, err := statusAt(anonymous, "https://"+address+path); err != nil || known == (code == http.StatusUnauthorized) {
-			h.Errorf("without credentials, %s has status %d, error %v", path, code, err)
-		}
+	for path, want := range map[string]string{"/readyz": "200", "/api/v1/namespaces/kube-public/configmaps/cluster-info": "200", "/version": "401", "/api": "401"} {
+		h.until("without credentials, the status of "+path, want, func() (string, error) {
+			code, err := statusAt(anonymous, "https://"+address+path)
+			return strconv.Itoa(code), err
+		})
 	}
 
 	system := h.in(h.T, "kube-system")

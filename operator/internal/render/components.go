@@ -61,8 +61,8 @@ func (p Plane) Components(secrets map[Part]Files, externalEtcd Files) []Componen
 }
 
 func (p Plane) image(registry, name, tag string) string {
-	// A tag cannot have the plus sign of a version's build metadata.
-	return cmp.Or(p.Spec.ImageRegistry, registry) + "/" + name + ":" + strings.ReplaceAll(tag, "+", "-")
+	tag, _, _ = strings.Cut(tag, "+") // a tag cannot have a version's build metadata
+	return cmp.Or(p.Spec.ImageRegistry, registry) + "/" + name + ":" + tag
 }
 
 func (p Plane) etcdURL(pod string, port int32) string { return httpsURL(pod+"."+p.HostOf(Etcd), port) }

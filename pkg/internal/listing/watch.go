@@ -88,7 +88,7 @@ func (q Query) watch(interrupt context.Context, g reach.Group) error {
 		}
 	}
 	if <-ctx.Done(); interrupt.Err() != nil {
-		return nil //nolint:nilerr // an interrupt is how a watch ends
+		return nil // an interrupt is how a watch ends
 	}
 	return context.Cause(ctx)
 }

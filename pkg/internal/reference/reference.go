@@ -92,7 +92,7 @@ func flagTable(out *strings.Builder, flags *pflag.FlagSet) {
 	if len(rows) > 0 {
 		fmt.Fprint(out, "\n| Flag | Meaning |\n|---|---|\n", strings.Join(rows, ""))
 	}
-	if names := append(common, kubectls...); len(names) > 0 {
+	if names := slices.Concat(common, kubectls); len(names) > 0 {
 		fmt.Fprintf(out, "\nAs in kubectl: %s.\n", strings.Join(names, ", "))
 	}
 }

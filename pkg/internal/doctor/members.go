@@ -68,7 +68,7 @@ func (e *examination) checkHealth(model *overview.Model, c overview.Cluster) {
 }
 
 func (e *examination) checkAgent(ctx context.Context, hub kubernetes.Interface, cluster *clusterv1alpha1.Cluster) {
-	const name, remedy = "agent", "Check that tideway agent runs in the member, and read its log. If its certificate has expired, run `tidectl register` again."
+	const name, remedy = "agent", "Check that tideway agent runs in the member, and read its log. If its token has expired, run `tidectl register` again."
 	lease, err := hub.CoordinationV1().Leases(install.ClusterNamespace).Get(ctx, cluster.Name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err) || err == nil && lease.Spec.RenewTime == nil:

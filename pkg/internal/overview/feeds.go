@@ -94,11 +94,15 @@ func (s *Source) start(ctx context.Context, kinds []schema.GroupKind) error {
 		}
 	}
 	all.Wait()
-	if err := cmp.Or(errs...); err != nil || cmp.Or(opened...) == nil {
+	err := cmp.Or(errs...)
+	if err != nil || !slices.ContainsFunc(opened, func(f *feed) bool { return f != nil && f.cache != nil }) {
 		stop()
+	} else {
+		context.AfterFunc(ctx, stop)
+	}
+	if err != nil || cmp.Or(opened...) == nil {
 		return err
 	}
-	context.AfterFunc(ctx, stop)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i, f := range opened {

@@ -227,5 +227,8 @@ func (s *snapshot) rights() (notes []string) {
 			notes = append(notes, "You may not list every namespace, so this has the "+strings.Join(kinds[within], ", ")+" of "+within+" alone; -n chooses another.")
 		}
 	}
+	if s.hub.Namespace == "" && len(kinds) == 1 && slices.Contains(kinds[""], "Deployments") {
+		notes = append(notes, "If you have rights in one namespace, name it with -n.")
+	}
 	return notes
 }

@@ -178,10 +178,10 @@ func Lapsed(lease *coordinationv1.Lease, now time.Time) bool {
 func (s *Source) Model() *Model {
 	s.building.Lock()
 	defer s.building.Unlock()
-	began, changes := s.now(), s.changes.Load()
-	if s.model == nil || time.Now().After(s.restUntil) && (changes != s.builtFrom || began.Sub(s.model.At).Abs() > oldestModel) {
-		s.model, s.builtFrom = build(s.snapshot(), &s.outlooks, began), changes
-		s.restUntil = time.Now().Add(buildRest * s.now().Sub(began))
+	began, now, changes := time.Now(), s.now(), s.changes.Load()
+	if s.model == nil || began.After(s.restUntil) && (changes != s.builtFrom || now.Sub(s.model.At).Abs() > oldestModel) {
+		s.model, s.builtFrom = build(s.snapshot(), &s.outlooks, now), changes
+		s.restUntil = time.Now().Add(buildRest * time.Since(began))
 	}
 	return s.model
 }

@@ -1,7 +1,7 @@
 // The first page: what is stuck, the clusters, what is scaled, and what comes next.
 
 import { h } from './dom.js';
-import { badge, bar, card, empty, eventList, heading, link, problemList, workloadTable } from './parts.js';
+import { badge, bar, card, empty, eventList, heading, link, problemList, states, workloadTable } from './parts.js';
 import { count, number, span } from './words.js';
 
 function tile(label, href, value, of, text, tone = '') {
@@ -31,14 +31,14 @@ function clusterCard(c, now) {
 export function fleet({ at, hub, totals, membersHidden, clusters = [], workloads, problems, events }) {
   const members = !hub.standalone && !membersHidden, down = totals.clusters - totals.readyClusters;
   const more = (view, text) => h('a', { href: link(view) }, text);
-  const states = ['ready', 'idle', 'unplaced'].filter((state) => totals.states[state]).map((state) => `${number(totals.states[state])} ${state}`);
+  const worst = states.filter((state) => totals.states[state]).slice(0, 3).map((state) => `${number(totals.states[state])} ${state}`);
   const unheard = totals.states.unknown ? 'some cannot be heard' : `${number(totals.desired - totals.ready)} missing`;
   return [
     heading('Fleet', hub.standalone ? 'One standalone cluster' : 'Health and capacity of each cluster, and what runs there'),
     h('div.tiles',
       tile('Stuck', link('stuck'), totals.stuck, undefined, totals.waiting ? `and ${number(totals.waiting)} waiting` : 'and nothing waiting', totals.stuck ? 'stuck' : ''),
       members && tile('Clusters Ready', link('stuck'), totals.readyClusters, totals.clusters, down ? `${down} not Ready` : 'none down', down ? 'stuck' : ''),
-      tile('Workloads', link('workloads'), totals.workloads, undefined, states.join(', ')),
+      tile('Workloads', link('workloads'), totals.workloads, undefined, worst.join(', ')),
       tile('Replicas ready', link('workloads'), totals.ready, totals.desired, totals.ready < totals.desired ? unheard : 'none missing', totals.ready < totals.desired ? 'waiting' : '')),
     h('div', problems.total > 0 && card('Needs attention', more('stuck', 'What to do'), problemList(problems.items.slice(0, 3), at, { brief: true }),
       problems.total > 3 && h('footer.pager', h('span.dim', `and ${number(problems.total - 3)} more`)))),

@@ -1,7 +1,7 @@
 // The three views that are one long list, of which the server sends a page.
 
 import { h } from './dom.js';
-import { card, empty, eventList, heading, link, pager, problemList, searchBox, workloadTable } from './parts.js';
+import { card, empty, eventList, heading, link, pager, problemList, searchBox, states, workloadTable } from './parts.js';
 import { count, format, number, sentence, zone } from './words.js';
 
 const noMatch = () => h('div.card', empty('Nothing matches', 'Every word that you search for must occur.'));
@@ -14,7 +14,7 @@ export function workloads({ hub, totals, workloads: page }, route) {
     heading('Workloads', `${count(page.total, 'workload')}${cluster ? ` in ${cluster}` : ''}, the worst first`, searchBox(route, 'Search names, clusters, reasons')),
     h('nav.filters', { 'aria-label': 'Filters' },
       filter('', 'All', totals.workloads),
-      ['stuck', 'unknown', 'waiting', 'ready', 'idle', 'unplaced'].filter((s) => totals.states[s] || s === state).map((s) => filter(s, sentence(s), totals.states[s] ?? 0)),
+      states.filter((s) => totals.states[s] || s === state).map((s) => filter(s, sentence(s), totals.states[s] ?? 0)),
       cluster && h('a.filter', { href: link('workloads', { q, state }), 'aria-current': 'true', 'aria-label': `Stop filtering by ${cluster}` }, `In ${cluster} ×`)),
     page.total ? h('section.card', workloadTable(page.items, hub), pager(page, route))
       : totals.workloads ? noMatch() : h('div.card', empty('No workloads', 'Deployments, StatefulSets and whatever else Tideway scales appear here.')),
@@ -37,7 +37,7 @@ export function stuck({ at, totals, problems: page }, route) {
   return [
     heading('Stuck', `${number(totals.stuck)} stuck, ${number(totals.waiting)} waiting`, searchBox(route, 'Search names and messages')),
     route.query.q && !page.total ? noMatch() : !totals.stuck && h('div.card', empty('Nothing is stuck')),
-    part('stuck', 'Needs attention', 'These will not pass by themselves'),
+    part('stuck', 'Needs attention', 'These need a person'),
     part('waiting', 'Waiting', 'Under way, or held on purpose'),
     pager(page, route),
   ];

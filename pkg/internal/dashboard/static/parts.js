@@ -3,6 +3,9 @@
 import { h } from './dom.js';
 import { clock, format, number, sentence, span } from './words.js';
 
+// A workload's, from the worst.
+export const states = ['stuck', 'unknown', 'waiting', 'ready', 'idle', 'unplaced'];
+
 export function link(view, parameters = {}) {
   const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value)).toString();
   return `#/${view}${query && '?'}${query}`;

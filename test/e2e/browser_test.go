@@ -1,0 +1,136 @@
+package e2e
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+)
+
+// browser is a tab of a headless Chromium.
+type browser struct {
+	ctx context.Context
+
+	mu         sync.Mutex
+	complaints []string
+}
+
+func findBrowser(t *testing.T) string {
+	t.Helper()
+	names := []string{"chromium", "chromium-browser", "google-chrome"}
+	if name := os.Getenv("TIDEWAY_TEST_BROWSER"); name != "" {
+		names = []string{name}
+	}
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	t.Fatalf("found no browser as %s; install Chromium, or name one in TIDEWAY_TEST_BROWSER", strings.Join(names, ", "))
+	return ""
+}
+
+// startBrowser fails the test at its end if a page has thrown an exception or broken its content security policy.
+func startBrowser(t *testing.T, program string) *browser {
+	t.Helper()
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1440, 900),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	allocator, endBrowser := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, endTab := chromedp.NewContext(allocator)
+	b := &browser{ctx: ctx}
+	t.Cleanup(func() {
+		endTab()
+		endBrowser()
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if len(b.complaints) > 0 {
+			t.Errorf("the browser's console has:\n%s", strings.Join(b.complaints, "\n"))
+		}
+	})
+	if err := chromedp.Do(ctx); err != nil {
+		t.Fatalf("starting %s: %v", program, err)
+	}
+	messages := chromedp.Console(ctx)
+	go func() {
+		for m, err := range messages {
+			if err == nil && (m.IsException() || m.Type == chromedp.ConsoleError && m.Source != "network") {
+				b.mu.Lock()
+				b.complaints = append(b.complaints, m.String())
+				b.mu.Unlock()
+			}
+		}
+	}()
+	return b
+}
+
+// visit is a scope with a browser.
+type visit struct {
+	scope
+	*browser
+}
+
+func (v visit) do(action chromedp.Action[chromedp.Void]) {
+	v.Helper()
+	ctx, cancel := context.WithTimeout(v.ctx, patience)
+	defer cancel()
+	if err := chromedp.Do(ctx, action); err != nil {
+		v.Fatal(err)
+	}
+}
+
+func (v visit) press(keys string) {
+	v.Helper()
+	v.do(chromedp.KeyEvent(keys))
+}
+
+// finds waits for the value of a JavaScript expression.
+func (v visit) finds(expression, want string) {
+	v.Helper()
+	v.until("in the page, "+expression, want, func() (string, error) {
+		ctx, cancel := context.WithTimeout(v.ctx, patience)
+		defer cancel()
+		return chromedp.Run(ctx, chromedp.Evaluate[string]("String("+expression+")"))
+	})
+}
+
+// sees waits for the visible text of all that a selector matches, with single spaces, and " | " between the elements.
+func (v visit) sees(selector, want string) {
+	v.Helper()
+	v.finds(fmt.Sprintf(`[...document.querySelectorAll(%q)].map(e => e.innerText.replace(/\s+/g, ' ').trim()).join(' | ')`, selector), want)
+}
+
+// openDashboard runs tidectl dashboard until the function that it returns interrupts it, or the test ends.
+func (v visit) openDashboard(kubeconfig string) (url string, stop func()) {
+	v.Helper()
+	var log strings.Builder
+	process := exec.Command(filepath.Join(binDir, "tidectl"), "dashboard", "--kubeconfig", kubeconfig, "--listen", "127.0.0.1:0")
+	process.Stderr = &log
+	output, err := process.StdoutPipe()
+	if err == nil {
+		err = process.Start()
+	}
+	if err != nil {
+		v.Fatal(err)
+	}
+	stop = sync.OnceFunc(func() {
+		_ = process.Process.Signal(os.Interrupt) // Wait says if it has ended by itself
+		if err := process.Wait(); err != nil {
+			v.Errorf("tidectl dashboard: %v\n%s", err, &log)
+		}
+	})
+	v.Cleanup(stop)
+	if url, err = bufio.NewReader(output).ReadString('\n'); err != nil {
+		v.Fatal("tidectl dashboard printed no URL")
+	}
+	url = strings.TrimSpace(url)
+	v.do(chromedp.Navigate(url))
+	return url, stop
+}

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/tideway-io/tideway/pkg/internal/build"
+	"github.com/tideway-io/tideway/pkg/internal/join"
 	"github.com/tideway-io/tideway/pkg/pki"
 )
 
@@ -54,6 +55,22 @@ func TestTokens(t *testing.T) {
 		e := &examination{now: now}
 		e.checkToken(c.token, "Renew it.")
 		e.expect(t, name, c.verdict, c.message)
+	}
+}
+
+func TestRenewal(t *testing.T) {
+	now := time.Now()
+	for message, c := range map[string]struct {
+		life, age time.Duration
+		verdict   Verdict
+	}{
+		"renews it in 20h": {10 * day, 4 * time.Hour, Passed},
+		"overdue (for 2d)": {10 * day, 3 * day, Warning},
+		"lasts only":       {time.Hour, 0, Warning},
+	} {
+		e := &examination{now: now}
+		e.checkRenewal(join.Term{Seconds: int64(c.life.Seconds()), Issued: now.Add(-c.age), Expires: now.Add(c.life - c.age)}, "Join again.")
+		e.expect(t, message, c.verdict, message)
 	}
 }
 

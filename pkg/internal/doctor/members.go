@@ -11,10 +11,12 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/client-go/kubernetes"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/install"
+	"github.com/tideway-io/tideway/pkg/internal/join"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/overview"
 )
@@ -121,11 +123,27 @@ func (e *examination) checkAccess(ctx context.Context, hub kubernetes.Interface,
 	default:
 		e.note(name, Passed, "the member accepts the hub's token", "")
 	}
-	e.checkToken(access.Token, "The hub renews it while it can reach the member. If it cannot in time, run `tidectl join "+cluster.Name+"` again.")
+	e.checkToken(access.Token, rejoin)
+	if term, renewed := join.TermOf(secret); renewed {
+		e.checkRenewal(term, rejoin)
+	}
 	e.checkCertificates("serving certificate", a.certificates, "Renew the certificate of the member's API server.")
 	if access.Insecure {
 		e.note("certificate authority", Warning, "the member's certificate is not verified", "Join it again with a kubeconfig that has its certificate authority.")
 	} else {
 		e.checkAuthorities("certificate authority", []byte(access.CABundle), "Renew the member's certificate authority, and run `tidectl join "+cluster.Name+"` again.")
+	}
+}
+
+// checkRenewal warns days before a token that the hub fails to renew is near its end.
+func (e *examination) checkRenewal(term join.Term, rejoin string) {
+	const name = "token renewal"
+	switch due := term.Due(); {
+	case e.now.Sub(due) > due.Sub(term.Issued):
+		e.note(name, Warning, "it is overdue"+e.since(due), "Read tideway's log for the cause. If that cannot be mended: "+rejoin)
+	case term.Shortfall() != "":
+		e.note(name, Warning, term.Shortfall(), "Allow it a longer life. "+rejoin)
+	default:
+		e.note(name, Passed, "the hub renews it in "+duration.HumanDuration(max(0, due.Sub(e.now))), "")
 	}
 }

@@ -98,9 +98,13 @@ function move(by) {
 }
 
 function search() {
-  if ($('search')) return $('search').select();
-  wantsSearch = true;
-  location.hash = link('workloads');
+  wantsSearch = !$('search');
+  if (wantsSearch) {
+    location.hash = link('workloads');
+  } else {
+    $('search').focus();
+    $('search').select();
+  }
 }
 
 const go = (view) => () => { location.hash = link(view); };

@@ -11,7 +11,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 // browser is a tab of a headless Chromium.
@@ -86,9 +88,19 @@ func (v visit) do(action chromedp.Action[chromedp.Void]) {
 	}
 }
 
+// press sends a key's text with its going down, as a keyboard does. chromedp.KeyEvent types it even if the page has taken the key.
 func (v visit) press(keys string) {
 	v.Helper()
-	v.do(chromedp.KeyEvent(keys))
+	for _, key := range keys {
+		events := kb.Encode(key)
+		down, up := *events[0], *events[len(events)-1]
+		down.Text = events[1].Text
+		for _, event := range []input.DispatchKeyEventParams{down, up} {
+			if _, err := chromedp.Call(v.ctx, input.DispatchKeyEvent, event); err != nil {
+				v.Fatal(err)
+			}
+		}
+	}
 }
 
 // finds waits for the value of a JavaScript expression.

@@ -43,6 +43,7 @@ func TestOverview(t *testing.T) {
 		{"markup", visit.overviewOfMarkup},
 		{"stopped member", visit.overviewOfStoppedMember},
 		{"tenant", visit.overviewOfTenant},
+		{"renewed token", visit.overviewOfRenewedToken},
 		{"standalone", visit.overviewOfStandalone},
 		{"unreachable hub", func(v visit) { v.overviewOfLostHub(url, stop) }},
 	} {
@@ -72,7 +73,7 @@ func (v visit) overviewOfHealthyFleet() {
 		"Deployment shop/web ready 4/4 member1 2/2, member2 2/2 set by a person", "4 -> 20 window sale of ScalingPlan hours")
 	v.reports(0, v.hub.path, "status -n default", "0 workloads in default")
 	v.reports(0, v.hub.path, "doctor", "ok client certificate expires in", "ok controllers", "ok webhook certificate",
-		"cluster member1", "ok credentials the member accepts", "ok token", "cluster member2", "ok stuck nothing is stuck", "0 failed, 0 skipped")
+		"cluster member1", "ok credentials the member accepts", "ok token has no expiry date", "cluster member2", "ok stuck nothing is stuck", "0 failed, 0 skipped")
 
 	var status struct {
 		Hub       struct{ Leadership string }
@@ -236,10 +237,20 @@ func (v visit) overviewOfTenant() {
 	}
 }
 
+func (v visit) overviewOfRenewedToken() {
+	must(v.T)(tidectl("join", "member1", "--kubeconfig", v.hub.path, "--cluster-kubeconfig", v.members[0].path))
+	v.reports(1, v.hub.path, "doctor", "cluster member1", "ok credentials", "ok token expires in", "ok token renewal the hub renews it in", "cluster member2")
+}
+
 func (v visit) overviewOfStandalone() {
 	own := visit{v.in(v.T, "default"), v.browser}
 	c := v.members[0]
-	own.standalone(c)
+	process := exec.CommandContext(v.Context(), filepath.Join(binDir, "tideway"), append([]string{"standalone", "--kubeconfig", c.path}, servingNothing...)...)
+	if err := process.Start(); err != nil {
+		v.Fatal(err)
+	}
+	v.Cleanup(func() { _ = process.Wait() }) // the context has killed it
+	own.await(c, "customresourcedefinitions.apiextensions.k8s.io/scalingplans.scaling.tideway.io", condition("Established", "status"), "True")
 	own.apply(c, workload("Deployment", "api", 1), scalingPlan("floor", tier("api", 0), window("always", opened, "minReplicas: 2")))
 	v.reports(0, c.path, "status", "Standalone cluster", "Deployment default/api ready 2/2 at least 2, by window always of ScalingPlan floor")
 	v.reports(0, c.path, "doctor", "warning controllers", "nothing is stuck")

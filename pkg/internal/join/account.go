@@ -53,7 +53,8 @@ func (a account) create(ctx context.Context, member *server, made *undo) error {
 	err := wait.PollUntilContextTimeout(ctx, pollEvery, 30*time.Second, true, func(ctx context.Context) (bool, error) {
 		namespace := a.namespace.DeepCopy()
 		err := made.ensure(ctx, member, namespace)
-		return namespace.DeletionTimestamp == nil, err
+		// It may also go between the attempt to create it and the reading of it.
+		return err == nil && namespace.DeletionTimestamp == nil, client.IgnoreNotFound(err)
 	})
 	if wait.Interrupted(err) && ctx.Err() == nil {
 		err = fmt.Errorf("namespace %s is still being deleted; try again when it is gone", a.namespace.Name)

@@ -205,7 +205,7 @@ func (f *initFlags) edit(controlPlane *operatorv1alpha1.ControlPlane) error {
 			hosts = append(hosts, address.String())
 		}
 		// Members may still be using the earlier ones.
-		server.ExternalHosts = append(hosts, slices.DeleteFunc(server.ExternalHosts, func(host string) bool { return slices.Contains(hosts, host) })...)
+		server.ExternalHosts = slices.Concat(hosts, slices.DeleteFunc(server.ExternalHosts, func(host string) bool { return slices.Contains(hosts, host) }))
 	}
 
 	etcd := &spec.Etcd

@@ -102,7 +102,7 @@ func (h hosting) checkInitFromScratch() {
 }
 
 func (h hosting) checkKeptData(spec string) {
-	app, before := h.in(h.T, "app"), h.adminOf("main")
+	app, before := h.in(h.T, "app"), h.admin()
 	token, webUID := app.kubectl(before, "create", "token", "default"), app.get(before, web, uid)
 	must(h.T)(h.tidectl("", "deinit", "--name", "main"))
 	h.untilTrue("that every pod has ended", func() bool { return h.kubelet.running() == 0 })

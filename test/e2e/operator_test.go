@@ -55,19 +55,19 @@ func TestOperatorRunsAHub(t *testing.T) {
 	spec := fmt.Sprintf(`apiServer: {replicas: 1, endpoint: "https://%s"}, controllerManager: {replicas: 1}, hub: {replicas: 1}, certificates: {lifetime: 2m}`, address)
 	h.apply(h.host, controlPlane("main", spec))
 	h.await(h.host, mainPlane, "{.status.adminKubeconfigSecretName}", "main-admin-kubeconfig")
-	first, firstHub := h.secret("main-admin-kubeconfig"), h.adminOf("main")
+	first, firstHub := h.secret("main-admin-kubeconfig"), h.admin()
 	expiry := h.keyPair(first, "tls").Leaf.NotAfter
 	h.await(h.host, "deployments/main-apiserver", "{.status.readyReplicas}", "1")
 	h.awaitPlane("main", "Running: *")
 	stopClient := h.steadyClient(address, first["ca.crt"])
 
 	member, app := h.members[0], h.in(t, "app")
-	hosted := h.adminOf("main")
+	hosted := h.admin()
 	must(t)(tidectl("join", "east", "--kubeconfig", hosted.kubeconfig(), "--cluster-kubeconfig", member.kubeconfig()))
 	app.kubectl(hosted, "create", "namespace", app.namespace)
 	app.apply(hosted, deployment(2), policy("web", deployments, duplicated))
 	app.await(member, web, "{.status.readyReplicas}", "2")
-	h.sub("the hub has its webhook and lets members register", func(h hosting) { h.checkHubAPI(h.adminOf("main"), address, first["ca.crt"]) })
+	h.sub("the hub has its webhook and lets members register", func(h hosting) { h.checkHubAPI(h.admin(), address, first["ca.crt"]) })
 
 	h.sub("an upgrade goes in order", func(h hosting) {
 		// The same programs run again under other images' names. A shorter lifetime has the authorities renewed too.
@@ -95,12 +95,12 @@ func TestOperatorRunsAHub(t *testing.T) {
 	h.awaitEvent(h.host, "CertificatesRenewed: *")
 	h.untilTrue("that the first certificates have expired", func() bool { return time.Since(expiry) > 3*time.Second })
 	refused(t, "must be logged in")(app.try(firstHub, "", "get", "--raw", "/api/v1/namespaces/app"))
-	hosted = h.adminOf("main")
+	hosted = h.admin()
 	app.apply(hosted, cron("up", targetDeployment("web"), `{name: up, schedule: "@every 1s", targetReplicas: 5}`))
 	app.await(member, web, "{.status.readyReplicas}", "5")
-	app.kubectl(h.adminOf("main"), "create", "namespace", "late")
+	app.kubectl(h.admin(), "create", "namespace", "late")
 	h.until("the account that the controller manager makes", "default", func() (string, error) {
-		return h.in(t, "late").read(h.adminOf("main"), "serviceaccounts/default", "{.metadata.name}")
+		return h.in(t, "late").read(h.admin(), "serviceaccounts/default", "{.metadata.name}")
 	})
 	h.checkEtcdHandshake()
 	stopClient()
@@ -210,11 +210,11 @@ func (h hosting) keyPair(files map[string][]byte, name string) tls.Certificate {
 	return pair
 }
 
-// adminOf uses the admin kubeconfig as it is now.
-func (h hosting) adminOf(name string) *cluster {
+// admin uses the main hub's admin kubeconfig as it is now.
+func (h hosting) admin() *cluster {
 	h.Helper()
 	path := filepath.Join(h.TempDir(), "admin.kubeconfig")
-	if err := os.WriteFile(path, h.secret(name + "-admin-kubeconfig")["kubeconfig"], 0o600); err != nil {
+	if err := os.WriteFile(path, h.secret("main-admin-kubeconfig")["kubeconfig"], 0o600); err != nil {
 		h.Fatal(err)
 	}
 	return h.clusterAt(path)

@@ -12,13 +12,17 @@ import (
 
 // The files in the Secrets.
 const (
-	CA, CAKey         = "ca.crt", "ca.key"
-	EtcdCA, EtcdCAKey = "etcd-ca.crt", "etcd-ca.key"
-	TokenKey          = "sa.key"
+	CA        = "ca.crt"
+	CAKey     = "ca.key"
+	EtcdCA    = "etcd-ca.crt"
+	EtcdCAKey = "etcd-ca.key"
+	TokenKey  = "sa.key"
 	// Cert is a server's certificate, or the only one of a client.
-	Cert, Key = corev1.TLSCertKey, corev1.TLSPrivateKeyKey
+	Cert = corev1.TLSCertKey
+	Key  = corev1.TLSPrivateKeyKey
 	// EtcdClientCert is what the API server, or a member, shows to etcd.
-	EtcdClientCert, EtcdClientKey = "etcd-client.crt", "etcd-client.key"
+	EtcdClientCert = "etcd-client.crt"
+	EtcdClientKey  = "etcd-client.key"
 )
 
 // EtcdMemberName is the common name of the members' certificates. No other is let in on the peer port.

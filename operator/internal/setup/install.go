@@ -212,7 +212,7 @@ func step(ctx context.Context, c client.Client, controlPlane *operatorv1alpha1.C
 	case controlplane.NeedsAPerson(err):
 		return "", err
 	case err != nil:
-		return err.Error(), nil
+		return err.Error(), nil //nolint:nilerr // it may pass, so it is shown and waited out
 	case ready == nil || ready.ObservedGeneration != controlPlane.Generation:
 		return "the operator has not acted yet", nil
 	case ready.Reason == operatorv1alpha1.ReasonRefused:

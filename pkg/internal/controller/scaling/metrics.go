@@ -38,6 +38,15 @@ var (
 	}, []string{"result", "metricType"})
 )
 
+// A series that begins with its first error has no rate until the second.
+func init() {
+	for _, label := range []string{"success", "error"} {
+		passSeconds.WithLabelValues(label)
+		firingSeconds.WithLabelValues(label)
+		evaluationSeconds.WithLabelValues(label)
+	}
+}
+
 func result(err error) string {
 	if err != nil {
 		return "error"

@@ -29,21 +29,21 @@ import (
 )
 
 // writeBinding returns nil if the binding has moved on from the plan. A new plan, and with it a pass, then follows.
-func (r *reconciler) writeBinding(ctx context.Context, p picture, items []workv1alpha2.AggregatedStatusItem) (*bindings.Binding, error) {
-	b, err := bindings.Get(ctx, r.client, p.Ref.Namespace, p.Origin.Binding)
+func (r *reconciler) writeBinding(ctx context.Context, p picture, items []workv1alpha2.AggregatedStatusItem) (b *bindings.Binding, written bool, err error) {
+	b, err = bindings.Get(ctx, r.client, p.Ref.Namespace, p.Origin.Binding)
 	if b == nil || b.UID != p.Origin.BindingUID || b.Generation != p.Origin.BindingGeneration {
-		return nil, err
+		return nil, false, err
 	}
 	before := b.Status.DeepCopy()
 	p.describe(b, items)
 	if equality.Semantic.DeepEqual(*before, b.Status) {
-		return b, nil
+		return b, false, nil
 	}
 	if err := r.client.Status().Update(ctx, bindings.Object(b)); err != nil {
-		return nil, client.IgnoreNotFound(fmt.Errorf("writing the binding's status: %w", err))
+		return nil, false, client.IgnoreNotFound(fmt.Errorf("writing the binding's status: %w", err))
 	}
 	r.announce(p, *before, b)
-	return b, nil
+	return b, true, nil
 }
 
 func (p picture) describe(b *bindings.Binding, items []workv1alpha2.AggregatedStatusItem) {

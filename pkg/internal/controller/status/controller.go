@@ -64,6 +64,9 @@ type state struct {
 	failing bool
 	// warned is the last warning about a Namespace or a script.
 	warned string
+	// timed is the latest plan, and travelling is since when a change has been on its way to the members.
+	timed      *dispatch.Plan
+	travelling time.Time
 }
 
 // Setup adds the controller to the manager.
@@ -108,6 +111,7 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) error {
 		r.warnAboutNamespace(p, s)
 		return nil
 	}
+	s.timePropagation(p)
 	if s.dirtySince.IsZero() {
 		s.dirtySince = now
 	}
@@ -143,13 +147,16 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) error {
 
 	// The binding first, so that it is never behind a template that says it is done.
 	items, itemsErr := p.items()
-	b, err := r.writeBinding(ctx, p, items)
+	b, written, err := r.writeBinding(ctx, p, items)
 	if b == nil || err != nil {
 		return err
 	}
 	r.warnAboutScripts(itemsErr, b, s)
 	if err := errors.Join(r.writeTemplate(ctx, p, template, b, s), itemsErr); err != nil {
 		return err
+	}
+	if written || template != nil && template.after != nil {
+		statusSeconds.Observe(r.clock.Since(s.dirtySince).Seconds())
 	}
 	s.dirtySince, s.inFlight, s.settled = time.Time{}, false, nil
 	if settled {

@@ -1,0 +1,80 @@
+# Prometheus rules for Tideway. They expect its processes to be scraped under a job whose name contains "tideway".
+# For the Prometheus operator, put this under the spec of a PrometheusRule.
+groups:
+- name: tideway
+  rules:
+  - alert: TidewayHasNoLeader
+    expr: absent(leader_election_master_status{name="tideway-hub"} == 1)
+    for: 2m
+    labels: {severity: critical}
+    annotations:
+      summary: No Tideway process leads, so no rule fires and no change reaches a member.
+      description: Workloads keep running as they are. Look at the processes' logs, and run tidectl doctor.
+  - alert: TidewayMemberNotReady
+    expr: tideway_member_ready == 0
+    for: 2m
+    labels: {severity: warning}
+    annotations:
+      summary: Member {{ $labels.cluster }} is not Ready.
+      description: Its copies get no changes, and its replicas are unknown. Run tidectl doctor.
+  - alert: TidewayReplicasMissing
+    expr: tideway_member_ready_replicas < 0.9 * tideway_member_desired_replicas
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: More than a tenth of the replicas in {{ $labels.cluster }} are not ready.
+      description: tidectl status lists the workloads.
+  - alert: TidewayCopiesFailing
+    expr: tideway_member_copies{state="failed"} > 0
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $value }} objects cannot be applied in {{ $labels.cluster }}."
+      description: tidectl status lists them, with the member's answer.
+  - alert: TidewayPlacementFailing
+    expr: tideway_bindings{placed="false"} > 0
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $value }} objects cannot be placed."
+      description: Their copies keep their last shares. tidectl why names each cluster's objection.
+  - alert: TidewayFiringsLate
+    expr: histogram_quantile(0.9, sum by (job, le) (rate(tideway_cron_firing_delay_seconds_bucket[15m]))) > 45
+    labels: {severity: warning}
+    annotations:
+      summary: Cron rules took effect late.
+      description: That is expected after an outage. Otherwise look at the scaling queue and at the hub's API server.
+  - alert: TidewayFiringsFailing
+    expr: sum by (job) (increase(cronfederatedhpa_rule_process_duration_seconds_count{result="error"}[15m])) > 0
+    labels: {severity: warning}
+    annotations:
+      summary: A cron rule could not scale its target.
+      description: The rule's status and its Events say why.
+  - alert: TidewayPropagationSlow
+    expr: histogram_quantile(0.9, sum by (job, le) (rate(tideway_propagation_delay_seconds_bucket[5m]))) > 30
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: Changes take over 30 s to reach the members.
+      description: The queue named member-NAME shows which member is slow.
+  - alert: TidewayQueueBacklog
+    expr: sum by (job, name) (workqueue_depth{job=~".*tideway.*"}) > 100
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: The queue {{ $labels.name }} does not drain.
+      description: Look for throttling or errors in the API server that it writes to.
+  - alert: TidewayScalingStuck
+    expr: tideway_scaling_waiting{reason=~"DrainFailed|CountReverted|InvalidScalingSettings"} == 1
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} cannot reach its count: {{ $labels.reason }}."
+      description: tidectl why explains it.
+  - alert: TidewayWatchdogHolding
+    expr: tideway_watchdog_state{state!="Watching"} == 1
+    for: 5m
+    labels: {severity: warning}
+    annotations:
+      summary: Watchdog {{ $labels.namespace }}/{{ $labels.name }} has stopped its dependents.
+      description: They come back by themselves when its probe passes. Its status has the last probe.

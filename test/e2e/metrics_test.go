@@ -1,0 +1,184 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+	"sigs.k8s.io/yaml"
+)
+
+// sample is one series of a scrape.
+type sample struct {
+	name   string
+	labels model.Metric
+	value  float64
+}
+
+func scrape(url string) (samples []sample, err error) {
+	response, err := http.Get(url)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(response.Body)
+	if err != nil {
+		return nil, err
+	}
+	for _, family := range families {
+		vector, err := expfmt.ExtractSamples(&expfmt.DecodeOptions{}, family)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range vector {
+			samples = append(samples, sample{string(s.Metric[model.MetricNameLabel]), s.Metric, float64(s.Value)})
+		}
+	}
+	return samples, nil
+}
+
+func (s scope) scrape() []sample {
+	s.Helper()
+	status, err := s.status()
+	for _, part := range status.Parts {
+		if part.Name == "tideway" {
+			var samples []sample
+			if samples, err = scrape(part.Address); err == nil {
+				return samples
+			}
+		}
+	}
+	s.Fatal("scraping the hub: ", err)
+	return nil
+}
+
+// valueOf finds a series by its name and by pairs of label and value.
+func valueOf(samples []sample, name string, pairs ...string) string {
+	for _, s := range samples {
+		found := s.name == name
+		for pair := range slices.Chunk(pairs, 2) {
+			found = found && string(s.labels[model.LabelName(pair[0])]) == pair[1]
+		}
+		if found {
+			return fmt.Sprint(s.value)
+		}
+	}
+	return absent
+}
+
+func (s scope) awaitMetric(want, name string, pairs ...string) {
+	s.Helper()
+	s.until(fmt.Sprint(name, pairs), want, func() (string, error) { return valueOf(s.scrape(), name, pairs...), nil })
+}
+
+// queries are those of the Grafana dashboard and of the alerts, the latter with the labels that their texts use.
+func queries(t *testing.T) (all []string) {
+	var dashboard struct {
+		Panels []struct {
+			Targets []struct{ Expr, LegendFormat string }
+		}
+	}
+	var alerts struct {
+		Groups []struct {
+			Rules []struct {
+				Expr        string
+				Annotations map[string]string
+			}
+		}
+	}
+	text, err := os.ReadFile("../../artifacts/monitoring/grafana-dashboard.json")
+	if err == nil {
+		err = json.Unmarshal(text, &dashboard)
+	}
+	if err == nil {
+		text, err = os.ReadFile("../../artifacts/monitoring/alerts.yaml")
+	}
+	if err == nil {
+		err = yaml.Unmarshal(text, &alerts)
+	}
+	if err != nil || len(dashboard.Panels) == 0 || len(alerts.Groups) == 0 {
+		t.Fatal("reading the dashboard and the alerts: ", err)
+	}
+	inText := regexp.MustCompile(`\{\{ ?(?:\$labels\.)?(\w+) ?\}\}`)
+	with := func(query, text string) string {
+		for _, label := range inText.FindAllStringSubmatch(text, -1) {
+			query += " by (" + label[1] + ")"
+		}
+		return query
+	}
+	for _, panel := range dashboard.Panels {
+		for _, target := range panel.Targets {
+			all = append(all, with(target.Expr, target.LegendFormat))
+		}
+	}
+	for _, rule := range alerts.Groups[0].Rules {
+		all = append(all, with(rule.Expr, rule.Annotations["summary"]))
+	}
+	return all
+}
+
+var (
+	notSeries = regexp.MustCompile(`\{[^}]*\}|\[[^]]*\]|by \([^)]*\)|\w+ ?\(|\bsum\b`)
+	labelUse  = regexp.MustCompile(`(\w+)(?:=|!=|=~)"|by \(([^)]*)\)`)
+	word      = regexp.MustCompile(`[a-z]\w+`)
+)
+
+// lacking returns the series and labels that a query names and a scrape does not have.
+func lacking(query string, samples []sample) (missing []string) {
+	var labels []string
+	for _, use := range labelUse.FindAllStringSubmatch(query, -1) {
+		labels = append(labels, word.FindAllString(use[1]+" "+use[2], -1)...)
+	}
+	names := word.FindAllString(notSeries.ReplaceAllString(query, " "), -1)
+	if len(names) == 0 {
+		return []string{"any series in " + query}
+	}
+	for _, name := range names {
+		i := slices.IndexFunc(samples, func(s sample) bool { return s.name == name })
+		if i < 0 {
+			missing = append(missing, name)
+			continue
+		}
+		for _, label := range labels {
+			if _, has := samples[i].labels[model.LabelName(label)]; !has && label != "job" && label != "instance" { // Prometheus adds those
+				missing = append(missing, name+"{"+label+"}")
+			}
+		}
+	}
+	return missing
+}
+
+func TestEverySeriesOfTheDashboardAndTheAlertsExists(t *testing.T) {
+	s := parallelScope(t)
+	s.apply(hub, policy("all", deployments, inMember1), deployment(2), workload("Deployment", "db", 0), workload("Deployment", "api", 1),
+		watchdog("guard", "dependsOn: "+targetDeployment("db"), dependent("web", "", "")), federatedHPA("api", targetDeployment("api"), "maxReplicas: 1, "+byCPU))
+	s.awaitMetric("1", "tideway_scaling_waiting", "namespace", s.namespace, "name", "web", "cluster", "member1", "reason", "Held")
+
+	all := append(queries(t), `cronfederatedhpa_process_duration_seconds_count{result=""}`, `federatedhpa_pull_metrics_duration_seconds_count{result="", metricType=""}`)
+	s.until("what the hub does not serve", "", func() (string, error) {
+		var missing []string
+		samples := s.scrape()
+		for _, query := range all {
+			missing = append(missing, lacking(query, samples)...)
+		}
+		return strings.Join(missing, " "), nil
+	})
+	if got := lacking(`sum by (zone) (tideway_member_ready) + rate(tideway_nothing{job="x"}[5m])`, s.scrape()); len(got) != 2 {
+		t.Errorf("a wrong label and a wrong name were reported as %q", got)
+	}
+	for _, name := range []string{"tideway_propagation_delay_seconds_count", "tideway_status_delay_seconds_count"} {
+		s.untilTrue("that "+name+" counts", func() bool { return valueOf(s.scrape(), name) != "0" })
+	}
+
+	s.kubectl(hub, "delete", "watchdog", "guard")
+	s.awaitMetric(absent, "tideway_scaling_waiting", "namespace", s.namespace)
+	s.awaitMetric(absent, "tideway_watchdog_state", "namespace", s.namespace)
+}

@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"cmp"
 	"reflect"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -26,6 +27,12 @@ func RefOf(object *unstructured.Unstructured) Ref {
 
 // ObjectName is the object's key among those of its kind.
 func (r Ref) ObjectName() cache.ObjectName { return cache.NewObjectName(r.Namespace, r.Name) }
+
+// Compare orders by namespace, kind and name.
+func (r Ref) Compare(other Ref) int {
+	return cmp.Or(cmp.Compare(r.Namespace, other.Namespace), cmp.Compare(r.GroupKind.Kind, other.GroupKind.Kind),
+		cmp.Compare(r.GroupKind.Group, other.GroupKind.Group), cmp.Compare(r.Name, other.Name))
+}
 
 // String reads like "Deployment shop/web".
 func (r Ref) String() string { return r.GroupKind.Kind + " " + r.ObjectName().String() }

@@ -70,15 +70,9 @@ func (s *Store) install(groupKind schema.GroupKind, w *watched) {
 		return
 	}
 	w.objects = watch.New(watch.Options[unstructured.Unstructured]{
-		Name:   groupKind.String(),
-		Client: s.dynamic.Resource(w.kind.Resource),
-		Convert: func(object *unstructured.Unstructured) *unstructured.Unstructured {
-			if groupKind == (schema.GroupKind{Kind: "Service"}) {
-				dropAllocatedPorts(object)
-			}
-			object.SetManagedFields(nil)
-			return object
-		},
+		Name:    groupKind.String(),
+		Client:  s.dynamic.Resource(w.kind.Resource),
+		Convert: Trim,
 		OnChange: func(c watch.Change[unstructured.Unstructured]) {
 			s.publish(Change{Ref: Ref{groupKind, c.Name.Namespace, c.Name.Name}, Old: c.Old, New: c.New, Initial: c.Initial})
 		},
@@ -87,6 +81,17 @@ func (s *Store) install(groupKind schema.GroupKind, w *watched) {
 	var ctx context.Context
 	ctx, w.stop = context.WithCancel(s.lifetime)
 	go w.objects.Run(ctx)
+}
+
+// Trim takes from an object, which may be nil, what a Store does not keep.
+func Trim(object *unstructured.Unstructured) *unstructured.Unstructured {
+	if object != nil {
+		if object.GetKind() == "Service" && object.GetAPIVersion() == "v1" {
+			dropAllocatedPorts(object)
+		}
+		object.SetManagedFields(nil)
+	}
+	return object
 }
 
 func (s *Store) publish(change Change) {

@@ -51,6 +51,8 @@ type Options struct {
 // Controller is safe for concurrent use.
 type Controller struct {
 	Options
+	// Store hides that of the options, so that a rehearsal can bring its own.
+	Store    Templates
 	lifetime context.Context
 	client   client.Client
 	// cache does not wait for our own writes, which suits the kinds that this controller only reads.
@@ -70,15 +72,20 @@ type Controller struct {
 	down map[string]bool
 }
 
-// Setup adds the controller to the manager.
-func Setup(ctx context.Context, mgr ctrl.Manager, options Options) (*Controller, error) {
-	c := &Controller{
-		Options: options, lifetime: ctx, client: mgr.GetClient(), cache: mgr.GetCache(), clock: clock.RealClock{}, queue: queue.New[templates.Ref]("binding"),
+func newController(ctx context.Context, options Options) *Controller {
+	return &Controller{
+		Options: options, lifetime: ctx, clock: clock.RealClock{}, queue: queue.New[templates.Ref]("binding"),
 		scripts: script.NewRunner(ctx), brake: failover.NewBrake(options.EvictionRate), down: map[string]bool{},
 		room: room{waiting: map[templates.Ref]waiter{}}, listeners: listeners{of: map[templates.Ref]sets.Set[templates.Ref]{}},
 	}
-	c.Store.Subscribe(c.onTemplate)
-	c.Store.SubscribeKinds(func() { c.recheck(func(templates.Ref) bool { return true }) })
+}
+
+// Setup adds the controller to the manager.
+func Setup(ctx context.Context, mgr ctrl.Manager, options Options) (*Controller, error) {
+	c := newController(ctx, options)
+	c.client, c.cache, c.Store = mgr.GetClient(), mgr.GetCache(), options.Store
+	options.Store.Subscribe(c.onTemplate)
+	options.Store.SubscribeKinds(func() { c.recheck(func(templates.Ref) bool { return true }) })
 	c.Dispatcher.Subscribe(c.onNotice)
 	// No policy names Namespaces. The first pass over one starts their watch.
 	c.queue.Push(queue.News, templates.Ref{GroupKind: policy.NamespaceKind, Name: "default"})
@@ -161,9 +168,12 @@ func (c *Controller) reconcile(ctx context.Context, ref templates.Ref) error {
 	if ref.Name == "" {
 		return c.revisitKind(ctx, ref)
 	}
+	return (&pass{Controller: c, ref: ref, now: c.clock.Now()}).run(ctx)
+}
+
+func (p *pass) run(ctx context.Context) error {
 	// Active before the clusters are read, so that no change to them falls in between.
-	c.active.Store(ref, nil)
-	p := &pass{Controller: c, ref: ref, now: c.clock.Now()}
+	p.active.Store(p.ref, nil)
 	defer p.leaveLine()
 	if err := p.load(ctx); err != nil {
 		return err
@@ -172,7 +182,7 @@ func (c *Controller) reconcile(ctx context.Context, ref templates.Ref) error {
 	case p.migrating():
 		p.rest()
 		return nil
-	case b == nil && ref.GroupKind == policy.NamespaceKind && (p.template == nil || c.Skip.Automatic(p.seen())):
+	case b == nil && p.ref.GroupKind == policy.NamespaceKind && (p.template == nil || p.Skip.Automatic(p.seen())):
 		return p.propagateNamespace(ctx)
 	case b == nil && p.template == nil:
 		p.rest()

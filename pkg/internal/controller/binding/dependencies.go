@@ -122,14 +122,18 @@ func (p *pass) noteDependencies(b *bindings.Binding) {
 			listed = p.needs
 		}
 	}
-	text, _ := json.Marshal(append([]podspec.Dependency{}, listed...)) // strings always encode
-	annotate(b, workv1alpha2.DependenciesAnnotation, string(text))
+	listDependencies(b, listed)
 	if controllerutil.AddFinalizer(b, workv1alpha2.DependenciesFinalizer); before == "" {
 		p.afterwards(func() {
 			p.Events.Normal("GetDependenciesSucceed", fmt.Sprintf("it has %d", len(listed)), p.about())
 			p.Events.Normal("SyncScheduleResultToDependenciesSucceed", "the dependencies follow this binding's clusters", bindings.About(b))
 		})
 	}
+}
+
+func listDependencies(b *bindings.Binding, list []podspec.Dependency) {
+	text, _ := json.Marshal(append([]podspec.Dependency{}, list...)) // strings always encode
+	annotate(b, workv1alpha2.DependenciesAnnotation, string(text))
 }
 
 // applied says whether every member that is to have a copy has this generation of the template.

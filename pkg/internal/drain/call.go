@@ -2,7 +2,6 @@ package drain
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -54,18 +53,8 @@ func (c caller) prepare(ctx context.Context, ordinal int32) (r reply, err error)
 	if r.pod, header, body, err = c.call(ctx, http.MethodPost, ordinal); err != nil || c.Hook {
 		return r, err
 	}
-	var answer struct {
-		Timestamp int64 `json:"timestamp"`
-	}
-	if json.Unmarshal(body, &answer) != nil || answer.Timestamp <= 0 {
-		return r, errors.New(`its reply is not JSON with a "timestamp" in Unix seconds`)
-	}
-	// The reply's Date is from the same clock as the timestamp, so their difference is free of skew.
-	r.timestamp, r.began = answer.Timestamp, c.clock.Now()
-	if sent, err := http.ParseTime(header.Get("Date")); err == nil && sent.Unix() > r.timestamp {
-		r.began = r.began.Add(-sent.Sub(time.Unix(r.timestamp, 0)))
-	}
-	return r, nil
+	r.timestamp, r.began, err = readReply(body, header.Get("Date"), c.clock.Now())
+	return r, err
 }
 
 func (c caller) cancel(ctx context.Context, ordinal int32) error {

@@ -72,6 +72,7 @@ spec:
                     properties:
                       luaScript:
                         description: LuaScript is the source.
+                        maxLength: 262144
                         type: string
                     required:
                     - luaScript
@@ -82,6 +83,7 @@ spec:
                     properties:
                       luaScript:
                         description: LuaScript is the source.
+                        maxLength: 262144
                         type: string
                     required:
                     - luaScript
@@ -92,6 +94,7 @@ spec:
                     properties:
                       luaScript:
                         description: LuaScript is the source.
+                        maxLength: 262144
                         type: string
                     required:
                     - luaScript
@@ -102,6 +105,7 @@ spec:
                     properties:
                       luaScript:
                         description: LuaScript is the source.
+                        maxLength: 262144
                         type: string
                     required:
                     - luaScript
@@ -112,6 +116,7 @@ spec:
                     properties:
                       luaScript:
                         description: LuaScript is the source.
+                        maxLength: 262144
                         type: string
                     required:
                     - luaScript
@@ -122,6 +127,7 @@ spec:
                     properties:
                       luaScript:
                         description: LuaScript is the source.
+                        maxLength: 262144
                         type: string
                     required:
                     - luaScript
@@ -132,6 +138,7 @@ spec:
                     properties:
                       luaScript:
                         description: LuaScript is the source.
+                        maxLength: 262144
                         type: string
                     required:
                     - luaScript
@@ -142,6 +149,7 @@ spec:
                     properties:
                       luaScript:
                         description: LuaScript is the source.
+                        maxLength: 262144
                         type: string
                     required:
                     - luaScript

@@ -81,6 +81,7 @@ spec:
                   required:
                   - schedule
                   type: object
+                maxItems: 10000
                 type: array
               scaleTargetRef:
                 description: |-

@@ -404,6 +404,7 @@ spec:
                   required:
                   - overriders
                   type: object
+                maxItems: 4096
                 type: array
               overriders:
                 description: Overriders, with targetCluster, is the older way to write
@@ -711,6 +712,7 @@ spec:
                   - apiVersion
                   - kind
                   type: object
+                maxItems: 4096
                 type: array
               targetCluster:
                 description: TargetCluster, with overriders, is the older way to write

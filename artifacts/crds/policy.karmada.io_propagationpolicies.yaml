@@ -983,6 +983,7 @@ spec:
                   - apiVersion
                   - kind
                   type: object
+                maxItems: 4096
                 minItems: 1
                 type: array
               schedulePriority:

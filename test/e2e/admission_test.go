@@ -62,6 +62,15 @@ func TestAdmissionNamesTheMistake(t *testing.T) {
 		"no greater than the maximum": cron("c", hpa, `{name: a, schedule: "@daily", targetMinReplicas: 3, targetMaxReplicas: 2}`),
 		"without / or %":              cron("c", "{kind: Deployment, name: ../x}", ""),
 
+		"spec.resourceSelectors: Too many": policy("p", strings.Repeat(configMaps+",", 4097), duplicated),
+		"spec.overrideRules: Too many":     override("o", "", strings.Repeat("{overriders: {}},", 4097)),
+		"spec.rules: Too many":             cron("c", targetDeployment("web"), strings.Repeat(`{name: a, schedule: "@daily"},`, 10001)),
+		"spec.crons: Too many":             cronHPA("c", targetDeployment("web"), strings.Repeat(`{schedule: "@daily"},`, 10001)),
+		"spec.targets: Too many":           scalingPlan("p", strings.Repeat(targetDeployment("web")+",", 257), "{name: a}"),
+		"spec.windows: Too many":           scalingPlan("p", targetDeployment("web"), strings.Repeat("{name: a},", 65)),
+		"luaScript: Too long": `{apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterCustomization, metadata: {name: $NS}, spec: {
+			target: {apiVersion: a/v1, kind: A}, customizations: {retention: {luaScript: ` + strings.Repeat("x", 256<<10+1) + "}}}}",
+
 		"spec.crons[1].schedule":            cronHPA("c", targetDeployment("web"), `{schedule: "0 8 * * 7"}, {schedule: noon}`),
 		"at least minReplicas":              autoscaler("minReplicas: 6"),
 		"only the source of that name":      metric("type: Pods, resource: {name: cpu, target: {type: Utilization, averageUtilization: 5}}"),

@@ -84,5 +84,6 @@ type Customizations struct {
 // Script is Lua 5.1.
 type Script struct {
 	// LuaScript is the source.
+	// +kubebuilder:validation:MaxLength=262144
 	LuaScript string `json:"luaScript"`
 }

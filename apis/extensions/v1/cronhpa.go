@@ -48,6 +48,7 @@ type CronHPASpec struct {
 	ScaleTargetRef autoscalingv2.CrossVersionObjectReference `json:"scaleTargetRef"`
 	// Crons say when to scale and to what. Of several that are due at one time, the last listed wins.
 	// +optional
+	// +kubebuilder:validation:MaxItems=10000
 	Crons []Cron `json:"crons,omitempty"`
 }
 

@@ -67,9 +67,11 @@ type ClusterOverridePolicyList struct {
 type OverrideSpec struct {
 	// ResourceSelectors choose the objects. Without any, all are chosen.
 	// +optional
+	// +kubebuilder:validation:MaxItems=4096
 	ResourceSelectors []ResourceSelector `json:"resourceSelectors,omitempty"`
 	// OverrideRules apply in order.
 	// +optional
+	// +kubebuilder:validation:MaxItems=4096
 	OverrideRules []OverrideRule `json:"overrideRules,omitempty"`
 	// TargetCluster, with overriders, is the older way to write a single rule.
 	// +optional

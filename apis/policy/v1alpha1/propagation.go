@@ -70,6 +70,7 @@ type ClusterPropagationPolicyList struct {
 type PropagationSpec struct {
 	// ResourceSelectors choose the objects. One matching selector is enough.
 	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=4096
 	ResourceSelectors []ResourceSelector `json:"resourceSelectors"`
 
 	// Placement chooses the clusters and divides replicas among them. When empty, every cluster gets a full copy.

@@ -12,7 +12,7 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tideway/tools
 CONTROLLER_GEN := $(TOOLS)/controller-tools-$(CONTROLLER_TOOLS_VERSION)/controller-gen
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: help build demo test test-unit lint generate verify
+.PHONY: help build demo test test-unit soak fuzz race bench dist lint generate verify
 
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -25,10 +25,29 @@ demo: build ## Start a local fleet and watch a cron rule scale a workload across
 
 # The end-to-end tests build the programs as they run, so a cached result would miss a change to those.
 test: ## Run every test; the end-to-end ones start a fleet of their own.
-	go test -count=1 -p 1 -timeout 20m ./...
+	go test -count=1 -p 1 -timeout 30m ./...
 
 test-unit: ## Run the tests outside test/, which take seconds.
-	go test ./apis/... ./pkg/...
+	go test ./apis/... ./hack/... ./operator/... ./pkg/...
+
+SEED ?= $(shell date +%s)
+ROUNDS ?= 10
+soak: ## Run the fault test for half an hour, in a new order; SEED and ROUNDS repeat a run.
+	go test -count=1 -timeout 0 -v ./test/e2e -run '^TestFaults$$' -faults.seed $(SEED) -faults.rounds $(ROUNDS)
+
+FUZZTIME ?= 30s
+fuzz: ## Fuzz each of our parsers for FUZZTIME.
+	for file in pkg/internal/*/fuzz_test.go; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) "./$${file%/*}"; done
+
+race: ## Run the unit tests and the fault test with the race detector, which needs a C compiler.
+	CGO_ENABLED=1 go test -race ./apis/... ./operator/... ./pkg/...
+	CGO_ENABLED=1 go test -count=1 -timeout 30m ./test/e2e -run '^TestFaults$$' -race-hub
+
+bench: build ## Measure speed, cost and recovery; ARGS='-workloads 2000' for a larger fleet.
+	go run ./pkg/internal/bench $(ARGS)
+
+dist: ## Build the release archives, the chart and the image into dist/.
+	go run ./hack/dist $(ARGS)
 
 lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet on all code.
 	$(GOLANGCI_LINT) run ./...

@@ -91,6 +91,7 @@ func controllers(options *hub.Options, run func(context.Context, *rest.Config, h
 	flags.StringVar(&contextName, "context", "", "the kubeconfig's context to use")
 	flags.StringVar(&options.MetricsBindAddress, "metrics-bind-address", ":8080", "where to serve /metrics; 0 is off")
 	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "where to serve /healthz and /readyz; 0 is off")
+	flags.StringVar(&options.ProfilingBindAddress, "profiling-bind-address", "0", "where to serve /debug/pprof, without authentication; 0 is off")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", true, "wait for a lease before acting, so that several processes can stand by")
 	flags.StringVar(&options.WebhookURL, "webhook-url", "", "https://HOST:PORT at which to serve the validating webhook; without it there is none")
 	flags.StringVar(&options.CronHPATimeZone, "cronhpa-time-zone", "", "the IANA zone of every CronHPA's schedules (default: UTC)")

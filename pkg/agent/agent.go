@@ -23,6 +23,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/tideway-io/tideway/pkg/internal/install"
+	"github.com/tideway-io/tideway/pkg/internal/lease"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/register"
 )
@@ -83,10 +84,16 @@ func Run(ctx context.Context, config *rest.Config, options Options) (err error) 
 	}
 	a.id = string(system.UID)
 
-	mgr, err := ctrl.NewManager(config, ctrl.Options{
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	lock, err := lease.New(config, a.Namespace, register.AgentName, stop)
+	if err != nil {
+		return err
+	}
+	mgr, err := ctrl.NewManager(config, lock.Elect(ctx, ctrl.Options{
 		Logger: klog.FromContext(ctx), Metrics: metricsserver.Options{BindAddress: cmp.Or(a.MetricsBindAddress, "0")}, HealthProbeBindAddress: a.HealthProbeBindAddress,
-		LeaderElection: a.LeaderElect, LeaderElectionID: register.AgentName, LeaderElectionNamespace: a.Namespace, LeaderElectionReleaseOnCancel: true,
-	})
+		LeaderElection: a.LeaderElect, LeaderElectionID: register.AgentName,
+	}))
 	if err == nil {
 		// Restarting the agent does not bring the hub back, so neither check depends on that.
 		err = errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping), mgr.Add(manager.RunnableFunc(a.run)))
@@ -95,7 +102,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) (err error) 
 		return fmt.Errorf("starting up: %w", err)
 	}
 	connected().Set(0)
-	return mgr.Start(ctx)
+	return lease.Run(ctx, mgr)
 }
 
 // run begins afresh whenever the hub was lost, so that nothing is ever done on the strength of old Works.

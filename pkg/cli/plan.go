@@ -18,8 +18,6 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/textfile"
 )
 
-func planCommands() []*cobra.Command { return []*cobra.Command{newPlan()} }
-
 func newPlan() *cobra.Command {
 	var s server
 	var output format

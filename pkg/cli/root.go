@@ -75,8 +75,8 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	root.SetOut(os.Stdout)
-	root.AddCommand(newJoin(), newUnjoin(), newWhy(), newForecast(), newWake(), newCalendar(), newSandbox(), newInterpret(), newVersion(), newReference())
-	root.AddCommand(slices.Concat(kubectlCommands(), overviewCommands(), planCommands(), installCommands(), pullCommands(), migrateCommands())...)
+	root.AddCommand(newJoin(), newUnjoin(), newWhy(), newPlan(), newForecast(), newWake(), newCalendar(), newSandbox(), newInterpret(), newVersion(), newReference())
+	root.AddCommand(slices.Concat(kubectlCommands(), overviewCommands(), installCommands(), pullCommands(), migrateCommands())...)
 	finishHelp(root)
 	walk(root, func(cmd *cobra.Command) {
 		const alias = "karmada-context"

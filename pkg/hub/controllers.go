@@ -23,7 +23,9 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/events"
 	"github.com/tideway-io/tideway/pkg/internal/install"
+	"github.com/tideway-io/tideway/pkg/internal/queue"
 	"github.com/tideway-io/tideway/pkg/internal/targets"
+	"github.com/tideway-io/tideway/pkg/internal/telemetry"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 	"github.com/tideway-io/tideway/pkg/internal/webhook"
 )
@@ -36,6 +38,8 @@ type process struct {
 	live   client.Client
 	store  *templates.Store
 	events *events.Recorder
+	// In a rush, changes go first, then the status of workloads, then the history of rules.
+	changes, reports *queue.Rush
 }
 
 func newProcess(ctx context.Context, mgr ctrl.Manager, live client.Client, s settings) (p process, err error) {
@@ -44,6 +48,8 @@ func newProcess(ctx context.Context, mgr ctrl.Manager, live client.Client, s set
 		return p, err
 	}
 	p = process{settings: s, mgr: mgr, live: live, events: events.NewRecorder(ctx, core)}
+	p.changes = &queue.Rush{}
+	p.reports = &queue.Rush{Behind: p.changes}
 	if p.store, err = templates.NewStore(ctx, mgr.GetConfig(), mgr.GetHTTPClient()); err != nil {
 		return p, err
 	}
@@ -54,6 +60,7 @@ func (p process) setupScaling(ctx context.Context, members *dispatch.Dispatcher)
 	return errors.Join(
 		scaling.Setup(ctx, p.mgr, scaling.Options{
 			Store: p.store, Events: p.events, Dispatcher: members, Autoscaling: p.autoscaling, CronHPAZone: p.cronHPAZone,
+			Changes: p.changes, Reports: p.reports,
 		}),
 		watchdog.Setup(ctx, p.mgr, watchdog.Options{Store: p.store, Events: p.events, Dispatcher: members}),
 		plan.Setup(ctx, p.mgr, plan.Options{Store: p.store, Events: p.events, Dispatcher: members}),
@@ -74,6 +81,7 @@ func setupHub(ctx context.Context, p process) error {
 	dispatcher := dispatch.New(ctx, identity)
 	bindings, err := binding.Setup(ctx, p.mgr, binding.Options{
 		Store: p.store, Dispatcher: dispatcher, Events: p.events, Skip: p.skip, EvictionRate: p.evictionRate, EnforceQuotas: p.enforceQuotas,
+		Changes: p.changes,
 	})
 	if err != nil {
 		return err
@@ -85,11 +93,11 @@ func setupHub(ctx context.Context, p process) error {
 		registration.Setup(ctx, p.mgr, registration.Options{Live: p.live, Events: p.events, Hub: identity}),
 		quota.Setup(ctx, p.mgr, quota.Options{Dispatcher: dispatcher, Enforced: p.enforceQuotas}),
 		p.setupMembership(ctx),
-		p.setupMetrics(ctx, dispatcher),
+		telemetry.Setup(p.mgr, dispatcher),
 		rebalancer.Setup(ctx, p.mgr),
 		validity.Setup(ctx, p.mgr),
 		policycontroller.Setup(ctx, p.mgr, policycontroller.Options{Store: p.store, Skip: p.skip, Revisit: bindings.Revisit}),
-		status.Setup(ctx, p.mgr, status.Options{Store: p.store, Dispatcher: dispatcher, Events: p.events, Live: p.live}),
+		status.Setup(ctx, p.mgr, status.Options{Store: p.store, Dispatcher: dispatcher, Events: p.events, Live: p.live, Changes: p.changes, Reports: p.reports}),
 		p.setupScaling(ctx, dispatcher),
 	)
 }

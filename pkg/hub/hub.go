@@ -22,9 +22,13 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/autoscale"
 	"github.com/tideway-io/tideway/pkg/internal/install"
 	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/lease"
 	"github.com/tideway-io/tideway/pkg/internal/scheme"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
+
+// leaseName is the same in both modes, so that one server never has two writers.
+const leaseName = "tideway-hub"
 
 // Options configures a hub. The zero value serves nothing and elects no leader.
 type Options struct {
@@ -32,6 +36,8 @@ type Options struct {
 	MetricsBindAddress string
 	// HealthProbeBindAddress is where /healthz and /readyz are served. Empty or "0" is off.
 	HealthProbeBindAddress string
+	// ProfilingBindAddress is where /debug/pprof is served. Empty or "0" is off.
+	ProfilingBindAddress string
 	// LeaderElect makes the controllers wait for a lease, so that several processes can stand by.
 	LeaderElect bool
 	// WebhookURL is where the API server reaches this process to have schedules and scripts checked. Empty is off.
@@ -94,9 +100,9 @@ func RunStandalone(ctx context.Context, config *rest.Config, options Options) er
 	return run(ctx, config, options, install.Standalone, setupStandalone)
 }
 
-func run(ctx context.Context, config *rest.Config, options Options, install func(context.Context, client.Client) error, setup func(context.Context, process) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+func run(ctx context.Context, config *rest.Config, options Options, prepare func(context.Context, client.Client) error, setup func(context.Context, process) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 
 	settings, err := options.parse()
 	if err != nil {
@@ -110,7 +116,13 @@ func run(ctx context.Context, config *rest.Config, options Options, install func
 	if err := checkReachable(config); err != nil {
 		return err
 	}
-	mgr, err := newManager(ctx, config, options)
+	lock, err := lease.New(config, install.Namespace, leaseName, cancel)
+	if err != nil {
+		return err
+	}
+	ctx = lock.Into(ctx)
+	config.Wrap(lease.Fence)
+	mgr, err := newManager(ctx, config, lock, options)
 	if err != nil {
 		return fmt.Errorf("starting up: %w", err)
 	}
@@ -118,7 +130,7 @@ func run(ctx context.Context, config *rest.Config, options Options, install func
 	if err != nil {
 		return fmt.Errorf("connecting to the API server: %w", err)
 	}
-	if err := install(ctx, live); err != nil {
+	if err := prepare(ctx, live); err != nil {
 		return err
 	}
 	p, err := newProcess(ctx, mgr, live, settings)
@@ -131,7 +143,7 @@ func run(ctx context.Context, config *rest.Config, options Options, install func
 	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("caches", cachesSynced(mgr.GetCache()))); err != nil {
 		return err
 	}
-	return mgr.Start(ctx)
+	return lease.Run(ctx, mgr)
 }
 
 // checkReachable turns a wrong address or credential into one clear error, soon.
@@ -148,11 +160,11 @@ func checkReachable(config *rest.Config) error {
 	return nil
 }
 
-func newManager(ctx context.Context, config *rest.Config, options Options) (ctrl.Manager, error) {
+func newManager(ctx context.Context, config *rest.Config, lock *lease.Lock, options Options) (ctrl.Manager, error) {
 	if options.MetricsBindAddress == "" {
 		options.MetricsBindAddress = "0"
 	}
-	return ctrl.NewManager(config, ctrl.Options{
+	return ctrl.NewManager(config, lock.Elect(ctx, ctrl.Options{
 		Scheme: scheme.New(),
 		Logger: klog.FromContext(ctx),
 		Cache: cache.Options{
@@ -169,13 +181,12 @@ func newManager(ctx context.Context, config *rest.Config, options Options) (ctrl
 			// Names are checked per process, which would stop a program from calling Run a second time.
 			SkipNameValidation: ptr.To(true),
 		},
-		Metrics:                       metricsserver.Options{BindAddress: options.MetricsBindAddress},
-		HealthProbeBindAddress:        options.HealthProbeBindAddress,
-		LeaderElection:                options.LeaderElect,
-		LeaderElectionID:              "tideway-hub", // in both modes, so that one server never has two writers
-		LeaderElectionNamespace:       install.Namespace,
-		LeaderElectionReleaseOnCancel: true,
-	})
+		Metrics:                metricsserver.Options{BindAddress: options.MetricsBindAddress},
+		HealthProbeBindAddress: options.HealthProbeBindAddress,
+		LeaderElection:         options.LeaderElect,
+		LeaderElectionID:       leaseName,
+		PprofBindAddress:       options.ProfilingBindAddress,
+	}))
 }
 
 func cachesSynced(informers cache.Cache) healthz.Checker {

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -47,6 +48,13 @@ func Object(b *Binding) client.Object {
 		return (*workv1alpha2.ClusterResourceBinding)(b)
 	}
 	return b
+}
+
+// Untracked is Object for an update. It asks the API server to keep no managedFields for the binding, which has one writer:
+// they are a third of its size and of the cost of each write.
+func Untracked(b *Binding) client.Object {
+	b.ManagedFields = []metav1.ManagedFieldsEntry{{}}
+	return Object(b)
 }
 
 // From is the reverse of Object.

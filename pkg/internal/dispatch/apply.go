@@ -153,7 +153,7 @@ func (o object) send(ctx context.Context, desired *unstructured.Unstructured) (*
 	if err != nil {
 		return nil, err
 	}
-	written, err := o.client.Patch(ctx, o.ref.Name, types.ApplyPatchType, body, metav1.PatchOptions{
+	written, err := o.kind.patch(ctx, o.ref, types.ApplyPatchType, body, metav1.PatchOptions{
 		// The hub has checked the fields, and checking for repeated ones would have the member parse them twice.
 		FieldManager: templates.FieldManager, Force: new(true), FieldValidation: metav1.FieldValidationIgnore,
 	})
@@ -173,7 +173,7 @@ func (o object) intact(ctx context.Context, held *Copy, desired *unstructured.Un
 		}
 		live = object.Object
 	}
-	return owns(held.owned, desired, retained, live), nil
+	return owns(held.owned.String(), desired, retained, live), nil
 }
 
 // repairs slows down a fight with a controller in the member that keeps changing one of our fields.

@@ -1,6 +1,8 @@
 package dispatch
 
 import (
+	"unique"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -25,9 +27,21 @@ type Copy struct {
 	terminating bool
 	hash        render.Hash
 	// owned is the set of fields that our apply still owns. Whoever changes or removes one takes it out of the set.
-	owned string
+	owned fieldSet
 	// whole is the object's JSON, if a script needs it.
 	whole []byte
+}
+
+// fieldSet is a managedFields set. It is the largest part of a Copy, and most copies have the same one.
+type fieldSet struct{ text unique.Handle[string] }
+
+func fieldSetOf(text []byte) fieldSet { return fieldSet{unique.Make(string(text))} }
+
+func (s fieldSet) String() string {
+	if s == (fieldSet{}) {
+		return ""
+	}
+	return s.text.Value()
 }
 
 func copyOf(object *unstructured.Unstructured, replicasPath []string) *Copy {
@@ -44,7 +58,7 @@ func copyOf(object *unstructured.Unstructured, replicasPath []string) *Copy {
 	for _, entry := range managedFields(object) {
 		if isOurApply(entry) {
 			owned, _ := json.Marshal(entry["fieldsV1"])
-			c.owned = string(owned)
+			c.owned = fieldSetOf(owned)
 		}
 	}
 	return c

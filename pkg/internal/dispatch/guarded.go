@@ -77,8 +77,7 @@ func (d *Dispatcher) Patch(ctx context.Context, plan *Plan, cluster string, merg
 	if err != nil {
 		return err
 	}
-	written, err := s.connection.Dynamic.Resource(k.Resource).Namespace(plan.Ref.Namespace).
-		Patch(ctx, plan.Ref.Name, types.MergePatchType, mergePatch, metav1.PatchOptions{FieldManager: templates.FieldManager})
+	written, err := k.patch(ctx, plan.Ref, types.MergePatchType, mergePatch, metav1.PatchOptions{FieldManager: templates.FieldManager})
 	if err == nil {
 		k.copies.Observe(written)
 	}

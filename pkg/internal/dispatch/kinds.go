@@ -22,6 +22,7 @@ var namespaceKind = templates.Kind{GVK: corev1.SchemeGroupVersion.WithKind("Name
 type kind struct {
 	templates.Kind
 	copies *watch.Cache[Copy]
+	patch  patcher
 	stop   context.CancelFunc
 	// whole is true if the copies are kept whole.
 	whole bool
@@ -63,10 +64,11 @@ func (s *session) watch(found templates.Kind, whole bool) *kind {
 		return k
 	}
 	ctx, stop := context.WithCancel(s.ctx)
-	k := &kind{Kind: found, stop: stop, whole: whole}
+	source, patch := s.transport(found, whole)
+	k := &kind{Kind: found, patch: patch, stop: stop, whole: whole}
 	k.copies = watch.New(watch.Options[Copy]{
 		Name: s.cluster + " " + found.Resource.GroupResource().String(), Client: s.connection.Dynamic.Resource(found.Resource),
-		LabelSelector: workv1alpha2.ManagedLabel + "=true",
+		LabelSelector: workv1alpha2.ManagedLabel + "=true", Typed: source,
 		Convert: func(object *unstructured.Unstructured) *Copy {
 			c := copyOf(object, found.ReplicasPath)
 			if whole {

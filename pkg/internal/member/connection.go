@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/lease"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
@@ -59,17 +60,9 @@ type Connection struct {
 
 // Connect prepares a connection. It sends nothing.
 func Connect(access Access) (*Connection, error) {
-	config := &rest.Config{
-		Host: access.Endpoint, BearerToken: access.Token,
-		TLSClientConfig: rest.TLSClientConfig{Insecure: access.Insecure, ServerName: access.ServerName},
-	}
-	if !access.Insecure {
-		config.CAData = []byte(access.CABundle)
-	}
-	if access.Proxy != "" {
-		if err := useProxy(config, access); err != nil {
-			return nil, err
-		}
+	config, err := access.config()
+	if err != nil {
+		return nil, err
 	}
 	c, err := ConnectTo(config)
 	if err != nil {
@@ -83,6 +76,7 @@ func ConnectTo(config *rest.Config) (*Connection, error) {
 	config = rest.CopyConfig(config)
 	config.UserAgent, config.WarningHandler = templates.FieldManager, rest.NoWarnings{}
 	config.QPS = -1 // API Priority and Fairness does this job
+	config.Wrap(lease.Fence)
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err

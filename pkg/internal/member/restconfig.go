@@ -9,6 +9,14 @@ import (
 
 // RESTConfig is for libraries that make their own clients. As with a Connection, no redirect is followed.
 func (a Access) RESTConfig() (*rest.Config, error) {
+	config, err := a.config()
+	if err == nil {
+		config.Wrap(func(inner http.RoundTripper) http.RoundTripper { return noRedirects{inner} })
+	}
+	return config, err
+}
+
+func (a Access) config() (*rest.Config, error) {
 	config := &rest.Config{Host: a.Endpoint, BearerToken: a.Token, QPS: -1}
 	config.Insecure, config.ServerName = a.Insecure, a.ServerName
 	if !a.Insecure {
@@ -19,7 +27,6 @@ func (a Access) RESTConfig() (*rest.Config, error) {
 			return nil, err
 		}
 	}
-	config.Wrap(func(inner http.RoundTripper) http.RoundTripper { return noRedirects{inner} })
 	return config, nil
 }
 

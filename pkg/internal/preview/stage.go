@@ -141,6 +141,7 @@ func (t typedStage) Update(_ context.Context, object client.Object, _ ...client.
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 	if err == nil {
 		stored := &unstructured.Unstructured{Object: fields}
+		stored.SetManagedFields(nil)
 		stored.SetGroupVersionKind(t.kindOf(object))
 		t.stage.put(stored)
 	}

@@ -75,7 +75,7 @@ func (s *supervisor) clusterPart(name string) (*part, error) {
 			return err
 		},
 	}}}
-	if name != Hub {
+	if name != Hub && !s.Inert {
 		p.stages = append(p.stages, stage{
 			begin: func(ctx context.Context) error {
 				return errors.Join(simulator.StartNodes(ctx, name, config), s.fleet.Join(ctx, name, client), simulator.RegisterMetrics(ctx, config, config.CAData))
@@ -130,7 +130,7 @@ func (c cluster) controllers() []program {
 		"--service-account-private-key-file=" + c.file(tokenKey), "--root-ca-file=" + c.file("ca.crt"),
 		"--flex-volume-plugin-dir=" + c.file("volume-plugins"),
 	}, common...)
-	if c.name == Hub {
+	if c.name == Hub || c.Inert {
 		return []program{c.program(kubebin.ControllerManager, append(manager, "--controllers="+housekeeping)...)}
 	}
 	return []program{

@@ -21,12 +21,15 @@ type Options struct {
 	Members *int
 	// Bare leaves out the tideway process and the joins.
 	Bare *bool
+	// Inert gives the members no nodes and no workload controllers, for this start. It is for benchmarks.
+	Inert bool
 }
 
 // launch is what a supervisor is told on its standard input.
 type launch struct {
 	Folder           Folder
 	KubeBin, Tideway string
+	Inert            bool
 }
 
 // step is one line from a starting supervisor. The last is Ready or has an Error.
@@ -66,7 +69,7 @@ func (f Folder) Up(ctx context.Context, options Options, serveArgs []string, pro
 	if err != nil {
 		return err
 	}
-	l := launch{Folder: f}
+	l := launch{Folder: f, Inert: options.Inert}
 	if !s.Bare {
 		if l.Tideway, err = findTideway(self); err != nil {
 			return err

@@ -30,6 +30,7 @@ var (
 
 // Setup has the leader serve the metrics. A standby knows nothing of the members, and its zeros would mislead.
 func Setup(mgr manager.Manager, dispatcher *dispatch.Dispatcher) error {
+	timePropagation(dispatcher)
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 		c := &collector{lifetime: ctx, cache: mgr.GetCache(), dispatcher: dispatcher}
 		if err := metrics.Registry.Register(c); err != nil {

@@ -29,10 +29,20 @@ type Options[T any] struct {
 	LabelSelector string
 	// Convert makes the stored value. It may keep or modify its argument.
 	Convert func(*unstructured.Unstructured) *T
+	// Typed, if it is set, is watched in place of Client.
+	Typed *Typed[T]
 	// OnChange hears of every change to the cache.
 	OnChange func(Change[T])
 	// OnState is called when the cache first fills, and when Err changes.
 	OnState func()
+}
+
+// Typed is a source of objects that have a Go type. Those travel as protobuf, which costs both ends far less.
+type Typed[T any] struct {
+	Example runtime.Object
+	List    cache.ListWithContextFunc
+	Watch   cache.WatchFuncWithContext
+	Convert func(metav1.Object) *T
 }
 
 // Change is one object's change. Old is nil for an addition, and New for a deletion.
@@ -47,6 +57,7 @@ type Change[T any] struct {
 // for concurrent use.
 type Cache[T any] struct {
 	options Options[T]
+	source  Typed[T]
 	// answered is closed once the cache has filled or an attempt has failed.
 	answered     chan struct{}
 	markAnswered func()
@@ -60,6 +71,16 @@ type Cache[T any] struct {
 // New returns an empty cache, which Run fills.
 func New[T any](options Options[T]) *Cache[T] {
 	c := &Cache[T]{options: options, answered: make(chan struct{})}
+	if options.Typed != nil {
+		c.source = *options.Typed
+	} else {
+		c.source = Typed[T]{
+			Example: &unstructured.Unstructured{}, Watch: options.Client.Watch,
+			List: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
+				return options.Client.List(ctx, o)
+			},
+		}
+	}
 	c.markAnswered = sync.OnceFunc(func() { close(c.answered) })
 	return c
 }
@@ -67,7 +88,7 @@ func New[T any](options Options[T]) *Cache[T] {
 // Run keeps the cache current until ctx ends.
 func (c *Cache[T]) Run(ctx context.Context) {
 	source := &cache.ListWatch{ListWithContextFunc: c.list, WatchFuncWithContext: c.watch}
-	cache.NewReflectorWithOptions(source, &unstructured.Unstructured{}, store[T]{c}, cache.ReflectorOptions{
+	cache.NewReflectorWithOptions(source, c.source.Example, store[T]{c}, cache.ReflectorOptions{
 		Name:            c.options.Name,
 		TypeDescription: c.options.Name,
 		// The default grows to a minute, which is how stale a cache would be after a short outage.
@@ -81,7 +102,7 @@ func (c *Cache[T]) list(ctx context.Context, options metav1.ListOptions) (runtim
 		// "0" lets a lagging API server answer with any past state.
 		options.ResourceVersion = ""
 	}
-	list, err := c.options.Client.List(ctx, options)
+	list, err := c.source.List(ctx, options)
 	if err != nil && ctx.Err() == nil {
 		c.setErr(err)
 	}
@@ -90,7 +111,7 @@ func (c *Cache[T]) list(ctx context.Context, options metav1.ListOptions) (runtim
 
 func (c *Cache[T]) watch(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
 	options.LabelSelector = c.options.LabelSelector
-	stream, err := c.options.Client.Watch(ctx, options)
+	stream, err := c.source.Watch(ctx, options)
 	// A server may refuse to stream the initial list. The reflector then lists, and that decides.
 	if streamed := options.SendInitialEvents != nil; ctx.Err() == nil && (!streamed || !answeredByServer(err)) {
 		c.setErr(err)
@@ -155,7 +176,7 @@ func (c *Cache[T]) Snapshot() map[cache.ObjectName]*T {
 
 // Observe takes in the server's answer to a write, unless the watch has already come further, and
 // returns its value. The object must match the cache's label selector.
-func (c *Cache[T]) Observe(object *unstructured.Unstructured) *T {
+func (c *Cache[T]) Observe(object metav1.Object) *T {
 	written := c.convert(object)
 	c.mu.Lock()
 	old := c.entries[written.name]

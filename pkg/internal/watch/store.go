@@ -34,9 +34,13 @@ func (c *Cache[T]) convert(item any) *entry[T] {
 	if e, ok := item.(*entry[T]); ok {
 		return e
 	}
-	object := item.(*unstructured.Unstructured)
+	object := item.(metav1.Object)
 	e := &entry[T]{name: cache.MetaObjectToName(object), version: object.GetResourceVersion()}
-	e.value = c.options.Convert(object)
+	if untyped, is := object.(*unstructured.Unstructured); is {
+		e.value = c.options.Convert(untyped)
+	} else {
+		e.value = c.source.Convert(object)
+	}
 	return e
 }
 
@@ -66,7 +70,7 @@ func (s store[T]) Update(item any) error {
 }
 
 func (s store[T]) Delete(item any) error {
-	object := item.(*unstructured.Unstructured)
+	object := item.(metav1.Object)
 	name := cache.MetaObjectToName(object)
 	s.mu.Lock()
 	s.seen = object.GetResourceVersion()

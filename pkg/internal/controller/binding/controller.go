@@ -46,6 +46,8 @@ type Options struct {
 	EvictionRate float64
 	// EnforceQuotas has a placement refused that would exceed a FederatedResourceQuota.
 	EnforceQuotas bool
+	// Changes gets the controller's queue.
+	Changes *queue.Rush
 }
 
 // Controller is safe for concurrent use.
@@ -84,6 +86,7 @@ func newController(ctx context.Context, options Options) *Controller {
 func Setup(ctx context.Context, mgr ctrl.Manager, options Options) (*Controller, error) {
 	c := newController(ctx, options)
 	c.client, c.cache, c.Store = mgr.GetClient(), mgr.GetCache(), options.Store
+	c.Changes.Add(c.queue)
 	options.Store.Subscribe(c.onTemplate)
 	options.Store.SubscribeKinds(func() { c.recheck(func(templates.Ref) bool { return true }) })
 	c.Dispatcher.Subscribe(c.onNotice)

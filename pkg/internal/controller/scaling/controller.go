@@ -46,17 +46,21 @@ type Options struct {
 	Autoscaling autoscale.Settings
 	// CronHPAZone is the zone of a CronHPA's schedules.
 	CronHPAZone string
+	// The controller adds its queue to Changes. A cron rule's history gives way to Reports.
+	Changes, Reports *queue.Rush
 }
 
 type reconciler struct {
 	Options
-	client  client.Client
-	cache   client.Reader
-	live    client.Reader
-	local   kubernetes.Interface
-	clock   clock.PassiveClock
-	queue   *queue.Queue[templates.Ref]
-	sampler *sampler
+	client client.Client
+	cache  client.Reader
+	live   client.Reader
+	local  kubernetes.Interface
+	clock  clock.PassiveClock
+	queue  *queue.Queue[templates.Ref]
+	// histories are the targets whose rules have fired, and do not say so yet.
+	histories *queue.Queue[templates.Ref]
+	sampler   *sampler
 	// retained holds an *agreement for every target whose members keep their own counts.
 	retained sync.Map
 
@@ -79,7 +83,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	}
 	r := &reconciler{
 		Options: options, lifetime: ctx, client: mgr.GetClient(), cache: mgr.GetCache(), live: mgr.GetAPIReader(), local: local,
-		clock: clock.RealClock{}, queue: queue.New[templates.Ref]("scaling"),
+		clock: clock.RealClock{}, queue: queue.New[templates.Ref]("scaling"), histories: queue.New[templates.Ref]("cron-history"),
 		turns: turns{groups: map[siteKey]*mirror.Turns{}},
 		board: board{waits: map[templates.Ref]map[string][]replicas.Wait{}, refusals: map[siteKey]*refusal{}},
 	}
@@ -100,6 +104,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		r.Dispatcher.Subscribe(r.onNotice)
 		err = r.copies.Serve(mgr, copyWorkers, r.reconcileCopy)
 	}
+	r.Changes.Add(r.queue)
 	r.Store.Subscribe(r.onTarget)
 	r.Store.SubscribeKinds(func() { go r.recheckAll(ctx) })
 	return errors.Join(err,
@@ -118,6 +123,11 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 			}
 		}),
 		r.queue.Serve(mgr, workers, r.reconcile),
+		r.histories.Serve(mgr, 1, func(ctx context.Context, ref templates.Ref) error {
+			r.Reports.Yield(ctx)
+			r.queue.Push(queue.Recheck, ref)
+			return nil
+		}),
 	)
 }
 

@@ -1,5 +1,5 @@
 // Package status writes what the members report into each binding and its template. It writes at once when a
-// workload settles, otherwise at most once a second, and never when nothing changed.
+// workload settles, otherwise at most once a second, and never when nothing changed. A backlog of changes goes first.
 package status
 
 import (
@@ -10,10 +10,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/aggregate"
@@ -32,6 +35,11 @@ const (
 	inFlightPatience = 10 * time.Second
 )
 
+var statusSeconds = promauto.With(metrics.Registry).NewHistogram(prometheus.HistogramOpts{
+	Name: "tideway_status_delay_seconds", Help: "Time from the first change that a status did not show until that status was written.",
+	Buckets: prometheus.ExponentialBuckets(0.005, 2, 16),
+})
+
 // Options connects the controller to the rest of the hub.
 type Options struct {
 	Store      *templates.Store
@@ -39,6 +47,8 @@ type Options struct {
 	Events     *events.Recorder
 	// Live bypasses the cache, for kinds that are not worth watching.
 	Live client.Client
+	// Changes is what a status gives way to. The controller adds its own queue to Reports.
+	Changes, Reports *queue.Rush
 }
 
 type reconciler struct {
@@ -47,6 +57,9 @@ type reconciler struct {
 	cache  client.Reader
 	clock  clock.PassiveClock
 	queue  *queue.Queue[templates.Ref]
+
+	// noticed holds the time of the first notice on each template that no pass has finished with.
+	noticed sync.Map
 
 	mu     sync.Mutex
 	states map[templates.Ref]*state
@@ -64,9 +77,6 @@ type state struct {
 	failing bool
 	// warned is the last warning about a Namespace or a script.
 	warned string
-	// timed is the latest plan, and travelling is since when a change has been on its way to the members.
-	timed      *dispatch.Plan
-	travelling time.Time
 }
 
 // Setup adds the controller to the manager.
@@ -75,7 +85,11 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		Options: options, client: mgr.GetClient(), cache: mgr.GetCache(), clock: clock.RealClock{},
 		queue: queue.New[templates.Ref]("status"), states: map[templates.Ref]*state{},
 	}
-	r.Dispatcher.Subscribe(func(notice dispatch.Notice) { r.queue.Push(notice.Priority, notice.Ref) })
+	r.Reports.Add(r.queue)
+	r.Dispatcher.Subscribe(func(notice dispatch.Notice) {
+		r.noticed.LoadOrStore(notice.Ref, r.clock.Now())
+		r.queue.Push(notice.Priority, notice.Ref)
+	})
 	return errors.Join(
 		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, func(change queue.Change[*clusterv1alpha1.Cluster]) {
 			if change.Old != nil && change.New != nil && change.Old.Ready() != change.New.Ready() {
@@ -100,8 +114,12 @@ func (r *reconciler) stateOf(ref templates.Ref, exists bool) *state {
 }
 
 func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) error {
+	r.Changes.Yield(ctx)
 	plan, reports := r.Dispatcher.Reports(ref)
 	s := r.stateOf(ref, plan != nil)
+	if plan == nil || plan.Origin.Binding == "" {
+		r.noticed.Delete(ref)
+	}
 	if plan == nil {
 		return nil
 	}
@@ -111,7 +129,6 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) error {
 		r.warnAboutNamespace(p, s)
 		return nil
 	}
-	s.timePropagation(p)
 	if s.dirtySince.IsZero() {
 		s.dirtySince = now
 	}
@@ -155,8 +172,8 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) error {
 	if err := errors.Join(r.writeTemplate(ctx, p, template, b, s), itemsErr); err != nil {
 		return err
 	}
-	if written || template != nil && template.after != nil {
-		statusSeconds.Observe(r.clock.Since(s.dirtySince).Seconds())
+	if since, noticed := r.noticed.LoadAndDelete(ref); noticed && (written || template != nil && template.after != nil) {
+		statusSeconds.Observe(r.clock.Since(since.(time.Time)).Seconds())
 	}
 	s.dirtySince, s.inFlight, s.settled = time.Time{}, false, nil
 	if settled {

@@ -26,8 +26,11 @@ var (
 	member1, member2, member3 = members[0], members[1], members[2]
 )
 
+var raceHub = flag.Bool("race-hub", false, "build tideway with the race detector")
+
 func TestMain(m *testing.M) {
 	_ = flag.Set("test.parallel", "1000") // the lanes decide what runs
+	flag.Parse()
 	if err := runWithPrograms(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -56,6 +59,11 @@ func runWithPrograms(m *testing.M) (err error) {
 
 	if _, err := run("", "go", "build", "-o", binDir, "../../cmd/..."); err != nil {
 		return err
+	}
+	if *raceHub {
+		if _, err := run("", "go", "build", "-race", "-o", binDir, "../../cmd/tideway"); err != nil {
+			return err
+		}
 	}
 	if m.Run() != 0 {
 		fmt.Fprintln(os.Stderr, shared.logTail())

@@ -1,0 +1,100 @@
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"log"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+// faultProxy stands between the hub's processes and one API server.
+type faultProxy struct {
+	*httptest.Server
+	upstream http.Handler
+
+	mu     sync.Mutex
+	random *rand.Rand
+	// code is the status with which two requests in five are answered, or zero.
+	code int
+	// lastWrite leaves out leases and Events.
+	lastWrite time.Time
+	written   string
+}
+
+// newFaultProxy passes on the caller's own credentials, unless it is to act as the administrator.
+func newFaultProxy(t *testing.T, c *cluster, asAdmin bool, seed uint64) *faultProxy {
+	config, err := clientcmd.BuildConfigFromFlags("", c.kubeconfig())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !asAdmin {
+		config = rest.AnonymousClientConfig(config)
+	}
+	transport, err := rest.TransportFor(config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	target, _ := url.Parse(config.Host)
+	quiet := log.New(io.Discard, "", 0)
+	p := &faultProxy{random: rand.New(rand.NewPCG(seed, 0)), upstream: &httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			if r.SetURL(target); asAdmin {
+				r.Out.Header.Del("Authorization")
+			}
+		},
+		Transport: transport, FlushInterval: -1, ErrorLog: quiet,
+	}}
+	p.Server = httptest.NewUnstartedServer(p)
+	p.EnableHTTP2, p.Config.ErrorLog = true, quiet
+	p.StartTLS()
+	t.Cleanup(func() {
+		p.CloseClientConnections()
+		p.Close()
+	})
+	return p
+}
+
+func (p *faultProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	write := r.Method != http.MethodGet
+	p.mu.Lock()
+	code, dice := p.code, p.random.IntN(5)
+	if write && !strings.Contains(r.URL.Path, "/leases") && !strings.Contains(r.URL.Path, "/events") {
+		p.lastWrite, p.written = time.Now(), r.Method+" "+r.URL.Path
+	}
+	p.mu.Unlock()
+	if code == 0 || dice >= 2 {
+		p.upstream.ServeHTTP(w, r)
+		return
+	}
+	if code == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "1")
+	} else if write && dice == 0 {
+		p.upstream.ServeHTTP(httptest.NewRecorder(), r) // the write takes effect, and its caller hears that it failed
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(code)
+	fmt.Fprintf(w, `{"kind":"Status","apiVersion":"v1","status":"Failure","code":%d,"message":"an injected fault"}`, code)
+}
+
+func (p *faultProxy) fail(code int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.code = code
+}
+
+func (p *faultProxy) latestWrite() (time.Time, string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.lastWrite, p.written
+}

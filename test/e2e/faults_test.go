@@ -1,0 +1,275 @@
+package e2e
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+)
+
+var (
+	faultSeed   = flag.Uint64("faults.seed", 1, "decides the order of the faults and the user's edits")
+	faultRounds = flag.Int("faults.rounds", 1, "how many times each fault happens")
+)
+
+// replica is a tideway hub that is started again whenever it ends, as a kubelet would.
+type replica struct {
+	metrics string
+	running atomic.Pointer[os.Process]
+}
+
+func (s scope) keepRunning(name, kubeconfig string) *replica {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		s.Fatal(err)
+	}
+	listener.Close()
+	log, err := os.Create(filepath.Join(s.dir, "logs", name+".log"))
+	if err != nil {
+		s.Fatal(err)
+	}
+	p, done := &replica{metrics: "http://" + listener.Addr().String() + "/metrics"}, make(chan struct{})
+	go func() {
+		defer close(done)
+		defer log.Close()
+		for pace := time.Tick(time.Second); s.Context().Err() == nil; <-pace {
+			cmd := exec.CommandContext(s.Context(), filepath.Join(binDir, "tideway"), "hub", "--kubeconfig", kubeconfig, "-v", "1",
+				"--metrics-bind-address", listener.Addr().String(), "--health-probe-bind-address", "0")
+			if cmd.Stderr = log; cmd.Start() == nil {
+				p.running.Store(cmd.Process)
+				_ = cmd.Wait() // ending is what the faults are meant to cause
+			}
+		}
+	}()
+	s.Cleanup(func() {
+		<-done
+		if text, _ := os.ReadFile(log.Name()); strings.Contains(string(text), "panic") || strings.Contains(string(text), "DATA RACE") {
+			s.Errorf("%s has crashed or raced:\n%s", name, text)
+		}
+	})
+	return p
+}
+
+func (p *replica) gauge(name string) float64 {
+	samples, _ := scrape(p.metrics) // one that is down has none
+	value, _ := strconv.ParseFloat(valueOf(samples, name), 64)
+	return value
+}
+
+func (p *replica) leads() bool { return p.gauge("leader_election_master_status") == 1 }
+
+// storm is a fleet with a user at work, and the means to disturb it.
+type storm struct {
+	*user
+	dice      *rand.Rand
+	proxies   map[*cluster]*faultProxy
+	processes []*replica
+}
+
+func (s *storm) leader() (leader, standby *replica) {
+	s.Helper()
+	s.untilTrue("that one process leads", func() bool {
+		if leader, standby = s.processes[0], s.processes[1]; standby.leads() {
+			leader, standby = standby, leader
+		}
+		return leader.leads() && !standby.leads()
+	})
+	return leader, standby
+}
+
+func (s *storm) member() *cluster { return s.members[s.dice.IntN(len(s.members))] }
+
+// route has the hub reach a member through its proxy.
+func (s *storm) route(member *cluster) {
+	s.patch(s.hub, "cluster/"+member.name, fmt.Sprintf(`{"spec":{"apiEndpoint":%q,"insecureSkipTLSVerification":true}}`, s.proxies[member].URL))
+}
+
+func (s *storm) killLeader() {
+	leader, _ := s.leader()
+	_ = leader.running.Load().Kill()
+	s.goesOn(2)
+	s.leader()
+}
+
+// pauseLeader wakes it once its successor has carried out an edit, which it would take for drift.
+func (s *storm) pauseLeader() {
+	leader, standby := s.leader()
+	paused := leader.running.Load()
+	_ = paused.Signal(syscall.SIGSTOP)
+	s.untilTrue("that the standby leads", standby.leads)
+	count := s.countOf("witness") + 2
+	s.scale(s.hub, "deployments/witness", int(count))
+	s.await(s.members[0], "deployments/witness", replicas, fmt.Sprint(count/2))
+	_ = paused.Signal(syscall.SIGCONT)
+	s.untilTrue("that the old leader has ended", func() bool { return leader.running.Load() != paused })
+}
+
+func (s *storm) freeze(c *cluster) {
+	status, err := s.status()
+	if err != nil {
+		s.Fatal(err)
+	}
+	for _, part := range status.Parts {
+		if part.Name == c.name {
+			_ = syscall.Kill(part.PIDs[0], syscall.SIGSTOP)
+			defer func() { _ = syscall.Kill(part.PIDs[0], syscall.SIGCONT) }()
+		}
+	}
+	s.goesOn(6)
+}
+
+func (s *storm) restart(c *cluster) {
+	must(s.T)(s.sandbox("stop", c.name))
+	must(s.T)(s.sandbox("start", c.name))
+}
+
+func (s *storm) answer(code int, while func()) {
+	for _, proxy := range s.proxies {
+		proxy.fail(code)
+		defer proxy.fail(0)
+	}
+	while()
+}
+
+// compactAndCut makes every watch start again from a version that is gone.
+func (s *storm) compactAndCut() {
+	s.compact()
+	for _, proxy := range s.proxies {
+		proxy.CloseClientConnections()
+	}
+	s.goesOn(2)
+}
+
+func (s *storm) revoke(member *cluster) {
+	s.in(s.T, "karmada-cluster").kubectl(member, "delete", "serviceaccount", "karmada-"+member.name)
+	s.proxies[member].CloseClientConnections()
+	s.goesOn(6)
+	must(s.T)(tidectl("join", member.name, "--kubeconfig", s.hub.kubeconfig(), "--cluster-kubeconfig", member.kubeconfig()))
+	s.route(member)
+}
+
+// rage runs each fault once a round while the user works and the clocks run, and then waits for the fleet to settle.
+func (s *storm) rage(faults map[string]func()) {
+	ctx, stop := context.WithCancel(s.Context())
+	var working sync.WaitGroup
+	defer working.Wait()
+	defer stop()
+	s.suspendClocks(false)
+	working.Go(func() { s.work(ctx) })
+	names := slices.Sorted(maps.Keys(faults))
+	for range *faultRounds {
+		s.dice.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
+		for _, name := range names {
+			s.Log(time.Now().Format(time.TimeOnly), name)
+			faults[name]()
+		}
+	}
+	stop()
+	working.Wait()
+	s.settle()
+}
+
+func (s *storm) settle() {
+	s.suspendClocks(true)
+	for _, name := range []string{"raised", "sleeper"} {
+		s.await(s.hub, "scalingplans/"+name, condition("Ready", "observedGeneration"), s.get(s.hub, "scalingplans/"+name, "{.metadata.generation}"))
+		s.await(s.hub, "deployments/"+name, replicas, strconv.Itoa(baseCount))
+	}
+	s.until("the workloads that have not converged", "", s.converged)
+}
+
+func TestFaults(t *testing.T) {
+	ownLane(t)
+	t.Log("to repeat this order of faults, pass -faults.seed", *faultSeed)
+	f := ownFleet(t, 2)
+	must(t)(f.sandbox("stop", "tideway"))
+	f.in(t, "tideway-system").kubectl(f.hub, "delete", "lease", "tideway-hub")
+	scope := f.in(t, "storm")
+	scope.kubectl(f.hub, "create", "namespace", scope.namespace)
+	s := &storm{
+		user: &user{auditor: scope.audit(), random: rand.New(rand.NewPCG(*faultSeed, 1))}, dice: rand.New(rand.NewPCG(*faultSeed, 2)),
+		proxies: map[*cluster]*faultProxy{f.hub: newFaultProxy(t, f.hub, true, *faultSeed)},
+	}
+	for _, member := range f.members {
+		s.proxies[member] = newFaultProxy(t, member, false, *faultSeed)
+		s.route(member)
+	}
+	kubeconfig := filepath.Join(t.TempDir(), "proxy.kubeconfig")
+	if err := os.WriteFile(kubeconfig, fmt.Appendf(nil, `{apiVersion: v1, kind: Config, current-context: p, contexts: [{name: p, context: {cluster: p, user: p}}],
+  users: [{name: p, user: {token: unused}}], clusters: [{name: p, cluster: {server: %q, insecure-skip-tls-verify: true}}]}`, s.proxies[f.hub].URL), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s.processes = []*replica{s.keepRunning("first", kubeconfig), s.keepRunning("second", kubeconfig)}
+	s.populate(time.Duration(*faultRounds-1)*time.Minute + 100*time.Second) // no round is shorter than a minute
+	s.settle()
+
+	// One process lives through these, so that what it leaks adds up.
+	leader, _ := s.leader()
+	process, goroutines, heap := leader.running.Load(), leader.gauge("go_goroutines"), leader.gauge("go_gc_heap_live_bytes")
+	s.rage(map[string]func(){
+		"a member freezes": func() { s.freeze(s.member()) }, "a member restarts": func() { s.restart(s.member()) },
+		"a token is revoked": func() { s.revoke(s.member()) }, "etcd is compacted": s.compactAndCut,
+		"429": func() { s.answer(http.StatusTooManyRequests, func() { s.goesOn(8) }) }, "500": func() { s.answer(http.StatusInternalServerError, func() { s.goesOn(12) }) },
+	})
+	s.until(fmt.Sprintf("the leader, which began with %v goroutines and %v bytes", goroutines, heap), "", func() (string, error) {
+		if now, bytes := leader.gauge("go_goroutines"), leader.gauge("go_gc_heap_live_bytes"); now == 0 || now > goroutines+20 || bytes > heap+8<<20 {
+			return fmt.Sprintf("at %v and %v", now, bytes), nil
+		}
+		return "", nil
+	})
+	if leader.running.Load() != process {
+		t.Error("the leader did not live through faults that were not its own")
+	}
+
+	s.rage(map[string]func(){
+		"the leader is killed": func() { s.answer(http.StatusInternalServerError, func() { s.goesOn(2); s.killLeader() }) }, "the leader is paused": s.pauseLeader,
+		"the hub freezes": func() { s.freeze(f.hub) }, "the hub restarts": func() { s.restart(f.hub) },
+	})
+	s.checkOutcome()
+}
+
+func (s *storm) checkOutcome() {
+	for i := range oneOffs {
+		s.await(s.hub, fmt.Sprint("cronfederatedhpas/once", i), "{.status.executionHistories[0].successfulExecutions[*].appliedReplicas}", strconv.Itoa(firedCount))
+	}
+	s.until("the workloads that have not converged", "", s.converged)
+	home := s.get(s.hub, "propagationpolicies/wanderer", "{.spec.placement.clusterAffinity.clusterNames[0]}")
+	for _, member := range s.members {
+		s.await(member, "deployments/wanderer", replicas, map[bool]string{true: strconv.Itoa(baseCount), false: absent}[member.name == home])
+	}
+	// Every periodic task of the hub comes round in this time.
+	const quiet = 12 * time.Second
+	s.until("the latest write", "", func() (string, error) {
+		for _, proxy := range s.proxies {
+			if at, what := proxy.latestWrite(); time.Since(at) < quiet {
+				return what, nil
+			}
+		}
+		return "", nil
+	})
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range oneOffs {
+		if name := fmt.Sprint("once", i); s.firings[name] != 1 {
+			s.Errorf("the rule of %s, which was due once, took effect %d times", name, s.firings[name])
+		}
+	}
+	if s.Logf("audited %d firings and %d verdicts of readiness", s.firings["ticking"], s.verdicts); s.firings["ticking"] == 0 || s.verdicts == 0 {
+		s.Error("the audit saw nothing to check")
+	}
+}

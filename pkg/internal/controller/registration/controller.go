@@ -120,12 +120,13 @@ func (r *reconciler) answer(ctx context.Context, name string) error {
 	cluster, refusal := judge(registration.Spec, clusters.Items, string(system.UID))
 	if registration.Status.Refusal = refusal; refusal == "" {
 		sealed, err := r.admit(ctx, registration.Spec, cluster)
-		if errors.Is(err, errLeaving) {
+		switch {
+		case errors.Is(err, errLeaving):
 			r.queue.Wake(queue.News, 500*time.Millisecond, key{Registration: name})
 			return nil
-		} else if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
+		case apierrors.IsInvalid(err) || apierrors.IsForbidden(err):
 			registration.Status.Refusal = "the hub cannot take the cluster in: " + err.Error()
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		registration.Status.Grant = sealed

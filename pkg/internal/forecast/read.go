@@ -1,14 +1,11 @@
 package forecast
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -20,17 +17,16 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	sigsyaml "sigs.k8s.io/yaml"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/lookup"
+	"github.com/tideway-io/tideway/pkg/internal/manifests"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/rules"
 	"github.com/tideway-io/tideway/pkg/internal/targets"
@@ -138,39 +134,10 @@ func WorkloadOf(object *unstructured.Unstructured, count int32) Workload {
 
 // AddManifests takes YAML or JSON with any number of documents and lists. Objects without a namespace get the one given.
 func (o *Objects) AddManifests(text []byte, namespace string) error {
-	documents := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
-	for number := 1; ; number++ {
-		document, err := documents.Read()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		object := &unstructured.Unstructured{}
-		if err == nil {
-			document, err = sigsyaml.YAMLToJSONStrict(document)
-		}
-		if err == nil && yaml.Unmarshal(document, &object.Object) != nil {
-			err = errors.New("it is no Kubernetes object")
-		}
-		add := func(item runtime.Object) error {
-			object := item.(*unstructured.Unstructured)
-			if object.GetAPIVersion() == "" || object.GetKind() == "" || object.GetName() == "" && object.GetKind() != "Kustomization" {
-				return errors.New("it needs apiVersion, kind and metadata.name")
-			}
-			object.SetNamespace(cmp.Or(object.GetNamespace(), namespace))
-			if err := o.add(object, true); err != nil {
-				return fmt.Errorf("%s %s: %w", object.GetKind(), object.GetName(), err)
-			}
-			return nil
-		}
-		if err == nil && object.IsList() {
-			err = object.EachListItem(add)
-		} else if err == nil && len(object.Object) > 0 {
-			err = add(object)
-		}
-		if err != nil {
-			return fmt.Errorf("document %d: %w", number, err)
-		}
-	}
+	return manifests.Each(text, func(object *unstructured.Unstructured) error {
+		object.SetNamespace(cmp.Or(object.GetNamespace(), namespace))
+		return o.add(object, true)
+	})
 }
 
 // Read gathers a namespace's rules and plans, and the workloads that they name.

@@ -4,6 +4,7 @@ package manifests
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -26,7 +27,7 @@ func Each(text []byte, use func(*unstructured.Unstructured) error) error {
 		}
 		return nil
 	}
-	documents := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
+	documents := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(separated(text))))
 	for number := 1; ; number++ {
 		document, err := documents.Read()
 		if errors.Is(err, io.EOF) {
@@ -47,5 +48,21 @@ func Each(text []byte, use func(*unstructured.Unstructured) error) error {
 		if err != nil {
 			return fmt.Errorf("document %d: %w", number, err)
 		}
+	}
+}
+
+// separated makes a document of each value in a stream of JSON, such as jq writes. YAML would end after the first.
+func separated(text []byte) []byte {
+	var documents [][]byte
+	for values := json.NewDecoder(bytes.NewReader(text)); ; {
+		var value json.RawMessage
+		if rest := text[values.InputOffset():]; values.Decode(&value) != nil || value[0] != '{' {
+			// What is left is YAML, or a mistake that must be reported.
+			if len(documents) > 0 {
+				rest = bytes.TrimPrefix(bytes.TrimSpace(rest), []byte("---\n"))
+			}
+			return bytes.Join(append(documents, rest), []byte("\n---\n"))
+		}
+		documents = append(documents, value)
 	}
 }

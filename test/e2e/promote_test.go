@@ -74,6 +74,9 @@ func TestPromoteAdoptsInPlace(t *testing.T) {
 	s.refuses("manages it already", promote(web)...)
 	s.scale(hub, web, 3)
 	s.await(member2, web, replicas, "3")
+
+	// The leave to overwrite does not pass to other members.
+	contains(t, must(t)(s.tryVerb(s.manifests(deployment(3)), "apply", "-f", "-", "--all-clusters", "--dry-run=server", "-o", "yaml")), "conflictResolution: Abort")
 }
 
 func TestPromoteOtherKinds(t *testing.T) {

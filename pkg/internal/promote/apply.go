@@ -9,6 +9,7 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/kubectl/pkg/cmd/apply"
 
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 )
 
@@ -29,7 +30,10 @@ func Apply(o *apply.ApplyOptions, hub genericclioptions.RESTClientGetter, cluste
 		case skipped.Template(t):
 			fmt.Fprintf(o.ErrOut, "warning: %s stays on the hub, which propagates nothing in its namespace or with its labels\n", title(object))
 		default:
-			generated, err := infoOf(policyFor(object, clusters), hub)
+			// A promotion's policy has the same name, and its leave to overwrite was for one member alone.
+			own := policyFor(object, clusters)
+			own.Object["spec"].(map[string]any)["conflictResolution"] = string(policyv1alpha1.ConflictAbort)
+			generated, err := infoOf(own, hub)
 			if err == nil && o.ApplySet != nil {
 				err = o.ApplySet.AddLabels(generated...)
 			}

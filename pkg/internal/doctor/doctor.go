@@ -187,7 +187,7 @@ func (e *examination) checkLeader(hub overview.Hub) {
 	case overview.LeaderActive:
 		e.note(name, Passed, hub.Leader+" holds the leader's Lease", "")
 	case overview.LeaderGone:
-		e.note(name, Failed, "nobody renews the leader's Lease, so nothing is scaled or propagated", "Start tideway, or read its log to see why it stopped.")
+		e.note(name, Failed, "nobody renews the leader's Lease, so nothing is scaled or propagated", overview.LeaderGoneRemedy)
 	case overview.LeaderNotElected:
 		e.note(name, Warning, "there is no leader's Lease, so it is not known whether tideway is running", "Run tideway without --leader-elect=false.")
 	default:

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/tideway-io/tideway/pkg/internal/targets"
@@ -37,10 +38,12 @@ var (
 	cronKind     = schema.ParseGroupKind("CronFederatedHPA.autoscaling.karmada.io")
 	calendarKind = schema.ParseGroupKind("Calendar.scaling.tideway.io")
 
+	statefulSetKind = schema.ParseGroupKind("StatefulSet.apps")
+
 	// ownKinds are always watched. Any other is watched once one of these names it, if it can be scaled.
 	ownKinds = []schema.GroupKind{
 		clusterKind, bindingKind, cronKind, calendarKind, targets.FederatedHPA, targets.HPA,
-		{Group: "apps", Kind: "Deployment"}, {Group: "apps", Kind: "StatefulSet"},
+		{Group: "apps", Kind: "Deployment"}, statefulSetKind,
 		{Group: "work.karmada.io", Kind: "ClusterResourceBinding"}, {Group: "extensions.tkestack.io", Kind: "CronHPA"},
 		{Group: "scaling.tideway.io", Kind: "ScalingPlan"}, {Group: "scaling.tideway.io", Kind: "Watchdog"},
 		{Group: "policy.karmada.io", Kind: "PropagationPolicy"}, {Group: "policy.karmada.io", Kind: "ClusterPropagationPolicy"},
@@ -57,10 +60,19 @@ type feed struct {
 	within string
 	// cache is nil for a kind that is not watched.
 	cache *watch.Cache[object]
+	// listed takes its place in a source that reads only once.
+	listed []*object
 	// failure is why a kind that is not one of ownKinds could not be listed.
 	failure error
 	// retry is zero if there is no reason to try again.
 	retry time.Time
+}
+
+func (f *feed) objects() []*object {
+	if f.cache == nil {
+		return f.listed
+	}
+	return slices.Collect(maps.Values(f.cache.Snapshot()))
 }
 
 func (s *Source) startFeeds(ctx context.Context) error {
@@ -74,10 +86,8 @@ func (s *Source) startFeeds(ctx context.Context) error {
 	}
 	named := sets.New[schema.GroupKind]()
 	for _, f := range s.feeds {
-		if f.cache != nil {
-			for _, o := range f.cache.Snapshot() {
-				named.Insert(o.names()...)
-			}
+		for _, o := range f.objects() {
+			named.Insert(o.names()...)
 		}
 	}
 	return s.start(ctx, named.UnsortedList())
@@ -135,8 +145,12 @@ func (s *Source) open(ctx context.Context, groupKind schema.GroupKind) (*feed, e
 	if kind.Namespaced {
 		namespace = s.scope.Only
 	}
-	try := func() error {
-		_, err := s.dynamic.Resource(kind.Resource).Namespace(namespace).List(listing, metav1.ListOptions{Limit: 1})
+	try := func() (err error) {
+		if s.once {
+			f.listed, err = s.list(listing, kind, namespace)
+			return err
+		}
+		_, err = s.dynamic.Resource(kind.Resource).Namespace(namespace).List(listing, metav1.ListOptions{Limit: 1})
 		return err
 	}
 	if err = try(); apierrors.IsForbidden(err) && kind.Namespaced && namespace == "" && s.scope.Own != "" {
@@ -150,6 +164,8 @@ func (s *Source) open(ctx context.Context, groupKind schema.GroupKind) (*feed, e
 		return &feed{served: true, failure: err, retry: later}, nil
 	case err != nil:
 		return nil, err
+	case s.once:
+		return f, nil
 	}
 	changed := func() { s.changes.Add(1) }
 	f.cache = watch.New(watch.Options[object]{
@@ -163,6 +179,34 @@ func (s *Source) open(ctx context.Context, groupKind schema.GroupKind) (*feed, e
 		time.Sleep(50 * time.Millisecond)
 	}
 	return f, err
+}
+
+// list parses each object once. The dynamic client does so several times, which is most of the cost of a large fleet.
+func (s *Source) list(ctx context.Context, kind templates.Kind, namespace string) (all []*object, err error) {
+	root := "/apis/"
+	if kind.Resource.Group == "" {
+		root = "/api/"
+	}
+	for next := ""; ; {
+		var page struct {
+			Metadata metav1.ListMeta  `json:"metadata"`
+			Items    []map[string]any `json:"items"`
+		}
+		answer := s.patient.Get().AbsPath(root+kind.Resource.GroupVersion().String()).NamespaceIfScoped(namespace, namespace != "").Resource(kind.Resource.Resource).
+			SetHeader("Accept", runtime.ContentTypeJSON).Param("limit", "500").Param("continue", next).Do(ctx)
+		text, _ := answer.Raw() // Error has the server's own words
+		if err := cmp.Or(answer.Error(), json.Unmarshal(text, &page)); err != nil {
+			return nil, err
+		}
+		for _, item := range page.Items {
+			u := &unstructured.Unstructured{Object: item}
+			u.SetGroupVersionKind(kind.GVK)
+			all = append(all, convert(u, kind))
+		}
+		if next = page.Metadata.Continue; next == "" {
+			return all, nil
+		}
+	}
 }
 
 // discover guesses that a custom kind has its count in spec.replicas, if the caller may not read its definition.
@@ -208,14 +252,14 @@ func (s *Source) snapshot() *snapshot {
 		if f.failure != nil {
 			snap.notes = append(snap.notes, fmt.Sprintf("%s cannot be read: %v.", plural(kind), f.failure))
 		}
+		for _, o := range f.objects() {
+			snap.add(o)
+		}
 		if f.cache == nil {
 			continue
 		}
 		if _, err := f.cache.State(); err != nil && !apierrors.IsForbidden(err) && hub.Error == "" {
 			stale = append(stale, plural(kind))
-		}
-		for _, o := range f.cache.Snapshot() {
-			snap.add(o)
 		}
 	}
 	if slices.Sort(stale); len(stale) > 0 {

@@ -26,7 +26,7 @@ func snapshotOf(t testing.TB, documents ...string) *snapshot {
 			t.Fatal(err, document)
 		}
 		var kind templates.Kind
-		if u.GetKind() == "Deployment" {
+		if u.GetKind() == "Deployment" || u.GetKind() == "StatefulSet" {
 			kind = templates.Kind{Scalable: true, CountsReady: true, ReplicasPath: []string{"spec", "replicas"}}
 		}
 		if u.GetKind() == "Cluster" && s.all[templates.RefOf(u)] != nil {
@@ -78,11 +78,18 @@ func TestStatesAndProblems(t *testing.T) {
 	const edit = "set by a person or a pipeline"
 	plain, well := web(6, "", ""), binding(running(2, 2), "")
 	failed := condition("FullyApplied", "False", "FullyAppliedFailed", 0)
+	shortStatefulSet := func(unchanged time.Duration) []string {
+		writes := fmt.Sprintf(`managedFields: [{manager: tideway, subresource: status, time: %q}, {manager: helm, time: "2029-01-01T00:00:00Z"}], labels:`, now.Add(-unchanged).Format(time.RFC3339))
+		change := strings.NewReplacer("kind: Deployment", "kind: StatefulSet", "labels:", writes)
+		return []string{change.Replace(plain), change.Replace(binding(running(2, 1), ""))}
+	}
 	for name, c := range map[string]struct {
 		documents []string
 		want      []string
 	}{
-		"all is well": {[]string{plain, well}, []string{"ready 6/6 " + edit}},
+		"a StatefulSet that makes progress": {shortStatefulSet(time.Minute), []string{"waiting 5/6 " + edit, "waiting StatefulSet shop/web: west: 1 of 2 pods are Ready"}},
+		"a StatefulSet that makes none":     {shortStatefulSet(time.Hour), []string{"stuck 5/6 " + edit, "stuck StatefulSet shop/web: west: 1 of 2 pods are Ready"}},
+		"all is well":                       {[]string{plain, well}, []string{"ready 6/6 " + edit}},
 		"a copy with no pod yet has none ready": {
 			[]string{plain, binding(running(0, 0), "")}, []string{"waiting 4/6 " + edit, "waiting Deployment shop/web: west: 0 of 2 pods are Ready"},
 		},

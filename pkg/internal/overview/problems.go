@@ -58,6 +58,10 @@ func (p Problem) compare(other Problem) int {
 
 var leaseObject = Name{"coordination.k8s.io", "Lease", install.Namespace, leaseName}
 
+// LeaderGoneRemedy allows for a controller that runs without the Lease, of which the API server has no sign.
+const LeaderGoneRemedy = "Start tideway, or read its log to see why it stopped. If it now runs with --leader-elect=false, the Lease is left over: " +
+	"`kubectl delete lease/" + leaseName + " -n " + install.Namespace + "`."
+
 // command names an object to a program. The API server allows some kinds any name, so one that a shell would read is quoted.
 func command(verb string, ref templates.Ref) string {
 	name := strings.ToLower(ref.GroupKind.Kind) + "/" + ref.Name
@@ -187,10 +191,15 @@ const lookAtPods = "Look at its pods and their Events where they run."
 // shortOfPods is stuck once a workload has lacked its minimum for long, unless a silent cluster may be the cause.
 func shortOfPods(o *object, message string, silent bool, now time.Time) Problem {
 	p := Problem{Severity: Waiting, Object: nameOf(o.ref), Workload: new(nameOf(o.ref)), Message: message}
-	if c := meta.FindStatusCondition(o.conditions, string(appsv1.DeploymentAvailable)); c != nil && c.Status == metav1.ConditionFalse && !silent {
-		if p.Since = c.LastTransitionTime.UTC(); now.Sub(p.Since) > patience {
-			p.Severity, p.Remedy = Stuck, lookAtPods
-		}
+	switch c := meta.FindStatusCondition(o.conditions, string(appsv1.DeploymentAvailable)); {
+	case silent:
+	case c != nil && c.Status == metav1.ConditionFalse:
+		p.Since = c.LastTransitionTime.UTC()
+	case o.ref.GroupKind == statefulSetKind:
+		p.Since = o.written.UTC() // it has no such condition, but every pod that comes or goes changes its status
+	}
+	if !p.Since.IsZero() && now.Sub(p.Since) > patience {
+		p.Severity, p.Remedy = Stuck, lookAtPods
 	}
 	return p
 }
@@ -236,7 +245,7 @@ func (m *Model) fleetProblems() (all []Problem) {
 	if m.Hub.Leadership == LeaderGone {
 		all = append(all, Problem{
 			Severity: Stuck, Object: leaseObject, Message: "no controller is running, so nothing is scaled or propagated, and every status is as it was left",
-			Remedy: "Start tideway, or read its log to see why it stopped.",
+			Remedy: LeaderGoneRemedy,
 		})
 	}
 	for i, c := range m.Clusters {

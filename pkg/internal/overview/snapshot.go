@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -40,6 +41,8 @@ var types = scheme.New()
 type object struct {
 	ref        templates.Ref
 	conditions []metav1.Condition
+	// written is when it or its status last changed, if the server has recorded that.
+	written time.Time
 	// Object is unstructured for a workload or a CronJob, and typed otherwise. A CronHPA has the form of a CronFederatedHPA.
 	client.Object
 	kind templates.Kind
@@ -55,9 +58,10 @@ func convert(u *unstructured.Unstructured, kind templates.Kind) *object {
 	decode(fields, &status)
 	o.conditions = status.Conditions
 
-	// Of the largest part of the metadata, only who set the count matters.
+	// Of the largest part of the metadata, only who set the count matters, and the time of the last write.
 	var managers []metav1.ManagedFieldsEntry
 	if kind.Scalable {
+		o.written = lastWrite(u)
 		for _, name := range replicas.Managers(u) {
 			managers = append(managers, metav1.ManagedFieldsEntry{Manager: name, Subresource: "scale"})
 		}
@@ -78,6 +82,19 @@ func convert(u *unstructured.Unstructured, kind templates.Kind) *object {
 		o.Object = (*policy.Policy)(typed)
 	}
 	return o
+}
+
+func lastWrite(u *unstructured.Unstructured) (last time.Time) {
+	field, _, _ := unstructured.NestedFieldNoCopy(u.Object, "metadata", "managedFields")
+	entries, _ := field.([]any)
+	for _, entry := range entries {
+		fields, _ := entry.(map[string]any)
+		text, _ := fields["time"].(string)
+		if at, err := time.Parse(time.RFC3339, text); err == nil && at.After(last) {
+			last = at
+		}
+	}
+	return last
 }
 
 // names returns the kinds that an object scales or places.

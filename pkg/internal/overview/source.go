@@ -54,7 +54,10 @@ type Scope struct {
 // Source watches a hub or a standalone cluster with its caller's rights. Model may be called at any time, but Refresh and
 // Follow only from one goroutine.
 type Source struct {
-	scope   Scope
+	scope Scope
+	// once has it list each kind, and watch none.
+	once    bool
+	patient rest.Interface
 	typed   kubernetes.Interface
 	dynamic dynamic.Interface
 	mapper  meta.RESTMapper
@@ -89,16 +92,16 @@ func NewSource(config *rest.Config, scope Scope) (*Source, error) {
 	var errs [3]error
 	s.typed, errs[0] = kubernetes.NewForConfigAndClient(brisk, httpClient)
 	s.mapper, errs[1] = apiutil.NewDynamicRESTMapper(brisk, httpClient)
-	s.dynamic, errs[2] = dynamic.NewForConfig(patient)
+	s.patient, errs[2] = rest.UnversionedRESTClientFor(dynamic.ConfigFor(patient))
+	s.dynamic = dynamic.New(s.patient)
 	return s, errors.Join(errs[:]...)
 }
 
 // Read returns the model of one moment.
 func Read(ctx context.Context, config *rest.Config, scope Scope) (*Model, error) {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
 	s, err := NewSource(config, scope)
 	if err == nil {
+		s.once = true
 		err = s.Refresh(ctx)
 	}
 	if err != nil {
@@ -110,7 +113,9 @@ func Read(ctx context.Context, config *rest.Config, scope Scope) (*Model, error)
 // Refresh checks that the server answers, and starts the watches that are missing. They last until ctx ends.
 func (s *Source) Refresh(ctx context.Context) error {
 	ctx = logr.NewContext(ctx, logr.Discard()) // a failing watch is a note in the model
+	asked := time.Now()
 	lease, err := s.lease(ctx)
+	asked = asked.Add(time.Duration(s.skew.Load())) // the lists may take longer than a Lease lasts
 	known := err == nil || apierrors.IsNotFound(err)
 	if known || apierrors.IsForbidden(err) {
 		err = s.startFeeds(ctx)
@@ -132,7 +137,7 @@ func (s *Source) Refresh(ctx context.Context) error {
 	if err != nil {
 		s.hub.Error = err.Error()
 	} else if s.hub.Heard = time.Now().UTC().Truncate(time.Second); known {
-		s.hub.Leader, s.hub.Leadership = leadership(lease, s.now())
+		s.hub.Leader, s.hub.Leadership = leadership(lease, asked)
 	}
 	if before.Error != s.hub.Error || before.Leadership != s.hub.Leadership || before.Leader != s.hub.Leader {
 		s.changes.Add(1)

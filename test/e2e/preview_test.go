@@ -65,6 +65,11 @@ func TestPlanFollowsDependenciesAndHidesSecrets(t *testing.T) {
 	s.foretells(`Secret $NS/old
 		  ~ member1: changes
 		      data.key: "(hidden)" -> "(hidden)"`, secret("old", "bmV3"))
+	// The hub quotes the whole of a patch that it refuses.
+	if output, err := s.preview(strings.Replace(secret("old", "bmV3"), "kind:", "tipe: Opaque, kind:", 1)); err == nil ||
+		!strings.Contains(output+err.Error(), `unknown field "tipe"`) || strings.Contains(output+err.Error(), "bmV3") {
+		t.Errorf("a misspelt Secret gives %s, %v", output, err)
+	}
 	s.foretells(`Deployment $NS/web
 		  ~ member1: changes
 		      spec.template.spec.imagePullSecrets[0].name: "old" -> "new"

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -124,5 +126,17 @@ func clientSideApply(ctx context.Context, client dynamic.ResourceInterface, obje
 	if err != nil {
 		return nil, fmt.Errorf("merging it with the hub's: %w", err)
 	}
-	return client.Patch(ctx, object.GetName(), patchType, patch, metav1.PatchOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict})
+	result, err := client.Patch(ctx, object.GetName(), patchType, patch, metav1.PatchOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict})
+	return result, withoutPatch(err)
+}
+
+// withoutPatch keeps only the reason why a patch was refused. The server quotes all of it, and so a Secret's values.
+func withoutPatch(err error) error {
+	if cause, found := apierrors.StatusCause(err, metav1.CauseTypeFieldValueInvalid); found && cause.Field == "patch" {
+		rest := strings.TrimPrefix(cause.Message, "Invalid value: ")
+		if quoted, unquoted := strconv.QuotedPrefix(rest); unquoted == nil {
+			return errors.New(strings.TrimPrefix(rest[len(quoted):], ": "))
+		}
+	}
+	return err
 }

@@ -120,6 +120,14 @@ type Pods struct {
 	// +kubebuilder:validation:items:Pattern=`^--?[a-zA-Z]`
 	// +kubebuilder:validation:items:MaxLength=4096
 	ExtraArgs []string `json:"extraArgs,omitempty"`
+	// ExtraSecrets name Secrets of this namespace that ExtraArgs need. Each key is the file
+	// /etc/tideway/secrets/NAME/KEY. A change to one restarts no pod.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	// +kubebuilder:validation:items:MaxLength=253
+	ExtraSecrets []string `json:"extraSecrets,omitempty"`
 	// Resources replaces the default requests.
 	// +optional
 	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`

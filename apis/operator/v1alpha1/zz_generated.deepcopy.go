@@ -267,6 +267,11 @@ func (in *Pods) DeepCopyInto(out *Pods) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.ExtraSecrets != nil {
+		in, out := &in.ExtraSecrets, &out.ExtraSecrets
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Resources != nil {
 		in, out := &in.Resources, &out.Resources
 		*out = new(v1.ResourceRequirements)

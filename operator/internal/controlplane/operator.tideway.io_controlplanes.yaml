@@ -105,6 +105,17 @@ spec:
                     maxItems: 64
                     type: array
                     x-kubernetes-list-type: atomic
+                  extraSecrets:
+                    description: |-
+                      ExtraSecrets name Secrets of this namespace that ExtraArgs need. Each key is the file
+                      /etc/tideway/secrets/NAME/KEY. A change to one restarts no pod.
+                    items:
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: set
                   image:
                     description: Image replaces the default image, tag included.
                     maxLength: 512
@@ -290,6 +301,17 @@ spec:
                     maxItems: 64
                     type: array
                     x-kubernetes-list-type: atomic
+                  extraSecrets:
+                    description: |-
+                      ExtraSecrets name Secrets of this namespace that ExtraArgs need. Each key is the file
+                      /etc/tideway/secrets/NAME/KEY. A change to one restarts no pod.
+                    items:
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: set
                   image:
                     description: Image replaces the default image, tag included.
                     maxLength: 512
@@ -438,6 +460,17 @@ spec:
                         maxItems: 64
                         type: array
                         x-kubernetes-list-type: atomic
+                      extraSecrets:
+                        description: |-
+                          ExtraSecrets name Secrets of this namespace that ExtraArgs need. Each key is the file
+                          /etc/tideway/secrets/NAME/KEY. A change to one restarts no pod.
+                        items:
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          type: string
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: set
                       image:
                         description: Image replaces the default image, tag included.
                         maxLength: 512
@@ -656,6 +689,17 @@ spec:
                     maxItems: 64
                     type: array
                     x-kubernetes-list-type: atomic
+                  extraSecrets:
+                    description: |-
+                      ExtraSecrets name Secrets of this namespace that ExtraArgs need. Each key is the file
+                      /etc/tideway/secrets/NAME/KEY. A change to one restarts no pod.
+                    items:
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: set
                   image:
                     description: Image replaces the default image, tag included.
                     maxLength: 512

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	certutil "k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -32,6 +33,7 @@ const (
 	pkiDir          = "/etc/tideway/pki/"
 	configDir       = "/etc/tideway/config/"
 	externalEtcdDir = "/etc/tideway/etcd/"
+	extraSecretsDir = "/etc/tideway/secrets/"
 	dataDir         = "/var/lib/etcd/"
 
 	etcdPort, etcdPeerPort, etcdMetricsPort    = 2379, 2380, 2381
@@ -61,7 +63,7 @@ func (p Plane) Components(secrets map[Part]Files, externalEtcd Files) []Componen
 		components = append(components, p.statefulSet(p.etcd(etcdCA)))
 	}
 	return append(components,
-		p.deployment(p.apiServer(etcdCA)), p.deployment(p.controllerManager(secrets[ControllerManager])), p.deployment(p.hub(secrets[Hub])))
+		p.deployment(p.apiServer(secrets[APIServer], etcdCA)), p.deployment(p.controllerManager(secrets[ControllerManager])), p.deployment(p.hub(secrets[Hub])))
 }
 
 func (p Plane) image(registry, name, tag string) string {
@@ -111,7 +113,7 @@ func (p Plane) etcd(authority []byte) program {
 
 // apiServer reloads its serving certificate and its clients' authority, and reads its certificate for etcd at every
 // handshake. It reads etcd's authority once for each connection that it sets up.
-func (p Plane) apiServer(etcdCA []byte) program {
+func (p Plane) apiServer(secret Files, etcdCA []byte) program {
 	spec := p.Spec.APIServer
 	server := program{
 		part: APIServer, pods: spec.Pods, replicas: spec.Replicas, image: p.image("registry.k8s.io", "kube-apiserver", p.Spec.KubernetesVersion),
@@ -133,7 +135,8 @@ func (p Plane) apiServer(etcdCA []byte) program {
 		// A restart does not bring etcd back.
 		health:   health{port: "https", scheme: corev1.URISchemeHTTPS, live: "/livez?exclude=etcd", ready: "/readyz"},
 		requests: requests("250m", "512Mi"),
-		readOnce: [][]byte{etcdCA},
+		// A kubelet takes a minute or two to pass a new certificate on, and the hub must not be Ready at an address before then.
+		readOnce: [][]byte{etcdCA, hostsIn(secret[Cert])},
 		// The image's program carries this as a file capability, and cannot be executed where it is dropped.
 		capabilities: []corev1.Capability{"NET_BIND_SERVICE"},
 		mounts:       []mount{p.configMount()},
@@ -159,6 +162,15 @@ func (p Plane) apiServer(etcdCA []byte) program {
 	server.command = append(server.command, "--etcd-servers="+strings.Join(urls, ","),
 		"--etcd-cafile="+pkiDir+EtcdCA, "--etcd-certfile="+pkiDir+EtcdClientCert, "--etcd-keyfile="+pkiDir+EtcdClientKey)
 	return server
+}
+
+// hostsIn lists what a certificate serves, which a renewal leaves as it is.
+func hostsIn(certificate []byte) []byte {
+	parsed, err := certutil.ParseCertsPEM(certificate)
+	if err != nil {
+		return nil // a dry run has none
+	}
+	return fmt.Append(nil, parsed[0].DNSNames, parsed[0].IPAddresses)
 }
 
 // clientFiles restart a program that uses client-go. That looks for a new certificate only every five minutes, while

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	operatorv1alpha1 "github.com/tideway-io/tideway/apis/operator/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/pki"
 )
 
 func parse[T any](t *testing.T, text string) *T {
@@ -105,5 +107,41 @@ func TestAPIServerSettings(t *testing.T) {
 	own := container("apiServer: {image: own, extraArgs: [--oidc-client-id=hub]}")
 	if hasFile(own) || own.Image != "own" || own.Command[len(own.Command)-1] != "--oidc-client-id=hub" {
 		t.Errorf("with OIDC flags, %s runs %q", own.Image, own.Command)
+	}
+}
+
+func TestANewAddressRestartsTheAPIServerAndARenewalDoesNot(t *testing.T) {
+	serving := func(hosts ...string) corev1.PodTemplateSpec {
+		pair, err := pki.NewAuthority(pki.Subject{Hosts: hosts}, time.Now().Add(time.Hour))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return planeWith(t, "").Components(map[Part]Files{APIServer: {Cert: pair.Cert}}, nil)[1].Workload.(*appsv1.Deployment).Spec.Template
+	}
+	first := serving("localhost")
+	if diff := cmp.Diff(first, serving("localhost")); diff != "" {
+		t.Error(diff)
+	}
+	for _, host := range []string{"hub.example", "192.0.2.1"} {
+		if cmp.Equal(first, serving("localhost", host)) {
+			t.Errorf("the pods stay as they are for the new host %s", host)
+		}
+	}
+}
+
+func TestEtcdMembersAreReplacedNoFasterThanDNSFollows(t *testing.T) {
+	for spec, waits := range map[string]bool{"": true, "etcd: {bundled: {replicas: 1}}": false} {
+		probe := planeWith(t, spec).Components(nil, nil)[0].Workload.(*appsv1.StatefulSet).Spec.Template.Spec.Containers[0].ReadinessProbe
+		if probe.InitialDelaySeconds > 30 != waits {
+			t.Errorf("with %q, a member may be ready after %d s", spec, probe.InitialDelaySeconds)
+		}
+	}
+}
+
+func TestExtraSecretsAreMounted(t *testing.T) {
+	pod := planeWith(t, "hub: {extraSecrets: [capi.management]}").Components(nil, nil)[3].Workload.(*appsv1.Deployment).Spec.Template.Spec
+	volume, mount := pod.Volumes[len(pod.Volumes)-1], pod.Containers[0].VolumeMounts[len(pod.Volumes)-1]
+	if volume.Secret == nil || volume.Secret.SecretName != "capi.management" || mount.Name != volume.Name || mount.MountPath != "/etc/tideway/secrets/capi.management" {
+		t.Errorf("%v is mounted as %v", volume, mount)
 	}
 }

@@ -23,6 +23,9 @@ const (
 	filesAnnotation   = "tideway.io/files-hash"
 
 	user = 65532
+
+	// dnsLagSeconds covers the 30 s for which cluster DNS may give a member's old address, and a 20 s attempt to reach that.
+	dnsLagSeconds = 60
 )
 
 // program is what differs between the components' pods.
@@ -121,7 +124,11 @@ func (p Plane) template(program program) corev1.PodTemplateSpec {
 			Weight: 100, PodAffinityTerm: corev1.PodAffinityTerm{TopologyKey: key, LabelSelector: p.selectorOf(program.part)},
 		})
 	}
-	for _, m := range append([]mount{secretMount("pki", p.NameOf(program.part), pkiDir)}, program.mounts...) {
+	mounts := append([]mount{secretMount("pki", p.NameOf(program.part), pkiDir)}, program.mounts...)
+	for i, name := range program.pods.ExtraSecrets {
+		mounts = append(mounts, secretMount(fmt.Sprint("extra-", i), name, extraSecretsDir+name))
+	}
+	for _, m := range mounts {
 		pod.Volumes = append(pod.Volumes, m.volume)
 		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: m.volume.Name, MountPath: path.Clean(m.dir), ReadOnly: true})
 	}
@@ -158,6 +165,11 @@ func (p Plane) statefulSet(program program) Component {
 	template := p.template(program)
 	container := &template.Spec.Containers[0]
 	container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: claim.Name, MountPath: path.Clean(dataDir)})
+	if program.replicas > 1 {
+		// A rollout or a drain must not take the next member before the others have found this one. Unlike
+		// minReadySeconds, this binds a disruption budget too. The member serves meanwhile.
+		container.ReadinessProbe.InitialDelaySeconds = dnsLagSeconds
+	}
 	return Component{Part: program.part, Replicas: program.replicas, Quorum: program.replicas/2 + 1, Workload: &appsv1.StatefulSet{
 		TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "StatefulSet"}, ObjectMeta: p.Meta(program.part),
 		Spec: appsv1.StatefulSetSpec{

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/client-go/tools/clientcmd"
 )
 
 // TestMembersComeAndGo uses the third member first as a member, and then as Karmada's API server and the management cluster.
@@ -107,6 +108,14 @@ func renewsTokens(s scope) {
 	s.check(hub, secret, token, lasting)
 	s.check(hub, "clusters/"+name, renewal+"{.metadata.deletionTimestamp}", " ")
 
+	// A hub of an earlier version lacks this mark, and would let a token expire.
+	const mark = "tideway.io/accepts-migration"
+	s.kubectl(hub, "annotate", "namespaces/tideway-system", mark+"-")
+	refused(t, "upgrade it first")(joinWith("--token-lifetime", "1h"))
+	contains(t, must(t)(joinWith()), "warning: the hub runs a version of Tideway that renews no tokens")
+	s.check(hub, secret, token, lasting)
+	s.kubectl(hub, "annotate", "namespaces/tideway-system", mark+"=true")
+
 	must(t)(joinWith())
 	s.check(member, "secrets/karmada-member3", uid, absent)
 	first := s.get(hub, secret, token)
@@ -128,6 +137,14 @@ func renewsTokens(s scope) {
 	look()
 	s.await(hub, "clusters/"+name, renewal, " ")
 	s.check(hub, secret, token, own)
+
+	// That account can only read by now, so it could not join.
+	reader, err := clientcmd.LoadFromFile(member.kubeconfig())
+	must(t)("", err)
+	reader.AuthInfos[reader.Contexts[reader.CurrentContext].AuthInfo].Impersonate = "system:serviceaccount:karmada-cluster:karmada-member3"
+	path := filepath.Join(t.TempDir(), "reader")
+	must(t)("", clientcmd.WriteToFile(*reader, path))
+	refused(t, "needs an administrator's rights")(joinWith("--dry-run", "--cluster-kubeconfig", path))
 	leave()
 
 	contains(t, must(t)(joinWith("--cluster-namespace", "accounts", "--token-lifetime", "1h")), "warning: the token lasts only")

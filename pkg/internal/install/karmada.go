@@ -76,6 +76,13 @@ func announceMigration(ctx context.Context, c client.Client) error {
 	return nil
 }
 
+// RenewsTokens says whether a hub renews its members' tokens, which every version does that can take a migration.
+func RenewsTokens(ctx context.Context, c client.Reader) (bool, error) {
+	var namespace corev1.Namespace
+	err := c.Get(ctx, client.ObjectKey{Name: Namespace}, &namespace)
+	return namespace.Annotations[migrationAnnotation] != "", client.IgnoreNotFound(err)
+}
+
 // MigrationTarget returns the identity of a hub that can be migrated to. It writes nothing.
 func MigrationTarget(ctx context.Context, c client.Reader) (identity string, err error) {
 	var stored corev1.ConfigMap

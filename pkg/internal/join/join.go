@@ -94,6 +94,9 @@ func Join(ctx context.Context, request Request) (err error) {
 	if err := checkVacant(clusters, request.Name, joining.id); err != nil {
 		return err
 	}
+	if request.TokenLifetime, err = request.lifetimeFor(ctx, hub); err != nil {
+		return err
+	}
 	spec, data, err := describeAccess(request.Member)
 	if err != nil {
 		return err
@@ -104,9 +107,14 @@ func Join(ctx context.Context, request Request) (err error) {
 	if err := hub.Get(ctx, client.ObjectKeyFromObject(secret), &before); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("on the hub: %w", err)
 	}
+	account := accountFor(request.Namespace, request.Name)
 	if request.DryRun {
 		if before.Name != "" && !isSystem(&before) {
 			return errNotOurs(&before)
+		}
+		// The member lets only those make this role who may give every right.
+		if err := joining.Create(ctx, account.role, client.DryRunAll); client.IgnoreAlreadyExists(err) != nil {
+			return fmt.Errorf("in the member, where joining needs an administrator's rights: %w", err)
 		}
 		return nil
 	}
@@ -117,7 +125,6 @@ func Join(ctx context.Context, request Request) (err error) {
 			err = errors.Join(err, made.run(ctx))
 		}
 	}()
-	account := accountFor(request.Namespace, request.Name)
 	if err := request.enrol(ctx, joining, account, secret, &made); err != nil {
 		return fmt.Errorf("in the member: %w", err)
 	}
@@ -134,6 +141,24 @@ func Join(ctx context.Context, request Request) (err error) {
 		}
 	}
 	return nil
+}
+
+// lifetimeFor gives no hub a token that it would let expire. Nor does it put a lasting one in place of a lifetime that
+// somebody chose.
+func (r Request) lifetimeFor(ctx context.Context, hub client.Reader) (time.Duration, error) {
+	if r.TokenLifetime == 0 {
+		return 0, nil
+	}
+	switch renews, err := install.RenewsTokens(ctx, hub); {
+	case err != nil:
+		return 0, fmt.Errorf("cannot tell whether the hub renews tokens; mend this, or pass --token-lifetime 0: %w", err)
+	case renews:
+		return r.TokenLifetime, nil
+	case r.TokenLifetime != DefaultTokenLifetime:
+		return 0, errors.New("the hub runs a version of Tideway that renews no tokens; upgrade it first, or leave out --token-lifetime")
+	}
+	r.warn("the hub runs a version of Tideway that renews no tokens, so it gets one that never expires; upgrade it, and then run this again")
+	return 0, nil
 }
 
 // namespaceOf is where joining has put a member's account and Secret, or would by default.

@@ -53,7 +53,7 @@ func newProcess(ctx context.Context, mgr ctrl.Manager, live client.Client, s set
 	if p.store, err = templates.NewStore(ctx, mgr.GetConfig(), mgr.GetHTTPClient()); err != nil {
 		return p, err
 	}
-	return p, errors.Join(targets.Index(ctx, mgr.GetFieldIndexer()), webhook.Setup(ctx, mgr, live, s.webhook))
+	return p, targets.Index(ctx, mgr.GetFieldIndexer())
 }
 
 func (p process) setupScaling(ctx context.Context, members *dispatch.Dispatcher) error {
@@ -68,9 +68,17 @@ func (p process) setupScaling(ctx context.Context, members *dispatch.Dispatcher)
 	)
 }
 
-func setupStandalone(ctx context.Context, p process) error { return p.setupScaling(ctx, nil) }
+func setupStandalone(ctx context.Context, p process) error {
+	if err := webhook.Setup(ctx, p.mgr, p.live, p.webhook, true); err != nil {
+		return err
+	}
+	return p.setupScaling(ctx, nil)
+}
 
 func setupHub(ctx context.Context, p process) error {
+	if err := webhook.Setup(ctx, p.mgr, p.live, p.webhook, false); err != nil {
+		return err
+	}
 	if err := agentv1alpha1.AddToScheme(p.mgr.GetScheme()); err != nil {
 		return err
 	}

@@ -16,6 +16,13 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
+func TestChartNamesItsWebhookService(t *testing.T) {
+	ownLane(t)
+	contains(t, must(t)(helm(t, []string{"mode=standalone,standalone.webhook=true"}, "template", "a", chartDir, "--namespace", "b")),
+		"--webhook-url=https://a-standalone-webhook.b.svc:9443", "name: a-standalone-webhook\n", "port: 9443, targetPort: webhook",
+		"resourceNames: [tideway-webhook]", "kind: ValidatingWebhookConfiguration")
+}
+
 func TestChartRefusesBadValues(t *testing.T) {
 	share(t)
 	// One run names every mistake.

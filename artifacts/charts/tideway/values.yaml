@@ -12,10 +12,10 @@ standalone:
   drains: true
   # The IANA zone of every CronHPA. Empty is UTC.
   cronHPATimeZone: ""
-  # https://HOST:PORT at which the API server reaches the Service RELEASE-standalone-webhook. Empty is no webhook.
+  # Has a bad schedule, window or zone refused when it is applied. The API server must reach the pods' port 9443.
+  webhook: false
+  # https://HOST:PORT, for an API server that has another way to the pods than their Service. It turns the webhook on.
   webhookURL: ""
-  # A fixed address for that Service, to use as HOST where the API server cannot resolve the names of Services.
-  webhookClusterIP: ""
 
 agent:
   # The kinds that the hub may create, change and delete in this cluster, beside Namespaces.

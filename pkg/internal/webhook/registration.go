@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -40,9 +42,10 @@ const (
 
 // registration keeps a certificate in a Secret that all processes share, and the API server's trust in it.
 type registration struct {
-	client  client.Client
-	address *url.URL
-	serving atomic.Pointer[tls.Certificate]
+	client      client.Client
+	address     *url.URL
+	ownServices bool
+	serving     atomic.Pointer[tls.Certificate]
 }
 
 func (r *registration) keepFresh(ctx context.Context) {
@@ -102,7 +105,7 @@ func renew(secret *corev1.Secret, host string, now time.Time) (tls.Certificate, 
 func (r *registration) webhooks(trusted []byte) []admissionv1.ValidatingWebhook {
 	return []admissionv1.ValidatingWebhook{{
 		Name:         configurationName,
-		ClientConfig: admissionv1.WebhookClientConfig{URL: new(r.address.String()), CABundle: trusted},
+		ClientConfig: r.clientConfig(trusted),
 		Rules: []admissionv1.RuleWithOperations{
 			writesOf(autoscalingv1alpha1.GroupVersion.WithResource("cronfederatedhpas")), writesOf(extensionsv1.GroupVersion.WithResource("cronhpas")),
 			writesOf(configv1alpha1.GroupVersion.WithResource("resourceinterpretercustomizations")),
@@ -117,6 +120,16 @@ func (r *registration) webhooks(trusted []byte) []admissionv1.ValidatingWebhook 
 		NamespaceSelector: &metav1.LabelSelector{}, ObjectSelector: &metav1.LabelSelector{},
 		AdmissionReviewVersions: []string{"v1"},
 	}}
+}
+
+// clientConfig takes a host NAME.NAMESPACE.svc for a Service, since an API server does not use its own cluster's DNS.
+func (r *registration) clientConfig(trusted []byte) admissionv1.WebhookClientConfig {
+	host := strings.Split(r.address.Hostname(), ".")
+	port, err := strconv.ParseUint(r.address.Port(), 10, 16)
+	if !r.ownServices || len(host) != 3 || host[2] != "svc" || err != nil {
+		return admissionv1.WebhookClientConfig{URL: new(r.address.String()), CABundle: trusted}
+	}
+	return admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Name: host[0], Namespace: host[1], Port: new(int32(port))}, CABundle: trusted}
 }
 
 func writesOf(resource schema.GroupVersionResource) admissionv1.RuleWithOperations {

@@ -47,8 +47,9 @@ func ParseURL(text string) (*url.URL, error) {
 }
 
 // Setup serves and registers the webhook, in standby processes too. Without an address, the leader removes any
-// earlier registration. live must not be cached.
-func Setup(ctx context.Context, mgr ctrl.Manager, live client.Client, address *url.URL) error {
+// earlier registration. live must not be cached. ownServices says that the API server's Services lead to pods, as a
+// hub's do not.
+func Setup(ctx context.Context, mgr ctrl.Manager, live client.Client, address *url.URL, ownServices bool) error {
 	if address == nil {
 		return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 			stale := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: configurationName}}
@@ -70,7 +71,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, live client.Client, address *u
 		return fmt.Errorf("serving the webhook: %w", err)
 	}
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
-	r := &registration{client: live, address: address}
+	r := &registration{client: live, address: address, ownServices: ownServices}
 	if err := r.refresh(ctx, time.Now()); err != nil {
 		return err
 	}

@@ -36,9 +36,18 @@ labels: {{- include "tideway.labels" . | nindent 2 }}
 {{- end -}}
 {{- end }}
 
-{{/* Empty unless the webhook is served. */}}
+{{/* These two are empty unless the webhook is served. */}}
+{{- define "tideway.webhookURL" -}}
+{{- if ne .Values.mode "standalone" -}}
+{{- else if .Values.standalone.webhookURL -}}
+{{ .Values.standalone.webhookURL }}
+{{- else if .Values.standalone.webhook -}}
+https://{{ include "tideway.name" . }}-webhook.{{ .Release.Namespace }}.svc:9443
+{{- end -}}
+{{- end }}
+
 {{- define "tideway.webhookPort" -}}
-{{- if eq .Values.mode "standalone" }}{{ regexFind "[0-9]+$" (.Values.standalone.webhookURL | default "") }}{{ end -}}
+{{ include "tideway.webhookURL" . | regexFind "[0-9]+$" }}
 {{- end }}
 
 {{/*

@@ -2,7 +2,7 @@
 {{- with .Values.standalone.cronHPATimeZone }}
 - --cronhpa-time-zone={{ . }}
 {{- end }}
-{{- with .Values.standalone.webhookURL }}
+{{- with include "tideway.webhookURL" . }}
 - {{ print "--webhook-url=" . | quote }}
 {{- end }}
 {{- end }}
@@ -36,7 +36,7 @@
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingwebhookconfigurations]
   resourceNames: [cron-rules.tideway.io]
-  verbs: [get, {{ if $values.webhookURL }}update{{ else }}delete{{ end }}]
+  verbs: [get, {{ if include "tideway.webhookURL" . }}update{{ else }}delete{{ end }}]
 # The sources of a count. A patch writes their annotations and finalizers.
 - {apiGroups: [autoscaling.karmada.io], resources: [cronfederatedhpas], verbs: [get, list, watch, patch]}
 - {apiGroups: [autoscaling.karmada.io], resources: [cronfederatedhpas/status], verbs: [update]}
@@ -83,7 +83,7 @@
 
 {{- define "tideway.standalone.systemRules" -}}
 {{ include "tideway.leaseRules" "tideway-hub" }}
-{{- if .Values.standalone.webhookURL }}
+{{- if include "tideway.webhookURL" . }}
 - {apiGroups: [""], resources: [secrets], resourceNames: [tideway-webhook], verbs: [get, update]}
 {{- end }}
 {{- end }}

@@ -6,9 +6,6 @@ metadata:
   namespace: {{ $.Release.Namespace | quote }}
   labels: {{- include "tideway.labels" $ | nindent 4 }}
 spec:
-  {{- with $.Values.standalone.webhookClusterIP }}
-  clusterIP: {{ quote . }}
-  {{- end }}
   selector: {{- include "tideway.selector" $ | nindent 4 }}
   ports:
   - {name: webhook, port: {{ . }}, targetPort: webhook}

@@ -185,6 +185,7 @@ func takesOverFromKarmada(k stoppedKarmada, start func()) {
 	s.kubectl(hub, "delete", "services/web")
 	s.await(west, "services/web", uid, absent)
 	contains(t, must(t)(migrate()), "handed over: 0\n", "Service shop/web: it was carried before")
+	contains(t, must(t)(migrate("--dry-run", "-o", "json")), `"problems": []`, `"held": []`)
 	s.check(hub, "services/web", uid, absent)
 	s.check(hub, "statefulsets/db", replicas, "2")
 	s.kubectl(hub, "delete", "clusters/far")

@@ -94,7 +94,7 @@ type migration struct {
 func Run(ctx context.Context, options Options) (*Report, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	m := &migration{Options: options, report: &Report{DryRun: options.DryRun, Kinds: map[string]Count{}}, members: map[string]*member{}}
+	m := &migration{Options: options, report: newReport(options.DryRun), members: map[string]*member{}}
 	for _, step := range []func(context.Context) error{
 		m.connect, m.checkStopped, m.read, m.checkClusters,
 		m.copying(stageDefinitions), m.awaitDefinitions, m.copying(stageNamespaces, stageCredentials, stageClusters), m.connectMembers,
@@ -103,6 +103,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		m.copying(stageScalers), m.finish,
 	} {
 		if err := step(ctx); err != nil {
+			m.report.Error = err.Error()
 			return m.report, err
 		}
 	}

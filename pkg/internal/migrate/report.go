@@ -24,8 +24,15 @@ type Report struct {
 	NotCarried []Finding `json:"notCarried"`
 	Problems   []Finding `json:"problems"`
 	Held       []Finding `json:"held"`
+	// Error says why the run stopped early, and so why the lists may be short.
+	Error string `json:"error,omitempty"`
 
 	mu sync.Mutex
+}
+
+// newReport has empty lists, since a script cannot loop over null.
+func newReport(dryRun bool) *Report {
+	return &Report{DryRun: dryRun, Kinds: map[string]Count{}, NotCarried: []Finding{}, Problems: []Finding{}, Held: []Finding{}}
 }
 
 // Count says how many objects this run copied, and how many the hub had already.

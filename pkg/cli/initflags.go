@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
+	utilversion "k8s.io/apimachinery/pkg/util/version"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 
@@ -122,6 +123,14 @@ func (f *initFlags) checkValues() error {
 		return fmt.Errorf("--port is %d; use one of the cluster's node ports, usually 30000 to 32767", f.port)
 	case !slices.Contains([]string{"NodePort", "LoadBalancer", "ClusterIP"}, f.serviceType):
 		return fmt.Errorf("--service-type is %q; use NodePort, LoadBalancer or ClusterIP", f.serviceType)
+	case f.serviceType == "ClusterIP" && f.flags.Changed("port") && f.port != 0:
+		return errors.New("--port is a port on the nodes, which the service type ClusterIP has none of; leave it out")
+	case !isRelease(f.version):
+		return fmt.Errorf("--version is %q; give a release such as v1.2.0", f.version)
+	case !isRelease(f.kubernetesVersion):
+		return fmt.Errorf("--kubernetes-version is %q; give a release such as v1.34.3", f.kubernetesVersion)
+	case strings.Contains(f.registry, "://"):
+		return fmt.Errorf("--private-image-registry is %q; give HOST or HOST/PATH, with no scheme", f.registry)
 	}
 	for _, name := range f.names {
 		if len(validation.IsDNS1123Subdomain(name)) > 0 {
@@ -134,6 +143,12 @@ func (f *initFlags) checkValues() error {
 		}
 	}
 	return nil
+}
+
+// isRelease is also true of no text, which asks for the default.
+func isRelease(text string) bool {
+	_, err := utilversion.ParseSemantic(text)
+	return text == "" || err == nil && text[0] == 'v'
 }
 
 // readControlPlane refuses a field that it does not know, since a misspelt one would silently get its default.

@@ -38,6 +38,10 @@ func (h hosting) checkInitDryRun() {
 		"statefulset.apps/tideway-etcd", "deployment.apps/tideway-apiserver", "deployment.apps/tideway-controller-manager", "deployment.apps/tideway-hub")
 
 	refused(h.T, "only PVC is offered")(h.tidectl("", "init", "--dry-run", "--etcd-storage-mode", "hostPath"))
+	refused(h.T, "such as v1.2.0")(h.tidectl("", "init", "--dry-run", "--version", "1.2.0"))
+	refused(h.T, "such as v1.34.3")(h.tidectl("", "init", "--dry-run", "--kubernetes-version", "v1.34"))
+	refused(h.T, "with no scheme")(h.tidectl("", "init", "--dry-run", "--private-image-registry", "https://mirror.example"))
+	refused(h.T, "leave it out")(h.tidectl("", "init", "--dry-run", "--service-type", "ClusterIP", "--port", "31000"))
 	refused(h.T, `unknown field "replica"`)(h.tidectl(controlPlane("a", "hub: {replica: 3}"), "init", "--dry-run", "--config", "-"))
 }
 

@@ -29,7 +29,11 @@ const (
 	cutOffAfter, leaseDuration = 30 * time.Second, 40 * time.Second
 )
 
-var clusters = clusterv1alpha1.GroupVersion.WithResource("clusters")
+var (
+	clusters = clusterv1alpha1.GroupVersion.WithResource("clusters")
+
+	errAnotherCluster = errors.New("it is another cluster, or a push member; run tidectl register for this one")
+)
 
 // serve does all the agent's work for as long as it reaches the hub, and returns why it no longer does.
 func (a *agent) serve(ctx context.Context) error {
@@ -54,7 +58,7 @@ func (a *agent) serve(ctx context.Context) error {
 	defer dispatcher.Use(l.Cluster, nil)
 	caughtUp := dispatcher.Follow(l.Cluster, l.dynamic)
 	relay.Serve(ctx, l.dynamic, l.Cluster, a.member)
-	go l.report(ctx, dispatcher, caughtUp)
+	go func() { end(l.report(ctx, dispatcher, caughtUp)) }()
 
 	cutOff := time.AfterFunc(cutOffAfter, func() { end(fmt.Errorf("the Lease could not be renewed for %s", cutOffAfter)) })
 	defer cutOff.Stop()
@@ -83,8 +87,9 @@ func (a *agent) serve(ctx context.Context) error {
 	}
 }
 
-// report keeps the Cluster's status true, and lets the dispatcher work while the member is healthy.
-func (l *link) report(ctx context.Context, dispatcher *dispatch.Dispatcher, caughtUp func() bool) {
+// report keeps the Cluster's status true, and lets the dispatcher work while the member is healthy. It returns as
+// soon as the Cluster is no longer this member's, since the Works that follow may be meant for another of that name.
+func (l *link) report(ctx context.Context, dispatcher *dispatch.Dispatcher, caughtUp func() bool) error {
 	found := make(chan struct{}, 1)
 	surveyor := cluster.NewSurveyor(ctx, l.member, l.id, func() {
 		select {
@@ -96,7 +101,7 @@ func (l *link) report(ctx context.Context, dispatcher *dispatch.Dispatcher, caug
 	for pause := beatEvery / 2; ; {
 		select {
 		case <-ctx.Done():
-			return
+			return nil
 		case <-found:
 		case <-time.After(pause):
 		}
@@ -115,6 +120,9 @@ func (l *link) report(ctx context.Context, dispatcher *dispatch.Dispatcher, caug
 				c.Status = stored.Status
 			}
 		})
+		if errors.Is(err, errAnotherCluster) || apierrors.IsNotFound(err) || apierrors.IsUnauthorized(err) {
+			return err
+		}
 		if pause = beatEvery / 2; early || apierrors.IsConflict(err) {
 			pause = 250 * time.Millisecond
 		} else if err != nil && ctx.Err() == nil {
@@ -136,7 +144,7 @@ func (l *link) updateCluster(ctx context.Context, change func(*clusterv1alpha1.C
 		return explain(err)
 	}
 	if c.Spec.ID != l.id || c.Spec.SyncMode != clusterv1alpha1.SyncModePull {
-		return fmt.Errorf("the hub's Cluster %s is another cluster, or a push member; run tidectl register for this one", l.Cluster)
+		return fmt.Errorf("the hub's Cluster %s: %w", l.Cluster, errAnotherCluster)
 	}
 	before := c.Status.DeepCopy()
 	if change(&c); equality.Semantic.DeepEqual(*before, c.Status) {

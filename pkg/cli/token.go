@@ -80,8 +80,8 @@ func newTokenCreate(hub *tokenHub) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "create",
 		Short: "Create a token, and print it",
-		Long: `Create a token, and print it. Until it expires, its holder can add clusters to the fleet, which get whatever your
-policies send to every cluster. It gives no access to the clusters that exist.`,
+		Long: `Create a token, and print it. Until it expires, its holder can add clusters to the fleet under any free name, provider,
+region and zones, and so gets whatever your policies send to such a cluster. It cannot change the clusters that exist.`,
 		Example: "  tidectl token create --kubeconfig hub.kubeconfig --ttl 1h --print-register-command",
 		Args:    cobra.NoArgs,
 		RunE: hub.run(func(cmd *cobra.Command, tokens register.Tokens, _ []string) (err error) {

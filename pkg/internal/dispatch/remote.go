@@ -28,8 +28,12 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/watch"
 )
 
-// unclaimedFor is how long after a start a Work may wait for its plan.
-const unclaimedFor = 5 * time.Minute
+const (
+	// unclaimedFor is how long after a start a Work may wait for its plan.
+	unclaimedFor = 5 * time.Minute
+	// releaseFor bounds one attempt at releasing holds, because its caller is also who notices that the agent has died.
+	releaseFor = 10 * time.Second
+)
 
 // remote is the hub's side of a pull member: it writes a Work for each order, and reads the agent's reports from them.
 type remote struct {
@@ -221,7 +225,15 @@ func (r *remote) patch(ctx context.Context, ref templates.Ref, mergePatch []byte
 }
 
 func (r *remote) releaseHolds(ctx context.Context) (errs error) {
+	ctx, cancel := context.WithTimeout(ctx, releaseFor)
+	defer cancel()
+	if err := r.works.WaitForSync(ctx); err != nil {
+		return fmt.Errorf("reading the Works: %w", err)
+	}
 	for _, w := range r.works.Snapshot() {
+		if ctx.Err() != nil {
+			return errors.Join(errs, ctx.Err())
+		}
 		if held := r.latest(w.ref, w); w.ours && held != nil {
 			patch, err := release(held, pathOf(w.order))
 			if patch != nil {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -67,7 +68,7 @@ func TestTheHubGetsTheCopyThatTheAgentSaw(t *testing.T) {
 		Instance: replicas.Instance{UID: "u", ResourceVersion: "7", Count: new(int32(0)), FirstOrdinal: 2, HeldBy: "guard", Saved: "3", Ignored: true},
 	}
 	stored := throughTheHub(t, &workv1alpha1.Work{Status: workv1alpha1.WorkStatus{Report: workv1alpha1.Report{Copy: seen.describe(true)}}})
-	if diff := cmp.Diff(seen, reportedCopy(stored.Status, "hub"), cmp.AllowUnexported(Copy{})); diff != "" {
+	if diff := cmp.Diff(seen, reportedCopy(stored.Status, "hub"), cmp.AllowUnexported(Copy{}), cmpopts.EquateComparable(fieldSet{})); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -118,6 +118,9 @@ func (r *reconciler) reconcile(ctx context.Context, name string) error {
 		return client.IgnoreNotFound(err)
 	}
 	if cluster.DeletionTimestamp != nil {
+		if s.agent != nil && cluster.Ready() && !s.agent.pulse.felt {
+			return nil // the next looks at the Lease tell whether there is an agent to release the holds
+		}
 		return r.release(ctx, &cluster)
 	}
 	if err := r.updateSpec(ctx, &cluster); err != nil {

@@ -39,6 +39,9 @@ type agent struct {
 type pulse struct {
 	renewed, looked time.Time
 	silence         time.Duration
+	// felt is false while the only renewal that this process has seen is an old one. The agent may have died while no
+	// hub ran, so its reports do not count yet.
+	felt bool
 }
 
 // take is given the Lease's renewal time, and returns how much longer the agent may stay silent.
@@ -46,6 +49,7 @@ func (p *pulse) take(renewed, now time.Time) time.Duration {
 	if p.silence += min(now.Sub(p.looked), 2*leaseEvery); p.looked.IsZero() || !renewed.Equal(p.renewed) {
 		p.silence = 0
 	}
+	p.felt = p.felt || now.Sub(renewed).Abs() < longestSilence || !p.looked.IsZero() && !renewed.Equal(p.renewed)
 	p.renewed, p.looked = renewed, now
 	if renewed.IsZero() {
 		return 0
@@ -82,7 +86,7 @@ func (r *reconciler) heedAgent(ctx context.Context, cluster *clusterv1alpha1.Clu
 	if cluster.Annotations[agentv1alpha1.KeyAnnotation] == "" {
 		r.Use(cluster.Name, nil)
 	} else {
-		r.UseAgent(cluster.Name, s.agent.connection, r.hub, cluster.Ready())
+		r.UseAgent(cluster.Name, s.agent.connection, r.hub, cluster.Ready() && s.agent.pulse.felt)
 	}
 	if changed {
 		if err := r.client.Status().Update(ctx, cluster); err != nil {

@@ -16,21 +16,24 @@ func TestPulse(t *testing.T) {
 	for name, c := range map[string]struct {
 		looks []look
 		left  time.Duration
+		felt  bool
 	}{
-		"a first look trusts an old renewal":      {[]look{{0, -9000}}, 35 * time.Second},
-		"silence adds up":                         {every5(30, 1), 5 * time.Second},
-		"silence runs out":                        {every5(35, 1), 0},
-		"a renewal ends it":                       {append(every5(60, 1), look{65, 64}), 35 * time.Second},
-		"so does one from a clock that went back": {append(every5(60, 1), look{65, -9000}), 35 * time.Second},
-		"the hub's own outage hardly counts":      {[]look{{0, 1}, {600, 1}}, 25 * time.Second},
+		"an old renewal gets time, but no trust":  {[]look{{0, -9000}}, 35 * time.Second, false},
+		"nor does it later":                       {every5(30, -9000), 5 * time.Second, false},
+		"a wrong clock's next renewal does":       {[]look{{0, -9000}, {5, -8990}}, 35 * time.Second, true},
+		"silence adds up":                         {every5(30, 1), 5 * time.Second, true},
+		"silence runs out":                        {every5(35, 1), 0, true},
+		"a renewal ends it":                       {append(every5(60, 1), look{65, 64}), 35 * time.Second, true},
+		"so does one from a clock that went back": {append(every5(60, 1), look{65, -9000}), 35 * time.Second, true},
+		"the hub's own outage hardly counts":      {[]look{{0, 1}, {600, 1}}, 25 * time.Second, true},
 	} {
 		var p pulse
 		var left time.Duration
 		for _, l := range c.looks {
 			left = p.take(time.Unix(int64(l.renewed), 0), time.Unix(int64(l.at), 0))
 		}
-		if left != c.left {
-			t.Errorf("%s: %s are left, want %s", name, left, c.left)
+		if left != c.left || p.felt != c.felt {
+			t.Errorf("%s: %s are left and felt is %t, want %s and %t", name, left, p.felt, c.left, c.felt)
 		}
 	}
 	if left := new(pulse).take(time.Time{}, time.Unix(0, 0)); left != 0 {

@@ -37,7 +37,11 @@ type Options struct {
 }
 
 // key names a Registration or a Cluster. With neither, it stands for what the hub publishes.
-type key struct{ Registration, Cluster string }
+type key struct {
+	Registration, Cluster string
+	// Keyless marks a Cluster that admitted no agent when it was first seen.
+	Keyless bool
+}
 
 type reconciler struct {
 	Options
@@ -62,6 +66,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) (err error) {
 		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, func(change queue.Change[*clusterv1alpha1.Cluster]) {
 			if before, now := keyOf(change.Old), keyOf(change.New); before != now || now != "" && change.Edited() {
 				r.queue.Push(change.Priority, key{Cluster: change.Object.Name})
+			} else if change.Old == nil {
+				r.queue.Push(queue.Recheck, key{Cluster: change.Object.Name, Keyless: true})
 			}
 		}),
 		// One worker, so that two Registrations never take the same name or cluster.
@@ -84,6 +90,13 @@ func (r *reconciler) reconcile(ctx context.Context, k key) error {
 	if k.Cluster == "" {
 		r.queue.Wake(queue.Recheck, publishEvery, k)
 		return r.publish(ctx)
+	}
+	if k.Keyless {
+		// Its key may have been taken away while no hub ran. Most never had one, and cost no write.
+		account := accountOf(k.Cluster)
+		if err := r.Live.Get(ctx, client.ObjectKeyFromObject(account), account); err != nil || account.Annotations[agentv1alpha1.KeyAnnotation] == "" {
+			return client.IgnoreNotFound(err)
+		}
 	}
 	var cluster clusterv1alpha1.Cluster
 	if err := r.Live.Get(ctx, client.ObjectKey{Name: k.Cluster}, &cluster); client.IgnoreNotFound(err) != nil {
@@ -168,6 +181,10 @@ func judge(spec agentv1alpha1.RegistrationSpec, clusters []clusterv1alpha1.Clust
 func (r *reconciler) admit(ctx context.Context, spec agentv1alpha1.RegistrationSpec, cluster *clusterv1alpha1.Cluster) ([]byte, error) {
 	if cluster == nil {
 		if err := r.checkVacated(ctx, spec.Cluster); err != nil {
+			return nil, err
+		}
+		// An earlier Cluster of this name may have gone while no hub ran. Its Works are not for this one.
+		if err := r.revoke(ctx, spec.Cluster); err != nil {
 			return nil, err
 		}
 		cluster = &clusterv1alpha1.Cluster{

@@ -8,7 +8,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	agentv1alpha1 "github.com/tideway-io/tideway/apis/agent/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/controller/binding"
 	"github.com/tideway-io/tideway/pkg/internal/controller/cluster"
 	"github.com/tideway-io/tideway/pkg/internal/controller/plan"
@@ -77,9 +76,6 @@ func setupStandalone(ctx context.Context, p process) error {
 
 func setupHub(ctx context.Context, p process) error {
 	if err := webhook.Setup(ctx, p.mgr, p.live, p.webhook, false); err != nil {
-		return err
-	}
-	if err := agentv1alpha1.AddToScheme(p.mgr.GetScheme()); err != nil {
 		return err
 	}
 	identity, err := install.Identity(ctx, p.live)

@@ -6,6 +6,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
+	agentv1alpha1 "github.com/tideway-io/tideway/apis/agent/v1alpha1"
 	appsv1alpha1 "github.com/tideway-io/tideway/apis/apps/v1alpha1"
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
@@ -22,7 +23,7 @@ func New() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(
 		clientgoscheme.AddToScheme, autoscalingv1alpha1.AddToScheme, clusterv1alpha1.AddToScheme,
-		appsv1alpha1.AddToScheme, configv1alpha1.AddToScheme, workv1alpha1.AddToScheme,
+		agentv1alpha1.AddToScheme, appsv1alpha1.AddToScheme, configv1alpha1.AddToScheme, workv1alpha1.AddToScheme,
 		extensionsv1.AddToScheme, policyv1alpha1.AddToScheme, scalingv1alpha1.AddToScheme, workv1alpha2.AddToScheme,
 	)
 	utilruntime.Must(builder.AddToScheme(scheme)) // only a mistake in the list above can fail

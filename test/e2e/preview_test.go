@@ -70,6 +70,12 @@ func TestPlanFollowsDependenciesAndHidesSecrets(t *testing.T) {
 		!strings.Contains(output+err.Error(), `unknown field "tipe"`) || strings.Contains(output+err.Error(), "bmV3") {
 		t.Errorf("a misspelt Secret gives %s, %v", output, err)
 	}
+	for _, how := range []string{"--server-side=false", "--server-side"} {
+		output, err := run(s.manifests(secret("old", "987654")), filepath.Join(binDir, "tidectl"), "plan", "--kubeconfig", hub.kubeconfig(), "-n", s.namespace, "-f", "-", how)
+		if err == nil || strings.Contains(output, "987654") {
+			t.Errorf("with %s, want a refusal without the value, got: %s", how, output)
+		}
+	}
 	s.foretells(`Deployment $NS/web
 		  ~ member1: changes
 		      spec.template.spec.imagePullSecrets[0].name: "old" -> "new"

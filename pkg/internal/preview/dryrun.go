@@ -71,6 +71,10 @@ func (s stage) dryApply(ctx context.Context, object *unstructured.Unstructured, 
 		}
 	case r.FieldManager != "":
 		result, err = resource.Namespace(namespace).Apply(ctx, object.GetName(), object, metav1.ApplyOptions{DryRun: dryRun, FieldManager: r.FieldManager, Force: true})
+		// The server quotes a value of the wrong type.
+		if before, _, quotes := strings.Cut(fmt.Sprint(err), ", got "); quotes && gvk.Kind == "Secret" {
+			err = errors.New(before + "; put the value in quotes")
+		}
 	default:
 		result, err = clientSideApply(ctx, resource.Namespace(namespace), object)
 	}

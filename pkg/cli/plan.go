@@ -49,7 +49,7 @@ member is called. It fails if the hub would refuse an object, or could not place
 				err = output.print(cmd, result, result.Print)
 			}
 			if err == nil && result.Problems() > 0 {
-				err = fmt.Errorf("%d of the objects would not reach their members; mend what is marked with !", result.Problems())
+				err = fmt.Errorf("%d of the objects would not reach their members; mend what the plan says of them", result.Problems())
 			}
 			return err
 		},

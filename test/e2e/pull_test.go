@@ -109,7 +109,7 @@ func (p *pullFleet) restartsWithoutWrites(t *testing.T) {
 	s.await(p.hub, webBinding, "{.status.conditions[*].status}", "True True")
 	writes := func() string {
 		counters := pullWrites.FindAllString(s.kubectl(p.hub, "get", "--raw", "/metrics")+"\n"+s.kubectl(p.edge, "get", "--raw", "/metrics"), -1)
-		return strings.Join(counters, "\n") + "\n" + p.work(s, "web", version)
+		return strings.Join(counters, "\n") + "\n" + p.work(s, version)
 	}
 	before := writes()
 
@@ -134,17 +134,17 @@ func (p *pullFleet) propagates(s scope) {
 	s.apply(p.hub, policy("all", deployments+", "+configMaps, inTwo), deployment(4), configMap("settings", "one"))
 	s.awaitRollout(web)
 	s.check(p.hub, webBinding, "{.status.aggregatedStatus[*].status.readyReplicas} {.status.aggregatedStatus[*].health}", "2 2 Healthy Healthy")
-	s.until("the Work", "True", func() (string, error) { return p.work(s, "web", condition("Applied", "status")), nil })
+	s.until("the Work", "True", func() (string, error) { return p.work(s, condition("Applied", "status")), nil })
 	p.in(s.T, "karmada-es-member1").check(p.hub, pulledWorks, "{.items}", "[]")
 
 	// Drift is repaired, and neither a deleted Work nor an edited one harms the copy.
 	s.await(p.edge, settings, "{.data.key}", "one")
 	s.patch(p.edge, settings, `{"data":{"key":"drift"}}`)
 	s.await(p.edge, settings, "{.data.key}", "one")
-	works, copyID, workID := p.in(s.T, "karmada-es-member2"), s.get(p.edge, web, uid), p.work(s, "web", uid)
-	work := pulledWorks + "/" + p.work(s, "web", "{.metadata.name}")
+	works, copyID, workID := p.in(s.T, "karmada-es-member2"), s.get(p.edge, web, uid), p.work(s, uid)
+	work := pulledWorks + "/" + p.work(s, "{.metadata.name}")
 	works.kubectl(p.hub, "delete", work)
-	s.untilTrue("that the Work is back", func() bool { return p.work(s, "web", uid) != workID && p.work(s, "web", uid) != "" })
+	s.untilTrue("that the Work is back", func() bool { return p.work(s, uid) != workID && p.work(s, uid) != "" })
 	works.patch(p.hub, work, `{"spec":{"order":{"action":"Freeze"}}}`)
 	works.await(p.hub, work, "{.spec.order.action}", "Apply")
 	s.scale(p.hub, web, 6)
@@ -156,7 +156,7 @@ func (p *pullFleet) propagates(s scope) {
 	s.kubectl(p.hub, "delete", web)
 	s.await(p.edge, web, uid, absent)
 	s.await(p.hub, webBinding, uid, absent)
-	s.untilTrue("that the Work is gone", func() bool { return p.work(s, "web", uid) == "" })
+	s.untilTrue("that the Work is gone", func() bool { return p.work(s, uid) == "" })
 }
 
 func (p *pullFleet) withdrawsANamespace(s scope) {

@@ -138,7 +138,8 @@ func (p *pullFleet) agentToken(t *testing.T) string {
 }
 
 // work reads a field of the Work for an object in a scope's namespace, and returns nothing if there is none.
-func (p *pullFleet) work(s scope, name, path string) string {
+func (p *pullFleet) work(s scope, path string) string {
+	const name = "web"
 	s.Helper()
 	all := p.in(s.T, "karmada-es-member2").get(p.hub, pulledWorks, fmt.Sprintf(`{range .items[*]}{.spec.order.namespace}/{.spec.order.name} %s{"\n"}{end}`, path))
 	for line := range strings.SplitSeq(all, "\n") {

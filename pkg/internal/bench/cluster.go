@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -116,7 +117,7 @@ func (c *cluster) writes() (objects, events float64) {
 	check(err)
 	for _, sample := range samples(text, "apiserver_request_total") {
 		switch resource, verb := string(sample.Metric["resource"]), string(sample.Metric["verb"]); {
-		case !strings.Contains("POST PUT PATCH APPLY DELETE", verb) || resource == "leases" || resource == "" || strings.HasSuffix(resource, "reviews"):
+		case !slices.Contains([]string{"POST", "PUT", "PATCH", "APPLY", "DELETE"}, verb) || resource == "leases" || resource == "" || strings.HasSuffix(resource, "reviews"):
 		case resource == "events":
 			events += float64(sample.Value)
 		default:

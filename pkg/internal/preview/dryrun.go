@@ -29,11 +29,12 @@ var dryRun = []string{metav1.DryRunAll}
 func (s stage) dryApply(ctx context.Context, object *unstructured.Unstructured, r Request) (*unstructured.Unstructured, error) {
 	gvk := object.GroupVersionKind()
 	kind, err := s.Kind(ctx, gvk.GroupKind())
-	if errors.Is(err, templates.ErrNotServed) {
+	switch {
+	case errors.Is(err, templates.ErrNotServed):
 		return nil, fmt.Errorf("the hub has no kind %s in %s; check the spelling, or apply its CRD first", gvk.Kind, gvk.GroupVersion())
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	} else if !slices.Contains(kind.Versions, gvk.Version) {
+	case !slices.Contains(kind.Versions, gvk.Version):
 		return nil, fmt.Errorf("the hub has no version %s of this kind; write apiVersion: %s", gvk.Version, kind.GVK.GroupVersion())
 	}
 	namespace := cmp.Or(object.GetNamespace(), r.Namespace)

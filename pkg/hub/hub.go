@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/discovery"
@@ -113,6 +114,8 @@ func run(ctx context.Context, config *rest.Config, options Options, prepare func
 	if config.QPS == 0 {
 		config.QPS = -1 // API Priority and Fairness does this job
 	}
+	var started atomic.Bool
+	config.Wrap(func(inner http.RoundTripper) http.RoundTripper { return patientStart{inner, &started} })
 	if err := checkReachable(config); err != nil {
 		return err
 	}
@@ -143,6 +146,7 @@ func run(ctx context.Context, config *rest.Config, options Options, prepare func
 	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("caches", cachesSynced(mgr.GetCache()))); err != nil {
 		return err
 	}
+	started.Store(true)
 	return lease.Run(ctx, mgr)
 }
 

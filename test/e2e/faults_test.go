@@ -100,8 +100,9 @@ func (s *storm) route(member *cluster) {
 
 func (s *storm) killLeader() {
 	leader, _ := s.leader()
-	_ = leader.running.Load().Kill()
-	s.goesOn(2)
+	killed := leader.running.Load()
+	_ = killed.Kill()
+	s.untilTrue("that it has started again", func() bool { return leader.running.Load() != killed && leader.gauge("go_goroutines") > 0 })
 	s.leader()
 }
 

@@ -77,7 +77,7 @@ var (
 	monopolists  sync.WaitGroup
 	exclusiveRun = make(lane, 1)
 	// The tests mostly wait, so more can run at once than there are cores.
-	sharedRun = make(lane, 12)
+	sharedRun = make(lane, 8)
 	ownRun    = make(lane, 2)
 )
 

@@ -13,7 +13,8 @@ func TestWhy(t *testing.T) {
 	s := parallelScope(t)
 	s.apply(hub, deployment(1), policy("typo", "{apiVersion: apps/v1, kind: Deployment, name: wed}", weighted), policy("far", configMaps, weighted))
 	answer := must(t)(s.why(hub, "deploy/web"))
-	contains(t, answer, "has 1 replica.", "1, as written by kubectl", "no policy claims it", s.namespace+`/typo   resourceSelectors[0] selects the name "wed"`)
+	// Other tests' policies are near misses too, and widen the table.
+	contains(t, strings.Join(strings.Fields(answer), " "), "has 1 replica.", "1, as written by kubectl", "no policy claims it", s.namespace+`/typo resourceSelectors[0] selects the name "wed"`)
 	if strings.Contains(answer, "/far") {
 		t.Errorf("a policy for another kind is no near miss:\n%s", answer)
 	}

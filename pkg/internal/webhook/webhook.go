@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apimachinery/pkg/util/wait"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -52,12 +53,19 @@ func ParseURL(text string) (*url.URL, error) {
 func Setup(ctx context.Context, mgr ctrl.Manager, live client.Client, address *url.URL, ownServices bool) error {
 	if address == nil {
 		return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
-			stale := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: configurationName}}
-			err := live.Get(ctx, client.ObjectKeyFromObject(stale), stale)
-			if err == nil {
-				err = live.Delete(ctx, stale)
-			}
-			return client.IgnoreNotFound(err)
+			// An error from here would end the process, and a stale registration only fails open.
+			_ = wait.PollUntilContextCancel(ctx, 10*time.Second, true, func(ctx context.Context) (bool, error) {
+				stale := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: configurationName}}
+				err := live.Get(ctx, client.ObjectKeyFromObject(stale), stale)
+				if err == nil {
+					err = live.Delete(ctx, stale)
+				}
+				if err = client.IgnoreNotFound(err); err != nil && ctx.Err() == nil {
+					mgr.GetLogger().Error(err, "Cannot remove an earlier webhook's registration; retrying")
+				}
+				return err == nil, nil
+			})
+			return nil
 		}))
 	}
 

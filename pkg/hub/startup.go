@@ -1,0 +1,35 @@
+package hub
+
+import (
+	"net/http"
+	"sync/atomic"
+	"time"
+)
+
+// startAttempts bounds the tries at one read, so that a server that is down still gives a clear error soon.
+const startAttempts = 12
+
+// patientStart repeats the reads that a server fails while the process starts. A start takes dozens in a row, and would
+// never get through a spell in which some of them fail. Afterwards the controllers retry by themselves.
+type patientStart struct {
+	inner   http.RoundTripper
+	started *atomic.Bool
+}
+
+func (p patientStart) RoundTrip(request *http.Request) (*http.Response, error) {
+	for attempt := 1; ; attempt++ {
+		response, err := p.inner.RoundTrip(request)
+		if err != nil || response.StatusCode < http.StatusInternalServerError || request.Method != http.MethodGet || p.started.Load() || attempt == startAttempts {
+			return response, err
+		}
+		_ = response.Body.Close()
+		select {
+		case <-request.Context().Done():
+			return nil, request.Context().Err()
+		case <-time.After(time.Duration(attempt) * 20 * time.Millisecond):
+		}
+	}
+}
+
+// WrappedRoundTripper lets client-go reach the transport.
+func (p patientStart) WrappedRoundTripper() http.RoundTripper { return p.inner }

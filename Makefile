@@ -32,7 +32,7 @@ test-unit: ## Run the tests outside test/, which take seconds.
 
 SEED ?= $(shell date +%s)
 ROUNDS ?= 10
-soak: ## Run the fault test for half an hour, in a new order; SEED and ROUNDS repeat a run.
+soak: ## Run many rounds of the fault test, in a new order; SEED and ROUNDS repeat a run.
 	go test -count=1 -timeout 0 -v ./test/e2e -run '^TestFaults$$' -faults.seed $(SEED) -faults.rounds $(ROUNDS)
 
 FUZZTIME ?= 30s

@@ -88,6 +88,7 @@ func (p *pullFleet) narrowRights(t *testing.T) {
 	s.apply(p.edge, `{`+rbac+`, kind: ClusterRole, metadata: {name: "tideway-agent:$NS"}, rules: [
 		{apiGroups: ["", apps], resources: [namespaces, configmaps, limitranges, deployments, statefulsets], verbs: [get, list, watch, create, patch, delete]},
 		{apiGroups: [apps], resources: [deployments/scale, statefulsets/scale], verbs: [get]},
+		{apiGroups: [apps], resources: [deployments/scale], verbs: [update]}, {apiGroups: [admissionregistration.k8s.io], resources: ["*"], verbs: [list, watch]},
 		{apiGroups: [metrics.k8s.io], resources: ["*"], verbs: [get, list]},
 		{apiGroups: [""], resources: [pods], verbs: [get, list]}, {apiGroups: [""], resources: [pods/proxy], verbs: [create, delete]},
 		{apiGroups: ["", apps, batch, coordination.k8s.io], verbs: [list],

@@ -52,31 +52,34 @@ func (o object) live(ctx context.Context) (*unstructured.Unstructured, error) {
 // apply writes only if the copy differs from the manifest.
 func (o object) apply(ctx context.Context, m *render.Manifest, v *visit) error {
 	held := o.kind.copies.Get(o.ref.ObjectName())
-	if sameSpec(held, v.verified) {
+	if held != nil && held.stamp() == v.verified {
+		return nil
+	}
+	ours := held != nil && held.hub == o.hub && !held.terminating
+	if ours && o.resize(ctx, held, m, v) {
 		return nil
 	}
 	desired := &unstructured.Unstructured{}
 	if err := json.Unmarshal(m.JSON, &desired.Object); err != nil {
 		return err
 	}
-	ours := held != nil && held.hub == o.hub && !held.terminating
-	if ours && held.hash == m.Hash && m.Merges() {
+	if ours && held.has(m) && m.Merges() {
 		merged, live, err := o.merged(ctx, desired, m)
 		if err != nil {
 			return err
 		} else if live != nil && within(merged.Object, live.Object) {
-			v.verified = held
+			v.verified = held.stamp()
 			return nil
 		}
-	} else if ours && held.hash == m.Hash {
+	} else if ours && held.has(m) {
 		if intact, err := o.intact(ctx, held, desired, m.Retained); intact || err != nil {
 			if intact {
-				v.verified = held
+				v.verified = held.stamp()
 			}
 			return err
 		}
 	}
-	if v.verified != nil {
+	if v.verified != 0 {
 		if wait := v.repairs.admit(time.Now()); wait > 0 {
 			o.queue.Wake(queue.News, wait, o.ref)
 			return errPostponed
@@ -100,7 +103,7 @@ func (o object) apply(ctx context.Context, m *render.Manifest, v *visit) error {
 		written, err = o.applyOverLive(ctx, desired, m)
 	}
 	if err == nil {
-		v.verified = written
+		v.verified = written.stamp()
 	}
 	return err
 }
@@ -164,7 +167,7 @@ func (o object) send(ctx context.Context, desired *unstructured.Unstructured) (*
 }
 
 // intact says whether a copy that was once applied from this manifest still has its values.
-func (o object) intact(ctx context.Context, held *Copy, desired *unstructured.Unstructured, retained []string) (bool, error) {
+func (o object) intact(ctx context.Context, held *Copy, desired *unstructured.Unstructured, ignored []string) (bool, error) {
 	var live map[string]any
 	if !scheme.Scheme.Recognizes(o.kind.GVK) {
 		object, err := o.live(ctx)
@@ -173,7 +176,10 @@ func (o object) intact(ctx context.Context, held *Copy, desired *unstructured.Un
 		}
 		live = object.Object
 	}
-	return owns(held.owned.String(), desired, retained, live), nil
+	if held.scaled() {
+		ignored = o.kind.ReplicasPath // has compares it
+	}
+	return owns(held.owned.String(), desired, ignored, live), nil
 }
 
 // repairs slows down a fight with a controller in the member that keeps changing one of our fields.

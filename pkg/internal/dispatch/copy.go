@@ -1,12 +1,14 @@
 package dispatch
 
 import (
+	"hash/maphash"
 	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/utils/ptr"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/render"
@@ -25,7 +27,8 @@ type Copy struct {
 	membership  types.UID
 	labelled    bool
 	terminating bool
-	hash        render.Hash
+	// hash has no Content once we have scaled the copy, since that covered the count of the last apply.
+	hash render.Hash
 	// owned is the set of fields that our apply still owns. Whoever changes or removes one takes it out of the set.
 	owned fieldSet
 	// whole is the object's JSON, if a script needs it.
@@ -59,10 +62,34 @@ func copyOf(object *unstructured.Unstructured, replicasPath []string) *Copy {
 		if isOurApply(entry) {
 			owned, _ := json.Marshal(entry["fieldsV1"])
 			c.owned = fieldSetOf(owned)
+		} else if entry["manager"] == templates.FieldManager && entry["subresource"] == "scale" {
+			c.noteScaled()
 		}
 	}
 	return c
 }
+
+func (c *Copy) noteScaled() {
+	if c.hash.Shape != "" {
+		c.hash.Content = ""
+	}
+}
+
+func (c *Copy) scaled() bool { return c.hash.Content == "" && c.hash.Shape != "" }
+
+// hasContent says whether the copy was last given what the user wants of it. Either may be nil.
+func (c *Copy) hasContent(m *render.Manifest) bool {
+	switch {
+	case c == nil || m == nil:
+		return false
+	case c.scaled():
+		return c.hash.Shape == m.Hash.Shape && ptr.Equal(c.Count, m.Count)
+	}
+	return c.hash.Content == m.Hash.Content
+}
+
+// has is hasContent, with the hub's own keys too.
+func (c *Copy) has(m *render.Manifest) bool { return c.hasContent(m) && c.hash.Marks == m.Hash.Marks }
 
 // Ready is the kind's verdict on the copy's status.
 func (c *Copy) Ready(kind templates.Kind) (ready int32, current bool) {
@@ -91,7 +118,24 @@ func isOurApply(entry map[string]any) bool {
 	return entry["manager"] == templates.FieldManager && entry["operation"] == string(metav1.ManagedFieldsOperationApply) && entry["subresource"] == nil
 }
 
-// sameSpec is true if two versions of a copy differ in nothing that could call for a write.
-func sameSpec(a, b *Copy) bool {
-	return a != nil && b != nil && a.UID == b.UID && a.owned == b.owned && a.hash == b.hash && a.hub == b.hub && a.terminating == b.terminating
+// stamp is equal for two versions of a copy that differ in nothing that could call for a write. It is zero for no copy.
+type stamp uint64
+
+var stampSeed = maphash.MakeSeed()
+
+func (c *Copy) stamp() stamp {
+	if c == nil {
+		return 0
+	}
+	var count int32
+	if c.scaled() {
+		count = ptr.Deref(c.Count, 0)
+	}
+	return 1 | stamp(maphash.Comparable(stampSeed, struct {
+		uid         types.UID
+		owned, hub  string
+		hash        render.Hash
+		count       int32
+		terminating bool
+	}{c.UID, c.owned.String(), c.hub, c.hash, count, c.terminating}))
 }

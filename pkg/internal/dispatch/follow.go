@@ -174,7 +174,7 @@ func (s *session) describe(status *workv1alpha1.WorkStatus, plan *Plan, target T
 			report.Removed = true
 		}
 	}
-	applied := r.Copy != nil && target.Manifest != nil && r.Copy.hash.Content == target.Manifest.Hash.Content
+	applied := r.Copy.hasContent(target.Manifest)
 	current := stored.ObservedGeneration == report.ObservedGeneration
 	switch {
 	case report.Removed:
@@ -206,7 +206,7 @@ func (s *session) settled(ref templates.Ref, target Target) bool {
 	s.own.Lock()
 	defer s.own.Unlock()
 	v := s.visits[ref]
-	return v.serial == target.serial && v.failures == 0 && (v.verified != nil || target.Action != Apply)
+	return v.serial == target.serial && v.failures == 0 && (v.verified != 0 || target.Action != Apply)
 }
 
 func workConditions(report workv1alpha1.Report, target Target, applied bool) []metav1.Condition {

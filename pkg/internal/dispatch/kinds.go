@@ -22,8 +22,8 @@ var namespaceKind = templates.Kind{GVK: corev1.SchemeGroupVersion.WithKind("Name
 type kind struct {
 	templates.Kind
 	copies *watch.Cache[Copy]
-	patch  patcher
-	stop   context.CancelFunc
+	writer
+	stop context.CancelFunc
 	// whole is true if the copies are kept whole.
 	whole bool
 }
@@ -64,8 +64,8 @@ func (s *session) watch(found templates.Kind, whole bool) *kind {
 		return k
 	}
 	ctx, stop := context.WithCancel(s.ctx)
-	source, patch := s.transport(found, whole)
-	k := &kind{Kind: found, patch: patch, stop: stop, whole: whole}
+	source, writer := s.transport(found, whole)
+	k := &kind{Kind: found, writer: writer, stop: stop, whole: whole}
 	k.copies = watch.New(watch.Options[Copy]{
 		Name: s.cluster + " " + found.Resource.GroupResource().String(), Client: s.connection.Dynamic.Resource(found.Resource),
 		LabelSelector: workv1alpha2.ManagedLabel + "=true", Typed: source,
@@ -98,7 +98,7 @@ func (s *session) onChange(k *kind, change watch.Change[Copy]) {
 	if change.Initial {
 		return // onState follows
 	}
-	if !sameSpec(change.Old, change.New) || target.Guarded && target.Leaving() {
+	if change.Old.stamp() != change.New.stamp() || target.Guarded && target.Leaving() {
 		s.queue.Push(queue.News, ref)
 	}
 	if isNamespace && change.Old == nil {
@@ -142,7 +142,7 @@ func (s *session) onState(k *kind) {
 				continue
 			}
 			held := k.copies.Get(ref.ObjectName())
-			s.queue.Push(queue.PriorityOf(held != nil && target.Manifest != nil && held.hash == target.Manifest.Hash), ref)
+			s.queue.Push(queue.PriorityOf(held.has(target.Manifest)), ref)
 		}
 	}
 	s.mu.RUnlock()

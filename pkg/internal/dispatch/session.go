@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -38,6 +39,7 @@ type session struct {
 	// A pull member has remote, in place of namespaces and kinds.
 	remote     *remote
 	namespaces *kind
+	admission  atomic.Pointer[admission]
 
 	own    sync.Mutex
 	kinds  map[schema.GroupVersionKind]*kind
@@ -52,9 +54,9 @@ type visit struct {
 	failures int
 	failure  string
 	removed  bool
-	// verified is the copy as it was when it was last known to match the manifest.
-	verified *Copy
-	repairs  repairs
+	// verified is of the copy when it was last known to match the manifest, and earlier the same for the order before.
+	verified, earlier stamp
+	repairs           repairs
 }
 
 func startSession(d *Dispatcher, cluster string, connection *member.Connection, works dynamic.ResourceInterface) *session {
@@ -124,7 +126,7 @@ func (s *session) visit(ref templates.Ref, priority queue.Priority) error {
 		return nil
 	}
 	if before.serial != target.serial {
-		before = visit{serial: target.serial}
+		before = visit{serial: target.serial, earlier: cmp.Or(before.verified, before.earlier)}
 	}
 
 	ctx, cancel := context.WithTimeout(s.ctx, visitTimeout)
@@ -252,7 +254,7 @@ func (s *session) report(plan *Plan, target Target) Report {
 	case target.Leaving():
 	case !r.Known:
 		r.State = Syncing
-	case r.Copy != nil && target.Manifest != nil && r.Copy.hash.Content == target.Manifest.Hash.Content:
+	case r.Copy.hasContent(target.Manifest):
 		r.State = Applied
 	case target.Action == Freeze:
 		r.State, r.Message = cmp.Or(target.Shown, Frozen), target.Why

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -15,13 +16,17 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/watch"
 )
 
-// patcher sends a patch to one object of a kind.
-type patcher func(ctx context.Context, ref templates.Ref, patchType types.PatchType, patch []byte, options metav1.PatchOptions) (metav1.Object, error)
+// writer changes the objects of one kind.
+type writer struct {
+	patch func(ctx context.Context, ref templates.Ref, patchType types.PatchType, patch []byte, options metav1.PatchOptions) (metav1.Object, error)
+	// scale may be nil.
+	scale func(ctx context.Context, scale *autoscalingv1.Scale) (*autoscalingv1.Scale, error)
+}
 
 // transport chooses how a kind's copies are read. The kinds that change all day are read as protobuf: as JSON, their
 // answers and events would cost a member nearly as much as the writes. Only reading goes through our Go types, so a field
 // that they lack still reaches the member.
-func (s *session) transport(found templates.Kind, whole bool) (*watch.Typed[Copy], patcher) {
+func (s *session) transport(found templates.Kind, whole bool) (*watch.Typed[Copy], writer) {
 	apps := s.connection.Typed.AppsV1()
 	switch {
 	case whole:
@@ -34,9 +39,9 @@ func (s *session) transport(found templates.Kind, whole bool) (*watch.Typed[Copy
 			return copyOfTyped(s, s.Spec.Replicas, s.Spec.Ordinals, &s.Status)
 		})
 	}
-	return nil, func(ctx context.Context, ref templates.Ref, patchType types.PatchType, patch []byte, options metav1.PatchOptions) (metav1.Object, error) {
+	return nil, writer{patch: func(ctx context.Context, ref templates.Ref, patchType types.PatchType, patch []byte, options metav1.PatchOptions) (metav1.Object, error) {
 		return s.connection.Dynamic.Resource(found.Resource).Namespace(ref.Namespace).Patch(ctx, ref.Name, patchType, patch, options)
-	}
+	}}
 }
 
 type typedObject interface {
@@ -48,9 +53,10 @@ type typedClient[O typedObject, L runtime.Object] interface {
 	List(context.Context, metav1.ListOptions) (L, error)
 	Watch(context.Context, metav1.ListOptions) (apiwatch.Interface, error)
 	Patch(context.Context, string, types.PatchType, []byte, metav1.PatchOptions, ...string) (O, error)
+	UpdateScale(context.Context, string, *autoscalingv1.Scale, metav1.UpdateOptions) (*autoscalingv1.Scale, error)
 }
 
-func typed[O typedObject, L runtime.Object, C typedClient[O, L]](example O, in func(namespace string) C, convert func(O) *Copy) (*watch.Typed[Copy], patcher) {
+func typed[O typedObject, L runtime.Object, C typedClient[O, L]](example O, in func(namespace string) C, convert func(O) *Copy) (*watch.Typed[Copy], writer) {
 	all := in(metav1.NamespaceAll)
 	source := &watch.Typed[Copy]{
 		Example: example, Watch: all.Watch, Convert: func(object metav1.Object) *Copy { return convert(object.(O)) },
@@ -58,8 +64,13 @@ func typed[O typedObject, L runtime.Object, C typedClient[O, L]](example O, in f
 			return all.List(ctx, options)
 		},
 	}
-	return source, func(ctx context.Context, ref templates.Ref, patchType types.PatchType, patch []byte, options metav1.PatchOptions) (metav1.Object, error) {
-		return in(ref.Namespace).Patch(ctx, ref.Name, patchType, patch, options)
+	return source, writer{
+		patch: func(ctx context.Context, ref templates.Ref, patchType types.PatchType, patch []byte, options metav1.PatchOptions) (metav1.Object, error) {
+			return in(ref.Namespace).Patch(ctx, ref.Name, patchType, patch, options)
+		},
+		scale: func(ctx context.Context, scale *autoscalingv1.Scale) (*autoscalingv1.Scale, error) {
+			return in(scale.Namespace).UpdateScale(ctx, scale.Name, scale, metav1.UpdateOptions{FieldManager: templates.FieldManager})
+		},
 	}
 }
 
@@ -78,7 +89,11 @@ func copyOfTyped[Status any](object metav1.Object, count *int32, ordinals *appsv
 		c.Status = text
 	}
 	for _, entry := range object.GetManagedFields() {
-		if entry.Manager == templates.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" && entry.FieldsV1 != nil {
+		switch {
+		case entry.Manager != templates.FieldManager:
+		case entry.Subresource == "scale":
+			c.noteScaled()
+		case entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" && entry.FieldsV1 != nil:
 			c.owned = fieldSetOf(entry.FieldsV1.GetRawBytes())
 		}
 	}

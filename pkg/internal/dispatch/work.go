@@ -124,7 +124,7 @@ func planOf(work *workv1alpha1.Work, cluster string, runner *script.Runner) (*Pl
 		if order.RetainsReplicas {
 			m.Retained = plan.ReplicasPath
 		}
-		target.Manifest = render.Restore(m, object, plan.Rules.Hooks())
+		target.Manifest = render.Restore(m, object, plan.ReplicasPath, plan.Rules.Hooks())
 	}
 	plan.Targets = map[string]Target{cluster: target}
 	return plan, nil

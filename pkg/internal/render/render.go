@@ -2,8 +2,6 @@
 package render
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -40,23 +38,6 @@ var (
 		workv1alpha2.ResourceBindingNamespaceAnnotation, workv1alpha2.ResourceBindingNameAnnotation,
 	}, policy.ClaimAnnotations...)
 )
-
-// Hash identifies a manifest. It does not depend on the template's generation, so a member whose share did not
-// change needs no write.
-type Hash struct {
-	// Content covers what the user wrote, with the member's share. A copy with the same is current.
-	Content string
-	// Marks covers what the hub added.
-	Marks string
-}
-
-// ParseHash reads the value of HashAnnotation.
-func ParseHash(text string) Hash {
-	content, marks, _ := strings.Cut(text, ".")
-	return Hash{content, marks}
-}
-
-func (h Hash) String() string { return h.Content + "." + h.Marks }
 
 // Manifest is an object, ready to apply. It is immutable.
 type Manifest struct {
@@ -124,18 +105,15 @@ func Render(source Source, share Share) (*Manifest, error) {
 	if m.retain == nil {
 		m.retain = builtinRetention(object)
 	}
-	hashed := object
-	if m.Retained != nil {
-		hashed = object.DeepCopy()
-		unstructured.RemoveNestedField(hashed.Object, m.Retained...)
-	}
-	content, err := json.Marshal(hashed.Object)
-	if err != nil {
+	if m.Hash.Content, err = digestWithout(object, m.Retained); err != nil {
 		return nil, err
+	}
+	if m.Count != nil && m.Retained == nil && !m.Merges() && slices.Contains(resizable, object.GroupVersionKind()) {
+		m.Hash.Shape, _ = digestWithout(object, source.ReplicasPath) // it has just been encoded
 	}
 
 	labels, annotations := source.marks(m.Overwrite)
-	m.Hash = Hash{Content: digest(content), Marks: digest(append(fmt.Append(nil, labels, annotations), source.Retention...))}
+	m.Hash.Marks = digest(append(fmt.Append(nil, labels, annotations), source.Retention...))
 	annotations[HashAnnotation] = m.Hash.String()
 	labels, annotations = merged(object.GetLabels(), labels), merged(object.GetAnnotations(), annotations)
 	annotations[workv1alpha2.ManagedLabelsAnnotation], annotations[workv1alpha2.ManagedAnnotationsAnnotation] = keyList(labels), ""
@@ -218,8 +196,3 @@ func (s Source) marks(overwrite bool) (labels, annotations map[string]string) {
 }
 
 func keyList(m map[string]string) string { return strings.Join(slices.Sorted(maps.Keys(m)), ",") }
-
-func digest(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:10])
-}

@@ -59,6 +59,13 @@ func TestHashFollowsWhatTheMemberGets(t *testing.T) {
 	if hash("", 6, 3, "a").Content == base.Content || hash("labels: {a: b}", 6, 2, "a").Content == base.Content {
 		t.Error("an edit left the content hash")
 	}
+	if base.Shape == "" || hash("", 6, 3, "a").Shape != base.Shape || hash("labels: {a: b}", 6, 2, "a").Shape == base.Shape || hash(retained, 6, 2, "a").Shape != "" {
+		t.Error("the shape must follow all but the count, and be absent if that is the member's")
+	}
+	// Members store these, so an upgrade that changed them would rewrite every copy.
+	if want := (Hash{Content: "3e1c183f1fae8585ceb0", Marks: "b00623f57d0b70e8a1ec", Shape: "db4596a8b0f221177bb9"}); base != want {
+		t.Errorf("the hash is %v, want %v", base, want)
+	}
 	if other := hash("", 6, 2, "b"); other.Content != base.Content || other.Marks == base.Marks {
 		t.Error("a new policy must change the marks alone")
 	}

@@ -5,7 +5,8 @@ import (
 )
 
 // Restore completes a manifest that was rendered in another process, given its decoded JSON and the hooks of its kind.
-func Restore(m Manifest, object *unstructured.Unstructured, hooks Hooks) *Manifest {
+func Restore(m Manifest, object *unstructured.Unstructured, replicasPath []string, hooks Hooks) *Manifest {
+	m.Count = count(object, replicasPath...)
 	if m.retain = hooks.Retain; m.retain == nil {
 		m.retain = builtinRetention(object)
 	}

@@ -15,6 +15,8 @@ type entry[T any] struct {
 	name    cache.ObjectName
 	version string
 	value   *T
+	// expected marks a value that is the caller's guess.
+	expected bool
 }
 
 // GetObjectMeta lets the reflector key the entries that it gathers while a list is streamed.
@@ -58,7 +60,7 @@ func (s store[T]) Update(item any) error {
 	s.mu.Lock()
 	s.seen = next.version
 	old := s.entries[next.name]
-	known := old != nil && (newer(old.version, next.version) || old.version == next.version && old.version != "")
+	known := old != nil && (newer(old.version, next.version) || old.version == next.version && old.version != "" && !old.expected)
 	if !known {
 		s.entries[next.name] = next
 	}
@@ -75,8 +77,8 @@ func (s store[T]) Delete(item any) error {
 	s.mu.Lock()
 	s.seen = object.GetResourceVersion()
 	old := s.entries[name]
-	// An entry that is newer than the deletion is a successor that we created.
-	gone := old != nil && !newer(old.version, s.seen)
+	// An entry that is newer than the deletion is a successor that we created. A guess may be about one that has left the selector.
+	gone := old != nil && (old.expected || !newer(old.version, s.seen))
 	if gone {
 		delete(s.entries, name)
 	}
@@ -100,14 +102,14 @@ func (s store[T]) Replace(items []any, version string) error {
 	rewound := newer(s.seen, version)
 	var changes []Change[T]
 	for name, old := range s.entries {
-		if !rewound && newer(old.version, version) {
+		if !rewound && newer(old.version, version) && (!old.expected || entries[name] != nil) {
 			entries[name] = old
 		} else if entries[name] == nil {
 			changes = append(changes, Change[T]{Name: name, Old: old.value})
 		}
 	}
 	for name, e := range entries {
-		if old := s.entries[name]; old == nil || old.version != e.version {
+		if old := s.entries[name]; old == nil || old.version != e.version || old.expected != e.expected {
 			changes = append(changes, Change[T]{Name: name, Old: old.get(), New: e.value, Initial: initial})
 		}
 	}

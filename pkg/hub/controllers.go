@@ -37,7 +37,7 @@ type process struct {
 	live   client.Client
 	store  *templates.Store
 	events *events.Recorder
-	// In a rush, changes go first, then the status of workloads, then the history of rules.
+	// In a rush, changes go first, then the status of workloads, then the history of rules and Events.
 	changes, reports *queue.Rush
 }
 
@@ -46,9 +46,9 @@ func newProcess(ctx context.Context, mgr ctrl.Manager, live client.Client, s set
 	if err != nil {
 		return p, err
 	}
-	p = process{settings: s, mgr: mgr, live: live, events: events.NewRecorder(ctx, core)}
-	p.changes = &queue.Rush{}
+	p = process{settings: s, mgr: mgr, live: live, changes: &queue.Rush{}}
 	p.reports = &queue.Rush{Behind: p.changes}
+	p.events = events.NewRecorder(ctx, core, p.reports)
 	if p.store, err = templates.NewStore(ctx, mgr.GetConfig(), mgr.GetHTTPClient()); err != nil {
 		return p, err
 	}

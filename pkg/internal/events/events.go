@@ -13,29 +13,32 @@ import (
 	"k8s.io/client-go/tools/record"
 
 	"github.com/tideway-io/tideway/pkg/internal/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/queue"
 )
 
 const (
-	// pace is the least time between two Events.
-	pace = 20 * time.Millisecond
-	// backlog bounds each kind's wait list. Beyond it Events are dropped: conditions hold the same facts.
-	backlog = 8192
+	// pace is the least time between two Events, and rushPace between two successes while changes queue up.
+	pace, rushPace = 20 * time.Millisecond, time.Second
+	// backlog bounds each type's wait list. Beyond it Events are dropped: conditions hold the same facts.
+	backlog = 16384
+	// remembered is how many Events are kept in mind, so that a repeated one becomes a count.
+	remembered = 512
 )
 
 // Recorder sends Events at a limited pace, warnings first. It never blocks, and is safe for concurrent use.
 type Recorder struct{ warnings, normals chan *event }
 
 type event struct {
-	about                 corev1.ObjectReference
+	about                 []corev1.ObjectReference
 	kind, reason, message string
 }
 
-// NewRecorder returns a Recorder that works until ctx ends.
-func NewRecorder(ctx context.Context, client typedcorev1.EventsGetter) *Recorder {
-	broadcaster := record.NewBroadcaster(record.WithContext(ctx))
+// NewRecorder returns a Recorder that works until ctx ends. Successes give way to the rush.
+func NewRecorder(ctx context.Context, client typedcorev1.EventsGetter, rush *queue.Rush) *Recorder {
+	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{LRUCacheSize: remembered}))
 	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: client.Events("")})
 	r := &Recorder{warnings: make(chan *event, backlog), normals: make(chan *event, backlog)}
-	go r.drain(ctx, broadcaster.NewRecorder(runtime.NewScheme(), corev1.EventSource{Component: "tideway"}))
+	go r.drain(ctx, broadcaster.NewRecorder(runtime.NewScheme(), corev1.EventSource{Component: "tideway"}), rush)
 	return r
 }
 
@@ -58,28 +61,45 @@ func (r *Recorder) Warning(reason, message string, about ...corev1.ObjectReferen
 }
 
 func offer(list chan<- *event, kind, reason, message string, about []corev1.ObjectReference) {
-	for _, object := range about {
-		select {
-		case list <- &event{object, kind, reason, conditions.Shorten(message)}:
-		default:
+	select {
+	case list <- &event{about, kind, reason, conditions.Shorten(message)}:
+	default:
+	}
+}
+
+func (r *Recorder) drain(ctx context.Context, sink record.EventRecorder, rush *queue.Rush) {
+	for {
+		next := r.next(ctx, rush)
+		if next == nil {
+			return
+		}
+		for _, object := range next.about {
+			sink.Event(&object, next.kind, next.reason, next.message)
+			time.Sleep(pace)
 		}
 	}
 }
 
-func (r *Recorder) drain(ctx context.Context, sink record.EventRecorder) {
-	for {
-		var next *event
+// next returns nil when ctx ends.
+func (r *Recorder) next(ctx context.Context, rush *queue.Rush) *event {
+	select {
+	case warning := <-r.warnings:
+		return warning
+	default:
+	}
+	if rush.On() {
 		select {
-		case next = <-r.warnings:
-		default:
-			select {
-			case next = <-r.warnings:
-			case next = <-r.normals:
-			case <-ctx.Done():
-				return
-			}
+		case warning := <-r.warnings:
+			return warning
+		case <-time.After(rushPace):
 		}
-		sink.Event(&next.about, next.kind, next.reason, next.message)
-		time.Sleep(pace)
+	}
+	select {
+	case warning := <-r.warnings:
+		return warning
+	case normal := <-r.normals:
+		return normal
+	case <-ctx.Done():
+		return nil
 	}
 }

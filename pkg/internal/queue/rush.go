@@ -31,15 +31,16 @@ func (r *Rush) Add(q interface{ Len() int }) {
 	r.queues = append(r.queues, q)
 }
 
-func (r *Rush) on() bool {
+// On is true while there is a backlog.
+func (r *Rush) On() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.ContainsFunc(r.queues, func(q interface{ Len() int }) bool { return q.Len() > crowd }) || r.Behind != nil && r.Behind.on()
+	return slices.ContainsFunc(r.queues, func(q interface{ Len() int }) bool { return q.Len() > crowd }) || r.Behind != nil && r.Behind.On()
 }
 
 // Yield returns when there is no backlog, or after a few seconds.
 func (r *Rush) Yield(ctx context.Context) {
-	for end := time.Now().Add(longestYield); r.on() && time.Now().Before(end) && ctx.Err() == nil; {
+	for end := time.Now().Add(longestYield); r.On() && time.Now().Before(end) && ctx.Err() == nil; {
 		time.Sleep(50 * time.Millisecond)
 	}
 }

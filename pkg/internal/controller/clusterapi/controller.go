@@ -57,7 +57,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	}
 	r := &reconciler{
 		Options: options, hub: mgr.GetConfig(), cache: mgr.GetCache(), management: m,
-		notices: events.NewRecorder(ctx, m.core), queue: queue.New[types.NamespacedName]("cluster-api"),
+		notices: events.NewRecorder(ctx, m.core, &queue.Rush{}), queue: queue.New[types.NamespacedName]("cluster-api"),
 	}
 	return errors.Join(
 		// At the start this names every member that was joined here, which finds the deletions that were missed.

@@ -50,7 +50,7 @@ type Store struct {
 type watched struct {
 	err     error
 	kind    Kind
-	objects *watch.Cache[unstructured.Unstructured]
+	objects *watch.Cache[packed]
 	stop    context.CancelFunc
 }
 
@@ -116,7 +116,7 @@ func (s *Store) Get(ctx context.Context, ref Ref) (*unstructured.Unstructured, e
 	if err != nil {
 		return nil, err
 	}
-	return w.objects.Get(ref.ObjectName()), nil
+	return w.objects.Get(ref.ObjectName()).object(), nil
 }
 
 // List returns the cached objects of a kind in one namespace, or in all if namespace is empty.
@@ -128,7 +128,7 @@ func (s *Store) List(ctx context.Context, groupKind schema.GroupKind, namespace 
 	var objects []*unstructured.Unstructured
 	for name, object := range w.objects.Snapshot() {
 		if namespace == "" || name.Namespace == namespace {
-			objects = append(objects, object)
+			objects = append(objects, object.object())
 		}
 	}
 	return objects, nil
@@ -151,14 +151,14 @@ func (s *Store) Patch(ctx context.Context, ref Ref, mergePatch []byte, subresour
 		return nil, err
 	}
 	written, err := s.dynamic.Resource(w.kind.Resource).Namespace(ref.Namespace).
-		Patch(ctx, ref.Name, types.MergePatchType, mergePatch, metav1.PatchOptions{FieldManager: FieldManager}, subresource...)
+		Patch(ctx, ref.Name, types.MergePatchType, mergePatch, metav1.PatchOptions{FieldManager: FieldManager, FieldValidation: metav1.FieldValidationIgnore}, subresource...)
 	if err != nil {
 		return nil, fmt.Errorf("patching %s: %w", ref, err)
 	}
 	if written.GroupVersionKind() != w.kind.GVK {
 		return written, nil // the answer of /scale is not the object
 	}
-	return w.objects.Observe(written), nil
+	return w.objects.Observe(written).object(), nil
 }
 
 func (s *Store) synced(ctx context.Context, groupKind schema.GroupKind) (*watched, error) {

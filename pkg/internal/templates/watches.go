@@ -69,12 +69,12 @@ func (s *Store) install(groupKind schema.GroupKind, w *watched) {
 	if w.err != nil {
 		return
 	}
-	w.objects = watch.New(watch.Options[unstructured.Unstructured]{
+	w.objects = watch.New(watch.Options[packed]{
 		Name:    groupKind.String(),
 		Client:  s.dynamic.Resource(w.kind.Resource),
-		Convert: Trim,
-		OnChange: func(c watch.Change[unstructured.Unstructured]) {
-			s.publish(Change{Ref: Ref{groupKind, c.Name.Namespace, c.Name.Name}, Old: c.Old, New: c.New, Initial: c.Initial})
+		Convert: pack,
+		OnChange: func(c watch.Change[packed]) {
+			s.publish(Change{Ref: Ref{groupKind, c.Name.Namespace, c.Name.Name}, Old: c.Old.object(), New: c.New.object(), Initial: c.Initial})
 		},
 		OnState: func() {},
 	})
@@ -150,7 +150,7 @@ func (s *Store) replace(groupKind schema.GroupKind, old, found *watched) {
 		old.stop()
 		// The old watch may have missed deletions that the new one will never mention.
 		for name, object := range old.objects.Snapshot() {
-			s.publish(Change{Ref: Ref{groupKind, name.Namespace, name.Name}, Old: object})
+			s.publish(Change{Ref: Ref{groupKind, name.Namespace, name.Name}, Old: object.object()})
 		}
 	}
 	for _, fn := range subscribers {

@@ -50,11 +50,28 @@ func Object(b *Binding) client.Object {
 	return b
 }
 
-// Untracked is Object for an update. It asks the API server to keep no managedFields for the binding, which has one writer:
-// they are a third of its size and of the cost of each write.
-func Untracked(b *Binding) client.Object {
-	b.ManagedFields = []metav1.ManagedFieldsEntry{{}}
-	return Object(b)
+// Update stores all but the status, and leaves the server's answer in b. It asks the server to keep no managedFields for
+// the binding, which has one writer: they are a third of its size and of the cost of each write.
+func Update(ctx context.Context, c client.Writer, b *Binding) error {
+	sent := &Binding{ObjectMeta: b.ObjectMeta, Spec: b.Spec}
+	sent.ManagedFields = []metav1.ManagedFieldsEntry{{}}
+	return keepAnswer(b, sent, c.Update(ctx, Object(sent), unchecked))
+}
+
+// UpdateStatus is Update for the status.
+func UpdateStatus(ctx context.Context, c client.StatusClient, b *Binding) error {
+	sent := &Binding{ObjectMeta: metav1.ObjectMeta{Namespace: b.Namespace, Name: b.Name, UID: b.UID, ResourceVersion: b.ResourceVersion}, Status: b.Status}
+	return keepAnswer(b, sent, c.Status().Update(ctx, Object(sent), unchecked))
+}
+
+// unchecked spares the server a search for unknown and repeated fields, which our own types cannot produce.
+const unchecked = client.FieldValidation(metav1.FieldValidationIgnore)
+
+func keepAnswer(b, answer *Binding, err error) error {
+	if err == nil {
+		*b = *answer
+	}
+	return err
 }
 
 // From is the reverse of Object.

@@ -126,7 +126,7 @@ func (p *pass) save(ctx context.Context, b *bindings.Binding) (written bool, err
 	case equality.Semantic.DeepEqual(p.binding.Spec, b.Spec) && equality.Semantic.DeepEqual(p.binding.ObjectMeta, b.ObjectMeta):
 		return false, nil
 	default:
-		err = p.client.Update(ctx, bindings.Untracked(b))
+		err = bindings.Update(ctx, p.client, b)
 	}
 	if err != nil {
 		return false, fmt.Errorf("writing binding %s: %w", b.Name, err)

@@ -39,7 +39,7 @@ func (r *reconciler) writeBinding(ctx context.Context, p picture, items []workv1
 	if equality.Semantic.DeepEqual(*before, b.Status) {
 		return b, false, nil
 	}
-	if err := r.client.Status().Update(ctx, bindings.Object(b)); err != nil {
+	if err := bindings.UpdateStatus(ctx, r.client, b); err != nil {
 		return nil, false, client.IgnoreNotFound(fmt.Errorf("writing the binding's status: %w", err))
 	}
 	r.announce(p, *before, b)

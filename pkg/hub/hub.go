@@ -24,6 +24,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/install"
 	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
 	"github.com/tideway-io/tideway/pkg/internal/lease"
+	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/scheme"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
@@ -84,7 +85,7 @@ type Autoscaling struct {
 func DefaultAutoscaling() Autoscaling { return Autoscaling(autoscale.Defaults()) }
 
 // DefaultSkippedNamespaces matches the namespaces of Kubernetes itself.
-const DefaultSkippedNamespaces = "kube-.*"
+const DefaultSkippedNamespaces = policy.SystemNamespaces
 
 // LoadConfig reads the hub's kubeconfig. Without a path it tries $KUBECONFIG, ~/.kube/config and the pod's service
 // account, and without a context it uses the current one.

@@ -50,9 +50,14 @@ func Object(b *Binding) client.Object {
 	return b
 }
 
+// Updater is the part of a client that Update needs.
+type Updater interface {
+	Update(context.Context, client.Object, ...client.UpdateOption) error
+}
+
 // Update stores all but the status, and leaves the server's answer in b. It asks the server to keep no managedFields for
 // the binding, which has one writer: they are a third of its size and of the cost of each write.
-func Update(ctx context.Context, c client.Writer, b *Binding) error {
+func Update(ctx context.Context, c Updater, b *Binding) error {
 	sent := &Binding{ObjectMeta: b.ObjectMeta, Spec: b.Spec}
 	sent.ManagedFields = []metav1.ManagedFieldsEntry{{}}
 	return keepAnswer(b, sent, c.Update(ctx, Object(sent), unchecked))

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -36,9 +37,13 @@ func (d *Dispatcher) Guarded(notice Notice) (clusters []string) {
 	if plan == nil || plan.ReplicasPath == nil {
 		return nil
 	}
-	for cluster, target := range plan.Targets {
-		if s := d.sessions[cluster]; s.connected() && (notice.Cluster == "" || notice.Cluster == cluster) {
-			if held := s.report(plan, target).Copy; target.Guarded || held != nil && held.HeldBy != "" {
+	concerned := []string{notice.Cluster}
+	if notice.Cluster == "" {
+		concerned = slices.Collect(maps.Keys(plan.Targets))
+	}
+	for _, cluster := range concerned {
+		if target, targeted := plan.Targets[cluster]; targeted && d.sessions[cluster].connected() {
+			if held := d.sessions[cluster].observe(plan, target).Copy; target.Guarded || held != nil && held.HeldBy != "" {
 				clusters = append(clusters, cluster)
 			}
 		}

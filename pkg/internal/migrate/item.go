@@ -71,8 +71,7 @@ var unread = []string{
 // serverGroups configure the API server that holds them, so they are carried only if they are propagated.
 var serverGroups = []string{"rbac.authorization.k8s.io", "admissionregistration.k8s.io", "apiregistration.k8s.io", "flowcontrol.apiserver.k8s.io"}
 
-// skip is what a hub with the default flags keeps to itself.
-var skip, _ = policy.NewSkip([]string{"kube-.*"}, "") // the pattern is sound
+var skip = policy.DefaultSkip()
 
 // item is one object of Karmada's.
 type item struct {

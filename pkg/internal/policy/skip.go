@@ -28,6 +28,15 @@ type Skip struct {
 	apis       []schema.GroupVersionKind // an empty version or kind stands for all
 }
 
+// SystemNamespaces matches the namespaces of Kubernetes itself.
+const SystemNamespaces = "kube-.*"
+
+// DefaultSkip is what a hub keeps to itself unless its flags say otherwise.
+func DefaultSkip() Skip {
+	s, _ := NewSkip([]string{SystemNamespaces}, "") // the pattern is sound
+	return s
+}
+
 // NewSkip adds to what is always skipped. namespaces are regular expressions for whole names. apis is a list,
 // separated by semicolons, of group, group/version, group/version/Kind1,Kind2 and v1/Kind.
 func NewSkip(namespaces []string, apis string) (Skip, error) {

@@ -67,10 +67,7 @@ func Run(ctx context.Context, config *rest.Config, r Request) (*Result, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	skip, err := policy.NewSkip([]string{"kube-.*"}, "")
-	if err != nil {
-		return nil, err
-	}
+	skip := policy.DefaultSkip()
 	before, after := stage{h, map[schema.GroupKind]objects{}}, stage{h, map[schema.GroupKind]objects{}}
 	result, named, affected := &Result{Objects: []Object{}, Notes: []string{}}, sets.New[templates.Ref](), sets.New[templates.Ref]()
 	for i, given := range r.Objects {

@@ -72,9 +72,8 @@ func (s stage) Patch(ctx context.Context, ref templates.Ref, mergePatch []byte, 
 	return patched, err
 }
 
-// typedStage is a stage for the kinds that have a Go type. It has the methods of a client that a rehearsal calls.
+// typedStage is a stage for the kinds that have a Go type.
 type typedStage struct {
-	client.Client
 	stage  stage
 	scheme *runtime.Scheme
 	// indexes are by kind; each has one. typed holds the conversions that have been made.

@@ -14,8 +14,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 )
 
-// skipped is what a hub keeps to itself unless its flags say otherwise. The pattern is valid.
-var skipped, _ = policy.NewSkip([]string{"kube-.*"}, "")
+var skipped = policy.DefaultSkip()
 
 func describe(object *unstructured.Unstructured) policy.Template {
 	gvk := object.GroupVersionKind()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
 var propagationSeconds = promauto.With(metrics.Registry).NewHistogram(prometheus.HistogramOpts{
@@ -17,29 +18,45 @@ var propagationSeconds = promauto.With(metrics.Registry).NewHistogram(prometheus
 	Buckets: prometheus.ExponentialBuckets(0.005, 2, 16),
 })
 
+// journey is a change on its way. It cannot end before the member that is awaited has been heard from, so the others'
+// notices need no look at the whole fleet.
+type journey struct {
+	began   time.Time
+	awaited string
+}
+
 // timePropagation observes each change once. One that a later change overtakes is timed until that one has arrived.
 func timePropagation(dispatcher *dispatch.Dispatcher) {
-	var travelling sync.Map
+	var mu sync.Mutex
+	travelling := map[templates.Ref]journey{}
 	dispatcher.Subscribe(func(notice dispatch.Notice) {
-		since, timed := travelling.Load(notice.Ref)
-		if !timed && (notice.Cluster != "" || notice.Priority != queue.News) {
+		mu.Lock()
+		defer mu.Unlock()
+		j, timed := travelling[notice.Ref]
+		if notice.Cluster != "" && notice.Cluster != j.awaited || !timed && notice.Priority != queue.News {
 			return
 		}
 		plan, reports := dispatcher.Reports(notice.Ref)
-		var underWay, arrived bool
+		var arrived bool
+		j.awaited = ""
 		for cluster, report := range reports {
 			switch {
 			case plan.Targets[cluster].Action != dispatch.Apply:
 			case report.State == dispatch.Applied || report.State == dispatch.Waiting:
 				arrived = true
 			case report.State != dispatch.Disconnected:
-				underWay = true
+				j.awaited = cluster
 			}
 		}
-		if underWay && plan.Fresh && plan.Origin.Binding != "" {
-			travelling.LoadOrStore(notice.Ref, time.Now())
-		} else if !underWay && travelling.CompareAndDelete(notice.Ref, since) && arrived {
-			propagationSeconds.Observe(time.Since(since.(time.Time)).Seconds())
+		switch {
+		case j.awaited == "":
+			if delete(travelling, notice.Ref); timed && arrived {
+				propagationSeconds.Observe(time.Since(j.began).Seconds())
+			}
+		case timed:
+			travelling[notice.Ref] = j
+		case plan.Fresh && plan.Origin.Binding != "":
+			travelling[notice.Ref] = journey{time.Now(), j.awaited}
 		}
 	})
 }

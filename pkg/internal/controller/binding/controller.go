@@ -56,7 +56,7 @@ type Controller struct {
 	// Store hides that of the options, so that a rehearsal can bring its own.
 	Store    Templates
 	lifetime context.Context
-	client   client.Client
+	client   Objects
 	// cache does not wait for our own writes, which suits the kinds that this controller only reads.
 	cache client.Reader
 	clock clock.PassiveClock

@@ -33,11 +33,19 @@ type Templates interface {
 	Patch(ctx context.Context, ref templates.Ref, mergePatch []byte, subresource ...string) (*unstructured.Unstructured, error)
 }
 
+// Objects is what a pass needs of a client.
+type Objects interface {
+	client.Reader
+	bindings.Updater
+	Create(context.Context, client.Object, ...client.CreateOption) error
+	Delete(context.Context, client.Object, ...client.DeleteOption) error
+}
+
 // Stage is a hub that keeps what is written to it in memory.
 type Stage struct {
 	Templates Templates
 	Objects   interface {
-		client.Client
+		Objects
 		client.FieldIndexer
 	}
 	Skip policy.Skip

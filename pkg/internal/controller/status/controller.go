@@ -138,6 +138,13 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) error {
 		return nil
 	}
 
+	// Most notices are one member's, while others are still to come. They need no aggregation.
+	maySettle := plan.Origin.Failure != nil || p.all(dispatch.Applied) && plan.Origin.Moving == ""
+	if waited < coalesce && (!maySettle || s.settled == plan) {
+		r.queue.Wake(queue.News, coalesce-waited, ref)
+		return nil
+	}
+
 	var err error
 	if plan.Origin.Template != "" {
 		if p.template, err = r.Store.Get(ctx, ref); err != nil {
@@ -145,7 +152,7 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) error {
 		}
 	}
 	template := p.templateStatus()
-	settled := plan.Origin.Failure != nil || p.all(dispatch.Applied) && plan.Origin.Moving == "" && (template == nil || template.complete)
+	settled := maySettle && (plan.Origin.Failure != nil || template == nil || template.complete)
 	switch {
 	case settled && s.settled != plan:
 	case waited < coalesce:

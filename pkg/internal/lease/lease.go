@@ -83,6 +83,18 @@ func Run(ctx context.Context, mgr manager.Manager) error {
 	return err
 }
 
+// Get reads the lease. One that was held, and now names another, is lost however recent the last renewal.
+func (l *Lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	record, raw, err := l.Interface.Get(ctx)
+	if err == nil && record.HolderIdentity != l.Identity() {
+		l.mu.Lock()
+		l.lost = l.lost || !l.renewed.IsZero()
+		l.mu.Unlock()
+		err = l.Check()
+	}
+	return record, raw, err
+}
+
 // Create takes a lease that nobody has had.
 func (l *Lock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
 	return l.write(ctx, record, l.Interface.Create)
@@ -94,10 +106,11 @@ func (l *Lock) Update(ctx context.Context, record resourcelock.LeaderElectionRec
 }
 
 func (l *Lock) write(ctx context.Context, record resourcelock.LeaderElectionRecord, send func(context.Context, resourcelock.LeaderElectionRecord) error) error {
-	if record.HolderIdentity != l.Identity() {
-		return send(ctx, record)
-	} else if err := l.Check(); err != nil {
+	// Also before giving it up: the elector would do that to a successor's lease, and let a third process in.
+	if err := l.Check(); err != nil {
 		return err
+	} else if record.HolderIdentity != l.Identity() {
+		return send(ctx, record)
 	}
 	l.mu.Lock()
 	now, last := l.clock.Now(), l.renewed

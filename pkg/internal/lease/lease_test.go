@@ -18,6 +18,11 @@ type stored struct {
 	resourcelock.Interface
 	writes int
 	during func() error
+	holder string
+}
+
+func (s *stored) Get(context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	return &resourcelock.LeaderElectionRecord{HolderIdentity: s.holder}, nil, nil
 }
 
 func (s *stored) Identity() string { return "me" }
@@ -70,5 +75,30 @@ func TestLockFencesFromTheMomentThatAnotherMayLead(t *testing.T) {
 	send(http.MethodDelete, "/after")
 	if want := []string{"PUT/standby", "PATCH/in-time", "GET/read"}; !slices.Equal(arrived, want) {
 		t.Errorf("the server got %v, want %v", arrived, want)
+	}
+}
+
+func TestOnlyItsHolderGivesALeaseUp(t *testing.T) {
+	for name, c := range map[string]struct {
+		paused time.Duration
+		holder string
+		want   error
+	}{
+		"a leader":                        {time.Second, "me", nil},
+		"one that was paused":             {duration, "me", ErrLost},
+		"one whose lease was taken early": {time.Second, "another", ErrLost},
+	} {
+		clock, lease := clocktesting.NewFakeClock(time.Now()), &stored{during: func() error { return nil }, holder: "the last"}
+		lock := &Lock{Interface: lease, clock: clock, stop: func(error) {}}
+		_, _, err := lock.Get(t.Context())
+		if err = errors.Join(err, lock.Update(t.Context(), resourcelock.LeaderElectionRecord{HolderIdentity: "me"})); err != nil {
+			t.Fatalf("a standby cannot take over: %v", err)
+		}
+		clock.Step(c.paused)
+		lease.holder, lease.writes = c.holder, 0
+		_, _, _ = lock.Get(t.Context())
+		if err := lock.Update(t.Context(), resourcelock.LeaderElectionRecord{}); !errors.Is(err, c.want) || (lease.writes == 1) != (c.want == nil) {
+			t.Errorf("%s gave it up with %d writes and the error %v, want %v", name, lease.writes, err, c.want)
+		}
 	}
 }

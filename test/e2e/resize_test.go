@@ -1,6 +1,9 @@
 package e2e
 
-import "fmt"
+import (
+	"fmt"
+	"strconv"
+)
 
 const (
 	scaledBy = `{.metadata.managedFields[?(@.subresource=="scale")].manager}`
@@ -34,6 +37,13 @@ func (p *pullFleet) resizes(s scope) {
 	if now := s.get(p.members[0], web, hashOf) + s.get(p.edge, web, hashOf); now != applied {
 		s.Errorf("a count alone was applied: the hashes went from %s to %s", applied, now)
 	}
+
+	// Zero takes one write too.
+	generation, _ := strconv.Atoi(s.get(p.edge, web, "{.metadata.generation}"))
+	s.scale(p.hub, web, 0)
+	s.awaitRollout(web)
+	scale(web, 2)
+	s.check(p.edge, web, "{.metadata.generation}", strconv.Itoa(generation+2))
 
 	// The agent may not scale a StatefulSet, and applies it.
 	s.awaitRollout(db)

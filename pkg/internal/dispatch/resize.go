@@ -14,8 +14,10 @@ import (
 // half of what an apply does, and no more for a large object. It is only ever an order's first attempt: whatever goes
 // wrong, an apply follows, and that one's failure is reported.
 func (o object) resize(ctx context.Context, held *Copy, m *render.Manifest, v *visit) bool {
-	if o.kind.scale == nil || m.Hash.Shape == "" || held.hash.Shape != m.Hash.Shape || held.hash.Marks != m.Hash.Marks ||
-		ptr.Equal(held.Count, m.Count) || v.verified != 0 || v.failures > 0 || held.stamp() != v.earlier || !o.unwatched(o.kind.Resource.GroupResource()) {
+	countAlone := m.Hash.Shape != "" && held.hash.Shape == m.Hash.Shape && held.hash.Marks == m.Hash.Marks && held.stamp() == v.earlier &&
+		!ptr.Equal(held.Count, m.Count)
+	// A Scale omits a zero, so managedFields would not show that the write was ours.
+	if !countAlone || ptr.Deref(m.Count, 0) == 0 || o.kind.scale == nil || v.verified != 0 || v.failures > 0 || !o.unwatched(o.kind.Resource.GroupResource()) {
 		return false
 	}
 	scale, err := o.kind.scale(ctx, &autoscalingv1.Scale{

@@ -115,3 +115,13 @@ func TestParseNamesTheMistake(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkRuleForAFarYear(b *testing.B) {
+	now := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+	for b.Loop() {
+		zone, _ := Zone("Europe/Oslo")
+		if s, err := Parse("0 0 0 24 12 * 2099", zone); err != nil || s.Next(now).Year() != 2099 {
+			b.Fatal("it is not due in 2099", err)
+		}
+	}
+}

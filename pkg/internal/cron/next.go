@@ -51,7 +51,11 @@ func (s *Schedule) Next(after time.Time) time.Time {
 		if end.IsZero() || found.Before(end) {
 			return found
 		}
-		from = end
+		// No clock change moves a wall time by two days, so nothing fires in the stretches between.
+		const reach = 48 * time.Hour
+		if from = end; end.Sub(after) > reach && found.Sub(end) > reach {
+			from = found.Add(-reach)
+		}
 	}
 }
 
@@ -81,7 +85,11 @@ func (s *Schedule) nextOnWall(from time.Time) time.Time {
 	}
 	date := from.Truncate(24 * time.Hour)
 	for earliest := from.Sub(date); date.Year() <= lastYear; earliest = 0 {
-		if !s.months.has(int(date.Month())) || len(s.years) > 0 && !s.years.has(date.Year()) {
+		if years := s.years.from(date.Year()); len(years) > 0 && years[0] > date.Year() {
+			date = time.Date(years[0], time.January, 1, 0, 0, 0, 0, time.UTC)
+			continue
+		}
+		if !s.months.has(int(date.Month())) {
 			date = date.AddDate(0, 1, 1-date.Day())
 			continue
 		}

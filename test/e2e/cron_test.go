@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 )
@@ -15,7 +16,12 @@ func once(at time.Time) string { return at.UTC().Format(`"5 4 15 2 1 * 2006"`) }
 // creation, so if a busy machine was that slow, it tries again with more to spare.
 func (s scope) schedule(c *cluster, object func(due time.Time) string) time.Time {
 	s.Helper()
-	for lead := 5 * time.Second; ; lead *= 2 {
+	return s.scheduleIn(5*time.Second, c, object)
+}
+
+func (s scope) scheduleIn(lead time.Duration, c *cluster, object func(due time.Time) string) time.Time {
+	s.Helper()
+	for ; ; lead *= 2 {
 		due := time.Now().Add(lead).Truncate(time.Second).UTC()
 		manifest := s.manifests(object(due))
 		created := must(s.T)(s.try(c, manifest, "create", "--validate=false", "-f", "-", "-o", "jsonpath={.metadata.creationTimestamp}"))
@@ -70,7 +76,7 @@ func TestHubKilledAcrossADueTime(t *testing.T) {
 	s.apply(hub, cron("edited", targetDeployment("edited"), `{name: once, schedule: "@yearly", targetReplicas: 6}`),
 		cron("hours", targetDeployment("web"), fmt.Sprintf(
 			"{name: later, schedule: %s, targetReplicas: 6}, {name: earlier, schedule: %s, targetReplicas: 30}", once(second), once(first))))
-	restart := outage(t, "tideway")
+	restart := shared.outage(t, "tideway")
 	s.check(hub, web, replicas, "3")
 
 	// With the webhook down, a bad rule gets in. It must not stop the one beside it, which no hub has seen yet.
@@ -156,4 +162,22 @@ func TestRemovedRulesDoNotFire(t *testing.T) {
 	s.kubectl(hub, "delete", "cronfederatedhpa/deleted")
 	s.await(hub, "deployments/clock", replicas, "2")
 	s.check(hub, web, replicas+record, "1")
+}
+
+// manyRules have the longest names, and are not due.
+func manyRules(count int) string {
+	var rules strings.Builder
+	for i := range count {
+		fmt.Fprintf(&rules, `{name: r%031d, schedule: "0 0 0 1 1 * 2099", timeZone: Europe/Oslo, targetReplicas: 1},`, i)
+	}
+	return rules.String()
+}
+
+func TestTwoThousandRulesInOneObjectFire(t *testing.T) {
+	s := parallelScope(t)
+	s.apply(hub, deployment(1))
+	const last = `{name: last, schedule: "@every 10s", targetReplicas: 3}`
+	must(t)(s.try(hub, s.manifests(cron("many", targetDeployment("web"), manyRules(1999)+last)), "create", "--validate=false", "-f", "-"))
+	s.await(hub, web, replicas, "3")
+	s.await(hub, "cronfederatedhpas/many", history("last", "successfulExecutions[0].appliedReplicas"), "3")
 }

@@ -98,12 +98,16 @@ func historiesByRule(object *autoscalingv1alpha1.CronFederatedHPA) map[string]au
 	return histories
 }
 
+func rulesPath(object *autoscalingv1alpha1.CronFederatedHPA) *field.Path {
+	if IsCronHPA(object) {
+		return field.NewPath("spec", "crons")
+	}
+	return field.NewPath("spec", "rules")
+}
+
 // read does not rely on admission, which an object may predate.
 func read(object *autoscalingv1alpha1.CronFederatedHPA, i int) (*cron.Schedule, replicas.Values, *field.Error) {
-	rule, path := &object.Spec.Rules[i], field.NewPath("spec", "rules").Index(i)
-	if IsCronHPA(object) {
-		path = field.NewPath("spec", "crons").Index(i)
-	}
+	rule, path := &object.Spec.Rules[i], rulesPath(object).Index(i)
 	zoneName := ptr.Deref(rule.TimeZone, "")
 	zone, err := cron.Zone(zoneName)
 	if err != nil {

@@ -143,3 +143,14 @@ func TestInvalidRuleStopsNoOther(t *testing.T) {
 		}
 	}
 }
+
+func TestManyRulesShareTheRoomForHistory(t *testing.T) {
+	past := make([]autoscalingv1alpha1.SuccessfulExecution, 3)
+	for rules, want := range map[int]int{1365: 3, 1366: 2, 5000: 1} {
+		report := Report{States: make([]State, rules)}
+		history := report.advance(autoscalingv1alpha1.ExecutionHistory{SuccessfulExecutions: past}, State{Rule: &autoscalingv1alpha1.CronFederatedHPARule{}})
+		if got := len(history.SuccessfulExecutions); got != want {
+			t.Errorf("one of %d rules lists %d firings, want %d", rules, got, want)
+		}
+	}
+}

@@ -4,8 +4,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"time"
 
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
@@ -56,6 +60,16 @@ func UpdateStarts(object *autoscalingv1alpha1.CronFederatedHPA, edited, now time
 		starts[rule.Name] = start
 	}
 	return starts, changed || len(starts) != len(stored)
+}
+
+// CheckSize returns why an object's Starts cannot be stored, or nil. Until they are, none of its rules can run.
+func CheckSize(object *autoscalingv1alpha1.CronFederatedHPA, starts Starts) *field.Error {
+	annotations := labels.Merge(object.Annotations, map[string]string{StartsAnnotation: starts.String()})
+	if apivalidation.ValidateAnnotationsSize(annotations) == nil {
+		return nil
+	}
+	return field.Invalid(rulesPath(object), field.OmitValueType{}, fmt.Sprintf("the record of these %d rules does not fit in the object's %d KiB of annotations; "+
+		"split them over several objects", len(object.Spec.Rules), apivalidation.TotalAnnotationSizeLimitB>>10))
 }
 
 // lastActivity is the latest time at which the object is known to have had an earlier spec.

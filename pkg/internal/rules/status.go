@@ -14,7 +14,11 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 )
 
-const defaultHistoryLimit = 3
+const (
+	defaultHistoryLimit = 3
+	// historyBudget is how many firings of each outcome an object lists, beyond which its status may not fit in etcd.
+	historyBudget = 4096
+)
 
 // Report is what happened in one pass over an object's rules.
 type Report struct {
@@ -69,8 +73,9 @@ func (r Report) advance(history autoscalingv1alpha1.ExecutionHistory, state Stat
 	if !next.IsZero() {
 		history.NextExecutionTime = &metav1.Time{Time: next}
 	}
-	history.SuccessfulExecutions = newest(history.SuccessfulExecutions, max(1, ptr.Deref(rule.SuccessfulHistoryLimit, defaultHistoryLimit)))
-	history.FailedExecutions = newest(history.FailedExecutions, max(0, ptr.Deref(rule.FailedHistoryLimit, defaultHistoryLimit)))
+	most := int32(max(1, historyBudget/len(r.States)))
+	history.SuccessfulExecutions = newest(history.SuccessfulExecutions, min(most, max(1, ptr.Deref(rule.SuccessfulHistoryLimit, defaultHistoryLimit))))
+	history.FailedExecutions = newest(history.FailedExecutions, min(most, max(0, ptr.Deref(rule.FailedHistoryLimit, defaultHistoryLimit))))
 	return history
 }
 

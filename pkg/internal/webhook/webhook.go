@@ -137,6 +137,12 @@ func reviewRules(request admission.Request) admission.Response {
 	if err := errors.Join(err1, err2); err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
 	}
+	if len(object.Spec.Rules) > len(old.Spec.Rules) {
+		starts, _ := rules.UpdateStarts(object, time.Time{}, time.Now())
+		if tooLarge := rules.CheckSize(object, starts); tooLarge != nil {
+			return admission.Denied(tooLarge.Error())
+		}
+	}
 	var problems field.ErrorList
 	for i, rule := range object.Spec.Rules {
 		// A bad rule that got in earlier must not block the edit of another, or its own suspension.

@@ -12,10 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
+	"github.com/tideway-io/tideway/pkg/internal/conditions"
 	"github.com/tideway-io/tideway/pkg/internal/events"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
@@ -63,7 +65,14 @@ func (p *pass) findCrons(ctx context.Context) error {
 func (p *pass) addCron(ctx context.Context, object client.Object) error {
 	s := cronSource{object: object, view: p.viewOf(object)}
 	starts, err := p.storeStarts(ctx, s)
-	if err != nil {
+	if tooLarge, is := errors.AsType[*field.Error](err); is {
+		status := *s.view.Status.DeepCopy()
+		if !conditions.Set(&status.Conditions, object.GetGeneration(),
+			conditions.Of(autoscalingv1alpha1.ConditionReady, false, autoscalingv1alpha1.ReasonInvalidRule, tooLarge.Error())) {
+			return nil
+		}
+		return p.writeFailed("UpdateStatusFailed", s.about(), p.storeStatus(ctx, s, status))
+	} else if err != nil {
 		return p.writeFailed("UpdateCronFederatedHPAFailed", s.about(), err)
 	}
 	s.states = rules.Evaluate(s.view, starts, p.in.Now)
@@ -102,6 +111,9 @@ func (p *pass) storeStarts(ctx context.Context, s cronSource) (rules.Starts, err
 		if inherited := rules.Inherited(tke, p.CronHPAZone, now); inherited != nil {
 			starts = inherited
 		}
+	}
+	if tooLarge := rules.CheckSize(s.view, starts); tooLarge != nil {
+		return nil, tooLarge
 	}
 	return starts, p.annotate(ctx, s.object, rules.StartsAnnotation, starts.String())
 }
@@ -172,13 +184,8 @@ func (p *pass) reportToCron(ctx context.Context, s cronSource, report rules.Repo
 	if equality.Semantic.DeepEqual(before, status) {
 		return nil
 	}
-	s.view.Status = status
-	tke, isTKE := s.object.(*extensionsv1.CronHPA)
-	if isTKE {
-		tke.Status = rules.CronHPAStatus(tke.Status, status)
-	}
-	about := s.about()
-	if err := p.client.Status().Update(ctx, s.object); err != nil {
+	about, isTKE := s.about(), rules.IsCronHPA(s.view)
+	if err := p.storeStatus(ctx, s, status); err != nil {
 		return p.writeFailed("UpdateStatusFailed", about, err)
 	}
 
@@ -207,6 +214,14 @@ func (p *pass) reportToCron(ctx context.Context, s cronSource, report rules.Repo
 		}
 	}
 	return nil
+}
+
+func (r *reconciler) storeStatus(ctx context.Context, s cronSource, status autoscalingv1alpha1.CronFederatedHPAStatus) error {
+	s.view.Status = status
+	if tke, is := s.object.(*extensionsv1.CronHPA); is {
+		tke.Status = rules.CronHPAStatus(tke.Status, status)
+	}
+	return r.client.Status().Update(ctx, s.object)
 }
 
 // writeFailed is for a write to a source. One that is gone needs none.

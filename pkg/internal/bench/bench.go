@@ -28,6 +28,9 @@ type bench struct {
 	folder    sandbox.Folder
 	program   string
 	workloads int
+	// ruled gives each member an admission policy for Deployments.
+	ruled  bool
+	broken []string
 
 	hub     *cluster
 	members []*cluster
@@ -49,6 +52,9 @@ func (b *bench) assemble(members int) {
 	for i := range members {
 		name := fmt.Sprint("member", i+1)
 		b.members = append(b.members, connect(b.ctx, name, b.folder.Kubeconfig(name), true))
+		if b.ruled {
+			b.members[i].addPolicy()
+		}
 		check(join.Join(b.ctx, join.Request{Name: name, Hub: b.hub.config, Member: b.members[i].config}))
 	}
 	for _, m := range b.members {
@@ -137,6 +143,13 @@ func (b *bench) cost(operation string) func(operations, own int) {
 		used := func(i int) float64 { return (cpuOf(pids[i]) - cpu[i]).Seconds() * 1000 / n }
 		report("hub writes for "+operation, "%.1f, and %.1f Events", (objectsNow-objects-float64(own))/n, (eventsNow-events)/n)
 		report("CPU for "+operation, "%.1f ms in tideway, %.1f in the hub's API server, %.1f in a member's", used(0), used(1), used(2))
+	}
+}
+
+// promise makes the run fail, once it has measured the rest.
+func (b *bench) promise(kept bool, what string) {
+	if !kept {
+		b.broken = append(b.broken, what)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -78,6 +79,19 @@ var podSpec = corev1.PodSpec{Containers: []corev1.Container{{Name: "shop", Image
 
 func (c *cluster) addNamespace(name string) {
 	_, err := c.client.CoreV1().Namespaces().Create(c.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+	check(err)
+}
+
+// addPolicy leaves it unbound, so that it costs the member nothing.
+func (c *cluster) addPolicy() {
+	rule := admissionv1.NamedRuleWithOperations{}
+	rule.Operations, rule.Rule = []admissionv1.OperationType{admissionv1.Update}, admissionv1.Rule{APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{"deployments"}}
+	_, err := c.client.AdmissionregistrationV1().ValidatingAdmissionPolicies().Create(c.ctx, &admissionv1.ValidatingAdmissionPolicy{
+		ObjectMeta: metav1.ObjectMeta{Name: "any"},
+		Spec: admissionv1.ValidatingAdmissionPolicySpec{
+			MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{rule}}, Validations: []admissionv1.Validation{{Expression: "true"}},
+		},
+	}, metav1.CreateOptions{})
 	check(err)
 }
 

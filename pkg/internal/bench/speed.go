@@ -104,7 +104,9 @@ func (b *bench) idle() {
 	before, cpu := b.allWrites(), cpuOf(b.leader.Process.Pid)
 	time.Sleep(span)
 	cpu = cpuOf(b.leader.Process.Pid) - cpu
-	report(fmt.Sprint("in ", span, " with nothing to do"), "%.0f writes, %v of CPU", b.allWrites()-before, cpu)
+	writes := b.allWrites() - before
+	report(fmt.Sprint("in ", span, " with nothing to do"), "%.0f writes, %v of CPU", writes, cpu)
+	b.promise(writes == 0, "a settled fleet gets no writes")
 }
 
 // allWrites is for the hub and every member.

@@ -22,6 +22,7 @@ func (b *bench) frozen() {
 	during := measure()
 	check(syscall.Kill(pid, syscall.SIGCONT))
 	report("one scale in the others, with a member frozen", "%v, against %v: %+.0f%%", during.Round(time.Millisecond), usual.Round(time.Millisecond), 100*(during.Seconds()/usual.Seconds()-1))
+	b.promise(during < usual*12/10, "a frozen member slows the others by under 20%")
 	for i := range min(singles, b.workloads) {
 		b.hub.await(namespace, i, b.total(), true)
 	}
@@ -45,14 +46,18 @@ func (b *bench) restart() {
 	b.quiet()
 	before := b.allWrites()
 	b.relaunch()
-	report("a restart", "%.0f writes, %.0f MiB at the peak", b.allWrites()-before, b.leader.peakMiB())
+	writes := b.allWrites() - before
+	report("a restart", "%.0f writes, %.0f MiB at the peak", writes, b.leader.peakMiB())
+	b.promise(writes == 0, "a restart writes nothing")
 
 	b.share++
 	b.leader.stop(syscall.SIGTERM)
 	began := time.Now()
 	b.leader = b.launch()
 	synced := time.Since(began)
-	report("a scale, made as soon as /readyz passes", "%v, after a start of %v", b.scaleOne(b.workloads-1, b.members).Round(time.Millisecond), synced.Round(time.Millisecond))
+	took := b.scaleOne(b.workloads-1, b.members)
+	report("a scale, made as soon as /readyz passes", "%v, after a start of %v", took.Round(time.Millisecond), synced.Round(time.Millisecond))
+	b.promise(took < 2*time.Second, "a change arrives within 2 s of the caches syncing")
 	b.awaitRecheck()
 }
 
@@ -67,6 +72,7 @@ func (b *bench) standby() {
 		leads := time.Since(began)
 		b.scaleOne(0, b.members)
 		report(fmt.Sprint("a standby, after the leader is ", signal), "leads in %v; a scale has arrived in %v", leads.Round(time.Millisecond), time.Since(began).Round(time.Millisecond))
+		b.promise(leads < 2*time.Second || signal == syscall.SIGKILL && leads < 20*time.Second, "a standby leads within 2 s of a clean stop, and 20 s of a kill")
 		b.awaitRecheck()
 	}
 }
@@ -92,4 +98,5 @@ func (b *bench) pods() {
 	b.relaunch()
 	b.awaitCluster(crowded, counted(strangers-1))
 	report("peak memory, with 20,000 other pods in a member", "%+.0f MiB as they come, %+.0f MiB at a start", running-without, b.leader.peakMiB()-without)
+	b.promise(max(running, b.leader.peakMiB())-without < 30, "other pods add under 30 MiB")
 }

@@ -39,9 +39,9 @@ FUZZTIME ?= 30s
 fuzz: ## Fuzz each of our parsers for FUZZTIME.
 	for file in pkg/internal/*/fuzz_test.go; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) "./$${file%/*}"; done
 
-race: ## Run the unit tests and the fault test with the race detector, which needs a C compiler.
+race: ## Run the tests with the race detector, which needs a C compiler.
 	CGO_ENABLED=1 go test -race ./apis/... ./operator/... ./pkg/...
-	CGO_ENABLED=1 go test -count=1 -timeout 30m ./test/e2e -run '^TestFaults$$' -race-hub
+	CGO_ENABLED=1 go test -count=1 -timeout 30m ./test/e2e -race-hub
 
 bench: build ## Measure speed, cost and recovery; ARGS='-workloads 2000' for a larger fleet.
 	go run ./pkg/internal/bench $(ARGS)

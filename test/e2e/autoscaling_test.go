@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 )
@@ -145,63 +144,6 @@ func TestRuleLosesToAFederatedHPA(t *testing.T) {
 	s.kubectl(hub, "delete", webAutoscaler)
 	s.await(hub, hours, condition("Ready", "status"), "True")
 	s.await(hub, web, replicas, "3")
-}
-
-// freeze makes a member's API server take requests and never answer them, until the test ends or it is killed.
-func freeze(t *testing.T, member string) {
-	t.Helper()
-	server := func() int {
-		status, err := shared.status()
-		for _, part := range status.Parts {
-			if part.Name == member && len(part.PIDs) > 0 {
-				return part.PIDs[0]
-			}
-		}
-		t.Fatalf("%s is not running (error: %v)", member, err)
-		return 0
-	}
-	if err := syscall.Kill(server(), syscall.SIGSTOP); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = syscall.Kill(server(), syscall.SIGCONT) })
-}
-
-// nothingScalesDownWhileSilent is the second outage of TestMemberFailsAndReturnsTwice.
-func nothingScalesDownWhileSilent(t *testing.T, whileDown func()) {
-	s := shared.newScope(t)
-	const kept = "deployments/kept"
-	s.apply(hub, policy("all", deployments, staying), deployment(6), retaining(workload("Deployment", "kept", 3)))
-	s.awaitRollout(web)
-	s.awaitRollout(kept)
-	s.load(web, "--cpu", "600m")
-	s.apply(hub, federatedHPA("web", targetDeployment("web"), "maxReplicas: 9, "+byCPU+", "+promptly))
-	s.await(hub, webAutoscaler, utilization, "100")
-
-	// A member that hangs does not keep the others from growing.
-	freeze(t, "member2")
-	s.load(web, "--cpu", "900m")
-	s.await(hub, webAutoscaler, verdict("MetricsComplete"), "MissingMetrics: *member2: *no answer in time*")
-	s.await(member1, web, settledAt, "3 3")
-
-	revive := outage(t, "member2")
-	for load, percent := range map[string]string{"60m": "10", "120m": "20"} {
-		s.load(web, "--cpu", load)
-		s.await(hub, webAutoscaler, utilization+" "+verdict("MetricsComplete"), percent+" MissingMetrics: *member2: *")
-	}
-	s.check(hub, web, replicas, "9")
-	contains(t, must(t)(s.why(hub, web)), "the count will not fall while data is missing: member2")
-
-	// Nor does sync-back count the dead member's last report.
-	s.scale(member1, kept, 4)
-	s.await(hub, "resourcebindings/kept-deployment", "{.status.aggregatedStatus[0].status.readyReplicas}", "4")
-	s.check(hub, kept, replicas, "3")
-
-	s.load(web, "--cpu", "300m")
-	whileDown()
-	revive()
-	s.awaitMember("member2")
-	s.await(hub, web, settledAt, "3 3")
-	s.await(hub, kept, replicas, "6")
 }
 
 func TestAutoscalingResumesAfterARestart(t *testing.T) {

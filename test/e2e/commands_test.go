@@ -25,19 +25,10 @@ func tidectl(args ...string) (string, error) {
 
 func sandbox(args ...string) (string, error) { return shared.sandbox(args...) }
 
-// outage stops a part of the sandbox until the function that it returns is called, or the test ends.
-func outage(t *testing.T, part string) (end func()) {
-	t.Helper()
-	must(t)(sandbox("stop", part))
-	end = func() { must(t)(sandbox("start", part)) }
-	t.Cleanup(end)
-	return end
-}
-
 // killHub is an outage of tideway whose end does not wait for the old lease to run out.
 func killHub(t *testing.T) (end func()) {
 	t.Helper()
-	end = outage(t, "tideway")
+	end = shared.outage(t, "tideway")
 	shared.in(t, "tideway-system").kubectl(hub, "delete", "lease", "tideway-hub")
 	return end
 }

@@ -1,9 +1,6 @@
 package e2e
 
-import (
-	"fmt"
-	"testing"
-)
+import "testing"
 
 const (
 	tasks = "{.spec.gracefulEvictionTasks[*].fromCluster} {.spec.gracefulEvictionTasks[*].reason}"
@@ -13,33 +10,6 @@ const (
 	neverStarts = "plaintext: [{path: /spec/template/metadata/annotations, operator: add, value: {sandbox.tideway.io/startup: never}}]"
 	inOrder     = "clusterAffinities: [{affinityName: first, clusterNames: [member1]}, {affinityName: second, clusterNames: [member2]}]"
 )
-
-// An outage takes over a minute, so other tests share these two.
-func TestMemberFailsAndReturnsTwice(t *testing.T) {
-	s := exclusiveScope(t)
-	const lonely = "resourcebindings/lonely-deployment"
-	s.applyGlobal(hub, `{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterTaintPolicy, metadata: {name: $NS}, spec: {
-		addOnConditions: [{conditionType: Ready, operator: NotIn, statusValues: ["True"]}], removeOnConditions: [{conditionType: Ready, operator: In, statusValues: ["True"]}],
-		taints: [{key: example.com/down, effect: NoExecute}]}}`)
-	s.apply(hub, policy("web", targetDeployment("web"), "placement: {replicaScheduling: {returnAfterSeconds: 1}}"), deployment(6),
-		policy("lonely", targetDeployment("lonely"), "placement: {clusterAffinity: {clusterNames: [member2]}}"), workload("Deployment", "lonely", 1))
-	s.awaitRollout(web)
-	s.awaitRollout("deployments/lonely")
-	only := s.get(member2, "deployments/lonely", uid)
-
-	whileDown := func() {
-		s.await(hub, webBinding, shares+" "+tasks, "member1=3,member3=3  ")
-		s.awaitRollout(web)
-		s.await(hub, lonely, verdict("Scheduled"), "Success: *member2: it cannot be failed over from: no cluster fits*")
-	}
-	for i, outage := range []func(*testing.T, func()){deadMemberStopsCounting, nothingScalesDownWhileSilent} {
-		t.Run(fmt.Sprint("outage", i+1), func(t *testing.T) { outage(t, whileDown) })
-		s.await(hub, webBinding, shares, "member1=2,member2=2,member3=2")
-		s.awaitEach(web, settledAt, "2 2", "2 2", "2 2")
-	}
-	s.awaitEvent(hub, "EvictWorkloadFromClusterSucceed: failing over from member2: the cluster has the taint example.com/down:NoExecute")
-	s.check(member2, "deployments/lonely", uid, only)
-}
 
 func failingOver(rest string) string {
 	return "propagateDeps: true, placement: {" + inOrder + "}, failover: {application: {decisionConditions: {tolerationSeconds: 3}, " + rest + "}}"

@@ -12,8 +12,11 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 )
 
 // auditor checks every version of a namespace's Deployments, in the hub and in two members. It reads the sandbox's etcd,
@@ -30,6 +33,11 @@ type auditor struct {
 	// fired is the due time of the last firing that changed a workload's count, and firings how many have.
 	fired   map[string]time.Time
 	firings map[string]int
+	// bases are the counts that the user last gave the workloads that have windows.
+	bases map[string]int32
+	// home is the member that the wanderer's policy names. leave says, by member, how many deletions its moves have asked for.
+	home  string
+	leave map[string]int
 	// verdicts counts the hub's statements that a workload is ready.
 	verdicts int
 }
@@ -47,7 +55,10 @@ func (s scope) audit() *auditor {
 	if err == nil {
 		err = json.Unmarshal(text, &state)
 	}
-	a := &auditor{scope: s, latest: map[[2]string]*appsv1.Deployment{}, ready: map[[2]string]sets.Set[int32]{}, fired: map[string]time.Time{}, firings: map[string]int{}}
+	a := &auditor{
+		scope: s, latest: map[[2]string]*appsv1.Deployment{}, ready: map[[2]string]sets.Set[int32]{}, fired: map[string]time.Time{}, firings: map[string]int{},
+		bases: map[string]int32{}, leave: map[string]int{},
+	}
 	if err == nil {
 		a.etcd, err = clientv3.New(clientv3.Config{Endpoints: []string{"unix://" + filepath.Join(state.Sockets, "etcd")}})
 	}
@@ -71,6 +82,8 @@ func (s scope) audit() *auditor {
 			for _, event := range batch.Events {
 				if key := strings.Split(string(event.Kv.Key), "/"); len(key) == 5 && key[2] == "deployments" && key[3] == s.namespace {
 					a.see(key[1], key[4], event.Kv.Value)
+				} else if strings.HasSuffix(string(event.Kv.Key), "/propagationpolicies/"+s.namespace+"/wanderer") {
+					a.seeMove(event.Kv.Value)
 				}
 			}
 		}
@@ -78,13 +91,27 @@ func (s scope) audit() *auditor {
 	return a
 }
 
-func (a *auditor) compact() {
+// compact returns the oldest revision that is left.
+func (a *auditor) compact() int64 {
 	now, err := a.etcd.Get(a.Context(), "/")
 	if err == nil {
 		_, err = a.etcd.Compact(a.Context(), now.Header.Revision)
 	}
 	if err != nil {
 		a.Fatal(err)
+	}
+	return now.Header.Revision
+}
+
+func (a *auditor) seeMove(stored []byte) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	var p policyv1alpha1.PropagationPolicy
+	if err := json.Unmarshal(stored, &p); err != nil {
+		a.Error(err)
+	} else if home := p.Spec.Placement.ClusterAffinity.ClusterNames[0]; home != a.home {
+		a.leave[a.home]++
+		a.home = home
 	}
 }
 
@@ -94,7 +121,9 @@ func (a *auditor) see(cluster, name string, stored []byte) {
 	key := [2]string{cluster, name}
 	old := a.latest[key]
 	if len(stored) == 0 {
-		if delete(a.latest, key); name != "wanderer" {
+		if delete(a.latest, key); name == "wanderer" && a.leave[cluster] > 0 {
+			a.leave[cluster]--
+		} else {
 			a.Errorf("%s was deleted in %s, which nobody asked for", name, cluster)
 		}
 		return
@@ -118,7 +147,7 @@ func (a *auditor) see(cluster, name string, stored []byte) {
 			delete(a.ready, [2]string{member.name, name})
 			a.noteReady(member.name, name)
 		}
-		a.checkCount(d)
+		a.checkCount(old, d)
 	}
 	if complete(d) && name != "wanderer" {
 		a.verdicts++
@@ -145,10 +174,13 @@ func (a *auditor) noteReady(member, name string) {
 }
 
 // checkCount follows a change to a template.
-func (a *auditor) checkCount(d *appsv1.Deployment) {
+func (a *auditor) checkCount(old, d *appsv1.Deployment) {
+	bound, windowed := map[string]int32{"raised": windowCount, "sleeper": 0}[d.Name]
 	switch count := *d.Spec.Replicas; {
-	case d.Name == "raised" && count != baseCount && count != windowCount, d.Name == "sleeper" && count != baseCount && count != 0:
-		a.Errorf("%s has %d replicas, which is neither its base nor its window's", d.Name, count)
+	case windowed && (old == nil || !ownsCount(d)):
+		a.bases[d.Name] = count
+	case windowed && count != bound && count != a.bases[d.Name]:
+		a.Errorf("%s was given %d replicas, which is neither its base of %d nor its window's", d.Name, count, a.bases[d.Name])
 	case count == firedCount:
 		var record struct {
 			Fired map[string]struct{ Due time.Time }
@@ -164,6 +196,30 @@ func (a *auditor) checkCount(d *appsv1.Deployment) {
 		a.fired[d.Name] = due
 		a.firings[d.Name]++
 	}
+}
+
+// ownsCount is true if Tideway was the last to change a workload's count.
+func ownsCount(d *appsv1.Deployment) bool {
+	return slices.ContainsFunc(d.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == "tideway" && entry.Subresource == "" && strings.Contains(entry.FieldsV1.GetRawString(), `"f:replicas"`)
+	})
+}
+
+func (a *auditor) withCount(count int32) (names []string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for key, d := range a.latest {
+		if key[0] == "hub" && *d.Spec.Replicas == count {
+			names = append(names, key[1])
+		}
+	}
+	return names
+}
+
+func (a *auditor) hasItsBase(name string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return *a.latest[[2]string{"hub", name}].Spec.Replicas == a.bases[name]
 }
 
 func (a *auditor) countOf(name string) int32 {

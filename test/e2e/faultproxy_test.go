@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -27,6 +28,8 @@ type faultProxy struct {
 	random *rand.Rand
 	// code is the status with which two requests in five are answered, or zero.
 	code int
+	// A watch cannot resume from before oldest, as on a server whose watch cache has moved on. expired counts those.
+	oldest, expired int64
 	// lastWrite leaves out leases and Events.
 	lastWrite time.Time
 	written   string
@@ -72,6 +75,11 @@ func (p *faultProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if write && !strings.Contains(r.URL.Path, "/leases") && !strings.Contains(r.URL.Path, "/events") {
 		p.lastWrite, p.written = time.Now(), r.Method+" "+r.URL.Path
 	}
+	query := r.URL.Query()
+	if from, _ := strconv.ParseInt(query.Get("resourceVersion"), 10, 64); query.Has("watch") && !query.Has("sendInitialEvents") && 0 < from && from < p.oldest {
+		code, dice = http.StatusGone, 0
+		p.expired++
+	}
 	p.mu.Unlock()
 	if code == 0 || dice >= 2 {
 		p.upstream.ServeHTTP(w, r)
@@ -91,6 +99,19 @@ func (p *faultProxy) fail(code int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.code = code
+}
+
+// expire cuts every connection, and returns a function that says whether a watch has had to start anew since.
+func (p *faultProxy) expire(oldest int64) (noticed func() bool) {
+	p.mu.Lock()
+	p.oldest, p.expired = oldest, 0
+	p.mu.Unlock()
+	p.CloseClientConnections()
+	return func() bool {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		return p.expired > 0
+	}
 }
 
 func (p *faultProxy) latestWrite() (time.Time, string) {

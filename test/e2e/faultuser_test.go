@@ -11,12 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	utilrand "k8s.io/apimachinery/pkg/util/rand"
 )
 
-const oneOffs = 4
-
-// populate spreads the one-off rules over a span of time.
-func (s scope) populate(span time.Duration) {
+func (s scope) populate() {
 	documents := []string{
 		policy("all", deployments, evenly), policy("wanderer", targetDeployment("wanderer"), inMember1),
 		cron("ticking", targetDeployment("ticking"), fmt.Sprintf(`{name: up, schedule: "*/4 * * * * *", targetReplicas: %d, suspend: true}`, firedCount)),
@@ -26,13 +24,17 @@ func (s scope) populate(span time.Duration) {
 	for _, name := range []string{"edited0", "edited1", "wanderer", "witness", "ticking", "raised", "sleeper"} {
 		documents = append(documents, workload("Deployment", name, baseCount))
 	}
-	for i := range oneOffs {
-		name := fmt.Sprint("once", i)
-		due := time.Now().UTC().Add(span * time.Duration(i+2) / (oneOffs + 1))
-		documents = append(documents, workload("Deployment", name, baseCount),
-			cron(name, targetDeployment(name), fmt.Sprintf(`{name: up, schedule: %q, targetReplicas: %d}`, due.Format("5 4 15 2 1 * 2006"), firedCount)))
-	}
 	s.apply(s.hub, documents...)
+}
+
+// addOneOff returns the name of a new workload, whose rule is due once, in two seconds.
+func (u *user) addOneOff() string {
+	name := "once-" + utilrand.String(8)
+	u.apply(u.hub, workload("Deployment", name, baseCount))
+	u.scheduleIn(2*time.Second, u.hub, func(due time.Time) string {
+		return cron(name, targetDeployment(name), fmt.Sprintf(`{name: up, schedule: %s, targetReplicas: %d}`, once(due), firedCount))
+	})
+	return name
 }
 
 // suspendClocks stops or starts what changes counts all the time.
@@ -75,10 +77,8 @@ func (u *user) edit() {
 	}
 	deployments := appsv1.SchemeGroupVersion.WithResource("deployments")
 	// Taking a firing's count back is what would show a second application.
-	for _, name := range []string{"ticking", fmt.Sprint("once", u.random.IntN(oneOffs))} {
-		if u.countOf(name) == firedCount {
-			patch(deployments, name, types.MergePatchType, `{"spec":{"replicas":%d}}`, baseCount)
-		}
+	for _, name := range u.withCount(firedCount) {
+		patch(deployments, name, types.MergePatchType, `{"spec":{"replicas":%d}}`, baseCount)
 	}
 	switch name := fmt.Sprint("edited", u.random.IntN(2)); u.random.IntN(8) {
 	case 0:
@@ -88,5 +88,7 @@ func (u *user) edit() {
 			`{"spec":{"placement":{"clusterAffinity":{"clusterNames":["member%d"]}}}}`, 1+u.random.IntN(2))
 	case 2, 3, 4:
 		patch(deployments, name, types.MergePatchType, `{"spec":{"replicas":%d}}`, baseCount+u.random.IntN(4))
+	case 5:
+		patch(deployments, []string{"raised", "sleeper"}[u.random.IntN(2)], types.MergePatchType, `{"spec":{"replicas":%d}}`, baseCount+u.random.IntN(2))
 	}
 }

@@ -2,12 +2,14 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"sync"
+	"syscall"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -127,4 +129,33 @@ func (f *fleet) logTail() string {
 	}
 	log, _ := run("", "tail", "-n", "60", path)
 	return "The end of tideway's log:\n" + log
+}
+
+// outage stops a part of the sandbox until the function that it returns is called, or the test ends.
+func (f *fleet) outage(t *testing.T, part string) (end func()) {
+	t.Helper()
+	must(t)(f.sandbox("stop", part))
+	end = func() { must(t)(f.sandbox("start", part)) }
+	t.Cleanup(end)
+	return end
+}
+
+// suspend makes an API server take requests and not answer them, until it is resumed or killed, or the test ends.
+func (f *fleet) suspend(t *testing.T, c *cluster) (resume func()) {
+	t.Helper()
+	signal := func(signal syscall.Signal) error {
+		status, err := f.status()
+		for _, part := range status.Parts {
+			if part.Name == c.name && len(part.PIDs) > 0 {
+				return syscall.Kill(part.PIDs[0], signal)
+			}
+		}
+		return errors.Join(err, errors.New(c.name+" is not running"))
+	}
+	if err := signal(syscall.SIGSTOP); err != nil {
+		t.Fatal(err)
+	}
+	resume = func() { _ = signal(syscall.SIGCONT) }
+	t.Cleanup(resume)
+	return resume
 }

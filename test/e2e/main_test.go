@@ -7,6 +7,7 @@ package e2e
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -64,11 +65,19 @@ func runWithPrograms(m *testing.M) (err error) {
 		if _, err := run("", "go", "build", "-race", "-o", binDir, "../../cmd/tideway"); err != nil {
 			return err
 		}
+		if err := os.Setenv("GORACE", "log_path="+filepath.Join(binDir, "race")); err != nil {
+			return err
+		}
 	}
 	if m.Run() != 0 {
 		fmt.Fprintln(os.Stderr, shared.logTail())
 	}
-	return nil
+	reports, _ := filepath.Glob(filepath.Join(binDir, "race.*")) // the pattern is sound
+	for _, report := range reports {
+		text, _ := os.ReadFile(report)
+		err = errors.Join(err, fmt.Errorf("tideway has raced:\n%s", text))
+	}
+	return err
 }
 
 // Every test begins by entering one of three lanes. All are announced before any runs, because t.Parallel waits for that.
@@ -78,7 +87,7 @@ var (
 	exclusiveRun = make(lane, 1)
 	// The tests mostly wait, so more can run at once than there are cores.
 	sharedRun = make(lane, 8)
-	ownRun    = make(lane, 2)
+	ownRun    = make(lane, 3)
 )
 
 // lane bounds how many tests run at once.

@@ -19,43 +19,7 @@ func unjoin(name string, flags ...string) (string, error) {
 
 func (s scope) awaitMember(name string) {
 	s.Helper()
-	s.await(hub, "clusters/"+name, condition("Ready", "status")+"{.spec.taints}", "True")
-}
-
-// deadMemberStopsCounting is the first outage of TestMemberFailsAndReturnsTwice.
-func deadMemberStopsCounting(t *testing.T, whileDown func()) {
-	s := shared.newScope(t)
-	s.await(hub, "clusters/member2", "{.status.nodeSummary.readyNum} {.status.resourceSummary.allocatable.cpu} {.status.apiEnablements[*].groupVersion}", "3 96 *apps/v1*")
-	s.apply(hub, policy("all", deployments+", "+configMaps, staying), deployment(6), configMap("doomed", "a"), configMap("reborn", "a"))
-	s.awaitRollout(web)
-	s.await(member2, "configmaps/reborn", managed, "true")
-	copyID := s.get(member2, web, uid)
-
-	revive := outage(t, "member2")
-	refused(t, "cannot use the member")(join("member2", member2.kubeconfig()))
-	s.await(hub, "clusters/member2", condition("Ready", "reason")+" {.spec.taints[*].key}", "ClusterNotReachable *cluster.karmada.io/not-ready*")
-	s.await(hub, web, "{.status.readyReplicas} {.status.availableReplicas} "+condition("Available", "status"), "4 4 False")
-	s.check(hub, webBinding, "{.status.aggregatedStatus[*].health}", "Healthy Unknown Healthy")
-	contains(t, s.rolloutVerdict(web), "4 of 6 updated replicas are available")
-
-	// The others go on, and its share waits for it.
-	s.scale(hub, web, 9)
-	s.await(hub, web, "{.status.readyReplicas}", "6")
-	s.check(hub, webBinding, shares, "member1=3,member2=3,member3=3")
-	contains(t, s.rolloutVerdict(web), "Waiting for")
-	s.kubectl(hub, "delete", "configmaps/doomed", "configmaps/reborn")
-	s.apply(hub, configMap("reborn", "b"))
-	s.await(member1, "configmaps/reborn", "{.data.key}", "b")
-	s.await(hub, "resourcebindings/doomed-configmap", condition("FullyApplied", "message"), "member2: the cluster is not Ready*")
-
-	whileDown()
-	revive()
-	s.awaitMember("member2")
-	s.awaitRollout(web)
-	s.check(member2, web, uid+replicas, copyID+"3")
-	s.await(hub, "resourcebindings/doomed-configmap", uid, absent)
-	s.check(member2, "configmaps/doomed", uid, absent)
-	s.await(member2, "configmaps/reborn", "{.data.key}", "b")
+	s.await(s.hub, "clusters/"+name, condition("Ready", "status")+"{.spec.taints}", "True")
 }
 
 func TestRotatedTokenIsPickedUp(t *testing.T) {

@@ -45,7 +45,7 @@ func TestStandbyTakesOverAndRewritesNothing(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = standby.Process.Kill() })
 	before := s.writes()
-	restart := outage(t, "tideway")
+	restart := shared.outage(t, "tideway")
 	s.untilTrue("that the standby has the lease", func() bool { return lease.get(hub, "leases/tideway-hub", "{.spec.holderIdentity}") != leader })
 
 	// A namespace's whole life shows that the new leader works in every member, and outlasts its re-check.

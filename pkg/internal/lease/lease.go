@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"sync"
@@ -52,6 +53,10 @@ type Lock struct {
 func New(config *rest.Config, namespace, name string, stop func(cause error)) (*Lock, error) {
 	config = rest.CopyConfig(config)
 	config.Timeout = renewDeadline / 2 // one request that hangs must not cost the lease
+	if config.Dial == nil {
+		// A dialer of its own gives it a connection of its own, on which no list of the whole hub is ahead of a renewal.
+		config.Dial = (&net.Dialer{}).DialContext
+	}
 	client, err := coordinationv1.NewForConfig(config)
 	if err != nil {
 		return nil, err

@@ -37,7 +37,7 @@ soak: ## Run many rounds of the fault test, in a new order; SEED and ROUNDS repe
 
 FUZZTIME ?= 30s
 fuzz: ## Fuzz each of our parsers for FUZZTIME.
-	for file in pkg/internal/*/fuzz_test.go; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) "./$${file%/*}"; done
+	for file in pkg/internal/*/fuzz_test.go; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 1s "./$${file%/*}"; done
 
 race: ## Run the tests with the race detector, which needs a C compiler.
 	CGO_ENABLED=1 go test -race ./apis/... ./operator/... ./pkg/...

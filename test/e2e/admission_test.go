@@ -65,10 +65,9 @@ func TestAdmissionNamesTheMistake(t *testing.T) {
 		"spec.resourceSelectors: Too many": policy("p", strings.Repeat(configMaps+",", 4097), duplicated),
 		"spec.overrideRules: Too many":     override("o", "", strings.Repeat("{overriders: {}},", 4097)),
 		"spec.rules: Too many":             cron("c", targetDeployment("web"), strings.Repeat(`{name: a, schedule: "@daily"},`, 10001)),
-		"spec.rules: Invalid value: the record of these 2600 rules does not fit": cron("c", targetDeployment("web"), manyRules(2600)),
-		"spec.crons: Too many":   cronHPA("c", targetDeployment("web"), strings.Repeat(`{schedule: "@daily"},`, 10001)),
-		"spec.targets: Too many": scalingPlan("p", strings.Repeat(targetDeployment("web")+",", 257), "{name: a}"),
-		"spec.windows: Too many": scalingPlan("p", targetDeployment("web"), strings.Repeat("{name: a},", 65)),
+		"spec.crons: Too many":             cronHPA("c", targetDeployment("web"), strings.Repeat(`{schedule: "@daily"},`, 10001)),
+		"spec.targets: Too many":           scalingPlan("p", strings.Repeat(targetDeployment("web")+",", 257), "{name: a}"),
+		"spec.windows: Too many":           scalingPlan("p", targetDeployment("web"), strings.Repeat("{name: a},", 65)),
 		"luaScript: Too long": `{apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterCustomization, metadata: {name: $NS}, spec: {
 			target: {apiVersion: a/v1, kind: A}, customizations: {retention: {luaScript: ` + strings.Repeat("x", 256<<10+1) + "}}}}",
 

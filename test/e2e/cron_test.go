@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 // once is a schedule that fires at one moment.
@@ -180,4 +182,17 @@ func TestTwoThousandRulesInOneObjectFire(t *testing.T) {
 	must(t)(s.try(hub, s.manifests(cron("many", targetDeployment("web"), manyRules(1999)+last)), "create", "--validate=false", "-f", "-"))
 	s.await(hub, web, replicas, "3")
 	s.await(hub, "cronfederatedhpas/many", history("last", "successfulExecutions[0].appliedReplicas"), "3")
+	s.kubectl(hub, "delete", "cronfederatedhpas/many")
+
+	// The webhook lets an object pass if it does not answer in time.
+	s.until("the answer to more", "*spec.rules: Invalid value: the record of these 2600 rules does not fit*", func() (string, error) {
+		answer, _ := s.try(hub, s.manifests(cron("more", targetDeployment("web"), manyRules(2600))), "create", "--validate=false", "--dry-run=server", "-f", "-")
+		return answer, nil
+	})
+	// It does not judge annotations that come later.
+	s.apply(hub, cron("few", targetDeployment("web"), manyRules(1)))
+	s.await(hub, "cronfederatedhpas/few", condition("Ready", "status"), "True")
+	crowded := fmt.Sprintf(`{"metadata":{"annotations":{"tideway.io/rule-starts":null,%q:null,"a":%q}}}`, corev1.LastAppliedConfigAnnotation, strings.Repeat("x", 256<<10-50))
+	must(t)(s.try(hub, crowded, "patch", "cronfederatedhpa/few", "--type=merge", "--patch-file=/dev/stdin"))
+	s.await(hub, "cronfederatedhpas/few", verdict("Ready"), "InvalidRule: spec.rules: *does not fit*")
 }

@@ -151,12 +151,21 @@ func (a *auditor) see(cluster, name string, stored []byte) {
 	}
 	if complete(d) && name != "wanderer" {
 		a.verdicts++
-		first, second := a.ready[[2]string{"member1", name}], a.ready[[2]string{"member2", name}]
+		first, second := a.readyWith("member1", name), a.readyWith("member2", name)
 		if !slices.ContainsFunc(first.UnsortedList(), func(n int32) bool { return second.Has(*d.Spec.Replicas - n) }) {
 			a.Errorf("the hub calls generation %d of %s ready with %d of %s, but its members have been ready only with %v and %v",
 				d.Generation, name, *d.Spec.Replicas, imageOf(d), sets.List(first), sets.List(second))
 		}
 	}
+}
+
+// readyWith is zero for a member without a copy, which it lacks if it was down when the workload was placed.
+func (a *auditor) readyWith(member, name string) sets.Set[int32] {
+	key := [2]string{member, name}
+	if a.latest[key] == nil {
+		return sets.New[int32](0)
+	}
+	return a.ready[key]
 }
 
 func imageOf(d *appsv1.Deployment) string { return d.Spec.Template.Spec.Containers[0].Image }

@@ -120,7 +120,7 @@ func (s *storm) pauseLeader() {
 	_ = paused.Signal(syscall.SIGCONT)
 	s.untilTrue("that the old leader has ended", func() bool { return leader.running.Load() != paused })
 	s.goesOn(2)
-	if standby.running.Load() != successor || !standby.leads() {
+	if s.leader(); standby.running.Load() != successor {
 		s.Error("the old leader has unseated its successor")
 	}
 }

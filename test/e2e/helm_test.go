@@ -101,6 +101,9 @@ func (r *chartRelease) start() (kill func()) {
 				break
 			}
 		}
+		if strings.Contains(log.String(), raceWarning) {
+			r.Error("tideway has raced")
+		}
 		if r.Failed() {
 			r.Log(log.String())
 		}

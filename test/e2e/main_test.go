@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -26,6 +27,8 @@ var (
 	hub, members              = shared.hub, shared.members
 	member1, member2, member3 = members[0], members[1], members[2]
 )
+
+const raceWarning = "WARNING: DATA RACE"
 
 var raceHub = flag.Bool("race-hub", false, "build tideway with the race detector")
 
@@ -65,17 +68,16 @@ func runWithPrograms(m *testing.M) (err error) {
 		if _, err := run("", "go", "build", "-race", "-o", binDir, "../../cmd/tideway"); err != nil {
 			return err
 		}
-		if err := os.Setenv("GORACE", "log_path="+filepath.Join(binDir, "race")); err != nil {
-			return err
-		}
 	}
 	if m.Run() != 0 {
 		fmt.Fprintln(os.Stderr, shared.logTail())
 	}
-	reports, _ := filepath.Glob(filepath.Join(binDir, "race.*")) // the pattern is sound
-	for _, report := range reports {
-		text, _ := os.ReadFile(report)
-		err = errors.Join(err, fmt.Errorf("tideway has raced:\n%s", text))
+	logs, _ := filepath.Glob(filepath.Join(fleetsDir, "*", "logs", "*.log")) // the pattern is sound
+	for _, log := range logs {
+		text, _ := os.ReadFile(log)
+		if _, report, raced := strings.Cut(string(text), raceWarning); raced {
+			err = errors.Join(err, fmt.Errorf("%s reports a race:%.8000s", log, report))
+		}
 	}
 	return err
 }

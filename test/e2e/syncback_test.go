@@ -132,7 +132,7 @@ func TestOverruledFiringWarnsAndNothingOutlivesTheLabel(t *testing.T) {
 	s.awaitRollout(web)
 	s.apply(hub, cron("hours", targetDeployment("web"), `{name: up, schedule: "@every 2s", targetReplicas: 8}`))
 	s.awaitEvent(hub, "ReplicasOverruled: the count was set to 8 on the hub and is back at 2*")
-	contains(t, must(t)(s.why(hub, web)), "rule up can only add or drop clusters")
+	s.awaitWhy(hub, web, "rule up can only add or drop clusters")
 	s.kubectl(hub, "delete", "cronfederatedhpa/hours")
 
 	// Sync-back is left waiting for a frozen member, and the label goes meanwhile.

@@ -165,7 +165,13 @@ func (e event) addTo(days sets.Set[time.Time], from, until time.Time) error {
 	return nil
 }
 
-func repeat(starts []time.Time, text string, start, from, until time.Time) ([]time.Time, error) {
+func repeat(starts []time.Time, text string, start, from, until time.Time) (all []time.Time, err error) {
+	// The library indexes past its tables for some rules, such as one for the 53rd Friday of a month.
+	defer func() {
+		if recover() != nil {
+			all, err = nil, errors.New("it names days that cannot be worked out")
+		}
+	}()
 	options, err := rrule.StrToROption(strings.ToUpper(strings.TrimSuffix(text, ";")))
 	if err != nil {
 		return nil, err

@@ -59,6 +59,8 @@ func TestBadFilesAreRefused(t *testing.T) {
 		"a duration in months": {calendar(may + "|DURATION:P1M"), "DURATION"},
 		"a bad rule":           {calendar(may + "|RRULE:FREQ=OFTEN"), "RRULE"},
 		"an hourly rule":       {calendar(may + "|RRULE:FREQ=HOURLY"), "more often than daily"},
+		"a day past the year":  {calendar(may + "|RRULE:FREQ=MONTHLY;BYDAY=53FR"), "cannot be worked out"},
+		"the year zero":        {calendar("DTSTART:00000101|RRULE:FREQ=YEARLY;BYDAY=1TH"), "cannot be worked out"},
 		"an endless event":     {calendar(may + "|DTEND:99991231"), "more than 5000 dates"},
 	} {
 		t.Run(name, func(t *testing.T) {

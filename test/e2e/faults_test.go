@@ -216,6 +216,14 @@ func TestFaults(t *testing.T) {
 	s.processes = []*replica{s.keepRunning("first", kubeconfig), s.keepRunning("second", kubeconfig)}
 	s.populate()
 	s.settle()
+	// The first change of a count starts the watches of a member's admission rules, which are no leak.
+	s.until("who has scaled the witness", "tideway tideway", func() (string, error) {
+		const witness = "deployments/witness"
+		count := s.countOf("witness") + 2
+		s.scale(s.hub, witness, int(count))
+		s.awaitEach(witness, replicas, fmt.Sprint(count/2), fmt.Sprint(count/2))
+		return s.get(f.members[0], witness, scaledBy) + " " + s.get(f.members[1], witness, scaledBy), nil
+	})
 
 	// One process lives through these, so that what it leaks adds up.
 	leader, _ := s.leader()

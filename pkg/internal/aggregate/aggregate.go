@@ -6,6 +6,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 // ModeAnnotation on a Duplicated workload is "sum" for the members' counts added up, or "per-cluster" for those of
@@ -29,6 +30,8 @@ type Member struct {
 	Name string
 	// Desired is the count that the copy should run.
 	Desired int32
+	// Count is the one that it has, which a hold or a gate may keep apart from that. Nil means Desired.
+	Count *int32
 	// Silent is true if the cluster cannot be heard. Exists is then false.
 	Silent bool
 	Exists bool
@@ -50,6 +53,9 @@ type progress struct {
 	Ready              int32 `json:"readyReplicas,omitempty"`
 	Available          int32 `json:"availableReplicas,omitempty"`
 	Unavailable        int32 `json:"unavailableReplicas,omitempty"`
+
+	// count is how many pods are to stay.
+	count int32
 }
 
 // decode treats a status that it cannot read as an empty one, which is not ready.
@@ -65,6 +71,7 @@ func (p *progress) add(other progress) {
 	p.Ready += other.Ready
 	p.Available += other.Available
 	p.Unavailable += other.Unavailable
+	p.count += other.count
 }
 
 // rollout is what the members of a workload amount to.
@@ -94,6 +101,7 @@ func (in Input) sum(template metav1.Object, seen bool, done func(Member, progres
 				p.Updated, p.Current = m.Desired, m.Desired
 			}
 		}
+		p.count = ptr.Deref(m.Count, m.Desired)
 		observed := m.Current && p.ObservedGeneration >= m.Generation
 		isDone := observed && done(m, p)
 		r.observed, r.complete = r.observed && observed, r.complete && isDone
@@ -106,6 +114,13 @@ func (in Input) sum(template metav1.Object, seen bool, done func(Member, progres
 		r.progress = *furthestBehind
 	}
 	return r
+}
+
+// discountLeaving keeps the pods that a window or a hold is about to take away from making up the template's count.
+func (p *progress) discountLeaving(desired int32) {
+	if p.count < desired {
+		p.Ready, p.Available = min(p.Ready, p.count), min(p.Available, p.count)
+	}
 }
 
 // perCluster is the default under Helm and Flux, which wait until the counts equal spec.replicas. Under Duplicated

@@ -26,6 +26,17 @@ func (m Member) stale() Member {
 	return m
 }
 
+// clamped has been given a share of zero, and held only that count. Their pods have yet to go.
+func (m Member) clamped() Member {
+	m.Desired = 0
+	return m.held()
+}
+
+func (m Member) held() Member {
+	m.Count = new(int32(0))
+	return m
+}
+
 func (m Member) with(fields string) Member {
 	status := build.YAML[map[string]any](string(m.Status))
 	maps.Copy(status, build.YAML[map[string]any](fields))
@@ -60,6 +71,8 @@ func TestDeployment(t *testing.T) {
 		"an old timeout does not count":  {divided: true, members: []Member{done, done.with(timedOut).stale()}, want: "0 4/4/4 True ReplicaSetUpdated"},
 		"one dies after the rollout":     {divided: true, observed: 2, members: []Member{done, silent}, want: "2 4/4/2 False ReplicaSetUpdated"},
 		"one is dead during it":          {divided: true, members: []Member{done, silent}, want: "0 4/2/2 False ReplicaSetUpdated"},
+		"a window takes the pods away":   {divided: true, members: []Member{done.clamped(), done.clamped()}, want: "2 4/4/0 True NewReplicaSetAvailable"},
+		"a hold takes some":              {divided: true, members: []Member{done, done.held()}, want: "2 4/4/2 True NewReplicaSetAvailable"},
 		"a sum that misleads is held":    {members: []Member{done, member(1, 1, 1)}, want: "0 3/3/3 False ReplicaSetUpdated"},
 		"or padded, if that is too late": {observed: 2, members: []Member{done, member(1, 1, 1)}, want: "2 4/3/3 False ReplicaSetUpdated"},
 		"Helm sees the slowest":          {annotations: helm, members: []Member{done, member(3, 1, 2)}, want: "2 3/1/2 True ReplicaSetUpdated"},
@@ -123,6 +136,7 @@ func TestStatefulSet(t *testing.T) {
 		"rolling":                      {true, rolling, "2 3/3 a>b"},
 		"whole copies wait for all":    {false, rolling, "1 3/3 a>b"},
 		"old content":                  {true, done.stale(), "1 4/4 >"},
+		"a hold takes some pods away":  {true, done.held(), "2 4/2 b>b"},
 		"a dead member":                {true, silent, "1 2/2 >"},
 	} {
 		count := map[bool]int32{true: 4, false: 2}[c.divided]

@@ -9,7 +9,7 @@ import (
 
 // StatefulSet returns a template's next status, and whether every member has finished its rollout.
 func StatefulSet(template *appsv1.StatefulSet, in Input) (status appsv1.StatefulSetStatus, complete bool) {
-	before := template.Status
+	before, desired := template.Status, ptr.Deref(template.Spec.Replicas, 1)
 	seen := before.ObservedGeneration == template.Generation
 	updated := func(p progress, desired int32) bool {
 		strategy := template.Spec.UpdateStrategy
@@ -17,13 +17,13 @@ func StatefulSet(template *appsv1.StatefulSet, in Input) (status appsv1.Stateful
 		return strategy.Type == appsv1.OnDeleteStatefulSetStrategyType || p.Updated >= desired-partition
 	}
 	r := in.sum(template, seen, func(m Member, p progress) bool { return p.Ready >= m.Desired && updated(p, m.Desired) })
+	r.discountLeaving(desired)
 	status = appsv1.StatefulSetStatus{
 		ObservedGeneration: before.ObservedGeneration, Replicas: r.Replicas, CurrentReplicas: r.Current,
 		UpdatedReplicas: r.Updated, ReadyReplicas: r.Ready, AvailableReplicas: r.Available,
 		CurrentRevision: before.CurrentRevision, UpdateRevision: before.UpdateRevision, CollisionCount: before.CollisionCount,
 	}
 	// Clients compare the counts with spec.replicas, which the sum of whole copies passes long before all have finished.
-	desired := ptr.Deref(template.Spec.Replicas, 1)
 	countsTell := (in.Divided || in.perCluster(template)) && (r.Ready < desired || !updated(r.progress, desired))
 	if r.complete || r.observed && countsTell {
 		status.ObservedGeneration = template.Generation

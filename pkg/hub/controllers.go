@@ -97,6 +97,7 @@ func setupHub(ctx context.Context, p process) error {
 		registration.Setup(ctx, p.mgr, registration.Options{Live: p.live, Events: p.events, Hub: identity}),
 		quota.Setup(ctx, p.mgr, quota.Options{Dispatcher: dispatcher, Enforced: p.enforceQuotas}),
 		p.setupMembership(ctx),
+		p.setupWarmer(),
 		telemetry.Setup(p.mgr, dispatcher),
 		rebalancer.Setup(ctx, p.mgr),
 		validity.Setup(ctx, p.mgr),

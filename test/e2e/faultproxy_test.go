@@ -33,6 +33,9 @@ type faultProxy struct {
 	// lastWrite leaves out leases and Events.
 	lastWrite time.Time
 	written   string
+
+	// lagging has a *sync.RWMutex for each token, which holds up that caller's watches of Deployments while it is locked.
+	lagging sync.Map
 }
 
 // newFaultProxy passes on the caller's own credentials, unless it is to act as the administrator.
@@ -81,6 +84,9 @@ func (p *faultProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.expired++
 	}
 	p.mu.Unlock()
+	if query.Has("watch") && strings.HasSuffix(r.URL.Path, "/deployments") {
+		w = gatedWriter{w, p.gateOf(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))}
+	}
 	if code == 0 || dice >= 2 {
 		p.upstream.ServeHTTP(w, r)
 		return
@@ -94,6 +100,24 @@ func (p *faultProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(code)
 	fmt.Fprintf(w, `{"kind":"Status","apiVersion":"v1","status":"Failure","code":%d,"message":"an injected fault"}`, code)
 }
+
+func (p *faultProxy) gateOf(token string) *sync.RWMutex {
+	gate, _ := p.lagging.LoadOrStore(token, &sync.RWMutex{})
+	return gate.(*sync.RWMutex)
+}
+
+type gatedWriter struct {
+	http.ResponseWriter
+	gate *sync.RWMutex
+}
+
+func (w gatedWriter) Write(data []byte) (int, error) {
+	w.gate.RLock()
+	w.gate.RUnlock() //nolint:staticcheck // a write to a paused process must not hold the gate
+	return w.ResponseWriter.Write(data)
+}
+
+func (w gatedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func (p *faultProxy) fail(code int) {
 	p.mu.Lock()

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -28,27 +27,28 @@ var (
 
 // replica is a tideway hub that is started again whenever it ends, as a kubelet would.
 type replica struct {
-	metrics string
-	running atomic.Pointer[os.Process]
+	// name is also its token.
+	name, metrics, health string
+	running               atomic.Pointer[os.Process]
 }
 
-func (s scope) keepRunning(name, kubeconfig string) *replica {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
+func (s scope) keepRunning(name, server string) *replica {
+	kubeconfig := filepath.Join(s.TempDir(), "proxy.kubeconfig")
+	if err := os.WriteFile(kubeconfig, fmt.Appendf(nil, `{apiVersion: v1, kind: Config, current-context: p, contexts: [{name: p, context: {cluster: p, user: p}}],
+  users: [{name: p, user: {token: %s}}], clusters: [{name: p, cluster: {server: %q, insecure-skip-tls-verify: true}}]}`, name, server), 0o600); err != nil {
 		s.Fatal(err)
 	}
-	listener.Close()
 	log, err := os.Create(filepath.Join(s.dir, "logs", name+".log"))
 	if err != nil {
 		s.Fatal(err)
 	}
-	p, done := &replica{metrics: "http://" + listener.Addr().String() + "/metrics"}, make(chan struct{})
+	p, done := &replica{name: name, metrics: freeAddress(), health: freeAddress()}, make(chan struct{})
 	go func() {
 		defer close(done)
 		defer log.Close()
 		for pace := time.Tick(time.Second); s.Context().Err() == nil; <-pace {
 			cmd := exec.CommandContext(s.Context(), filepath.Join(binDir, "tideway"), "hub", "--kubeconfig", kubeconfig, "-v", "1",
-				"--metrics-bind-address", listener.Addr().String(), "--health-probe-bind-address", "0")
+				"--metrics-bind-address", p.metrics, "--health-probe-bind-address", p.health)
 			if cmd.Stderr = log; cmd.Start() == nil {
 				p.running.Store(cmd.Process)
 				_ = cmd.Wait() // ending is what the faults are meant to cause
@@ -65,12 +65,17 @@ func (s scope) keepRunning(name, kubeconfig string) *replica {
 }
 
 func (p *replica) gauge(name string) float64 {
-	samples, _ := scrape(p.metrics) // one that is down has none
+	samples, _ := scrape("http://" + p.metrics + "/metrics") // one that is down has none
 	value, _ := strconv.ParseFloat(valueOf(samples, name), 64)
 	return value
 }
 
 func (p *replica) leads() bool { return p.gauge("leader_election_master_status") == 1 }
+
+func (p *replica) ready() bool {
+	response, err := http.Get("http://" + p.health + "/readyz")
+	return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+}
 
 // storm is a fleet with a user at work, and the means to disturb it.
 type storm struct {
@@ -108,15 +113,35 @@ func (s *storm) killLeader() {
 	s.leader()
 }
 
+// witness is a workload whose count only ever rises, as the auditor knows.
+const witness = "deployments/witness"
+
+func (s *storm) raiseWitness() {
+	count := s.countOf("witness") + 2
+	s.scale(s.hub, witness, int(count))
+	s.awaitEach(witness, replicas, fmt.Sprint(count/2), fmt.Sprint(count/2))
+}
+
+// promoteLaggard hands over to a standby that has not heard of an edit which the leader has carried out.
+func (s *storm) promoteLaggard() {
+	leader, standby := s.leader()
+	s.untilTrue("that the standby has read the templates", standby.ready)
+	gate := s.proxies[s.hub].gateOf(standby.name)
+	gate.Lock()
+	defer gate.Unlock()
+	s.raiseWitness()
+	_ = leader.running.Load().Signal(syscall.SIGTERM)
+	s.untilTrue("that the standby leads", standby.leads)
+	s.goesOn(6)
+}
+
 // pauseLeader wakes it once its successor has carried out an edit, which it would take for drift.
 func (s *storm) pauseLeader() {
 	leader, standby := s.leader()
 	paused, successor := leader.running.Load(), standby.running.Load()
 	_ = paused.Signal(syscall.SIGSTOP)
 	s.untilTrue("that the standby leads", standby.leads)
-	count := s.countOf("witness") + 2
-	s.scale(s.hub, "deployments/witness", int(count))
-	s.await(s.members[0], "deployments/witness", replicas, fmt.Sprint(count/2))
+	s.raiseWitness()
 	_ = paused.Signal(syscall.SIGCONT)
 	s.untilTrue("that the old leader has ended", func() bool { return leader.running.Load() != paused })
 	s.goesOn(2)
@@ -208,20 +233,12 @@ func TestFaults(t *testing.T) {
 		s.proxies[member] = newFaultProxy(t, member, false, *faultSeed)
 		s.route(member)
 	}
-	kubeconfig := filepath.Join(t.TempDir(), "proxy.kubeconfig")
-	if err := os.WriteFile(kubeconfig, fmt.Appendf(nil, `{apiVersion: v1, kind: Config, current-context: p, contexts: [{name: p, context: {cluster: p, user: p}}],
-  users: [{name: p, user: {token: unused}}], clusters: [{name: p, cluster: {server: %q, insecure-skip-tls-verify: true}}]}`, s.proxies[f.hub].URL), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	s.processes = []*replica{s.keepRunning("first", kubeconfig), s.keepRunning("second", kubeconfig)}
+	s.processes = []*replica{s.keepRunning("first", s.proxies[f.hub].URL), s.keepRunning("second", s.proxies[f.hub].URL)}
 	s.populate()
 	s.settle()
 	// The first change of a count starts the watches of a member's admission rules, which are no leak.
 	s.until("who has scaled the witness", "tideway tideway", func() (string, error) {
-		const witness = "deployments/witness"
-		count := s.countOf("witness") + 2
-		s.scale(s.hub, witness, int(count))
-		s.awaitEach(witness, replicas, fmt.Sprint(count/2), fmt.Sprint(count/2))
+		s.raiseWitness()
 		return s.get(f.members[0], witness, scaledBy) + " " + s.get(f.members[1], witness, scaledBy), nil
 	})
 
@@ -245,7 +262,7 @@ func TestFaults(t *testing.T) {
 
 	s.rage(map[string]func(){
 		"the leader is killed": func() { s.answer(http.StatusInternalServerError, func() { s.goesOn(2); s.killLeader() }) }, "the leader is paused": s.pauseLeader,
-		"the hub freezes": func() { s.freeze(f.hub) }, "the hub restarts": func() { s.restart(f.hub) },
+		"a standby that lags takes over": s.promoteLaggard, "the hub freezes": func() { s.freeze(f.hub) }, "the hub restarts": func() { s.restart(f.hub) },
 	})
 	s.checkOutcome()
 }

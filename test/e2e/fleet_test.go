@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -67,7 +68,7 @@ func ownFleet(t *testing.T, members int) *fleet {
 	f.dir = filepath.Join(fleetsDir, t.Name())
 	t.Cleanup(func() {
 		if t.Failed() {
-			t.Log(f.logTail())
+			t.Log(f.logTail(""))
 		}
 		must(t)(f.sandbox("down"))
 	})
@@ -122,13 +123,22 @@ func (f *fleet) status() (s status, err error) {
 	return s, err
 }
 
-func (f *fleet) logTail() string {
-	path := filepath.Join(f.dir, "logs", "tideway.log")
-	if _, err := os.Stat(path); err != nil {
-		return ""
+// logTail returns the last lines of tideway's log that have some text.
+func (f *fleet) logTail(about string) string {
+	log, _ := os.ReadFile(filepath.Join(f.dir, "logs", "tideway.log")) // a bare sandbox has none
+	return "The end of tideway's log:\n" + tailOf(string(log), about)
+}
+
+// tailOf is short, so that one test's logs do not bury another's failure.
+func tailOf(log, about string) string {
+	const most = 10
+	var lines []string
+	for line := range strings.Lines(log) {
+		if strings.Contains(line, about) {
+			lines = append(lines, fmt.Sprintf("%.300s", strings.TrimSpace(line)))
+		}
 	}
-	log, _ := run("", "tail", "-n", "60", path)
-	return "The end of tideway's log:\n" + log
+	return strings.Join(lines[max(0, len(lines)-most):], "\n")
 }
 
 // outage stops a part of the sandbox until the function that it returns is called, or the test ends.

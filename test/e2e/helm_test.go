@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -79,7 +78,7 @@ func (r *chartRelease) start() (kill func()) {
 	r.Helper()
 	addresses, args := map[string]string{}, slices.Concat(r.container.Command[1:], r.container.Args)
 	for _, port := range r.container.Ports {
-		addresses[port.Name] = unusedLoopbackAddress(r.T)
+		addresses[port.Name] = freeAddress()
 		for i, arg := range args {
 			if flag, found := strings.CutSuffix(arg, fmt.Sprint("=:", port.ContainerPort)); found {
 				args[i] = flag + "=" + addresses[port.Name]
@@ -123,14 +122,4 @@ func (r *chartRelease) start() (kill func()) {
 		})
 	}
 	return kill
-}
-
-func unusedLoopbackAddress(t *testing.T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = listener.Close() }()
-	return listener.Addr().String()
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
-	"math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
@@ -220,18 +218,11 @@ func (k *kubelet) admit(ctx context.Context, pod *localPod) error {
 
 func (k *kubelet) claimDir(claim string) string { return filepath.Join(k.dir, "volumes", claim) }
 
-// port is the local port that stands for one of a pod or a Service. It lies below those that the system hands out, so
-// that it is still free when its pod comes back.
+// port is the local port that stands for one of a pod or a Service.
 func (k *kubelet) port(owner string, port int) int {
 	key := fmt.Sprint(owner, ":", port)
-	for k.ports[key] == 0 {
-		candidate := 10000 + rand.IntN(10000)
-		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", candidate)); err == nil {
-			_ = listener.Close()
-			if !slices.Contains(slices.Collect(maps.Values(k.ports)), candidate) {
-				k.ports[key] = candidate
-			}
-		}
+	if k.ports[key] == 0 {
+		k.ports[key] = freePort()
 	}
 	return k.ports[key]
 }

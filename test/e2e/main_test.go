@@ -69,9 +69,7 @@ func runWithPrograms(m *testing.M) (err error) {
 			return err
 		}
 	}
-	if m.Run() != 0 {
-		fmt.Fprintln(os.Stderr, shared.logTail())
-	}
+	m.Run()
 	logs, _ := filepath.Glob(filepath.Join(fleetsDir, "*", "logs", "*.log")) // the pattern is sound
 	for _, log := range logs {
 		text, _ := os.ReadFile(log)
@@ -89,7 +87,7 @@ var (
 	exclusiveRun = make(lane, 1)
 	// The tests mostly wait, so more can run at once than there are cores.
 	sharedRun = make(lane, 8)
-	ownRun    = make(lane, 3)
+	ownRun    = make(lane, 2)
 )
 
 // lane bounds how many tests run at once.

@@ -57,12 +57,14 @@ func TestStuckReplicasSpillAndReturn(t *testing.T) {
 	s := parallelScope(t)
 	s.addSlots(member1, 1)
 	s.addSlots(member2, 9)
+	s.awaitSlots(member1, 1)
 	s.awaitSlots(member2, 9)
 	s.apply(hub, slotted("web", 6), policy("web", deployments,
 		"placement: {clusterAffinity: {clusterNames: [member1, member2]}, replicaScheduling: {spillAfterSeconds: 2, returnAfterSeconds: 1}}"))
 	s.await(hub, webBinding, shares, "member1=1,member2=5")
 	s.awaitRollout(web)
-	s.awaitEvent(hub, "DescheduleBindingSucceed: member1 cannot schedule 2*")
+	// Pods that got stuck in different seconds move one by one.
+	s.awaitEvent(hub, "DescheduleBindingSucceed: member1 cannot schedule *")
 	s.awaitWhy(hub, web, "member1 gets at most 1, since 2 of its replicas were moved away")
 
 	s.addSlots(member1, 2)

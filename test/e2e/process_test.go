@@ -80,6 +80,7 @@ func TestSandboxSurvivesAPowerCut(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(func() { must(t)(sandbox("up")) }) // so that a failure here is no other test's
 	for _, part := range before.Parts {
 		for _, pid := range part.PIDs {
 			s.untilTrue("that "+part.Name+"'s process is gone", func() bool {
@@ -89,7 +90,8 @@ func TestSandboxSurvivesAPowerCut(t *testing.T) {
 			})
 		}
 	}
-	contains(t, must(t)(sandbox("status")), "Stopped")
+	// The supervisor's children may be gone before it has let go of the folder.
+	s.until("the status", "*Stopped*", func() (string, error) { return sandbox("status") })
 	refused(t, "cannot shrink")(sandbox("up", "--members", "1"))
 
 	if err := shared.up(); err != nil {

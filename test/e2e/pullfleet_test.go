@@ -44,7 +44,7 @@ func newPullFleet(t *testing.T) *pullFleet {
 			p.stopAgent(t)
 		}
 		if t.Failed() {
-			t.Log("The agent's log:\n" + p.agentLog())
+			t.Log("The agent's log:\n" + tailOf(p.agentLog(), ""))
 		}
 	})
 	return p

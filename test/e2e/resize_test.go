@@ -19,7 +19,9 @@ func (p *pullFleet) resizes(s scope) {
 		s.scale(p.hub, object, count)
 		s.awaitRollout(object)
 		for _, member := range p.members {
-			s.check(member, object, replicas+" {.status.readyReplicas}", fmt.Sprint(count, " ", count))
+			s.check(member, object, replicas, fmt.Sprint(count))
+			// kubectl does not wait for pods to go, on a hub or on one cluster.
+			s.await(member, object, "{.status.readyReplicas}", fmt.Sprint(count))
 		}
 	}
 	// Counts are applied until it is known that the member has no rules.

@@ -66,7 +66,12 @@ func (f *fleet) newScope(t *testing.T) scope {
 	t.Helper()
 	s := f.in(t, "test-"+rand.String(6))
 	s.kubectl(f.hub, "create", "namespace", s.namespace)
-	t.Cleanup(func() { s.kubectl(f.hub, "delete", "namespace", s.namespace, "--wait=false", "--ignore-not-found") })
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(f.logTail(s.namespace))
+		}
+		s.kubectl(f.hub, "delete", "namespace", s.namespace, "--wait=false", "--ignore-not-found")
+	})
 	return s
 }
 

@@ -34,7 +34,7 @@ func TestStandalone(t *testing.T) {
 	s := parallelScope(t)
 	s.await(member3, "serviceaccounts/default", "{.metadata.name}", "default")
 	s.applyGlobal(member3, widgetCRD)
-	kill := s.standalone(member3, "standalone.webhookURL=https://"+unusedLoopbackAddress(t),
+	kill := s.standalone(member3, "standalone.webhookURL=https://"+freeAddress(),
 		"standalone.extraKinds[0].group="+s.namespace+".example", "standalone.extraKinds[0].resource=widgets")
 	s.check(member3, "customresourcedefinitions.apiextensions.k8s.io/clusters.cluster.karmada.io", uid, absent)
 

@@ -108,6 +108,19 @@ func (o object) apply(ctx context.Context, m *render.Manifest, v *visit) error {
 	return err
 }
 
+// applyAhead spares a change the wait for the first list of the member's copies. If it fails, the visit after that list
+// tries again and reports.
+func (o object) applyAhead(ctx context.Context, m *render.Manifest, v *visit) {
+	desired := &unstructured.Unstructured{}
+	live, err := o.live(ctx)
+	if err != nil || live != nil && copyOf(live, o.kind.ReplicasPath).has(m) || json.Unmarshal(m.JSON, &desired.Object) != nil {
+		return
+	}
+	if written, err := o.applyOverLive(ctx, desired, m); err == nil {
+		v.verified = written.stamp()
+	}
+}
+
 // merged reads the copy, and returns the manifest with what is retained of that. Both are nil if there is no copy.
 func (o object) merged(ctx context.Context, desired *unstructured.Unstructured, m *render.Manifest) (merged, live *unstructured.Unstructured, err error) {
 	if live, err = o.live(ctx); live == nil || err != nil {

@@ -87,7 +87,9 @@ func (d *Dispatcher) use(cluster string, connection *member.Connection, works dy
 	refs := d.targeting(cluster)
 	if connection != nil {
 		d.sessions[cluster] = startSession(d, cluster, connection, works)
-		d.sessions[cluster].queue.Push(queue.Recheck, refs...)
+		for _, ref := range refs {
+			d.sessions[cluster].push(queue.PriorityOf(!d.plans[ref].Targets[cluster].missed), ref)
+		}
 	}
 	d.mu.Unlock()
 	for _, ref := range refs {
@@ -140,14 +142,14 @@ func (d *Dispatcher) replace(plan *Plan) (queue.Priority, bool) {
 		reflect.DeepEqual(old.Rules.Scripts, plan.Rules.Scripts)
 	for cluster, target := range plan.Targets {
 		if was, known := before[cluster]; known && was.sameOrder(target) && sameKind {
-			target.serial = was.serial
+			target.serial, target.missed = was.serial, was.missed
 			// The hash leaves a retained count out, but the agent needs it to make the copy anew.
 			if s := d.sessions[cluster]; s != nil && s.remote != nil && !was.equal(target) {
 				s.push(priority, plan.Ref)
 			}
 		} else {
 			d.serial++
-			target.serial = d.serial
+			target.serial, target.missed = d.serial, priority == queue.News && d.sessions[cluster] == nil
 			d.sessions[cluster].push(priority, plan.Ref)
 		}
 		plan.Targets[cluster] = target

@@ -103,6 +103,8 @@ type Target struct {
 
 	// serial tells this order from an equal one that was withdrawn in between.
 	serial uint64
+	// missed is true if the order was news when the member had no session.
+	missed bool
 }
 
 // Leaving is true if the copy is on its way out of the hub's care.
@@ -160,7 +162,7 @@ func (r Report) Member(name string, target Target) aggregate.Member {
 		m.Problem = r.Message
 	}
 	if held := r.Copy; held != nil {
-		m.Exists, m.Generation, m.Status, m.Object = true, held.Generation, held.Status, held.whole
+		m.Exists, m.Generation, m.Count, m.Status, m.Object = true, held.Generation, held.Count, held.Status, held.whole
 		if target.Own && held.Count != nil {
 			m.Desired = held.Own(target.Share)
 		}

@@ -132,7 +132,7 @@ func (s *session) visit(ref templates.Ref, priority queue.Priority) error {
 	ctx, cancel := context.WithTimeout(s.ctx, visitTimeout)
 	defer cancel()
 	v := before
-	err := s.carryOut(ctx, plan, target, &v)
+	err := s.carryOut(ctx, plan, target, priority, &v)
 	switch {
 	case s.ctx.Err() != nil || errors.Is(err, errPostponed):
 		return nil
@@ -156,7 +156,7 @@ func (s *session) visit(ref templates.Ref, priority queue.Priority) error {
 	return err
 }
 
-func (s *session) carryOut(ctx context.Context, plan *Plan, target Target, v *visit) error {
+func (s *session) carryOut(ctx context.Context, plan *Plan, target Target, priority queue.Priority, v *visit) error {
 	if s.remote != nil {
 		return s.remote.deliver(ctx, plan, target, v)
 	}
@@ -179,6 +179,9 @@ func (s *session) carryOut(ctx context.Context, plan *Plan, target Target, v *vi
 		return o.remove(ctx, target, v)
 	}
 	if synced, err := k.copies.State(); !synced {
+		if err == nil && priority == queue.News && target.Action == Apply && v.verified == 0 {
+			o.applyAhead(ctx, target.Manifest, v)
+		}
 		return err // the watch visits everything when it has synced
 	}
 	if target.Action == Freeze {

@@ -107,17 +107,28 @@ func Watch[T client.Object](ctx context.Context, mgr ctrl.Manager, example T, fn
 	if err != nil {
 		return fmt.Errorf("watching %T: %w", example, err)
 	}
+	// What a standby sees is the leader's business. As news it would pile up ahead of the first real change after a takeover.
+	priority := func(initial bool) Priority {
+		select {
+		case <-mgr.Elected():
+			return PriorityOf(initial)
+		default:
+			return Recheck
+		}
+	}
 	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerDetailedFuncs{
 		AddFunc: func(object any, initial bool) {
-			fn(Change[T]{New: object.(T), Object: object.(T), Priority: PriorityOf(initial)})
+			fn(Change[T]{New: object.(T), Object: object.(T), Priority: priority(initial)})
 		},
-		UpdateFunc: func(old, object any) { fn(Change[T]{Old: old.(T), New: object.(T), Object: object.(T)}) },
+		UpdateFunc: func(old, object any) {
+			fn(Change[T]{Old: old.(T), New: object.(T), Object: object.(T), Priority: priority(false)})
+		},
 		DeleteFunc: func(object any) {
 			if missed, ok := object.(toolscache.DeletedFinalStateUnknown); ok {
 				object = missed.Obj
 			}
 			if old, ok := object.(T); ok {
-				fn(Change[T]{Old: old, Object: old})
+				fn(Change[T]{Old: old, Object: old, Priority: priority(false)})
 			}
 		},
 	})

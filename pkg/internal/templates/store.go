@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
 	"github.com/tideway-io/tideway/pkg/internal/watch"
@@ -35,6 +36,7 @@ const (
 type Store struct {
 	lifetime  context.Context
 	dynamic   dynamic.Interface
+	metadata  metadata.Interface
 	discovery rest.Interface
 	crds      *watch.Cache[Kind]
 	// crdChanged holds a token while a change to the CRDs has not been acted on.
@@ -52,11 +54,17 @@ type watched struct {
 	kind    Kind
 	objects *watch.Cache[packed]
 	stop    context.CancelFunc
+	// warmed is nil for a kind that was asked for from the first.
+	warmed *warmed
 }
 
 // NewStore returns a Store whose watches run until ctx ends.
 func NewStore(ctx context.Context, config *rest.Config, httpClient *http.Client) (*Store, error) {
 	dynamicClient, err := dynamic.NewForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
+	metadataClient, err := metadata.NewForConfigAndClient(config, httpClient)
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +75,7 @@ func NewStore(ctx context.Context, config *rest.Config, httpClient *http.Client)
 	s := &Store{
 		lifetime:   ctx,
 		dynamic:    dynamicClient,
+		metadata:   metadataClient,
 		discovery:  discoveryClient.RESTClient(),
 		crdChanged: make(chan struct{}, 1),
 		kinds:      map[schema.GroupKind]*watched{},
@@ -166,12 +175,15 @@ func (s *Store) synced(ctx context.Context, groupKind schema.GroupKind) (*watche
 	if err != nil {
 		return nil, err
 	}
-	if synced, _ := w.objects.State(); synced {
+	if synced, _ := w.objects.State(); synced && !w.warmed.quiet() {
 		return w, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if err := w.objects.WaitForSync(ctx); err != nil {
+	if err = w.objects.WaitForSync(ctx); err == nil {
+		err = w.warmed.await(ctx)
+	}
+	if err != nil {
 		// Not wrapped: a 404 here is no statement about any object.
 		return nil, errors.New("listing " + groupKind.String() + " on the hub: " + err.Error())
 	}

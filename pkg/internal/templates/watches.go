@@ -18,8 +18,17 @@ import (
 // rediscovery is how often kinds are looked up again. No event announces a change to one without a CRD.
 const rediscovery = 30 * time.Second
 
-// ensure returns the answer for a kind, and asks for it if this is the first time.
+// ensure is answer for a kind that is in use.
 func (s *Store) ensure(ctx context.Context, groupKind schema.GroupKind) (*watched, error) {
+	w, err := s.answer(ctx, groupKind, nil)
+	if err == nil && w.warmed != nil {
+		w.warmed.use()
+	}
+	return w, err
+}
+
+// answer returns what is known of a kind, and asks for it if this is the first time.
+func (s *Store) answer(ctx context.Context, groupKind schema.GroupKind, ahead *warmed) (*watched, error) {
 	s.mu.RLock()
 	w := s.kinds[groupKind]
 	s.mu.RUnlock()
@@ -30,7 +39,7 @@ func (s *Store) ensure(ctx context.Context, groupKind schema.GroupKind) (*watche
 		}
 		s.mu.Lock()
 		if w = s.kinds[groupKind]; w == nil {
-			w = found
+			w, found.warmed = found, ahead
 			s.install(groupKind, w)
 		}
 		s.mu.Unlock()
@@ -74,13 +83,22 @@ func (s *Store) install(groupKind schema.GroupKind, w *watched) {
 		Client:  s.dynamic.Resource(w.kind.Resource),
 		Convert: pack,
 		OnChange: func(c watch.Change[packed]) {
-			s.publish(Change{Ref: Ref{groupKind, c.Name.Namespace, c.Name.Name}, Old: c.Old.object(), New: c.New.object(), Initial: c.Initial})
+			if w.warmed != nil {
+				w.warmed.announcing.RLock()
+				defer w.warmed.announcing.RUnlock()
+			}
+			if !w.warmed.quiet() {
+				s.publish(Change{Ref: Ref{groupKind, c.Name.Namespace, c.Name.Name}, Old: c.Old.object(), New: c.New.object(), Initial: c.Initial})
+			}
 		},
 		OnState: func() {},
 	})
 	var ctx context.Context
 	ctx, w.stop = context.WithCancel(s.lifetime)
 	go w.objects.Run(ctx)
+	if w.warmed != nil {
+		go s.catchUp(ctx, groupKind, w)
+	}
 }
 
 // Trim takes from an object, which may be nil, what a Store does not keep.

@@ -63,14 +63,15 @@ type Cache[T any] struct {
 	markAnswered func()
 
 	mu      sync.RWMutex
-	entries map[cache.ObjectName]*entry[T] // nil until the first list
-	seen    string                         // how far the watch has come
+	entries map[cache.ObjectName]*entry[T] // only our own writes, until it is filled
+	filled  bool
+	seen    string // how far the watch has come
 	err     error
 }
 
 // New returns an empty cache, which Run fills.
 func New[T any](options Options[T]) *Cache[T] {
-	c := &Cache[T]{options: options, answered: make(chan struct{})}
+	c := &Cache[T]{options: options, answered: make(chan struct{}), entries: map[cache.ObjectName]*entry[T]{}}
 	if options.Typed != nil {
 		c.source = *options.Typed
 	} else {
@@ -136,7 +137,7 @@ func (c *Cache[T]) setErr(err error) {
 func (c *Cache[T]) State() (synced bool, err error) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	return c.entries != nil, c.err
+	return c.filled, c.err
 }
 
 // WaitForSync returns nil once the cache has been filled, or the reason why the last attempt failed.
@@ -154,6 +155,22 @@ func (c *Cache[T]) WaitForSync(ctx context.Context) error {
 	default:
 		return errStillListing
 	}
+}
+
+// Reached says whether the cache is at least as current as a list that had these objects' versions, at its own. A watch
+// hears nothing of the time in which its objects did not change, so its own version alone cannot tell.
+func (c *Cache[T]) Reached(version string, listed map[cache.ObjectName]string) bool {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if !c.filled || !newer(version, c.seen) {
+		return c.filled
+	}
+	for name, e := range c.entries {
+		if at, found := listed[name]; !found || newer(at, e.version) {
+			return false
+		}
+	}
+	return len(c.entries) == len(listed)
 }
 
 // Get returns the value for name, or nil.
@@ -180,7 +197,7 @@ func (c *Cache[T]) Observe(object metav1.Object) *T {
 	written := c.convert(object)
 	c.mu.Lock()
 	old := c.entries[written.name]
-	ahead := c.entries != nil && newer(written.version, c.seen) && (old == nil || newer(written.version, old.version))
+	ahead := (!c.filled || newer(written.version, c.seen)) && (old == nil || newer(written.version, old.version))
 	if ahead {
 		c.entries[written.name] = written
 	}

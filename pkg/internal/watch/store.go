@@ -97,7 +97,7 @@ func (s store[T]) Replace(items []any, version string) error {
 	}
 
 	s.mu.Lock()
-	initial := s.entries == nil
+	initial := !s.filled
 	// Versions go back when a server is restored from a backup; then nothing that we knew counts.
 	rewound := newer(s.seen, version)
 	var changes []Change[T]
@@ -114,7 +114,7 @@ func (s store[T]) Replace(items []any, version string) error {
 		}
 	}
 	recovered := s.err != nil
-	s.entries, s.seen, s.err = entries, version, nil
+	s.entries, s.filled, s.seen, s.err = entries, true, version, nil
 	s.mu.Unlock()
 
 	s.markAnswered()

@@ -6,13 +6,47 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
 )
 
-func TestAnExpectedValueStandsUntilTheWatchKnowsBetter(t *testing.T) {
-	name := cache.NewObjectName("", "web")
-	at := func(version string) any {
-		return &unstructured.Unstructured{Object: map[string]any{"metadata": map[string]any{"name": name.Name, "resourceVersion": version}}}
+var name = cache.NewObjectName("", "web")
+
+func at(version string) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: map[string]any{"metadata": map[string]any{"name": name.Name, "resourceVersion": version}}}
+}
+
+// versions stores each object's version.
+func versions(onChange func(Change[string])) store[string] {
+	return store[string]{New(Options[string]{
+		Typed: &Typed[string]{}, Convert: func(u *unstructured.Unstructured) *string { return new(u.GetResourceVersion()) },
+		OnChange: onChange, OnState: func() {},
+	})}
+}
+
+func TestAWriteOutlastsAFirstListThatBeganBeforeIt(t *testing.T) {
+	for _, c := range []struct {
+		name          string
+		items         []any
+		version, want string
+	}{
+		{"an earlier list", []any{at("3")}, "4", "5"},
+		{"an earlier list without it", nil, "4", "5"},
+		{"a later list", []any{at("6")}, "7", "6"},
+		{"a later list without it", nil, "7", ""},
+	} {
+		s := versions(func(Change[string]) {})
+		s.Observe(at("5"))
+		if synced, _ := s.State(); synced {
+			t.Fatal("a write has passed for a list")
+		}
+		_ = s.Replace(c.items, c.version)
+		if got := ptr.Deref(s.Get(name), ""); got != c.want {
+			t.Errorf("after %s it holds %q, want %q", c.name, got, c.want)
+		}
 	}
+}
+
+func TestAnExpectedValueStandsUntilTheWatchKnowsBetter(t *testing.T) {
 	for _, c := range []struct {
 		name      string
 		then      func(store[string]) error
@@ -28,21 +62,40 @@ func TestAnExpectedValueStandsUntilTheWatchKnowsBetter(t *testing.T) {
 		{"a list with the write", func(s store[string]) error { return s.Replace([]any{at("5")}, "7") }, "5", true},
 	} {
 		var changes []Change[string]
-		s := store[string]{New(Options[string]{
-			Typed: &Typed[string]{}, Convert: func(u *unstructured.Unstructured) *string { return new(u.GetResourceVersion()) },
-			OnChange: func(change Change[string]) { changes = append(changes, change) }, OnState: func() {},
-		})}
+		s := versions(func(change Change[string]) { changes = append(changes, change) })
 		_ = s.Replace([]any{at("3")}, "3")
 		s.Expect(name, "5", new("guess"))
 		if err := c.then(s); err != nil {
 			t.Fatal(err)
 		}
-		var got string
-		if value := s.Get(name); value != nil {
-			got = *value
-		}
+		got := ptr.Deref(s.Get(name), "")
 		if announced := slices.ContainsFunc(changes, func(c Change[string]) bool { return !c.Initial }); got != c.want || announced != c.announced {
 			t.Errorf("after %s it holds %q, announced: %t; want %q and %t", c.name, got, announced, c.want, c.announced)
+		}
+	}
+}
+
+func TestReached(t *testing.T) {
+	type listed = map[cache.ObjectName]string
+	s := versions(func(Change[string]) {})
+	if s.Reached("1", nil) {
+		t.Error("a cache that was never filled passes for current")
+	}
+	_ = s.Replace([]any{at("3")}, "5")
+	for _, c := range []struct {
+		name, version string
+		listed        listed
+		want          bool
+	}{
+		{"an earlier list", "4", nil, true},
+		{"a later one with no change", "9", listed{name: "3"}, true},
+		{"an edit", "9", listed{name: "6"}, false},
+		{"a deletion", "9", nil, false},
+		{"an addition", "9", listed{name: "3", {Name: "api"}: "6"}, false},
+		{"one for another", "9", listed{{Name: "api"}: "6"}, false},
+	} {
+		if got := s.Reached(c.version, c.listed); got != c.want {
+			t.Errorf("against %s it gives %t", c.name, got)
 		}
 	}
 }

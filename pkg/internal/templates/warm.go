@@ -1,0 +1,96 @@
+package templates
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+)
+
+var errBehind = errors.New("the watch has yet to catch up with what happened before this process led")
+
+// warmed belongs to a cache that was started before this process led. Its watch may lag behind what the last leader saw,
+// and acting on that would undo the leader's work. So it is kept quiet until it has caught up.
+type warmed struct {
+	// use closes used.
+	use           func()
+	used, current chan struct{}
+	// announcing keeps later changes behind the first announcement.
+	announcing sync.RWMutex
+}
+
+// Warm fills a kind's cache for later. Subscribers hear nothing of it until the kind is first asked for, and then hear of
+// each object as Initial.
+func (s *Store) Warm(ctx context.Context, groupKind schema.GroupKind) error {
+	ahead := &warmed{used: make(chan struct{}), current: make(chan struct{})}
+	ahead.use = sync.OnceFunc(func() { close(ahead.used) })
+	w, err := s.answer(ctx, groupKind, ahead)
+	if err != nil {
+		return err
+	}
+	return w.objects.WaitForSync(ctx)
+}
+
+func (w *warmed) quiet() bool {
+	if w == nil {
+		return false
+	}
+	select {
+	case <-w.current:
+		return false
+	default:
+		return true
+	}
+}
+
+func (w *warmed) await(ctx context.Context) error {
+	if w == nil {
+		return nil
+	}
+	select {
+	case <-w.current:
+		return nil
+	case <-ctx.Done():
+		return errBehind
+	}
+}
+
+// catchUp announces a warmed kind once it is in use, and its cache has all that the server had at that moment.
+func (s *Store) catchUp(ctx context.Context, groupKind schema.GroupKind, w *watched) {
+	select {
+	case <-ctx.Done():
+		return
+	case <-w.warmed.used:
+	}
+	var list *metav1.PartialObjectMetadataList
+	if wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (listed bool, err error) {
+		ctx, cancel := context.WithTimeout(ctx, time.Minute)
+		defer cancel()
+		if list, err = s.metadata.Resource(w.kind.Resource).List(ctx, metav1.ListOptions{}); err != nil {
+			klog.FromContext(ctx).Info("Cannot tell whether a cache is current; retrying", "kind", groupKind, "err", err)
+		}
+		return err == nil, nil
+	}) != nil {
+		return
+	}
+	at, versions := list.ResourceVersion, make(map[cache.ObjectName]string, len(list.Items))
+	for i := range list.Items {
+		versions[cache.MetaObjectToName(&list.Items[i])] = list.Items[i].ResourceVersion
+	}
+	if wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(context.Context) (bool, error) { return w.objects.Reached(at, versions), nil }) != nil {
+		return
+	}
+
+	w.warmed.announcing.Lock()
+	defer w.warmed.announcing.Unlock()
+	for name, object := range w.objects.Snapshot() {
+		s.publish(Change{Ref: Ref{groupKind, name.Namespace, name.Name}, New: object.object(), Initial: true})
+	}
+	close(w.warmed.current)
+}

@@ -134,7 +134,7 @@ func tailOf(log, about string) string {
 	const most = 10
 	var lines []string
 	for line := range strings.Lines(log) {
-		if strings.Contains(line, about) {
+		if strings.Contains(line, about) && !strings.Contains(line, `"Starting `) {
 			lines = append(lines, fmt.Sprintf("%.300s", strings.TrimSpace(line)))
 		}
 	}

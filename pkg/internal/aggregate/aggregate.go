@@ -44,6 +44,8 @@ type Member struct {
 	Status, Object []byte
 }
 
+func (m Member) count() int32 { return ptr.Deref(m.Count, m.Desired) }
+
 // progress is the part of a status that Deployments and StatefulSets share.
 type progress struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
@@ -53,9 +55,6 @@ type progress struct {
 	Ready              int32 `json:"readyReplicas,omitempty"`
 	Available          int32 `json:"availableReplicas,omitempty"`
 	Unavailable        int32 `json:"unavailableReplicas,omitempty"`
-
-	// count is how many pods are to stay.
-	count int32
 }
 
 // decode treats a status that it cannot read as an empty one, which is not ready.
@@ -71,7 +70,6 @@ func (p *progress) add(other progress) {
 	p.Ready += other.Ready
 	p.Available += other.Available
 	p.Unavailable += other.Unavailable
-	p.count += other.count
 }
 
 // rollout is what the members of a workload amount to.
@@ -85,10 +83,14 @@ type rollout struct {
 
 // sum adds the members up. seen says that the hub has already reported this generation as observed, and done whether
 // one member has finished.
-func (in Input) sum(template metav1.Object, seen bool, done func(Member, progress) bool) rollout {
+func (in Input) sum(template metav1.Object, desired int32, seen bool, done func(Member, progress) bool) rollout {
 	r := rollout{observed: in.Placed, complete: in.Placed}
 	var furthestBehind *progress
 	var behindIsDone bool
+	var staying int32
+	for _, m := range in.Members {
+		staying += m.count()
+	}
 	for _, m := range in.Members {
 		p := decode[progress](m.Status)
 		if !m.Exists {
@@ -101,7 +103,10 @@ func (in Input) sum(template metav1.Object, seen bool, done func(Member, progres
 				p.Updated, p.Current = m.Desired, m.Desired
 			}
 		}
-		p.count = ptr.Deref(m.Count, m.Desired)
+		// The pods that a window or a hold is about to take away must not make up the template's count.
+		if in.Divided && staying < desired || !in.Divided && m.count() < desired {
+			p.Ready, p.Available = min(p.Ready, m.count()), min(p.Available, m.count())
+		}
 		observed := m.Current && p.ObservedGeneration >= m.Generation
 		isDone := observed && done(m, p)
 		r.observed, r.complete = r.observed && observed, r.complete && isDone
@@ -114,13 +119,6 @@ func (in Input) sum(template metav1.Object, seen bool, done func(Member, progres
 		r.progress = *furthestBehind
 	}
 	return r
-}
-
-// discountLeaving keeps the pods that a window or a hold is about to take away from making up the template's count.
-func (p *progress) discountLeaving(desired int32) {
-	if p.count < desired {
-		p.Ready, p.Available = min(p.Ready, p.count), min(p.Available, p.count)
-	}
 }
 
 // perCluster is the default under Helm and Flux, which wait until the counts equal spec.replicas. Under Duplicated

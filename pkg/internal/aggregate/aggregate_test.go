@@ -62,21 +62,23 @@ func TestDeployment(t *testing.T) {
 		members           []Member
 		want              string // observed generation, pods/updated/ready, Available, Progressing
 	}{
-		"finished":                       {divided: true, members: []Member{done, done}, want: "2 4/4/4 True NewReplicaSetAvailable"},
-		"one member is rolling":          {divided: true, members: []Member{done, member(3, 1, 2)}, want: "2 5/3/4 True ReplicaSetUpdated"},
-		"one has the old content":        {divided: true, members: []Member{done, done.stale()}, want: "0 4/4/4 True ReplicaSetUpdated"},
-		"one has not looked yet":         {divided: true, members: []Member{done, done.with("observedGeneration: 0")}, want: "0 4/4/4 True ReplicaSetUpdated"},
-		"the count is not placed":        {divided: true, unplaced: true, members: []Member{done}, want: "0 2/2/2 False ReplicaSetUpdated"},
-		"one has timed out":              {divided: true, members: []Member{done, member(2, 2, 0).with(timedOut)}, want: "2 4/4/2 False ProgressDeadlineExceeded"},
-		"an old timeout does not count":  {divided: true, members: []Member{done, done.with(timedOut).stale()}, want: "0 4/4/4 True ReplicaSetUpdated"},
-		"one dies after the rollout":     {divided: true, observed: 2, members: []Member{done, silent}, want: "2 4/4/2 False ReplicaSetUpdated"},
-		"one is dead during it":          {divided: true, members: []Member{done, silent}, want: "0 4/2/2 False ReplicaSetUpdated"},
-		"a window takes the pods away":   {divided: true, members: []Member{done.clamped(), done.clamped()}, want: "2 4/4/0 True NewReplicaSetAvailable"},
-		"a hold takes some":              {divided: true, members: []Member{done, done.held()}, want: "2 4/4/2 True NewReplicaSetAvailable"},
-		"a sum that misleads is held":    {members: []Member{done, member(1, 1, 1)}, want: "0 3/3/3 False ReplicaSetUpdated"},
-		"or padded, if that is too late": {observed: 2, members: []Member{done, member(1, 1, 1)}, want: "2 4/3/3 False ReplicaSetUpdated"},
-		"Helm sees the slowest":          {annotations: helm, members: []Member{done, member(3, 1, 2)}, want: "2 3/1/2 True ReplicaSetUpdated"},
-		"unless the user wants sums":     {annotations: helm + ", tideway.io/status: sum", members: []Member{done, done}, want: "2 4/4/4 True NewReplicaSetAvailable"},
+		"finished":                        {divided: true, members: []Member{done, done}, want: "2 4/4/4 True NewReplicaSetAvailable"},
+		"one member is rolling":           {divided: true, members: []Member{done, member(3, 1, 2)}, want: "2 5/3/4 True ReplicaSetUpdated"},
+		"one has the old content":         {divided: true, members: []Member{done, done.stale()}, want: "0 4/4/4 True ReplicaSetUpdated"},
+		"one has not looked yet":          {divided: true, members: []Member{done, done.with("observedGeneration: 0")}, want: "0 4/4/4 True ReplicaSetUpdated"},
+		"the count is not placed":         {divided: true, unplaced: true, members: []Member{done}, want: "0 2/2/2 False ReplicaSetUpdated"},
+		"one has timed out":               {divided: true, members: []Member{done, member(2, 2, 0).with(timedOut)}, want: "2 4/4/2 False ProgressDeadlineExceeded"},
+		"an old timeout does not count":   {divided: true, members: []Member{done, done.with(timedOut).stale()}, want: "0 4/4/4 True ReplicaSetUpdated"},
+		"one dies after the rollout":      {divided: true, observed: 2, members: []Member{done, silent}, want: "2 4/4/2 False ReplicaSetUpdated"},
+		"one is dead during it":           {divided: true, members: []Member{done, silent}, want: "0 4/2/2 False ReplicaSetUpdated"},
+		"a window takes the pods away":    {divided: true, members: []Member{done.clamped(), done.clamped()}, want: "2 4/4/0 True ReplicaSetUpdated"},
+		"a hold takes some":               {divided: true, members: []Member{done, done.held()}, want: "2 4/4/2 True ReplicaSetUpdated"},
+		"nor do they stand in for others": {divided: true, members: []Member{member(2, 2, 0), done.held()}, want: "2 4/4/0 False ReplicaSetUpdated"},
+		"a hold takes a whole copy":       {members: []Member{done, done.held()}, want: "2 4/4/2 True ReplicaSetUpdated"},
+		"a sum that misleads is held":     {members: []Member{done, member(1, 1, 1)}, want: "0 3/3/3 False ReplicaSetUpdated"},
+		"or padded, if that is too late":  {observed: 2, members: []Member{done, member(1, 1, 1)}, want: "2 4/3/3 False ReplicaSetUpdated"},
+		"Helm sees the slowest":           {annotations: helm, members: []Member{done, member(3, 1, 2)}, want: "2 3/1/2 True ReplicaSetUpdated"},
+		"unless the user wants sums":      {annotations: helm + ", tideway.io/status: sum", members: []Member{done, done}, want: "2 4/4/4 True NewReplicaSetAvailable"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			count := map[bool]int32{true: 4, false: 2}[c.divided]

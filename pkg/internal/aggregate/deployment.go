@@ -23,8 +23,7 @@ const (
 func Deployment(template *appsv1.Deployment, in Input) (status appsv1.DeploymentStatus, complete bool) {
 	before, desired := template.Status, ptr.Deref(template.Spec.Replicas, 1)
 	seen := before.ObservedGeneration == template.Generation
-	r := in.sum(template, seen, func(m Member, p progress) bool { return p.looksComplete(m.Desired) })
-	r.discountLeaving(desired)
+	r := in.sum(template, desired, seen, func(m Member, p progress) bool { return p.looksComplete(m.Desired) })
 	timedOut := in.firstCondition(appsv1.DeploymentProgressing, func(c appsv1.DeploymentCondition) bool { return c.Reason == reasonTimedOut })
 
 	// Sums can look finished while a member is not. Clients must then keep waiting: for the generation if that is

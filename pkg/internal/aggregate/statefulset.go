@@ -16,8 +16,7 @@ func StatefulSet(template *appsv1.StatefulSet, in Input) (status appsv1.Stateful
 		partition := ptr.Deref(ptr.Deref(strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0)
 		return strategy.Type == appsv1.OnDeleteStatefulSetStrategyType || p.Updated >= desired-partition
 	}
-	r := in.sum(template, seen, func(m Member, p progress) bool { return p.Ready >= m.Desired && updated(p, m.Desired) })
-	r.discountLeaving(desired)
+	r := in.sum(template, desired, seen, func(m Member, p progress) bool { return p.Ready >= m.Desired && updated(p, m.Desired) })
 	status = appsv1.StatefulSetStatus{
 		ObservedGeneration: before.ObservedGeneration, Replicas: r.Replicas, CurrentReplicas: r.Current,
 		UpdatedReplicas: r.Updated, ReadyReplicas: r.Ready, AvailableReplicas: r.Available,

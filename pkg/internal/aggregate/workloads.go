@@ -12,12 +12,14 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"github.com/tideway-io/tideway/pkg/internal/conditions"
 )
 
 func replicaSet(template *appsv1.ReplicaSet, in Input) (appsv1.ReplicaSetStatus, bool) {
-	r := in.sum(template, template.Status.ObservedGeneration == template.Generation, func(m Member, p progress) bool { return p.Available >= m.Desired })
+	seen := template.Status.ObservedGeneration == template.Generation
+	r := in.sum(template, ptr.Deref(template.Spec.Replicas, 1), seen, func(m Member, p progress) bool { return p.Available >= m.Desired })
 	sum := appsv1.ReplicaSetStatus{ObservedGeneration: template.Status.ObservedGeneration, Replicas: r.Replicas, ReadyReplicas: r.Ready, AvailableReplicas: r.Available}
 	if r.observed {
 		sum.ObservedGeneration = template.Generation

@@ -108,12 +108,15 @@ func (o object) apply(ctx context.Context, m *render.Manifest, v *visit) error {
 	return err
 }
 
-// applyAhead spares a change the wait for the first list of the member's copies. If it fails, the visit after that list
-// tries again and reports.
+// applyAhead spares a change the wait for the first list of the member's copies. It creates nothing, since that list may
+// yet be refused. If it fails, the visit after the list tries again and reports.
 func (o object) applyAhead(ctx context.Context, m *render.Manifest, v *visit) {
 	desired := &unstructured.Unstructured{}
 	live, err := o.live(ctx)
-	if err != nil || live != nil && copyOf(live, o.kind.ReplicasPath).has(m) || json.Unmarshal(m.JSON, &desired.Object) != nil {
+	if err != nil || live == nil {
+		return
+	}
+	if held := copyOf(live, o.kind.ReplicasPath); held.hub != o.hub || held.has(m) || json.Unmarshal(m.JSON, &desired.Object) != nil {
 		return
 	}
 	if written, err := o.applyOverLive(ctx, desired, m); err == nil {

@@ -23,10 +23,12 @@ type Dispatcher struct {
 	lifetime context.Context
 	hub      string
 
-	mu          sync.RWMutex
-	plans       map[templates.Ref]*Plan
-	sessions    map[string]*session
-	serial      uint64
+	mu       sync.RWMutex
+	plans    map[templates.Ref]*Plan
+	sessions map[string]*session
+	serial   uint64
+	// started has the serial at which each member's latest session began.
+	started     map[string]uint64
 	subscribers []func(Notice)
 }
 
@@ -44,7 +46,7 @@ type Notice struct {
 
 // New returns a Dispatcher that marks copies with the hub's identity, and works until ctx ends.
 func New(ctx context.Context, hub string) *Dispatcher {
-	return &Dispatcher{lifetime: ctx, hub: hub, plans: map[templates.Ref]*Plan{}, sessions: map[string]*session{}}
+	return &Dispatcher{lifetime: ctx, hub: hub, plans: map[templates.Ref]*Plan{}, sessions: map[string]*session{}, started: map[string]uint64{}}
 }
 
 // Hub is the identity that manifests must carry.
@@ -88,8 +90,10 @@ func (d *Dispatcher) use(cluster string, connection *member.Connection, works dy
 	if connection != nil {
 		d.sessions[cluster] = startSession(d, cluster, connection, works)
 		for _, ref := range refs {
-			d.sessions[cluster].push(queue.PriorityOf(!d.plans[ref].Targets[cluster].missed), ref)
+			target := d.plans[ref].Targets[cluster]
+			d.sessions[cluster].push(queue.PriorityOf(!target.missed || target.serial <= d.started[cluster]), ref)
 		}
+		d.started[cluster] = d.serial
 	}
 	d.mu.Unlock()
 	for _, ref := range refs {

@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -10,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/klog/v2"
 )
 
 var errBehind = errors.New("the watch has yet to catch up with what happened before this process led")
@@ -18,34 +18,42 @@ var errBehind = errors.New("the watch has yet to catch up with what happened bef
 // warmed belongs to a cache that was started before this process led. Its watch may lag behind what the last leader saw,
 // and acting on that would undo the leader's work. So it is kept quiet until it has caught up.
 type warmed struct {
-	// use closes used.
+	// use closes used. Callers wait for current until late is done, whose cause they are then given at once.
 	use           func()
 	used, current chan struct{}
+	late          context.Context
+	giveUp        context.CancelCauseFunc
 	// announcing keeps later changes behind the first announcement.
 	announcing sync.RWMutex
+}
+
+func newWarmed() *warmed {
+	w := &warmed{used: make(chan struct{}), current: make(chan struct{})}
+	w.use = sync.OnceFunc(func() { close(w.used) })
+	w.late, w.giveUp = context.WithCancelCause(context.Background())
+	return w
 }
 
 // Warm fills a kind's cache for later. Subscribers hear nothing of it until the kind is first asked for, and then hear of
 // each object as Initial.
 func (s *Store) Warm(ctx context.Context, groupKind schema.GroupKind) error {
-	ahead := &warmed{used: make(chan struct{}), current: make(chan struct{})}
-	ahead.use = sync.OnceFunc(func() { close(ahead.used) })
-	w, err := s.answer(ctx, groupKind, ahead)
+	w, err := s.answer(ctx, groupKind, true)
 	if err != nil {
 		return err
 	}
 	return w.objects.WaitForSync(ctx)
 }
 
-func (w *warmed) quiet() bool {
-	if w == nil {
-		return false
-	}
+func (w *warmed) quiet() bool { return w != nil && !closed(w.current) }
+
+func (w *warmed) unused() bool { return w != nil && !closed(w.used) }
+
+func closed(c <-chan struct{}) bool {
 	select {
-	case <-w.current:
-		return false
-	default:
+	case <-c:
 		return true
+	default:
+		return false
 	}
 }
 
@@ -55,10 +63,13 @@ func (w *warmed) await(ctx context.Context) error {
 	}
 	select {
 	case <-w.current:
-		return nil
+	case <-w.late.Done():
 	case <-ctx.Done():
-		return errBehind
 	}
+	if closed(w.current) {
+		return nil
+	}
+	return cmp.Or(context.Cause(w.late), errBehind)
 }
 
 // catchUp announces a warmed kind once it is in use, and its cache has all that the server had at that moment.
@@ -68,12 +79,13 @@ func (s *Store) catchUp(ctx context.Context, groupKind schema.GroupKind, w *watc
 		return
 	case <-w.warmed.used:
 	}
+	defer time.AfterFunc(patience, func() { w.warmed.giveUp(errBehind) }).Stop()
 	var list *metav1.PartialObjectMetadataList
 	if wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (listed bool, err error) {
 		ctx, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
 		if list, err = s.metadata.Resource(w.kind.Resource).List(ctx, metav1.ListOptions{}); err != nil {
-			klog.FromContext(ctx).Info("Cannot tell whether a cache is current; retrying", "kind", groupKind, "err", err)
+			w.warmed.giveUp(err)
 		}
 		return err == nil, nil
 	}) != nil {
@@ -89,6 +101,9 @@ func (s *Store) catchUp(ctx context.Context, groupKind schema.GroupKind, w *watc
 
 	w.warmed.announcing.Lock()
 	defer w.warmed.announcing.Unlock()
+	if closed(w.warmed.current) {
+		return // the kind has changed meanwhile, and its other cache was first
+	}
 	for name, object := range w.objects.Snapshot() {
 		s.publish(Change{Ref: Ref{groupKind, name.Namespace, name.Name}, New: object.object(), Initial: true})
 	}

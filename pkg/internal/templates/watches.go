@@ -20,15 +20,11 @@ const rediscovery = 30 * time.Second
 
 // ensure is answer for a kind that is in use.
 func (s *Store) ensure(ctx context.Context, groupKind schema.GroupKind) (*watched, error) {
-	w, err := s.answer(ctx, groupKind, nil)
-	if err == nil && w.warmed != nil {
-		w.warmed.use()
-	}
-	return w, err
+	return s.answer(ctx, groupKind, false)
 }
 
-// answer returns what is known of a kind, and asks for it if this is the first time.
-func (s *Store) answer(ctx context.Context, groupKind schema.GroupKind, ahead *warmed) (*watched, error) {
+// answer returns what is known of a kind, and asks for it if this is the first time. ahead is true if it is only for later.
+func (s *Store) answer(ctx context.Context, groupKind schema.GroupKind, ahead bool) (*watched, error) {
 	s.mu.RLock()
 	w := s.kinds[groupKind]
 	s.mu.RUnlock()
@@ -39,13 +35,18 @@ func (s *Store) answer(ctx context.Context, groupKind schema.GroupKind, ahead *w
 		}
 		s.mu.Lock()
 		if w = s.kinds[groupKind]; w == nil {
-			w, found.warmed = found, ahead
+			if w = found; ahead {
+				w.warmed = newWarmed()
+			}
 			s.install(groupKind, w)
 		}
 		s.mu.Unlock()
 		if w.err != nil {
 			s.recheckKinds() // the CRD may have arrived during the look-up
 		}
+	}
+	if w.warmed != nil && !ahead {
+		w.warmed.use()
 	}
 	if w.err != nil {
 		return nil, fmt.Errorf("%s: %w", groupKind, w.err)
@@ -161,11 +162,16 @@ func (s *Store) followKinds(ctx context.Context) {
 
 func (s *Store) replace(groupKind schema.GroupKind, old, found *watched) {
 	s.mu.Lock()
+	if old.warmed.unused() {
+		found.warmed = old.warmed
+	}
 	s.install(groupKind, found)
 	subscribers := s.kindSubscribers
 	s.mu.Unlock()
 	if old.objects != nil {
 		old.stop()
+	}
+	if old.objects != nil && found.warmed == nil {
 		// The old watch may have missed deletions that the new one will never mention.
 		for name, object := range old.objects.Snapshot() {
 			s.publish(Change{Ref: Ref{groupKind, name.Namespace, name.Name}, Old: object.object()})

@@ -158,7 +158,8 @@ func (c *Cache[T]) WaitForSync(ctx context.Context) error {
 }
 
 // Reached says whether the cache is at least as current as a list that had these objects' versions, at its own. A watch
-// hears nothing of the time in which its objects did not change, so its own version alone cannot tell.
+// hears nothing of the time in which its objects did not change, so its own version alone cannot tell. Versions that
+// cannot be compared, as of some aggregated APIs, pass.
 func (c *Cache[T]) Reached(version string, listed map[cache.ObjectName]string) bool {
 	c.mu.RLock()
 	defer c.mu.RUnlock()

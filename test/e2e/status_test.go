@@ -1,6 +1,10 @@
 package e2e
 
-import "testing"
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
 
 const observed = "{.metadata.generation} {.status.observedGeneration}"
 
@@ -73,4 +77,21 @@ func TestHelmFindsWhatItWaitsFor(t *testing.T) {
 	s.awaitObserved(web)
 	s.await(hub, "replicasets/web-tideway", "{.spec.template} {.status.readyReplicas}", s.get(hub, web, "{.spec.template} "))
 	s.check(hub, "resourcebindings", "{.items[*].metadata.name}", "web-deployment")
+}
+
+// A burst has the templates' status go first, and must not lose the bindings'.
+func TestEveryBindingReportsAfterABurst(t *testing.T) {
+	ownLane(t)
+	s := ownFleet(t, 1).in(t, "default")
+	const workloads = 120
+	documents := []string{policy("all", deployments, inMember1)}
+	for i := range workloads {
+		documents = append(documents, workload("Deployment", fmt.Sprint("app", i), 0))
+	}
+	restart := s.outage(t, "tideway")
+	s.in(t, "tideway-system").kubectl(s.hub, "delete", "lease", "tideway-hub")
+	s.apply(s.hub, documents...)
+	restart()
+	s.await(s.hub, "deployments", "{range .items[*]}"+condition("Progressing", "reason")+"{end}", strings.Repeat("NewReplicaSetAvailable", workloads))
+	s.await(s.hub, "resourcebindings", "{range .items[*]}{.status.aggregatedStatus[0].health}{end}", strings.Repeat("Healthy", workloads))
 }

@@ -18,7 +18,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
@@ -28,22 +27,26 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 )
 
-// writeBinding returns nil if the binding has moved on from the plan. A new plan, and with it a pass, then follows.
-func (r *reconciler) writeBinding(ctx context.Context, p picture, items []workv1alpha2.AggregatedStatusItem) (b *bindings.Binding, written bool, err error) {
-	b, err = bindings.Get(ctx, r.client, p.Ref.Namespace, p.Origin.Binding)
+// bindingOf returns nil if the binding has moved on from the plan. A new plan, and with it a pass, then follows.
+func (r *reconciler) bindingOf(ctx context.Context, p picture) (*bindings.Binding, error) {
+	b, err := bindings.Get(ctx, r.client, p.Ref.Namespace, p.Origin.Binding)
 	if b == nil || b.UID != p.Origin.BindingUID || b.Generation != p.Origin.BindingGeneration {
-		return nil, false, err
+		return nil, err
 	}
+	return b, nil
+}
+
+func (r *reconciler) writeBinding(ctx context.Context, p picture, b *bindings.Binding, items []workv1alpha2.AggregatedStatusItem) (written bool, err error) {
 	before := b.Status.DeepCopy()
 	p.describe(b, items)
 	if equality.Semantic.DeepEqual(*before, b.Status) {
-		return b, false, nil
+		return false, nil
 	}
 	if err := bindings.UpdateStatus(ctx, r.client, b); err != nil {
-		return nil, false, client.IgnoreNotFound(fmt.Errorf("writing the binding's status: %w", err))
+		return false, fmt.Errorf("writing the binding's status: %w", err)
 	}
 	r.announce(p, *before, b)
-	return b, true, nil
+	return true, nil
 }
 
 func (p picture) describe(b *bindings.Binding, items []workv1alpha2.AggregatedStatusItem) {

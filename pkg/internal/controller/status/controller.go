@@ -33,6 +33,8 @@ const (
 	coalesce = time.Second
 	// inFlightPatience is how much longer a status waits for our own applies, which it would only slow down.
 	inFlightPatience = 10 * time.Second
+	// burst is the backlog beyond which the templates that have settled, which pipelines wait for, go ahead of their bindings.
+	burst = 64
 )
 
 var statusSeconds = promauto.With(metrics.Registry).NewHistogram(prometheus.HistogramOpts{
@@ -73,6 +75,8 @@ type state struct {
 	settled *dispatch.Plan
 	// inFlight is true while a write is held back for our own applies.
 	inFlight bool
+	// ahead is the plan that the template shows as settled, and the binding does not yet.
+	ahead *dispatch.Plan
 	// failing is true from a failed write of the template's status until one succeeds.
 	failing bool
 	// warned is the last warning about a Namespace or a script.
@@ -169,11 +173,20 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) error {
 		return nil
 	}
 
-	// The binding first, so that it is never behind a template that says it is done.
-	items, itemsErr := p.items()
-	b, written, err := r.writeBinding(ctx, p, items)
-	if b == nil || err != nil {
+	b, err := r.bindingOf(ctx, p)
+	if b == nil {
 		return err
+	}
+	if settled && s.ahead != plan && template != nil && template.after != nil && r.queue.Len() > burst {
+		s.ahead = plan
+		r.queue.Push(queue.Recheck, ref)
+		return r.writeTemplate(ctx, p, template, b, s)
+	}
+	// Otherwise the binding is first, so that it is not behind a template that says it is done.
+	items, itemsErr := p.items()
+	written, err := r.writeBinding(ctx, p, b, items)
+	if err != nil {
+		return client.IgnoreNotFound(err)
 	}
 	r.warnAboutScripts(itemsErr, b, s)
 	if err := errors.Join(r.writeTemplate(ctx, p, template, b, s), itemsErr); err != nil {
@@ -182,7 +195,7 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) error {
 	if since, noticed := r.noticed.LoadAndDelete(ref); noticed && (written || template != nil && template.after != nil) {
 		statusSeconds.Observe(r.clock.Since(since.(time.Time)).Seconds())
 	}
-	s.dirtySince, s.inFlight, s.settled = time.Time{}, false, nil
+	s.dirtySince, s.inFlight, s.settled, s.ahead = time.Time{}, false, nil, nil
 	if settled {
 		s.settled = plan
 	}

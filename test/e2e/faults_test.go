@@ -7,14 +7,9 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net/http"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -24,58 +19,6 @@ var (
 	faultSeed   = flag.Uint64("faults.seed", 1, "decides the order of the faults and the user's edits")
 	faultRounds = flag.Int("faults.rounds", 1, "how many times each fault happens")
 )
-
-// replica is a tideway hub that is started again whenever it ends, as a kubelet would.
-type replica struct {
-	// name is also its token.
-	name, metrics, health string
-	running               atomic.Pointer[os.Process]
-}
-
-func (s scope) keepRunning(name, server string) *replica {
-	kubeconfig := filepath.Join(s.TempDir(), "proxy.kubeconfig")
-	if err := os.WriteFile(kubeconfig, fmt.Appendf(nil, `{apiVersion: v1, kind: Config, current-context: p, contexts: [{name: p, context: {cluster: p, user: p}}],
-  users: [{name: p, user: {token: %s}}], clusters: [{name: p, cluster: {server: %q, insecure-skip-tls-verify: true}}]}`, name, server), 0o600); err != nil {
-		s.Fatal(err)
-	}
-	log, err := os.Create(filepath.Join(s.dir, "logs", name+".log"))
-	if err != nil {
-		s.Fatal(err)
-	}
-	p, done := &replica{name: name, metrics: freeAddress(), health: freeAddress()}, make(chan struct{})
-	go func() {
-		defer close(done)
-		defer log.Close()
-		for pace := time.Tick(time.Second); s.Context().Err() == nil; <-pace {
-			cmd := exec.CommandContext(s.Context(), filepath.Join(binDir, "tideway"), "hub", "--kubeconfig", kubeconfig, "-v", "1",
-				"--metrics-bind-address", p.metrics, "--health-probe-bind-address", p.health)
-			if cmd.Stderr = log; cmd.Start() == nil {
-				p.running.Store(cmd.Process)
-				_ = cmd.Wait() // ending is what the faults are meant to cause
-			}
-		}
-	}()
-	s.Cleanup(func() {
-		<-done
-		if text, _ := os.ReadFile(log.Name()); strings.Contains(string(text), "panic") {
-			s.Errorf("%s has crashed:\n%s", name, text)
-		}
-	})
-	return p
-}
-
-func (p *replica) gauge(name string) float64 {
-	samples, _ := scrape("http://" + p.metrics + "/metrics") // one that is down has none
-	value, _ := strconv.ParseFloat(valueOf(samples, name), 64)
-	return value
-}
-
-func (p *replica) leads() bool { return p.gauge("leader_election_master_status") == 1 }
-
-func (p *replica) ready() bool {
-	response, err := http.Get("http://" + p.health + "/readyz")
-	return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
-}
 
 // storm is a fleet with a user at work, and the means to disturb it.
 type storm struct {
@@ -243,26 +186,28 @@ func TestFaults(t *testing.T) {
 	})
 
 	// One process lives through these, so that what it leaks adds up.
-	leader, _ := s.leader()
-	process, goroutines, heap := leader.running.Load(), leader.gauge("go_goroutines"), leader.gauge("go_gc_heap_live_bytes")
+	leader, standby := s.leader()
+	s.untilTrue("that the standby has read the templates", standby.ready)
+	process, leading, waiting := leader.running.Load(), leader.level(), standby.level()
 	s.rage(map[string]func(){
 		"a member freezes": func() { s.freeze(s.member()) }, "a member restarts": func() { s.restart(s.member()) },
 		"a token is revoked": func() { s.revoke(s.member()) }, "etcd is compacted": s.compactAndCut,
 		"429": func() { s.answer(http.StatusTooManyRequests, func() { s.goesOn(8) }) }, "500": func() { s.answer(http.StatusInternalServerError, func() { s.goesOn(12) }) },
 	})
-	s.until(fmt.Sprintf("the leader, which began with %v goroutines and %v bytes", goroutines, heap), "", func() (string, error) {
-		if now, bytes := leader.gauge("go_goroutines"), leader.gauge("go_gc_heap_live_bytes"); now == 0 || now > goroutines+20 || bytes > heap+8<<20 {
-			return fmt.Sprintf("at %v and %v", now, bytes), nil
-		}
-		return "", nil
-	})
+	s.returnsTo(leading, leader)
 	if leader.running.Load() != process {
 		t.Error("the leader did not live through faults that were not its own")
 	}
 
+	// An outage may outlast the lease and end the leader, but not the standby.
+	s.rage(map[string]func(){"the hub freezes": func() { s.freeze(f.hub) }, "the hub restarts": func() { s.restart(f.hub) }})
+	leader, standby = s.leader()
+	s.returnsTo(leading, leader)
+	s.returnsTo(waiting, standby)
+
 	s.rage(map[string]func(){
 		"the leader is killed": func() { s.answer(http.StatusInternalServerError, func() { s.goesOn(2); s.killLeader() }) }, "the leader is paused": s.pauseLeader,
-		"a standby that lags takes over": s.promoteLaggard, "the hub freezes": func() { s.freeze(f.hub) }, "the hub restarts": func() { s.restart(f.hub) },
+		"a standby that lags takes over": s.promoteLaggard,
 	})
 	s.checkOutcome()
 }

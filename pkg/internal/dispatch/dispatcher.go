@@ -27,9 +27,14 @@ type Dispatcher struct {
 	plans    map[templates.Ref]*Plan
 	sessions map[string]*session
 	serial   uint64
-	// started has the serial at which each member's latest session began.
-	started     map[string]uint64
+	// missed are the orders that were news while their member had no session. Its next one takes them first.
+	missed      map[copyKey]bool
 	subscribers []func(Notice)
+}
+
+type copyKey struct {
+	ref     templates.Ref
+	cluster string
 }
 
 // Notice says that the reports on a template may have changed.
@@ -46,7 +51,7 @@ type Notice struct {
 
 // New returns a Dispatcher that marks copies with the hub's identity, and works until ctx ends.
 func New(ctx context.Context, hub string) *Dispatcher {
-	return &Dispatcher{lifetime: ctx, hub: hub, plans: map[templates.Ref]*Plan{}, sessions: map[string]*session{}, started: map[string]uint64{}}
+	return &Dispatcher{lifetime: ctx, hub: hub, plans: map[templates.Ref]*Plan{}, sessions: map[string]*session{}, missed: map[copyKey]bool{}}
 }
 
 // Hub is the identity that manifests must carry.
@@ -90,10 +95,9 @@ func (d *Dispatcher) use(cluster string, connection *member.Connection, works dy
 	if connection != nil {
 		d.sessions[cluster] = startSession(d, cluster, connection, works)
 		for _, ref := range refs {
-			target := d.plans[ref].Targets[cluster]
-			d.sessions[cluster].push(queue.PriorityOf(!target.missed || target.serial <= d.started[cluster]), ref)
+			d.sessions[cluster].push(queue.PriorityOf(!d.missed[copyKey{ref, cluster}]), ref)
+			delete(d.missed, copyKey{ref, cluster})
 		}
-		d.started[cluster] = d.serial
 	}
 	d.mu.Unlock()
 	for _, ref := range refs {
@@ -146,21 +150,24 @@ func (d *Dispatcher) replace(plan *Plan) (queue.Priority, bool) {
 		reflect.DeepEqual(old.Rules.Scripts, plan.Rules.Scripts)
 	for cluster, target := range plan.Targets {
 		if was, known := before[cluster]; known && was.sameOrder(target) && sameKind {
-			target.serial, target.missed = was.serial, was.missed
+			target.serial = was.serial
 			// The hash leaves a retained count out, but the agent needs it to make the copy anew.
 			if s := d.sessions[cluster]; s != nil && s.remote != nil && !was.equal(target) {
 				s.push(priority, plan.Ref)
 			}
 		} else {
 			d.serial++
-			target.serial, target.missed = d.serial, priority == queue.News && d.sessions[cluster] == nil
+			target.serial = d.serial
+			if priority == queue.News && d.sessions[cluster] == nil {
+				d.missed[copyKey{plan.Ref, cluster}] = true
+			}
 			d.sessions[cluster].push(priority, plan.Ref)
 		}
 		plan.Targets[cluster] = target
 	}
 	for cluster := range before {
 		if _, kept := plan.Targets[cluster]; !kept {
-			d.sessions[cluster].push(queue.Recheck, plan.Ref)
+			d.withdraw(plan.Ref, cluster)
 		}
 	}
 	changed := !sameKind || !reflect.DeepEqual(old.Origin, plan.Origin) || !maps.EqualFunc(old.Targets, plan.Targets, Target.equal)
@@ -170,6 +177,12 @@ func (d *Dispatcher) replace(plan *Plan) (queue.Priority, bool) {
 	return priority, changed
 }
 
+// withdraw has a member forget an order. It needs the lock held.
+func (d *Dispatcher) withdraw(ref templates.Ref, cluster string) {
+	delete(d.missed, copyKey{ref, cluster})
+	d.sessions[cluster].push(queue.Recheck, ref)
+}
+
 // Forget drops a template's plan and leaves its copies as they are.
 func (d *Dispatcher) Forget(ref templates.Ref) {
 	d.mu.Lock()
@@ -177,7 +190,7 @@ func (d *Dispatcher) Forget(ref templates.Ref) {
 	delete(d.plans, ref)
 	if old != nil {
 		for cluster := range old.Targets {
-			d.sessions[cluster].push(queue.Recheck, ref)
+			d.withdraw(ref, cluster)
 		}
 	}
 	d.mu.Unlock()

@@ -103,8 +103,6 @@ type Target struct {
 
 	// serial tells this order from an equal one that was withdrawn in between.
 	serial uint64
-	// missed is true if the order was news when the member had no session.
-	missed bool
 }
 
 // Leaving is true if the copy is on its way out of the hub's care.

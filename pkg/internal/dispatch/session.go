@@ -24,7 +24,8 @@ import (
 )
 
 const (
-	workersPerMember = 8
+	// workersPerMember lets a burst arrive in batches, which cost an API server less than a trickle of the same writes.
+	workersPerMember = 32
 	visitTimeout     = 30 * time.Second
 )
 

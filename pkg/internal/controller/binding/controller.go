@@ -34,7 +34,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/windows"
 )
 
-const workers = 16
+const workers = 32
 
 // Options connects the controller to the rest of the hub. The manager's cache must have targets.Index.
 type Options struct {

@@ -35,7 +35,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/windows"
 )
 
-const workers = 16
+const workers = 32
 
 // Options connects the controller to the rest of the process. The manager's cache must have targets.Index.
 type Options struct {

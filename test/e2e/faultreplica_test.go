@@ -17,6 +17,8 @@ type replica struct {
 	// name is also its token.
 	name, metrics, health string
 	running               atomic.Pointer[os.Process]
+	// It does not start again while grounded is set.
+	grounded atomic.Bool
 }
 
 func (s scope) keepRunning(name, server string) *replica {
@@ -34,6 +36,9 @@ func (s scope) keepRunning(name, server string) *replica {
 		defer close(done)
 		defer log.Close()
 		for pace := time.Tick(time.Second); s.Context().Err() == nil; <-pace {
+			if p.grounded.Load() {
+				continue
+			}
 			cmd := exec.CommandContext(s.Context(), filepath.Join(binDir, "tideway"), "hub", "--kubeconfig", kubeconfig, "-v", "1",
 				"--metrics-bind-address", p.metrics, "--health-probe-bind-address", p.health)
 			if cmd.Stderr = log; cmd.Start() == nil {
@@ -46,6 +51,8 @@ func (s scope) keepRunning(name, server string) *replica {
 		<-done
 		if text, _ := os.ReadFile(log.Name()); strings.Contains(string(text), "panic") {
 			s.Errorf("%s has crashed:\n%s", name, text)
+		} else if s.Failed() {
+			s.Logf("The end of the log of %s:\n%s", name, tailOf(string(text), ""))
 		}
 	})
 	return p

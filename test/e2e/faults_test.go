@@ -73,6 +73,8 @@ func (s *storm) promoteLaggard() {
 	gate.Lock()
 	defer gate.Unlock()
 	s.raiseWitness()
+	leader.grounded.Store(true) // or it may be back before the standby next looks at the lease
+	defer leader.grounded.Store(false)
 	_ = leader.running.Load().Signal(syscall.SIGTERM)
 	s.untilTrue("that the standby leads", standby.leads)
 	s.goesOn(6)

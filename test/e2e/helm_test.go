@@ -25,7 +25,7 @@ func helm(t *testing.T, values []string, args ...string) (string, error) {
 	t.Helper()
 	program, err := exec.LookPath(cmp.Or(os.Getenv("TIDEWAY_TEST_HELM"), "helm"))
 	if err != nil {
-		t.Fatalf("this test needs Helm; put it on PATH, name the program in TIDEWAY_TEST_HELM, or run 'make test': %v", err)
+		t.Fatalf("this test needs Helm; put it on PATH, or name the program in TIDEWAY_TEST_HELM: %v", err)
 	}
 	for _, value := range values {
 		args = append(args, "--set", value)

@@ -19,13 +19,16 @@ var standaloneReleases sync.Map
 func (s scope) standalone(c *cluster, values ...string) (kill func()) {
 	s.Helper()
 	s.await(c, "serviceaccounts/default", "{.metadata.name}", "default")
-	stored, _ := standaloneReleases.LoadOrStore(s.namespace+"/"+c.name, sync.OnceValue(func() *chartRelease {
+	key := s.namespace + "/" + c.name
+	stored, installed := standaloneReleases.Load(key)
+	if !installed {
 		// Simulated pods would do nothing but take room from other tests.
-		return s.in(s.T, "tideway-system").installChart(c, "standalone", append(values, "replicas=0",
+		stored = s.in(s.T, "tideway-system").installChart(c, "standalone", append(values, "replicas=0",
 			"standalone.probeSecrets[0].name=probe", "standalone.probeSecrets[0].namespace="+s.namespace,
 			"standalone.cronHPATimeZone=Asia/Shanghai", "extraArgs={--horizontal-pod-autoscaler-sync-period=1s}")...)
-	}))
-	release := stored.(func() *chartRelease)()
+		standaloneReleases.Store(key, stored)
+	}
+	release := stored.(*chartRelease)
 	release.kubectl(c, "delete", "lease", "tideway-hub", "--ignore-not-found") // so as not to wait for it to run out
 	return release.start()
 }

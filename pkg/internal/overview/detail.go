@@ -172,7 +172,7 @@ func divider(f why.Facts, report why.Report) func(count int32) map[string]int32 
 			}
 		case retained || len(f.Clusters) == 0:
 			// As the hub divides bounds among autoscalers. It is also all that one who may not see the clusters can do.
-			shares = placement.Apportion(count, b.Spec.Clusters, in.UID)
+			shares = placement.DivideBound(in, count)
 		default:
 			in.Replicas = &count
 			for _, target := range placement.Place(in).Clusters {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -93,9 +95,9 @@ func (p *pass) partOf(limit replicas.Limit, cluster string) replicas.Limit {
 	if p.scaled == nil || !placement.Divided(p.scaled.Spec.Placement) {
 		return limit
 	}
-	part := func(total int32) int32 {
-		return placement.Apportion(total, p.scaled.Spec.Clusters, p.scaled.Spec.Resource.UID)[cluster]
-	}
+	workload := p.scaled.Spec
+	in := placement.Input{UID: workload.Resource.UID, Placement: *workload.Placement, Current: workload.Clusters, Clusters: slices.Collect(maps.Values(p.fleet))}
+	part := func(bound int32) int32 { return placement.DivideBound(in, bound)[cluster] }
 	if limit.Min = part(limit.Min); limit.Max > 0 {
 		limit.Max = max(1, part(limit.Max))
 	}

@@ -81,11 +81,15 @@ func (s *Store) catchUp(ctx context.Context, groupKind schema.GroupKind, w *watc
 	}
 	defer time.AfterFunc(patience, func() { w.warmed.giveUp(errBehind) }).Stop()
 	var list *metav1.PartialObjectMetadataList
-	if wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (listed bool, err error) {
+	// Callers report what they are given, so a failure that passes at once is kept from them.
+	failures, retries := 0, wait.Backoff{Duration: 50 * time.Millisecond, Factor: 2, Steps: 6}
+	if retries.DelayFunc().Until(ctx, true, true, func(ctx context.Context) (listed bool, err error) {
 		ctx, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
 		if list, err = s.metadata.Resource(w.kind.Resource).List(ctx, metav1.ListOptions{}); err != nil {
-			w.warmed.giveUp(err)
+			if failures++; failures > 4 {
+				w.warmed.giveUp(err)
+			}
 		}
 		return err == nil, nil
 	}) != nil {

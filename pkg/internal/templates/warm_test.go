@@ -19,6 +19,8 @@ import (
 // test gives them.
 type laggingServer struct {
 	version atomic.Int32
+	// hiccups is how many of the next lists of metadata fail anyway.
+	hiccups atomic.Int32
 	events  chan int
 }
 
@@ -38,7 +40,7 @@ func (s *laggingServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, `{"versions":["v1"]}`)
 	case r.URL.Path == "/api/v1":
 		fmt.Fprint(w, `{"groupVersion":"v1","resources":[{"name":"configmaps","kind":"ConfigMap","namespaced":true,"verbs":["get","list","watch","patch","delete"]}]}`)
-	case query.Has("sendInitialEvents") || version == 0:
+	case query.Has("sendInitialEvents") || version == 0 || strings.Contains(r.Header.Get("Accept"), "Metadata") && s.hiccups.Add(-1) >= 0:
 		w.WriteHeader(http.StatusForbidden)
 		fmt.Fprint(w, `{"apiVersion":"v1","kind":"Status","status":"Failure","code":403,"message":"no entry"}`)
 	case query.Has("watch"):
@@ -55,20 +57,37 @@ func (s *laggingServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+var web = Ref{schema.GroupKind{Kind: "ConfigMap"}, "shop", "web"}
+
+func laggingStore(t *testing.T) (*laggingServer, *Store) {
+	hub := &laggingServer{events: make(chan int)}
+	hub.version.Store(1)
+	server := httptest.NewServer(hub)
+	t.Cleanup(server.Close)
+	store, err := NewStore(t.Context(), &rest.Config{Host: server.URL, QPS: -1}, server.Client())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return hub, store
+}
+
+func TestOneFailedListDoesNotFailAWarmedKind(t *testing.T) {
+	hub, store := laggingStore(t)
+	if err := store.Warm(t.Context(), web.GroupKind); err != nil {
+		t.Fatal(err)
+	}
+	hub.hiccups.Store(1)
+	if object, err := store.Get(t.Context(), web); object == nil || hub.hiccups.Load() > 0 {
+		t.Errorf("it gives %v and the error %v, with %d failures still to come", object, err, hub.hiccups.Load())
+	}
+}
+
 func TestAWarmedKindIsNotUsedUntilItHasCaughtUp(t *testing.T) {
-	web := Ref{schema.GroupKind{Kind: "ConfigMap"}, "shop", "web"}
 	for _, redefined := range []bool{false, true} {
-		hub := &laggingServer{events: make(chan int)}
-		hub.version.Store(1)
-		server := httptest.NewServer(hub)
-		t.Cleanup(server.Close)
-		ctx := t.Context()
-		store, err := NewStore(ctx, &rest.Config{Host: server.URL, QPS: -1}, server.Client())
-		if err != nil {
-			t.Fatal(err)
-		}
-		changes := make(chan Change, 10)
+		hub, store := laggingStore(t)
+		ctx, changes := t.Context(), make(chan Change, 10)
 		store.Subscribe(func(change Change) { changes <- change })
+		var err error
 		if err = store.Warm(ctx, web.GroupKind); err == nil && redefined {
 			old, _ := store.answer(ctx, web.GroupKind, true)
 			store.replace(web.GroupKind, old, &watched{kind: old.kind})

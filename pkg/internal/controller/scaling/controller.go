@@ -6,6 +6,7 @@ package scaling
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -17,6 +18,7 @@ import (
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
@@ -122,6 +124,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 				r.queue.Push(change.Priority, templates.Ref{GroupKind: targets.HPA, Namespace: change.Object.GetNamespace(), Name: change.Object.GetName()})
 			}
 		}),
+		mgr.Add(manager.RunnableFunc(r.pushOverdue)),
 		r.queue.Serve(mgr, workers, r.reconcile),
 		r.histories.Serve(mgr, 1, func(ctx context.Context, ref templates.Ref) error {
 			r.Reports.Yield(ctx)
@@ -181,12 +184,26 @@ func (r *reconciler) pushTargets(priority queue.Priority, change queue.Change[cl
 }
 
 func (r *reconciler) onCron(change queue.Change[client.Object]) {
-	// The rules that were missed during an outage go ahead of the re-check that follows it.
 	if r.overdue(change.Object) {
 		r.pushTargets(queue.News, change)
 	} else if change.Edited() || change.Object.GetAnnotations()[rules.StartsAnnotation] == "" {
 		r.pushTargets(change.Priority, change)
 	}
+}
+
+// pushOverdue puts the rules that fell due while nobody led ahead of a new leader's re-check.
+func (r *reconciler) pushOverdue(ctx context.Context) error {
+	for _, list := range []client.ObjectList{&autoscalingv1alpha1.CronFederatedHPAList{}, &extensionsv1.CronHPAList{}} {
+		if err := errors.Join(r.cache.List(ctx, list, client.UnsafeDisableDeepCopy), meta.EachListItem(list, func(object runtime.Object) error {
+			if source := object.(client.Object); r.overdue(source) {
+				r.queue.Push(queue.News, targets.Of(source))
+			}
+			return nil
+		})); err != nil {
+			return fmt.Errorf("looking for overdue rules: %w", err)
+		}
+	}
+	return nil
 }
 
 func (r *reconciler) overdue(object client.Object) bool {

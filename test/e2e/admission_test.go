@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -62,12 +63,17 @@ func TestAdmissionNamesTheMistake(t *testing.T) {
 		"no greater than the maximum": cron("c", hpa, `{name: a, schedule: "@daily", targetMinReplicas: 3, targetMaxReplicas: 2}`),
 		"without / or %":              cron("c", "{kind: Deployment, name: ../x}", ""),
 
-		"spec.resourceSelectors: Too many": policy("p", strings.Repeat(configMaps+",", 4097), duplicated),
-		"spec.overrideRules: Too many":     override("o", "", strings.Repeat("{overriders: {}},", 4097)),
-		"spec.rules: Too many":             cron("c", targetDeployment("web"), strings.Repeat(`{name: a, schedule: "@daily"},`, 10001)),
-		"spec.crons: Too many":             cronHPA("c", targetDeployment("web"), strings.Repeat(`{schedule: "@daily"},`, 10001)),
-		"spec.targets: Too many":           scalingPlan("p", strings.Repeat(targetDeployment("web")+",", 257), "{name: a}"),
-		"spec.windows: Too many":           scalingPlan("p", targetDeployment("web"), strings.Repeat("{name: a},", 65)),
+		"spec.resourceSelectors: Too many":      policy("p", strings.Repeat(configMaps+",", 4097), duplicated),
+		"spec.overrideRules: Too many":          override("o", "", strings.Repeat("{overriders: {}},", 4097)),
+		"spec.rules: Too many":                  cron("c", targetDeployment("web"), strings.Repeat(`{name: a, schedule: "@daily"},`, 10001)),
+		"spec.crons: Too many":                  cronHPA("c", targetDeployment("web"), strings.Repeat(`{schedule: "@daily"},`, 10001)),
+		"spec.targets: Too many":                scalingPlan("p", strings.Repeat(targetDeployment("web")+",", 257), "{name: a}"),
+		"spec.windows: Too many":                scalingPlan("p", targetDeployment("web"), strings.Repeat("{name: a},", 65)),
+		"spec.dependentResourceInfos: Too many": watchdog("w", "kubeConfigSecretName: probe", slices.Repeat([]string{"{ref: " + targetDeployment("web") + "}"}, 65)...),
+		"clusterAffinities: Too many":           placed("clusterAffinities: [" + strings.Repeat("{affinityName: a},", 129) + "]"),
+		"clusterTolerations: Too many":          placed("clusterTolerations: [" + strings.Repeat("{key: a},", 257) + "]"),
+		"spreadConstraints: Too many":           placed("spreadConstraints: [" + strings.Repeat("{minGroups: 1},", 65) + "]"),
+		"staticWeightList: Too many":            placed("replicaScheduling: {weightPreference: {staticWeightList: [" + strings.Repeat("{targetCluster: {}, weight: 1},", 4097) + "]}}"),
 		"luaScript: Too long": `{apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterCustomization, metadata: {name: $NS}, spec: {
 			target: {apiVersion: a/v1, kind: A}, customizations: {retention: {luaScript: ` + strings.Repeat("x", 256<<10+1) + "}}}}",
 

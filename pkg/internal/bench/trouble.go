@@ -71,8 +71,10 @@ func (b *bench) standby() {
 		until(b.ctx, "the standby", 20*time.Millisecond, func() bool { return next.sum("leader_election_master_status", "") == 1 })
 		leads := time.Since(began)
 		b.scaleOne(0, b.members)
-		report(fmt.Sprint("a standby, after the leader is ", signal), "leads in %v; a scale has arrived in %v", leads.Round(time.Millisecond), time.Since(began).Round(time.Millisecond))
+		acts := time.Since(began)
+		report(fmt.Sprint("a standby, after the leader is ", signal), "leads in %v; a scale has arrived in %v", leads.Round(time.Millisecond), acts.Round(time.Millisecond))
 		b.promise(leads < 2*time.Second || signal == syscall.SIGKILL && leads < 20*time.Second, "a standby leads within 2 s of a clean stop, and 20 s of a kill")
+		b.promise(acts-leads < 2*time.Second, "a change arrives within 2 s of a takeover")
 		b.awaitRecheck()
 	}
 }

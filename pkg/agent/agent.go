@@ -102,7 +102,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) (err error) 
 		return fmt.Errorf("starting up: %w", err)
 	}
 	connected().Set(0)
-	return lease.Run(ctx, mgr)
+	return lock.Run(ctx, mgr)
 }
 
 // run begins afresh whenever the hub was lost, so that nothing is ever done on the strength of old Works.

@@ -148,7 +148,7 @@ func run(ctx context.Context, config *rest.Config, options Options, prepare func
 		return err
 	}
 	started.Store(true)
-	return lease.Run(ctx, mgr)
+	return lock.Run(ctx, mgr)
 }
 
 // checkReachable turns a wrong address or credential into one clear error, soon.

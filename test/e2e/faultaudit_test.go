@@ -35,9 +35,10 @@ type auditor struct {
 	firings map[string]int
 	// bases are the counts that the user last gave the workloads that have windows.
 	bases map[string]int32
-	// home is the member that the wanderer's policy names. leave says, by member, how many deletions its moves have asked for.
-	home  string
-	leave map[string]int
+	// homes are the members that the policies of the moving workloads name. leave says, by member and name, how many
+	// deletions the moves have asked for.
+	homes map[string]string
+	leave map[[2]string]int
 	// verdicts counts the hub's statements that a workload is ready.
 	verdicts int
 }
@@ -57,7 +58,7 @@ func (s scope) audit() *auditor {
 	}
 	a := &auditor{
 		scope: s, latest: map[[2]string]*appsv1.Deployment{}, ready: map[[2]string]sets.Set[int32]{}, fired: map[string]time.Time{}, firings: map[string]int{},
-		bases: map[string]int32{}, leave: map[string]int{},
+		bases: map[string]int32{}, homes: map[string]string{}, leave: map[[2]string]int{},
 	}
 	if err == nil {
 		a.etcd, err = clientv3.New(clientv3.Config{Endpoints: []string{"unix://" + filepath.Join(state.Sockets, "etcd")}})
@@ -82,7 +83,7 @@ func (s scope) audit() *auditor {
 			for _, event := range batch.Events {
 				if key := strings.Split(string(event.Kv.Key), "/"); len(key) == 5 && key[2] == "deployments" && key[3] == s.namespace {
 					a.see(key[1], key[4], event.Kv.Value)
-				} else if strings.HasSuffix(string(event.Kv.Key), "/propagationpolicies/"+s.namespace+"/wanderer") {
+				} else if strings.Contains(string(event.Kv.Key), "/propagationpolicies/"+s.namespace+"/") && key[len(key)-1] != "all" {
 					a.seeMove(event.Kv.Value)
 				}
 			}
@@ -109,9 +110,9 @@ func (a *auditor) seeMove(stored []byte) {
 	var p policyv1alpha1.PropagationPolicy
 	if err := json.Unmarshal(stored, &p); err != nil {
 		a.Error(err)
-	} else if home := p.Spec.Placement.ClusterAffinity.ClusterNames[0]; home != a.home {
-		a.leave[a.home]++
-		a.home = home
+	} else if home := p.Spec.Placement.ClusterAffinity.ClusterNames[0]; home != a.homes[p.Name] {
+		a.leave[[2]string{a.homes[p.Name], p.Name}]++
+		a.homes[p.Name] = home
 	}
 }
 
@@ -121,8 +122,8 @@ func (a *auditor) see(cluster, name string, stored []byte) {
 	key := [2]string{cluster, name}
 	old := a.latest[key]
 	if len(stored) == 0 {
-		if delete(a.latest, key); name == "wanderer" && a.leave[cluster] > 0 {
-			a.leave[cluster]--
+		if delete(a.latest, key); a.leave[key] > 0 {
+			a.leave[key]--
 		} else {
 			a.Errorf("%s was deleted in %s, which nobody asked for", name, cluster)
 		}
@@ -149,7 +150,7 @@ func (a *auditor) see(cluster, name string, stored []byte) {
 		}
 		a.checkCount(old, d)
 	}
-	if complete(d) && name != "wanderer" {
+	if _, moves := a.homes[name]; complete(d) && !moves {
 		a.verdicts++
 		first, second := a.readyWith("member1", name), a.readyWith("member2", name)
 		if !slices.ContainsFunc(first.UnsortedList(), func(n int32) bool { return second.Has(*d.Spec.Replicas - n) }) {

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"path"
 	"strconv"
 	"strings"
 	"sync"
@@ -30,11 +31,11 @@ type faultProxy struct {
 	code int
 	// A watch cannot resume from before oldest, as on a server whose watch cache has moved on. expired counts those.
 	oldest, expired int64
-	// lastWrite leaves out leases and Events.
+	// lastWrite leaves out leases.
 	lastWrite time.Time
 	written   string
 
-	// lagging has a *sync.RWMutex for each token, which holds up that caller's watches of Deployments while it is locked.
+	// lagging has a *sync.RWMutex for each token and resource, which holds up that caller's watches of it while it is locked.
 	lagging sync.Map
 }
 
@@ -75,7 +76,7 @@ func (p *faultProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	write := r.Method != http.MethodGet
 	p.mu.Lock()
 	code, dice := p.code, p.random.IntN(5)
-	if write && !strings.Contains(r.URL.Path, "/leases") && !strings.Contains(r.URL.Path, "/events") {
+	if write && !strings.Contains(r.URL.Path, "/leases") {
 		p.lastWrite, p.written = time.Now(), r.Method+" "+r.URL.Path
 	}
 	query := r.URL.Query()
@@ -84,8 +85,8 @@ func (p *faultProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.expired++
 	}
 	p.mu.Unlock()
-	if query.Has("watch") && strings.HasSuffix(r.URL.Path, "/deployments") {
-		w = gatedWriter{w, p.gateOf(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))}
+	if query.Has("watch") {
+		w = gatedWriter{w, p.gateOf(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), path.Base(r.URL.Path))}
 	}
 	if code == 0 || dice >= 2 {
 		p.upstream.ServeHTTP(w, r)
@@ -101,8 +102,8 @@ func (p *faultProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprintf(w, `{"kind":"Status","apiVersion":"v1","status":"Failure","code":%d,"message":"an injected fault"}`, code)
 }
 
-func (p *faultProxy) gateOf(token string) *sync.RWMutex {
-	gate, _ := p.lagging.LoadOrStore(token, &sync.RWMutex{})
+func (p *faultProxy) gateOf(token, resource string) *sync.RWMutex {
+	gate, _ := p.lagging.LoadOrStore([2]string{token, resource}, &sync.RWMutex{})
 	return gate.(*sync.RWMutex)
 }
 

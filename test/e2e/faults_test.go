@@ -28,6 +28,7 @@ type storm struct {
 	processes []*replica
 	// oneOffs have a rule that falls due during a fault.
 	oneOffs []string
+	round   int
 }
 
 func (s *storm) leader() (leader, standby *replica) {
@@ -65,19 +66,49 @@ func (s *storm) raiseWitness() {
 	s.awaitEach(witness, replicas, fmt.Sprint(count/2), fmt.Sprint(count/2))
 }
 
-// promoteLaggard hands over to a standby that has not heard of an edit which the leader has carried out.
-func (s *storm) promoteLaggard() {
+// moveSettler moves a workload that nobody else does, and that so has no deletion to spare in the audit.
+func (s *storm) moveSettler() {
+	from, to := s.members[0], s.members[1]
+	if s.homeOf("settler") == to.name {
+		from, to = to, from
+	}
+	s.patch(s.hub, "propagationpolicies/settler", fmt.Sprintf(homeAt, to.name))
+	s.await(to, "deployments/settler", replicas, strconv.Itoa(baseCount))
+	s.await(from, "deployments/settler", replicas, absent)
+}
+
+// abandonToLaggard stops the leader after an edit of a resource, which the standby hears nothing of until then has returned.
+func (s *storm) abandonToLaggard(resource string, edit func(), then func(standby *replica)) {
 	leader, standby := s.leader()
 	s.untilTrue("that the standby has read the templates", standby.ready)
-	gate := s.proxies[s.hub].gateOf(standby.name)
+	gate := s.proxies[s.hub].gateOf(standby.name, resource)
 	gate.Lock()
-	defer gate.Unlock()
-	s.raiseWitness()
+	open := sync.OnceFunc(gate.Unlock)
+	defer open()
+	edit()
 	leader.grounded.Store(true) // or it may be back before the standby next looks at the lease
-	defer leader.grounded.Store(false)
-	_ = leader.running.Load().Signal(syscall.SIGTERM)
+	stopped := leader.running.Load()
+	_ = stopped.Signal(syscall.SIGTERM)
+	then(standby)
+	open()
 	s.untilTrue("that the standby leads", standby.leads)
-	s.goesOn(6)
+	leader.grounded.Store(false)
+	s.untilTrue("that the old leader has started again", func() bool { return leader.running.Load() != stopped })
+}
+
+func (s *storm) lagOnTemplates() {
+	s.abandonToLaggard("deployments", s.raiseWitness, func(standby *replica) {
+		s.untilTrue("that the standby leads", standby.leads)
+		s.goesOn(6)
+	})
+}
+
+func (s *storm) lagOnPolicies() {
+	s.abandonToLaggard("propagationpolicies", s.moveSettler, func(standby *replica) {
+		if s.goesOn(8); standby.leads() {
+			s.Error("the standby leads with an old policy")
+		}
+	})
 }
 
 // pauseLeader wakes it once its successor has carried out an edit, which it would take for drift.
@@ -95,9 +126,17 @@ func (s *storm) pauseLeader() {
 	}
 }
 
+// freeze is long in every other round: a member then times out and turns not Ready, and the hub's leader loses its lease.
 func (s *storm) freeze(c *cluster) {
 	defer s.suspend(s.T, c)()
-	s.goesOn(6)
+	switch s.goesOn(6); {
+	case s.round%2 == 0:
+	case c == s.hub:
+		s.goesOn(16)
+	default:
+		s.await(s.hub, "clusters/"+c.name, condition("Ready", "status"), "False")
+		s.goesOn(6)
+	}
 }
 
 func (s *storm) restart(c *cluster) {
@@ -140,7 +179,7 @@ func (s *storm) rage(faults map[string]func()) {
 	s.suspendClocks(false)
 	working.Go(func() { s.work(ctx) })
 	names := slices.Sorted(maps.Keys(faults))
-	for range *faultRounds {
+	for s.round = range *faultRounds {
 		s.dice.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
 		for _, name := range names {
 			s.oneOffs = append(s.oneOffs, s.addOneOff())
@@ -209,7 +248,7 @@ func TestFaults(t *testing.T) {
 
 	s.rage(map[string]func(){
 		"the leader is killed": func() { s.answer(http.StatusInternalServerError, func() { s.goesOn(2); s.killLeader() }) }, "the leader is paused": s.pauseLeader,
-		"a standby that lags takes over": s.promoteLaggard,
+		"a standby has old templates": s.lagOnTemplates, "a standby has old policies": s.lagOnPolicies,
 	})
 	s.checkOutcome()
 }
@@ -219,7 +258,7 @@ func (s *storm) checkOutcome() {
 		s.await(s.hub, "cronfederatedhpas/"+name, "{.status.executionHistories[0].successfulExecutions[*].appliedReplicas}", strconv.Itoa(firedCount))
 	}
 	s.until("the workloads that have not converged", "", s.converged)
-	home := s.get(s.hub, "propagationpolicies/wanderer", "{.spec.placement.clusterAffinity.clusterNames[0]}")
+	home := s.homeOf("wanderer")
 	for _, member := range s.members {
 		s.await(member, "deployments/wanderer", replicas, map[bool]string{true: strconv.Itoa(baseCount), false: absent}[member.name == home])
 	}

@@ -16,15 +16,22 @@ import (
 
 func (s scope) populate() {
 	documents := []string{
-		policy("all", deployments, evenly), policy("wanderer", targetDeployment("wanderer"), inMember1),
+		policy("all", deployments, evenly), policy("wanderer", targetDeployment("wanderer"), inMember1), policy("settler", targetDeployment("settler"), inMember1),
 		cron("ticking", targetDeployment("ticking"), fmt.Sprintf(`{name: up, schedule: "*/4 * * * * *", targetReplicas: %d, suspend: true}`, firedCount)),
 		scalingPlan("raised", targetDeployment("raised"), fmt.Sprintf(`{name: peak, start: "*/10 * * * * *", duration: 5s, minReplicas: %d}`, windowCount)),
 		scalingPlan("sleeper", targetDeployment("sleeper"), `{name: night, start: "*/12 * * * * *", duration: 6s, sleep: true}`),
 	}
-	for _, name := range []string{"edited0", "edited1", "wanderer", "witness", "ticking", "raised", "sleeper"} {
+	for _, name := range []string{"edited0", "edited1", "wanderer", "settler", "witness", "ticking", "raised", "sleeper"} {
 		documents = append(documents, workload("Deployment", name, baseCount))
 	}
 	s.apply(s.hub, documents...)
+}
+
+// homeAt is the patch of its policy that moves a workload to a member.
+const homeAt = `{"spec":{"placement":{"clusterAffinity":{"clusterNames":[%q]}}}}`
+
+func (s scope) homeOf(name string) string {
+	return s.get(s.hub, "propagationpolicies/"+name, "{.spec.placement.clusterAffinity.clusterNames[0]}")
 }
 
 // addOneOff returns the name of a new workload, whose rule is due once, in two seconds.
@@ -85,7 +92,7 @@ func (u *user) edit() {
 		patch(deployments, name, types.JSONPatchType, `[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"app:%d"}]`, u.attempts.Load()+2)
 	case 1:
 		patch(schema.GroupVersionResource{Group: "policy.karmada.io", Version: "v1alpha1", Resource: "propagationpolicies"}, "wanderer", types.MergePatchType,
-			`{"spec":{"placement":{"clusterAffinity":{"clusterNames":["member%d"]}}}}`, 1+u.random.IntN(2))
+			homeAt, u.members[u.random.IntN(2)].name)
 	case 2, 3, 4:
 		patch(deployments, name, types.MergePatchType, `{"spec":{"replicas":%d}}`, baseCount+u.random.IntN(4))
 	case 5:

@@ -1,5 +1,6 @@
 // Package lease makes sure that a process which has lost its lease writes nothing more. An elector alone does not: a
 // leader that was paused goes on for as long as its attempts at renewal take, with plans that its successor has replaced.
+// It also keeps a process from taking the lease while its caches are behind.
 package lease
 
 import (
@@ -13,9 +14,11 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -42,6 +45,9 @@ type Lock struct {
 	resourcelock.Interface
 	clock clock.PassiveClock
 	stop  func(cause error)
+	// ready returns once the process may take the lease.
+	ready  func(context.Context) error
+	caches caches
 
 	mu sync.Mutex
 	// renewed is when the last renewal that succeeded was sent.
@@ -75,12 +81,14 @@ func New(config *rest.Config, namespace, name string, stop func(cause error)) (*
 func (l *Lock) Elect(ctx context.Context, o manager.Options) manager.Options {
 	o.LeaderElectionResourceLockInterface, o.LeaderElectionReleaseOnCancel = l, true
 	o.LeaseDuration, o.RenewDeadline, o.RetryPeriod = new(duration), new(renewDeadline), new(retryPeriod)
+	l.caches.stores, o.Cache.NewInformer = map[runtime.Object]cache.Store{}, l.caches.newInformer
 	o.BaseContext = func() context.Context { return l.Into(context.WithoutCancel(ctx)) }
 	return o
 }
 
-// Run starts a manager, and returns ErrLost if that is why ctx has ended.
-func Run(ctx context.Context, mgr manager.Manager) error {
+// Run starts the manager that Elect's options made, and returns ErrLost if that is why ctx has ended.
+func (l *Lock) Run(ctx context.Context, mgr manager.Manager) error {
+	l.ready = func(ctx context.Context) error { return l.caches.catchUp(ctx, mgr.GetAPIReader(), mgr.GetScheme()) }
 	err := mgr.Start(ctx)
 	if errors.Is(context.Cause(ctx), ErrLost) {
 		return ErrLost
@@ -118,8 +126,15 @@ func (l *Lock) write(ctx context.Context, record resourcelock.LeaderElectionReco
 		return send(ctx, record)
 	}
 	l.mu.Lock()
-	now, last := l.clock.Now(), l.renewed
+	last := l.renewed
 	l.mu.Unlock()
+	if last.IsZero() {
+		// The lease was free when it was read, and the write fails if anyone has had it since.
+		if err := l.ready(ctx); err != nil {
+			return err
+		}
+	}
+	now := l.clock.Now()
 	if now.Sub(last) < renewEvery {
 		return nil
 	}

@@ -32,13 +32,15 @@ func (s *stored) Update(context.Context, resourcelock.LeaderElectionRecord) erro
 	return s.during()
 }
 
+func atOnce(context.Context) error { return nil }
+
 func TestLockFencesFromTheMomentThatAnotherMayLead(t *testing.T) {
 	var arrived []string
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { arrived = append(arrived, r.Method+r.URL.Path) }))
 	defer server.Close()
 	clock, lease := clocktesting.NewFakeClock(time.Now()), &stored{during: func() error { return nil }}
 	var cause error
-	lock := &Lock{Interface: lease, clock: clock, stop: func(err error) { cause = err }}
+	lock := &Lock{Interface: lease, clock: clock, ready: atOnce, stop: func(err error) { cause = err }}
 	send := func(method, path string) {
 		request, _ := http.NewRequestWithContext(lock.Into(t.Context()), method, server.URL+path, nil)
 		if response, err := Fence(http.DefaultTransport).RoundTrip(request); err == nil {
@@ -89,7 +91,7 @@ func TestOnlyItsHolderGivesALeaseUp(t *testing.T) {
 		"one whose lease was taken early": {time.Second, "another", ErrLost},
 	} {
 		clock, lease := clocktesting.NewFakeClock(time.Now()), &stored{during: func() error { return nil }, holder: "the last"}
-		lock := &Lock{Interface: lease, clock: clock, stop: func(error) {}}
+		lock := &Lock{Interface: lease, clock: clock, ready: atOnce, stop: func(error) {}}
 		_, _, err := lock.Get(t.Context())
 		if err = errors.Join(err, lock.Update(t.Context(), resourcelock.LeaderElectionRecord{HolderIdentity: "me"})); err != nil {
 			t.Fatalf("a standby cannot take over: %v", err)
@@ -100,5 +102,25 @@ func TestOnlyItsHolderGivesALeaseUp(t *testing.T) {
 		if err := lock.Update(t.Context(), resourcelock.LeaderElectionRecord{}); !errors.Is(err, c.want) || (lease.writes == 1) != (c.want == nil) {
 			t.Errorf("%s gave it up with %d writes and the error %v, want %v", name, lease.writes, err, c.want)
 		}
+	}
+}
+
+func TestOnlyAProcessThatIsReadyTakesTheLease(t *testing.T) {
+	clock, lease, behind := clocktesting.NewFakeClock(time.Now()), &stored{during: func() error { return nil }}, errBehind
+	lock := &Lock{Interface: lease, clock: clock, stop: func(error) {}, ready: func(context.Context) error {
+		clock.Step(duration)
+		return behind
+	}}
+	take := func() error { return lock.Update(t.Context(), resourcelock.LeaderElectionRecord{HolderIdentity: "me"}) }
+	if err := take(); !errors.Is(err, errBehind) || lease.writes != 0 {
+		t.Errorf("one that is behind made %d writes, with the error %v", lease.writes, err)
+	}
+	behind = nil
+	if err := errors.Join(take(), lock.Check()); err != nil || lease.writes != 1 {
+		t.Errorf("one that was slow to catch up made %d writes, with the error %v", lease.writes, err)
+	}
+	behind = errBehind
+	if clock.Step(renewEvery); take() != nil || lease.writes != 2 {
+		t.Error("a renewal has waited for the caches")
 	}
 }

@@ -1,0 +1,60 @@
+package scaling
+
+import (
+	"errors"
+	"maps"
+	"testing"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clocktesting "k8s.io/utils/clock/testing"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+
+	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
+	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+)
+
+// A standby sees a rule while it is not yet due, and no event tells it when that time has passed.
+func TestANewLeaderTakesOverdueRulesFirst(t *testing.T) {
+	now := time.Date(2026, time.March, 2, 9, 0, 0, 0, time.UTC)
+	scheme := runtime.NewScheme()
+	if err := errors.Join(autoscalingv1alpha1.AddToScheme(scheme), extensionsv1.AddToScheme(scheme)); err != nil {
+		t.Fatal(err)
+	}
+	cache := fake.NewClientBuilder().WithScheme(scheme)
+	r := &reconciler{clock: clocktesting.NewFakePassiveClock(now), queue: queue.New[templates.Ref](t.Name())}
+	defer r.queue.ShutDown()
+
+	for name, due := range map[string]time.Time{"missed": now.Add(-time.Second), "coming": now.Add(time.Second)} {
+		status := autoscalingv1alpha1.CronFederatedHPAStatus{
+			ExecutionHistories: []autoscalingv1alpha1.ExecutionHistory{{RuleName: "up", NextExecutionTime: &metav1.Time{Time: due}}},
+			Conditions:         []metav1.Condition{{Type: autoscalingv1alpha1.ConditionReady, Status: metav1.ConditionTrue}},
+		}
+		meta := metav1.ObjectMeta{Namespace: "shop", Name: name}
+		federated, tke := &autoscalingv1alpha1.CronFederatedHPA{ObjectMeta: meta, Status: status}, &extensionsv1.CronHPA{ObjectMeta: meta}
+		tke.Status.CronFederatedHPAStatus = status
+		for target, ref := range map[string]*autoscalingv2.CrossVersionObjectReference{name: &federated.Spec.ScaleTargetRef, name + "-tke": &tke.Spec.ScaleTargetRef} {
+			*ref = autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: target}
+			r.queue.Push(queue.Recheck, templates.NewRef(ref.APIVersion, ref.Kind, meta.Namespace, target))
+		}
+		cache.WithObjects(federated, tke)
+	}
+	r.cache = cache.Build()
+
+	if err := r.pushOverdue(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	want := map[string]queue.Priority{"missed": queue.News, "missed-tke": queue.News, "coming": queue.Recheck, "coming-tke": queue.Recheck}
+	got := map[string]queue.Priority{}
+	for range r.queue.Len() {
+		ref, priority, _ := r.queue.GetWithPriority()
+		got[ref.Name] = queue.Priority(priority)
+	}
+	if !maps.Equal(got, want) {
+		t.Errorf("priorities are %v, want %v", got, want)
+	}
+}

@@ -69,10 +69,16 @@ func TestFreeLessWhatIsReserved(t *testing.T) {
 			t.Errorf("%s: got %d, want %d", when, got, want)
 		}
 	}
-	ledger.Reserve("a", request, 4, now)
+	slow := ledger.Reserve("a", request, 4, now)
 	ledger.Reserve("a", request, 1, now).Cancel()
 	ledger.Surveyed("a", now)
 	expect("after a survey that came too soon", 2)
+	now = now.Add(2 * lag)
+	ledger.Surveyed("a", now)
+	expect("while the pods have not come", 2)
+	slow.Arrive(now)
+	ledger.Surveyed("a", now)
+	expect("after a survey that may have begun before they came", 2)
 	now = now.Add(2 * lag)
 	ledger.Reserve("a", request, 1, now)
 	ledger.Surveyed("a", now)

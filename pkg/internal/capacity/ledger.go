@@ -1,13 +1,15 @@
 package capacity
 
 import (
+	"slices"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
 
 const (
-	// lag is how long replicas may take from a decision to being pods that a survey sees.
+	// lag is how old the pods that a cluster's new sums are made of may be.
 	lag = 3 * time.Second
 	// lifetime ends a reservation whose pods never came.
 	lifetime = time.Minute
@@ -22,7 +24,14 @@ type Reservation struct {
 	request Request
 	count   int64
 	at      time.Time
+	arrived atomic.Pointer[time.Time]
 }
+
+// Arrive notes that the cluster has the pods. It and Expired may be called beside any other method.
+func (r *Reservation) Arrive(now time.Time) { r.arrived.Store(&now) }
+
+// Expired is true once the reservation has ended, whatever became of its pods.
+func (r *Reservation) Expired(now time.Time) bool { return now.Sub(r.at) > lifetime }
 
 // Cancel is for a decision that was not stored.
 func (r *Reservation) Cancel() { r.count = 0 }
@@ -32,20 +41,29 @@ func (l *Ledger) Reserve(cluster string, request Request, count int32, now time.
 	if l.entries == nil {
 		l.entries = map[string][]*Reservation{}
 	}
-	l.drop(cluster, now.Add(-lifetime))
-	r := &Reservation{request, int64(count), now}
+	l.expire(cluster, now)
+	r := &Reservation{request: request, count: int64(count), at: now}
 	l.entries[cluster] = append(l.entries[cluster], r)
 	return r
 }
 
-// Surveyed notes that a cluster's sums have changed, and so include all but the latest reservations.
-func (l *Ledger) Surveyed(cluster string, now time.Time) { l.drop(cluster, now.Add(-lag)) }
+// Surveyed notes that a cluster's sums have changed, and so include all but the latest arrivals.
+func (l *Ledger) Surveyed(cluster string, now time.Time) {
+	l.keep(cluster, slices.DeleteFunc(l.entries[cluster], func(r *Reservation) bool {
+		arrived := r.arrived.Load()
+		return r.Expired(now) || arrived != nil && now.Sub(*arrived) > lag
+	}))
+}
 
-func (l *Ledger) drop(cluster string, before time.Time) {
+func (l *Ledger) expire(cluster string, now time.Time) {
 	entries := l.entries[cluster]
-	for len(entries) > 0 && entries[0].at.Before(before) {
+	for len(entries) > 0 && entries[0].Expired(now) {
 		entries = entries[1:]
 	}
+	l.keep(cluster, entries)
+}
+
+func (l *Ledger) keep(cluster string, entries []*Reservation) {
 	if len(entries) == 0 {
 		delete(l.entries, cluster)
 	} else {
@@ -55,7 +73,7 @@ func (l *Ledger) drop(cluster string, before time.Time) {
 
 // Reserved is the sum for a cluster, in thousandths.
 func (l *Ledger) Reserved(cluster string, now time.Time) (sum map[corev1.ResourceName]int64) {
-	if l.drop(cluster, now.Add(-lifetime)); len(l.entries[cluster]) > 0 {
+	if l.expire(cluster, now); len(l.entries[cluster]) > 0 {
 		sum = map[corev1.ResourceName]int64{}
 	}
 	for _, r := range l.entries[cluster] {

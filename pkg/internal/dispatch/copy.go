@@ -96,6 +96,15 @@ func (c *Copy) Ready(kind templates.Kind) (ready int32, current bool) {
 	return kind.Ready(c.Fields(), c.Generation)
 }
 
+// HasPods says whether the copy's controller has made as many pods as its count asks for, or it has no count.
+func (c *Copy) HasPods() bool {
+	var status struct {
+		Replicas int32 `json:"replicas"`
+	}
+	_ = json.Unmarshal(c.Status, &status) // none has no pods
+	return status.Replicas >= ptr.Deref(c.Count, 0)
+}
+
 // Fields are those of the status.
 func (c *Copy) Fields() (status map[string]any) {
 	_ = json.Unmarshal(c.Status, &status) // none has no fields

@@ -35,3 +35,16 @@ func TestWhenACopyIsCurrent(t *testing.T) {
 		}
 	}
 }
+
+func TestWhenACopyHasItsPods(t *testing.T) {
+	for fields, want := range map[string]bool{
+		"spec: {replicas: 3}":                        false,
+		"spec: {replicas: 3}, status: {replicas: 2}": false,
+		"spec: {replicas: 3}, status: {replicas: 3}": true,
+		"spec: {}": true,
+	} {
+		if got := copyOf(build.Object("{apiVersion: apps/v1, kind: Deployment, "+fields+"}"), []string{"spec", "replicas"}).HasPods(); got != want {
+			t.Errorf("%s: got %t", fields, got)
+		}
+	}
+}

@@ -31,6 +31,8 @@ var errOutranked = errors.New("a workload with a higher priority goes first")
 type room struct {
 	mu     sync.Mutex
 	ledger capacity.Ledger
+	// arrivals have a lock of their own, so that no notice waits for a decision.
+	arrivals arrivals
 	// waiting are those that did not fit, and changed is when they last had a reason to hope.
 	waiting map[templates.Ref]waiter
 	changed time.Time
@@ -104,7 +106,9 @@ func (p *pass) reserve(b *bindings.Binding, in placement.Input, d placement.Deci
 	}
 	for cluster, count := range added {
 		reservation := p.room.ledger.Reserve(cluster, request, count, p.now)
+		p.room.arrivals.expect(p.ref, arrival{reservation, cluster, b.Generation})
 		p.undo = append(p.undo, func() {
+			p.room.arrivals.cancel(p.ref, reservation)
 			p.room.mu.Lock()
 			defer p.room.mu.Unlock()
 			reservation.Cancel()

@@ -97,6 +97,7 @@ func (c *Controller) onNotice(notice dispatch.Notice) {
 	if notice.Removed || notice.Stray {
 		c.queue.Push(notice.Priority, notice.Ref)
 	}
+	c.room.arrivals.check(notice, c.Dispatcher, c.clock.Now())
 	c.listeners.mu.Lock()
 	waiting := c.listeners.of[notice.Ref]
 	delete(c.listeners.of, notice.Ref)

@@ -1,0 +1,77 @@
+package binding
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tideway-io/tideway/pkg/internal/capacity"
+	"github.com/tideway-io/tideway/pkg/internal/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+)
+
+// arrivals are the reservations whose pods their member has yet to report. Until it has, no survey can have counted them.
+type arrivals struct {
+	mu sync.Mutex
+	of map[templates.Ref][]arrival
+}
+
+type arrival struct {
+	*capacity.Reservation
+	cluster string
+	// after is the binding's generation before the decision.
+	after int64
+}
+
+func (a *arrivals) expect(ref templates.Ref, expected arrival) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.of == nil {
+		a.of = map[templates.Ref][]arrival{}
+	}
+	a.of[ref] = append(a.of[ref], expected)
+}
+
+// cancel is for a decision that was not stored.
+func (a *arrivals) cancel(ref templates.Ref, reservation *capacity.Reservation) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.drop(ref, func(e arrival) bool { return e.Reservation == reservation })
+}
+
+func (a *arrivals) drop(ref templates.Ref, done func(arrival) bool) {
+	if left := slices.DeleteFunc(a.of[ref], done); len(left) > 0 {
+		a.of[ref] = left
+	} else {
+		delete(a.of, ref)
+	}
+}
+
+// check must see every notice.
+func (a *arrivals) check(notice dispatch.Notice, dispatcher *dispatch.Dispatcher, now time.Time) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	concerned := func(e arrival) bool { return notice.Cluster == "" || notice.Cluster == e.cluster }
+	if !slices.ContainsFunc(a.of[notice.Ref], concerned) {
+		return
+	}
+	plan, reports := dispatcher.Reports(notice.Ref)
+	a.drop(notice.Ref, func(e arrival) bool {
+		if concerned(e) && e.over(plan, reports[e.cluster]) {
+			e.Arrive(now)
+			return true
+		}
+		return e.Expired(now)
+	})
+}
+
+// over is true when the pods are there, or will not come.
+func (e arrival) over(plan *dispatch.Plan, report dispatch.Report) bool {
+	if plan == nil || plan.Origin.Template == "" {
+		return true
+	} else if plan.Origin.BindingGeneration <= e.after {
+		return false
+	}
+	target, targeted := plan.Targets[e.cluster]
+	return !targeted || target.Leaving() || report.State == dispatch.Applied && report.Copy.HasPods()
+}

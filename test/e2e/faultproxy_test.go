@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -37,6 +38,9 @@ type faultProxy struct {
 
 	// lagging has a *sync.RWMutex for each token and resource, which holds up that caller's watches of it while it is locked.
 	lagging sync.Map
+	// While muted, every write takes effect and is answered with a 500, and silence holds up every watch.
+	muted   atomic.Bool
+	silence sync.RWMutex
 }
 
 // newFaultProxy passes on the caller's own credentials, unless it is to act as the administrator.
@@ -86,7 +90,9 @@ func (p *faultProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	p.mu.Unlock()
 	if query.Has("watch") {
-		w = gatedWriter{w, p.gateOf(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), path.Base(r.URL.Path))}
+		w = gatedWriter{gatedWriter{w, &p.silence}, p.gateOf(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), path.Base(r.URL.Path))}
+	} else if write && p.muted.Load() {
+		code, dice = http.StatusInternalServerError, 0
 	}
 	if code == 0 || dice >= 2 {
 		p.upstream.ServeHTTP(w, r)
@@ -124,6 +130,15 @@ func (p *faultProxy) fail(code int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.code = code
+}
+
+func (p *faultProxy) mute() (unmute func()) {
+	p.silence.Lock()
+	p.muted.Store(true)
+	return func() {
+		p.muted.Store(false)
+		p.silence.Unlock()
+	}
 }
 
 // expire cuts every connection, and returns a function that says whether a watch has had to start anew since.

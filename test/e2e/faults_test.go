@@ -162,6 +162,17 @@ func (s *storm) compactAndCut() {
 	s.goesOn(4)
 }
 
+// undoUnheard takes back an edit that a member has carried out, unknown to the hub, whose cache then shows what is wanted.
+func (s *storm) undoUnheard() {
+	const undone = "deployments/undone"
+	s.awaitRollout(undone)
+	defer s.proxies[s.member()].mute()()
+	s.scale(s.hub, undone, 2*baseCount)
+	s.awaitEach(undone, replicas, strconv.Itoa(baseCount), strconv.Itoa(baseCount))
+	s.scale(s.hub, undone, baseCount)
+	s.awaitEach(undone, replicas, strconv.Itoa(baseCount/2), strconv.Itoa(baseCount/2))
+}
+
 func (s *storm) revoke(member *cluster) {
 	s.in(s.T, "karmada-cluster").kubectl(member, "delete", "serviceaccount", "karmada-"+member.name)
 	s.proxies[member].CloseClientConnections()
@@ -232,7 +243,7 @@ func TestFaults(t *testing.T) {
 	process, leading, waiting := leader.running.Load(), leader.level(), standby.level()
 	s.rage(map[string]func(){
 		"a member freezes": func() { s.freeze(s.member()) }, "a member restarts": func() { s.restart(s.member()) },
-		"a token is revoked": func() { s.revoke(s.member()) }, "etcd is compacted": s.compactAndCut,
+		"a token is revoked": func() { s.revoke(s.member()) }, "etcd is compacted": s.compactAndCut, "a member's answers are lost": s.undoUnheard,
 		"429": func() { s.answer(http.StatusTooManyRequests, func() { s.goesOn(8) }) }, "500": func() { s.answer(http.StatusInternalServerError, func() { s.goesOn(12) }) },
 	})
 	s.returnsTo(leading, leader)

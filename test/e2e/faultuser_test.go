@@ -21,7 +21,7 @@ func (s scope) populate() {
 		scalingPlan("raised", targetDeployment("raised"), fmt.Sprintf(`{name: peak, start: "*/10 * * * * *", duration: 5s, minReplicas: %d}`, windowCount)),
 		scalingPlan("sleeper", targetDeployment("sleeper"), `{name: night, start: "*/12 * * * * *", duration: 6s, sleep: true}`),
 	}
-	for _, name := range []string{"edited0", "edited1", "wanderer", "settler", "witness", "ticking", "raised", "sleeper"} {
+	for _, name := range []string{"edited0", "edited1", "wanderer", "settler", "witness", "undone", "ticking", "raised", "sleeper"} {
 		documents = append(documents, workload("Deployment", name, baseCount))
 	}
 	s.apply(s.hub, documents...)

@@ -174,7 +174,7 @@ func (s *session) describe(status *workv1alpha1.WorkStatus, plan *Plan, target T
 			report.Removed = true
 		}
 	}
-	applied := r.Copy.hasContent(target.Manifest)
+	applied := r.Copy.hasContent(target.Manifest) && !r.doubted
 	current := stored.ObservedGeneration == report.ObservedGeneration
 	switch {
 	case report.Removed:

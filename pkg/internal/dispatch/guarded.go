@@ -7,12 +7,14 @@ import (
 	"maps"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tideway-io/tideway/pkg/internal/queue"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
@@ -85,6 +87,11 @@ func (d *Dispatcher) Patch(ctx context.Context, plan *Plan, cluster string, merg
 	written, err := k.patch(ctx, plan.Ref, types.MergePatchType, mergePatch, metav1.PatchOptions{FieldManager: templates.FieldManager})
 	if err == nil {
 		k.copies.Observe(written)
+	} else if !apierrors.IsConflict(err) {
+		s.own.Lock()
+		s.doubts[plan.Ref] = &doubt{}
+		s.own.Unlock()
+		s.push(queue.News, plan.Ref)
 	}
 	return err
 }

@@ -151,6 +151,9 @@ type Report struct {
 	// Fresh is true if the watch behind Copy is also connected now.
 	Fresh bool
 	Copy  *Copy
+
+	// doubted is true if a write for an earlier order may have changed the copy since.
+	doubted bool
 }
 
 // Member puts a report in the terms of the status rules.

@@ -182,7 +182,7 @@ func (r *remote) fill(report *Report, plan *Plan, target Target) {
 	if report.Known {
 		report.Copy = r.latest(plan.Ref, w)
 	}
-	if w.report.Failure != "" && w.current && w.order == orderOf(plan, target) {
+	if report.doubted = !w.current || w.order != orderOf(plan, target); w.report.Failure != "" && !report.doubted {
 		report.Message = cmp.Or(report.Message, conditions.Shorten(w.report.Failure))
 	}
 }

@@ -45,6 +45,7 @@ type session struct {
 	own    sync.Mutex
 	kinds  map[schema.GroupVersionKind]*kind
 	visits map[templates.Ref]visit
+	doubts map[templates.Ref]*doubt
 	// notes say why the writer of replicas keeps a copy from its count.
 	notes map[templates.Ref]note
 }
@@ -64,6 +65,7 @@ func startSession(d *Dispatcher, cluster string, connection *member.Connection, 
 	s := &session{
 		Dispatcher: d, cluster: cluster, connection: connection, queue: queue.New[templates.Ref]("member-" + cluster),
 		kinds: map[schema.GroupVersionKind]*kind{}, visits: map[templates.Ref]visit{}, notes: map[templates.Ref]note{},
+		doubts: map[templates.Ref]*doubt{},
 	}
 	s.ctx, s.stop = context.WithCancel(klog.NewContext(d.lifetime, klog.FromContext(d.lifetime).WithValues("cluster", cluster)))
 	context.AfterFunc(s.ctx, s.queue.ShutDown)
@@ -119,6 +121,7 @@ func (s *session) visit(ref templates.Ref, priority queue.Priority) error {
 	if !ordered {
 		delete(s.visits, ref)
 		delete(s.notes, ref)
+		delete(s.doubts, ref)
 	}
 	s.own.Unlock()
 	if !ordered && s.remote != nil {
@@ -175,7 +178,7 @@ func (s *session) carryOut(ctx context.Context, plan *Plan, target Target, prior
 	case err != nil:
 		return err
 	}
-	o := s.object(k, plan.Ref)
+	o, doubt := s.object(k, plan.Ref), s.raiseDoubt(plan.Ref, target)
 	if target.Leaving() {
 		return o.remove(ctx, target, v)
 	}
@@ -185,10 +188,16 @@ func (s *session) carryOut(ctx context.Context, plan *Plan, target Target, prior
 		}
 		return err // the watch visits everything when it has synced
 	}
-	if target.Action == Freeze {
-		return nil
+	if doubt.concerns(target) {
+		err = o.reread(ctx)
 	}
-	return o.apply(ctx, target.Manifest, v)
+	if err == nil && target.Action == Apply {
+		err = o.apply(ctx, target.Manifest, v)
+	}
+	if err == nil {
+		s.clearDoubt(plan.Ref, doubt)
+	}
+	return err
 }
 
 // quietFailures is how many attempts may fail before that is reported.
@@ -224,12 +233,12 @@ func redact(ref templates.Ref, err error) string {
 // observe returns what is known of a copy, with a state that is only Removed or Pending.
 func (s *session) observe(plan *Plan, target Target) Report {
 	s.own.Lock()
-	v, k := s.visits[plan.Ref], s.kinds[plan.GVK]
+	v, k, doubt := s.visits[plan.Ref], s.kinds[plan.GVK], s.doubts[plan.Ref]
 	s.own.Unlock()
 	if v.serial != target.serial {
 		v = visit{}
 	}
-	r := Report{State: Pending, Message: v.failure}
+	r := Report{State: Pending, Message: v.failure, doubted: doubt.concerns(target)}
 	if v.removed {
 		r.State = Removed
 	}
@@ -270,6 +279,9 @@ func (s *session) report(plan *Plan, target Target) Report {
 		if r.State = Pending; n.text != "" && n.share == target.Share {
 			r.State, r.Message = Waiting, n.text
 		}
+	}
+	if r.State == Applied && r.doubted {
+		r.State = Pending
 	}
 	return r
 }

@@ -1,0 +1,57 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+)
+
+var errWatchBehind = errors.New("the member's watch has yet to show that the copy is gone")
+
+// doubt stands while a write may have changed a copy without the cache showing it: the write is under way, or has failed,
+// perhaps only in its answer. That matters when the next order asks for what the cache still shows, as when an edit is undone.
+type doubt struct {
+	// serial is that of the order which the write was for, or zero for a patch by the writer of replicas.
+	serial uint64
+}
+
+// concerns is false for the order that raised the doubt, whose content the cache shows only if the write took effect.
+func (d *doubt) concerns(target Target) bool { return d != nil && d.serial != target.serial }
+
+// raiseDoubt precedes an attempt at an order. It returns the doubt that stands, which may be an earlier one.
+func (s *session) raiseDoubt(ref templates.Ref, target Target) *doubt {
+	s.own.Lock()
+	defer s.own.Unlock()
+	if s.doubts[ref] == nil {
+		s.doubts[ref] = &doubt{serial: target.serial}
+	}
+	return s.doubts[ref]
+}
+
+// clearDoubt follows an attempt that has left the cache with what the member holds.
+func (s *session) clearDoubt(ref templates.Ref, d *doubt) {
+	s.own.Lock()
+	if s.doubts[ref] == d {
+		delete(s.doubts, ref)
+	}
+	s.own.Unlock()
+	// After a patch that did fail, a notice would have its writer try again without backing off.
+	if plan, target, ordered := s.order(ref, s.cluster); ordered && d.concerns(target) && (d.serial != 0 || s.report(plan, target).State == Applied) {
+		s.notify(Notice{Ref: ref, Cluster: s.cluster})
+	}
+}
+
+// reread brings the cache up to the member.
+func (o object) reread(ctx context.Context) error {
+	live, err := o.live(ctx)
+	switch {
+	case err != nil:
+		return err
+	case live != nil && copyOf(live, nil).labelled:
+		o.kind.copies.Observe(live)
+	case o.kind.copies.Get(o.ref.ObjectName()) != nil:
+		return errWatchBehind
+	}
+	return nil
+}

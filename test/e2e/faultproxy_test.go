@@ -41,6 +41,8 @@ type faultProxy struct {
 	// While muted, every write takes effect and is answered with a 500, and silence holds up every watch.
 	muted   atomic.Bool
 	silence sync.RWMutex
+	// unreadable has the names of objects whose reads are answered with a 500.
+	unreadable sync.Map
 }
 
 // newFaultProxy passes on the caller's own credentials, unless it is to act as the administrator.
@@ -91,7 +93,7 @@ func (p *faultProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	p.mu.Unlock()
 	if query.Has("watch") {
 		w = gatedWriter{gatedWriter{w, &p.silence}, p.gateOf(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), path.Base(r.URL.Path))}
-	} else if write && p.muted.Load() {
+	} else if _, hidden := p.unreadable.Load(path.Base(r.URL.Path)); write && p.muted.Load() || !write && hidden {
 		code, dice = http.StatusInternalServerError, 0
 	}
 	if code == 0 || dice >= 2 {

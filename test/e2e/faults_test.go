@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net/http"
+	"path"
 	"slices"
 	"strconv"
 	"sync"
@@ -165,11 +166,23 @@ func (s *storm) compactAndCut() {
 // undoUnheard takes back an edit that a member has carried out, unknown to the hub, whose cache then shows what is wanted.
 func (s *storm) undoUnheard() {
 	const undone = "deployments/undone"
+	s.raiseWitness() // the fault before may have left a member's watch yet to start
+	s.awaitRollout(witness)
 	s.awaitRollout(undone)
-	defer s.proxies[s.member()].mute()()
+	proxy := s.proxies[s.member()]
+	defer proxy.mute()()
 	s.scale(s.hub, undone, 2*baseCount)
 	s.awaitEach(undone, replicas, strconv.Itoa(baseCount), strconv.Itoa(baseCount))
+	s.await(s.hub, undone, "{.status.readyReplicas}", strconv.Itoa(baseCount+baseCount/2))
+
+	// The hub is kept from finding out until the other member is done, when only its doubt stands against calling all ready.
+	proxy.unreadable.Store(path.Base(undone), true)
 	s.scale(s.hub, undone, baseCount)
+	s.await(s.hub, undone, "{.status.replicas} {.status.readyReplicas}", fmt.Sprint(baseCount, baseCount))
+	if s.get(s.hub, undone, "{.status.observedGeneration}") == s.get(s.hub, undone, "{.metadata.generation}") {
+		s.Error("the hub calls an undone edit ready, while a member still runs the edit")
+	}
+	proxy.unreadable.Clear()
 	s.awaitEach(undone, replicas, strconv.Itoa(baseCount/2), strconv.Itoa(baseCount/2))
 }
 

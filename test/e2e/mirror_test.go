@@ -285,3 +285,19 @@ func TestZonesAreSpacedWhenTheirClusterIsDropped(t *testing.T) {
 	s.await(hub, "resourcebindings/"+left+"-statefulset", verdict("FullyApplied"), "Waiting: member3: zone * shrank less than 1h0m0s ago*")
 	s.check(member3, "statefulsets/"+left, `{.metadata.annotations.tideway\.io/departed-zone}`, "* 1h0m0s")
 }
+
+func TestMirrorsOfOneObjectGoByNameThoughOneIsSlow(t *testing.T) {
+	s := parallelScope(t)
+	const group = "rollout-group: all"
+	h := s.record(member1, "statefulsets")
+	s.apply(hub, policy("all", statefulSets, inMember1), replicaTemplate(1), set("a", 1, group, mirroring), set("b", 1, group, mirroring))
+	s.awaitRollout("statefulsets/a")
+	s.awaitRollout("statefulsets/b")
+
+	// The new count of a is held up on its way into the template, and again into the binding.
+	s.slowUpdates(hub, time.Second, "statefulsets/a", "resourcebindings/a-statefulset")
+	s.scale(hub, size, 2)
+	h.awaitCounts("a", "1 2")
+	h.awaitCounts("b", "1 2")
+	s.inOrder("the second mirror's change", h.reached("a", 2), h.reached("b", 2))
+}

@@ -2,7 +2,6 @@ package mirror
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -77,52 +76,4 @@ func (s Settings) Spaced(others []Zone, now time.Time) (wait *replicas.Wait, unt
 		wait = new(replicas.Waitf(replicas.WaitZone, "the decrease waits until all pods of zone %s are ready and up to date", others[i].Name))
 	}
 	return wait, until
-}
-
-const (
-	// turnLength is the least time between changes to two workloads of one group.
-	turnLength = 5 * time.Second
-	// gathering lets the workloads that one event concerns all ask, so that they go in the order of their names.
-	gathering = 100 * time.Millisecond
-)
-
-// Turns lets one workload of a group change at a time. The zero value is ready for use.
-type Turns struct {
-	holder string
-	since  time.Time
-	// asking holds when each was told to come back.
-	asking map[string]time.Time
-}
-
-// Take grants a turn, or says when to ask again and who goes first. That is nobody during the first moment.
-func (t *Turns) Take(name string, now time.Time) (granted bool, first string, retry time.Time) {
-	if t.asking == nil {
-		t.asking = map[string]time.Time{}
-	}
-	// One that has not come back no longer wants to change.
-	maps.DeleteFunc(t.asking, func(_ string, told time.Time) bool { return now.Sub(told) > time.Second })
-	_, known := t.asking[name]
-	switch end := t.since.Add(turnLength); {
-	case now.Before(end) && t.holder == name:
-	case now.Before(end):
-		first, retry = t.holder, end
-	case !known:
-		retry = now.Add(gathering)
-	case now.Before(t.asking[name]):
-		retry = t.asking[name]
-	case slices.Min(slices.Collect(maps.Keys(t.asking))) != name:
-		retry = now.Add(gathering)
-	}
-	if !retry.IsZero() {
-		t.asking[name] = retry
-		return false, first, retry
-	}
-	delete(t.asking, name)
-	t.holder, t.since = name, now
-	return true, "", retry
-}
-
-// Idle is true if forgetting t would change nothing.
-func (t *Turns) Idle(now time.Time) bool {
-	return now.Sub(t.since) > turnLength && !slices.ContainsFunc(slices.Collect(maps.Values(t.asking)), now.Add(-time.Second).Before)
 }

@@ -1,16 +1,13 @@
 package mirror
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/utils/ptr"
-	"pgregory.net/rapid"
 
-	"github.com/tideway-io/tideway/pkg/internal/build/property"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
@@ -87,34 +84,4 @@ func TestSpaced(t *testing.T) {
 			t.Errorf("%s: got %q until %s, want %q for %s", name, got, until, c.want, c.left)
 		}
 	}
-}
-
-func TestEveryZoneGetsATurnOfItsOwn(t *testing.T) {
-	property.Check(t, func(t *rapid.T) {
-		// Each asks first within the gathering time, or else much later.
-		names := rapid.Permutation([]string{"a", "b", "c", "d"}).Draw(t, "names")
-		asks, together := map[string]time.Time{}, rapid.Bool().Draw(t, "together")
-		for _, name := range names {
-			asks[name] = noon.Add(time.Duration(rapid.Int64Range(0, map[bool]int64{true: int64(gathering) - 1, false: int64(20 * time.Second)}[together]).Draw(t, "at")))
-		}
-		var turns Turns
-		var order []string
-		var last time.Time
-		for steps := 0; len(asks) > 0; steps++ {
-			name := slices.MinFunc(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return asks[name].IsZero() }),
-				func(a, b string) int { return asks[a].Compare(asks[b]) })
-			now := asks[name]
-			granted, _, retry := turns.Take(name, now)
-			if asks[name] = retry; steps > 200 || granted && now.Sub(last) < turnLength {
-				t.Fatalf("after %d steps %s has %v at %s, and the last turn was at %s", steps, name, granted, now, last)
-			}
-			if granted {
-				last, order = now, append(order, name)
-				delete(asks, name)
-			}
-		}
-		if together && !slices.IsSorted(order) {
-			t.Fatalf("the order is %v", order)
-		}
-	})
 }

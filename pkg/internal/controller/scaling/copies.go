@@ -80,7 +80,6 @@ func (r *reconciler) reconcileCopy(ctx context.Context, key siteKey) error {
 	}
 	wanted := target.Share
 	if target.Own || target.Action == dispatch.Freeze || target.Leaving() && !target.Guarded {
-
 		wanted = held.Own(target.Share)
 	}
 	a, err := r.allow(ctx, s, wanted)
@@ -93,6 +92,9 @@ func (r *reconciler) reconcileCopy(ctx context.Context, key siteKey) error {
 			return err
 		} else if err == nil {
 			ctrl.LoggerFrom(ctx).Info("Scaled a copy", "from", *held.Count, "to", a.count, "held", a.held)
+			if a.count != *held.Count {
+				r.turns.renew(s, r.clock.Now())
+			}
 			r.announceWrite(s, about, a)
 		} else if a.count < *held.Count {
 			r.board.refuse(key, err, s.now)

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -57,8 +56,10 @@ type allowance struct {
 	waits []replicas.Wait
 	// undecided means that pods are being called, and that the last waits still stand.
 	undecided bool
-	givenUp   []string
-	again     time.Time
+	// inLine means that it waits for its turn in the group.
+	inLine  bool
+	givenUp []string
+	again   time.Time
 }
 
 func (a *allowance) wakeAt(t time.Time) {
@@ -75,6 +76,11 @@ func (a *allowance) heed(v drain.Verdict) {
 
 // allow applies the window, the holds, and then the gates to a base. The site must have a count.
 func (r *reconciler) allow(ctx context.Context, s site, base int32) (a allowance, err error) {
+	defer func() {
+		if !a.inLine {
+			r.turns.withdraw(s)
+		}
+	}()
 	live, wanted := *s.Count, s.window.Clamp(base)
 	holders, err := r.holders(ctx, s.siteKey)
 	if err != nil {
@@ -163,11 +169,11 @@ func (r *reconciler) gate(ctx context.Context, s site, a *allowance) (hooked boo
 			return true, nil
 		}
 	}
-	if granted, first, retry := r.turns.take(s); !granted {
+	if granted, first, retry := r.turns.take(s, r.awaitsZone(ctx, s)); !granted {
 		if a.undecided = first == ""; first != "" {
 			a.waits = append(a.waits, replicas.Waitf(replicas.WaitZone, "%s has just changed, and the group changes one at a time", first))
 		}
-		a.count = live
+		a.count, a.inLine = live, true
 		a.wakeAt(retry)
 		return false, nil
 	}
@@ -251,24 +257,4 @@ func (r *reconciler) holders(ctx context.Context, key siteKey) (names []string, 
 	}
 	slices.Sort(names)
 	return names, err
-}
-
-// turns holds the Turns of every group that is changing, under a key that has the group's name.
-type turns struct {
-	mu     sync.Mutex
-	groups map[siteKey]*mirror.Turns
-}
-
-func (t *turns) take(s site) (granted bool, first string, retry time.Time) {
-	if s.settings.Group == "" {
-		return true, "", retry
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	maps.DeleteFunc(t.groups, func(_ siteKey, group *mirror.Turns) bool { return group.Idle(s.now) })
-	key := s.siteKey
-	if key.Ref.Name = s.settings.Group; t.groups[key] == nil {
-		t.groups[key] = &mirror.Turns{}
-	}
-	return t.groups[key].Take(s.Ref.Name, s.now)
 }

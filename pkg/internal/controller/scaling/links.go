@@ -31,12 +31,18 @@ type links struct {
 	mu        sync.RWMutex
 	settings  map[templates.Ref]mirror.Settings
 	followers map[templates.Ref]sets.Set[templates.Ref]
+	// zones are the names in each group, under a key that has the group's name.
+	zones map[templates.Ref]sets.Set[string]
+	// unheard holds the serial number of the last change to what a zone follows, until a pass has acted on that.
+	unheard map[templates.Ref]uint64
+	serial  uint64
 }
 
 func newLinks(ctx context.Context, client dynamic.Interface, found func(queue.Priority, ...templates.Ref)) *links {
 	l := &links{
 		groups:   map[schema.GroupKind]*watch.Cache[struct{}]{},
 		settings: map[templates.Ref]mirror.Settings{}, followers: map[templates.Ref]sets.Set[templates.Ref]{},
+		zones: map[templates.Ref]sets.Set[string]{}, unheard: map[templates.Ref]uint64{},
 	}
 	for kind, resource := range map[schema.GroupKind]string{mirror.StatefulSet: "statefulsets", mirror.Deployment: "deployments"} {
 		l.groups[kind] = watch.New(watch.Options[struct{}]{
@@ -84,6 +90,13 @@ func (l *links) update(change templates.Change) []templates.Ref {
 	defer l.mu.Unlock()
 	before, was := l.settings[ref]
 	touched := l.followers[ref].UnsortedList()
+	for _, follower := range touched {
+		if !change.Initial && l.settings[follower].Group != "" {
+			l.serial++
+			l.unheard[follower] = l.serial
+		}
+	}
+	l.regroup(ref, before.Group, settings.Group)
 	if was || concerned {
 		touched = append(touched, ref)
 	}
@@ -109,6 +122,53 @@ func (l *links) update(change templates.Change) []templates.Ref {
 		below.Insert(fresh...)
 	}
 	return touched
+}
+
+func groupKey(ref templates.Ref, group string) templates.Ref {
+	ref.Name = group
+	return ref
+}
+
+func (l *links) regroup(ref templates.Ref, from, to string) {
+	if from == to {
+		return
+	}
+	if key := groupKey(ref, from); len(l.zones[key].Delete(ref.Name)) == 0 {
+		delete(l.zones, key)
+	}
+	if key := groupKey(ref, to); to != "" {
+		l.zones[key] = l.zones[key].Union(sets.New(ref.Name))
+	}
+}
+
+// hear begins a pass. The function that it returns records that the changes so far have been acted on.
+func (l *links) hear(ref templates.Ref) (heard func()) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	serial, found := l.unheard[ref]
+	if !found {
+		return func() {}
+	}
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if l.unheard[ref] == serial {
+			delete(l.unheard, ref)
+		}
+	}
+}
+
+// earlier returns the zones of a group that come before one by name, and whether any has yet to act on what it follows.
+func (l *links) earlier(ref templates.Ref, group string) (zones []templates.Ref, unheard bool) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	zone := ref
+	for zone.Name = range l.zones[groupKey(ref, group)] {
+		if zone.Name < ref.Name {
+			zones, unheard = append(zones, zone), unheard || l.unheard[zone] != 0
+		}
+	}
+	return zones, unheard
 }
 
 func (l *links) concerns(ref templates.Ref) bool {

@@ -65,6 +65,12 @@ type pass struct {
 }
 
 func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) (err error) {
+	heard := r.links.hear(ref)
+	defer func() {
+		if !lostRace(err) {
+			heard()
+		}
+	}()
 	now := r.clock.Now()
 	p := &pass{reconciler: r, ref: ref, in: replicas.Input{Now: now}, wake: now.Add(longestSleep)}
 	var autoscalers autoscalingv1alpha1.FederatedHPAList

@@ -19,7 +19,11 @@ const (
 type Turns struct {
 	holder string
 	since  time.Time
-	line   map[string]place
+	// writing is true while the holder's write is under way.
+	writing bool
+	line    map[string]place
+	// due holds when each that waits for the other zones may be free to shrink.
+	due map[string]time.Time
 }
 
 // place is when a workload first asked, and when it was told to come back.
@@ -32,6 +36,9 @@ func (t *Turns) Take(name string, now time.Time, awaited bool) (granted bool, fi
 		t.line = map[string]place{}
 	}
 	t.dropAbsent(now)
+	if delete(t.due, name); t.writing {
+		t.since = now
+	}
 	own, known := t.line[name]
 	if !known {
 		own.since = now
@@ -55,21 +62,46 @@ func (t *Turns) Take(name string, now time.Time, awaited bool) (granted bool, fi
 }
 
 // Withdraw is for a workload that no longer wants a turn.
-func (t *Turns) Withdraw(name string) { delete(t.line, name) }
+func (t *Turns) Withdraw(name string) {
+	delete(t.line, name)
+	delete(t.due, name)
+}
 
-// Renew counts a workload's turn from when its write was done, which may be well after the turn was granted.
-func (t *Turns) Renew(name string, now time.Time) {
-	if t.holder == name {
-		t.since = now
+// Expect is for a workload whose decrease waits for the other zones, until a time or later.
+func (t *Turns) Expect(name string, at time.Time) {
+	if delete(t.line, name); t.due == nil {
+		t.due = map[string]time.Time{}
 	}
+	t.due[name] = at
+}
+
+// Expects is true if a workload with an earlier name may be free to shrink by now, and has yet to ask.
+func (t *Turns) Expects(name string, now time.Time) bool {
+	t.dropAbsent(now)
+	for other, at := range t.due {
+		if other < name && !at.After(now) {
+			return true
+		}
+	}
+	return false
+}
+
+// Write keeps a workload's turn for as long as its write takes. The turn then counts from the end of that.
+func (t *Turns) Write(name string) (done func(now time.Time)) {
+	if t.holder != name {
+		return func(time.Time) {}
+	}
+	t.writing = true
+	return func(now time.Time) { t.writing, t.since = false, now }
 }
 
 // Idle is true if forgetting t would change nothing.
 func (t *Turns) Idle(now time.Time) bool {
 	t.dropAbsent(now)
-	return now.Sub(t.since) > turnLength && len(t.line) == 0
+	return !t.writing && now.Sub(t.since) > turnLength && len(t.line)+len(t.due) == 0
 }
 
 func (t *Turns) dropAbsent(now time.Time) {
 	maps.DeleteFunc(t.line, func(_ string, p place) bool { return now.Sub(p.retry) > patience })
+	maps.DeleteFunc(t.due, func(_ string, at time.Time) bool { return now.Sub(at) > patience })
 }

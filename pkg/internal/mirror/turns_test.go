@@ -47,6 +47,8 @@ func TestWhenALaterZoneGoes(t *testing.T) {
 		before  func(*Turns)
 		awaited bool
 		want    time.Duration
+		// busy is true if another is still expected after the turn.
+		busy bool
 	}{
 		"alone":                        {before: func(*Turns) {}, want: gathering},
 		"the earlier never arrives":    {before: func(*Turns) {}, awaited: true, want: patience},
@@ -58,16 +60,19 @@ func TestWhenALaterZoneGoes(t *testing.T) {
 		"the earlier's write was slow": {want: turnLength, before: func(turns *Turns) {
 			_, _, retry := turns.Take("a", noon.Add(-3*time.Second), false)
 			turns.Take("a", retry, false)
-			turns.Renew("a", noon)
+			turns.Write("a")(noon)
 		}},
-		"a write needed no turn": {before: func(turns *Turns) { turns.Renew("a", noon) }, want: gathering},
+		"a write needed no turn":       {before: func(turns *Turns) { turns.Write("a") }, want: gathering},
+		"the earlier is due, and late": {before: func(turns *Turns) { turns.Expect("a", noon) }, want: patience},
+		"the earlier is not due yet":   {before: func(turns *Turns) { turns.Expect("a", noon.Add(time.Second)) }, want: gathering, busy: true},
+		"a later one is due":           {before: func(turns *Turns) { turns.Expect("c", noon) }, want: gathering, busy: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var turns Turns
 			test.before(&turns)
 			now := noon
 			for now.Sub(noon) < time.Minute {
-				granted, _, retry := turns.Take("b", now, test.awaited)
+				granted, _, retry := turns.Take("b", now, test.awaited || turns.Expects("b", now))
 				if granted {
 					break
 				}
@@ -76,9 +81,31 @@ func TestWhenALaterZoneGoes(t *testing.T) {
 			if got := now.Sub(noon); got != test.want {
 				t.Errorf("it goes after %s, want %s", got, test.want)
 			}
-			if turns.Idle(now) || !turns.Idle(now.Add(turnLength+1)) {
+			if turns.Idle(now) || turns.Idle(now.Add(turnLength+1)) == test.busy {
 				t.Error("the group should be busy for the turn, and no longer")
 			}
 		})
+	}
+}
+
+func TestATurnLastsThroughASlowWrite(t *testing.T) {
+	var turns Turns
+	_, _, now := turns.Take("a", noon, false)
+	turns.Take("a", now, false)
+	done := turns.Write("a")
+	now = noon.Add(time.Minute)
+	if turns.Idle(now) {
+		t.Error("the group is idle during a write")
+	}
+	granted, first, retry := turns.Take("b", now, false)
+	if granted || first != "a" {
+		t.Fatalf("during the write b has %v, and waits for %q", granted, first)
+	}
+	done(now.Add(time.Second))
+	if _, _, retry = turns.Take("b", retry, false); !retry.Equal(now.Add(time.Second + turnLength)) {
+		t.Errorf("b is to come back at %s", retry)
+	}
+	if granted, _, _ = turns.Take("b", retry, false); !granted {
+		t.Error("b gets no turn")
 	}
 }

@@ -88,13 +88,10 @@ func (r *reconciler) reconcileCopy(ctx context.Context, key siteKey) error {
 	}
 	about := events.About(kind.GVK, template)
 	if err == nil && (a.count != *held.Count || a.marks != nil) {
-		if err = r.patchCopy(ctx, plan, s, a); lostRace(err) {
+		if err = r.inTurn(&s, a.count, func() error { return r.patchCopy(ctx, plan, s, a) }); lostRace(err) {
 			return err
 		} else if err == nil {
 			ctrl.LoggerFrom(ctx).Info("Scaled a copy", "from", *held.Count, "to", a.count, "held", a.held)
-			if a.count != *held.Count {
-				r.turns.renew(s, r.clock.Now())
-			}
 			r.announceWrite(s, about, a)
 		} else if a.count < *held.Count {
 			r.board.refuse(key, err, s.now)

@@ -1,6 +1,7 @@
 package scaling
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -56,7 +57,7 @@ type allowance struct {
 	waits []replicas.Wait
 	// undecided means that pods are being called, and that the last waits still stand.
 	undecided bool
-	// inLine means that it waits for its turn in the group.
+	// inLine means that it waits for its turn in the group, or for the other zones.
 	inLine  bool
 	givenUp []string
 	again   time.Time
@@ -78,7 +79,7 @@ func (a *allowance) heed(v drain.Verdict) {
 func (r *reconciler) allow(ctx context.Context, s site, base int32) (a allowance, err error) {
 	defer func() {
 		if !a.inLine {
-			r.turns.withdraw(s)
+			r.turns.withdraw(s.siteKey)
 		}
 	}()
 	live, wanted := *s.Count, s.window.Clamp(base)
@@ -153,7 +154,8 @@ func (r *reconciler) gate(ctx context.Context, s site, a *allowance) (hooked boo
 	if lowers && settings.Group != "" {
 		wait, until, err := s.spaced(ctx)
 		if wait != nil || err != nil {
-			if until.IsZero() {
+			a.inLine = true
+			if r.turns.expect(s, cmp.Or(until, s.now)); until.IsZero() {
 				until = s.now.Add(zonePoll)
 			}
 			a.wakeAt(s.now.Add(min(until.Sub(s.now), longestSleep)))
@@ -169,7 +171,7 @@ func (r *reconciler) gate(ctx context.Context, s site, a *allowance) (hooked boo
 			return true, nil
 		}
 	}
-	if granted, first, retry := r.turns.take(s, r.awaitsZone(ctx, s)); !granted {
+	if granted, first, retry := r.turns.take(s, lowers, r.awaitsZone(ctx, s)); !granted {
 		if a.undecided = first == ""; first != "" {
 			a.waits = append(a.waits, replicas.Waitf(replicas.WaitZone, "%s has just changed, and the group changes one at a time", first))
 		}

@@ -71,9 +71,6 @@ func (p *pass) reportLimits() {
 		p.Events.Normal("WindowApplied", fmt.Sprintf("the count is %d in place of %d: %s, by %s", count, *p.decision.Record.Base, p.window.Bounds(), p.window.Source()), about)
 	}
 	if p.site != nil && p.written {
-		if p.allowance.count != *p.site.Count {
-			p.turns.renew(*p.site, p.clock.Now())
-		}
 		p.announceWrite(*p.site, about, p.allowance)
 	}
 	p.announceWaits(key, about, p.in.Record.Waits, p.waits)
@@ -83,4 +80,5 @@ func (p *pass) reportLimits() {
 func (r *reconciler) forget(key siteKey) {
 	r.forgetPods(key)
 	r.board.remove(key)
+	r.turns.withdraw(key)
 }

@@ -67,7 +67,7 @@ type pass struct {
 func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) (err error) {
 	heard := r.links.hear(ref)
 	defer func() {
-		if !lostRace(err) {
+		if err == nil {
 			heard()
 		}
 	}()
@@ -141,7 +141,7 @@ func (p *pass) write(ctx context.Context) {
 	if needed, p.failure = p.limit(ctx); !needed && (!p.recovered || p.failure != nil) {
 		return
 	}
-	p.failure = p.target.write(ctx, p.decision, p.allowance.marks)
+	p.failure = p.inTurn(p.site, p.allowance.count, func() error { return p.target.write(ctx, p.decision, p.allowance.marks) })
 	if apierrors.IsNotFound(p.failure) && len(p.in.Due) == 0 {
 		p.failure, p.limited = nil, false // it has just been deleted
 		return

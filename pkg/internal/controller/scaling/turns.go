@@ -20,34 +20,57 @@ type turns struct {
 
 func (s site) groupKey() siteKey { return siteKey{s.Cluster, groupKey(s.Ref, s.settings.Group)} }
 
-func (t *turns) take(s site, awaited bool) (granted bool, first string, retry time.Time) {
-	if s.settings.Group == "" {
-		return true, "", retry
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
+// of needs the lock held.
+func (t *turns) of(s site) *mirror.Turns {
 	maps.DeleteFunc(t.groups, func(_ siteKey, group *mirror.Turns) bool { return group.Idle(s.now) })
 	key := s.groupKey()
 	if t.groups[key] == nil {
 		t.groups[key] = &mirror.Turns{}
 	}
-	return t.groups[key].Take(s.Ref.Name, s.now, awaited)
+	return t.groups[key]
 }
 
-func (t *turns) withdraw(s site) {
+func (t *turns) take(s site, lowers, awaited bool) (granted bool, first string, retry time.Time) {
+	if s.settings.Group == "" {
+		return true, "", retry
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if group := t.groups[s.groupKey()]; group != nil {
-		group.Withdraw(s.Ref.Name)
+	group := t.of(s)
+	return group.Take(s.Ref.Name, s.now, awaited || lowers && group.Expects(s.Ref.Name, s.now))
+}
+
+func (t *turns) expect(s site, at time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.of(s).Expect(s.Ref.Name, at)
+}
+
+// withdraw looks in every group, since a workload that was deleted or relabelled no longer says which was its own.
+func (t *turns) withdraw(site siteKey) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for key, group := range t.groups {
+		if key.Ref.Name = site.Ref.Name; key == site {
+			group.Withdraw(site.Ref.Name)
+		}
 	}
 }
 
-func (t *turns) renew(s site, now time.Time) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if group := t.groups[s.groupKey()]; group != nil {
-		group.Renew(s.Ref.Name, now)
+// inTurn runs the write of a count. The turn lasts to its end, whatever the outcome: one that fails may have taken effect.
+func (r *reconciler) inTurn(s *site, count int32, write func() error) error {
+	if s == nil || s.settings.Group == "" || count == *s.Count {
+		return write()
 	}
+	r.turns.mu.Lock()
+	done := r.turns.of(*s).Write(s.Ref.Name)
+	r.turns.mu.Unlock()
+	defer func() {
+		r.turns.mu.Lock()
+		defer r.turns.mu.Unlock()
+		done(r.clock.Now())
+	}()
+	return write()
 }
 
 // awaitsZone is true if a change is on its way to a zone that comes before a site by name. It looks at the stages in

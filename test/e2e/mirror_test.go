@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -296,8 +298,36 @@ func TestMirrorsOfOneObjectGoByNameThoughOneIsSlow(t *testing.T) {
 
 	// The new count of a is held up on its way into the template, and again into the binding.
 	s.slowUpdates(hub, time.Second, "statefulsets/a", "resourcebindings/a-statefulset")
+	// In the member it takes longer than a turn, and than b keeps a place for it.
+	s.slowUpdates(member1, 11*time.Second, "statefulsets/a")
 	s.scale(hub, size, 2)
 	h.awaitCounts("a", "1 2")
 	h.awaitCounts("b", "1 2")
 	s.inOrder("the second mirror's change", h.reached("a", 2), h.reached("b", 2))
+}
+
+// It has the fleet to itself, since it shows nothing once the hub has given up the patch that it holds back.
+func TestACountThatIsUndoneOnItsWayIsNotCalledReady(t *testing.T) {
+	const patchTimeout = 15 * time.Second
+	s := exclusiveScope(t)
+	s.apply(hub, policy("all", statefulSets, "placement: {clusterAffinity: {clusterNames: [member1, member2]}}"), set("ledger", 1, "rollout-group: all"))
+	s.awaitRollout(ledger)
+	var arrived atomic.Bool
+	held, release := context.WithCancel(t.Context())
+	defer release()
+	s.interceptUpdates(member1, func() { arrived.Store(true); <-held.Done() }, ledger)
+
+	const counts = "{.status.replicas} {.status.readyReplicas}"
+	began := time.Now()
+	s.scale(hub, ledger, 2)
+	s.untilTrue("that the patch has reached member1", arrived.Load)
+	s.await(hub, ledger, counts, "3 3")
+	s.scale(hub, ledger, 1)
+	s.await(hub, ledger, counts, "2 2")
+	if s.get(hub, ledger, "{.status.observedGeneration}") == s.get(hub, ledger, "{.metadata.generation}") && time.Since(began) < patchTimeout {
+		t.Error("the hub calls an undone edit ready, while a member is carrying the edit out")
+	}
+	release()
+	s.awaitRollout(ledger)
+	s.check(member1, ledger, replicas, "1")
 }

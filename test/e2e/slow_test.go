@@ -16,6 +16,12 @@ import (
 // slowUpdates makes every update of some objects take longer, until the test ends.
 func (s scope) slowUpdates(c *cluster, delay time.Duration, objects ...string) {
 	s.Helper()
+	s.interceptUpdates(c, func() { time.Sleep(delay) }, objects...)
+}
+
+// interceptUpdates has every update of some objects wait for a function, for up to 30 s.
+func (s scope) interceptUpdates(c *cluster, wait func(), objects ...string) {
+	s.Helper()
 	const warning = "this update was slowed"
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview
@@ -23,7 +29,9 @@ func (s scope) slowUpdates(c *cluster, delay time.Duration, objects ...string) {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
-		time.Sleep(delay)
+		if !*review.Request.DryRun {
+			wait()
+		}
 		review.Request, review.Response = nil, &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true, Warnings: []string{warning}}
 		_ = json.NewEncoder(w).Encode(review) // the API server may have stopped waiting
 	}))
@@ -33,7 +41,7 @@ func (s scope) slowUpdates(c *cluster, delay time.Duration, objects ...string) {
 	var hooks []string
 	for _, object := range objects {
 		resource, name, _ := strings.Cut(object, "/")
-		hooks = append(hooks, fmt.Sprintf(`{name: %s.%s.example, admissionReviewVersions: [v1], sideEffects: None, failurePolicy: Ignore,
+		hooks = append(hooks, fmt.Sprintf(`{name: %s.%s.example, admissionReviewVersions: [v1], sideEffects: None, failurePolicy: Ignore, timeoutSeconds: 30,
 			clientConfig: {url: %q, caBundle: %s}, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NS}},
 			rules: [{apiGroups: [%q], apiVersions: ["*"], operations: [UPDATE], resources: [%[2]s]}],
 			matchConditions: [{name: named, expression: "request.name == '%[1]s'"}]}`, name, resource, server.URL, authority, groups[resource]))

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/utils/ptr"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
@@ -91,18 +92,23 @@ func (c *Copy) hasContent(m *render.Manifest) bool {
 // has is hasContent, with the hub's own keys too.
 func (c *Copy) has(m *render.Manifest) bool { return c.hasContent(m) && c.hash.Marks == m.Hash.Marks }
 
+// follows is true if c is a later version of the same object. Either may be nil.
+func (c *Copy) follows(other *Copy) bool {
+	if c == nil || other == nil || c.UID != other.UID {
+		return false
+	}
+	order, err := resourceversion.CompareResourceVersion(c.ResourceVersion, other.ResourceVersion)
+	return err == nil && order > 0
+}
+
 // Ready is the kind's verdict on the copy's status.
 func (c *Copy) Ready(kind templates.Kind) (ready int32, current bool) {
 	return kind.Ready(c.Fields(), c.Generation)
 }
 
-// HasPods says whether the copy's controller has made as many pods as its count asks for, or it has no count.
-func (c *Copy) HasPods() bool {
-	var status struct {
-		Replicas int32 `json:"replicas"`
-	}
-	_ = json.Unmarshal(c.Status, &status) // none has no pods
-	return status.Replicas >= ptr.Deref(c.Count, 0)
+// HasPods says whether the copy's controller has made the pods that it asks for.
+func (c *Copy) HasPods(kind templates.Kind) bool {
+	return kind.HasPods(c.Fields(), ptr.Deref(c.Count, 0))
 }
 
 // Fields are those of the status.

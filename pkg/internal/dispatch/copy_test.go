@@ -6,6 +6,7 @@ import (
 
 	"github.com/tideway-io/tideway/pkg/internal/build"
 	"github.com/tideway-io/tideway/pkg/internal/render"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
 func TestWhenACopyIsCurrent(t *testing.T) {
@@ -38,12 +39,22 @@ func TestWhenACopyIsCurrent(t *testing.T) {
 
 func TestWhenACopyHasItsPods(t *testing.T) {
 	for fields, want := range map[string]bool{
-		"spec: {replicas: 3}":                        false,
-		"spec: {replicas: 3}, status: {replicas: 2}": false,
-		"spec: {replicas: 3}, status: {replicas: 3}": true,
-		"spec: {}": true,
+		"apps/v1, kind: Deployment, spec: {replicas: 3}":                        false,
+		"apps/v1, kind: Deployment, spec: {replicas: 3}, status: {replicas: 2}": false,
+		"apps/v1, kind: Deployment, spec: {replicas: 3}, status: {replicas: 3}": true,
+		"example.com/v1, kind: Widget, spec: {replicas: 3}, status: {size: 2}":  false,
+		"example.com/v1, kind: Widget, spec: {replicas: 3}, status: {size: 3}":  true,
+		"batch/v1, kind: Job":                         false,
+		"batch/v1, kind: Job, status: {active: 1}":    true,
+		"batch/v1, kind: Job, status: {succeeded: 1}": true,
+		"v1, kind: Pod":                               true,
 	} {
-		if got := copyOf(build.Object("{apiVersion: apps/v1, kind: Deployment, "+fields+"}"), []string{"spec", "replicas"}).HasPods(); got != want {
+		object := build.Object("{apiVersion: " + fields + "}")
+		kind := templates.Kind{GVK: object.GroupVersionKind()}
+		if kind.GVK.Kind == "Widget" {
+			kind.StatusReplicasPath = []string{"status", "size"}
+		}
+		if got := copyOf(object, []string{"spec", "replicas"}).HasPods(kind); got != want {
 			t.Errorf("%s: got %t", fields, got)
 		}
 	}

@@ -4,10 +4,15 @@ import (
 	"context"
 	"errors"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tideway-io/tideway/pkg/internal/queue"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
-var errWatchBehind = errors.New("the member's watch has yet to show that the copy is gone")
+var errWatchBehind = errors.New("the watch has yet to show a deletion")
 
 // doubt stands while a write may have changed a copy without the cache showing it: the write is under way, or has failed,
 // perhaps only in its answer. That matters when the next order asks for what the cache still shows, as when an edit is undone.
@@ -42,6 +47,27 @@ func (s *session) clearDoubt(ref templates.Ref, d *doubt) {
 	}
 }
 
+// beginPatch precedes a patch by the writer of replicas. A guarded order is the same whatever its share, so the patch is
+// known by the share that it is for. One that fails leaves a doubt.
+func (s *session) beginPatch(ref templates.Ref, share int32) (done func(error)) {
+	s.own.Lock()
+	defer s.own.Unlock()
+	s.patching[ref] = share
+	return func(err error) {
+		unknown := err != nil && !apierrors.IsConflict(err)
+		s.own.Lock()
+		if delete(s.patching, ref); unknown {
+			s.doubts[ref] = &doubt{}
+		}
+		s.own.Unlock()
+		if unknown {
+			s.push(queue.News, ref)
+		} else if _, target, ordered := s.order(ref, s.cluster); ordered && target.Share != share {
+			s.notify(Notice{Ref: ref, Cluster: s.cluster})
+		}
+	}
+}
+
 // reread brings the cache up to the member.
 func (o object) reread(ctx context.Context) error {
 	live, err := o.live(ctx)
@@ -54,4 +80,28 @@ func (o object) reread(ctx context.Context) error {
 		return errWatchBehind
 	}
 	return nil
+}
+
+// rereadWork brings the cache up to the hub.
+func (r *remote) rereadWork(ctx context.Context, ref templates.Ref) error {
+	live, err := r.client.Get(ctx, workName(ref), metav1.GetOptions{})
+	if err == nil {
+		r.works.Observe(live)
+	} else if apierrors.IsNotFound(err) && r.stored(ref) != nil {
+		return errWatchBehind
+	}
+	return client.IgnoreNotFound(err)
+}
+
+// rereadCopy asks the agent for what it may have yet to report.
+func (r *remote) rereadCopy(ctx context.Context, ref templates.Ref) error {
+	w := r.stored(ref)
+	if !w.hasCopy() {
+		return nil
+	}
+	live, err := r.connection.Dynamic.Resource(w.resource).Namespace(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+	if err == nil {
+		r.remember(w, live)
+	}
+	return client.IgnoreNotFound(err)
 }

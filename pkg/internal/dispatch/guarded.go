@@ -7,14 +7,12 @@ import (
 	"maps"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/tideway-io/tideway/pkg/internal/queue"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
@@ -72,11 +70,13 @@ func (d *Dispatcher) Explain(ref templates.Ref, cluster string, share int32, tex
 }
 
 // Patch sends a JSON merge patch to a copy. Later reports reflect it.
-func (d *Dispatcher) Patch(ctx context.Context, plan *Plan, cluster string, mergePatch []byte) error {
+func (d *Dispatcher) Patch(ctx context.Context, plan *Plan, cluster string, mergePatch []byte) (err error) {
 	s := d.session(cluster)
 	if !s.connected() {
 		return errors.New("the cluster is not Ready")
 	}
+	done := s.beginPatch(plan.Ref, plan.Targets[cluster].Share)
+	defer func() { done(err) }()
 	if s.remote != nil {
 		return s.remote.patch(ctx, plan.Ref, mergePatch)
 	}
@@ -87,11 +87,6 @@ func (d *Dispatcher) Patch(ctx context.Context, plan *Plan, cluster string, merg
 	written, err := k.patch(ctx, plan.Ref, types.MergePatchType, mergePatch, metav1.PatchOptions{FieldManager: templates.FieldManager})
 	if err == nil {
 		k.copies.Observe(written)
-	} else if !apierrors.IsConflict(err) {
-		s.own.Lock()
-		s.doubts[plan.Ref] = &doubt{}
-		s.own.Unlock()
-		s.push(queue.News, plan.Ref)
 	}
 	return err
 }

@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -59,6 +58,8 @@ type storedWork struct {
 	copy     *Copy
 	resource schema.GroupVersionResource
 }
+
+func (w *storedWork) hasCopy() bool { return w != nil && w.copy != nil && w.resource.Resource != "" }
 
 // UseAgent is Use for a pull member, whose connection leads through its agent. Works are kept current while the agent
 // is not heard, so that it never comes back to an order that has been withdrawn.
@@ -124,11 +125,28 @@ func (r *remote) revisit() {
 	}
 }
 
-// deliver writes an order's Work if that differs, and otherwise sees whether the agent has confirmed a removal.
 func (r *remote) deliver(ctx context.Context, plan *Plan, target Target, v *visit) (err error) {
 	if synced, err := r.works.State(); !synced {
 		return err // the watch visits everything when it has synced
 	}
+	doubt := r.raiseDoubt(plan.Ref, target)
+	if doubt.concerns(target) {
+		err = r.rereadWork(ctx, plan.Ref)
+	}
+	if err == nil {
+		err = r.write(ctx, plan, target, v)
+	}
+	if err == nil && doubt.serial == 0 {
+		err = r.rereadCopy(ctx, plan.Ref)
+	}
+	if err == nil {
+		r.clearDoubt(plan.Ref, doubt)
+	}
+	return err
+}
+
+// write stores an order's Work if that differs, and otherwise sees whether the agent has confirmed a removal.
+func (r *remote) write(ctx context.Context, plan *Plan, target Target, v *visit) error {
 	work, w := &workv1alpha1.Work{Spec: specOf(plan, target)}, r.stored(plan.Ref)
 	if w != nil && w.digest == digestOf(work.Spec) {
 		v.removed = target.Leaving() && w.current && w.report.Removed && r.heard.Load()
@@ -182,7 +200,9 @@ func (r *remote) fill(report *Report, plan *Plan, target Target) {
 	if report.Known {
 		report.Copy = r.latest(plan.Ref, w)
 	}
-	if report.doubted = !w.current || w.order != orderOf(plan, target); w.report.Failure != "" && !report.doubted {
+	if !w.current || w.order != orderOf(plan, target) {
+		report.doubted = true
+	} else if w.report.Failure != "" {
 		report.Message = cmp.Or(report.Message, conditions.Shorten(w.report.Failure))
 	}
 }
@@ -196,10 +216,8 @@ func (r *remote) latest(ref templates.Ref, w *storedWork) (held *Copy) {
 	}
 	r.own.Lock()
 	defer r.own.Unlock()
-	if patched := r.patched[ref]; patched != nil && held != nil && patched.UID == held.UID {
-		if order, err := resourceversion.CompareResourceVersion(patched.ResourceVersion, held.ResourceVersion); err == nil && order > 0 {
-			return patched
-		}
+	if patched := r.patched[ref]; patched.follows(held) {
+		return patched
 	}
 	delete(r.patched, ref)
 	return held
@@ -207,7 +225,7 @@ func (r *remote) latest(ref templates.Ref, w *storedWork) (held *Copy) {
 
 func (r *remote) patch(ctx context.Context, ref templates.Ref, mergePatch []byte) error {
 	w := r.stored(ref)
-	if w == nil || w.copy == nil || w.resource.Resource == "" {
+	if !w.hasCopy() {
 		return errors.New("the agent has reported no copy")
 	}
 	written, err := r.connection.Dynamic.Resource(w.resource).Namespace(ref.Namespace).
@@ -215,13 +233,20 @@ func (r *remote) patch(ctx context.Context, ref templates.Ref, mergePatch []byte
 	if err != nil {
 		return err
 	}
-	patched := copyOf(written, pathOf(w.order))
-	patched.whole = w.copy.whole
-	r.own.Lock()
-	r.patched[ref] = patched
-	r.own.Unlock()
+	r.remember(w, written)
 	r.notify(Notice{Ref: ref, Cluster: r.cluster})
 	return nil
+}
+
+// remember keeps a copy that came in an answer, unless a later one has.
+func (r *remote) remember(w *storedWork, object *unstructured.Unstructured) {
+	answered := copyOf(object, pathOf(w.order))
+	answered.whole = w.copy.whole
+	r.own.Lock()
+	defer r.own.Unlock()
+	if !r.patched[w.ref].follows(answered) {
+		r.patched[w.ref] = answered
+	}
 }
 
 func (r *remote) releaseHolds(ctx context.Context) (errs error) {

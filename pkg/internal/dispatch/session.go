@@ -46,6 +46,8 @@ type session struct {
 	kinds  map[schema.GroupVersionKind]*kind
 	visits map[templates.Ref]visit
 	doubts map[templates.Ref]*doubt
+	// patching has the share that each patch under way is for.
+	patching map[templates.Ref]int32
 	// notes say why the writer of replicas keeps a copy from its count.
 	notes map[templates.Ref]note
 }
@@ -65,7 +67,7 @@ func startSession(d *Dispatcher, cluster string, connection *member.Connection, 
 	s := &session{
 		Dispatcher: d, cluster: cluster, connection: connection, queue: queue.New[templates.Ref]("member-" + cluster),
 		kinds: map[schema.GroupVersionKind]*kind{}, visits: map[templates.Ref]visit{}, notes: map[templates.Ref]note{},
-		doubts: map[templates.Ref]*doubt{},
+		doubts: map[templates.Ref]*doubt{}, patching: map[templates.Ref]int32{},
 	}
 	s.ctx, s.stop = context.WithCancel(klog.NewContext(d.lifetime, klog.FromContext(d.lifetime).WithValues("cluster", cluster)))
 	context.AfterFunc(s.ctx, s.queue.ShutDown)
@@ -234,11 +236,12 @@ func redact(ref templates.Ref, err error) string {
 func (s *session) observe(plan *Plan, target Target) Report {
 	s.own.Lock()
 	v, k, doubt := s.visits[plan.Ref], s.kinds[plan.GVK], s.doubts[plan.Ref]
+	share, patching := s.patching[plan.Ref]
 	s.own.Unlock()
 	if v.serial != target.serial {
 		v = visit{}
 	}
-	r := Report{State: Pending, Message: v.failure, doubted: doubt.concerns(target)}
+	r := Report{State: Pending, Message: v.failure, doubted: doubt.concerns(target) || patching && share != target.Share}
 	if v.removed {
 		r.State = Removed
 	}

@@ -59,11 +59,7 @@ func (k Kind) Ready(status map[string]any, generation int64) (ready int32, curre
 	if counted || k.CountsReady {
 		return int32(count), current
 	}
-	path := []string{"status", "replicas"}
-	if k.StatusReplicasPath != nil {
-		path = k.StatusReplicasPath
-	}
-	count, _, _ = unstructured.NestedInt64(status, path[1:]...)
+	count = k.replicas(status)
 	conditions, _ := status["conditions"].([]any)
 	for _, item := range conditions {
 		if c, _ := item.(map[string]any); (c["type"] == "Ready" || c["type"] == "Available") && c["status"] != "True" {
@@ -71,6 +67,26 @@ func (k Kind) Ready(status map[string]any, generation int64) (ready int32, curre
 		}
 	}
 	return int32(count), current
+}
+
+// HasPods says whether a workload's status shows so many pods, ready or not. A Job needs only to have begun.
+func (k Kind) HasPods(status map[string]any, count int32) bool {
+	if k.GVK.GroupKind() == (schema.GroupKind{Group: "batch", Kind: "Job"}) {
+		return slices.ContainsFunc([]string{"active", "succeeded", "failed"}, func(field string) bool {
+			pods, _, _ := unstructured.NestedInt64(status, field)
+			return pods > 0
+		})
+	}
+	return k.replicas(status) >= int64(count)
+}
+
+func (k Kind) replicas(status map[string]any) int64 {
+	path := []string{"status", "replicas"}
+	if k.StatusReplicasPath != nil {
+		path = k.StatusReplicasPath
+	}
+	count, _, _ := unstructured.NestedInt64(status, path[1:]...)
+	return count
 }
 
 // builtinScalable are the kinds of Kubernetes itself that have /scale, all of it at spec.replicas.

@@ -19,6 +19,7 @@ type arrivals struct {
 type arrival struct {
 	*capacity.Reservation
 	cluster string
+	kind    templates.Kind
 	// after is the binding's generation before the decision.
 	after int64
 }
@@ -73,5 +74,5 @@ func (e arrival) over(plan *dispatch.Plan, report dispatch.Report) bool {
 		return false
 	}
 	target, targeted := plan.Targets[e.cluster]
-	return !targeted || target.Leaving() || report.State == dispatch.Applied && report.Copy.HasPods()
+	return !targeted || target.Leaving() || report.State == dispatch.Applied && report.Copy.HasPods(e.kind)
 }

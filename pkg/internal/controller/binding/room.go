@@ -106,7 +106,7 @@ func (p *pass) reserve(b *bindings.Binding, in placement.Input, d placement.Deci
 	}
 	for cluster, count := range added {
 		reservation := p.room.ledger.Reserve(cluster, request, count, p.now)
-		p.room.arrivals.expect(p.ref, arrival{reservation, cluster, b.Generation})
+		p.room.arrivals.expect(p.ref, arrival{reservation, cluster, p.kind, b.Generation})
 		p.undo = append(p.undo, func() {
 			p.room.arrivals.cancel(p.ref, reservation)
 			p.room.mu.Lock()

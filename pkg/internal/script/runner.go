@@ -28,6 +28,8 @@ const (
 	killAfter = 3 * time.Second
 	// memoryLimit is for a worker's heap.
 	memoryLimit = 128 << 20
+	// mostGarbage is how much of that one call may leave to the next.
+	mostGarbage = memoryLimit / 8
 	// longestMessage bounds what passes between the processes. No Kubernetes object is nearly so large.
 	longestMessage = 8 << 20
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	lua "github.com/yuin/gopher-lua"
 
 	"github.com/tideway-io/tideway/pkg/internal/build"
 )
@@ -54,6 +55,19 @@ func TestBadScriptFailsAlone(t *testing.T) {
 		}
 		if got, err := runner.Call("function F(x) return x end", "F", body); err != nil || got[0] != body {
 			t.Errorf("after %s: got %v, %v", body, got, err)
+		}
+	}
+}
+
+func TestACallLeavesNoGarbageToTheNext(t *testing.T) {
+	const source = `function F(fails) local s = "x"; for i = 1, 24 do s = s .. s end; assert(not fails, tostring(#s)); return #s end`
+	for _, arguments := range []string{"[false]", "[true]"} {
+		answer := respond(map[string]*lua.FunctionProto{}, request{source, "F", []byte(arguments)})
+		if got := string(answer.Results) + answer.Error; !strings.Contains(got, "16777216") && got != tooSlow {
+			t.Errorf("with %s: got %s, want the length of 16 MiB", arguments, got)
+		}
+		if left := heapSize(); left > mostGarbage {
+			t.Errorf("with %s: %d MiB are left", arguments, left>>20)
 		}
 	}
 }

@@ -42,34 +42,52 @@ func serve() {
 		if len(compiled) > 256 {
 			clear(compiled)
 		}
-		ctx, cancel := context.WithTimeout(context.Background(), timeLimit)
-		done := make(chan struct{})
-		go guard(done)
-		results, err := run(ctx, compiled, q)
-		switch answer = (response{Results: results}); {
-		case ctx.Err() != nil:
-			answer = response{Error: tooSlow, Exhausted: true}
-		case err != nil:
-			answer = response{Error: conditions.Shorten(err.Error())}
-		}
-		cancel()
-		close(done)
+		answer = respond(compiled, q)
 	}
+}
+
+// respond runs one call within the limits. It leaves neither its guard nor its garbage to fail the next.
+func respond(compiled map[string]*lua.FunctionProto, q request) response {
+	ctx, cancel := context.WithTimeout(context.Background(), timeLimit)
+	defer cancel()
+	done := make(chan struct{})
+	go guard(done)
+	defer func() {
+		done <- struct{}{}
+		if heapSize() > mostGarbage {
+			debug.FreeOSMemory()
+		}
+	}()
+	results, err := run(ctx, compiled, q)
+	switch {
+	case ctx.Err() != nil:
+		return response{Error: tooSlow, Exhausted: true}
+	case err != nil:
+		return response{Error: conditions.Shorten(err.Error())}
+	}
+	return response{Results: results}
 }
 
 // guard ends the process if a call takes too much memory, or outlives a hub that would have killed it.
 func guard(done <-chan struct{}) {
-	heap, end := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}, time.Now().Add(2*killAfter)
+	end := time.Now().Add(2 * killAfter)
 	for {
 		select {
 		case <-done:
 			return
 		case now := <-time.After(2 * time.Millisecond):
-			if metrics.Read(heap); heap[0].Value.Uint64() > memoryLimit || now.After(end) {
+			if heapSize() > memoryLimit || now.After(end) {
 				os.Exit(1)
 			}
 		}
 	}
+}
+
+// heapSize includes the garbage that has yet to be collected.
+func heapSize() uint64 {
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(heap)
+	return heap[0].Value.Uint64()
 }
 
 // Check returns a script's syntax error, if it has one. It runs nothing.

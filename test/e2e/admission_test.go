@@ -6,9 +6,15 @@ import (
 	"testing"
 )
 
+func placed(placement string) string { return policy("p", deployments, "placement: {"+placement+"}") }
+
+// dryCreate gives the hub's answer to an object, unchecked by kubectl.
+func (s scope) dryCreate(manifest string) (string, error) {
+	return s.try(hub, s.manifests(manifest), "create", "--validate=false", "--dry-run=server", "-f", "-")
+}
+
 func TestAdmissionNamesTheMistake(t *testing.T) {
 	s := parallelScope(t)
-	placed := func(placement string) string { return policy("p", deployments, "placement: {"+placement+"}") }
 	rule := func(fields string) string { return cron("c", targetDeployment("web"), "{name: a, "+fields+"}") }
 	autoscaler := func(fields string) string {
 		return federatedHPA("f", targetDeployment("web"), "maxReplicas: 5, "+fields)
@@ -63,6 +69,35 @@ func TestAdmissionNamesTheMistake(t *testing.T) {
 		"no greater than the maximum": cron("c", hpa, `{name: a, schedule: "@daily", targetMinReplicas: 3, targetMaxReplicas: 2}`),
 		"without / or %":              cron("c", "{kind: Deployment, name: ../x}", ""),
 
+		"spec.crons[1].schedule":            cronHPA("c", targetDeployment("web"), `{schedule: "0 8 * * 7"}, {schedule: noon}`),
+		"at least minReplicas":              autoscaler("minReplicas: 6"),
+		"only the source of that name":      metric("type: Pods, resource: {name: cpu, target: {type: Utilization, averageUtilization: 5}}"),
+		"exactly one of averageUtilization": metric("type: Resource, resource: {name: cpu, target: {type: Utilization}}"),
+		"Pods metric needs averageValue":    metric("type: Pods, pods: {metric: {name: a}, target: {type: Value, value: 1}}"),
+		"needs value or averageValue":       metric("type: External, external: {metric: {name: a}, target: {type: Value}}"),
+		"must be above zero":                metric("type: External, external: {metric: {name: a}, target: {type: Value, value: -5m}}"),
+		"from 0 to 3600":                    autoscaler("behavior: {scaleUp: {stabilizationWindowSeconds: 3601}}"),
+		"Max, Min or Disabled":              autoscaler("behavior: {scaleDown: {selectPolicy: Least}}"),
+		"periodSeconds from 1 to 1800":      autoscaler("behavior: {scaleDown: {policies: [{type: Pods, value: 1, periodSeconds: 0}]}}"),
+		"tolerance must not be negative":    autoscaler("behavior: {scaleDown: {tolerance: -10m}}"),
+	} {
+		refused(t, want)(s.dryCreate(manifest))
+	}
+
+	s.apply(hub, placed("replicaScheduling: {}"), configMap("settings", "a"))
+	s.await(hub, "propagationpolicies/p", "{.spec.placement.replicaScheduling.replicaSchedulingType} {.spec.preemption} {.metadata.finalizers[0]}", "Divided Never karmada.io/*")
+	refused(t, "cannot change")(s.try(hub, "", "label", "--overwrite", "pp/p", "propagationpolicy.karmada.io/permanent-id=x"))
+	refused(t, "cannot change")(s.try(hub, "", "patch", "pp/p", "--type=merge", "-p", `{"spec":{"schedulerName":"x"}}`))
+
+	s.kubectl(hub, "label", settings, "resourcetemplate.karmada.io/deletion-protected=Always")
+	refused(t, "This resource is protected")(s.try(hub, "", "delete", settings))
+	s.kubectl(hub, "label", settings, "resourcetemplate.karmada.io/deletion-protected-")
+}
+
+// Objects this large load the API server enough to hold up other tests.
+func TestWhatIsPastALimitIsRefused(t *testing.T) {
+	s := exclusiveScope(t)
+	for want, manifest := range map[string]string{
 		"spec.resourceSelectors: Too many":      policy("p", strings.Repeat(configMaps+",", 4097), duplicated),
 		"spec.overrideRules: Too many":          override("o", "", strings.Repeat("{overriders: {}},", 4097)),
 		"spec.rules: Too many":                  cron("c", targetDeployment("web"), strings.Repeat(`{name: a, schedule: "@daily"},`, 10001)),
@@ -76,28 +111,7 @@ func TestAdmissionNamesTheMistake(t *testing.T) {
 		"staticWeightList: Too many":            placed("replicaScheduling: {weightPreference: {staticWeightList: [" + strings.Repeat("{targetCluster: {}, weight: 1},", 4097) + "]}}"),
 		"luaScript: Too long": `{apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterCustomization, metadata: {name: $NS}, spec: {
 			target: {apiVersion: a/v1, kind: A}, customizations: {retention: {luaScript: ` + strings.Repeat("x", 256<<10+1) + "}}}}",
-
-		"spec.crons[1].schedule":            cronHPA("c", targetDeployment("web"), `{schedule: "0 8 * * 7"}, {schedule: noon}`),
-		"at least minReplicas":              autoscaler("minReplicas: 6"),
-		"only the source of that name":      metric("type: Pods, resource: {name: cpu, target: {type: Utilization, averageUtilization: 5}}"),
-		"exactly one of averageUtilization": metric("type: Resource, resource: {name: cpu, target: {type: Utilization}}"),
-		"Pods metric needs averageValue":    metric("type: Pods, pods: {metric: {name: a}, target: {type: Value, value: 1}}"),
-		"needs value or averageValue":       metric("type: External, external: {metric: {name: a}, target: {type: Value}}"),
-		"must be above zero":                metric("type: External, external: {metric: {name: a}, target: {type: Value, value: -5m}}"),
-		"from 0 to 3600":                    autoscaler("behavior: {scaleUp: {stabilizationWindowSeconds: 3601}}"),
-		"Max, Min or Disabled":              autoscaler("behavior: {scaleDown: {selectPolicy: Least}}"),
-		"periodSeconds from 1 to 1800":      autoscaler("behavior: {scaleDown: {policies: [{type: Pods, value: 1, periodSeconds: 0}]}}"),
-		"tolerance must not be negative":    autoscaler("behavior: {scaleDown: {tolerance: -10m}}"),
 	} {
-		refused(t, want)(s.try(hub, s.manifests(manifest), "create", "--validate=false", "--dry-run=server", "-f", "-"))
+		refused(t, want)(s.dryCreate(manifest))
 	}
-
-	s.apply(hub, placed("replicaScheduling: {}"), configMap("settings", "a"))
-	s.await(hub, "propagationpolicies/p", "{.spec.placement.replicaScheduling.replicaSchedulingType} {.spec.preemption} {.metadata.finalizers[0]}", "Divided Never karmada.io/*")
-	refused(t, "cannot change")(s.try(hub, "", "label", "--overwrite", "pp/p", "propagationpolicy.karmada.io/permanent-id=x"))
-	refused(t, "cannot change")(s.try(hub, "", "patch", "pp/p", "--type=merge", "-p", `{"spec":{"schedulerName":"x"}}`))
-
-	s.kubectl(hub, "label", settings, "resourcetemplate.karmada.io/deletion-protected=Always")
-	refused(t, "This resource is protected")(s.try(hub, "", "delete", settings))
-	s.kubectl(hub, "label", settings, "resourcetemplate.karmada.io/deletion-protected-")
 }

@@ -152,16 +152,25 @@ func TestRulesSetAFederatedHPAsBounds(t *testing.T) {
 
 func TestRemovedRulesDoNotFire(t *testing.T) {
 	s := parallelScope(t)
-	due := time.Now().Add(30 * time.Second)
 	rule := func(name string, at time.Time, count int) string {
 		return fmt.Sprintf("{name: %s, targetReplicas: %d, schedule: %s}", name, count, once(at))
 	}
-	clock := rule("after", due.Add(time.Second), 2)
-	s.apply(hub, deployment(1), workload("Deployment", "clock", 1), cron("clock", targetDeployment("clock"), clock),
-		cron("edited", targetDeployment("web"), rule("up", due, 5)), cron("deleted", targetDeployment("web"), rule("up", due, 6)))
-	s.await(hub, "cronfederatedhpas", `{.items[*].status.conditions[?(@.type=="Ready")].status}`, "True True True")
-	s.apply(hub, cron("edited", targetDeployment("web"), `{name: never, schedule: "0 0 1 1 * 2199", targetReplicas: 1}`))
-	s.kubectl(hub, "delete", "cronfederatedhpa/deleted")
+	// A removal that comes too late proves nothing, so the test then begins anew with more time.
+	for lead := 30 * time.Second; ; lead *= 2 {
+		due := time.Now().Add(lead).Truncate(time.Second)
+		clock := rule("after", due.Add(time.Second), 2)
+		s.apply(hub, deployment(1), workload("Deployment", "clock", 1), cron("clock", targetDeployment("clock"), clock),
+			cron("edited", targetDeployment("web"), rule("up", due, 5)), cron("deleted", targetDeployment("web"), rule("up", due, 6)))
+		s.await(hub, "cronfederatedhpas", `{.items[*].status.conditions[?(@.type=="Ready")].status}`, "True True True")
+		s.apply(hub, cron("edited", targetDeployment("web"), `{name: never, schedule: "0 0 1 1 * 2199", targetReplicas: 1}`))
+		s.kubectl(hub, "delete", "cronfederatedhpa/deleted")
+		if time.Now().Before(due) {
+			break
+		} else if lead > patience/2 {
+			s.Fatalf("rules that were due at %s were not removed by then", due)
+		}
+		s.kubectl(hub, "delete", "cronfederatedhpas,deployments", "--all")
+	}
 	s.await(hub, "deployments/clock", replicas, "2")
 	s.check(hub, web, replicas+record, "1")
 }
@@ -175,8 +184,9 @@ func manyRules(count int) string {
 	return rules.String()
 }
 
+// Each write of an object this large loads the API server enough to hold up other tests.
 func TestTwoThousandRulesInOneObjectFire(t *testing.T) {
-	s := parallelScope(t)
+	s := exclusiveScope(t)
 	s.apply(hub, deployment(1))
 	const last = `{name: last, schedule: "@every 10s", targetReplicas: 3}`
 	must(t)(s.try(hub, s.manifests(cron("many", targetDeployment("web"), manyRules(1999)+last)), "create", "--validate=false", "-f", "-"))
@@ -186,7 +196,7 @@ func TestTwoThousandRulesInOneObjectFire(t *testing.T) {
 
 	// The webhook lets an object pass if it does not answer in time.
 	s.until("the answer to more", "*spec.rules: Invalid value: the record of these 2600 rules does not fit*", func() (string, error) {
-		answer, _ := s.try(hub, s.manifests(cron("more", targetDeployment("web"), manyRules(2600))), "create", "--validate=false", "--dry-run=server", "-f", "-")
+		answer, _ := s.dryCreate(cron("more", targetDeployment("web"), manyRules(2600)))
 		return answer, nil
 	})
 	// It does not judge annotations that come later.

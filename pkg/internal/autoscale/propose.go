@@ -20,6 +20,8 @@ type Site struct {
 	Share int32
 	// Problem says why nothing else is known.
 	Problem string
+	// Absent is true if the problem is that the cluster has no such workload.
+	Absent bool
 	// Replicas and Selector are from the status of its /scale.
 	Replicas int32
 	Selector string

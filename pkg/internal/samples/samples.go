@@ -48,7 +48,7 @@ func Gather(ctx context.Context, client kubernetes.Interface, query Query, site 
 	r := &reader{Query: query, client: client}
 	var scale autoscalingv1.Scale
 	if err := r.get(ctx, &scale, query.Resource.GroupVersion(), nil, query.Resource.Resource, query.Name, "scale"); err != nil {
-		site.Problem = "reading the workload's scale: " + describe(err)
+		site.Problem, site.Absent = "reading the workload's scale: "+describe(err), apierrors.IsNotFound(err)
 		return
 	}
 	if site.Replicas, site.Selector = scale.Status.Replicas, scale.Status.Selector; site.Selector == "" {

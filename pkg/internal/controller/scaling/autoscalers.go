@@ -55,8 +55,11 @@ func (p *pass) consultAutoscalers(ctx context.Context) error {
 		}
 	}
 	if e.Problem != nil {
-		p.evaluation = e
-		p.sampler.pause(p.ref)
+		if p.evaluation = e; p.failure != nil {
+			p.sampler.interrupt(p.ref)
+		} else {
+			p.sampler.pause(p.ref)
+		}
 		p.wakeAt(p.in.Now.Add(p.Autoscaling.Period))
 		return nil
 	}

@@ -2,12 +2,9 @@ package scaling
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/tideway-io/tideway/pkg/internal/autoscale"
@@ -60,13 +57,10 @@ type sampling struct {
 	last    *round
 	running bool
 	// sites are the last round's result, until it is used.
-	sites []autoscale.Site
-	took  time.Duration
-	// selectors are what the last round found, by cluster.
-	selectors    map[string]labels.Selector
+	sites        []autoscale.Site
+	took         time.Duration
 	waitingSince time.Time
-	// looked is true once selectors can be believed, and compared once its neighbours' could be too.
-	looked, compared bool
+	rivalry
 }
 
 func newSampler(ctx context.Context, done func(templates.Ref)) *sampler {
@@ -101,9 +95,14 @@ func (s *sampler) forget(ref templates.Ref) {
 	}
 }
 
-// pause drops what was read for a target that cannot be autoscaled now.
+// pause drops what was read for a target that cannot be autoscaled now, which is then nobody's rival.
 func (s *sampler) pause(ref templates.Ref) {
-	s.with(ref, func(state *sampling) { *state = sampling{looked: true} })
+	s.with(ref, func(state *sampling) { *state = sampling{rivalry: rivalry{looked: true}} })
+}
+
+// interrupt drops the samples of a target that could not be read, and keeps what is known of its rivalry.
+func (s *sampler) interrupt(ref templates.Ref) {
+	s.with(ref, func(state *sampling) { *state = sampling{rivalry: state.rivalry} })
 }
 
 // take returns the samples that are waiting, if they fit the basis, and when the next round is due.
@@ -154,16 +153,11 @@ func (s *sampler) start(ref templates.Ref, r round) {
 		state.last, state.running, state.sites, state.waitingSince = &r, true, nil, time.Time{}
 	})
 	go func() {
-		sites, selectors := s.gather(r), map[string]labels.Selector{}
-		for _, site := range sites {
-			if selector, err := labels.Parse(site.Selector); err == nil && !selector.Empty() {
-				selectors[site.Cluster] = selector
-			}
-		}
+		sites := s.gather(r)
 		s.mu.Lock()
 		if state.last == &r {
-			state.running, state.sites, state.selectors, state.took = false, sites, selectors, time.Since(r.began)
-			state.looked = true
+			state.running, state.sites, state.took = false, sites, time.Since(r.began)
+			state.learn(r.name, sites)
 		}
 		s.mu.Unlock()
 		s.done(ref)
@@ -200,40 +194,4 @@ func (s *sampler) slotsOf(cluster string) chan struct{} {
 		s.slots[cluster] = make(chan struct{}, perMember)
 	}
 	return s.slots[cluster]
-}
-
-// blind is for a target whose pods cannot be read now.
-func (s *sampler) blind(ref templates.Ref) {
-	s.with(ref, func(state *sampling) { state.looked = true })
-}
-
-// comparable says whether rival can be believed, which after a start it cannot until the namespace's other targets have
-// been looked at. neighbours is called only until then.
-func (s *sampler) comparable(ref templates.Ref, neighbours func() []templates.Ref) (compared bool) {
-	if s.with(ref, func(state *sampling) { compared = state.compared }); compared {
-		return true
-	}
-	others := neighbours()
-	s.with(ref, func(state *sampling) {
-		known := s.states[ref.Namespace]
-		compared = !slices.ContainsFunc(others, func(other templates.Ref) bool { return known[other] == nil || !known[other].looked })
-		state.compared = compared
-	})
-	return compared
-}
-
-// rival names another FederatedHPA whose target selects one of the sites' pods, or nothing.
-func (s *sampler) rival(ref templates.Ref, sites []autoscale.Site) (name string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for other, state := range s.states[ref.Namespace] {
-		for _, site := range sites {
-			selector := state.selectors[site.Cluster]
-			if other != ref && selector != nil && (name == "" || state.last.name < name) &&
-				slices.ContainsFunc(site.Pods, func(pod corev1.Pod) bool { return selector.Matches(labels.Set(pod.Labels)) }) {
-				name = state.last.name
-			}
-		}
-	}
-	return name
 }

@@ -39,9 +39,13 @@ func (p *pass) sample(ctx context.Context, object *autoscalingv1alpha1.Federated
 	now := p.in.Now
 	basis := basis{autoscaler: object.UID, generation: object.Generation, target: p.target.object.GetUID(), count: count, window: p.window}
 	sites, due := p.sampler.take(p.ref, basis)
-	if sites != nil && now.Sub(due) < 2*settlePatience && !p.sampler.comparable(p.ref, func() []templates.Ref { return p.neighbours(ctx) }) {
-		p.wakeAt(now.Add(settlePoll))
-		return nil, nil
+	if sites != nil && !p.sampler.comparable(p.ref, sites, now, func() []templates.Ref { return p.neighbours(ctx) }) {
+		if due.After(now) {
+			p.wakeAt(now.Add(settlePoll))
+			return nil, nil
+		}
+		p.sampler.consume(p.ref) // a new round is due, and these would be stale by the time that they could be used
+		sites = nil
 	}
 	if sites != nil || due.After(now) {
 		p.wakeAt(due)

@@ -37,7 +37,7 @@ func followsClusterAPI(s scope, process *hubProcess) {
 	hub, management := s.hub, s.members[2]
 	one, two := s.in(s.T, "default"), s.in(s.T, "team")
 	s.apply(management, looseCRD("cluster.x-k8s.io", "v1beta2", "Cluster", "clusters", "Namespaced"), "{apiVersion: v1, kind: Namespace, metadata: {name: team}}")
-	s.kubectl(management, "wait", "--for=condition=Established", "crd/"+capiClusters)
+	s.awaitEstablished(management, capiClusters)
 	must(s.T)(tidectl("unjoin", "member2", "--kubeconfig", hub.kubeconfig(), "--cluster-kubeconfig", s.members[1].kubeconfig()))
 
 	witness := filepath.Join(s.TempDir(), "ran")

@@ -42,7 +42,9 @@ func (k stoppedKarmada) install() {
 		crds = append(crds, looseCRD(f[0]+".karmada.io", "v1alpha1", f[1], f[2], f[3]))
 	}
 	k.apply(k.server, append(crds, `{apiVersion: v1, kind: Namespace, metadata: {name: karmada-system}}`, `{apiVersion: v1, kind: Namespace, metadata: {name: karmada-cluster}}`)...)
-	k.kubectl(k.server, "wait", "--for=condition=Established", "crd", "--all")
+	for _, name := range strings.Fields(k.get(k.server, definitions, "{.items[*].metadata.name}")) {
+		k.awaitEstablished(k.server, name)
+	}
 }
 
 // lease has the controller manager's lease last renewed some time ago.

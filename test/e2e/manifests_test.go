@@ -93,7 +93,7 @@ func (s scope) installWidgets() string {
 	s.Helper()
 	s.apply(hub, widgetCRD)
 	plural := "widgets." + s.namespace + ".example"
-	s.kubectl(hub, "wait", "--for=condition=Established", "crd/"+plural)
+	s.awaitEstablished(hub, plural)
 	return plural + "/one"
 }
 

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -43,15 +42,29 @@ func (s scope) awaitReady(c *cluster, object string, count int) {
 	s.await(c, object, replicas+" {.status.readyReplicas}", fmt.Sprint(count, " ", count))
 }
 
-// preparedAt waits until a pod has been told to drain, and returns when it says that was.
-func (s scope) preparedAt(c *cluster, pod string) time.Time {
+// preparedAt waits until a pod has been told to drain, and returns when that was. The pod may have gone since.
+func (s scope) preparedAt(c *cluster, pod string) (at time.Time) {
 	s.Helper()
-	var answer struct{ Timestamp int64 }
-	s.untilTrue("that "+pod+" is draining", func() bool {
-		text, err := s.try(c, "", "get", "--raw", fmt.Sprintf("/api/v1/namespaces/%s/pods/%s:7070/proxy/drain", s.namespace, pod))
-		return err == nil && json.Unmarshal([]byte(text), &answer) == nil
+	s.until("the last call to "+pod, "POST *", func() (call string, err error) {
+		all, err := s.read(c, "events", `{range .items[?(@.source.component=="sandbox")]}{.firstTimestamp} {.message}{"\n"}{end}`)
+		for line := range strings.Lines(all) {
+			if stamp, rest, found := strings.Cut(line, " "+pod+" "); found {
+				call = rest
+				at, err = time.Parse(time.RFC3339, stamp)
+			}
+		}
+		return call, err
 	})
-	return time.Unix(answer.Timestamp, 0)
+	return at
+}
+
+// shortenDrain gives the ledger a delay that ends in a few seconds for a pod that began then, and returns it. Until that, a
+// long delay lets a test look at a drain for as long as a slow machine needs.
+func (s scope) shortenDrain(c *cluster, began time.Time) time.Duration {
+	s.Helper()
+	delay := time.Since(began).Round(time.Second) + 4*time.Second
+	s.kubectl(c, "annotate", "--overwrite", ledger, fmt.Sprintf("grafana.com/rollout-delayed-downscale=%.0fs", delay.Seconds()))
+	return delay
 }
 
 func (s scope) awaitWhy(c *cluster, object, want string) {
@@ -64,21 +77,28 @@ func TestStandaloneMirrors(t *testing.T) {
 	c := member2
 	kill := s.standalone(c)
 	h := s.record(c, "statefulsets")
-	s.apply(c, replicaTemplate(7), set("ledger", 1, "rollout-group: ledger", mirroring, draining("8s")))
+	s.apply(c, replicaTemplate(7), set("ledger", 1, "rollout-group: ledger", mirroring, draining("30m")))
 	s.awaitReady(c, ledger, 7)
 
-	// Each step lands when its own delay ends. One pod's clock is an hour behind, and gains it nothing.
-	s.kubectl(c, "annotate", "pod/ledger-6", "sandbox.tideway.io/clock-offset=-1h")
+	// Two pods' clocks are an hour behind, which gains them nothing.
+	s.kubectl(c, "annotate", "pod/ledger-5", "pod/ledger-6", "sandbox.tideway.io/clock-offset=-1h")
 	s.scale(c, size, 5)
-	first := s.preparedAt(c, "ledger-6").Add(time.Hour)
 	s.awaitWhy(c, ledger, "on the way to 5, pod ledger-6 drains until")
-	s.check(c, size, "{.status.replicas}", "7")
-	s.untilTrue("that the first pods have a head start", func() bool { return time.Since(first) > 3*time.Second })
 	s.scale(c, size, 3)
+	s.awaitWhy(c, ledger, "on the way to 3, pod ledger-6 drains until")
 	second := s.preparedAt(c, "ledger-3")
-	h.awaitCounts("ledger", "1 7*5*3")
-	s.inOrder("the first step", first.Add(8*time.Second), h.last("ledger", func(c change) bool { return c.count < 7 }))
-	s.inOrder("the second step", second.Add(8*time.Second), h.reached("ledger", 3))
+	s.check(c, size, "{.status.replicas}", "7")
+
+	// Each step lands when its own delay ends. With their clocks put right, the two tell a new process that they began an hour ago.
+	kill()
+	s.kubectl(c, "annotate", "pod/ledger-5", "pod/ledger-6", "sandbox.tideway.io/clock-offset-")
+	kill = s.standalone(c)
+	h.awaitCounts("ledger", "1 7*5")
+	s.awaitWhy(c, ledger, "on the way to 3, pod ledger-4 drains until")
+	delay := s.shortenDrain(c, second)
+	h.awaitCounts("ledger", "1 7*5 3")
+	s.inOrder("the second step", second.Add(delay), h.reached("ledger", 3))
+	s.check(c, "events", calls, "ledger-3 POST :7070/drain ledger-4 POST :7070/drain ledger-5 POST :7070/drain ledger-6 POST :7070/drain")
 	s.await(c, size, "{.status.replicas}", "3")
 
 	// An increase cancels, also one that is made while no process runs.
@@ -137,7 +157,7 @@ func TestFederatedSetDrainsInTheRightMember(t *testing.T) {
 			{targetCluster: {clusterNames: [member1]}, weight: %d}, {targetCluster: {clusterNames: [member2]}, weight: %d}]}}}`, first, second)
 	}
 	s.apply(hub, policy("all", statefulSets, weights(3, 1)), replicaTemplate(4),
-		strings.Replace(set("ledger", 4, "rollout-group: ledger", mirroring, draining("6s")), "podManagementPolicy", "ordinals: {start: 10}, podManagementPolicy", 1))
+		strings.Replace(set("ledger", 4, "rollout-group: ledger", mirroring, draining("30m")), "podManagementPolicy", "ordinals: {start: 10}, podManagementPolicy", 1))
 	s.awaitRollout(ledger)
 	s.check(member1, ledger, `{.metadata.annotations.grafana\.com/rollout-mirror-replicas-from-resource-name}`, "")
 
@@ -146,17 +166,19 @@ func TestFederatedSetDrainsInTheRightMember(t *testing.T) {
 	began := s.preparedAt(member1, "ledger-12")
 	s.await(hub, binding, verdict("FullyApplied"), "Waiting: member1: on the way to 2, pod ledger-12 drains until *")
 	s.check(hub, size, "{.status.replicas}", "4")
+	delay := s.shortenDrain(hub, began)
 	one.awaitCounts("ledger", "3 2")
-	s.inOrder("the decrease", began.Add(6*time.Second), one.reached("ledger", 2))
+	s.inOrder("the decrease", began.Add(delay), one.reached("ledger", 2))
 	s.await(hub, size, "{.status.replicas}", "3")
 	s.check(member2, "events", calls, "")
 
 	// A count that was raised in the member drains too, before it is repaired.
+	s.awaitRollout(ledger)
 	s.kubectl(hub, "delete", "cronfederatedhpa/night")
 	s.scale(member2, ledger, 2)
 	began = s.preparedAt(member2, "ledger-11")
 	two.awaitCounts("ledger", "1 2 1")
-	s.inOrder("the repair", began.Add(6*time.Second), two.reached("ledger", 1))
+	s.inOrder("the repair", began.Add(delay), two.reached("ledger", 1))
 
 	// A cluster that a new division drops is drained before its copy goes. The receiver does not wait.
 	s.apply(hub, policy("all", statefulSets, inMember1))
@@ -164,7 +186,7 @@ func TestFederatedSetDrainsInTheRightMember(t *testing.T) {
 	s.await(member1, ledger, replicas, "3")
 	s.awaitEvent(hub, "Draining: member2: on the way to 0, pod ledger-10 drains until *")
 	two.awaitCounts("ledger", "1 2 1 0 -1")
-	s.inOrder("the removal", began.Add(6*time.Second), two.reached("ledger", 0))
+	s.inOrder("the removal", began.Add(delay), two.reached("ledger", 0))
 
 	// A FederatedHPA on the template measures the mirror's pods. One on the mirror, like a rule there, loses.
 	s.apply(hub, federatedHPA("size", "{apiVersion: rollout-operator.grafana.com/v1, kind: ReplicaTemplate, name: size}", "maxReplicas: 5, "+byCPU),

@@ -250,7 +250,7 @@ func (v visit) overviewOfStandalone() {
 		v.Fatal(err)
 	}
 	v.Cleanup(func() { _ = process.Wait() }) // the context has killed it
-	own.await(c, "customresourcedefinitions.apiextensions.k8s.io/scalingplans.scaling.tideway.io", condition("Established", "status"), "True")
+	own.awaitEstablished(c, "scalingplans.scaling.tideway.io")
 	own.apply(c, workload("Deployment", "api", 1), scalingPlan("floor", tier("api", 0), window("always", opened, "minReplicas: 2")))
 	v.reports(0, c.path, "status", "Standalone cluster", "Deployment default/api ready 2/2 at least 2, by window always of ScalingPlan floor")
 	v.reports(0, c.path, "doctor", "warning controllers", "nothing is stuck")

@@ -78,7 +78,7 @@ func TestAnyKindPropagates(t *testing.T) {
 	s.apply(member3, "{apiVersion: $NS.example/v1, kind: Widget, metadata: {name: local}, spec: {size: 1}}")
 	s.kubectl(hub, "delete", role, "crd/widgets."+s.namespace+".example", "clusterpropagationpolicy/"+s.namespace)
 	s.awaitEach(role, uid, absent, absent, absent)
-	s.awaitEach("customresourcedefinitions.apiextensions.k8s.io/widgets."+s.namespace+".example", managed+"{.metadata.deletionTimestamp}", absent, absent, "")
+	s.awaitEach(definitions+"/widgets."+s.namespace+".example", managed+"{.metadata.deletionTimestamp}", absent, absent, "")
 	s.await(hub, "resourcebindings/one-widget", uid, absent)
 }
 

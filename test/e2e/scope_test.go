@@ -26,6 +26,8 @@ const (
 	// absent is what get returns for an object that does not exist.
 	absent = "<absent>"
 
+	definitions = "customresourcedefinitions.apiextensions.k8s.io"
+
 	replicas = "{.spec.replicas}"
 	uid      = "{.metadata.uid}"
 	version  = "{.metadata.resourceVersion}"
@@ -229,6 +231,12 @@ func (s scope) until(what, want string, look func() (string, error)) {
 func (s scope) untilTrue(what string, holds func() bool) {
 	s.Helper()
 	s.until(what, "true", func() (string, error) { return strconv.FormatBool(holds()), nil })
+}
+
+// awaitEstablished waits until a CRD is served. kubectl wait fails if it finds the conditions still null.
+func (s scope) awaitEstablished(c *cluster, name string) {
+	s.Helper()
+	s.await(c, definitions+"/"+name, condition("Established", "status"), "True")
 }
 
 func (s scope) awaitRollout(object string) {

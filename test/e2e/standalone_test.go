@@ -37,9 +37,10 @@ func TestStandalone(t *testing.T) {
 	s := parallelScope(t)
 	s.await(member3, "serviceaccounts/default", "{.metadata.name}", "default")
 	s.applyGlobal(member3, widgetCRD)
+	s.awaitEstablished(member3, "widgets."+s.namespace+".example")
 	kill := s.standalone(member3, "standalone.webhookURL=https://"+freeAddress(),
 		"standalone.extraKinds[0].group="+s.namespace+".example", "standalone.extraKinds[0].resource=widgets")
-	s.check(member3, "customresourcedefinitions.apiextensions.k8s.io/clusters.cluster.karmada.io", uid, absent)
+	s.check(member3, definitions+"/clusters.cluster.karmada.io", uid, absent)
 
 	const hours, inherited = "cronhpas/hours", "cronhpas/inherited"
 	shanghai := time.FixedZone("", 8*60*60)
@@ -130,6 +131,6 @@ func TestHubRefusesAnOrdinaryCluster(t *testing.T) {
 	share(t)
 	s := shared.in(t, "tideway-system")
 	refused(t, "run: tideway standalone")(run("", filepath.Join(binDir, "tideway"), append([]string{"hub", "--kubeconfig", member2.kubeconfig()}, servingNothing...)...))
-	s.check(member2, "customresourcedefinitions.apiextensions.k8s.io/clusters.cluster.karmada.io", uid, absent)
+	s.check(member2, definitions+"/clusters.cluster.karmada.io", uid, absent)
 	s.check(member2, "deployments", `{.items[?(@.metadata.name!="tideway-standalone")].metadata.name}`, "")
 }

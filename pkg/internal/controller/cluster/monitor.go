@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,7 +21,7 @@ const (
 	probeEvery   = 5 * time.Second
 	probeTimeout = 5 * time.Second
 	surveyEvery  = 10 * time.Second
-	// surveyRest stretches the pause for a large member: it is this many times what the last survey took.
+	// surveyRest stretches the pause for a large member: it is this many times what a survey takes.
 	surveyRest = 20
 )
 
@@ -44,6 +45,8 @@ type monitor struct {
 	connection *member.Connection
 	stop       context.CancelFunc
 	changed    func()
+	// pace belongs to the survey's goroutine.
+	pace pace
 
 	mu    sync.Mutex
 	found findings
@@ -125,5 +128,14 @@ func (m *monitor) survey(ctx context.Context) time.Duration {
 		m.update(func(f *findings) { f.survey = new(notReady(clusterv1alpha1.ReasonStatusCollectionFailed, err)) })
 		return probeEvery
 	}
-	return min(max(surveyEvery, surveyRest*time.Since(began)), 5*time.Minute)
+	return m.pace.after(time.Since(began))
+}
+
+// pace is how long the last few surveys took.
+type pace [3]time.Duration
+
+// after returns the pause that follows a survey. The quickest counts: size slows every survey, and a hiccup only one.
+func (p *pace) after(took time.Duration) time.Duration {
+	*p = pace{took, p[0], p[1]}
+	return min(max(surveyEvery, surveyRest*slices.Min(p[:])), 5*time.Minute)
 }

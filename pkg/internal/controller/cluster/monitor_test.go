@@ -1,0 +1,26 @@
+package cluster
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+func TestOnlyLastingSlownessSpacesTheSurveys(t *testing.T) {
+	for name, c := range map[string]struct{ took, pauses []int }{
+		"a hiccup":        {[]int{0, 0, 0, 6, 6, 0}, []int{10, 10, 10, 10, 10, 10}},
+		"a slow start":    {[]int{9, 0, 0}, []int{10, 10, 10}},
+		"a large member":  {[]int{3, 2, 4, 9, 3}, []int{10, 10, 40, 40, 60}},
+		"a huge one":      {[]int{60, 60, 60}, []int{10, 10, 300}},
+		"one that shrank": {[]int{3, 3, 3, 0}, []int{10, 10, 60, 10}},
+	} {
+		var p pace
+		var got []int
+		for _, seconds := range c.took {
+			got = append(got, int(p.after(time.Duration(seconds)*time.Second).Seconds()))
+		}
+		if !slices.Equal(got, c.pauses) {
+			t.Errorf("%s: the pauses are %v seconds, want %v", name, got, c.pauses)
+		}
+	}
+}

@@ -8,9 +8,19 @@ import (
 
 func placed(placement string) string { return policy("p", deployments, "placement: {"+placement+"}") }
 
-// dryCreate gives the hub's answer to an object, unchecked by kubectl.
-func (s scope) dryCreate(manifest string) (string, error) {
-	return s.try(hub, s.manifests(manifest), "create", "--validate=false", "--dry-run=server", "-f", "-")
+// awaitRefusal offers an object, unchecked by kubectl, until the server refuses it. The webhook lets one pass if it does
+// not answer in time.
+func (s scope) awaitRefusal(c *cluster, manifest, want string) {
+	s.Helper()
+	var answer string
+	var err error
+	s.until("the answer that should say "+want, "refused", func() (string, error) {
+		if answer, err = s.try(c, s.manifests(manifest), "create", "--validate=false", "--dry-run=server", "-f", "-"); err != nil {
+			return "refused", nil
+		}
+		return answer, nil
+	})
+	refused(s.T, want)(answer, err)
 }
 
 func TestAdmissionNamesTheMistake(t *testing.T) {
@@ -81,7 +91,7 @@ func TestAdmissionNamesTheMistake(t *testing.T) {
 		"periodSeconds from 1 to 1800":      autoscaler("behavior: {scaleDown: {policies: [{type: Pods, value: 1, periodSeconds: 0}]}}"),
 		"tolerance must not be negative":    autoscaler("behavior: {scaleDown: {tolerance: -10m}}"),
 	} {
-		refused(t, want)(s.dryCreate(manifest))
+		s.awaitRefusal(hub, manifest, want)
 	}
 
 	s.apply(hub, placed("replicaScheduling: {}"), configMap("settings", "a"))
@@ -112,6 +122,6 @@ func TestWhatIsPastALimitIsRefused(t *testing.T) {
 		"luaScript: Too long": `{apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterCustomization, metadata: {name: $NS}, spec: {
 			target: {apiVersion: a/v1, kind: A}, customizations: {retention: {luaScript: ` + strings.Repeat("x", 256<<10+1) + "}}}}",
 	} {
-		refused(t, want)(s.dryCreate(manifest))
+		s.awaitRefusal(hub, manifest, want)
 	}
 }

@@ -43,6 +43,7 @@ func TestFederatedHPAFollowsTheLoadWhenDivided(t *testing.T) {
 	s.await(hub, webAutoscaler, verdict("ScalingLimited"), "TooFewReplicas: *minReplicas is 9")
 	s.load(web, "--cpu", "5")
 	s.await(hub, web, settledAt, "12 12")
+	s.slowDown()
 	contains(t, must(t)(s.why(hub, "fhpa/web")), "has 12 replicas", "12, set by FederatedHPA web", "9 to 12, from FederatedHPA web",
 		"minReplicas 9 was set by rule open of CronFederatedHPA hours", "member3   is not in clusterNames", "sets minReplicas to 9 and maxReplicas to 12")
 }

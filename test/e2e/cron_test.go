@@ -36,6 +36,15 @@ func (s scope) scheduleIn(lead time.Duration, c *cluster, object func(due time.T
 	}
 }
 
+// slowDown makes the first rule of the hub's CronFederatedHPA hours fire hourly. While it fires every second or two, tidectl why
+// may find it overdue, and say so in place of what it will do next.
+func (s scope) slowDown() {
+	s.Helper()
+	generation := s.kubectl(hub, "patch", "cronfederatedhpas/hours", "--type=json", "-o", "jsonpath={.metadata.generation}",
+		"-p", `[{"op": "replace", "path": "/spec/rules/0/schedule", "value": "@every 1h"}]`)
+	s.await(hub, "cronfederatedhpas/hours", condition("Ready", "observedGeneration"), generation)
+}
+
 // history is the JSONPath of part of a rule's history.
 func history(rule, path string) string {
 	return fmt.Sprintf(`{.status.executionHistories[?(@.ruleName=="%s")].%s}`, rule, path)
@@ -194,12 +203,8 @@ func TestTwoThousandRulesInOneObjectFire(t *testing.T) {
 	s.await(hub, "cronfederatedhpas/many", history("last", "successfulExecutions[0].appliedReplicas"), "3")
 	s.kubectl(hub, "delete", "cronfederatedhpas/many")
 
-	// The webhook lets an object pass if it does not answer in time.
-	s.until("the answer to more", "*spec.rules: Invalid value: the record of these 2600 rules does not fit*", func() (string, error) {
-		answer, _ := s.dryCreate(cron("more", targetDeployment("web"), manyRules(2600)))
-		return answer, nil
-	})
-	// It does not judge annotations that come later.
+	s.awaitRefusal(hub, cron("more", targetDeployment("web"), manyRules(2600)), "spec.rules: Invalid value: the record of these 2600 rules does not fit")
+	// The webhook does not judge annotations that come later.
 	s.apply(hub, cron("few", targetDeployment("web"), manyRules(1)))
 	s.await(hub, "cronfederatedhpas/few", condition("Ready", "status"), "True")
 	crowded := fmt.Sprintf(`{"metadata":{"annotations":{"tideway.io/rule-starts":null,%q:null,"a":%q}}}`, corev1.LastAppliedConfigAnnotation, strings.Repeat("x", 256<<10-50))

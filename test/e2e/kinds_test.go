@@ -114,7 +114,7 @@ func TestScriptsInterpretAKind(t *testing.T) {
 	s.patch(member1, widget, `{"spec":{"paint":"blue"}}`)
 	s.patch(hub, widget, `{"spec":{"gears":8}}`)
 	s.awaitEach(widget, "{.spec.gears} {.spec.paint}", "4 blue", "4 red")
-	refused(t, "has that script for this kind")(s.try(hub, s.manifests(customization("twin", map[string]string{"retention": ""})), "apply", "-f", "-"))
+	s.awaitRefusal(hub, customization("twin", map[string]string{"retention": ""}), "has that script for this kind")
 
 	// A script that takes all the memory that it can fails its own objects, and deletes nothing.
 	s.patch(hub, "resourceinterpretercustomizations.config.karmada.io/"+s.namespace+"-all",

@@ -10,7 +10,7 @@ import (
 
 func (h hosting) checkHubAPI(hosted *cluster, address string, authority []byte) {
 	s := h.in(h.T, "kube-public")
-	refused(h.T, "denied the request")(s.try(hosted, cron("bad", targetDeployment("web"), `{name: up, schedule: "61 * * * *", targetReplicas: 1}`), "create", "-f", "-"))
+	s.awaitRefusal(hosted, cron("bad", targetDeployment("web"), `{name: up, schedule: "61 * * * *", targetReplicas: 1}`), "denied the request")
 
 	anonymous := trusting(authority, "localhost")
 	for path, want := range map[string]string{"/readyz": "200", "/api/v1/namespaces/kube-public/configmaps/cluster-info": "200", "/version": "401", "/api": "401"} {

@@ -299,12 +299,12 @@ func TestPlanNamesItsMistakes(t *testing.T) {
 		"it can never open":                        scalingPlan("bad", one, sleeping(opened+`, except: {dates: ["2020-01-01"]}`)),
 		"spec.timeZone":                            strings.Replace(scalingPlan("bad", one, sleeping(opened)), "spec: {", "spec: {timeZone: Europe/Olso, ", 1),
 	} {
-		refused(t, want)(s.try(hub, s.manifests(manifest), "apply", "--validate=false", "-f", "-"))
+		s.awaitRefusal(hub, manifest, want)
 	}
 	calendar := func(dates string) string {
 		return "{apiVersion: scaling.tideway.io/v1alpha1, kind: Calendar, metadata: {name: $NS}, spec: {dates: [" + dates + "]}}"
 	}
-	refused(t, "spec.dates[0]")(s.try(hub, s.manifests(calendar("2026-02-30")), "apply", "--validate=false", "-f", "-"))
+	s.awaitRefusal(hub, calendar("2026-02-30"), "spec.dates[0]")
 
 	// A missing Calendar is not taken for one without holidays.
 	h := s.record(hub, "deployments")

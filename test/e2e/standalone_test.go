@@ -64,7 +64,7 @@ func TestStandalone(t *testing.T) {
 	contains(t, must(t)(s.why(member3, "deploy/api")), "3 to 4, from HorizontalPodAutoscaler api", "maxReplicas 4 was set by rule up")
 	planBoundsANativeHPA(s, member3)
 	awaitOtherKinds()
-	refused(t, "denied the request")(s.try(member3, s.manifests(cronHPA("bad", targetDeployment("web"), "{schedule: noon}")), "apply", "--validate=false", "-f", "-"))
+	s.awaitRefusal(member3, cronHPA("bad", targetDeployment("web"), "{schedule: noon}"), "denied the request")
 
 	// Two entries fall due in an outage, beside one that cannot be read. The latest wins, though it is not listed first.
 	kill()

@@ -132,6 +132,7 @@ func TestOverruledFiringWarnsAndNothingOutlivesTheLabel(t *testing.T) {
 	s.awaitRollout(web)
 	s.apply(hub, cron("hours", targetDeployment("web"), `{name: up, schedule: "@every 2s", targetReplicas: 8}`))
 	s.awaitEvent(hub, "ReplicasOverruled: the count was set to 8 on the hub and is back at 2*")
+	s.slowDown()
 	s.awaitWhy(hub, web, "rule up can only add or drop clusters")
 	s.kubectl(hub, "delete", "cronfederatedhpa/hours")
 

@@ -172,7 +172,7 @@ func TestWatchdogNamesItsMistakes(t *testing.T) {
 		"dependentResourceInfos[0].ref":       watchdog("bad", "clusters: {}", "{scaleDown: {}, scaleUp: {}}"),
 		"dependentResourceInfos[0].scaleUp.i": watchdog("bad", "clusters: {}", dependent("web", "", "initialDelay: -1s")),
 	} {
-		refused(t, want)(s.try(hub, s.manifests(manifest), "apply", "--validate=false", "-f", "-"))
+		s.awaitRefusal(hub, manifest, want)
 	}
 
 	s.kubectl(hub, "create", "secret", "generic", "probe", "--from-literal=kubeconfig={users: [{name: u, user: {exec: {command: helper}}}]}")

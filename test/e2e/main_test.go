@@ -85,8 +85,8 @@ var (
 	startShared  = sync.OnceValue(shared.up)
 	monopolists  sync.WaitGroup
 	exclusiveRun = make(lane, 1)
-	// The tests mostly wait, so more can run at once than there are cores.
-	sharedRun = make(lane, 8)
+	// The tests mostly wait, but five keep two cores busy. More only starve the API servers, until leases run out.
+	sharedRun = make(lane, 5)
 	ownRun    = make(lane, 2)
 )
 

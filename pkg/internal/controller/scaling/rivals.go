@@ -20,26 +20,46 @@ type rivalry struct {
 	autoscaler string
 	// selectors are by cluster. One is nil until that cluster has answered.
 	selectors map[string]labels.Selector
+	// rivals are by cluster too, as they were when it last listed the target's pods.
+	rivals map[string][]templates.Ref
 	// looked is true once the target's clusters are known, and introduced once all its neighbours' were too.
 	looked, introduced bool
-	// doubtSince is since when a neighbour's selector has been missing, or zero.
-	doubtSince time.Time
+	// introduction is the target's wait for that, and awaited its neighbours' wait for a selector of its own.
+	introduction, awaited patience
+}
+
+// patience is a wait that begins when it is first asked about.
+type patience struct{ since time.Time }
+
+func (p *patience) lasts(now time.Time, limit time.Duration) bool {
+	if p.since.IsZero() {
+		p.since = now
+	}
+	return now.Sub(p.since) < limit
+}
+
+// silent says whether a cluster left open which pods the target has there.
+func silent(site autoscale.Site) bool {
+	return site.Problem != "" && site.Problem != samples.NoSelector && !site.Absent
 }
 
 // learn takes in a round. A cluster that did not answer changes nothing: to forget its selector would set a rival free.
 func (r *rivalry) learn(autoscaler string, sites []autoscale.Site) {
-	selectors := make(map[string]labels.Selector, len(sites))
+	selectors, missing := make(map[string]labels.Selector, len(sites)), false
 	for _, site := range sites {
 		switch selector, err := labels.Parse(site.Selector); {
-		case site.Selector == "" && site.Problem != samples.NoSelector && !site.Absent:
+		case site.Selector == "" && silent(site):
 			selectors[site.Cluster] = r.selectors[site.Cluster]
 		case err == nil && !selector.Empty():
 			selectors[site.Cluster] = selector
 		default:
 			selectors[site.Cluster] = labels.Nothing()
 		}
+		missing = missing || selectors[site.Cluster] == nil
 	}
-	r.autoscaler, r.selectors, r.looked = autoscaler, selectors, true
+	if r.autoscaler, r.selectors, r.looked = autoscaler, selectors, true; !missing {
+		r.awaited = patience{}
+	}
 }
 
 // maySelect says whether the target is in the site's cluster with a selector that is not known.
@@ -67,30 +87,36 @@ func (s *sampler) comparable(ref templates.Ref, sites []autoscale.Site, now time
 		others = neighbours()
 	}
 	s.with(ref, func(state *sampling) {
-		known := s.states[ref.Namespace]
-		state.introduced = !slices.ContainsFunc(others, func(other templates.Ref) bool { return known[other] == nil || !known[other].looked })
-		doubt := !state.introduced
+		known, limit := s.states[ref.Namespace], state.last.period+rivalPatience
+		strangers := slices.ContainsFunc(others, func(other templates.Ref) bool { return known[other] == nil || !known[other].looked })
+		state.introduced = !strangers || !state.introduction.lasts(now, limit)
+		enough = state.introduced
 		for _, other := range known {
-			doubt = doubt || slices.ContainsFunc(sites, other.maySelect)
+			if slices.ContainsFunc(sites, other.maySelect) && other.awaited.lasts(now, limit) {
+				enough = false
+			}
 		}
-		if !doubt {
-			state.doubtSince = time.Time{}
-		} else if state.doubtSince.IsZero() {
-			state.doubtSince = now
-		}
-		enough = !doubt || now.Sub(state.doubtSince) >= state.last.period+rivalPatience
 	})
 	return enough
 }
 
-// rival names another FederatedHPA whose target selects one of the sites' pods, or nothing.
+// rival names another FederatedHPA whose target selects one of the sites' pods, or did before their cluster fell silent.
 func (s *sampler) rival(ref templates.Ref, sites []autoscale.Site) (name string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for other, state := range s.states[ref.Namespace] {
-		if other != ref && (name == "" || state.autoscaler < name) && slices.ContainsFunc(sites, state.selects) {
-			name = state.autoscaler
+	s.with(ref, func(state *sampling) {
+		before := state.rivals
+		state.rivals = map[string][]templates.Ref{}
+		for other, theirs := range s.states[ref.Namespace] {
+			for _, site := range sites {
+				stays := silent(site) && slices.Contains(before[site.Cluster], other) && theirs.selectors[site.Cluster] != nil
+				if other == ref || !stays && !theirs.selects(site) {
+					continue
+				}
+				state.rivals[site.Cluster] = append(state.rivals[site.Cluster], other)
+				if name == "" || theirs.autoscaler < name {
+					name = theirs.autoscaler
+				}
+			}
 		}
-	}
+	})
 	return name
 }

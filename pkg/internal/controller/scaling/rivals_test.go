@@ -35,72 +35,78 @@ func answering(t *testing.T, cluster string, status int, selector string) place 
 func TestARivalThatCannotBeReadIsNotTakenForGone(t *testing.T) {
 	const period = 15 * time.Second
 	const free, stopped, waits = "is free", "is stopped by right", "waits"
-	left, right := templates.NewRef("apps/v1", "Deployment", "shop", "left"), templates.NewRef("apps/v1", "Deployment", "shop", "right")
-	began, done := time.Now(), make(chan templates.Ref)
-	type step func(*sampler)
-	read := func(ref templates.Ref, p place) step {
-		return func(s *sampler) {
-			s.start(ref, round{name: ref.Name, places: []place{p}, began: began, period: period,
+	named := func(name string) templates.Ref { return templates.NewRef("apps/v1", "Deployment", "shop", name) }
+	left, right, third := named("left"), named("right"), named("third")
+	var now time.Time
+	done := make(chan templates.Ref)
+
+	type step func(*testing.T, *sampler)
+	read := func(ref templates.Ref, places ...place) step {
+		return func(_ *testing.T, s *sampler) {
+			s.start(ref, round{name: ref.Name, places: places, began: now, period: period,
 				query: samples.Query{Resource: appsv1.SchemeGroupVersion.WithResource("deployments"), Namespace: ref.Namespace, Name: ref.Name}})
 			<-done
 		}
 	}
-	east := answering(t, "east", http.StatusOK, "app=web")
+	// evaluate reads left, and checks what it may do.
+	evaluate := func(want string, places ...place) step {
+		return func(t *testing.T, s *sampler) {
+			read(left, places...)(t, s)
+			sites, _ := s.take(left, basis{})
+			got := free
+			if !s.comparable(left, sites, now, func() []templates.Ref { return []templates.Ref{left, right} }) {
+				got = waits
+			} else if rival := s.rival(left, sites); rival != "" {
+				got = "is stopped by " + rival
+			}
+			if got != want {
+				t.Errorf("at %s, left %s; want that it %s", now.Format(time.TimeOnly), got, want)
+			}
+		}
+	}
+	after := func(d time.Duration) step { return func(*testing.T, *sampler) { now = now.Add(d) } }
+	east, eastFails := answering(t, "east", http.StatusOK, "app=web"), answering(t, "east", http.StatusInternalServerError, "")
+	west := answering(t, "west", http.StatusOK, "app=web")
 	var (
 		same          = read(right, east)
 		different     = read(right, answering(t, "east", http.StatusOK, "app=api"))
 		noSelector    = read(right, answering(t, "east", http.StatusOK, ""))
 		absent        = read(right, answering(t, "east", http.StatusNotFound, ""))
-		fails         = read(right, answering(t, "east", http.StatusInternalServerError, ""))
+		fails         = read(right, eastFails)
 		failsInWest   = read(right, answering(t, "west", http.StatusInternalServerError, ""))
 		notReady      = read(right, place{site: autoscale.Site{Cluster: "east", Problem: "the cluster is not Ready"}})
-		failsOnTheHub = func(s *sampler) { s.interrupt(right) }
-		paused        = func(s *sampler) { s.pause(right) }
+		failsOnTheHub = func(_ *testing.T, s *sampler) { s.interrupt(right) }
+		paused        = func(_ *testing.T, s *sampler) { s.pause(right) }
+
+		isFree, isStopped, isWaiting = evaluate(free, east), evaluate(stopped, east), evaluate(waits, east)
+		nearly, second               = after(period + rivalPatience - time.Second), after(time.Second)
 	)
-	for name, c := range map[string]struct {
-		steps []step
-		want  string
-	}{
-		"not yet looked at":             {nil, waits},
-		"the same pods":                 {[]step{same}, stopped},
-		"other pods":                    {[]step{same, different}, free},
-		"no selector":                   {[]step{same, noSelector}, free},
-		"no such workload":              {[]step{same, absent}, free},
-		"paused":                        {[]step{same, paused}, free},
-		"moved to another cluster":      {[]step{same, failsInWest}, free},
-		"later reads fail":              {[]step{same, fails, fails}, stopped},
-		"the cluster is no longer up":   {[]step{same, notReady}, stopped},
-		"a later read on the hub fails": {[]step{same, failsOnTheHub}, stopped},
-		"other pods, then a failure":    {[]step{different, fails}, free},
-		"the first read fails":          {[]step{fails}, waits},
-		"the first on the hub fails":    {[]step{failsOnTheHub}, waits},
-		"the cluster was never up":      {[]step{notReady}, waits},
-		"only the first read fails":     {[]step{fails, same}, stopped},
+	for name, steps := range map[string][]step{
+		"never looked at":                       {isWaiting, nearly, isWaiting, second, isFree, second, isFree},
+		"the same pods":                         {same, isStopped},
+		"other pods":                            {same, isStopped, different, isFree},
+		"no selector":                           {same, isStopped, noSelector, isFree},
+		"no such workload":                      {same, isStopped, absent, isFree},
+		"paused":                                {same, isStopped, paused, isFree},
+		"moved to another cluster":              {same, isStopped, failsInWest, isFree},
+		"later reads fail":                      {same, fails, isStopped, nearly, nearly, fails, isStopped},
+		"the cluster is no longer up":           {same, notReady, isStopped},
+		"a later read on the hub fails":         {same, failsOnTheHub, isStopped},
+		"other pods, then a failure":            {different, fails, isFree},
+		"every read fails":                      {fails, isWaiting, nearly, fails, isWaiting, second, isFree, fails, isFree},
+		"the first read on the hub fails":       {failsOnTheHub, isWaiting, same, isStopped},
+		"the cluster was never up":              {notReady, isWaiting, same, isStopped},
+		"left's own read fails":                 {same, evaluate(stopped, east, west), evaluate(stopped, eastFails, west), evaluate(stopped, eastFails, west)},
+		"and the rival is paused meanwhile":     {same, isStopped, paused, evaluate(free, eastFails, west)},
+		"left's failures do not renew its wait": {fails, isWaiting, nearly, evaluate(free, eastFails), second, isFree},
+		"each neighbour has its own wait":       {failsInWest, read(third, eastFails), isWaiting, nearly, second, isFree, fails, isWaiting},
+		"and a new one once it has been read":   {fails, isWaiting, nearly, second, read(right, west), fails, isWaiting},
 	} {
 		t.Run(name, func(t *testing.T) {
+			now = time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
 			s := newSampler(t.Context(), func(ref templates.Ref) { done <- ref })
-			for _, step := range c.steps {
-				step(s)
-			}
-			check := func(after time.Duration, want string) {
-				t.Helper()
-				read(left, east)(s)
-				sites, _ := s.take(left, basis{})
-				got := free
-				if !s.comparable(left, sites, began.Add(after), func() []templates.Ref { return []templates.Ref{left, right} }) {
-					got = waits
-				} else if rival := s.rival(left, sites); rival != "" {
-					got = "is stopped by " + rival
-				}
-				if got != want {
-					t.Errorf("after %s, left %s; want that it %s", after, got, want)
-				}
-			}
-			check(0, c.want)
-			check(period+rivalPatience-time.Second, c.want)
-			// A neighbour that stays unreadable costs one wait, and not one for each evaluation.
-			for _, after := range []time.Duration{period + rivalPatience, 2*period + rivalPatience} {
-				check(after, strings.Replace(c.want, waits, free, 1))
+			for _, step := range steps {
+				step(t, s)
 			}
 		})
 	}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -12,15 +13,13 @@ func placed(placement string) string { return policy("p", deployments, "placemen
 // not answer in time.
 func (s scope) awaitRefusal(c *cluster, manifest, want string) {
 	s.Helper()
-	var answer string
-	var err error
-	s.until("the answer that should say "+want, "refused", func() (string, error) {
-		if answer, err = s.try(c, s.manifests(manifest), "create", "--validate=false", "--dry-run=server", "-f", "-"); err != nil {
-			return "refused", nil
+	s.until("the refusal", "*"+want+"*", func() (string, error) {
+		answer, err := s.try(c, s.manifests(manifest), "create", "--validate=false", "--dry-run=server", "-f", "-")
+		if err == nil {
+			return answer, errors.New("it was accepted")
 		}
 		return answer, nil
 	})
-	refused(s.T, want)(answer, err)
 }
 
 func TestAdmissionNamesTheMistake(t *testing.T) {

@@ -96,7 +96,7 @@ func TestStandaloneMirrors(t *testing.T) {
 	h.awaitCounts("ledger", "1 7*5")
 	s.awaitWhy(c, ledger, "on the way to 3, pod ledger-4 drains until")
 	delay := s.shortenDrain(c, second)
-	h.awaitCounts("ledger", "1 7*5 3")
+	h.awaitCounts("ledger", "1 7*5*3")
 	s.inOrder("the second step", second.Add(delay), h.reached("ledger", 3))
 	s.check(c, "events", calls, "ledger-3 POST :7070/drain ledger-4 POST :7070/drain ledger-5 POST :7070/drain ledger-6 POST :7070/drain")
 	s.await(c, size, "{.status.replicas}", "3")

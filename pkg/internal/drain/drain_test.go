@@ -147,6 +147,28 @@ func TestProtocol(t *testing.T) {
 	f.round(order(3, 3), "DELETE 7")
 }
 
+func TestOverlappingDecreasesKeepTheirOwnDelays(t *testing.T) {
+	var f *fixture
+	f = newFixture(t, func(w http.ResponseWriter, r *http.Request) {
+		began := noon.Add(20 * time.Minute)
+		if strings.Contains(r.URL.Path, "db-7") {
+			began = noon
+		}
+		w.Header().Set("Date", f.clock.Now().Format(http.TimeFormat))
+		fmt.Fprintf(w, `{"timestamp": %d}`, began.Unix())
+	})
+	f.round(order(3, 2), "DELETE 5", "DELETE 6", "POST 7")
+	for _, c := range []struct {
+		minute      time.Duration
+		count, want int32
+	}{{20, 3, 3}, {59, 3, 3}, {60, 3, 2}, {79, 2, 2}, {80, 2, 1}} {
+		f.clock.SetTime(noon.Add(c.minute * time.Minute))
+		if v := f.round(order(c.count, 1), []string{"POST 6", "POST 7"}[:c.count-1]...); v.Count != c.want {
+			t.Errorf("after %d minutes: %+v, want a count of %d", c.minute, v, c.want)
+		}
+	}
+}
+
 func TestBadRepliesBlockAndAreNotEchoed(t *testing.T) {
 	for want, pod := range map[string]http.HandlerFunc{
 		"409 Conflict": func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "private", http.StatusConflict) },

@@ -92,7 +92,8 @@ func setupHub(ctx context.Context, p process) error {
 	}
 	return errors.Join(
 		cluster.Setup(ctx, p.mgr, cluster.Options{
-			Live: p.live, Events: p.events, Use: dispatcher.Use, UseAgent: dispatcher.UseAgent, InUse: bindings.InUse, Part: dispatcher.ReleaseHolds,
+			Live: p.live, Events: p.events, Use: dispatcher.Use, UseAgent: dispatcher.UseAgent, Part: dispatcher.ReleaseHolds,
+			Surveyed: bindings.Surveyed, InUse: bindings.InUse,
 		}),
 		registration.Setup(ctx, p.mgr, registration.Options{Live: p.live, Events: p.events, Hub: identity}),
 		quota.Setup(ctx, p.mgr, quota.Options{Dispatcher: dispatcher, Enforced: p.enforceQuotas}),

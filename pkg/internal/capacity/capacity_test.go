@@ -49,14 +49,14 @@ func binding(text string) *workv1alpha2.ResourceBindingSpec {
 }
 
 func TestFreeLessWhatIsReserved(t *testing.T) {
-	cluster := new(build.YAML[clusterv1alpha1.Cluster](`{status: {resourceSummary: {
+	cluster := new(build.YAML[clusterv1alpha1.Cluster](`{metadata: {name: a}, status: {resourceSummary: {
 		allocatable: {cpu: 10, memory: 50Gi, pods: 110}, allocated: {cpu: 3, memory: 6Gi, pods: 40}, allocating: {cpu: 1, pods: 1}}}}`))
 	for spec, want := range map[string]int32{
 		"{replicaRequirements: {resourceRequest: {cpu: 750m, memory: 4Gi}}}": 8, "{}": 69,
 		"{replicaRequirements: {resourceRequest: {example.com/gpu: 1}}}": 0, "{replicaRequirements: {resourceRequest: {memory: 8Ei}}}": 0,
 		"{components: [{name: a, replicas: 1}, {name: b, replicas: 3, replicaRequirements: {resourceRequest: {cpu: 1}}}]}": 2,
 	} {
-		if got := Free(cluster, RequestOf(binding(spec)), nil); got != want {
+		if got := Free(cluster, RequestOf(binding(spec))); got != want {
 			t.Errorf("%s: got %d, want %d", spec, got, want)
 		}
 	}
@@ -65,26 +65,35 @@ func TestFreeLessWhatIsReserved(t *testing.T) {
 	request, now := RequestOf(binding("{replicaRequirements: {resourceRequest: {cpu: 1}}}")), time.Unix(0, 0)
 	expect := func(when string, want int32) {
 		t.Helper()
-		if got := Free(cluster, request, ledger.Reserved("a", now)); got != want {
+		if got := ledger.Free(cluster, request, now); got != want {
 			t.Errorf("%s: got %d, want %d", when, got, want)
 		}
 	}
+	// The decision's copy of the Cluster stays as it is throughout.
+	without, with := cluster.Status.ResourceSummary, cluster.Status.ResourceSummary.DeepCopy()
+	with.Allocated = Sum(with.Allocated, build.YAML[corev1.ResourceList]("{cpu: 4}"))
 	slow := ledger.Reserve("a", request, 4, now)
 	ledger.Reserve("a", request, 1, now).Cancel()
-	ledger.Surveyed("a", now)
-	expect("after a survey that came too soon", 2)
-	now = now.Add(2 * lag)
-	ledger.Surveyed("a", now)
+	expect("before any survey", 2)
+	now = now.Add(10 * time.Second)
+	ledger.Surveyed("a", without, now)
 	expect("while the pods have not come", 2)
-	slow.Arrive(now)
-	ledger.Surveyed("a", now)
-	expect("after a survey that may have begun before they came", 2)
-	now = now.Add(2 * lag)
+	began := now.Add(time.Second)
+	slow.Arrive(began.Add(time.Second))
+	now = began.Add(20 * time.Second)
+	if ledger.Surveyed("a", without, began) {
+		t.Error("a survey that changed nothing says that it did")
+	}
+	expect("after a slow survey that began before they came", 2)
 	ledger.Reserve("a", request, 1, now)
-	ledger.Surveyed("a", now)
-	expect("after a later one", 5)
+	if !ledger.Surveyed("a", with, now) {
+		t.Error("a survey that counted the pods says that nothing has changed")
+	}
+	expect("after one that counted them", 1)
 	now = now.Add(2 * lifetime)
-	expect("with no survey at all", 6)
+	expect("when the last one's pod has never come", 2)
+	ledger.Forget("a")
+	expect("when the cluster has left and come back", 6)
 }
 
 func TestQuotaRefusesOnlyGrowth(t *testing.T) {

@@ -66,20 +66,22 @@ func Times(amount, count int64) int64 {
 	return amount * count
 }
 
-// Free is how many more replicas fit in a cluster, beside what is reserved there. It goes by the sums, as if the nodes
-// were one.
-func Free(cluster *clusterv1alpha1.Cluster, request Request, reserved map[corev1.ResourceName]int64) int32 {
-	summary := cluster.Status.ResourceSummary
+// Free is how many more replicas fit in a cluster. It goes by the sums, as if the nodes were one.
+func Free(cluster *clusterv1alpha1.Cluster, request Request) int32 {
+	return free(cluster.Status.ResourceSummary, request, nil)
+}
+
+func free(summary *clusterv1alpha1.ResourceSummary, request Request, reserved map[corev1.ResourceName]int64) int32 {
 	if summary == nil {
 		return 0
 	}
-	free := int64(math.MaxInt32)
+	fit := int64(math.MaxInt32)
 	for _, part := range request {
 		left := milli(summary.Allocatable[part.Name]) - milli(summary.Allocated[part.Name]) - reserved[part.Name]
 		if waiting, found := summary.Allocating[part.Name]; found {
 			left -= milli(waiting)
 		}
-		free = min(free, max(0, left/part.Milli))
+		fit = min(fit, max(0, left/part.Milli))
 	}
-	return int32(free)
+	return int32(fit)
 }

@@ -1,23 +1,27 @@
 package capacity
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 )
 
-const (
-	// lag is how old the pods that a cluster's new sums are made of may be.
-	lag = 3 * time.Second
-	// lifetime ends a reservation whose pods never came.
-	lifetime = time.Minute
-)
+// lifetime ends a reservation whose pods never came.
+const lifetime = time.Minute
 
-// Ledger holds what has been placed and is not yet in the clusters' status, so that a burst of decisions does not
+// Ledger holds what has been placed and is not yet in the clusters' sums, so that a burst of decisions does not
 // give the same room away twice. The zero value is empty. It is not safe for concurrent use.
-type Ledger struct{ entries map[string][]*Reservation }
+type Ledger struct {
+	entries map[string][]*Reservation
+	// sums are kept here because a decision's own copy of a Cluster may be older than the end of a reservation.
+	sums map[string]*clusterv1alpha1.ResourceSummary
+}
 
 // Reservation is some replicas in one cluster.
 type Reservation struct {
@@ -47,12 +51,30 @@ func (l *Ledger) Reserve(cluster string, request Request, count int32, now time.
 	return r
 }
 
-// Surveyed notes that a cluster's sums have changed, and so include all but the latest arrivals.
-func (l *Ledger) Surveyed(cluster string, now time.Time) {
+// Surveyed takes a cluster's sums, which include the pods that had arrived when the count began. It says whether
+// anything has changed.
+func (l *Ledger) Surveyed(cluster string, sums *clusterv1alpha1.ResourceSummary, began time.Time) (changed bool) {
+	if l.sums == nil {
+		l.sums = map[string]*clusterv1alpha1.ResourceSummary{}
+	}
+	before, reserved := l.sums[cluster], len(l.entries[cluster])
+	l.sums[cluster] = sums
 	l.keep(cluster, slices.DeleteFunc(l.entries[cluster], func(r *Reservation) bool {
 		arrived := r.arrived.Load()
-		return r.Expired(now) || arrived != nil && now.Sub(*arrived) > lag
+		return r.Expired(began) || arrived != nil && arrived.Before(began)
 	}))
+	return len(l.entries[cluster]) < reserved || !equality.Semantic.DeepEqual(before, sums)
+}
+
+// Forget is for a cluster that has left.
+func (l *Ledger) Forget(cluster string) {
+	delete(l.entries, cluster)
+	delete(l.sums, cluster)
+}
+
+// Free is how many more replicas fit in a cluster, beside what is reserved there. Its status counts until it has been surveyed.
+func (l *Ledger) Free(cluster *clusterv1alpha1.Cluster, request Request, now time.Time) int32 {
+	return free(cmp.Or(l.sums[cluster.Name], cluster.Status.ResourceSummary), request, l.reserved(cluster.Name, now))
 }
 
 func (l *Ledger) expire(cluster string, now time.Time) {
@@ -71,8 +93,8 @@ func (l *Ledger) keep(cluster string, entries []*Reservation) {
 	}
 }
 
-// Reserved is the sum for a cluster, in thousandths.
-func (l *Ledger) Reserved(cluster string, now time.Time) (sum map[corev1.ResourceName]int64) {
+// reserved is the sum for a cluster, in thousandths.
+func (l *Ledger) reserved(cluster string, now time.Time) (sum map[corev1.ResourceName]int64) {
 	if l.expire(cluster, now); len(l.entries[cluster]) > 0 {
 		sum = map[corev1.ResourceName]int64{}
 	}

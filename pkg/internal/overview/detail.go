@@ -149,7 +149,7 @@ func divider(f why.Facts, report why.Report) func(count int32) map[string]int32 
 		UID: f.Object.GetUID(), GVK: f.Object.GroupVersionKind(), Placement: *b.Spec.Placement, Clusters: f.Clusters, Current: b.Spec.Clusters,
 		AffinityName: b.Annotations[bindings.AffinityAnnotation], Evicting: bindings.Evicting(b), Caps: bindings.ReadRecord(b).Caps(),
 		Free: func(cluster *clusterv1alpha1.Cluster) int32 {
-			return capacity.Free(cluster, capacity.RequestOf(&b.Spec), nil)
+			return capacity.Free(cluster, capacity.RequestOf(&b.Spec))
 		},
 	}
 	if applied := new(policyv1alpha1.Placement); json.Unmarshal([]byte(b.Annotations[workv1alpha2.AppliedPlacementAnnotation]), applied) == nil {

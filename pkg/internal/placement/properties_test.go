@@ -197,7 +197,7 @@ func BenchmarkPlace(b *testing.B) {
 		in.Clusters = append(in.Clusters, cluster)
 	}
 	request := capacity.RequestOf(new(build.YAML[workv1alpha2.ResourceBindingSpec]("{replicaRequirements: {resourceRequest: {cpu: 100m, memory: 128Mi}}}")))
-	in.Free = func(cluster *clusterv1alpha1.Cluster) int32 { return capacity.Free(cluster, request, nil) }
+	in.Free = func(cluster *clusterv1alpha1.Cluster) int32 { return capacity.Free(cluster, request) }
 	for _, c := range []struct{ name, placement string }{
 		{"duplicated", "{}"}, {"static", equalWeights}, {"dynamic", dynamic}, {"aggregated", aggregated},
 		{"regions", with(dynamic, "{spreadConstraints: [{spreadByField: region, minGroups: 3}, {minGroups: 3}]}")},

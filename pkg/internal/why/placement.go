@@ -97,7 +97,7 @@ func (e *explainer) explainPlacement() {
 		Clusters: e.Facts.Clusters, Current: b.Spec.Clusters, AffinityName: b.Annotations[bindings.AffinityAnnotation],
 		Evicting: bindings.Evicting(b), Caps: bindings.ReadRecord(b).Caps(), Whole: len(b.Spec.Components) > 0,
 		Free: func(cluster *clusterv1alpha1.Cluster) int32 {
-			return capacity.Free(cluster, capacity.RequestOf(&b.Spec), nil)
+			return capacity.Free(cluster, capacity.RequestOf(&b.Spec))
 		},
 	}) {
 		e.Rejected = append(e.Rejected, Rejected(r))

@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
@@ -23,6 +24,9 @@ import (
 
 // retryEvery is for a workload that waits for something of which no event tells, such as the end of a reservation.
 const retryEvery = 10 * time.Second
+
+// agentLag is how old the pods in a pull member's new sums are taken to be. Its agent does not say when it counted them.
+const agentLag = 3 * time.Second
 
 // errOutranked means that a workload with a higher priority must have its try first. Another pass has been asked for.
 var errOutranked = errors.New("a workload with a higher priority goes first")
@@ -45,9 +49,24 @@ type waiter struct {
 	tried    time.Time
 }
 
+// Surveyed takes a member's sums, which it keeps, and the time at which their count began.
+func (c *Controller) Surveyed(cluster string, sums *clusterv1alpha1.ResourceSummary, began time.Time) {
+	c.room.mu.Lock()
+	defer c.room.mu.Unlock()
+	// Under one lock, so that nobody takes the new room before those in line are known to have a claim.
+	if c.room.ledger.Surveyed(cluster, sums, began) {
+		c.callWaiting()
+	}
+}
+
 func (c *Controller) retryWaiting() {
 	c.room.mu.Lock()
 	defer c.room.mu.Unlock()
+	c.callWaiting()
+}
+
+// callWaiting gives everybody in line another try. The caller holds the room's lock.
+func (c *Controller) callWaiting() {
 	c.room.changed = c.clock.Now()
 	c.queue.Push(queue.News, slices.Collect(maps.Keys(c.room.waiting))...)
 }

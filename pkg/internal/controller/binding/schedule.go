@@ -46,9 +46,7 @@ func (p *pass) schedule(ctx context.Context, b *bindings.Binding) (*placement.De
 	p.room.mu.Lock()
 	defer p.room.mu.Unlock()
 	request := capacity.RequestOf(&b.Spec)
-	in.Free = func(cluster *clusterv1alpha1.Cluster) int32 {
-		return capacity.Free(cluster, request, p.room.ledger.Reserved(cluster.Name, p.now))
-	}
+	in.Free = func(cluster *clusterv1alpha1.Cluster) int32 { return p.room.ledger.Free(cluster, request, p.now) }
 	decide := func(in placement.Input) placement.Decision { return judge(in, p.fitJob(in, placement.Place(in))) }
 	decision, decided := p.evict(ctx, b, in, due, decide)
 	if !decided {

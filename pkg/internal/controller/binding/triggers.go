@@ -64,11 +64,13 @@ func (c *Controller) onCluster(change queue.Change[*clusterv1alpha1.Cluster]) {
 		c.brake.Observe(len(c.down), len(down), c.clock.Now())
 		c.recheck(func(templates.Ref) bool { return true })
 	}
-	if old != nil && now != nil && !equality.Semantic.DeepEqual(old.Status.ResourceSummary, now.Status.ResourceSummary) {
+	switch {
+	case now == nil || old != nil && old.UID != now.UID:
 		c.room.mu.Lock()
-		c.room.ledger.Surveyed(now.Name, c.clock.Now())
-		c.room.mu.Unlock()
-		c.retryWaiting()
+		defer c.room.mu.Unlock()
+		c.room.ledger.Forget(change.Object.Name)
+	case old != nil && now.Spec.SyncMode == clusterv1alpha1.SyncModePull && !equality.Semantic.DeepEqual(old.Status.ResourceSummary, now.Status.ResourceSummary):
+		c.Surveyed(now.Name, now.Status.ResourceSummary, c.clock.Now().Add(-agentLag))
 	}
 }
 

@@ -47,6 +47,8 @@ type Options struct {
 	Use func(cluster string, connection *member.Connection)
 	// UseAgent is Use for a pull member, which keeps its connection while its agent is not heard.
 	UseAgent func(cluster string, connection *member.Connection, hub dynamic.Interface, heard bool)
+	// Surveyed is told a push member's sums, which it may keep, and when their count began. It is told repeatedly.
+	Surveyed func(cluster string, sums *clusterv1alpha1.ResourceSummary, began time.Time)
 	// InUse says whether a binding still names the cluster.
 	InUse func(ctx context.Context, cluster string) (bool, error)
 	// Part is the last thing that is done in a member that leaves.
@@ -74,6 +76,8 @@ type state struct {
 	agent        *agent
 	damper       damper
 	hasNamespace bool
+	// counted is when the count of the pods began, for the sums that assess last gave a status, and zero if it gave none.
+	counted time.Time
 }
 
 // Setup adds the controller to the manager.
@@ -172,6 +176,9 @@ func (r *reconciler) updateStatus(ctx context.Context, cluster *clusterv1alpha1.
 	} else {
 		r.Use(cluster.Name, nil)
 	}
+	if !s.counted.IsZero() {
+		r.Surveyed(cluster.Name, cluster.Status.ResourceSummary.DeepCopy(), s.counted)
+	}
 
 	if equality.Semantic.DeepEqual(*before, cluster.Status) {
 		return nil
@@ -194,7 +201,7 @@ func (s *state) assess(cluster *clusterv1alpha1.Cluster, seen *metav1.Condition,
 			seen = found.health(s.monitor.connection.WatchError())
 		}
 	}
-	if seen != nil {
+	if s.counted = found.counted; seen != nil {
 		seen.ObservedGeneration = cluster.Generation
 		var verdict metav1.Condition
 		verdict, wait = s.damper.judge(meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady), *seen, !found.faulted, now)

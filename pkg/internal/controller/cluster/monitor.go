@@ -36,6 +36,8 @@ type findings struct {
 	version string
 	apis    *apiList
 	tally   *capacity.Tally
+	// counted is when the tally began.
+	counted time.Time
 }
 
 // monitor looks at one member through one connection, on goroutines of its own, so that a slow member holds up

@@ -62,7 +62,7 @@ func (m *monitor) collect(ctx context.Context) error {
 		f.verified, f.version, f.apis, f.survey = true, info.GitVersion, apis, cmp.Or(f.survey, new(ready()))
 	})
 
-	tally := &capacity.Tally{}
+	tally, began := &capacity.Tally{}, time.Now()
 	err = eachPage(ctx, "", typed.CoreV1().Nodes().List, func(page *corev1.NodeList) {
 		for i := range page.Items {
 			tally.AddNode(&page.Items[i])
@@ -78,7 +78,7 @@ func (m *monitor) collect(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("summing the member's capacity: %w", err)
 	}
-	m.update(func(f *findings) { f.tally, f.survey = tally, new(ready()) })
+	m.update(func(f *findings) { f.tally, f.counted, f.survey = tally, began, new(ready()) })
 	return nil
 }
 

@@ -81,10 +81,14 @@ func TestFreeLessWhatIsReserved(t *testing.T) {
 	began := now.Add(time.Second)
 	slow.Arrive(began.Add(time.Second))
 	now = began.Add(20 * time.Second)
-	if ledger.Surveyed("a", without, began) {
+	other := without.DeepCopy()
+	other.Allocated = Sum(other.Allocated, build.YAML[corev1.ResourceList]("{memory: 1Gi}"))
+	ledger.Surveyed("a", other, began)
+	expect("after a slow survey that began before they came", 2)
+	if ledger.Surveyed("a", other.DeepCopy(), now) {
 		t.Error("a survey that changed nothing says that it did")
 	}
-	expect("after a slow survey that began before they came", 2)
+	expect("after one that found nothing new", 2)
 	ledger.Reserve("a", request, 1, now)
 	if !ledger.Surveyed("a", with, now) {
 		t.Error("a survey that counted the pods says that nothing has changed")

@@ -12,7 +12,7 @@ import (
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 )
 
-// lifetime ends a reservation whose pods never came.
+// lifetime ends a reservation whose pods never came, or were never seen to change the sums.
 const lifetime = time.Minute
 
 // Ledger holds what has been placed and is not yet in the clusters' sums, so that a burst of decisions does not
@@ -51,22 +51,24 @@ func (l *Ledger) Reserve(cluster string, request Request, count int32, now time.
 	return r
 }
 
-// Surveyed takes a cluster's sums, which include the pods that had arrived when the count began. It says whether
-// anything has changed.
+// Surveyed takes a cluster's sums, which include the pods that had arrived when the count began, and says whether they have
+// changed. If not, they end no reservation: some kinds do not tell whether they have their pods, and are only taken to.
 func (l *Ledger) Surveyed(cluster string, sums *clusterv1alpha1.ResourceSummary, began time.Time) (changed bool) {
+	if equality.Semantic.DeepEqual(l.sums[cluster], sums) {
+		return false
+	}
 	if l.sums == nil {
 		l.sums = map[string]*clusterv1alpha1.ResourceSummary{}
 	}
-	before, reserved := l.sums[cluster], len(l.entries[cluster])
 	l.sums[cluster] = sums
 	l.keep(cluster, slices.DeleteFunc(l.entries[cluster], func(r *Reservation) bool {
 		arrived := r.arrived.Load()
 		return r.Expired(began) || arrived != nil && arrived.Before(began)
 	}))
-	return len(l.entries[cluster]) < reserved || !equality.Semantic.DeepEqual(before, sums)
+	return true
 }
 
-// Forget is for a cluster that has left.
+// Forget is for a cluster that has left, or whose sums now come another way.
 func (l *Ledger) Forget(cluster string) {
 	delete(l.entries, cluster)
 	delete(l.sums, cluster)

@@ -174,10 +174,10 @@ func (c *Controller) reconcile(ctx context.Context, ref templates.Ref) error {
 	return (&pass{Controller: c, ref: ref, now: c.clock.Now()}).run(ctx)
 }
 
-func (p *pass) run(ctx context.Context) error {
+func (p *pass) run(ctx context.Context) (err error) {
 	// Active before the clusters are read, so that no change to them falls in between.
 	p.active.Store(p.ref, nil)
-	defer p.leaveLine()
+	defer func() { p.leaveLine(err) }()
 	if err := p.load(ctx); err != nil {
 		return err
 	}

@@ -71,11 +71,15 @@ func (c *Controller) callWaiting() {
 	c.queue.Push(queue.News, slices.Collect(maps.Keys(c.room.waiting))...)
 }
 
-// leaveLine ends every pass, so that a workload that no longer asks for room outranks nobody.
-func (p *pass) leaveLine() {
-	if !p.failed {
-		p.room.mu.Lock()
-		defer p.room.mu.Unlock()
+// leaveLine ends every pass, so that a workload that no longer asks for room outranks nobody. After an error it keeps its
+// place for the retry, but not for so long that one whose binding cannot be stored holds up the rest.
+func (p *pass) leaveLine(err error) {
+	if p.failed {
+		return
+	}
+	p.room.mu.Lock()
+	defer p.room.mu.Unlock()
+	if err == nil || p.now.Sub(p.room.waiting[p.ref].tried) > 2*retryEvery {
 		delete(p.room.waiting, p.ref)
 	}
 }

@@ -62,10 +62,11 @@ func (c *Controller) onCluster(change queue.Change[*clusterv1alpha1.Cluster]) {
 		!equality.Semantic.DeepEqual(old.Status.APIEnablements, now.Status.APIEnablements) {
 		down := slices.DeleteFunc(slices.Collect(maps.Values(c.down)), func(down bool) bool { return !down })
 		c.brake.Observe(len(c.down), len(down), c.clock.Now())
+		c.retryWaiting() // first, so that whatever room this opens goes by priority
 		c.recheck(func(templates.Ref) bool { return true })
 	}
 	switch {
-	case now == nil || old != nil && old.UID != now.UID:
+	case now == nil || old != nil && (old.UID != now.UID || old.Spec.SyncMode != now.Spec.SyncMode):
 		c.room.mu.Lock()
 		defer c.room.mu.Unlock()
 		c.room.ledger.Forget(change.Object.Name)

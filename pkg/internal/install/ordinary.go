@@ -10,13 +10,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// probePatience is how long a Deployment controller gets to show itself.
-const probePatience = 2 * time.Second
+const (
+	// probePatience is how long a Deployment controller gets to show itself.
+	probePatience = 2 * time.Second
+	// suspectPatience is that for a cluster that has nodes and has never been a hub. It outlasts a change of leader among
+	// its controller managers.
+	suspectPatience = 30 * time.Second
+)
 
 var errOrdinary = errors.New(`this cluster runs workload controllers, so it cannot be a hub: it would run every template's pods itself, and overwrite their status.
   To scale this cluster's own workloads, run: tideway standalone
@@ -53,15 +57,32 @@ func refuseOrdinaryCluster(ctx context.Context, c client.Client) error {
 	} else if err != nil {
 		return fmt.Errorf("checking for workload controllers: %w", err)
 	}
-	answered := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, probePatience, false, func(ctx context.Context) (bool, error) {
-		var seen appsv1.Deployment
-		return c.Get(ctx, client.ObjectKeyFromObject(probe), &seen) == nil && seen.Status.ObservedGeneration > 0, nil
-	}) == nil
+	patience := probePatience
+	if identityErr != nil && len(nodes.Items) > 0 {
+		patience = suspectPatience
+	}
+	verdict := awaitSilence(ctx, c, client.ObjectKeyFromObject(probe), patience)
 	cleanUp, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
-	err := client.IgnoreNotFound(c.Delete(cleanUp, probe))
-	if answered {
-		return errors.Join(errOrdinary, err)
+	return errors.Join(verdict, client.IgnoreNotFound(c.Delete(cleanUp, probe)))
+}
+
+// awaitSilence returns nil only if a read that began after the patience had run out found the probe unanswered.
+func awaitSilence(ctx context.Context, c client.Reader, probe client.ObjectKey, patience time.Duration) error {
+	end := time.Now().Add(patience)
+	ctx, cancel := context.WithDeadline(ctx, end.Add(time.Minute))
+	defer cancel()
+	for {
+		var seen appsv1.Deployment
+		last := time.Now().After(end)
+		switch err := c.Get(ctx, probe, &seen); {
+		case err == nil && seen.Status.ObservedGeneration > 0:
+			return errOrdinary
+		case err == nil && last:
+			return nil
+		case err != nil && ctx.Err() != nil:
+			return fmt.Errorf("checking for workload controllers: %w", err)
+		}
+		time.Sleep(100 * time.Millisecond)
 	}
-	return errors.Join(err, ctx.Err())
 }

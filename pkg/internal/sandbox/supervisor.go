@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
@@ -117,7 +116,7 @@ func (s *supervisor) prepare() error {
 	if !s.state.Bare {
 		listeners = append(listeners, metricsPort, healthPort, webhookPort)
 	}
-	if err := assignPorts(s.state.Ports, listeners); err != nil {
+	if err := assignPorts(s.lifetime, s.state.Ports, listeners); err != nil {
 		return err
 	}
 	loads, err := s.Folder.Loads()
@@ -178,26 +177,6 @@ func (s *supervisor) socket(name string) string { return filepath.Join(s.state.S
 
 func (s *supervisor) address(listener string) string {
 	return fmt.Sprint("127.0.0.1:", s.state.Ports[listener])
-}
-
-// assignPorts keeps the ports that are still free. New ones lie below the kernel's ephemeral range, so that no
-// outgoing connection takes one while its part is stopped.
-func assignPorts(ports map[string]int, listeners []string) error {
-	for _, name := range listeners {
-		for attempt := 0; ; attempt++ {
-			if ports[name] == 0 || attempt > 0 {
-				ports[name] = 22000 + rand.N(10000)
-			}
-			held, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", ports[name]))
-			if err == nil {
-				defer func() { _ = held.Close() }() // not before the others are chosen
-				break
-			} else if attempt == 100 {
-				return fmt.Errorf("finding a free port: %w", err)
-			}
-		}
-	}
-	return nil
 }
 
 const socketsPrefix = "tideway-sockets-"

@@ -118,7 +118,7 @@ func (m *monitor) probe(ctx context.Context) time.Duration {
 	default:
 		verdict = notReady(clusterv1alpha1.ReasonClusterNotReachable, err)
 	}
-	if last := m.findings().probe; last == nil || last.Reason != verdict.Reason {
+	if last := m.findings().probe; last == nil || last.Reason != verdict.Reason || last.Message != verdict.Message {
 		m.update(func(f *findings) { f.probe = &verdict })
 	}
 	return probeEvery

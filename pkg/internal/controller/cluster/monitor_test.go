@@ -1,9 +1,17 @@
 package cluster
 
 import (
+	"context"
+	"net"
 	"slices"
+	"strings"
+	"syscall"
 	"testing"
 	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/tideway-io/tideway/pkg/internal/member"
 )
 
 func TestOnlyLastingSlownessSpacesTheSurveys(t *testing.T) {
@@ -21,6 +29,20 @@ func TestOnlyLastingSlownessSpacesTheSurveys(t *testing.T) {
 		}
 		if !slices.Equal(got, c.pauses) {
 			t.Errorf("%s: the pauses are %v seconds, want %v", name, got, c.pauses)
+		}
+	}
+}
+
+func TestAnOutageIsDescribedByItsLatestError(t *testing.T) {
+	var failure error
+	connection, err := member.ConnectTo(&rest.Config{Host: "http://127.0.0.1", Dial: func(context.Context, string, string) (net.Conn, error) { return nil, failure }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := &monitor{connection: connection, changed: func() {}}
+	for _, failure = range []error{syscall.ETIMEDOUT, syscall.ECONNREFUSED} {
+		if m.probe(t.Context()); !strings.Contains(m.findings().probe.Message, failure.Error()) {
+			t.Errorf("after %q, the verdict is %q", failure, m.findings().probe.Message)
 		}
 	}
 }

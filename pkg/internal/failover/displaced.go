@@ -31,8 +31,9 @@ func Recover(d *bindings.Displacement, well bool, returnAfter *int32, now time.T
 	return !now.Before(again), again
 }
 
-// Stuck counts the pods that no node has been found for since a time.
-func Stuck(pods []corev1.Pod, since time.Time) (count int32) {
+// Stuck counts the pods that no node has been found for since a time. surplus is how many pods the workload has beyond
+// its count. Those do not count: a spill that has taken them off already would take them again.
+func Stuck(pods []corev1.Pod, since time.Time, surplus int32) (count int32) {
 	for i := range pods {
 		if pods[i].DeletionTimestamp == nil && slices.ContainsFunc(pods[i].Status.Conditions, func(c corev1.PodCondition) bool {
 			return c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable && !c.LastTransitionTime.After(since)
@@ -40,5 +41,5 @@ func Stuck(pods []corev1.Pod, since time.Time) (count int32) {
 			count++
 		}
 	}
-	return count
+	return max(0, count-max(0, surplus))
 }

@@ -90,9 +90,11 @@ func (c *Controller) countStuck(key copyKey, kind templates.Kind, generation int
 	if err != nil {
 		return
 	}
+	wanted, _, _ := unstructured.NestedInt64(scale.Object, "spec", "replicas")
+	existing, _, _ := unstructured.NestedInt64(scale.Object, "status", "replicas")
 	if selector, _, _ := unstructured.NestedString(scale.Object, "status", "selector"); selector != "" {
 		if pods, err := connection.Typed.CoreV1().Pods(key.ref.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector, FieldSelector: "spec.nodeName="}); err == nil {
-			result.stuck = failover.Stuck(pods.Items, since)
+			result.stuck = failover.Stuck(pods.Items, since, int32(existing-wanted))
 		}
 	}
 }

@@ -63,12 +63,16 @@ func Run(ctx context.Context, folder sandbox.Folder, out io.Writer) error {
 		return err
 	}
 
-	rule, err := d.addRule(ctx)
+	rule, due, err := d.addRule(ctx, notice)
+	// A rule does not fire for a time before it was stored, which a slow machine may have let pass.
+	for lead := 2 * notice; err == nil && time.Now().After(due) && lead < patience; lead *= 2 {
+		rule, due, err = d.addRule(ctx, lead)
+	}
 	if err != nil {
 		return fmt.Errorf("adding a rule: %w", err)
 	}
 	d.ruleAdded = true
-	d.screen.say(fmt.Sprintf("\nRather than wait for the morning, adding the rule %q: scale to %d, once, in %v.\n", rule.Schedule, *rule.TargetReplicas, notice))
+	d.screen.say(fmt.Sprintf("\nRather than wait for the morning, adding the rule %q: scale to %d, once, in %v.\n", rule.Schedule, *rule.TargetReplicas, time.Until(due).Round(time.Second)))
 	return d.watch(ctx, func(v view) bool { return v.fired(rule) && v.settled() })
 }
 
@@ -118,21 +122,20 @@ func (d *demo) applyExamples(ctx context.Context) error {
 }
 
 // addRule repeats the first rule with a schedule of one moment, so that it never undoes what the user tries next.
-func (d *demo) addRule(ctx context.Context) (rule autoscalingv1alpha1.CronFederatedHPARule, err error) {
+func (d *demo) addRule(ctx context.Context, lead time.Duration) (rule autoscalingv1alpha1.CronFederatedHPARule, due time.Time, err error) {
 	hub := d.clusters[0]
 	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		var rules autoscalingv1alpha1.CronFederatedHPA
 		if err := hub.Get(ctx, web, &rules); err != nil {
 			return err
 		}
-		rule = autoscalingv1alpha1.CronFederatedHPARule{
-			Name: ruleName, Schedule: time.Now().UTC().Add(notice).Format(scheduleLayout), TargetReplicas: rules.Spec.Rules[0].TargetReplicas,
-		}
+		due = time.Now().UTC().Add(lead).Round(time.Second)
+		rule = autoscalingv1alpha1.CronFederatedHPARule{Name: ruleName, Schedule: due.Format(scheduleLayout), TargetReplicas: rules.Spec.Rules[0].TargetReplicas}
 		rules.Spec.Rules = slices.DeleteFunc(rules.Spec.Rules, func(r autoscalingv1alpha1.CronFederatedHPARule) bool { return r.Name == ruleName })
 		rules.Spec.Rules = append(rules.Spec.Rules, rule)
 		return hub.Update(ctx, &rules)
 	})
-	return rule, err
+	return rule, due, err
 }
 
 func (d *demo) watch(ctx context.Context, done func(view) bool) error {

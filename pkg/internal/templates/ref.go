@@ -44,6 +44,8 @@ type Change struct {
 	Old, New *unstructured.Unstructured
 	// Initial marks an object that was there before its kind was watched: a re-check, not news.
 	Initial bool
+	// Unwatched marks an object that only seems deleted: its kind's watch has been ended or replaced.
+	Unwatched bool
 }
 
 // StatusOnly is true if nothing changed but the status and the resource version.

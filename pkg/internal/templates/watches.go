@@ -174,7 +174,7 @@ func (s *Store) replace(groupKind schema.GroupKind, old, found *watched) {
 	if old.objects != nil && found.warmed == nil {
 		// The old watch may have missed deletions that the new one will never mention.
 		for name, object := range old.objects.Snapshot() {
-			s.publish(Change{Ref: Ref{groupKind, name.Namespace, name.Name}, Old: object.object()})
+			s.publish(Change{Ref: Ref{groupKind, name.Namespace, name.Name}, Old: object.object(), Unwatched: true})
 		}
 	}
 	for _, fn := range subscribers {

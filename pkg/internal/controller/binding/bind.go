@@ -46,6 +46,12 @@ func (p *pass) bind(ctx context.Context) error {
 		return err
 	}
 	dormant := p.dormant(chosen)
+	if isLazy(chosen) && !dormant && p.frozen == "" {
+		if outdated, err := p.outdated(ctx, chosen); outdated || err != nil {
+			p.wakeAt(p.now.Add(time.Second))
+			return err
+		}
+	}
 	// governed is false for a template that has no clusters of its own, and at most follows its parents.
 	governed := p.governed() || p.frozen == "" && !dormant
 	if p.binding == nil && !governed && (len(parents) == 0 || p.template.GetDeletionTimestamp() != nil) {

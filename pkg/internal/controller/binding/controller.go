@@ -59,8 +59,10 @@ type Controller struct {
 	client   Objects
 	// cache does not wait for our own writes, which suits the kinds that this controller only reads.
 	cache client.Reader
-	clock clock.PassiveClock
-	queue *queue.Queue[templates.Ref]
+	// server has no cache.
+	server client.Reader
+	clock  clock.PassiveClock
+	queue  *queue.Queue[templates.Ref]
 	// active holds the Ref of every template whose fate depends on the clusters.
 	active sync.Map
 
@@ -70,6 +72,8 @@ type Controller struct {
 	listeners listeners
 	// edits holds an edit for each policy, by UID, and counts a stuckCount for each copy that may spill.
 	edits, counts sync.Map
+	// gone holds the UID of each template that the hub has reported deleted, until its binding has gone too.
+	gone sync.Map
 	// down says of each Cluster whether it has been found not Ready. Only their event handler touches it.
 	down map[string]bool
 }
@@ -85,7 +89,7 @@ func newController(ctx context.Context, options Options) *Controller {
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr ctrl.Manager, options Options) (*Controller, error) {
 	c := newController(ctx, options)
-	c.client, c.cache, c.Store = mgr.GetClient(), mgr.GetCache(), options.Store
+	c.client, c.cache, c.server, c.Store = mgr.GetClient(), mgr.GetCache(), mgr.GetAPIReader(), options.Store
 	c.Changes.Add(c.queue)
 	options.Store.Subscribe(c.onTemplate)
 	options.Store.SubscribeKinds(func() { c.recheck(func(templates.Ref) bool { return true }) })
@@ -181,6 +185,9 @@ func (p *pass) run(ctx context.Context) (err error) {
 	if err := p.load(ctx); err != nil {
 		return err
 	}
+	if p.binding == nil && p.template == nil {
+		p.gone.Delete(p.ref)
+	}
 	switch b := p.binding; {
 	case p.migrating():
 		p.rest()
@@ -204,7 +211,7 @@ func (p *pass) load(ctx context.Context) (err error) {
 	if p.served = err == nil; p.served {
 		p.template, err = p.Store.Get(ctx, p.ref)
 	}
-	if err != nil && !errors.Is(err, templates.ErrNotServed) && !errors.Is(err, templates.ErrNotWatchable) {
+	if unlessKindIsMissing(err) != nil {
 		return err
 	}
 	var clusters clusterv1alpha1.ClusterList

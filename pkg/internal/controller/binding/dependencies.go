@@ -79,10 +79,14 @@ func (c *Controller) objectsOf(ctx context.Context, ref templates.Ref) (objects 
 	} else if object, err = c.Store.Get(ctx, ref); object != nil {
 		objects = append(objects, object)
 	}
+	return objects, unlessKindIsMissing(err)
+}
+
+func unlessKindIsMissing(err error) error {
 	if errors.Is(err, templates.ErrNotServed) || errors.Is(err, templates.ErrNotWatchable) {
-		err = nil
+		return nil
 	}
-	return objects, err
+	return err
 }
 
 func (c *Controller) revisitKind(ctx context.Context, ref templates.Ref) error {
@@ -155,6 +159,9 @@ func (p *pass) lackingDependencies(ctx context.Context, clusters []string) (map[
 	lacking := map[string]string{}
 	for _, d := range p.needs {
 		objects, err := p.objectsOf(ctx, refOf(d))
+		if err == nil && len(objects) == 0 && d.Name != "" && p.newlyNeeds(d) {
+			objects, err = p.uncached(ctx, refOf(d))
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -177,6 +184,28 @@ func (p *pass) lackingDependencies(ctx context.Context, clusters []string) (map[
 		}
 	}
 	return lacking, nil
+}
+
+// newlyNeeds is false once a plan has gone ahead with a dependency listed, so that one which the hub never has costs no
+// read in later passes.
+func (p *pass) newlyNeeds(d podspec.Dependency) bool {
+	if p.previous != nil {
+		for _, target := range p.previous.Targets {
+			if target.Shown == dispatch.Pending {
+				return true
+			}
+		}
+	}
+	return p.binding == nil || !slices.ContainsFunc(bindings.Dependencies(p.binding), func(listed podspec.Dependency) bool { return refOf(listed) == refOf(d) })
+}
+
+// uncached returns a dependency that was made just before its workload, and whose watch is the slower one.
+func (p *pass) uncached(ctx context.Context, ref templates.Ref) ([]*unstructured.Unstructured, error) {
+	object, err := p.live(ctx, ref)
+	if object == nil {
+		return nil, unlessKindIsMissing(err)
+	}
+	return []*unstructured.Unstructured{object}, nil
 }
 
 // parents are the bindings that depend on the template, by name.

@@ -1,6 +1,9 @@
 package binding
 
 import (
+	"context"
+	"fmt"
+
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -38,6 +41,19 @@ func (p *pass) cameAfter(chosen *policy.Policy) bool {
 	}
 	order, err := resourceversion.CompareResourceVersion(p.template.GetResourceVersion(), version)
 	return err == nil && order > 0 || chosen.Generation == 1 && p.template.GetCreationTimestamp().After(chosen.CreationTimestamp.Time)
+}
+
+// outdated says whether the server has another spec for a policy than the cache. An edit that woke a template to the old
+// spec of a lazy policy would leave it there until the next.
+func (p *pass) outdated(ctx context.Context, chosen *policy.Policy) (bool, error) {
+	var stored client.Object = &policyv1alpha1.PropagationPolicy{}
+	if chosen.Namespace == "" {
+		stored = &policyv1alpha1.ClusterPropagationPolicy{}
+	}
+	if err := p.server.Get(ctx, client.ObjectKeyFromObject(chosen), stored); client.IgnoreNotFound(err) != nil {
+		return false, fmt.Errorf("reading %s: %w", policy.ClaimBy(chosen), err)
+	}
+	return stored.GetUID() != chosen.UID || stored.GetGeneration() != chosen.Generation, nil
 }
 
 // dormant says whether a lazy policy still waits for the template to be edited.

@@ -58,7 +58,7 @@ func Rehearse(ctx context.Context, stage Stage, refs []templates.Ref) (map[templ
 	defer cancel()
 	c := newController(ctx, Options{Dispatcher: dispatch.New(ctx, ""), Events: &events.Recorder{}, Skip: stage.Skip, EvictionRate: math.MaxInt32})
 	defer c.queue.ShutDown()
-	c.client, c.cache, c.Store = stage.Objects, stage.Objects, stage.Templates
+	c.client, c.cache, c.server, c.Store = stage.Objects, stage.Objects, stage.Objects, stage.Templates
 	if err := targets.Index(ctx, stage.Objects); err != nil {
 		return nil, err
 	}

@@ -46,7 +46,8 @@ func (p *pass) live(ctx context.Context, ref templates.Ref) (*unstructured.Unstr
 func (p *pass) retire(ctx context.Context) (err error) {
 	b := p.binding.DeepCopy()
 	p.record = bindings.ReadRecord(b)
-	if !p.served && b.DeletionTimestamp == nil {
+	// A CRD goes right after its objects, and then nobody can be asked about them.
+	if gone, _ := p.gone.Load(p.ref); !p.served && b.DeletionTimestamp == nil && gone != b.Spec.Resource.UID {
 		return p.hold(ctx, b, "the hub no longer serves the template's kind")
 	}
 	if p.served && p.kind.Namespaced == (p.ref.Namespace != "") {

@@ -26,6 +26,9 @@ func (c *Controller) onTemplate(change templates.Change) {
 	if change.StatusOnly() {
 		return
 	}
+	if change.New == nil && !change.Unwatched {
+		c.gone.Store(change.Ref, change.Old.GetUID())
+	}
 	priority := queue.PriorityOf(change.Initial)
 	if change.Initial {
 		// An edit that was made while no hub ran is news all the same.

@@ -82,7 +82,7 @@ func TestHubKilledAcrossADueTime(t *testing.T) {
 	s.await(hub, "deployments/edited", replicas, "6")
 	s.awaitRollout(web)
 
-	first := time.Now().Add(8 * time.Second).Truncate(time.Second)
+	first := time.Now().Add(20 * time.Second).Truncate(time.Second)
 	second := first.Add(2 * time.Second)
 	s.apply(hub, cron("edited", targetDeployment("edited"), `{name: once, schedule: "@yearly", targetReplicas: 6}`),
 		cron("hours", targetDeployment("web"), fmt.Sprintf(

@@ -38,7 +38,9 @@ func TestPurgeModes(t *testing.T) {
 	s.apply(hub, override("broken", deployments, in("member1", neverStarts)))
 	s.await(hub, "overridepolicies/broken", condition("Ready", "status"), "True")
 	s.apply(hub, policy("kept", targetDeployment("kept"), failingOver("purgeMode: Never")), workload("Deployment", "kept", 1), workload("Deployment", "stateful", 3),
-		policy("stateful", targetDeployment("stateful"), failingOver(`purgeMode: Directly, statePreservation: {rules: [{aliasLabelName: example.com/had, jsonPath: "{.replicas}"}]}`)))
+		policy("stateful", targetDeployment("stateful"), "placement: {"+inOrder+"}"))
+	s.await(hub, "resourcebindings/stateful-deployment", "{.status.aggregatedStatus[0].status.replicas}", "3")
+	s.apply(hub, policy("stateful", targetDeployment("stateful"), failingOver(`purgeMode: Directly, statePreservation: {rules: [{aliasLabelName: example.com/had, jsonPath: "{.replicas}"}]}`)))
 
 	s.await(member2, stateful, `{.metadata.labels.example\.com/had} {.status.readyReplicas}`, "3 3")
 	one.awaitCounts("stateful", "3 -1")

@@ -116,7 +116,7 @@ func (h hosting) checkKeptData(spec string) {
 	path := filepath.Join(h.TempDir(), "admin")
 	done := make(chan error, 1)
 	go func() {
-		_, err := h.tidectl(controlPlane("main", strings.Replace(spec, "lifetime: 2m", "", 1)), "init", "--config", "-", "--write-kubeconfig", path)
+		_, err := h.tidectl(controlPlane("main", strings.Replace(spec, "lifetime: 3m", "", 1)), "init", "--config", "-", "--write-kubeconfig", path)
 		done <- err
 	}()
 	h.await(h.host, "statefulsets/main-etcd", "{.status.readyReplicas}", "3")

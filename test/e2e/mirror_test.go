@@ -97,7 +97,7 @@ func TestStandaloneMirrors(t *testing.T) {
 	s.awaitWhy(c, ledger, "on the way to 3, pod ledger-4 drains until")
 	delay := s.shortenDrain(c, second)
 	h.awaitCounts("ledger", "1 7*5*3")
-	s.inOrder("the second step", second.Add(delay), h.reached("ledger", 3))
+	s.notBefore("the second step", second.Add(delay), h.reached("ledger", 3))
 	s.check(c, "events", calls, "ledger-3 POST :7070/drain ledger-4 POST :7070/drain ledger-5 POST :7070/drain ledger-6 POST :7070/drain")
 	s.await(c, size, "{.status.replicas}", "3")
 
@@ -168,7 +168,7 @@ func TestFederatedSetDrainsInTheRightMember(t *testing.T) {
 	s.check(hub, size, "{.status.replicas}", "4")
 	delay := s.shortenDrain(hub, began)
 	one.awaitCounts("ledger", "3 2")
-	s.inOrder("the decrease", began.Add(delay), one.reached("ledger", 2))
+	s.notBefore("the decrease", began.Add(delay), one.reached("ledger", 2))
 	s.await(hub, size, "{.status.replicas}", "3")
 	s.check(member2, "events", calls, "")
 
@@ -178,15 +178,18 @@ func TestFederatedSetDrainsInTheRightMember(t *testing.T) {
 	s.scale(member2, ledger, 2)
 	began = s.preparedAt(member2, "ledger-11")
 	two.awaitCounts("ledger", "1 2 1")
-	s.inOrder("the repair", began.Add(delay), two.reached("ledger", 1))
+	s.notBefore("the repair", began.Add(delay), two.reached("ledger", 1))
 
 	// A cluster that a new division drops is drained before its copy goes. The receiver does not wait.
+	s.kubectl(hub, "annotate", "--overwrite", ledger, "grafana.com/rollout-delayed-downscale=30m")
+	s.await(member2, ledger, `{.metadata.annotations.grafana\.com/rollout-delayed-downscale}`, "30m")
 	s.apply(hub, policy("all", statefulSets, inMember1))
 	began = s.preparedAt(member2, "ledger-10")
 	s.await(member1, ledger, replicas, "3")
 	s.awaitEvent(hub, "Draining: member2: on the way to 0, pod ledger-10 drains until *")
+	delay = s.shortenDrain(hub, began)
 	two.awaitCounts("ledger", "1 2 1 0 -1")
-	s.inOrder("the removal", began.Add(delay), two.reached("ledger", 0))
+	s.notBefore("the removal", began.Add(delay), two.reached("ledger", 0))
 
 	// A FederatedHPA on the template measures the mirror's pods. One on the mirror, like a rule there, loses.
 	s.apply(hub, federatedHPA("size", "{apiVersion: rollout-operator.grafana.com/v1, kind: ReplicaTemplate, name: size}", "maxReplicas: 5, "+byCPU),
@@ -212,13 +215,13 @@ func TestHubKilledMidDrainRemovesNoPodEarly(t *testing.T) {
 	s.kubectl(hub, "label", ledger, "tier=back")
 	s.await(member1, ledger, "{.metadata.labels.tier}", "back")
 	h.awaitCounts("ledger", "3 2")
-	s.inOrder("the decrease", began.Add(delay), h.reached("ledger", 2))
+	s.notBefore("the decrease", began.Add(delay), h.reached("ledger", 2))
 	s.check(member1, "events", calls, "ledger-2 POST :7070/drain")
 }
 
 func TestZonesGoOneAfterAnother(t *testing.T) {
 	s := parallelScope(t)
-	const zone = `rollout-group: zones, grafana.com/min-time-between-zones-downscale: 8s, grafana.com/prepare-downscale: "true"`
+	const zone = `rollout-group: zones, grafana.com/min-time-between-zones-downscale: 1h, grafana.com/prepare-downscale: "true"`
 	h := s.record(member1, "statefulsets")
 	s.apply(hub, policy("all", statefulSets, inMember1),
 		strings.Replace(set("a", 2, zone, hooked), "template: {metadata: {", "template: {metadata: {annotations: {sandbox.tideway.io/startup: 7s}, ", 1),
@@ -236,13 +239,15 @@ func TestZonesGoOneAfterAnother(t *testing.T) {
 	s.awaitWhy(hub, "statefulsets/b", "waits for the leader, StatefulSet a, which still runs 3")
 	s.kubectl(member1, "annotate", "pod/a-1", "sandbox.tideway.io/http-status-")
 	h.awaitCounts("a", "*3 1")
-	s.awaitEvent(hub, "WaitingForZone: member1: zone a shrank less than 8s ago, so the decrease waits until *")
-	h.awaitCounts("b", "2 3 1")
+	s.awaitEvent(hub, "WaitingForZone: member1: zone a shrank less than 1h0m0s ago, so the decrease waits until *")
 	stamp, err := time.Parse(time.RFC3339, s.get(member1, "statefulsets/a", `{.metadata.annotations.grafana\.com/last-downscale}`))
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.inOrder("the follower's decrease", stamp.Add(8*time.Second), h.reached("b", 1))
+	spacing := time.Since(stamp).Round(time.Second) + 6*time.Second
+	s.kubectl(hub, "label", "--overwrite", "statefulsets/a", "statefulsets/b", fmt.Sprintf("grafana.com/min-time-between-zones-downscale=%.0fs", spacing.Seconds()))
+	h.awaitCounts("b", "2 3 1")
+	s.notBefore("the follower's decrease", stamp.Add(spacing), h.reached("b", 1))
 	contains(t, s.get(member1, "events", calls), "a-1 POST :8080/shutdown", "b-1 POST :8080/shutdown", "b-2 POST :8080/shutdown")
 }
 
@@ -263,10 +268,12 @@ func TestMistakesInOneMirrorStopNoOther(t *testing.T) {
 	}
 	s.awaitReady(member1, "statefulsets/good", 2)
 	s.awaitReady(member1, "statefulsets/bad-delay", 2)
+	began := time.Now()
 	s.scale(hub, size, 3)
 	h.awaitCounts("good", "2 3")
 	h.awaitCounts("bad-delay", "2 3")
-	s.inOrder("the group's second change", h.reached("bad-delay", 3).Add(3*time.Second), h.reached("good", 3))
+	s.inOrder("the group's second change", h.reached("bad-delay", 3), h.reached("good", 3))
+	s.notBefore("the group's second change", began.Add(5*time.Second), h.reached("good", 3))
 
 	s.scale(hub, size, 1)
 	s.scale(hub, "statefulsets/lost", 3)

@@ -52,7 +52,7 @@ func TestOperatorRunsAHub(t *testing.T) {
 	h := newHosting(t)
 	stopOperator := h.startOperator()
 	address := h.kubelet.expose("main-apiserver", 443)
-	spec := fmt.Sprintf(`apiServer: {replicas: 1, endpoint: "https://%s"}, controllerManager: {replicas: 1}, hub: {replicas: 1}, certificates: {lifetime: 2m}`, address)
+	spec := fmt.Sprintf(`apiServer: {replicas: 1, endpoint: "https://%s"}, controllerManager: {replicas: 1}, hub: {replicas: 1}, certificates: {lifetime: 3m}`, address)
 	h.apply(h.host, controlPlane("main", spec))
 	h.await(h.host, mainPlane, "{.status.adminKubeconfigSecretName}", "main-admin-kubeconfig")
 	first, firstHub := h.secret("main-admin-kubeconfig"), h.admin()
@@ -92,6 +92,7 @@ func TestOperatorRunsAHub(t *testing.T) {
 	h.sub("init leaves the work to an operator", hosting.checkInitBesideOperator)
 	h.sub("a dry run of init prints valid manifests", hosting.checkInitDryRun)
 
+	h.untilTrue("that the renewal is near", func() bool { return time.Until(expiry) < 80*time.Second })
 	h.awaitEvent(h.host, "CertificatesRenewed: *")
 	h.untilTrue("that the first certificates have expired", func() bool { return time.Since(expiry) > 3*time.Second })
 	refused(t, "must be logged in")(app.try(firstHub, "", "get", "--raw", "/api/v1/namespaces/app"))

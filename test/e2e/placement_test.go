@@ -74,14 +74,21 @@ func TestStuckReplicasSpillAndReturn(t *testing.T) {
 func TestMoveNeverDipsBelowTheTotal(t *testing.T) {
 	s := parallelScope(t)
 	one, two := s.record(member1, "statefulsets"), s.record(member2, "statefulsets")
-	// In member2 the pods start slowly, and one after another.
+	// In member2 the pods start one after another, each when the test lets it.
 	s.apply(hub, policy("web", statefulSets, inMember1), set("ledger", 10, ""), override("slow", statefulSets, in("member2",
-		"plaintext: [{path: /spec/template/metadata/annotations, operator: add, value: {sandbox.tideway.io/startup: 2s}}, {path: /spec/podManagementPolicy, operator: replace, value: OrderedReady}]")))
+		"plaintext: [{path: /spec/template/metadata/annotations, operator: add, value: {sandbox.tideway.io/startup: never}}, {path: /spec/podManagementPolicy, operator: replace, value: OrderedReady}]")))
 	s.awaitRollout(ledger)
 	s.apply(hub, policy("web", statefulSets, inTwo))
 	s.await(hub, "resourcebindings/ledger-statefulset", verdict("FullyApplied"), "Waiting: member1: it keeps * until more replicas are ready*")
+	for i := range 5 {
+		pod := fmt.Sprint("pods/ledger-", i)
+		s.await(member2, pod, "{.status.phase}", "Pending")
+		s.kubectl(member2, "annotate", pod, "sandbox.tideway.io/startup-")
+		one.reached("ledger", int64(9-i))
+	}
 	s.awaitEach(ledger, settledAt, "5 5", "5 5")
-	one.awaitCounts("ledger", "10 9*5")
+	one.awaitCounts("ledger", "10 9 8 7 6 5")
+	two.last("ledger", func(c change) bool { return c.ready == 5 })
 
 	var began bool
 	for _, giver := range one.of("ledger") {
@@ -90,7 +97,7 @@ func TestMoveNeverDipsBelowTheTotal(t *testing.T) {
 		}
 		var received int64
 		for _, receiver := range two.of("ledger") {
-			if !receiver.at.After(giver.at) {
+			if receiver.revision < giver.revision {
 				received = receiver.ready
 			}
 		}

@@ -22,9 +22,11 @@ func TestOverridesApplyInOrderAndFailAlone(t *testing.T) {
 	s.awaitEvent(hub, "ApplyOverridePolicySucceed: applied ClusterOverridePolicy *, OverridePolicy own")
 
 	s.apply(hub, override("own", deployments, in("member2", "plaintext: [{path: /metadata/namespace, operator: replace, value: default}]")))
+	const failed = "FullyAppliedFailed: member2: OverridePolicy own: it may not change the object's*"
+	s.await(hub, webBinding, verdict("FullyApplied"), failed)
 	s.kubectl(hub, "set", "image", web, "app=app:2")
 	s.await(member1, web, image, "app:2")
-	s.await(hub, webBinding, verdict("FullyApplied"), "FullyAppliedFailed: member2: OverridePolicy own: it may not change the object's*")
+	s.await(hub, webBinding, verdict("FullyApplied"), failed)
 	s.check(member2, web, image, "mirror.example/app:1-eu")
 	s.apply(hub, override("own", configMaps, "{overriders: {}}"))
 	s.await(member2, web, image+" "+replicas, "mirror.example/app:2 2")

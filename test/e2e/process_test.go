@@ -33,6 +33,7 @@ func TestStandbyTakesOverAndRewritesNothing(t *testing.T) {
 		cron("hours", targetDeployment("web"), `{name: never, schedule: "0 0 1 1 * 2199", targetReplicas: 1}`))
 	s.awaitRollout(web)
 	s.await(hub, "resourcebindings", "{.items[*].status.conditions[*].status}", "True True True True True True")
+	s.await(hub, "cronfederatedhpas/hours", condition("Ready", "observedGeneration"), "1")
 	s.until("other tests' namespaces", "", func() (string, error) {
 		return s.read(hub, "namespaces", `{.items[?(@.status.phase=="Terminating")].metadata.name}`)
 	})

@@ -171,11 +171,9 @@ func TestPolicyMistakesDeleteNothing(t *testing.T) {
 	s.await(member2, web, uid+replicas, copyID+"2")
 
 	binding := s.get(hub, webBinding, uid)
-	s.kubectl(hub, "delete", webBinding)
+	s.kubectl(hub, "delete", webBinding, "--wait=false")
+	s.untilTrue("that the binding has gone", func() bool { return s.get(hub, webBinding, uid) != binding })
 	s.await(hub, webBinding, condition("FullyApplied", "status"), "True")
-	if s.get(hub, webBinding, uid) == binding {
-		t.Error("the binding was not made again")
-	}
 	s.check(member2, web, uid, copyID)
 }
 

@@ -76,7 +76,10 @@ func (p *pullFleet) registers(t *testing.T) {
 	s := p.in(t, "tideway-system")
 	s.kubectl(p.edge, "label", "namespace", s.namespace, "pod-security.kubernetes.io/enforce=restricted")
 	// The sandbox's pods run nothing, so the deployed agent stays silent.
-	refused(t, "not Ready yet: no agent has reported")(p.register("--cluster-region", "north", "--wait", "2s"))
+	s.until("the failure of register", "*not Ready yet: no agent has reported*", func() (string, error) {
+		_, err := p.register("--cluster-region", "north", "--wait", "2s")
+		return fmt.Sprint(err), nil
+	})
 	s.check(p.hub, pulledCluster, "{.spec.syncMode} {.spec.region} "+condition("Ready", "reason"), "Pull north ClusterStatusNeverUpdated")
 	s.await(p.edge, "deployments/tideway-agent", settledAt, "1 1")
 
@@ -213,7 +216,7 @@ func (p *pullFleet) drains(s scope) {
 	s.scale(p.hub, size, 2)
 	began := s.preparedAt(p.edge, "ledger-2")
 	h.awaitCounts("ledger", "3 2")
-	s.inOrder("the decrease", began.Add(delay), h.reached("ledger", 2))
+	s.notBefore("the decrease", began.Add(delay), h.reached("ledger", 2))
 	s.check(p.edge, "events", calls, "ledger-2 POST :7070/drain")
 	s.await(p.hub, size, "{.status.replicas}", "2")
 }

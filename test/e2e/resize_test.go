@@ -74,6 +74,12 @@ func (p *pullFleet) resizes(s scope) {
 			return err != nil
 		})
 	}
+	// The hub and the agent hear of it by watches of their own.
+	s.until("who has scaled the copies", "", func() (string, error) {
+		scale(web, 2)
+		scale(web, 1)
+		return s.get(p.members[0], web, scaledBy) + s.get(p.edge, web, scaledBy), nil
+	})
 	s.scale(p.hub, web, 3)
 	s.await(p.hub, webBinding, verdict("FullyApplied"), "FullyAppliedFailed: member1: *too many; member2: *too many")
 	for _, member := range p.members {

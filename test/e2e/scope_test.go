@@ -148,6 +148,11 @@ func (s scope) awaitEvent(c *cluster, want string) {
 }
 
 func (s scope) read(c *cluster, object, path string) (string, error) {
+	return s.readAt("", c, object, path)
+}
+
+// readAt takes a resource version, which is "0" for whatever the API server has in its cache.
+func (s scope) readAt(from string, c *cluster, object, path string) (string, error) {
 	plural, name, named := strings.Cut(object, "/")
 	resource := schema.ParseGroupResource(plural)
 	if resource.Group == "" {
@@ -167,9 +172,9 @@ func (s scope) read(c *cluster, object, path string) (string, error) {
 	}
 	var found interface{ UnstructuredContent() map[string]any }
 	if named {
-		found, err = objects.Get(context.Background(), name, metav1.GetOptions{})
+		found, err = objects.Get(context.Background(), name, metav1.GetOptions{ResourceVersion: from})
 	} else {
-		found, err = objects.List(context.Background(), metav1.ListOptions{})
+		found, err = objects.List(context.Background(), metav1.ListOptions{ResourceVersion: from})
 	}
 	if apierrors.IsNotFound(err) {
 		return absent, nil
@@ -241,6 +246,12 @@ func (s scope) awaitEstablished(c *cluster, name string) {
 
 func (s scope) awaitRollout(object string) {
 	s.Helper()
+	// kubectl begins with the server's cache, in which the rollout before this one may still stand finished.
+	s.untilTrue("that the hub's cache has the latest "+object, func() bool {
+		const generation = "{.metadata.generation}"
+		cached, err := s.readAt("0", s.hub, object, generation)
+		return err == nil && cached == s.get(s.hub, object, generation)
+	})
 	s.kubectl(s.hub, "rollout", "status", object, "--timeout", patience.String())
 }
 

@@ -195,7 +195,8 @@ func TestPlainVerbsActOnTheHub(t *testing.T) {
 	s.prints("", "api-resources", "--api-group", "cluster.karmada.io", "-o", "name", "-C", "member1", unhurried)
 	s.prints("*\nmetrics.k8s.io/v1beta1\n*", "api-versions", "-C", "member1", unhurried)
 	s.refuses("one cluster at a time", "api-versions", inBoth)
-	s.prints("*member1,member2\nmember1,member3\n*", "__complete", "get", "pods", "-C", "member1,m")
+	// Completion soon gives up on a slow hub, and says nothing.
+	s.until("the completions", "*member1,member2\nmember1,member3\n*", func() (string, error) { return s.tryVerb("", "__complete", "get", "pods", "-C", "member1,m") })
 	s.prints("web-*", "__complete", "logs", "-C", "member1", unhurried, "web")
 
 	s.refuses("unknown shorthand flag: 'C'", "delete", web, "-C", "member1")

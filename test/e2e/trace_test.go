@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -24,7 +25,10 @@ type change struct {
 	name  string
 	count int64
 	ready int64
-	at    time.Time
+	// at is when the test heard of it, which may be much later than it happened.
+	at time.Time
+	// revision orders the changes of a whole sandbox, whose clusters share one etcd.
+	revision int64
 }
 
 // record watches a resource of the apps group until the test ends. A deletion is a count of -1.
@@ -39,6 +43,7 @@ func (s scope) record(c *cluster, resource string) *trace {
 		for event := range stream.ResultChan() {
 			if object, is := event.Object.(*unstructured.Unstructured); is {
 				next := change{name: object.GetName(), count: -1, at: time.Now()}
+				next.revision, _ = strconv.ParseInt(object.GetResourceVersion(), 10, 64)
 				if event.Type != "DELETED" {
 					next.count, _, _ = unstructured.NestedInt64(object.Object, "spec", "replicas")
 					next.ready, _, _ = unstructured.NestedInt64(object.Object, "status", "readyReplicas")
@@ -70,31 +75,42 @@ func (h *trace) awaitCounts(name, want string) {
 	})
 }
 
-// last is when a workload last came to meet a condition.
-func (h *trace) last(name string, meets func(change) bool) (at time.Time) {
+// last is the change by which a workload last came to meet a condition. It waits until there is one.
+func (h *trace) last(name string, meets func(change) bool) (found change) {
 	h.Helper()
-	var met bool
-	for _, c := range h.of(name) {
-		if meets(c) && !met {
-			at = c.at
+	h.until("what has become of "+name, "", func() (string, error) {
+		var met bool
+		for _, c := range h.of(name) {
+			if meets(c) && !met {
+				found = c
+			}
+			met = meets(c)
 		}
-		met = meets(c)
-	}
-	if at.IsZero() {
-		h.Fatalf("%s never came to that: %v", name, h.of(name))
-	}
-	return at
+		if found.at.IsZero() {
+			return fmt.Sprint(h.of(name)), nil
+		}
+		return "", nil
+	})
+	return found
 }
 
-func (h *trace) reached(name string, count int64) time.Time {
+func (h *trace) reached(name string, count int64) change {
 	h.Helper()
 	return h.last(name, func(c change) bool { return c.count == count })
 }
 
-// inOrder fails if what should have waited came too soon.
-func (s scope) inOrder(what string, first, second time.Time) {
+// inOrder fails if what should have waited for another change came first.
+func (s scope) inOrder(what string, first, second change) {
 	s.Helper()
-	if second.Before(first) {
-		s.Errorf("%s came %s early", what, first.Sub(second))
+	if second.revision <= first.revision {
+		s.Errorf("%s came early: at revision %d, and not after %d", what, second.revision, first.revision)
+	}
+}
+
+// notBefore fails if what should have waited for a time came too soon.
+func (s scope) notBefore(what string, due time.Time, came change) {
+	s.Helper()
+	if came.at.Before(due) {
+		s.Errorf("%s came %s early", what, due.Sub(came.at))
 	}
 }

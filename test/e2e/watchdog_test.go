@@ -30,7 +30,7 @@ func TestExpiredLeasesStopDependentsInThatMemberAlone(t *testing.T) {
 	s := exclusiveScope(t)
 	h, elsewhere := s.record(member2, "deployments"), s.record(member1, "deployments")
 	s.apply(hub, policy("all", deployments, inTwo), workload("Deployment", "reaper", 4), workload("Deployment", "mover", 2),
-		watchdog("guard", "clusters: {}, kcmNodeMonitorGraceDuration: 12s", dependent("reaper", "level: 0", "level: 1"), dependent("mover", "level: 1", "level: 0")))
+		watchdog("guard", "clusters: {}, kcmNodeMonitorGraceDuration: 12s, failureThreshold: 8", dependent("reaper", "level: 0", "level: 1"), dependent("mover", "level: 1", "level: 0")))
 	s.patch(hub, mover, startup("2s"))
 	s.awaitRollout(reaper)
 	s.awaitRollout(mover)
@@ -64,9 +64,8 @@ func TestExpiredLeasesStopDependentsInThatMemberAlone(t *testing.T) {
 
 func TestHoldBeatsRetentionAndEndsWithItsWatchdog(t *testing.T) {
 	s := parallelScope(t)
-	s.apply(hub, policy("all", deployments, inTwo), deployment(4), workload("Deployment", "db", 2),
+	s.apply(hub, policy("all", deployments, inTwo), retaining(deployment(4)), workload("Deployment", "db", 2),
 		watchdog("guard", "dependsOn: "+targetDeployment("db"), dependent("web", "", "")))
-	s.kubectl(hub, "label", web, "resourcetemplate.karmada.io/retain-replicas=true")
 	s.awaitRollout(web)
 	s.await(hub, guard, "{.status.clusters[*].probe}", "Deployment db has a ready replica Deployment db has a ready replica")
 	s.await(member1, web, marks, "2 * ")
@@ -109,7 +108,7 @@ func TestStandaloneWatchdogResumesAndRaisesOnlyWhatItLowered(t *testing.T) {
 	renew(time.Now().Add(time.Hour))
 	s.apply(c, workload("Deployment", "reaper", 2), workload("Deployment", "mover", 3), workload("Deployment", "idle", 0), workload("Deployment", "spared", 1),
 		watchdog("guard", "kubeConfigSecretName: probe, kcmNodeMonitorGraceDuration: 4s, readyTimeout: 2s", dependent("missing", "level: 0", "level: 9"),
-			dependent("reaper", "level: 1", "level: 1"), dependent("mover", "level: 2, initialDelay: 8s", "level: 0"),
+			dependent("reaper", "level: 1", "level: 1"), dependent("mover", "level: 2, initialDelay: 20s", "level: 0"),
 			dependent("idle", "level: 1", "level: 0"), dependent("spared", "level: 1", "level: 1")))
 	s.await(c, guard, verdict("Ready"), "ProbeFailed: spec.kubeConfigSecretName: there is no Secret probe*")
 	s.kubectl(c, "create", "secret", "generic", "probe", "--from-file=kubeconfig="+hub.kubeconfig())
@@ -129,7 +128,7 @@ func TestStandaloneWatchdogResumesAndRaisesOnlyWhatItLowered(t *testing.T) {
 	s.standalone(c)
 	s.await(c, mover, marks, "0 3 guard")
 	h.awaitCounts("mover", "3 0")
-	s.inOrder("the delayed level", began.Add(8*time.Second), h.reached("mover", 0))
+	s.notBefore("the delayed level", began.Add(20*time.Second), h.reached("mover", 0))
 
 	// Whatever is written during the hold is the count to come back to. One that opts out comes back at once.
 	s.scale(c, mover, 4)

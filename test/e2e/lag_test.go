@@ -75,6 +75,9 @@ func TestCopiesGoThoughTheirKindWentFirst(t *testing.T) {
 	s.interceptUpdates(hub, func() { arrived.Store(true); <-held.Done() }, binding)
 	s.patch(hub, widget, `{"spec":{"size":2}}`)
 	s.untilTrue("that the hub is writing the binding", arrived.Load)
+	s.kubectl(hub, "delete", widget)
+	s.apply(hub, "{apiVersion: $NS.example/v1, kind: Widget, metadata: {name: later}, spec: {size: 1}}")
+	s.await(hub, "resourcebindings/later-widget", shares, "member1*") // so it has heard of the deletion
 	s.kubectl(hub, "delete", "crd", crd)
 	release()
 	s.await(member1, widget, uid, absent)

@@ -58,7 +58,7 @@ func TestDependenciesComeFirstAndLeaveLast(t *testing.T) {
 	s := parallelScope(t)
 	const secret = "secrets/token"
 	needing := func(configMap string) string {
-		return withPod(deployment(1), "volumes: [{name: a, configMap: {name: "+configMap+"}}, {name: b, secret: {secretName: token}}]")
+		return withPod(deployment(1), "volumes: [{name: a, configMap: {name: "+configMap+"}}, {name: b, secret: {secretName: token}}], imagePullSecrets: [{name: no/such}]")
 	}
 	s.apply(hub, configMap("settings", "a"), configMap("next", "a"), policy("next", "{apiVersion: v1, kind: ConfigMap, name: next}", "placement: {clusterAffinity: {clusterNames: [member3]}}"),
 		policy("web", deployments, "propagateDeps: true, "+inMember1), needing("settings"))

@@ -211,7 +211,7 @@ func (p *pass) load(ctx context.Context) (err error) {
 	if p.served = err == nil; p.served {
 		p.template, err = p.Store.Get(ctx, p.ref)
 	}
-	if unlessKindIsMissing(err) != nil {
+	if err != nil && !errors.Is(err, templates.ErrNotServed) && !errors.Is(err, templates.ErrNotWatchable) {
 		return err
 	}
 	var clusters clusterv1alpha1.ClusterList

@@ -79,14 +79,10 @@ func (c *Controller) objectsOf(ctx context.Context, ref templates.Ref) (objects 
 	} else if object, err = c.Store.Get(ctx, ref); object != nil {
 		objects = append(objects, object)
 	}
-	return objects, unlessKindIsMissing(err)
-}
-
-func unlessKindIsMissing(err error) error {
 	if errors.Is(err, templates.ErrNotServed) || errors.Is(err, templates.ErrNotWatchable) {
-		return nil
+		err = nil
 	}
-	return err
+	return objects, err
 }
 
 func (c *Controller) revisitKind(ctx context.Context, ref templates.Ref) error {
@@ -159,11 +155,14 @@ func (p *pass) lackingDependencies(ctx context.Context, clusters []string) (map[
 	lacking := map[string]string{}
 	for _, d := range p.needs {
 		objects, err := p.objectsOf(ctx, refOf(d))
-		if err == nil && len(objects) == 0 && d.Name != "" && p.newlyNeeds(d) {
-			objects, err = p.uncached(ctx, refOf(d))
-		}
 		if err != nil {
 			return nil, err
+		}
+		if len(objects) == 0 && d.Name != "" && p.newlyNeeds(d) {
+			// It may have been made just before the workload. One that cannot be read, as under an impossible name, is missing.
+			if object, _ := p.live(ctx, refOf(d)); object != nil {
+				objects = append(objects, object)
+			}
 		}
 		for _, object := range objects {
 			ref := templates.RefOf(object)
@@ -197,15 +196,6 @@ func (p *pass) newlyNeeds(d podspec.Dependency) bool {
 		}
 	}
 	return p.binding == nil || !slices.ContainsFunc(bindings.Dependencies(p.binding), func(listed podspec.Dependency) bool { return refOf(listed) == refOf(d) })
-}
-
-// uncached returns a dependency that was made just before its workload, and whose watch is the slower one.
-func (p *pass) uncached(ctx context.Context, ref templates.Ref) ([]*unstructured.Unstructured, error) {
-	object, err := p.live(ctx, ref)
-	if object == nil {
-		return nil, unlessKindIsMissing(err)
-	}
-	return []*unstructured.Unstructured{object}, nil
 }
 
 // parents are the bindings that depend on the template, by name.

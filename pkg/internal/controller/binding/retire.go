@@ -26,7 +26,7 @@ func (p *pass) outlivedTemplate() bool {
 	return p.binding.Spec.Resource.UID != p.template.GetUID() && len(p.binding.OwnerReferences) > 0
 }
 
-// live reads past the cache, which is never reason enough to delete. It returns nil for an object that is not there.
+// live reads past the cache, which is no reason to delete while the hub can be asked. It returns nil for an object that is not there.
 func (p *pass) live(ctx context.Context, ref templates.Ref) (*unstructured.Unstructured, error) {
 	objects, err := p.Store.Client(ctx, ref)
 	if err != nil {

@@ -26,7 +26,9 @@ func (c *Controller) onTemplate(change templates.Change) {
 	if change.StatusOnly() {
 		return
 	}
-	if change.New == nil && !change.Unwatched {
+	if change.New != nil {
+		c.gone.CompareAndDelete(change.Ref, change.New.GetUID())
+	} else if !change.Unwatched {
 		c.gone.Store(change.Ref, change.Old.GetUID())
 	}
 	priority := queue.PriorityOf(change.Initial)

@@ -66,15 +66,22 @@ spec:
                   writes it, and a Work without it is not applied.
                 properties:
                   action:
-                    description: Action is Apply, Freeze, Delete or Release.
+                    description: Action is Apply, Freeze, Delete, Release, Keep or
+                      Restore.
                     enum:
                     - Apply
                     - Freeze
                     - Delete
                     - Release
+                    - Keep
+                    - Restore
                     type: string
                   apiVersion:
                     description: APIVersion is the object's.
+                    type: string
+                  cause:
+                    description: 'Cause is why the copy is no longer wanted: TemplateDeleted,
+                      PlacementDropped, LastUserLeft or UserAsked.'
                     type: string
                   guarded:
                     description: Guarded means that the hub sets the count separately,
@@ -112,6 +119,10 @@ spec:
                     description: Retention is a Lua script that merges the manifest
                       with the copy.
                     type: string
+                  undoWindows:
+                    description: UndoWindows has a frozen copy given back what the
+                      windows of ScalingPlans have lowered.
+                    type: boolean
                 required:
                 - action
                 - apiVersion
@@ -274,6 +285,10 @@ spec:
                       ignoresWatchdogs:
                         description: IgnoresWatchdogs is true if it is annotated so.
                         type: boolean
+                      lowered:
+                        description: Lowered is true if a window has lowered something
+                          in it.
+                        type: boolean
                       membership:
                         description: Membership, for a Namespace, is the UID of the
                           Cluster that it was written for.
@@ -322,7 +337,7 @@ spec:
                     type: integer
                   removed:
                     description: Removed is true once the member holds no copy of
-                      the hub's.
+                      the hub's, or has carried out a Restore.
                     type: boolean
                 required:
                 - observedGeneration

@@ -82,17 +82,21 @@ func setupHub(ctx context.Context, p process) error {
 	if err != nil {
 		return err
 	}
+	hashKey, err := install.HashKey(ctx, p.live)
+	if err != nil {
+		return err
+	}
 	dispatcher := dispatch.New(ctx, identity)
 	bindings, err := binding.Setup(ctx, p.mgr, binding.Options{
 		Store: p.store, Dispatcher: dispatcher, Events: p.events, Skip: p.skip, EvictionRate: p.evictionRate, EnforceQuotas: p.enforceQuotas,
-		Changes: p.changes,
+		Changes: p.changes, HashKey: hashKey,
 	})
 	if err != nil {
 		return err
 	}
 	return errors.Join(
 		cluster.Setup(ctx, p.mgr, cluster.Options{
-			Live: p.live, Events: p.events, Use: dispatcher.Use, UseAgent: dispatcher.UseAgent, Part: dispatcher.ReleaseHolds,
+			Live: p.live, Events: p.events, Use: dispatcher.Use, UseAgent: dispatcher.UseAgent,
 			Surveyed: bindings.Surveyed, InUse: bindings.InUse,
 		}),
 		registration.Setup(ctx, p.mgr, registration.Options{Live: p.live, Events: p.events, Hub: identity}),

@@ -91,9 +91,9 @@ const widgetCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDef
 // installWidgets returns the name of the widget "one".
 func (s scope) installWidgets() string {
 	s.Helper()
-	s.apply(hub, widgetCRD)
+	s.apply(s.hub, widgetCRD)
 	plural := "widgets." + s.namespace + ".example"
-	s.awaitEstablished(hub, plural)
+	s.awaitEstablished(s.hub, plural)
 	return plural + "/one"
 }
 

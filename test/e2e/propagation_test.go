@@ -243,9 +243,13 @@ func TestNamespaceGoesUnlessTheMemberUsesIt(t *testing.T) {
 		`{apiVersion: v1, kind: Namespace, metadata: {name: $NS-local, labels: {namespace.karmada.io/skip-auto-propagation: "True"}}}`)
 	s.awaitRollout(web)
 	s.apply(member2, workload("Deployment", "theirs", 0))
+	s.apply(member3, "{apiVersion: v1, kind: Secret, metadata: {name: theirs}}")
+	s.apply(hub, policy("service", "{apiVersion: v1, kind: Service}", inMember1), "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}")
+	s.await(member1, "endpoints/web", managed, "true")
 
 	s.kubectl(hub, "delete", namespace)
-	s.awaitEach(namespace, managed+"{.status.phase}", absent, "Active", absent)
+	s.awaitEach(namespace, managed+"{.status.phase}", absent, "Active", "Active")
+	s.check(member3, "secrets", "{.items[*].metadata.name}", "theirs")
 	s.check(member2, "deployments", "{.items[*].metadata.name}", "theirs")
 	for _, name := range []string{s.namespace + "-local", "karmada-es-member1"} {
 		s.check(member1, "namespaces/"+name, uid, absent)

@@ -102,9 +102,13 @@ func TestPropagatedHPAsMarkTheirTarget(t *testing.T) {
 	s.await(hub, web, markedFor, "")
 	s.await(hub, "deployments/other", markedFor, "truesecond")
 	s.kubectl(hub, "label", "horizontalpodautoscalers/second", "local=yes")
+	s.await(hub, "resourcebindings/second-horizontalpodautoscaler", `{.metadata.annotations.propagationpolicy\.karmada\.io/name}`, "")
+	s.patch(hub, "deployments/other", `{"metadata":{"labels":{"edited":"yes"}}}`)
+	s.await(member1, "deployments/other", "{.metadata.labels.edited}"+retained, "yestrue") // the HPA's copies still run
+	contains(t, must(t)(s.why(hub, "hpa/second")), "Deployment "+s.namespace+"/other", "its copies still run in the members")
+	s.kubectl(hub, "delete", "horizontalpodautoscalers/second")
 	s.await(hub, "deployments/other", markedFor, "")
 	s.check(hub, mine, markedFor, "true")
-	contains(t, must(t)(s.why(hub, "hpa/second")), "Deployment "+s.namespace+"/other", "its copies still run in the members")
 
 	// Without the label, the hub's count rules again.
 	s.await(member1, "horizontalpodautoscalers/first", uid, absent)

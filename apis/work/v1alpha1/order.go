@@ -15,7 +15,7 @@ const (
 
 // Action is what the agent does about an object.
 //
-// +kubebuilder:validation:Enum=Apply;Freeze;Delete;Release
+// +kubebuilder:validation:Enum=Apply;Freeze;Delete;Release;Keep;Restore
 type Action string
 
 const (
@@ -25,14 +25,24 @@ const (
 	ActionFreeze Action = "Freeze"
 	// ActionDelete deletes it.
 	ActionDelete Action = "Delete"
-	// ActionRelease leaves it running and takes the hub's marks off it.
+	// ActionRelease restores what the hub lowered, leaves it running, and takes the hub's marks off it.
 	ActionRelease Action = "Release"
+	// ActionKeep only reports when a copy that is no longer wanted has gone.
+	ActionKeep Action = "Keep"
+	// ActionRestore restores what the hub lowered, in a member that is leaving the fleet.
+	ActionRestore Action = "Restore"
 )
 
 // Order is what the hub wants done about one object.
 type Order struct {
-	// Action is Apply, Freeze, Delete or Release.
+	// Action is Apply, Freeze, Delete, Release, Keep or Restore.
 	Action Action `json:"action"`
+	// Cause is why the copy is no longer wanted: TemplateDeleted, PlacementDropped, LastUserLeft or UserAsked.
+	// +optional
+	Cause string `json:"cause,omitempty"`
+	// UndoWindows has a frozen copy given back what the windows of ScalingPlans have lowered.
+	// +optional
+	UndoWindows bool `json:"undoWindows,omitempty"`
 	// APIVersion is the object's.
 	APIVersion string `json:"apiVersion"`
 	// Kind is the object's.
@@ -72,7 +82,7 @@ type Report struct {
 	// Failure says why the order cannot be carried out. It is being retried.
 	// +optional
 	Failure string `json:"failure,omitempty"`
-	// Removed is true once the member holds no copy of the hub's.
+	// Removed is true once the member holds no copy of the hub's, or has carried out a Restore.
 	// +optional
 	Removed bool `json:"removed,omitempty"`
 	// Known is true if copy can be believed, also when it is absent.
@@ -120,6 +130,9 @@ type Copy struct {
 	// IgnoresWatchdogs is true if it is annotated so.
 	// +optional
 	IgnoresWatchdogs bool `json:"ignoresWatchdogs,omitempty"`
+	// Lowered is true if a window has lowered something in it.
+	// +optional
+	Lowered bool `json:"lowered,omitempty"`
 	// Object is all of it, if the order asks for that.
 	// +optional
 	Object *runtime.RawExtension `json:"object,omitempty"`

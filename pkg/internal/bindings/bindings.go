@@ -112,9 +112,9 @@ func Get(ctx context.Context, c client.Reader, namespace, name string) (*Binding
 	return b, nil
 }
 
-// Find returns a template's binding, or else the name that a new one should have.
+// Find returns a template's binding. If there is none, or only a temporary one, it returns the name that a new one should have.
 func Find(ctx context.Context, c client.Reader, ref templates.Ref) (b *Binding, free string, err error) {
-	for _, name := range names(ref) {
+	for _, name := range Names(ref) {
 		switch b, err = Get(ctx, c, ref.Namespace, name); {
 		case err != nil || b != nil && Ref(b) == ref:
 			return b, "", err
@@ -123,13 +123,36 @@ func Find(ctx context.Context, c client.Reader, ref templates.Ref) (b *Binding, 
 		}
 	}
 	if free == "" {
-		return nil, "", fmt.Errorf("the bindings %v are for other objects; delete the last", names(ref))
+		return nil, "", fmt.Errorf("the bindings %v are for other objects; delete the last", Names(ref))
 	}
-	return nil, free, nil
+	b, err = FindTemporary(ctx, c, ref)
+	return b, free, err
 }
 
-// names are Karmada's name for a binding, if it is a valid one, and then one that no other template shares.
-func names(ref templates.Ref) []string {
+const temporarySuffix = "-tmp"
+
+// TemporaryName is that of the binding which holds a template's record while its usual binding is deleted and made again.
+func TemporaryName(ref templates.Ref) string {
+	names := Names(ref)
+	return names[len(names)-1] + temporarySuffix
+}
+
+// IsTemporary says whether a binding has its template's TemporaryName.
+func IsTemporary(b *Binding) bool {
+	return strings.HasSuffix(b.Name, temporarySuffix) && b.Name == TemporaryName(Ref(b))
+}
+
+// FindTemporary returns a template's temporary binding, or nil.
+func FindTemporary(ctx context.Context, c client.Reader, ref templates.Ref) (*Binding, error) {
+	b, err := Get(ctx, c, ref.Namespace, TemporaryName(ref))
+	if b == nil || Ref(b) != ref {
+		return nil, err
+	}
+	return b, nil
+}
+
+// Names are Karmada's name for a binding, if it is a valid one, and then one that no other template shares.
+func Names(ref templates.Ref) []string {
 	plain := strings.ToLower(strings.ReplaceAll(ref.Name+"-"+ref.GroupKind.Kind, ":", "."))
 	readable := strings.Map(func(r rune) rune {
 		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {

@@ -6,7 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/departure"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
 	"github.com/tideway-io/tideway/pkg/internal/podspec"
 )
@@ -32,10 +35,25 @@ type Record struct {
 	Labels map[string]map[string]string `json:"labels,omitempty"`
 	// Completions are each cluster's part of a Job, which cannot change once the copy exists.
 	Completions map[string]int32 `json:"completions,omitempty"`
-	// Released are the departing clusters in which the copy is to stay.
+	// Causes say why each departing cluster's copy is no longer wanted.
+	Causes map[string]departure.Cause `json:"causes,omitempty"`
+	// Released are the clusters in which the copy is to stay, because a workload that needs it was preserved there.
 	Released []string `json:"released,omitempty"`
 	// Overrides are the titles of the policies that apply in any cluster.
 	Overrides []string `json:"overrides,omitempty"`
+	// Claims are the volume claims that the workload names, whether or not they follow it.
+	Claims []string `json:"claims,omitempty"`
+	// Volumes is where a workload with volume claims has its data.
+	Volumes placement.Volumes `json:"volumes,omitzero"`
+	// Starts are the counts that members which keep their own have yet to be raised to, once.
+	Starts map[string]int32 `json:"starts,omitempty"`
+	// FullShares are the shares that the clusters would have if no window had lowered the count.
+	FullShares map[string]int32 `json:"fullShares,omitempty"`
+	// DependencyRules identifies the scripts that listed the dependencies, and Unnamed are those that only earlier ones named.
+	DependencyRules string               `json:"dependencyRules,omitempty"`
+	Unnamed         []podspec.Dependency `json:"unnamed,omitempty"`
+	// UserKinds are the kinds of the workloads in spec.requiredBy.
+	UserKinds []string `json:"userKinds,omitempty"`
 }
 
 // Displacement is what one cluster lost.
@@ -49,11 +67,22 @@ type Displacement struct {
 	WellSince time.Time `json:"wellSince,omitzero"`
 }
 
-// ReadRecord treats text that it cannot read as no record. The maps that are written to are never nil.
+// ReadRecord treats text that it cannot read as a record that allows no deletion. The maps that are written to are never nil.
 func ReadRecord(b *Binding) (r Record) {
-	if json.Unmarshal([]byte(b.Annotations[RecordAnnotation]), &r) != nil {
-		r = Record{}
+	// Format 1 has departures and no causes.
+	unstated := departure.PlacementDropped
+	if text := b.Annotations[RecordAnnotation]; text != "" && json.Unmarshal([]byte(text), &r) != nil {
+		r, unstated = Record{}, departure.NoCause
 	}
+	causes := map[string]departure.Cause{}
+	for _, cluster := range Departing(b) {
+		cause, stated := r.Causes[cluster]
+		if !stated {
+			cause = unstated
+		}
+		causes[cluster] = cause
+	}
+	r.Causes = causes
 	maps.DeleteFunc(r.Displaced, func(_ string, d *Displacement) bool { return d == nil })
 	r.Unhealthy, r.Displaced = maps.Collect(maps.All(r.Unhealthy)), maps.Collect(maps.All(r.Displaced))
 	return r
@@ -91,4 +120,12 @@ func Dependencies(b *Binding) (list []podspec.Dependency) {
 		list[i].Namespace = b.Namespace
 	}
 	return list
+}
+
+// VolumesOf is where a binding's template has its data, or nil if that has no volume claims.
+func VolumesOf(b *Binding, template *unstructured.Unstructured) *placement.Volumes {
+	if !podspec.ClaimsOf(template).Any() {
+		return nil
+	}
+	return new(ReadRecord(b).Volumes)
 }

@@ -28,6 +28,8 @@ type Copy struct {
 	membership  types.UID
 	labelled    bool
 	terminating bool
+	// lowered is true if it has render.LoweredAnnotation.
+	lowered bool
 	// hash has no Content once we have scaled the copy, since that covered the count of the last apply.
 	hash render.Hash
 	// owned is the set of fields that our apply still owns. Whoever changes or removes one takes it out of the set.
@@ -54,6 +56,7 @@ func copyOf(object *unstructured.Unstructured, replicasPath []string) *Copy {
 		Generation: object.GetGeneration(), Instance: replicas.InstanceOf(object, replicasPath), terminating: object.GetDeletionTimestamp() != nil,
 		hub: annotations[render.HubAnnotation], hash: render.ParseHash(annotations[render.HashAnnotation]),
 		labelled: object.GetLabels()[workv1alpha2.ManagedLabel] == "true", membership: types.UID(annotations[render.MembershipAnnotation]),
+		lowered: annotations[render.LoweredAnnotation] != "",
 	}
 	// What was decoded from JSON always encodes.
 	if status, _ := object.Object["status"].(map[string]any); len(status) > 0 {
@@ -69,6 +72,11 @@ func copyOf(object *unstructured.Unstructured, replicasPath []string) *Copy {
 	}
 	return c
 }
+
+func (c *Copy) belongsTo(hub string) bool { return c.hub == hub && c.labelled }
+
+// isLowered is true if a hold or a window has left something to restore. c may be nil.
+func (c *Copy) isLowered() bool { return c != nil && (c.lowered || c.HeldBy != "") }
 
 func (c *Copy) noteScaled() {
 	if c.hash.Shape != "" {

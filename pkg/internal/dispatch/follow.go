@@ -216,7 +216,12 @@ func workConditions(report workv1alpha1.Report, target Target, applied bool) []m
 		reason, message = "SuspendDispatching", "the copy is left as it is; its binding says why"
 		dispatching = conditions.Of(workv1alpha1.ConditionDispatching, false, reason, message)
 	}
+	if target.Action == Keep {
+		reason, message = "Kept", "the copy is no longer wanted, and is not deleted"
+	}
 	switch {
+	case report.Removed && target.Action == Restore:
+		reason, message = "Restored", "the copy has back what the hub had lowered"
 	case report.Removed:
 		reason, message = "Removed", "the member holds no copy of the hub's"
 	case report.Failure != "":

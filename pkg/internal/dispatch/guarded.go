@@ -2,16 +2,13 @@ package dispatch
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
@@ -91,57 +88,12 @@ func (d *Dispatcher) Patch(ctx context.Context, plan *Plan, cluster string, merg
 	return err
 }
 
-// release returns the patch that gives a held copy its count back, or nil.
-func release(held *Copy, replicasPath []string) ([]byte, error) {
-	if held.HeldBy == "" || replicasPath == nil {
-		return nil, nil
-	}
-	count := held.Own(1)
-	_, marks := held.Hold(count, nil)
-	patch := marks.Patch(held.ResourceVersion)
-	if err := unstructured.SetNestedField(patch.Object, int64(count), replicasPath...); err != nil {
-		return nil, err
-	}
-	return json.Marshal(patch.Object)
-}
-
-func (o object) releaseHold(ctx context.Context, held *Copy) error {
-	patch, err := release(held, o.kind.ReplicasPath)
-	if patch != nil {
-		_, err = o.client.Patch(ctx, o.ref.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: templates.FieldManager})
-	}
-	return client.IgnoreNotFound(err)
-}
-
-// ReleaseHolds restores what is held in a member that is leaving the fleet, since nothing would afterwards. It does
-// nothing if the member cannot be reached.
-func (d *Dispatcher) ReleaseHolds(ctx context.Context, cluster string) (err error) {
-	s := d.session(cluster)
-	if !s.connected() {
-		return nil
-	}
-	if s.remote != nil {
-		return s.remote.releaseHolds(ctx)
-	}
-	s.own.Lock()
-	kinds := maps.Clone(s.kinds)
-	s.own.Unlock()
-	for _, k := range kinds {
-		for name, held := range k.copies.Snapshot() {
-			if held.hub == d.hub && held.HeldBy != "" {
-				err = errors.Join(err, s.object(k, templates.Ref{Namespace: name.Namespace, Name: name.Name}).releaseHold(ctx, held))
-			}
-		}
-	}
-	return err
-}
-
 // InForce is the workload's count as its members have it: the sum of theirs, or the highest if each runs it whole. It
 // differs from the template's while gates keep a copy from its share. A hold does not lower it.
 func (p *Plan) InForce(reports map[string]Report) int32 {
 	counts, highest := map[string]int32{}, int32(0)
 	for cluster, target := range p.Targets {
-		if counts[cluster] = target.Share; reports[cluster].Copy != nil && target.Action != Release {
+		if counts[cluster] = target.Share; reports[cluster].Copy != nil && (!target.Leaving() || target.Deletes()) {
 			counts[cluster] = reports[cluster].Copy.Own(target.Share)
 		}
 		highest = max(highest, counts[cluster])

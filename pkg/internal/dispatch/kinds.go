@@ -98,7 +98,7 @@ func (s *session) onChange(k *kind, change watch.Change[Copy]) {
 	if change.Initial {
 		return // onState follows
 	}
-	if change.Old.stamp() != change.New.stamp() || target.Guarded && target.Leaving() {
+	if change.Old.stamp() != change.New.stamp() || target.Guarded && target.Leaving() || target.UndoWindows && change.New.isLowered() {
 		s.queue.Push(queue.News, ref)
 	}
 	if isNamespace && change.Old == nil {

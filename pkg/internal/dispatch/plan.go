@@ -5,6 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/tideway-io/tideway/pkg/internal/aggregate"
+	"github.com/tideway-io/tideway/pkg/internal/departure"
 	"github.com/tideway-io/tideway/pkg/internal/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
 	"github.com/tideway-io/tideway/pkg/internal/render"
@@ -76,21 +77,36 @@ const (
 	Apply Action = iota
 	// Freeze only watches the copy.
 	Freeze
-	// Delete deletes it.
-	Delete
-	// Release leaves it running and takes the hub's marks off it.
+	// Keep only watches for it to go. This action and those below are for departures.
+	Keep
+	// Release restores what the hub lowered, leaves it running, and takes the hub's marks off it.
 	Release
+	// Restore restores what the hub lowered, and is then done with it.
+	Restore
+	// remove deletes it. Only Depart gives this order.
+	remove
 )
+
+var fates = map[departure.Fate]Action{departure.Keep: Keep, departure.Release: Release, departure.Restore: Restore, departure.Delete: remove}
+
+// Depart returns the order for a copy that is no longer wanted.
+func Depart(c departure.Case) Target {
+	return Target{Action: fates[departure.Admit(c)], Cause: c.Cause}
+}
 
 // Target is one member's part of a plan.
 type Target struct {
 	Action Action
+	// Cause is why a copy that is leaving is no longer wanted.
+	Cause departure.Cause
 	// Manifest is what the copy should be. Apply needs one.
 	Manifest *render.Manifest
 	Share    int32
 	// Why explains a Freeze. Shown is the state to report for it, if that is not Frozen.
 	Why   string
 	Shown State
+	// UndoWindows has a frozen copy given back what windows have lowered.
+	UndoWindows bool
 	// Evicted marks a copy that is kept only until its replacement is healthy.
 	Evicted bool
 	// Guarded leaves the count to the writer of replicas, which brings it to Share as holds and gates allow. An apply then
@@ -105,11 +121,18 @@ type Target struct {
 	serial uint64
 }
 
-// Leaving is true if the copy is on its way out of the hub's care.
-func (t Target) Leaving() bool { return t.Action == Delete || t.Action == Release }
+// Leaving is true if the copy is no longer wanted, and counts for nothing.
+func (t Target) Leaving() bool { return t.Action != Apply && t.Action != Freeze }
+
+// Deletes is true if the copy is to be deleted.
+func (t Target) Deletes() bool { return t.Action == remove }
+
+// LetsGo is true if the copy is to run on without the hub.
+func (t Target) LetsGo() bool { return t.Action == Release || t.Action == Restore }
 
 func (t Target) sameOrder(other Target) bool {
-	return t.Action == other.Action && t.Guarded == other.Guarded && (t.Action != Apply || t.Manifest.Hash == other.Manifest.Hash)
+	return t.Action == other.Action && t.Guarded == other.Guarded && t.UndoWindows == other.UndoWindows &&
+		(t.Action != Apply || t.Manifest.Hash == other.Manifest.Hash)
 }
 
 // equal goes by the manifests' hashes.
@@ -137,7 +160,7 @@ const (
 	Frozen
 	// Failed writes are being retried.
 	Failed
-	// Removed means that the member has confirmed that it holds no copy of ours.
+	// Removed means that the member has confirmed that it holds no copy of ours, or that it has carried out a Restore.
 	Removed
 )
 
@@ -154,6 +177,11 @@ type Report struct {
 
 	// doubted is true if a write for an earlier order may have changed the copy since.
 	doubted bool
+}
+
+// NothingToRestore is true if it is certain that the hub has lowered nothing in the copy.
+func (r Report) NothingToRestore() bool {
+	return r.Known && !r.doubted && r.State != Pending && !r.Copy.isLowered()
 }
 
 // Member puts a report in the terms of the status rules.

@@ -27,12 +27,8 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/watch"
 )
 
-const (
-	// unclaimedFor is how long after a start a Work may wait for its plan.
-	unclaimedFor = 5 * time.Minute
-	// releaseFor bounds one attempt at releasing holds, because its caller is also who notices that the agent has died.
-	releaseFor = 10 * time.Second
-)
+// unclaimedFor is how long after a start a Work may wait for its plan.
+const unclaimedFor = 5 * time.Minute
 
 // remote is the hub's side of a pull member: it writes a Work for each order, and reads the agent's reports from them.
 type remote struct {
@@ -173,11 +169,10 @@ func (r *remote) write(ctx context.Context, plan *Plan, target Target, v *visit)
 	return nil
 }
 
-// withdraw deletes the Work of a template that has no order, which leaves the copy as it is. That of a held copy stays:
-// nothing else tells releaseHolds of it.
+// withdraw deletes the Work of a template that has no order, which leaves the copy as it is.
 func (r *remote) withdraw(ref templates.Ref, hadOrder bool) error {
 	w := r.stored(ref)
-	if held := r.copyOf(ref); w == nil || held != nil && held.HeldBy != "" {
+	if w == nil {
 		return nil
 	}
 	if wait := unclaimedFor - time.Since(r.began); wait > 0 && !hadOrder {
@@ -247,25 +242,4 @@ func (r *remote) remember(w *storedWork, object *unstructured.Unstructured) {
 	if !r.patched[w.ref].follows(answered) {
 		r.patched[w.ref] = answered
 	}
-}
-
-func (r *remote) releaseHolds(ctx context.Context) (errs error) {
-	ctx, cancel := context.WithTimeout(ctx, releaseFor)
-	defer cancel()
-	if err := r.works.WaitForSync(ctx); err != nil {
-		return fmt.Errorf("reading the Works: %w", err)
-	}
-	for _, w := range r.works.Snapshot() {
-		if ctx.Err() != nil {
-			return errors.Join(errs, ctx.Err())
-		}
-		if held := r.latest(w.ref, w); w.ours && held != nil {
-			patch, err := release(held, pathOf(w.order))
-			if patch != nil {
-				err = client.IgnoreNotFound(r.patch(ctx, w.ref, patch))
-			}
-			errs = errors.Join(errs, err)
-		}
-	}
-	return errs
 }

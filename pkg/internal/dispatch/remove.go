@@ -3,22 +3,15 @@ package dispatch
 import (
 	"context"
 	"fmt"
-	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tideway-io/tideway/pkg/internal/departure"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
 	"github.com/tideway-io/tideway/pkg/internal/render"
 )
@@ -26,75 +19,66 @@ import (
 // keepAnnotation, on a member's Namespace, says that it is not the hub's to delete.
 const keepAnnotation = "tideway.io/keep-namespace"
 
-var crdKind = apiextensionsv1.Kind("CustomResourceDefinition")
-
-// occupants are what a Namespace is never deleted with.
-var occupants = []schema.GroupVersionResource{
-	corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims"), corev1.SchemeGroupVersion.WithResource("replicationcontrollers"),
-	appsv1.SchemeGroupVersion.WithResource("deployments"), appsv1.SchemeGroupVersion.WithResource("statefulsets"),
-	appsv1.SchemeGroupVersion.WithResource("daemonsets"), appsv1.SchemeGroupVersion.WithResource("replicasets"),
-	batchv1.SchemeGroupVersion.WithResource("cronjobs"), batchv1.SchemeGroupVersion.WithResource("jobs"),
-	corev1.SchemeGroupVersion.WithResource("pods"),
-}
-
-// remove believes only the member itself, never the cache, and touches only what carries this hub's marks.
-func (o object) remove(ctx context.Context, target Target, v *visit) error {
+// depart carries out a departure. It believes only the member itself, never the cache, and touches only what carries
+// this hub's marks.
+func (o object) depart(ctx context.Context, target Target, v *visit) error {
 	v.removed = false
 	live, err := o.live(ctx)
 	if err != nil {
 		return err
 	}
-	if live != nil {
-		if held := copyOf(live, o.kind.ReplicasPath); held.hub == o.hub && held.labelled {
-			if held.terminating {
-				return errTerminating
-			}
-			if target.Guarded && ptr.Deref(held.Count, 0) > 0 {
-				return nil // its next change brings another visit
-			}
-			if target.Action == Release {
-				if err := o.releaseHold(ctx, held); err != nil {
-					return err
-				}
-			}
-			if err := o.letGo(ctx, target.Action, live); client.IgnoreNotFound(err) != nil {
-				return err
-			}
-			// Finalizers may keep it for a while, so look again.
-			o.queue.Push(queue.News, o.ref)
-			return nil
-		}
+	if live == nil || !copyOf(live, nil).belongsTo(o.hub) {
+		v.removed = true
+		return nil
 	}
-	v.removed = true
+	switch held := copyOf(live, o.kind.ReplicasPath); {
+	case target.Action == Restore:
+		err = o.restore(ctx, live)
+		v.removed = err == nil
+		return err
+	case held.terminating:
+		return errTerminating
+	case target.Action == Keep, target.Guarded && ptr.Deref(held.Count, 0) > 0:
+		return nil // its next change brings another visit
+	case target.Action == Release:
+		err = o.release(ctx, live)
+	default:
+		err = o.delete(ctx, target.Cause, live, v)
+	}
+	if client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	// Finalizers may keep it for a while, so look again.
+	o.queue.Push(queue.News, o.ref)
 	return nil
 }
 
-func (o object) letGo(ctx context.Context, action Action, live *unstructured.Unstructured) error {
-	if action == Delete && o.kind.GVK == namespaceKind.GVK {
-		occupied, err := o.occupied(ctx)
-		if err != nil {
-			return fmt.Errorf("looking into the namespace before deleting it: %w", err)
-		}
-		if occupied || live.GetAnnotations()[keepAnnotation] != "" {
-			action = Release
+// delete deletes a copy, unless something would go with it whose deletion has no cause.
+func (o object) delete(ctx context.Context, cause departure.Cause, live *unstructured.Unstructured, v *visit) error {
+	spare, err := o.mustSpare(ctx, live, v)
+	if err != nil {
+		return err
+	}
+	if spare != "" {
+		klog.FromContext(ctx).Info("Not deleting a copy", "object", o.ref, "reason", spare)
+		return o.release(ctx, live)
+	}
+	if cause != departure.TemplateDeleted {
+		if err := o.detachClaims(ctx, live); err != nil {
+			return err
 		}
 	}
-	if action == Delete && o.ref.GroupKind == crdKind {
-		inUse, err := o.definesOthers(ctx, live)
-		if err != nil {
-			return fmt.Errorf("looking for objects of the kind before deleting its definition: %w", err)
-		}
-		if inUse {
-			action = Release
-		}
-	}
-	if action == Delete {
-		klog.FromContext(ctx).Info("Deleting a copy", "object", o.ref)
-		return o.client.Delete(ctx, o.ref.Name, metav1.DeleteOptions{
-			Preconditions: metav1.NewUIDPreconditions(string(live.GetUID())), PropagationPolicy: new(metav1.DeletePropagationBackground),
-		})
-	}
+	klog.FromContext(ctx).Info("Deleting a copy", "object", o.ref, "cause", cause)
+	return o.client.Delete(ctx, o.ref.Name, metav1.DeleteOptions{
+		Preconditions: metav1.NewUIDPreconditions(string(live.GetUID())), PropagationPolicy: new(metav1.DeletePropagationBackground),
+	})
+}
 
+// release makes a copy its member's own.
+func (o object) release(ctx context.Context, live *unstructured.Unstructured) error {
+	if err := o.restore(ctx, live); err != nil {
+		return err
+	}
 	klog.FromContext(ctx).Info("Leaving a copy to its member", "object", o.ref)
 	if o.ref.Namespace != "" {
 		if err := o.keepNamespaceIfOurs(ctx, o.ref.Namespace); err != nil {
@@ -113,59 +97,6 @@ func nulls(keys []string) map[string]any {
 		m[key] = nil
 	}
 	return m
-}
-
-// occupied says whether the Namespace holds a workload or a volume claim that is not on its way out.
-func (o object) occupied(ctx context.Context) (bool, error) {
-	for _, resource := range occupants {
-		found, err := anyLive(ctx, o.connection.Dynamic.Resource(resource).Namespace(o.ref.Name), func(item *unstructured.Unstructured) bool {
-			return !ownedByWorkload(item)
-		})
-		if found || err != nil {
-			return found, err
-		}
-	}
-	return false, nil
-}
-
-// definesOthers says whether deleting a CRD would take objects along that are not this hub's.
-func (o object) definesOthers(ctx context.Context, live *unstructured.Unstructured) (bool, error) {
-	var crd apiextensionsv1.CustomResourceDefinition
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &crd); err != nil {
-		return false, err
-	}
-	i := slices.IndexFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Served })
-	if i < 0 {
-		return true, nil // there is no telling
-	}
-	resource := schema.GroupVersionResource{Group: crd.Spec.Group, Version: crd.Spec.Versions[i].Name, Resource: crd.Spec.Names.Plural}
-	found, err := anyLive(ctx, o.connection.Dynamic.Resource(resource), func(item *unstructured.Unstructured) bool {
-		return item.GetAnnotations()[render.HubAnnotation] != o.hub
-	})
-	return found, client.IgnoreNotFound(err) // one that was never established has no objects
-}
-
-func anyLive(ctx context.Context, objects dynamic.ResourceInterface, matches func(*unstructured.Unstructured) bool) (bool, error) {
-	for options := (metav1.ListOptions{Limit: 100}); ; {
-		page, err := objects.List(ctx, options)
-		if apierrors.IsForbidden(err) {
-			return true, nil // an agent with few rights cannot tell
-		} else if err != nil {
-			return false, err
-		}
-		if slices.ContainsFunc(page.Items, func(item unstructured.Unstructured) bool { return item.GetDeletionTimestamp() == nil && matches(&item) }) {
-			return true, nil
-		}
-		if options.Continue = page.GetContinue(); options.Continue == "" {
-			return false, nil
-		}
-	}
-}
-
-// ownedByWorkload is true for an object whose owner is an occupant itself, or is gone and will take it along.
-func ownedByWorkload(object *unstructured.Unstructured) bool {
-	owner := metav1.GetControllerOfNoCopy(object)
-	return owner != nil && (owner.APIVersion == appsv1.SchemeGroupVersion.String() || owner.APIVersion == batchv1.SchemeGroupVersion.String())
 }
 
 func (s *session) keepNamespace(ctx context.Context, name string) (*unstructured.Unstructured, error) {

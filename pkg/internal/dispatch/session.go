@@ -58,6 +58,8 @@ type visit struct {
 	failures int
 	failure  string
 	removed  bool
+	// unlisted counts the failures to list what a deletion would take along.
+	unlisted int
 	// verified is of the copy when it was last known to match the manifest, and earlier the same for the order before.
 	verified, earlier stamp
 	repairs           repairs
@@ -182,7 +184,7 @@ func (s *session) carryOut(ctx context.Context, plan *Plan, target Target, prior
 	}
 	o, doubt := s.object(k, plan.Ref), s.raiseDoubt(plan.Ref, target)
 	if target.Leaving() {
-		return o.remove(ctx, target, v)
+		return o.depart(ctx, target, v)
 	}
 	if synced, err := k.copies.State(); !synced {
 		if err == nil && priority == queue.News && target.Action == Apply && v.verified == 0 {
@@ -196,6 +198,9 @@ func (s *session) carryOut(ctx context.Context, plan *Plan, target Target, prior
 	if err == nil && target.Action == Apply {
 		err = o.apply(ctx, target.Manifest, v)
 	}
+	if err == nil && target.UndoWindows {
+		err = o.undoWindows(ctx)
+	}
 	if err == nil {
 		s.clearDoubt(plan.Ref, doubt)
 	}
@@ -207,7 +212,7 @@ func quietFailures(err error) int {
 	switch {
 	case errors.Is(err, errForeign) || apierrors.IsInvalid(err):
 		return 0
-	case errors.Is(err, errTerminating):
+	case errors.Is(err, errTerminating) || errors.Is(err, errHoldsCopy) || errors.Is(err, errRetainPending):
 		return 9 // about 25 seconds, which is longer than a namespace takes to go
 	}
 	return 3 // an object often comes just before its namespace or its CRD

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	workv1alpha1 "github.com/tideway-io/tideway/apis/work/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/departure"
 	"github.com/tideway-io/tideway/pkg/internal/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/render"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
@@ -25,7 +26,8 @@ var WorkResource = workv1alpha1.GroupVersion.WithResource("works")
 
 var (
 	actions = []workv1alpha1.Action{
-		Apply: workv1alpha1.ActionApply, Freeze: workv1alpha1.ActionFreeze, Delete: workv1alpha1.ActionDelete, Release: workv1alpha1.ActionRelease,
+		Apply: workv1alpha1.ActionApply, Freeze: workv1alpha1.ActionFreeze, Keep: workv1alpha1.ActionKeep,
+		Release: workv1alpha1.ActionRelease, Restore: workv1alpha1.ActionRestore, remove: workv1alpha1.ActionDelete,
 	}
 	unfitForNames = regexp.MustCompile(`[^a-z0-9]+`)
 )
@@ -66,6 +68,7 @@ func orderOf(plan *Plan, target Target) workv1alpha1.Order {
 	order := workv1alpha1.Order{
 		Action: actions[target.Action], APIVersion: plan.GVK.GroupVersion().String(), Kind: plan.GVK.Kind, Namespace: plan.Ref.Namespace, Name: plan.Ref.Name,
 		ReplicasPath: strings.Join(plan.ReplicasPath, "."), Guarded: target.Guarded, ReportWhole: plan.needsWhole(),
+		Cause: string(target.Cause), UndoWindows: target.UndoWindows,
 	}
 	if m := target.Manifest; target.Action == Apply {
 		order.Hash, order.Overwrite, order.RetainsReplicas = m.Hash.String(), m.Overwrite, m.Retained != nil
@@ -111,7 +114,7 @@ func planOf(work *workv1alpha1.Work, cluster string, runner *script.Runner) (*Pl
 		Ref: ref, GVK: schema.FromAPIVersionAndKind(order.APIVersion, order.Kind), ReplicasPath: pathOf(order),
 		Rules: interpreter.Retaining(order.Retention, runner), whole: order.ReportWhole, Origin: Origin{Template: work.UID, Generation: work.Generation},
 	}
-	target := Target{Action: Action(slices.Index(actions, order.Action)), Guarded: order.Guarded}
+	target := Target{Action: Action(slices.Index(actions, order.Action)), Cause: departure.Cause(order.Cause), Guarded: order.Guarded, UndoWindows: order.UndoWindows}
 	if target.Action < 0 {
 		return nil, fmt.Errorf("this agent does not know the action %s; upgrade it", order.Action)
 	}
@@ -134,7 +137,7 @@ func planOf(work *workv1alpha1.Work, cluster string, runner *script.Runner) (*Pl
 func (c *Copy) describe(whole bool) *workv1alpha1.Copy {
 	described := &workv1alpha1.Copy{
 		UID: c.UID, Generation: c.Generation, Hash: c.hash.String(), Membership: c.membership,
-		Replicas: c.Count, FirstOrdinal: c.FirstOrdinal, HeldBy: c.HeldBy, SavedReplicas: c.Saved, IgnoresWatchdogs: c.Ignored,
+		Replicas: c.Count, FirstOrdinal: c.FirstOrdinal, HeldBy: c.HeldBy, SavedReplicas: c.Saved, IgnoresWatchdogs: c.Ignored, Lowered: c.lowered,
 	}
 	if c.Count != nil {
 		described.ResourceVersion = c.ResourceVersion
@@ -151,7 +154,7 @@ func reportedCopy(status workv1alpha1.WorkStatus, hub string) *Copy {
 	if r == nil {
 		return nil
 	}
-	c := &Copy{Generation: r.Generation, hub: hub, labelled: true, membership: r.Membership, hash: render.ParseHash(r.Hash), Instance: replicas.Instance{
+	c := &Copy{Generation: r.Generation, hub: hub, labelled: true, lowered: r.Lowered, membership: r.Membership, hash: render.ParseHash(r.Hash), Instance: replicas.Instance{
 		UID: r.UID, ResourceVersion: r.ResourceVersion, Count: r.Replicas, FirstOrdinal: r.FirstOrdinal, HeldBy: r.HeldBy, Saved: r.SavedReplicas, Ignored: r.IgnoresWatchdogs,
 	}}
 	if r.Object != nil {

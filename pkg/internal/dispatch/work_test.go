@@ -43,7 +43,7 @@ func TestTheAgentGetsTheOrderThatTheHubGave(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, action := range []Action{Apply, Freeze, Delete, Release} {
+		for _, action := range []Action{Apply, Freeze, Keep, Release, Restore, remove} {
 			sent := &workv1alpha1.Work{Spec: specOf(plan, Target{Action: action, Manifest: manifest, Guarded: true})}
 			sent.Name = workName(plan.Ref)
 			stored := throughTheHub(t, sent)

@@ -223,6 +223,13 @@ func (e *examination) checkObjects(model *overview.Model) {
 		}
 		e.note("stuck", Passed, message, "")
 	}
+	for _, kept := range model.KeptCopies() {
+		remedy := "Have a policy or propagateDeps send it there again, or it gets no edits."
+		if kept.Command != "" {
+			remedy = "Once you no longer need it, run `" + kept.Command + "`."
+		}
+		e.note(kept.Object, Warning, kept.Message, remedy)
+	}
 	for _, note := range model.Notes {
 		e.note("unread", Skipped, note, "")
 	}

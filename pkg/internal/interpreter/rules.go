@@ -4,6 +4,8 @@ package interpreter
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"slices"
 
@@ -112,6 +114,12 @@ func For(kind templates.Kind, all []Customization, runner *script.Runner) Rules 
 // Has says whether there is a script for any of some operations.
 func (r Rules) Has(operations ...Operation) bool {
 	return slices.ContainsFunc(operations, func(operation Operation) bool { return len(r.Scripts[operation]) > 0 })
+}
+
+// Fingerprint changes when the scripts for an operation do.
+func (r Rules) Fingerprint(operation Operation) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", r.Scripts[operation]))
+	return hex.EncodeToString(sum[:4])
 }
 
 // call returns at least two results, with nil for those that the script left out.

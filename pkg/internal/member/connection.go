@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
@@ -51,8 +52,9 @@ func NewAccess(spec clusterv1alpha1.ClusterSpec, secret map[string][]byte) (Acce
 
 // Connection is a way to call one member with one set of credentials. It is safe for concurrent use.
 type Connection struct {
-	Typed   kubernetes.Interface
-	Dynamic dynamic.Interface
+	Typed    kubernetes.Interface
+	Dynamic  dynamic.Interface
+	Metadata metadata.Interface
 
 	mu          sync.Mutex
 	watchErrors map[string]error
@@ -85,6 +87,9 @@ func ConnectTo(config *rest.Config) (*Connection, error) {
 	httpClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	c := &Connection{watchErrors: map[string]error{}}
 	if c.Typed, err = kubernetes.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	if c.Metadata, err = metadata.NewForConfigAndClient(config, httpClient); err != nil {
 		return nil, err
 	}
 	c.Dynamic, err = dynamic.NewForConfigAndClient(config, httpClient)

@@ -76,6 +76,9 @@ func inherited(it *item) *bindings.Binding {
 		bindings.InheritedAnnotation: bindings.InheritedNew, bindings.AffinityAnnotation: from.Status.SchedulerObservingAffinityName,
 		bindings.ContentAnnotation: render.ContentHash(it.hub), bindings.RecordAnnotation: record.String(),
 	})
+	if render.IsSecret(it.hub) {
+		delete(b.Annotations, bindings.ContentAnnotation) // the hub adds one under its key
+	}
 	maps.DeleteFunc(b.Annotations, func(_, value string) bool { return value == "" })
 	return b
 }

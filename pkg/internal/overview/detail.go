@@ -148,6 +148,7 @@ func divider(f why.Facts, report why.Report) func(count int32) map[string]int32 
 	in := placement.Input{
 		UID: f.Object.GetUID(), GVK: f.Object.GroupVersionKind(), Placement: *b.Spec.Placement, Clusters: f.Clusters, Current: b.Spec.Clusters,
 		AffinityName: b.Annotations[bindings.AffinityAnnotation], Evicting: bindings.Evicting(b), Caps: bindings.ReadRecord(b).Caps(),
+		Volumes: bindings.VolumesOf(b, f.Object.Unstructured),
 		Free: func(cluster *clusterv1alpha1.Cluster) int32 {
 			return capacity.Free(cluster, capacity.RequestOf(&b.Spec))
 		},

@@ -4,6 +4,7 @@ package overview
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -14,7 +15,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/why"
 )
 
 // Model is a fleet at one moment. Its JSON form is what scripts read, so fields may be added and not changed.
@@ -162,6 +165,18 @@ func build(s *snapshot, known *outlooks, now time.Time) *Model {
 
 // Members are the Cluster objects, by name. They must not be modified.
 func (m *Model) Members() []*clusterv1alpha1.Cluster { return m.snapshot.clusters }
+
+// KeptCopies are those that the hub no longer sends to their members, and does not delete.
+func (m *Model) KeptCopies() (kept []why.KeptCopy) {
+	neighbours := map[string][]*bindings.Binding{}
+	for _, b := range m.snapshot.bindings {
+		neighbours[b.Namespace] = append(neighbours[b.Namespace], b)
+	}
+	for _, ref := range slices.SortedFunc(maps.Keys(m.snapshot.bindings), templates.Ref.Compare) {
+		kept = append(kept, why.KeptCopies(m.snapshot.bindings[ref], neighbours[ref.Namespace])...)
+	}
+	return kept
+}
 
 // MembersHidden is true if the caller may not list them.
 func (m *Model) MembersHidden() bool { return m.snapshot.hidden(clusterKind, "") }

@@ -24,6 +24,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 	"github.com/tideway-io/tideway/pkg/internal/watchdog"
+	"github.com/tideway-io/tideway/pkg/internal/why"
 )
 
 const (
@@ -62,17 +63,8 @@ var leaseObject = Name{"coordination.k8s.io", "Lease", install.Namespace, leaseN
 const LeaderGoneRemedy = "Start tideway, or read its log to see why it stopped. If it now runs with --leader-elect=false, the Lease is left over: " +
 	"`kubectl delete lease/" + leaseName + " -n " + install.Namespace + "`."
 
-// command names an object to a program. The API server allows some kinds any name, so one that a shell would read is quoted.
-func command(verb string, ref templates.Ref) string {
-	name := strings.ToLower(ref.GroupKind.Kind) + "/" + ref.Name
-	if strings.ContainsFunc(name, func(r rune) bool { return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789-./:", r) }) {
-		name = "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
-	}
-	if ref.Namespace != "" {
-		name += " -n " + ref.Namespace
-	}
-	return "`" + verb + " " + name + "`"
-}
+// command is why.Command as part of a sentence.
+func command(verb string, ref templates.Ref) string { return "`" + why.Command(verb, ref) + "`" }
 
 // finder gathers the problems of one object.
 type finder struct {

@@ -75,3 +75,21 @@ func fieldValues(cluster *clusterv1alpha1.Cluster, key string) []string {
 	}
 	return []string{value}
 }
+
+// TermOf names the first term of a placement's clusterAffinities that has all of some clusters, if there is one.
+func TermOf(placement *policyv1alpha1.Placement, clusters []*clusterv1alpha1.Cluster) string {
+	for _, term := range placement.ClusterAffinities {
+		outside := func(cluster *clusterv1alpha1.Cluster) bool {
+			for i := range term.OverflowAffinities {
+				if Selects(&term.OverflowAffinities[i].ClusterAffinity, cluster) {
+					return false
+				}
+			}
+			return !Selects(&term.ClusterAffinity, cluster)
+		}
+		if !slices.ContainsFunc(clusters, outside) {
+			return term.AffinityName
+		}
+	}
+	return ""
+}

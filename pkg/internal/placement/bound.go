@@ -26,3 +26,33 @@ func DivideBound(in Input, bound int32) map[string]int32 {
 	}
 	return parts
 }
+
+// FullShares returns the shares that the current clusters would have of a count that a window has lowered. earlier are
+// shares that they had before, and stand if they are still those of that count.
+func FullShares(in Input, full int32, earlier ...map[string]int32) map[string]int32 {
+	in.prepare()
+	in.Replicas = &full
+	shares := sharesOf(in.Current)
+	if !in.divided() {
+		for cluster := range shares {
+			shares[cluster] = full
+		}
+		return shares
+	}
+	for _, known := range earlier {
+		var total int64
+		for cluster := range shares {
+			shares[cluster] = known[cluster]
+			total += int64(known[cluster])
+		}
+		if total == int64(full) {
+			return shares
+		}
+	}
+	if in.keepsPlaces() {
+		if counts, lacking := in.firstPlaces(in.alignPlaces(in.Volumes.Places, in.Current), int64(full)); lacking == 0 {
+			return counts
+		}
+	}
+	return DivideBound(in, full)
+}

@@ -46,37 +46,15 @@ func (in *Input) assign(selected []*candidate, term policyv1alpha1.ClusterAffini
 		return nil, &Failure{workv1alpha2.ReasonUnschedulable, fmt.Sprintf(
 			"the clusters have room for %d of %d replicas, within their free capacity and the policy's maximums; add capacity or clusters, or ask for less", total-left, total)}
 	}
-	dropped := len(in.Current)
 	for _, s := range shares {
 		if s.count > 0 || total == 0 {
-			if targets = append(targets, workv1alpha2.TargetCluster{Name: s.Name, Replicas: int32(s.count)}); s.incumbent {
-				dropped--
-			}
+			targets = append(targets, workv1alpha2.TargetCluster{Name: s.Name, Replicas: int32(s.count)})
 		}
 	}
-	// A total that only follows the members must not take away the replicas that it counted.
-	if unchanged && dropped > 0 && in.Kept != nil && len(in.Evicting) == 0 {
-		if kept := in.asKept(); kept != nil {
-			return kept, nil
-		}
+	if in.Retained != nil {
+		targets = in.keepRetained(targets, shares, unchanged)
 	}
 	return targets, nil
-}
-
-// asKept returns the current clusters with their own counts, if those are what the total is the sum of.
-func (in *Input) asKept() []workv1alpha2.TargetCluster {
-	kept := in.remaining()
-	for i := range kept {
-		count, known := in.Kept[kept[i].Name]
-		if !known || count < 0 {
-			return nil
-		}
-		kept[i].Replicas = count
-	}
-	if Total(kept) != int64(*in.Replicas) {
-		return nil
-	}
-	return kept
 }
 
 // shares gives each cluster the limits and the weight of its heaviest entry. Under static weights, those that no entry

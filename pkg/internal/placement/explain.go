@@ -9,6 +9,9 @@ import (
 // Explain says of every cluster that is not in Current why not, sorted by name.
 func Explain(in Input) []Rejection {
 	in.prepare()
+	if in.Volumes != nil {
+		in.outdated = in.Volumes.Outdated
+	}
 	candidates, rejected := in.filter(in.terms()[0])
 	selected, _ := in.spread(candidates, true)
 	shares := map[string]*share{}
@@ -27,6 +30,8 @@ func Explain(in Input) []Rejection {
 			reason = "fits, but the spread constraints leave it out"
 		case !in.divided():
 			reason = "fits, and is not placed yet"
+		case in.keepsPlaces() && (static && shares[c.Name] != nil || c.free > 0):
+			reason = "fits, but has none of this workload's volumes, so it gets only replicas that have never run"
 		case !static && c.free == 0:
 			reason = "has no room for a replica"
 		case !static:

@@ -20,7 +20,7 @@ func TestFollowingTheMembersDropsNoCluster(t *testing.T) {
 	kept := map[string]int32{"a": 2, "b": 2}
 	for replicas, want := range map[int32]string{4: "a=2 b=2", 3: "a=3", 22: "a=20 b=2"} {
 		in := settled(static(10, 1), "a=10 b=1", replicas)
-		in.Kept = kept
+		in.Retained = &Retained{Synced: kept, Running: counts("a=2 b=1")}
 		if diff := cmp.Diff(shares(want), Place(in).Clusters); diff != "" {
 			t.Errorf("at %d (-want +got):\n%s", replicas, diff)
 		}

@@ -72,6 +72,12 @@ func (in *Input) objection(c *candidate) string {
 	if c.incumbent {
 		return ""
 	}
+	if slices.Contains(in.outdated, c.Name) {
+		return "has older data of this workload, so only a change of placement or a WorkloadRebalancer brings it back"
+	}
+	if in.onlyIncumbents {
+		return "has none of this workload's volumes"
+	}
 	for _, taint := range taintsOf(c.Cluster) {
 		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !tolerated(taint, in.Placement.ClusterTolerations) {
 			return "has the untolerated taint " + taint.ToString()

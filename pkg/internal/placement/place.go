@@ -35,8 +35,10 @@ type Input struct {
 	Applied *policyv1alpha1.Placement
 	// AffinityName is the term of clusterAffinities that led to Current.
 	AffinityName string
-	// Kept are the counts that the members were last seen to keep for themselves, by cluster.
-	Kept map[string]int32
+	// Retained is nil unless the members keep their own counts.
+	Retained *Retained
+	// Volumes is nil unless the workload has volume claims.
+	Volumes *Volumes
 	// Fresh asks for a decision from scratch.
 	Fresh bool
 
@@ -57,6 +59,9 @@ type Input struct {
 
 	held         map[string]int32
 	groupVersion string
+	// outdated and onlyIncumbents keep a workload with claims away from other clusters.
+	outdated       []string
+	onlyIncumbents bool
 }
 
 // Decision is where a template belongs, and why not elsewhere.
@@ -69,6 +74,8 @@ type Decision struct {
 	Failure  *Failure
 	// Remark says what a success falls short of.
 	Remark string
+	// Rearranged is true if the clusters were chosen by other rules than the current ones, or from scratch.
+	Rearranged bool
 }
 
 // Rejection says why a cluster was no candidate. Reason completes a sentence that begins with the cluster's name.
@@ -83,10 +90,19 @@ func Place(in Input) Decision {
 	if problems := Validate(in.Placement, field.NewPath("spec", "placement")); len(problems) > 0 {
 		return in.fail(&Failure{workv1alpha2.ReasonSchedulerError, problems.ToAggregate().Error()}, nil)
 	}
+	if term := in.terms()[0]; in.Volumes != nil && in.unchanged(term) {
+		return in.placeBesideVolumes(term)
+	}
+	return in.placeFreely()
+}
+
+// placeFreely may move any replica.
+func (in *Input) placeFreely() Decision {
 	d := in.place()
 	if d.Failure != nil && len(in.Caps) > 0 && !in.Strict {
-		in.Caps = nil
-		return in.place()
+		uncapped := *in
+		uncapped.Caps = nil
+		return uncapped.place()
 	}
 	return d
 }
@@ -115,7 +131,7 @@ func (in *Input) place() Decision {
 			failure = &Failure{workv1alpha2.ReasonNoClusterFit, explain(rejected)}
 		}
 		if failure == nil {
-			return Decision{Clusters: targets, AffinityName: term.AffinityName, Rejected: rejected, Remark: in.shortOfMinimums(term)}
+			return Decision{Clusters: targets, AffinityName: term.AffinityName, Rejected: rejected, Remark: in.shortOfMinimums(term), Rearranged: !in.unchanged(term)}
 		}
 		if i == 0 {
 			first = in.fail(failure, rejected)

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/tideway-io/tideway/pkg/internal/departure"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/render"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
@@ -111,6 +112,8 @@ func compare(ref templates.Ref, was, will *dispatch.Plan) *Object {
 		}
 		same := had && len(change.Fields) == 0 && reflect.DeepEqual(change.From, change.To)
 		switch {
+		case !has && departure.HoldsData(ref.GroupKind):
+			change = Change{Cluster: cluster, Action: Frozen, Why: "it is no longer sent there, and stays with its data"}
 		case !has:
 			change.Action = Delete
 		case frozen(next) && same && next.Why == old.Why:

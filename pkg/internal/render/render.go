@@ -33,7 +33,8 @@ var (
 		workv1alpha2.ManagedLabel, workv1alpha2.ResourceBindingIDLabel, workv1alpha2.ClusterResourceBindingIDLabel,
 	}, policy.ClaimLabels...)
 	MarkAnnotations = append([]string{
-		HubAnnotation, HashAnnotation, MembershipAnnotation, workv1alpha2.TemplateUIDAnnotation, workv1alpha2.ConflictResolutionAnnotation,
+		HubAnnotation, HashAnnotation, MembershipAnnotation, LoweredAnnotation,
+		workv1alpha2.TemplateUIDAnnotation, workv1alpha2.ConflictResolutionAnnotation,
 		workv1alpha2.ManagedLabelsAnnotation, workv1alpha2.ManagedAnnotationsAnnotation, workv1alpha2.ClusterResourceBindingNameAnnotation,
 		workv1alpha2.ResourceBindingNamespaceAnnotation, workv1alpha2.ResourceBindingNameAnnotation,
 	}, policy.ClaimAnnotations...)
@@ -67,6 +68,8 @@ type Source struct {
 	Overwrite bool
 	// Guarded treats the count as retained, for a workload whose holds and gates have it written separately.
 	Guarded bool
+	// SetsCount has the hub set the count even if the members keep their own.
+	SetsCount bool
 	Hooks
 }
 
@@ -79,8 +82,8 @@ type Hooks struct {
 	Revise func(object map[string]any, count int32) (map[string]any, error)
 	// Override comes after the share, and may modify its argument.
 	Override func(*unstructured.Unstructured) error
-	// Bound comes last, and may modify its argument too.
-	Bound func(*unstructured.Unstructured) error
+	// Bound comes last, and may modify its argument too. It returns what windows have lowered.
+	Bound func(*unstructured.Unstructured) (Lowered, error)
 	// Retain becomes the manifest's, and Retention tells it from another.
 	Retain    func(desired, observed map[string]any) (map[string]any, error)
 	Retention string
@@ -92,7 +95,13 @@ func Render(source Source, share Share) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Manifest{Overwrite: source.Overwrite, Count: count(object, source.ReplicasPath...), Own: Retains(object), retain: source.Retain}
+	var lowered Lowered
+	if source.Bound != nil {
+		if lowered, err = source.Bound(object); err != nil {
+			return nil, err
+		}
+	}
+	m := &Manifest{Overwrite: source.Overwrite, Count: count(object, source.ReplicasPath...), Own: Retains(object) && !source.SetsCount, retain: source.Retain}
 	switch object.GetAnnotations()[workv1alpha2.ConflictResolutionAnnotation] {
 	case "overwrite":
 		m.Overwrite = true
@@ -113,6 +122,9 @@ func Render(source Source, share Share) (*Manifest, error) {
 	}
 
 	labels, annotations := source.marks(m.Overwrite)
+	if lowered != (Lowered{}) {
+		annotations[LoweredAnnotation] = lowered.String()
+	}
 	m.Hash.Marks = digest(append(fmt.Append(nil, labels, annotations), source.Retention...))
 	annotations[HashAnnotation] = m.Hash.String()
 	labels, annotations = merged(object.GetLabels(), labels), merged(object.GetAnnotations(), annotations)
@@ -139,10 +151,8 @@ func (s Source) shape(share Share) (*unstructured.Unstructured, error) {
 	if err := share.set(object, s.ReplicasPath); err != nil {
 		return nil, fmt.Errorf("setting the member's share: %w", err)
 	}
-	for _, hook := range []func(*unstructured.Unstructured) error{s.Override, s.Bound} {
-		if hook == nil {
-			continue
-		} else if err := hook(object); err != nil {
+	if s.Override != nil {
+		if err := s.Override(object); err != nil {
 			return nil, err
 		}
 	}

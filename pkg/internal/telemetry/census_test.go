@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tideway-io/tideway/pkg/internal/departure"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 )
@@ -38,11 +39,11 @@ func TestCensus(t *testing.T) {
 			tally{copies: map[string]int{waiting: 1}, held: 1},
 		},
 		"a departing copy is not desired": {
-			dispatch.Target{Action: dispatch.Delete}, dispatch.Report{State: dispatch.Pending, Known: true, Copy: running},
+			dispatch.Depart(departure.Case{Cause: departure.PlacementDropped}), dispatch.Report{State: dispatch.Pending, Known: true, Copy: running},
 			tally{copies: map[string]int{pending: 1}},
 		},
 		"a removed copy is no copy": {
-			dispatch.Target{Action: dispatch.Delete}, dispatch.Report{State: dispatch.Removed, Known: true},
+			dispatch.Depart(departure.Case{Cause: departure.PlacementDropped}), dispatch.Report{State: dispatch.Removed, Known: true},
 			tally{copies: map[string]int{}},
 		},
 	} {

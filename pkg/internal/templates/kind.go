@@ -97,7 +97,7 @@ var builtinScalable = []schema.GroupKind{
 	{Kind: "ReplicationController"},
 }
 
-// kindFromCRD returns the zero Kind for a definition that serves nothing yet.
+// kindFromCRD returns a Kind with no versions for a definition that serves nothing.
 func kindFromCRD(object *unstructured.Unstructured) *Kind {
 	versions, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "versions")
 	list, _ := versions.([]any)
@@ -118,7 +118,7 @@ func kindFromCRD(object *unstructured.Unstructured) *Kind {
 	})
 	served := slices.DeleteFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return !v.Served })
 	if !established || len(served) == 0 {
-		return &Kind{}
+		return &Kind{GVK: schema.GroupVersionKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}}
 	}
 	slices.SortFunc(served, func(a, b apiextensionsv1.CustomResourceDefinitionVersion) int {
 		return version.CompareKubeAwareVersionStrings(b.Name, a.Name)

@@ -118,6 +118,16 @@ func (s *Store) Kind(ctx context.Context, groupKind schema.GroupKind) (Kind, err
 	return w.kind, nil
 }
 
+// Defines says whether a CRD defines a kind, served or not. It may be asked once Kind has answered.
+func (s *Store) Defines(groupKind schema.GroupKind) bool {
+	for _, kind := range s.crds.Snapshot() {
+		if kind.GVK.GroupKind() == groupKind {
+			return true
+		}
+	}
+	return false
+}
+
 // Get returns the cached object, or nil if there is none. It reflects the writes made through Patch.
 // Its errors are those of Kind, or say why the kind's cache could not be filled.
 func (s *Store) Get(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {

@@ -45,7 +45,7 @@ func (e *explainer) explainCount() {
 		case policy.ClaimOn(&object) != policy.Claim{}:
 			e.explainBounds(ref, least, object.Spec.MaxReplicas, " in each member")
 		case slices.Contains(e.BoundHPAs, object.Name):
-			e.waitFor(title(ref), "it has lost its policy, and its copies still run in the members, against the hub's count; select it again, or delete it")
+			e.waitFor(title(ref), "it has lost its policy, and its copies still run in the members, and get no edits; select it again, or delete it")
 		default:
 			e.waitFor(title(ref), "no policy propagates it, and on a hub it does nothing")
 		}

@@ -96,6 +96,7 @@ func (e *explainer) explainPlacement() {
 		UID: e.Object.GetUID(), GVK: e.Object.GroupVersionKind(), Replicas: count, Placement: *b.Spec.Placement,
 		Clusters: e.Facts.Clusters, Current: b.Spec.Clusters, AffinityName: b.Annotations[bindings.AffinityAnnotation],
 		Evicting: bindings.Evicting(b), Caps: bindings.ReadRecord(b).Caps(), Whole: len(b.Spec.Components) > 0,
+		Volumes: bindings.VolumesOf(b, e.Object.Unstructured),
 		Free: func(cluster *clusterv1alpha1.Cluster) int32 {
 			return capacity.Free(cluster, capacity.RequestOf(&b.Spec))
 		},

@@ -43,6 +43,13 @@ func (r Report) Print(out io.Writer) error {
 	for _, rejected := range r.Rejected {
 		row(rejected.Cluster, rejected.Reason)
 	}
+	section("Kept, and not deleted", len(r.Kept))
+	for _, kept := range r.Kept {
+		row(kept.Object + ": " + kept.Message)
+		if kept.Command != "" {
+			row("  to delete it: " + kept.Command)
+		}
+	}
 	section("Policies that nearly match", len(r.NearMisses))
 	for _, miss := range r.NearMisses {
 		row(miss.Policy, miss.Reason)

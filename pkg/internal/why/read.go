@@ -23,6 +23,7 @@ import (
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/lookup"
+	"github.com/tideway-io/tideway/pkg/internal/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/rules"
 	"github.com/tideway-io/tideway/pkg/internal/scheme"
@@ -47,6 +48,8 @@ type Facts struct {
 	Clusters []*clusterv1alpha1.Cluster
 	// Binding is nil if there is none.
 	Binding *bindings.Binding
+	// Neighbours are the bindings of its namespace, or only its own if it is no claim and names none.
+	Neighbours []*bindings.Binding
 	// BoundHPAs name those of the object's HPAs that have a binding, and so copies.
 	BoundHPAs []string
 
@@ -115,6 +118,12 @@ func Read(ctx context.Context, config *rest.Config, namespace, argument string) 
 		f.Clusters = append(f.Clusters, &clusters.Items[i])
 	}
 	f.Binding, _, err = bindings.Find(ctx, c, ref)
+	if f.Binding != nil {
+		f.Neighbours = []*bindings.Binding{f.Binding}
+	}
+	if err == nil && ref.Namespace != "" && (ref.GroupKind == claimKind || len(podspec.ClaimsOf(f.Object.Unstructured).Shared) > 0) {
+		f.Neighbours, err = bindings.List(ctx, c, ref.Namespace)
+	}
 	served(Bindings, err)
 	for i := range f.HPAs {
 		if hpa := &f.HPAs[i]; err == nil && targets.Of(hpa) == ref {

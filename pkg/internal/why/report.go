@@ -25,6 +25,7 @@ type Report struct {
 	Clusters   []Cluster  `json:"clusters,omitempty"`
 	Rejected   []Rejected `json:"rejected,omitempty"`
 	NearMisses []NearMiss `json:"nearMisses,omitempty"`
+	Kept       []KeptCopy `json:"kept,omitempty"`
 	// Waiting is everything that holds a change back, or needs mending.
 	Waiting []string `json:"waiting,omitempty"`
 	Next    *Change  `json:"next,omitempty"`
@@ -101,6 +102,7 @@ func Explain(f Facts, now time.Time) Report {
 	e.explainPlans()
 	if f.Hub {
 		e.explainPlacement()
+		e.explainKept()
 	}
 	if f.Object.Scale != nil {
 		e.explainLimits()

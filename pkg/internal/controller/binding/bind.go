@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,14 +20,18 @@ import (
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
+	"github.com/tideway-io/tideway/pkg/internal/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/render"
 )
 
 // bind handles a template that exists.
 func (p *pass) bind(ctx context.Context) error {
+	claimed := policy.ClaimOn(p.template) != policy.Claim{}
+	p.skipped = p.Skip.Template(p.seen())
 	chosen, err := p.claim(ctx)
 	if err != nil {
 		return err
@@ -59,11 +61,16 @@ func (p *pass) bind(ctx context.Context) error {
 		return nil
 	}
 
-	b := p.binding.DeepCopy()
-	if b == nil {
-		b = p.newBinding()
+	if governed && p.lostBinding(claimed) && !p.askMembers() {
+		return nil
 	}
-	held, decision := holders(b), (*placement.Decision)(nil)
+
+	before := p.binding
+	if before == nil {
+		before = p.newBinding()
+	}
+	b := before.DeepCopy()
+	var decision *placement.Decision
 	p.record = bindings.ReadRecord(b)
 	policy.ClaimBy(chosen).Mark(b)
 	p.dropClusters(b, func(cluster string) bool { return !p.fleet.isMember(cluster) })
@@ -71,11 +78,18 @@ func (p *pass) bind(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.claims = podspec.ClaimsOf(p.template)
+	if p.frozen == "" || p.record.Claims == nil {
+		p.record.Claims = p.claims.Shared
+	}
 	if p.frozen == "" || !governed {
 		p.identify(b, sizeErr == nil)
 	}
 	if p.frozen == "" && !dormant {
 		adopt(b, chosen, priority)
+		if p.binding == nil && len(b.Spec.Clusters) > 0 {
+			p.keepRecovered(b)
+		}
 	}
 	switch {
 	case p.frozen != "" || !governed:
@@ -91,10 +105,12 @@ func (p *pass) bind(ctx context.Context) error {
 			return err
 		}
 	}
-	p.followParents(ctx, b, parents, governed)
-	p.noteDepartures(b, held)
-
-	plan, err := p.plan(ctx, b)
+	var plan *dispatch.Plan
+	err = p.followParents(ctx, b, parents, governed)
+	if err == nil {
+		p.noteDepartures(b, before)
+		plan, err = p.plan(ctx, b)
+	}
 	if err == nil {
 		plan.Fresh, err = p.store(ctx, b)
 	}
@@ -106,9 +122,6 @@ func (p *pass) bind(ctx context.Context) error {
 			return nil
 		}
 		return err
-	}
-	if chosen == nil {
-		p.releaseTarget()
 	}
 	if decision != nil {
 		plan.Origin.Decided, plan.Origin.Failure, plan.Origin.AffinityName = true, decision.Failure, decision.AffinityName
@@ -132,6 +145,7 @@ func (p *pass) checkPolicy(ctx context.Context, chosen *policy.Policy) (priority
 		p.frozen = "the template is being deleted"
 	case chosen == nil:
 		p.frozen = "no policy selects the template; create one, or delete the template to remove its copies"
+		p.policyLost = true
 	case policy.Unusable(chosen) != nil:
 		p.frozen = policy.ClaimBy(chosen).String() + " is invalid; see its Ready condition"
 	default:
@@ -162,15 +176,7 @@ func (p *pass) scriptFailed(err error, reason string) {
 
 func (p *pass) newBinding() *bindings.Binding {
 	b := &bindings.Binding{ObjectMeta: metav1.ObjectMeta{Namespace: p.ref.Namespace, Name: p.freeName}}
-	if p.previous == nil || !p.previous.Origin.Decided {
-		return b
-	}
-	// A binding that was deleted by hand is made again, and the copies stay where they are.
-	for _, cluster := range slices.Sorted(maps.Keys(p.previous.Targets)) {
-		if target := p.previous.Targets[cluster]; !target.Leaving() {
-			b.Spec.Clusters = append(b.Spec.Clusters, workv1alpha2.TargetCluster{Name: cluster, Replicas: target.Share})
-		}
-	}
+	b.Spec.Clusters = p.recoveredClusters()
 	return b
 }
 
@@ -186,8 +192,9 @@ func (p *pass) identify(b *bindings.Binding, sized bool) {
 		APIVersion: p.template.GetAPIVersion(), Kind: p.template.GetKind(), Namespace: p.ref.Namespace, Name: p.ref.Name,
 		UID: p.template.GetUID(), ResourceVersion: b.Spec.Resource.ResourceVersion,
 	}
-	if content := render.ContentHash(p.template); content != b.Annotations[bindings.ContentAnnotation] {
-		annotate(b, bindings.ContentAnnotation, content)
+	content, edited := p.HashKey.Fingerprint(p.template, b.Annotations[bindings.ContentAnnotation])
+	annotate(b, bindings.ContentAnnotation, content)
+	if edited || p.binding == nil {
 		resource.ResourceVersion = p.template.GetResourceVersion()
 	}
 	if b.Spec.Resource = resource; !sized {

@@ -21,6 +21,7 @@ import (
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/departure"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/events"
 	"github.com/tideway-io/tideway/pkg/internal/failover"
@@ -28,6 +29,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/render"
 	"github.com/tideway-io/tideway/pkg/internal/script"
 	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
@@ -42,6 +44,7 @@ type Options struct {
 	Dispatcher *dispatch.Dispatcher
 	Events     *events.Recorder
 	Skip       policy.Skip
+	HashKey    render.HashKey
 	// EvictionRate is how many workloads may begin to fail over in a second.
 	EvictionRate float64
 	// EnforceQuotas has a placement refused that would exceed a FederatedResourceQuota.
@@ -57,12 +60,16 @@ type Controller struct {
 	Store    Templates
 	lifetime context.Context
 	client   Objects
+	statuses client.StatusClient
 	// cache does not wait for our own writes, which suits the kinds that this controller only reads.
 	cache client.Reader
 	// server has no cache.
 	server client.Reader
 	clock  clock.PassiveClock
-	queue  *queue.Queue[templates.Ref]
+	// started is when the controller was made, and rehearsal is true if it has no members to ask.
+	started   time.Time
+	rehearsal bool
+	queue     *queue.Queue[templates.Ref]
 	// active holds the Ref of every template whose fate depends on the clusters.
 	active sync.Map
 
@@ -80,7 +87,7 @@ type Controller struct {
 
 func newController(ctx context.Context, options Options) *Controller {
 	return &Controller{
-		Options: options, lifetime: ctx, clock: clock.RealClock{}, queue: queue.New[templates.Ref]("binding"),
+		Options: options, lifetime: ctx, clock: clock.RealClock{}, started: time.Now(), queue: queue.New[templates.Ref]("binding"),
 		scripts: script.NewRunner(ctx), brake: failover.NewBrake(options.EvictionRate), down: map[string]bool{},
 		room: room{waiting: map[templates.Ref]waiter{}}, listeners: listeners{of: map[templates.Ref]sets.Set[templates.Ref]{}},
 	}
@@ -90,6 +97,7 @@ func newController(ctx context.Context, options Options) *Controller {
 func Setup(ctx context.Context, mgr ctrl.Manager, options Options) (*Controller, error) {
 	c := newController(ctx, options)
 	c.client, c.cache, c.server, c.Store = mgr.GetClient(), mgr.GetCache(), mgr.GetAPIReader(), options.Store
+	c.statuses = mgr.GetClient()
 	c.Changes.Add(c.queue)
 	options.Store.Subscribe(c.onTemplate)
 	options.Store.SubscribeKinds(func() { c.recheck(func(templates.Ref) bool { return true }) })
@@ -123,7 +131,7 @@ func (c *Controller) Revisit(priority queue.Priority, refs ...templates.Ref) {
 func (c *Controller) InUse(ctx context.Context, cluster string) (bool, error) {
 	all, err := bindings.List(ctx, c.cache, "")
 	for _, b := range all {
-		if _, active := c.active.Load(bindings.Ref(b)); (active || hasFinalizer(b)) && holders(b).Has(cluster) {
+		if _, active := c.active.Load(bindings.Ref(b)); (active || hasFinalizer(b)) && bindings.Holders(b).Has(cluster) {
 			return true, nil
 		}
 	}
@@ -155,12 +163,20 @@ type pass struct {
 	record bindings.Record
 	// unbounded is the template's count, which size has within the window.
 	unbounded *int32
-	limits    windows.Limits
+	// full is the count that it would have if no window had lowered it. It is zero if none has.
+	full   int32
+	limits windows.Limits
+	claims podspec.Claims
+	// shares are the counts that the clusters are to run.
+	shares map[string]int32
 	// scaled is the binding of a HorizontalPodAutoscaler's target, if that has a plan.
 	scaled *bindings.Binding
 	// frozen says why no copy may be written, and broken is true if that is a failure.
 	frozen string
 	broken bool
+	// policyLost is true if no policy selects the template, and skipped if none may.
+	policyLost, skipped bool
+	scheduling          departure.Scheduling
 	// needs are the dependencies that the template has now.
 	needs []podspec.Dependency
 	// remarks qualify the placement.
@@ -185,6 +201,9 @@ func (p *pass) run(ctx context.Context) (err error) {
 	if err := p.load(ctx); err != nil {
 		return err
 	}
+	if err := p.discardTemporary(ctx); err != nil {
+		return err
+	}
 	if p.binding == nil && p.template == nil {
 		p.gone.Delete(p.ref)
 	}
@@ -197,7 +216,7 @@ func (p *pass) run(ctx context.Context) (err error) {
 	case b == nil && p.template == nil:
 		p.rest()
 		return nil
-	case b != nil && (p.template == nil || b.DeletionTimestamp != nil || p.outlivedTemplate()):
+	case b != nil && (p.template == nil || b.DeletionTimestamp != nil || p.outlivedTemplate() || bindings.IsTemporary(b)):
 		return p.retire(ctx)
 	}
 	return p.bind(ctx)
@@ -237,7 +256,7 @@ func (p *pass) seen() policy.Template { return policy.TemplateOf(p.template, p.k
 func (p *pass) rest() {
 	if p.previous != nil {
 		for cluster, target := range p.previous.Targets {
-			if target.Leaving() && p.awaits(cluster) {
+			if (target.Deletes() || target.LetsGo()) && p.awaits(cluster) {
 				return
 			}
 		}
@@ -261,17 +280,12 @@ func (p *pass) wakeAt(t time.Time) {
 // afterwards runs fn once the binding is stored, as an Event about it must.
 func (p *pass) afterwards(fn func()) { p.stored = append(p.stored, fn) }
 
-// awaits says whether a cluster has yet to confirm that its copy is gone, and is still ours to ask.
+// awaits says whether a member has yet to carry out a departure.
 func (p *pass) awaits(cluster string) bool {
-	return p.reports[cluster].State != dispatch.Removed && p.fleet.mayRemoveFrom(cluster)
+	return p.reports[cluster].State != dispatch.Removed && p.fleet.isMember(cluster)
 }
 
 // fleet holds the cache's own Clusters, by name.
 type fleet map[string]*clusterv1alpha1.Cluster
 
 func (f fleet) isMember(name string) bool { return f[name] != nil && f[name].DeletionTimestamp == nil }
-
-// mayRemoveFrom is false for a cluster that has left, or is leaving with its workloads.
-func (f fleet) mayRemoveFrom(name string) bool {
-	return f.isMember(name) || f[name] != nil && f[name].Ready() && f[name].Annotations[clusterv1alpha1.RemoveWorkloadsAnnotation] == "true"
-}

@@ -1,29 +1,24 @@
 package binding
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/fnv"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/departure"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
@@ -108,6 +103,7 @@ func (p *pass) noteDependencies(b *bindings.Binding) {
 	if !b.Spec.PropagateDeps || b.Namespace == "" {
 		annotate(b, workv1alpha2.DependenciesAnnotation, "")
 		controllerutil.RemoveFinalizer(b, workv1alpha2.DependenciesFinalizer)
+		p.record.DependencyRules, p.record.Unnamed = "", nil
 		return
 	}
 	var err error
@@ -116,10 +112,20 @@ func (p *pass) noteDependencies(b *bindings.Binding) {
 		p.scriptFailed(err, "GetDependenciesFailed")
 		return
 	}
-	listed := podspec.Tidy(slices.Concat(p.needs, old))
-	if len(listed) > len(p.needs) {
-		if p.follow(); p.applied() {
-			listed = p.needs
+	rules := p.rules.Fingerprint(interpreter.GetDependencies)
+	p.record.Unnamed = departure.KeepUnnamed(departure.Dependencies{
+		Listed: old, Named: p.needs, Unnamed: p.record.Unnamed, RulesChanged: rules != p.record.DependencyRules,
+	})
+	p.record.DependencyRules = rules
+	if len(p.record.Unnamed) > 0 {
+		p.remarks = append(p.remarks, fmt.Sprintf("%d dependencies that only an earlier script named still follow it", len(p.record.Unnamed)))
+	}
+	needed := podspec.Tidy(slices.Concat(p.needs, p.record.Unnamed))
+	listed := podspec.Tidy(slices.Concat(needed, old))
+	if len(listed) > len(needed) {
+		p.follow()
+		if p.applied() {
+			listed = needed
 		}
 	}
 	listDependencies(b, listed)
@@ -196,116 +202,4 @@ func (p *pass) newlyNeeds(d podspec.Dependency) bool {
 		}
 	}
 	return p.binding == nil || !slices.ContainsFunc(bindings.Dependencies(p.binding), func(listed podspec.Dependency) bool { return refOf(listed) == refOf(d) })
-}
-
-// parents are the bindings that depend on the template, by name.
-func (p *pass) parents(ctx context.Context) (parents []bindings.Binding, err error) {
-	if p.ref.Namespace == "" {
-		return nil, nil
-	}
-	for _, name := range []string{p.ref.Name, ""} {
-		some, err := p.related(ctx, p.cache, dependencyKey(templates.Ref{GroupKind: p.ref.GroupKind, Name: name}))
-		if err != nil {
-			return nil, err
-		}
-		parents = append(parents, some...)
-	}
-	parents = slices.DeleteFunc(parents, func(b bindings.Binding) bool {
-		return p.Skip.Template(p.seen()) || !slices.ContainsFunc(bindings.Dependencies(&b), func(d podspec.Dependency) bool { return names(d, p.template) })
-	})
-	slices.SortFunc(parents, func(a, b bindings.Binding) int { return cmp.Compare(a.Name, b.Name) })
-	return slices.CompactFunc(parents, func(a, b bindings.Binding) bool { return a.Name == b.Name }), nil
-}
-
-func dependedByLabel(parent *bindings.Binding) string {
-	hash := fnv.New32a()
-	hash.Write([]byte(parent.Namespace + "/" + parent.Name))
-	return workv1alpha2.DependedByLabelPrefix + strings.Map(func(digit rune) rune { return rune("456789bcdf"[digit-'0']) }, fmt.Sprint(hash.Sum32()))
-}
-
-// sibling is the cached binding of that name in the template's namespace, or nil.
-func (p *pass) sibling(ctx context.Context, name string) *bindings.Binding {
-	b := &bindings.Binding{}
-	if p.cache.Get(ctx, client.ObjectKey{Namespace: p.ref.Namespace, Name: name}, b) != nil {
-		return nil
-	}
-	return b
-}
-
-// deleted tells a former parent that is going from one that no longer names the template.
-func (p *pass) deleted(ctx context.Context, parent string) bool {
-	b := p.sibling(ctx, parent)
-	if b == nil || b.DeletionTimestamp != nil {
-		return true
-	}
-	objects, _ := p.objectsOf(ctx, bindings.Ref(b)) // in doubt, the copies stay
-	return len(objects) == 0 || objects[0].GetDeletionTimestamp() != nil
-}
-
-// demanded are the clusters in which a parent needs the template. Objects that depend on each other would keep each other
-// everywhere for ever, so in a cycle only the clusters count that one of the others was itself placed in.
-func (p *pass) demanded(ctx context.Context, b, parent *bindings.Binding) sets.Set[string] {
-	own, seen := sets.New[string](), sets.New(parent.Name)
-	for ancestors := []*bindings.Binding{parent}; len(ancestors) > 0; ancestors = ancestors[1:] {
-		own = own.Union(placedIn(ancestors[0], bindings.ReadRecord(ancestors[0])))
-		for _, next := range ancestors[0].Spec.RequiredBy {
-			if !seen.Has(next.Name) && next.Name != b.Name {
-				if ancestor := p.sibling(ctx, next.Name); ancestor != nil {
-					ancestors = append(ancestors, ancestor)
-				}
-			}
-			seen.Insert(next.Name)
-		}
-	}
-	if seen.Has(b.Name) {
-		return own
-	}
-	return holders(parent)
-}
-
-// followParents gives the binding every cluster in which a parent may have a copy, so that it leaves after them. Unless
-// it is governed by a policy of its own, it also takes their settings.
-func (p *pass) followParents(ctx context.Context, b *bindings.Binding, parents []bindings.Binding, governed bool) {
-	before, preserved := b.Spec.RequiredBy, ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false)
-	maps.DeleteFunc(b.Labels, func(key, _ string) bool { return strings.HasPrefix(key, workv1alpha2.DependedByLabelPrefix) })
-	b.Spec.RequiredBy = nil
-	var overwriting, preserving int
-	for i := range parents {
-		parent := &parents[i]
-		snapshot := workv1alpha2.BindingSnapshot{Namespace: parent.Namespace, Name: parent.Name}
-		for _, cluster := range slices.DeleteFunc(sets.List(p.demanded(ctx, b, parent)), func(name string) bool { return !p.fleet.isMember(name) }) {
-			snapshot.Clusters = append(snapshot.Clusters, workv1alpha2.TargetCluster{Name: cluster})
-		}
-		b.Spec.RequiredBy = append(b.Spec.RequiredBy, snapshot)
-		metav1.SetMetaDataLabel(&b.ObjectMeta, dependedByLabel(parent), parent.Labels[idLabelOf(parent)])
-		if parent.Spec.ConflictResolution == policyv1alpha1.ConflictOverwrite {
-			overwriting++
-		}
-		if ptr.Deref(parent.Spec.PreserveResourcesOnDeletion, false) || parent.DeletionTimestamp != nil && len(parent.OwnerReferences) == 0 {
-			preserving++
-		}
-	}
-	// A workload that was left running when it was deleted needs what it depended on.
-	for _, was := range before {
-		if preserved && !slices.ContainsFunc(b.Spec.RequiredBy, func(now workv1alpha2.BindingSnapshot) bool { return now.Name == was.Name }) &&
-			p.deleted(ctx, was.Name) {
-			for _, target := range was.Clusters {
-				p.record.Released = append(p.record.Released, target.Name)
-			}
-		}
-	}
-	if governed || len(parents) == 0 {
-		return
-	}
-	b.Spec.ConflictResolution = map[bool]policyv1alpha1.ConflictResolution{true: policyv1alpha1.ConflictOverwrite, false: policyv1alpha1.ConflictAbort}[overwriting > 0]
-	if b.Spec.PreserveResourcesOnDeletion = nil; preserving > 0 {
-		b.Spec.PreserveResourcesOnDeletion = new(true)
-	}
-	if overwriting%len(parents) > 0 || preserving%len(parents) > 0 {
-		p.afterwards(func() {
-			if p.binding == nil || p.binding.Generation != b.Generation {
-				p.Events.Warning("DependencyPolicyConflict", "the workloads that need this object disagree on conflictResolution or preserveResourcesOnDeletion; Overwrite and true win", bindings.About(b))
-			}
-		})
-	}
 }

@@ -37,7 +37,7 @@ func (p *pass) health(cluster string) workv1alpha2.ResourceHealth {
 func (p *pass) replacement(b *bindings.Binding, clusters []workv1alpha2.TargetCluster) (r failover.Replacement) {
 	current := p.previous != nil && p.binding != nil && p.previous.Origin.Failure == nil && p.previous.Origin.Placed &&
 		p.previous.Origin.Generation == p.template.GetGeneration() && p.previous.Origin.BindingGeneration == p.binding.Generation
-	r.Healthy = current && len(clusters) > 0
+	r.Healthy = current && len(clusters) > 0 && len(p.raising()) == 0
 	for _, target := range clusters {
 		healthy := p.health(target.Name) == workv1alpha2.ResourceHealthy
 		r.Healthy = r.Healthy && healthy
@@ -232,6 +232,9 @@ func (p *pass) obstacle(ctx context.Context, b *bindings.Binding, receivers []wo
 // places afresh.
 func (p *pass) bringBack(b *bindings.Binding, in placement.Input, decide decider) (d placement.Decision, decided bool) {
 	returnAfter := ptr.Deref(in.Placement.ReplicaScheduling, policyv1alpha1.ReplicaSchedulingStrategy{}).ReturnAfterSeconds
+	if p.claims.Any() {
+		returnAfter = nil // it would return to older data
+	}
 	for name, lost := range p.record.Displaced {
 		well := p.welcomes(b, name) && !slices.Contains(in.Evicting, name)
 		if well && !lost.Tainted && in.Free(p.fleet[name]) < lost.Replicas {

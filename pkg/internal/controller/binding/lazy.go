@@ -64,5 +64,9 @@ func (p *pass) dormant(chosen *policy.Policy) bool {
 	case !p.governed():
 		return p.template.GetAnnotations()[render.DormantAnnotation] == render.ContentHash(p.template)
 	}
-	return p.binding != nil && p.binding.Annotations[bindings.ContentAnnotation] == render.ContentHash(p.template)
+	if p.binding == nil {
+		return false
+	}
+	_, edited := p.HashKey.Fingerprint(p.template, p.binding.Annotations[bindings.ContentAnnotation])
+	return !edited
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tideway-io/tideway/pkg/internal/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/departure"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/render"
 )
@@ -38,18 +39,18 @@ func (p *pass) propagateNamespace(ctx context.Context) error {
 }
 
 func (p *pass) withdrawNamespace(ctx context.Context, plan *dispatch.Plan) error {
+	deleted := departure.Case{Kind: p.ref.GroupKind, Cause: departure.TemplateDeleted}
 	if p.previous != nil {
 		for cluster, target := range p.previous.Targets {
 			if plan.Targets[cluster] = target; !target.Leaving() {
-				plan.Targets[cluster] = dispatch.Target{Action: dispatch.Delete}
+				plan.Targets[cluster] = dispatch.Depart(deleted)
 			}
 		}
 	}
 	for cluster, membership := range p.Dispatcher.HoldersOfNamespace(p.ref.Name) {
 		// What a cluster took with it when it left is its own, also after it has joined again.
-		if plan.Targets[cluster] = (dispatch.Target{Action: dispatch.Delete}); p.fleet.isMember(cluster) && p.fleet[cluster].UID != membership {
-			plan.Targets[cluster] = dispatch.Target{Action: dispatch.Release}
-		}
+		deleted.Preserved = p.fleet.isMember(cluster) && p.fleet[cluster].UID != membership
+		plan.Targets[cluster] = dispatch.Depart(deleted)
 	}
 	var waiting bool
 	for cluster := range plan.Targets {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/departure"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
@@ -30,20 +30,6 @@ func (p *pass) dispatch(plan *dispatch.Plan, b *bindings.Binding) {
 	p.Dispatcher.Set(plan)
 }
 
-// departures starts a binding's plan with the clusters that it has dropped. gated has their pods drained first.
-func (p *pass) departures(b *bindings.Binding, gated bool) *dispatch.Plan {
-	plan := &dispatch.Plan{
-		Ref: p.ref, GVK: schema.FromAPIVersionAndKind(b.Spec.Resource.APIVersion, b.Spec.Resource.Kind), Targets: map[string]dispatch.Target{},
-		ReplicasPath: p.kind.ReplicasPath,
-	}
-	for _, cluster := range bindings.Departing(b) {
-		if plan.Targets[cluster] = (dispatch.Target{Action: dispatch.Delete, Guarded: gated}); slices.Contains(p.record.Released, cluster) {
-			plan.Targets[cluster] = dispatch.Target{Action: dispatch.Release}
-		}
-	}
-	return plan
-}
-
 // plan follows from a binding, its record and its template. It notes in the record which overrides apply.
 func (p *pass) plan(ctx context.Context, b *bindings.Binding) (*dispatch.Plan, error) {
 	gated := p.size.Replicas != nil && p.kind.ReplicasPath != nil && mirror.Read(p.template).Gated()
@@ -51,7 +37,7 @@ func (p *pass) plan(ctx context.Context, b *bindings.Binding) (*dispatch.Plan, e
 	// The shares are those of the placement that last succeeded.
 	divided := placement.Divided(cmp.Or(appliedPlacement(b), b.Spec.Placement))
 	plan.Rules, plan.Origin = p.rules, dispatch.Origin{
-		Template: p.template.GetUID(), Generation: p.template.GetGeneration(), Remark: strings.Join(p.remarks, "; "), Moving: describeMove(p.record.Move), Window: p.limits.Fleet(),
+		Template: p.template.GetUID(), Generation: p.template.GetGeneration(), Remark: strings.Join(p.remarks, "; "), Window: p.limits.Fleet(),
 		Divided: divided, Placed: placement.SharesAreOf(p.size.Replicas, b.Spec.Clusters, divided) || b.Spec.Placement == nil && len(b.Spec.RequiredBy) > 0,
 	}
 	source := p.source(b)
@@ -76,12 +62,13 @@ func (p *pass) plan(ctx context.Context, b *bindings.Binding) (*dispatch.Plan, e
 	if p.record.Move != nil {
 		maps.Copy(counts, p.record.Move.Counts)
 	}
+	p.shares = counts
 	frozen := p.frozen
 	for _, task := range b.Spec.GracefulEvictionTasks {
 		delete(counts, task.FromCluster)
 		plan.Targets[task.FromCluster] = dispatch.Target{Action: dispatch.Freeze, Evicted: true, Share: ptr.Deref(task.Replicas, 0), Why: "it is being failed over from"}
 		if task.PurgeMode == policyv1alpha1.PurgeDirectly {
-			plan.Targets[task.FromCluster] = dispatch.Target{Action: dispatch.Delete}
+			plan.Targets[task.FromCluster] = dispatch.Depart(departure.Case{Kind: p.ref.GroupKind, Cause: departure.PlacementDropped})
 			frozen = cmp.Or(frozen, "the copy in "+task.FromCluster+" must be gone first, as purgeMode Directly asks")
 		}
 	}
@@ -93,12 +80,17 @@ func (p *pass) plan(ctx context.Context, b *bindings.Binding) (*dispatch.Plan, e
 		return nil, err
 	}
 
+	raising := p.raising()
 	for cluster, count := range counts {
 		target := dispatch.Target{Share: count, Guarded: source.Guarded, Own: p.size.Replicas == nil, Window: p.limits.In(cluster), Why: suspension(b, cluster)}
-		if !required.Has(cluster) || p.template.GetDeletionTimestamp() != nil || b.DeletionTimestamp != nil {
+		if !required.Has(cluster) || p.skipped || p.template.GetDeletionTimestamp() != nil || b.DeletionTimestamp != nil {
 			target.Why = cmp.Or(frozen, target.Why)
 		}
-		switch target.Manifest, err = r.render(cluster, count); {
+		target.Manifest, err = r.render(cluster, count)
+		if err == nil && target.Why == "" && slices.Contains(raising, cluster) {
+			target.Manifest = cmp.Or(r.renderStart(cluster), target.Manifest)
+		}
+		switch {
 		case p.broken:
 			target.Manifest, target.Shown, target.Why = nil, dispatch.Failed, p.frozen
 		case err != nil:
@@ -113,27 +105,31 @@ func (p *pass) plan(ctx context.Context, b *bindings.Binding) (*dispatch.Plan, e
 		}
 		if target.Why != "" {
 			target.Action = dispatch.Freeze
+			p.wakeFrozen(b, cluster, &target, source.Guarded)
 		}
 		plan.Targets[cluster] = target
 	}
 	r.report()
+	plan.Origin.Moving = p.describeMoves()
 	return plan, nil
 }
 
-func describeMove(move *placement.Move) string {
-	if move == nil {
-		return ""
-	}
+func (p *pass) describeMoves() string {
 	var parts []string
-	for _, cluster := range slices.Sorted(maps.Keys(move.Counts)) {
-		parts = append(parts, fmt.Sprintf("%s: it keeps %d until more replicas are ready in the clusters that take over", cluster, move.Counts[cluster]))
+	if move := p.record.Move; move != nil {
+		for _, cluster := range slices.Sorted(maps.Keys(move.Counts)) {
+			parts = append(parts, fmt.Sprintf("%s: it keeps %d until more replicas are ready in the clusters that take over", cluster, move.Counts[cluster]))
+		}
+	}
+	for _, cluster := range p.raising() {
+		parts = append(parts, fmt.Sprintf("%s: its own count is being raised to %d", cluster, p.record.Starts[cluster]))
 	}
 	return strings.Join(parts, "; ")
 }
 
 func (p *pass) source(b *bindings.Binding) render.Source {
 	source := render.Source{
-		Template: p.template, ReplicasPath: p.kind.ReplicasPath, Hub: p.Dispatcher.Hub(),
+		Template: resumed(p.template), ReplicasPath: p.kind.ReplicasPath, Hub: p.Dispatcher.Hub(),
 		Hooks: p.rules.Hooks(), Overwrite: b.Spec.ConflictResolution == policyv1alpha1.ConflictOverwrite,
 	}
 	source.Labels, source.Annotations = policy.ClaimOn(b).Keys()

@@ -48,29 +48,6 @@ func annotate(b *bindings.Binding, key, value string) {
 	}
 }
 
-// present are the clusters that are meant to have a copy, if only for a while longer.
-func present(b *bindings.Binding, record bindings.Record) sets.Set[string] {
-	names := placedIn(b, record)
-	for _, parent := range b.Spec.RequiredBy {
-		names.Insert(namesOf(parent.Clusters)...)
-	}
-	return names
-}
-
-// placedIn are those that are present in their own right, and not for a parent.
-func placedIn(b *bindings.Binding, record bindings.Record) sets.Set[string] {
-	names := sets.New(bindings.Evicting(b)...).Insert(namesOf(b.Spec.Clusters)...)
-	if record.Move != nil {
-		names = names.Union(sets.KeySet(record.Move.Counts))
-	}
-	return names
-}
-
-// holders are all the clusters that may have a copy.
-func holders(b *bindings.Binding) sets.Set[string] {
-	return present(b, bindings.ReadRecord(b)).Insert(bindings.Departing(b)...)
-}
-
 // dropClusters takes some out of everything that makes them present.
 func (p *pass) dropClusters(b *bindings.Binding, gone func(cluster string) bool) {
 	isGone := func(target workv1alpha2.TargetCluster) bool { return gone(target.Name) }
@@ -85,16 +62,7 @@ func (p *pass) dropClusters(b *bindings.Binding, gone func(cluster string) bool)
 	}
 }
 
-// noteDepartures records every cluster that may still have a copy and is to have none, in the write that drops it.
-func (p *pass) noteDepartures(b *bindings.Binding, held sets.Set[string]) {
-	if p.previous != nil {
-		// It knows of clusters that someone else has taken out of the binding, or that were an earlier binding's.
-		held = held.Union(sets.KeySet(p.previous.Targets))
-	}
-	leaving := slices.DeleteFunc(sets.List(held.Difference(present(b, p.record))), func(name string) bool { return !p.awaits(name) })
-	annotate(b, bindings.DepartingAnnotation, strings.Join(leaving, ","))
-	p.record.Released = slices.DeleteFunc(p.record.Released, func(name string) bool { return !slices.Contains(leaving, name) })
-
+func (p *pass) noteShares(b *bindings.Binding) {
 	var shares []string
 	for _, target := range b.Spec.Clusters {
 		if p.size.Replicas != nil || b.Spec.Replicas > 0 {
@@ -104,9 +72,14 @@ func (p *pass) noteDepartures(b *bindings.Binding, held sets.Set[string]) {
 		}
 	}
 	if b.Spec.Placement == nil {
-		shares = sets.List(present(b, p.record))
+		shares = sets.List(bindings.Present(b, p.record))
 	}
 	annotate(b, sharesAnnotation, strings.Join(shares, ","))
+}
+
+func noteAppliedPlacement(b *bindings.Binding) {
+	applied, _ := json.Marshal(b.Spec.Placement) // it was decoded from JSON
+	annotate(b, workv1alpha2.AppliedPlacementAnnotation, string(applied))
 }
 
 func appliedPlacement(b *bindings.Binding) *policyv1alpha1.Placement {

@@ -19,6 +19,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/events"
+	"github.com/tideway-io/tideway/pkg/internal/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
@@ -58,6 +59,7 @@ func Rehearse(ctx context.Context, stage Stage, refs []templates.Ref) (map[templ
 	defer cancel()
 	c := newController(ctx, Options{Dispatcher: dispatch.New(ctx, ""), Events: &events.Recorder{}, Skip: stage.Skip, EvictionRate: math.MaxInt32})
 	defer c.queue.ShutDown()
+	c.rehearsal = true
 	c.client, c.cache, c.server, c.Store = stage.Objects, stage.Objects, stage.Objects, stage.Templates
 	if err := targets.Index(ctx, stage.Objects); err != nil {
 		return nil, err
@@ -111,11 +113,11 @@ func (c *Controller) rehearse(ctx context.Context, ref templates.Ref, cast sets.
 		}
 	}
 	ended, record := b.DeepCopy(), bindings.ReadRecord(b)
-	record.Move, b.Spec.GracefulEvictionTasks = nil, nil
+	record.Move, record.Starts, record.Causes, b.Spec.GracefulEvictionTasks = nil, nil, nil, nil
 	annotate(b, bindings.RecordAnnotation, record.String())
 	annotate(b, bindings.DepartingAnnotation, "")
 	if b.Spec.PropagateDeps && b.Namespace != "" && p.frozen == "" {
-		listDependencies(b, p.needs)
+		listDependencies(b, podspec.Tidy(slices.Concat(p.needs, record.Unnamed)))
 	}
 	return ended, c.client.Update(ctx, bindings.Object(b))
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
 	"github.com/tideway-io/tideway/pkg/internal/render"
@@ -26,7 +26,7 @@ const retainLabel = workv1alpha2.RetainReplicasLabel
 
 func (c *Controller) onHPA(change queue.Change[*autoscalingv2.HorizontalPodAutoscaler]) {
 	for _, hpa := range []*autoscalingv2.HorizontalPodAutoscaler{change.Old, change.New} {
-		if hpa != nil && policy.ClaimOn(hpa) != (policy.Claim{}) {
+		if hpa != nil && (policy.ClaimOn(hpa) != policy.Claim{} || change.Old != nil && change.Edited()) {
 			c.queue.Push(change.Priority, targets.Of(hpa))
 		}
 	}
@@ -45,6 +45,9 @@ func (p *pass) retain(ctx context.Context) error {
 	marked := p.template.GetAnnotations()[render.RetainedForAnnotation]
 	_, labelled := p.template.GetLabels()[retainLabel]
 	labels, annotations := map[string]*string{}, map[string]*string{render.RetainedForAnnotation: nil}
+	patch := &unstructured.Unstructured{Object: map[string]any{"metadata": map[string]any{
+		"resourceVersion": p.template.GetResourceVersion(), "labels": labels, "annotations": annotations,
+	}}}
 	switch ours := marked != "" && render.Retains(p.template); {
 	case wanted != "" && (!labelled || ours && wanted != marked):
 		labels[retainLabel], annotations[render.RetainedForAnnotation] = new("true"), &wanted
@@ -53,27 +56,49 @@ func (p *pass) retain(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !adopted {
-			labels[retainLabel] = nil
+		if adopted {
+			break
+		}
+		if !p.membersHaveReported() {
+			return nil
+		}
+		labels[retainLabel] = nil
+		if err := p.keepMembersCount(patch); err != nil {
+			return err
 		}
 	case marked == "" || ours:
 		return nil
 	}
-	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{
-		"resourceVersion": p.template.GetResourceVersion(), "labels": labels, "annotations": annotations,
-	}})
+	body, err := json.Marshal(patch.Object)
 	if err == nil {
-		p.template, err = p.Store.Patch(ctx, p.ref, patch)
+		p.template, err = p.Store.Patch(ctx, p.ref, body)
 	}
 	return err
 }
 
-// releaseTarget follows the write that takes the claim off an HPA's binding.
-func (p *pass) releaseTarget() {
-	if p.ref.GroupKind == targets.HPA && p.binding != nil && policy.ClaimOn(p.binding) != (policy.Claim{}) {
-		named, _, _ := unstructured.NestedStringMap(p.template.Object, "spec", "scaleTargetRef")
-		p.queue.Push(queue.News, templates.NewRef(named["apiVersion"], named["kind"], p.ref.Namespace, named["name"]))
+// membersHaveReported says whether every Ready member's count is known. If not, a pass follows their next report.
+func (p *pass) membersHaveReported() bool {
+	if p.binding == nil || p.rehearsal {
+		return true
 	}
+	p.follow()
+	return !slices.ContainsFunc(p.binding.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool {
+		report := p.reports[target.Name]
+		return !report.Known && report.State != dispatch.Failed && p.fleet.isMember(target.Name) && p.fleet[target.Name].Ready()
+	})
+}
+
+// keepMembersCount has the patch that ends retention raise the template's count to the members'. In one cluster, too,
+// deleting an autoscaler leaves the count where it is.
+func (p *pass) keepMembersCount(patch *unstructured.Unstructured) error {
+	count := render.Totals(p.template, p.kind.ReplicasPath).Replicas
+	if p.previous == nil || count == nil {
+		return nil
+	}
+	if running := p.previous.InForce(p.reports); running > baseOf(p.template, *count) {
+		return unstructured.SetNestedField(patch.Object, int64(running), p.kind.ReplicasPath...)
+	}
+	return nil
 }
 
 // autoscalers names the propagated HorizontalPodAutoscalers of the template, with commas.
@@ -82,17 +107,16 @@ func (p *pass) autoscalers(ctx context.Context) (string, error) {
 	err := targets.Find(ctx, p.cache, p.ref, &hpas)
 	var names []string
 	for _, hpa := range hpas.Items {
-		// Replacing an HPA by its manifest drops its claim for a moment, and leaves its binding's.
-		claim := policy.ClaimOn(&hpa)
-		if claim == (policy.Claim{}) {
+		// The copies of one that has lost its policy go on scaling.
+		propagated := policy.ClaimOn(&hpa) != policy.Claim{}
+		if !propagated {
 			b, _, err := bindings.Find(ctx, p.client, templates.Ref{GroupKind: targets.HPA, Namespace: hpa.Namespace, Name: hpa.Name})
 			if err != nil {
 				return "", err
-			} else if b != nil {
-				claim = policy.ClaimOn(b)
 			}
+			propagated = b != nil && (policy.ClaimOn(b) != policy.Claim{} || len(b.Spec.Clusters) > 0)
 		}
-		if claim != (policy.Claim{}) {
+		if propagated {
 			names = append(names, hpa.Name)
 		}
 	}
@@ -114,14 +138,4 @@ func (p *pass) labelAdopted(ctx context.Context) (bool, error) {
 		slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
 			return entry.Manager != templates.FieldManager && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:`+retainLabel+`"`))
 		}), nil
-}
-
-// warnOfLostCounts follows the write of a binding that may have dropped copies which their members had sized.
-func (p *pass) warnOfLostCounts(b *bindings.Binding) {
-	for _, was := range p.binding.Spec.Clusters {
-		if held := p.reports[was.Name].Copy; held != nil && held.Count != nil && !slices.ContainsFunc(b.Spec.Clusters, func(c workv1alpha2.TargetCluster) bool { return c.Name == was.Name }) && p.fleet.isMember(was.Name) {
-			p.Events.Warning("RetainedCopyRemoved", fmt.Sprintf("%s has no share of %d, so its copy goes, with the %d replicas that it had chosen itself",
-				was.Name, b.Spec.Replicas, *held.Count), p.about())
-		}
-	}
 }

@@ -3,6 +3,7 @@ package binding
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,8 +16,8 @@ import (
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/departure"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
@@ -42,61 +43,61 @@ func (p *pass) live(ctx context.Context, ref templates.Ref) (*unstructured.Unstr
 	return object, nil
 }
 
-// retire handles a binding that is being deleted, or whose template seems to be gone.
-func (p *pass) retire(ctx context.Context) (err error) {
+// retire handles a binding that is being deleted or is temporary, or whose template seems to be gone.
+func (p *pass) retire(ctx context.Context) error {
 	b := p.binding.DeepCopy()
 	p.record = bindings.ReadRecord(b)
-	// A CRD goes right after its objects, and then nobody can be asked about them.
-	if gone, _ := p.gone.Load(p.ref); !p.served && b.DeletionTimestamp == nil && gone != b.Spec.Resource.UID {
+	deleted, err := p.templateDeleted(ctx)
+	switch {
+	case err != nil:
+		return err
+	case deleted:
+		return p.withdraw(ctx, b)
+	case p.rehearsal:
+		return p.hold(ctx, b, "the binding is being replaced, or its kind is not served")
+	case b.DeletionTimestamp != nil || bindings.IsTemporary(b):
+		return p.replace(ctx, b)
+	case !p.served:
 		return p.hold(ctx, b, "the hub no longer serves the template's kind")
 	}
-	if p.served && p.kind.Namespaced == (p.ref.Namespace != "") {
-		if p.template, err = p.live(ctx, p.ref); err != nil {
-			return err
-		}
-	}
-	switch t := p.template; {
-	case t == nil || p.outlivedTemplate() || b.DeletionTimestamp != nil && t.GetDeletionTimestamp() != nil:
-		return p.withdraw(ctx, b)
-	case b.DeletionTimestamp == nil:
-		return nil // the cache is behind, and its event will follow
-	}
+	return nil // the cache is behind, and its event will follow
+}
 
-	// Only the binding was deleted, which is no reason to touch a copy.
-	if p.ref.Namespace != "" {
-		namespace, err := p.live(ctx, templates.Ref{GroupKind: policy.NamespaceKind, Name: p.ref.Namespace})
-		if err != nil {
-			return err
-		}
-		if namespace != nil && namespace.GetDeletionTimestamp() != nil {
-			// No new binding can be made here, so this one must see the template out.
-			return p.hold(ctx, b, "the namespace is being deleted")
-		}
+// templateDeleted says whether it is certain that the binding's template was deleted. It reads the template anew.
+func (p *pass) templateDeleted(ctx context.Context) (deleted bool, err error) {
+	terminating := p.binding.DeletionTimestamp != nil
+	if !p.served {
+		// A CRD goes right after its objects, and then nobody can be asked about them. One that only serves no version keeps them.
+		gone, _ := p.gone.Load(p.ref)
+		return gone == p.binding.Spec.Resource.UID || terminating && !p.rehearsal && !p.Options.Store.Defines(p.ref.GroupKind), nil
 	}
-	if err := p.hold(ctx, b, "the binding is being deleted"); err != nil {
-		return err
+	if p.kind.Namespaced == (p.ref.Namespace != "") {
+		p.template, err = p.live(ctx, p.ref)
 	}
-	return p.unblock(ctx, b)
+	if err != nil {
+		return false, err
+	}
+	return p.template == nil || p.outlivedTemplate() || terminating && p.template.GetDeletionTimestamp() != nil, nil
 }
 
 // hold freezes the copies of a binding that cannot be brought up to date.
 func (p *pass) hold(ctx context.Context, b *bindings.Binding, why string) error {
-	held := holders(b)
 	p.dropClusters(b, func(cluster string) bool { return !p.fleet.isMember(cluster) })
 	p.frozen = why
 	var plan *dispatch.Plan
 	if p.template == nil {
-		p.noteDepartures(b, held)
+		p.noteDepartures(b, p.binding)
 		plan = p.departures(b, false)
-		for cluster := range present(b, p.record) {
+		for cluster := range bindings.Present(b, p.record) {
 			plan.Targets[cluster] = dispatch.Target{Action: dispatch.Freeze, Why: why}
 		}
 	} else {
 		_, err := p.interpret(ctx)
-		if p.noteDepartures(b, held); err == nil {
-			plan, err = p.plan(ctx, b)
-		}
 		if err != nil {
+			return err
+		}
+		p.noteDepartures(b, p.binding)
+		if plan, err = p.plan(ctx, b); err != nil {
 			return err
 		}
 	}
@@ -114,38 +115,34 @@ func (p *pass) withdraw(ctx context.Context, b *bindings.Binding) error {
 		err := p.client.Delete(ctx, bindings.Object(b), client.Preconditions{UID: &b.UID, ResourceVersion: &b.ResourceVersion})
 		return client.IgnoreNotFound(err)
 	}
-	action := dispatch.Delete
-	if ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false) || len(b.OwnerReferences) == 0 {
-		action = dispatch.Release
-	}
+	preserved := ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false) || len(b.OwnerReferences) == 0
 	plan := p.departures(b, false)
-	for cluster := range present(b, p.record) {
-		plan.Targets[cluster] = dispatch.Target{Action: action}
-	}
 	var waiting []string
-	for cluster := range plan.Targets {
-		if !p.fleet.mayRemoveFrom(cluster) {
-			delete(plan.Targets, cluster)
-		} else if p.awaits(cluster) {
+	for cluster := range bindings.Holders(b) {
+		// A copy that was already to be deleted is not preserved.
+		stays := preserved && !plan.Targets[cluster].Deletes() || slices.Contains(p.record.Released, cluster)
+		target, pending := p.depart(cluster, departure.TemplateDeleted, stays)
+		plan.Targets[cluster] = target
+		if pending {
 			waiting = append(waiting, cluster)
 		}
 	}
-	plan.Fresh = true
-	p.dispatch(plan, b)
+	// A cluster that is leaving the fleet waits until no binding names it.
+	doneWith := func(cluster string) bool { return !p.fleet.isMember(cluster) && !slices.Contains(waiting, cluster) }
+	maps.DeleteFunc(plan.Targets, func(cluster string, _ dispatch.Target) bool { return doneWith(cluster) })
 
 	// A successor does not wait for a dead member. Its binding takes that member over from the plan.
 	hasSuccessor := p.template != nil && p.template.GetUID() != b.Spec.Resource.UID
+	plan.Fresh = true
+	p.dispatch(plan, b)
 	if len(waiting) == 0 || hasSuccessor && !slices.ContainsFunc(waiting, func(cluster string) bool { return p.fleet[cluster].Ready() }) {
 		return p.unblock(ctx, b)
 	}
-	// A cluster that is leaving the fleet waits until no binding names it.
-	p.dropClusters(b, p.doneWith)
-	annotate(b, bindings.DepartingAnnotation, strings.Join(slices.DeleteFunc(bindings.Departing(b), p.doneWith), ","))
+	p.dropClusters(b, doneWith)
+	annotate(b, bindings.DepartingAnnotation, strings.Join(slices.DeleteFunc(bindings.Departing(b), doneWith), ","))
 	_, err := p.save(ctx, b)
 	return client.IgnoreNotFound(err)
 }
-
-func (p *pass) doneWith(cluster string) bool { return !p.fleet.isMember(cluster) && !p.awaits(cluster) }
 
 func (p *pass) unblock(ctx context.Context, b *bindings.Binding) error {
 	if distributed := controllerutil.RemoveFinalizer(b, workv1alpha2.DependenciesFinalizer); !controllerutil.RemoveFinalizer(b, finalizerOf(b)) && !distributed {

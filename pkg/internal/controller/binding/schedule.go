@@ -2,7 +2,6 @@ package binding
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -16,21 +15,21 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/capacity"
+	"github.com/tideway-io/tideway/pkg/internal/departure"
 	"github.com/tideway-io/tideway/pkg/internal/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
-	"github.com/tideway-io/tideway/pkg/internal/render"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
 )
 
 // schedule gives a binding its clusters. It returns nil if they are someone else's to choose.
 func (p *pass) schedule(ctx context.Context, b *bindings.Binding) (*placement.Decision, error) {
 	if b.Spec.SchedulerName != policyv1alpha1.DefaultScheduler || b.Spec.Suspension != nil && ptr.Deref(b.Spec.Suspension.Scheduling, false) {
-		p.record.Move = nil
+		p.record.Move, p.scheduling = nil, departure.ScheduledByOthers
 		return nil, nil
 	}
 	if aggregate.Finished(p.template) {
 		return &placement.Decision{Clusters: b.Spec.Clusters, AffinityName: b.Annotations[bindings.AffinityAnnotation]}, nil
 	}
+	p.endStarts(b)
 	p.endEvictions(b)
 	in, err := p.input(ctx, b)
 	if err != nil {
@@ -75,14 +74,15 @@ func (p *pass) input(ctx context.Context, b *bindings.Binding) (in placement.Inp
 		Evicting: bindings.Evicting(b), Caps: p.record.Caps(),
 	}
 	in.Current = without(b.Spec.Clusters, in.Evicting)
-	if asked, handled := b.Spec.RescheduleTriggeredAt, b.Annotations[bindings.RescheduledAnnotation]; asked != nil {
-		in.Fresh = handled == bindings.RescheduleWanted || handled != stamp(asked) && !asked.Before(b.Status.LastScheduledTime)
-	}
+	in.Fresh = rescheduleDue(b)
 	if in.Fresh {
 		in.Caps = nil
 	}
-	if render.Retains(p.template) {
-		in.Kept = replicas.ReadRecord(p.template.GetAnnotations()).Members
+	if p.claims.Any() {
+		in.Volumes = new(p.record.Volumes)
+	}
+	if in.Retained, err = p.retained(ctx, b); err != nil {
+		return in, err
 	}
 	if b.Spec.WorkloadAffinityGroups = p.groups(b); b.Spec.WorkloadAffinityGroups != nil {
 		if in.With, err = p.peers(ctx, "with ", b.Spec.WorkloadAffinityGroups.AffinityGroup); err == nil {
@@ -90,6 +90,12 @@ func (p *pass) input(ctx context.Context, b *bindings.Binding) (in placement.Inp
 		}
 	}
 	return in, err
+}
+
+// rescheduleDue says whether somebody has asked for a placement from scratch, and has not had it.
+func rescheduleDue(b *bindings.Binding) bool {
+	asked, handled := b.Spec.RescheduleTriggeredAt, b.Annotations[bindings.RescheduledAnnotation]
+	return asked != nil && (handled == bindings.RescheduleWanted || handled != stamp(asked) && !asked.Before(b.Status.LastScheduledTime))
 }
 
 func stamp(t *metav1.Time) string { return t.UTC().Format(time.RFC3339) }
@@ -143,6 +149,12 @@ func (p *pass) peers(ctx context.Context, relation, group string) (map[string][]
 // accept puts a decision into the binding and its record.
 func (p *pass) accept(b *bindings.Binding, in placement.Input, d placement.Decision) {
 	before := without(b.Spec.Clusters, bindings.Evicting(b))
+	// had also has the clusters that are being failed over from, or have left the fleet, since the binding was stored.
+	had := b.Spec.Clusters
+	if p.binding != nil {
+		had = p.binding.Spec.Clusters
+	}
+	in.Current, in.Evicting = before, bindings.Evicting(b)
 	b.Spec.Clusters = d.Clusters
 	for i := range d.Clusters {
 		d.Clusters[i].Components = nil
@@ -169,8 +181,11 @@ func (p *pass) accept(b *bindings.Binding, in placement.Input, d placement.Decis
 	if d.Failure != nil {
 		return
 	}
-	applied, _ := json.Marshal(b.Spec.Placement) // it was decoded from JSON
-	annotate(b, workv1alpha2.AppliedPlacementAnnotation, string(applied))
+	p.scheduling = departure.Scheduled
+	p.noteVolumes(b, in, had, d)
+	p.noteFullShares(in, had, d)
+	p.noteStarts(in, had, d)
+	noteAppliedPlacement(b)
 	annotate(b, bindings.AffinityAnnotation, d.AffinityName)
 	if in.Fresh {
 		annotate(b, bindings.RescheduledAnnotation, stamp(b.Spec.RescheduleTriggeredAt))

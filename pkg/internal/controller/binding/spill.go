@@ -40,7 +40,7 @@ type stuckCount struct {
 // dueSpills returns what each cluster whose pods have been unschedulable for too long should lose.
 func (p *pass) dueSpills(b *bindings.Binding) map[string]*bindings.Displacement {
 	after := ptr.Deref(b.Spec.Placement.ReplicaScheduling, policyv1alpha1.ReplicaSchedulingStrategy{}).SpillAfterSeconds
-	if after == nil || !p.kind.Scalable || render.Retains(p.template) {
+	if after == nil || !p.kind.Scalable || render.Retains(p.template) || p.claims.Any() {
 		return nil
 	}
 	p.follow()

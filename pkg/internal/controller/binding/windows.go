@@ -8,8 +8,11 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
 	"github.com/tideway-io/tideway/pkg/internal/render"
@@ -40,7 +43,11 @@ func (p *pass) consultPlans(ctx context.Context) error {
 	if p.ref.GroupKind != targets.HPA {
 		p.limits = windows.Resolve(plans, p.template)
 		if p.kind.ReplicasPath != nil && p.size.Replicas != nil {
+			base := baseOf(p.template, *p.size.Replicas)
 			p.size.Replicas = new(p.window().Clamp(*p.size.Replicas))
+			if base > *p.size.Replicas {
+				p.full = base
+			}
 		}
 		return nil
 	}
@@ -55,6 +62,11 @@ func (p *pass) consultPlans(ctx context.Context) error {
 	return err
 }
 
+// baseOf is the count that a template would have without windows.
+func baseOf(template *unstructured.Unstructured, count int32) int32 {
+	return replicas.Input{Live: replicas.Values{replicas.Count: count}, Record: replicas.ReadRecord(template.GetAnnotations())}.Base()
+}
+
 // window bounds the count. Members that keep their own counts only sleep by it.
 func (p *pass) window() replicas.Limit {
 	if render.Retains(p.template) {
@@ -64,30 +76,93 @@ func (p *pass) window() replicas.Limit {
 }
 
 // bound returns what keeps one member's manifest to the windows, or nil.
-func (p *pass) bound(cluster string) func(*unstructured.Unstructured) error {
+func (p *pass) bound(cluster string) func(*unstructured.Unstructured) (render.Lowered, error) {
+	local, full := p.limits.In(cluster), p.record.FullShares[cluster]
+	if local.Window == "" && full == 0 && !suspendedByPlan(p.template) && (p.ref.GroupKind != targets.HPA || len(p.limits) == 0) {
+		return nil
+	}
+	return func(object *unstructured.Unstructured) (lowered render.Lowered, err error) {
+		unbounded := object.DeepCopy()
+		// The share is that of the lowered count, unless an override has replaced it.
+		if count := render.Totals(object, p.kind.ReplicasPath).Replicas; full > 0 && ptr.Equal(count, new(p.shares[cluster])) {
+			err = unstructured.SetNestedField(unbounded.Object, int64(max(full, *count)), p.kind.ReplicasPath...)
+		}
+		err = errors.Join(err, p.applyWindows(object, cluster))
+		lowered = render.Compare(object, unbounded, p.kind.ReplicasPath)
+		if render.Retains(object) {
+			lowered.Replicas = p.record.Starts[cluster] // any other count to restore is in its hold
+		}
+		return lowered, err
+	}
+}
+
+func (p *pass) applyWindows(object *unstructured.Unstructured, cluster string) (err error) {
 	local := p.limits.In(cluster)
-	clamp := func(object *unstructured.Unstructured, limit replicas.Limit, path ...string) error {
+	clamp := func(limit replicas.Limit, path ...string) error {
 		if count, found, _ := unstructured.NestedInt64(object.Object, path...); found {
 			return unstructured.SetNestedField(object.Object, int64(limit.Clamp(int32(count))), path...)
 		}
 		return nil
 	}
 	switch {
-	case p.ref.GroupKind == targets.HPA && len(p.limits) > 0:
-		return func(hpa *unstructured.Unstructured) (err error) {
-			for _, limit := range []replicas.Limit{p.partOf(p.limits.Fleet().Awake(), cluster), local.Awake()} {
-				err = errors.Join(err, clamp(hpa, limit, "spec", "minReplicas"), clamp(hpa, limit, "spec", "maxReplicas"))
-			}
-			return err
+	case p.ref.GroupKind == targets.HPA:
+		for _, limit := range []replicas.Limit{p.partOf(p.limits.Fleet().Awake(), cluster), local.Awake()} {
+			err = errors.Join(err, clamp(limit, "spec", "minReplicas"), clamp(limit, "spec", "maxReplicas"))
 		}
-	case p.ref.GroupKind == windows.CronJobKind && local.Sleep:
-		return func(job *unstructured.Unstructured) error {
-			return unstructured.SetNestedField(job.Object, true, "spec", "suspend")
-		}
+	case p.ref.GroupKind == windows.CronJobKind && (local.Sleep || suspendedByPlan(p.template)):
+		err = unstructured.SetNestedField(object.Object, true, "spec", "suspend")
 	case local.Window != "" && p.kind.ReplicasPath != nil:
-		return func(workload *unstructured.Unstructured) error { return clamp(workload, local, p.kind.ReplicasPath...) }
+		err = clamp(local, p.kind.ReplicasPath...)
 	}
-	return nil
+	return err
+}
+
+// canBeLowered says whether a window or a hold can change a copy of the template's kind.
+func (p *pass) canBeLowered() bool {
+	return p.kind.ReplicasPath != nil || p.ref.GroupKind == targets.HPA || p.ref.GroupKind == windows.CronJobKind
+}
+
+func suspendedByPlan(template *unstructured.Unstructured) bool {
+	if template.GroupVersionKind().GroupKind() != windows.CronJobKind {
+		return false
+	}
+	suspended, _, _ := unstructured.NestedBool(template.Object, "spec", "suspend")
+	return suspended && template.GetAnnotations()[windows.SuspendedAnnotation] != ""
+}
+
+// resumed is a template without a plan's suspension. bound puts that back, and so tells it from an override's.
+func resumed(template *unstructured.Unstructured) *unstructured.Unstructured {
+	if suspendedByPlan(template) {
+		template = template.DeepCopy()
+		_ = unstructured.SetNestedField(template.Object, false, "spec", "suspend") // the field has just been read
+	}
+	return template
+}
+
+// noteFullShares records what the clusters would run if no window had lowered the count.
+func (p *pass) noteFullShares(in placement.Input, before []workv1alpha2.TargetCluster, d placement.Decision) {
+	if p.full == 0 {
+		p.record.FullShares = nil
+		return
+	}
+	shares := map[string]int32{}
+	for _, target := range before {
+		shares[target.Name] = target.Replicas
+	}
+	in.Current = d.Clusters
+	p.record.FullShares = placement.FullShares(in, p.full, p.record.FullShares, shares)
+}
+
+// wakeFrozen keeps a frozen copy from staying lowered for good. Without a policy it is restored at once, and otherwise
+// when no window sleeps. A user's suspension stops this write like any other. guarded is as it would be without a sleep.
+func (p *pass) wakeFrozen(b *bindings.Binding, cluster string, target *dispatch.Target, guarded bool) {
+	switch {
+	case b.DeletionTimestamp != nil:
+	case p.policyLost && b.Spec.Placement != nil:
+		target.UndoWindows, target.Window, target.Guarded = true, replicas.Limit{}, guarded
+	case p.frozen != "" || target.Shown == dispatch.Failed:
+		target.UndoWindows = !target.Window.Sleep && suspension(b, cluster) == ""
+	}
 }
 
 // partOf divides the fleet's bounds among the members' autoscalers as their workload is divided. Each keeps at least one.

@@ -51,8 +51,6 @@ type Options struct {
 	Surveyed func(cluster string, sums *clusterv1alpha1.ResourceSummary, began time.Time)
 	// InUse says whether a binding still names the cluster.
 	InUse func(ctx context.Context, cluster string) (bool, error)
-	// Part is the last thing that is done in a member that leaves.
-	Part func(ctx context.Context, cluster string) error
 }
 
 type reconciler struct {
@@ -122,9 +120,6 @@ func (r *reconciler) reconcile(ctx context.Context, name string) error {
 		return client.IgnoreNotFound(err)
 	}
 	if cluster.DeletionTimestamp != nil {
-		if s.agent != nil && cluster.Ready() && !s.agent.pulse.felt {
-			return nil // the next looks at the Lease tell whether there is an agent to release the holds
-		}
 		return r.release(ctx, &cluster)
 	}
 	if err := r.updateSpec(ctx, &cluster); err != nil {

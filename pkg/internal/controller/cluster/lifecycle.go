@@ -40,7 +40,7 @@ func (r *reconciler) ensureNamespace(ctx context.Context, cluster *clusterv1alph
 	return nil
 }
 
-// release lets a deleted Cluster go once the bindings have dropped it.
+// release lets a deleted Cluster go once the bindings have dropped it, which they do after restoring what was lowered there.
 func (r *reconciler) release(ctx context.Context, cluster *clusterv1alpha1.Cluster) error {
 	if !controllerutil.ContainsFinalizer(cluster, clusterv1alpha1.ClusterFinalizer) {
 		return nil
@@ -48,9 +48,6 @@ func (r *reconciler) release(ctx context.Context, cluster *clusterv1alpha1.Clust
 	if inUse, err := r.InUse(ctx, cluster.Name); inUse || err != nil {
 		r.queue.Wake(queue.News, 500*time.Millisecond, cluster.Name)
 		return err
-	}
-	if err := r.Part(ctx, cluster.Name); err != nil {
-		return fmt.Errorf("restoring what is held in the member: %w", err)
 	}
 	if err := r.Live.Delete(ctx, namespaceOf(cluster)); client.IgnoreNotFound(err) != nil {
 		r.Events.Warning("RemoveExecutionSpaceFailed", err.Error(), events.About(clusterKind, cluster))

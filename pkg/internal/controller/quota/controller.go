@@ -29,6 +29,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/capacity"
 	"github.com/tideway-io/tideway/pkg/internal/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/departure"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
 	"github.com/tideway-io/tideway/pkg/internal/render"
@@ -147,11 +148,15 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) error 
 // plan leaves the members' quotas as they are while there is a problem.
 func (r *reconciler) plan(ctx context.Context, quota *policyv1alpha1.FederatedResourceQuota, ref templates.Ref, problem string, reports map[string]dispatch.Report) (*dispatch.Plan, error) {
 	plan := &dispatch.Plan{Ref: ref, GVK: quotaKind, Targets: map[string]dispatch.Target{}, Origin: dispatch.Origin{Quota: true}, Fresh: true}
+	cause := departure.PlacementDropped
+	if quota.DeletionTimestamp != nil {
+		cause = departure.TemplateDeleted
+	}
 	for cluster := range strings.FieldsFuncSeq(quota.Annotations[holdersAnnotation], func(r rune) bool { return r == ',' }) {
 		if problem != "" && quota.DeletionTimestamp == nil {
 			plan.Targets[cluster] = dispatch.Target{Action: dispatch.Freeze, Why: problem}
 		} else if reports[cluster].State != dispatch.Removed {
-			plan.Targets[cluster] = dispatch.Target{Action: dispatch.Delete}
+			plan.Targets[cluster] = dispatch.Depart(departure.Case{Kind: ref.GroupKind, Cause: cause})
 		}
 	}
 	for _, assignment := range quota.Spec.StaticAssignments {

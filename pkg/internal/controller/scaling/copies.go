@@ -59,7 +59,7 @@ func (r *reconciler) reconcileCopy(ctx context.Context, key siteKey) error {
 		return err
 	}
 	held := report.Copy
-	if template == nil || held == nil || held.Count == nil || plan.Targets[key.Cluster].Action == dispatch.Release || !plan.Targets[key.Cluster].Guarded && held.HeldBy == "" {
+	if template == nil || held == nil || held.Count == nil || plan.Targets[key.Cluster].LetsGo() || !plan.Targets[key.Cluster].Guarded && held.HeldBy == "" {
 		r.forget(key)
 		return nil
 	}

@@ -164,12 +164,23 @@ func (p picture) fullyApplied() metav1.Condition {
 		reason, message = workv1alpha2.ReasonWaiting, p.Origin.Moving
 	case len(p.Targets) == 0:
 		reason, message = workv1alpha2.ReasonFullyAppliedFailed, "the binding has no clusters"
+	case p.onlyKept():
+		reason, message = workv1alpha2.ReasonFrozen, "nothing sends it to any cluster, and its copies are kept; tidectl why says how to delete them"
 	case p.all(dispatch.Applied) && !p.Origin.Placed:
 		reason, message = workv1alpha2.ReasonFrozen, "the members keep their shares of an earlier count, because the new one is not placed"
 	case p.all(dispatch.Applied):
 		reason, message = workv1alpha2.ReasonFullyAppliedSuccess, "every member holds the current template"
 	}
 	return conditions.Of(workv1alpha2.ConditionFullyApplied, reason == workv1alpha2.ReasonFullyAppliedSuccess, reason, message)
+}
+
+func (p picture) onlyKept() bool {
+	for _, target := range p.Targets {
+		if target.Action != dispatch.Keep {
+			return false
+		}
+	}
+	return true
 }
 
 func (p picture) aboutTemplate() corev1.ObjectReference {

@@ -1,0 +1,84 @@
+package render
+
+import (
+	"encoding/json"
+	"errors"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// LoweredAnnotation on a copy holds its Lowered. It is on the copy because that outlives the template, the binding and
+// the member's place in the fleet.
+const LoweredAnnotation = "tideway.io/lowered"
+
+// Lowered is what a copy would have if no window had lowered it. A field that was not lowered is zero.
+type Lowered struct {
+	Replicas int32 `json:"replicas,omitempty"`
+	// MinReplicas and MaxReplicas are a HorizontalPodAutoscaler's.
+	MinReplicas int32 `json:"minReplicas,omitempty"`
+	MaxReplicas int32 `json:"maxReplicas,omitempty"`
+	// Suspended is true for a CronJob that a window suspended.
+	Suspended bool `json:"suspended,omitempty"`
+}
+
+var (
+	minReplicasPath = []string{"spec", "minReplicas"}
+	maxReplicasPath = []string{"spec", "maxReplicas"}
+	suspendPath     = []string{"spec", "suspend"}
+)
+
+// Compare returns what is lower in a copy than in the same copy without windows.
+func Compare(bounded, unbounded *unstructured.Unstructured, replicasPath []string) Lowered {
+	ifLower := func(path []string) int32 {
+		is, would := count(bounded, path...), count(unbounded, path...)
+		if is == nil || would == nil || *is >= *would {
+			return 0
+		}
+		return *would
+	}
+	return Lowered{
+		Replicas:    ifLower(replicasPath),
+		MinReplicas: ifLower(minReplicasPath),
+		MaxReplicas: ifLower(maxReplicasPath),
+		Suspended:   suspended(bounded) && !suspended(unbounded),
+	}
+}
+
+func suspended(object *unstructured.Unstructured) bool {
+	value, _, _ := unstructured.NestedBool(object.Object, suspendPath...)
+	return value
+}
+
+// String is the annotation's value.
+func (l Lowered) String() string {
+	text, _ := json.Marshal(l) // numbers always encode
+	return string(text)
+}
+
+// Raise gives a member's object back what its LoweredAnnotation says, and removes that. It lowers nothing.
+func Raise(object *unstructured.Unstructured, replicasPath []string) error {
+	annotations := object.GetAnnotations()
+	text, lowered := annotations[LoweredAnnotation]
+	if !lowered {
+		return nil
+	}
+	var l Lowered
+	if json.Unmarshal([]byte(text), &l) != nil {
+		return errors.New("the copy's annotation " + LoweredAnnotation + " is not the JSON that the hub wrote; remove it in the member")
+	}
+	raise := func(path []string, to int32) error {
+		if is := count(object, path...); is == nil || *is >= to {
+			return nil
+		}
+		return unstructured.SetNestedField(object.Object, int64(to), path...)
+	}
+	err := errors.Join(raise(replicasPath, l.Replicas), raise(minReplicasPath, l.MinReplicas), raise(maxReplicasPath, l.MaxReplicas))
+	if l.Suspended {
+		err = errors.Join(err, unstructured.SetNestedField(object.Object, false, suspendPath...))
+	}
+	// The copy no longer has the content that its hash stands for.
+	delete(annotations, HashAnnotation)
+	delete(annotations, LoweredAnnotation)
+	object.SetAnnotations(annotations)
+	return err
+}

@@ -1,0 +1,249 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const (
+	dataClaim   = "persistentvolumeclaims/data"
+	dataBinding = "resourcebindings/data-persistentvolumeclaim"
+	// alive is an object's identity, and whether it is being deleted.
+	alive     = uid + "{.metadata.deletionTimestamp}"
+	departing = `{.metadata.annotations.tideway\.io/departing}`
+
+	claimManifest = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}}"
+	withVolumes   = "volumes: [{name: a, configMap: {name: settings}}, {name: b, persistentVolumeClaim: {claimName: data}}]"
+)
+
+// TestNothingIsLost has a fleet of its own, since it cordons, taints and unjoins members and restarts the hub.
+func TestNothingIsLost(t *testing.T) {
+	ownLane(t)
+	f := ownFleet(t, 2)
+	for _, c := range []struct {
+		name string
+		run  func(scope)
+	}{
+		{"deleting a binding", deletingABindingChangesNothing},
+		{"a script that is removed", removingAScriptKeepsDependencies},
+		{"claims", claimsOutliveTheirWorkload},
+		{"StatefulSets", statefulSetsStayBesideTheirVolumes},
+		{"retained counts", retainedCountsSurvive},
+		{"sleep", whatSleepsIsRestoredBeforeTheHubLetsGo},
+	} {
+		t.Run(c.name, func(t *testing.T) { c.run(f.newScope(t)) })
+	}
+}
+
+// taint sets a member's only taint, until the function that it returns is called or the test ends.
+func (s scope) taint(member *cluster, effect string) (end func()) {
+	s.patch(s.hub, "clusters/"+member.name, `{"spec":{"taints":[{"key":"example.com/test","effect":"`+effect+`"}]}}`)
+	end = func() { s.patch(s.hub, "clusters/"+member.name, `{"spec":{"taints":null}}`) }
+	s.Cleanup(end)
+	return end
+}
+
+func deletingABindingChangesNothing(s scope) {
+	hub, member1, member2 := s.hub, s.members[0], s.members[1]
+	uncordon := s.taint(member2, "NoSchedule")
+	s.apply(hub, claimManifest, configMap("settings", "a"), policy("web", deployments, "propagateDeps: true, "+evenly), withPod(deployment(2), withVolumes))
+	s.await(hub, webBinding, shares+" "+condition("FullyApplied", "status"), "member1=2 True")
+	uncordon()
+	s.taint(member1, "NoSchedule")
+	copies := func() string {
+		return s.get(member1, web, alive+"{.metadata.generation}") + s.get(member1, settings, alive) + s.get(member1, dataClaim, alive)
+	}
+	before := copies()
+	const all = "{.items[*].metadata.name} {.items[*].metadata.deletionTimestamp}" + `{.items[*].status.conditions[?(@.type=="FullyApplied")].status}`
+	settled := func(old string) {
+		s.Helper()
+		s.untilTrue("that the binding is a new one", func() bool { return s.get(hub, webBinding, uid) != old })
+		s.await(hub, "resourcebindings", all, "data-persistentvolumeclaim settings-configmap web-deployment True True True")
+		s.check(hub, webBinding, shares, "member1=2")
+		s.check(member2, web, uid, absent)
+		if after := copies(); after != before {
+			s.Fatalf("the copies were %s, and are %s", before, after)
+		}
+	}
+
+	old := s.get(hub, webBinding, uid)
+	s.kubectl(hub, "delete", webBinding)
+	settled(old)
+
+	old = s.get(hub, webBinding, uid)
+	restart := s.outage(s.T, "tideway")
+	s.kubectl(hub, "delete", "resourcebindings", "--all", "--wait=false")
+	restart()
+	settled(old)
+
+	old = s.get(hub, webBinding, uid)
+	restart = s.outage(s.T, "tideway")
+	s.patch(hub, webBinding, `{"metadata":{"finalizers":null}}`)
+	s.kubectl(hub, "delete", webBinding)
+	restart()
+	settled(old)
+}
+
+func removingAScriptKeepsDependencies(s scope) {
+	hub, member1 := s.hub, s.members[0]
+	s.installWidgets()
+	s.apply(member1, widgetCRD)
+	s.apply(hub, customization("needs", map[string]string{
+		"dependencyInterpretation": `function GetDependencies(o) return {{apiVersion = "v1", kind = "ConfigMap", name = "settings"}} end`,
+	}))
+	widget := func(size int) string {
+		return fmt.Sprintf("{apiVersion: $NS.example/v1, kind: Widget, metadata: {name: one}, spec: {size: %d}}", size)
+	}
+	s.apply(hub, configMap("settings", "a"), policy("widgets", "{apiVersion: $NS.example/v1, kind: Widget}", "propagateDeps: true, "+inMember1), widget(1))
+	s.await(member1, settings, managed, "true")
+	copyID := s.get(member1, settings, uid)
+
+	s.kubectl(hub, "delete", "resourceinterpretercustomization", s.namespace+"-needs")
+	s.await(hub, "resourcebindings/one-widget", condition("Scheduled", "message"), "*only an earlier script named*")
+	s.apply(hub, widget(2), configMap("settings", "b"))
+	s.await(member1, settings, uid+"{.data.key}", copyID+"b")
+
+	s.kubectl(hub, "delete", "widgets."+s.namespace+".example/one")
+	s.await(member1, settings, uid, absent)
+}
+
+func claimsOutliveTheirWorkload(s scope) {
+	hub := s.hub
+	s.apply(hub, claimManifest, configMap("settings", "a"), policy("web", deployments, "propagateDeps: true, "+evenly), withPod(deployment(2), withVolumes))
+	s.awaitEach(web, replicas, "1", "1")
+	copies := []string{s.get(s.members[0], dataClaim, uid), s.get(s.members[1], dataClaim, uid)}
+	s.scale(hub, web, 1)
+	s.await(hub, webBinding, "{.spec.replicas} {.spec.clusters[*].name} "+condition("FullyApplied", "status"), "1 member1 member2 True")
+
+	s.apply(hub, policy("web", deployments, evenly))
+	s.awaitEach(settings, uid, absent, absent)
+	s.await(hub, dataBinding, departing, "member1,member2")
+	contains(s.T, must(s.T)(s.why(hub, web)), "Deployment "+s.namespace+"/web still uses it there")
+
+	s.kubectl(hub, "delete", web)
+	s.await(hub, webBinding, uid, absent)
+	s.awaitEach(dataClaim, alive, copies...)
+	command := "kubectl delete persistentvolumeclaim/data -n " + s.namespace
+	contains(s.T, must(s.T)(s.why(hub, dataClaim)), "member1 keeps it", "member2 keeps it", command)
+	report, _ := tidectl("doctor", "--kubeconfig", hub.kubeconfig(), "-n", s.namespace) // other checks are not this test's business
+	contains(s.T, report, "member2 keeps it", command)
+
+	s.kubectl(s.members[0], "delete", dataClaim)
+	s.await(hub, dataBinding, departing, "member2")
+	s.kubectl(hub, "delete", dataClaim)
+	s.await(s.members[1], dataClaim, uid, absent)
+}
+
+func statefulSetsStayBesideTheirVolumes(s scope) {
+	hub, member1, member2 := s.hub, s.members[0], s.members[1]
+	const db, dbBinding, volume = "statefulsets/db", "resourcebindings/db-statefulset", "persistentvolumeclaims/data-db-0"
+	uncordon := s.taint(member2, "NoSchedule")
+	s.apply(hub, policy("db", "{apiVersion: apps/v1, kind: StatefulSet}", evenly), strings.Replace(workload("StatefulSet", "db", 2), "spec: {",
+		`spec: {podManagementPolicy: Parallel, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete},
+		volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}], `, 1))
+	s.await(member1, volume, "{.metadata.ownerReferences[*].name}", "db")
+	claimID := s.get(member1, volume, uid)
+	uncordon()
+	for _, count := range []int{0, 2} {
+		s.scale(hub, db, count)
+		s.await(hub, dbBinding, replicas+" "+shares, fmt.Sprintf("*member1=%d", count))
+	}
+	s.check(hub, dbBinding, shares, "member1=2")
+
+	s.apply(hub, policy("db", "{apiVersion: apps/v1, kind: StatefulSet}", inMember2))
+	s.awaitEvent(hub, "VolumeClaimsLeftBehind: *member1*data-db-0, data-db-1")
+	s.await(member1, db, uid, absent)
+	s.check(member1, volume, alive+"{.metadata.ownerReferences}", claimID)
+}
+
+func retainedCountsSurvive(s scope) {
+	hub, member1, member2 := s.hub, s.members[0], s.members[1]
+	s.apply(hub, policy("web", deployments, evenly), retaining(deployment(6)))
+	s.awaitRollout(web)
+	copies := []string{s.get(member1, web, uid) + "3", s.get(member2, web, uid) + "3"}
+	s.scale(hub, web, 1)
+	s.await(hub, web, replicas, "6")
+	s.awaitEach(web, uid+replicas, copies...)
+
+	s.scale(member1, web, 1)
+	s.await(hub, web, replicas, "4")
+	s.scale(member2, web, 8)
+	s.await(hub, web, replicas, "9")
+	s.taint(member2, "NoExecute")
+	s.await(member2, web, uid, absent)
+	s.check(member1, web, settledAt, "9 9")
+
+	// The count is the member's again.
+	s.await(hub, webBinding, condition("FullyApplied", "status")+departing, "True")
+	s.scale(member1, web, 2)
+	s.await(hub, web, replicas, "2")
+
+	// Deleting an autoscaler shrinks nothing.
+	const other = "deployments/other"
+	s.apply(hub, policy("other", "{apiVersion: apps/v1, kind: Deployment, name: other}, "+hpas, inMember1),
+		workload("Deployment", "other", 1), nativeHPA("other", targetDeployment("other"), "minReplicas: 4, maxReplicas: 4"))
+	s.await(hub, other, "{.status.readyReplicas}"+retained, "4true")
+	s.kubectl(hub, "delete", "horizontalpodautoscalers/other")
+	s.await(member1, other, replicas+retained, "4")
+}
+
+func whatSleepsIsRestoredBeforeTheHubLetsGo(s scope) {
+	hub, member1, member2 := s.hub, s.members[0], s.members[1]
+	const suspended = "{.spec.suspend}"
+	both := func(name, rest string) []string {
+		selectors := fmt.Sprintf("{apiVersion: apps/v1, kind: Deployment, name: %[1]s}, {apiVersion: batch/v1, kind: CronJob, name: %[1]s}", name)
+		return []string{policy(name, selectors, rest), workload("Deployment", name, 4), cronJob(name, false)}
+	}
+	awaitBoth := func(member *cluster, name, count, suspension string) {
+		s.Helper()
+		s.await(member, "deployments/"+name, replicas, count)
+		s.await(member, "cronjobs/"+name, suspended, suspension)
+	}
+	names := []string{"lost", "preserved", "unjoined"}
+	s.apply(hub, slices.Concat(both("lost", evenly), both("preserved", "preserveResourcesOnDeletion: true, "+evenly), both("unjoined", evenly))...)
+	for _, name := range names {
+		awaitBoth(member2, name, "2", "false")
+	}
+	targets := everyDeployment + ", {apiVersion: batch/v1, kind: CronJob, selector: {}}"
+	s.apply(hub, scalingPlan("shop", targets, sleeping(opened)))
+	for _, name := range names {
+		awaitBoth(member1, name, "0", "true")
+		awaitBoth(member2, name, "0", "true")
+	}
+	s.apply(hub, policy("new", "{apiVersion: apps/v1, kind: Deployment, name: new}", inMember1), retaining(workload("Deployment", "new", 3)))
+	s.await(member1, "deployments/new", replicas, "0")
+
+	s.kubectl(hub, "delete", "propagationpolicies/lost")
+	awaitBoth(member1, "lost", "2", "false")
+	s.kubectl(hub, "delete", "deployments/preserved", "cronjobs/preserved")
+	awaitBoth(member1, "preserved", "2", "false")
+
+	restart := s.outage(s.T, "tideway")
+	s.kubectl(hub, "delete", "clusters/member2", "--wait=false")
+	restart()
+	s.await(hub, "clusters/member2", uid, absent)
+	s.check(member2, "deployments/unjoined", replicas, "2")
+	s.check(member2, "cronjobs/unjoined", suspended, "false")
+
+	// A copy that keeps its own count, and was made during the sleep, wakes with the rest.
+	s.apply(hub, scalingPlan("shop", targets, sleeping(closed)))
+	s.await(member1, "deployments/new", replicas, "3")
+	awaitBoth(member1, "unjoined", "4", "false")
+}
+
+func TestABindingDoesNotGiveASecretAway(t *testing.T) {
+	s := parallelScope(t)
+	const binding, hash = "resourcebindings/db-secret", `{.metadata.annotations.tideway\.io/template-hash}`
+	var hashes []string
+	for range 2 {
+		s.apply(hub, policy("db", "{apiVersion: v1, kind: Secret}", inMember1), "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: guessable}}")
+		s.await(hub, binding, "{.spec.resource.uid}", s.get(hub, "secrets/db", uid))
+		hashes = append(hashes, s.get(hub, binding, hash))
+		s.kubectl(hub, "delete", "secrets/db")
+	}
+	if hashes[0] == hashes[1] {
+		t.Errorf("a guess of the content gives the same hash, %s", hashes[0])
+	}
+}

@@ -28,16 +28,21 @@ func restored(live *unstructured.Unstructured, replicasPath []string) (*unstruct
 	return object, render.Raise(object, replicasPath)
 }
 
+// restorePatch is a merge patch that fails if the object has changed since it was read.
+func restorePatch(live *unstructured.Unstructured, replicasPath []string) ([]byte, error) {
+	object, err := restored(live, replicasPath)
+	if err != nil {
+		return nil, err
+	}
+	return client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{}).Data(object)
+}
+
 // restore puts back, in one write, all that the hub has lowered in a copy.
 func (o object) restore(ctx context.Context, live *unstructured.Unstructured) error {
 	if !copyOf(live, nil).isLowered() {
 		return nil
 	}
-	object, err := restored(live, o.kind.ReplicasPath)
-	if err != nil {
-		return err
-	}
-	patch, err := client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{}).Data(object)
+	patch, err := restorePatch(live, o.kind.ReplicasPath)
 	if err != nil {
 		return err
 	}

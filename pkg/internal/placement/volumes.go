@@ -149,10 +149,9 @@ func Remember(in Input, before []workv1alpha2.TargetCluster, d Decision) (Volume
 			}
 		}
 	}
-	for _, cluster := range in.Clusters {
-		if _, placed := has[cluster.Name]; !placed && slices.Contains(outdated, cluster.Name) {
-			next.Outdated = append(next.Outdated, cluster.Name)
-		}
+	// A cluster that has left the fleet stays listed, since it may join again.
+	if avoided := sets.New(outdated...).Difference(sets.KeySet(has)); len(avoided) > 0 {
+		next.Outdated = sets.List(avoided)
 	}
 	if in.keepsPlaces() {
 		next.Places = in.alignPlaces(in.alignPlaces(in.Volumes.Places, in.remaining()), d.Clusters)

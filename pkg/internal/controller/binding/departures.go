@@ -78,7 +78,7 @@ func (p *pass) depart(cluster string, cause departure.Cause, preserved bool) (ta
 	target = dispatch.Depart(c)
 	report := p.reports[cluster]
 	if target.Action == dispatch.Restore {
-		return target, p.canBeLowered() && report.State != dispatch.Removed && !report.NothingToRestore()
+		return target, dispatch.CanBeLowered(p.kind) && report.State != dispatch.Removed && !report.NothingToRestore()
 	}
 	// A Restore that is done says nothing of whether the copy is there.
 	return target, report.State != dispatch.Removed || p.order(cluster).Action == dispatch.Restore

@@ -117,11 +117,6 @@ func (p *pass) applyWindows(object *unstructured.Unstructured, cluster string) (
 	return err
 }
 
-// canBeLowered says whether a window or a hold can change a copy of the template's kind.
-func (p *pass) canBeLowered() bool {
-	return p.kind.ReplicasPath != nil || p.ref.GroupKind == targets.HPA || p.ref.GroupKind == windows.CronJobKind
-}
-
 func suspendedByPlan(template *unstructured.Unstructured) bool {
 	if template.GroupVersionKind().GroupKind() != windows.CronJobKind {
 		return false

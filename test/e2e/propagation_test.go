@@ -245,7 +245,7 @@ func TestNamespaceGoesUnlessTheMemberUsesIt(t *testing.T) {
 	s.apply(member2, workload("Deployment", "theirs", 0))
 	s.apply(member3, "{apiVersion: v1, kind: Secret, metadata: {name: theirs}}")
 	s.apply(hub, policy("service", "{apiVersion: v1, kind: Service}", inMember1), "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}")
-	s.await(member1, "endpoints/web", managed, "true")
+	s.await(member1, "endpointslices.discovery.k8s.io", "{.items[*].metadata.ownerReferences[*].name}", "web")
 
 	s.kubectl(hub, "delete", namespace)
 	s.awaitEach(namespace, managed+"{.status.phase}", absent, "Active", "Active")

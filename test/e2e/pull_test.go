@@ -23,7 +23,7 @@ func TestPullMode(t *testing.T) {
 		run  func(*testing.T)
 	}{
 		{"bad input", p.refusesBadInput}, {"register", p.registers}, {"restarts", p.restartsWithoutWrites},
-		{"together", p.together}, {"cut off", p.survivesBeingCutOff}, {"unregister", p.unregisters},
+		{"together", p.together}, {"namespace", p.withdrawsANamespace}, {"cut off", p.survivesBeingCutOff}, {"unregister", p.unregisters},
 	} {
 		if !t.Run(step.name, step.run) {
 			return
@@ -35,7 +35,7 @@ func (p *pullFleet) together(t *testing.T) {
 	for name, test := range map[string]func(scope){
 		"propagation": p.propagates, "refused kind": p.reportsARefusedKind, "sync-back": p.syncsBack, "autoscaling": p.autoscales,
 		"drain": p.drains, "watchdog": p.holds, "identity": p.confinesTheAgent, "renewal": p.renewsItsToken,
-		"namespace": p.withdrawsANamespace, "scripts": p.runsARetentionScript, "resizing": p.resizes,
+		"namespace": p.sparesANamespace, "scripts": p.runsARetentionScript, "resizing": p.resizes,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -162,7 +162,20 @@ func (p *pullFleet) propagates(s scope) {
 	s.untilTrue("that the Work is gone", func() bool { return p.work(s, uid) == "" })
 }
 
-func (p *pullFleet) withdrawsANamespace(s scope) {
+// sparesANamespace shows an agent that may not list every kind, and so cannot tell what it would delete.
+func (p *pullFleet) sparesANamespace(s scope) {
+	s.await(p.edge, "namespaces/"+s.namespace, managed, "true")
+	s.kubectl(p.hub, "delete", "namespace", s.namespace, "--wait=false")
+	s.await(p.edge, "namespaces/"+s.namespace, managed+"{.status.phase}", "Active")
+}
+
+func (p *pullFleet) withdrawsANamespace(t *testing.T) {
+	s := p.newScope(t)
+	const rbac = "apiVersion: rbac.authorization.k8s.io/v1"
+	s.applyGlobal(p.edge, `{`+rbac+`, kind: ClusterRole, metadata: {name: $NS}, rules: [{apiGroups: ["*"], resources: ["*"], verbs: [list]}]}`,
+		`{`+rbac+`, kind: ClusterRoleBinding, metadata: {name: $NS}, roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: $NS},
+		subjects: [{kind: ServiceAccount, namespace: tideway-system, name: tideway-agent}]}`)
+	s.until("whether the agent may list Secrets", "yes*", func() (string, error) { return s.try(p.account, "", "auth", "can-i", "list", "secrets") })
 	s.await(p.edge, "namespaces/"+s.namespace, managed, "true")
 	s.kubectl(p.hub, "delete", "namespace", s.namespace, "--wait=false")
 	s.await(p.edge, "namespaces/"+s.namespace, uid, absent)

@@ -91,8 +91,7 @@ func (p *pullFleet) narrowRights(t *testing.T) {
 		{apiGroups: [apps], resources: [deployments/scale], verbs: [update]}, {apiGroups: [admissionregistration.k8s.io], resources: ["*"], verbs: [list, watch]},
 		{apiGroups: [metrics.k8s.io], resources: ["*"], verbs: [get, list]},
 		{apiGroups: [""], resources: [pods], verbs: [get, list]}, {apiGroups: [""], resources: [pods/proxy], verbs: [create, delete]},
-		{apiGroups: ["", apps, batch, coordination.k8s.io], verbs: [list],
-			resources: [nodes, leases, persistentvolumeclaims, replicationcontrollers, daemonsets, replicasets, cronjobs, jobs]}]}`,
+		{apiGroups: ["", coordination.k8s.io], resources: [nodes, leases], verbs: [list]}]}`,
 		`{`+rbac+`, kind: Role, metadata: {name: agent}, rules: [
 		{apiGroups: [""], resources: [secrets], resourceNames: [tideway-agent], verbs: [get, update]}, {apiGroups: [""], resources: [events], verbs: [create, patch]},
 		{apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}]}`)

@@ -22,7 +22,7 @@ func (p *pass) noteVolumes(b *bindings.Binding, in placement.Input, before []wor
 	p.record.Volumes, losses = placement.Remember(in, before, d)
 	for _, loss := range losses {
 		if names := p.claims.Of(loss.From, loss.To); len(names) > 0 {
-			message := fmt.Sprintf("replicas leave %s without their data, which stays there in the volume claims %s", loss.Cluster, strings.Join(names, ", "))
+			message := fmt.Sprintf("replicas leave %s without their data, which is in these volume claims there: %s", loss.Cluster, strings.Join(names, ", "))
 			p.afterwards(func() { p.Events.Warning("VolumeClaimsLeftBehind", message, p.about(), bindings.About(b)) })
 		}
 	}

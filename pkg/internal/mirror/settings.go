@@ -72,6 +72,8 @@ type Settings struct {
 
 	// Faults are mistakes that forbid every decrease, because a drain or a pause could be skipped.
 	Faults []string
+	// BrokenHook is true if one of them keeps a StatefulSet's last-moment call from being made.
+	BrokenHook bool
 	// Remarks name what has no effect.
 	Remarks []string
 }
@@ -79,6 +81,16 @@ type Settings struct {
 // Gated is true if a change of the count may have to wait.
 func (s Settings) Gated() bool {
 	return s.Group != "" || s.Drain != nil || s.Hook != nil || s.NoDownscale || len(s.Faults) > 0
+}
+
+// ForHold returns the gates that a Watchdog's hold passes. It must act within seconds, so it waits for no drain and no
+// other zone. What admission asks of every decrease remains: the label no-downscale, and the last-moment call.
+func (s Settings) ForHold() Settings {
+	hold := Settings{Hook: s.Hook, GiveUp: s.GiveUp, NoDownscale: s.NoDownscale, BrokenHook: s.BrokenHook}
+	if s.BrokenHook {
+		hold.Faults = s.Faults
+	}
+	return hold
 }
 
 type parser struct {
@@ -212,6 +224,7 @@ func (p *parser) readHook() {
 	default:
 		p.Hook = &address
 	}
+	p.BrokenHook = p.Hook == nil && p.ref.GroupKind == StatefulSet
 }
 
 func spacingOf(labels map[string]string) (time.Duration, error) {

@@ -91,3 +91,22 @@ func TestMistakesForbidADecrease(t *testing.T) {
 		}
 	}
 }
+
+func TestAHoldPassesOnlyTheGatesOfAdmission(t *testing.T) {
+	const hook, address = `$prepare-downscale: "true"`, `$prepare-downscale-http-path: x, $prepare-downscale-http-port: "80"`
+	for name, c := range map[string]struct {
+		kind, labels, annotations string
+		calls, blocked            bool
+	}{
+		"a drain and zones":       {"StatefulSet", "rollout-group: g", `$rollout-delayed-downscale: 1h, $rollout-prepare-delayed-downscale-url: "http://a"`, false, false},
+		"a mistake in the drain":  {"StatefulSet", hook, address + ", $rollout-delayed-downscale: 1.5h", true, false},
+		"a mistake in the call":   {"StatefulSet", hook, "", false, true},
+		"a kind that has no call": {"Deployment", hook, address, false, false},
+		"no-downscale":            {"Deployment", `$no-downscale: "true"`, "", false, true},
+	} {
+		got := Read(workload(c.kind, c.labels, c.annotations)).ForHold()
+		if got.Drain != nil || got.Group != "" || (got.Hook != nil) != c.calls || (got.NoDownscale || len(got.Faults) > 0) != c.blocked {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package replicas
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,7 +33,7 @@ type Instance struct {
 	Count        *int32
 	FirstOrdinal int32
 
-	// HeldBy is empty unless it is held.
+	// HeldBy is empty unless it is held. A sleep holds it from the start of its drain, so the count may be above zero.
 	HeldBy, Saved string
 	Ignored       bool
 }
@@ -59,17 +60,20 @@ func InstanceOf(object *unstructured.Unstructured, replicasPath []string) Instan
 }
 
 // Own is the count that the instance would have without our hold. fallback stands in for a saved count that was spoilt.
+// Under a sleep, a count below the saved one is a step of its drain. Any other count above zero is somebody's edit.
 func (i Instance) Own(fallback int32) int32 {
-	if count := ptr.Deref(i.Count, fallback); i.HeldBy == "" || count != 0 {
+	count := ptr.Deref(i.Count, fallback)
+	if i.HeldBy == "" || count != 0 && watchdogIn(i.HeldBy) {
 		return count
 	}
-	if saved, err := strconv.ParseInt(i.Saved, 10, 32); err == nil && saved >= 0 {
-		return int32(saved)
+	saved, err := strconv.ParseInt(i.Saved, 10, 32)
+	if err != nil || saved < 0 {
+		return cmp.Or(count, fallback)
 	}
-	return fallback
+	return max(count, int32(saved))
 }
 
-// Hold returns whether an instance stays at zero in place of the count that is wanted, and the Marks to write.
+// Hold returns whether an instance is to be at zero in place of the count that is wanted, and the Marks to write.
 // by names those that hold it. One that is at zero anyway is left unmarked.
 func (i Instance) Hold(wanted int32, by []string) (held bool, marks Marks) {
 	if i.Ignored {

@@ -42,9 +42,9 @@ func (p *pass) consultAutoscalers(ctx context.Context) error {
 		owner.Min, owner.Max = p.window.Awake().Clamp(least), p.window.Awake().Clamp(greatest)
 		p.bounded = object.Spec
 		p.bounded.MinReplicas, p.bounded.MaxReplicas = &owner.Min, owner.Max
-		if p.in.Owner = owner; count <= 0 {
+		if p.in.Owner = owner; count <= 0 || p.window.Sleep {
 			e.Problem = autoscale.Inactive(autoscale.Disabled, "the workload is at zero; scale it up to switch autoscaling on")
-			if by := p.target.instance().HeldBy; by != "" {
+			if by := p.target.instance().HeldBy; by != "" && count <= 0 {
 				e.Problem.Message = replicas.Holders(by) + " holds the workload at zero"
 			} else if p.window.Sleep {
 				e.Problem.Message = "the workload is asleep, by " + p.window.Source()

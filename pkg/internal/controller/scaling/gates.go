@@ -53,8 +53,9 @@ type allowance struct {
 	count int32
 	// marks go in the same write.
 	marks replicas.Marks
-	held  bool
-	waits []replicas.Wait
+	// held is true if a Watchdog or a sleep has it at zero, or on its way there. urgent is true for a Watchdog.
+	held, urgent bool
+	waits        []replicas.Wait
 	// undecided means that pods are being called, and that the last waits still stand.
 	undecided bool
 	// inLine means that it waits for its turn in the group, or for the other zones.
@@ -90,6 +91,7 @@ func (r *reconciler) allow(ctx context.Context, s site, base int32) (a allowance
 	if s.Ignored {
 		holders = nil
 	}
+	urgent := len(holders) > 0
 	if s.window.Sleep {
 		holders = append(holders, replicas.SleepPrefix+s.window.Plan)
 	}
@@ -102,16 +104,28 @@ func (r *reconciler) allow(ctx context.Context, s site, base int32) (a allowance
 		r.drainer.Drop(s.Cluster, s.Ref, true)
 		return allowance{count: live, waits: []replicas.Wait{refused.Wait}, again: refused.until}, nil
 	}
-	if a.held {
-		a.waits = []replicas.Wait{replicas.Waitf(replicas.WaitHold, "%s holds it at 0, and will restore %d", replicas.Holders(strings.Join(holders, ",")), base)}
-		r.forgetPods(s.siteKey)
+	a.count, a.urgent = wanted, urgent
+	if !a.held && s.HeldBy != "" && wanted >= live {
+		// The saved count goes with the marks, so it is restored in the same write.
 		return a, nil
 	}
-	if a.count = wanted; s.HeldBy != "" && wanted >= live {
-		return a, nil
+	if urgent {
+		s.settings = s.settings.ForHold()
 	}
 
-	hooked, err := r.gate(ctx, s, &a)
+	err = r.passGates(ctx, s, &a)
+	if a.held && a.count == 0 {
+		a.waits = []replicas.Wait{replicas.Waitf(replicas.WaitHold, "%s holds it at 0, and will restore %d", replicas.Holders(strings.Join(holders, ",")), base)}
+	} else if urgent {
+		a.marks = nil // a Watchdog's marks tell other controllers that the workload is stopped
+	}
+	return a, err
+}
+
+// passGates is gate, with what follows from its verdict: the hook's cancellation, and the time of a decrease.
+func (r *reconciler) passGates(ctx context.Context, s site, a *allowance) error {
+	live := *s.Count
+	hooked, err := r.gate(ctx, s, a)
 	if err != nil {
 		a.count = live
 	}
@@ -127,7 +141,7 @@ func (r *reconciler) allow(ctx context.Context, s site, base int32) (a allowance
 		a.marks = maps.Collect(maps.All(a.marks))
 		a.marks[mirror.LastDownscaleAnnotation] = new(replicas.Stamp(r.clock.Now()))
 	}
-	return a, err
+	return err
 }
 
 // gate narrows an allowance, which comes with the count that is wanted. hooked is true if it came as far as the hook.

@@ -439,6 +439,15 @@ spec:
                       format: int32
                       minimum: 0
                       type: integer
+                    raisesOnly:
+                      description: |-
+                        RaisesOnly is true while the bounds are in force outside their window's time, as during a lead time. They then raise
+                        those of a lesser plan, and do not replace them.
+                      type: boolean
+                    since:
+                      description: Since is when the bounds last changed.
+                      format: date-time
+                      type: string
                     sleep:
                       description: Sleep keeps workloads at zero and CronJobs suspended.
                       type: boolean

@@ -58,6 +58,13 @@ type LevelStatus struct {
 	// Window is the one that the bounds are from. Without one there are none.
 	// +optional
 	Window string `json:"window,omitempty"`
+	// RaisesOnly is true while the bounds are in force outside their window's time, as during a lead time. They then raise
+	// those of a lesser plan, and do not replace them.
+	// +optional
+	RaisesOnly bool `json:"raisesOnly,omitempty"`
+	// Since is when the bounds last changed.
+	// +optional
+	Since *metav1.Time `json:"since,omitempty"`
 
 	Bounds `json:",inline"`
 }

@@ -72,6 +72,9 @@ func TestRun(t *testing.T) {
 		"a workload that is asleep now": {[]string{
 			`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, annotations: {tideway.io/replicas: '{"base":3,"written":0}'}}, spec: {replicas: 0}}`, planFor(toWeb, night),
 		}, "00h 3, 18h 0, uses 54 saves 18"},
+		"an early window leaves a lesser plan's higher floor": {[]string{
+			web, planFor(toWeb, `{name: rush, start: "0 12 * * *", duration: 1h, leadTime: 2h, minReplicas: 5}`), strings.Replace(planFor(toWeb, day), "hours", "lesser", 1),
+		}, "00h 4, 08h 10, 12h 5, 13h 10, 18h 4, uses 151 saves 89"},
 		"a refused bound acts once it fits": {[]string{
 			web, hpa, rulesFor(toHPA, `{name: least, schedule: "0 6 * * *", targetMinReplicas: 25}, {name: most, schedule: "0 12 * * *", targetMaxReplicas: 30}`),
 		}, "00h 2 to 20, 12h 25 to 30, uses 600 saves 120"},

@@ -140,15 +140,21 @@ func (s *simulation) fire(at time.Time) (why string) {
 
 // limitAt is that of the best plan that has a window open, and edge is when any may next change.
 func limitAt(timelines []windows.Timeline, at time.Time) (limit replicas.Limit, why string, edge time.Time) {
-	for _, timeline := range timelines {
-		if own, early := timeline.At(at); limit.Window == "" && own.Window != "" {
-			if limit, why = own, own.Source(); early {
-				why += ", ahead of its time"
-			}
-		}
+	limits := make([]replicas.Limit, len(timelines))
+	earlyPlans := map[string]bool{}
+	for i, timeline := range timelines {
+		own, early := timeline.At(at)
+		limits[i], earlyPlans[own.Plan] = own, early
 		edge = earlier(edge, timeline.Edge(at))
 	}
-	return limit, cmp.Or(why, "no window is open"), edge
+	limit = windows.Combine(limits)
+	switch {
+	case limit.Window == "":
+		return limit, "no window is open", edge
+	case earlyPlans[limit.Plan]:
+		return limit, limit.Source() + ", ahead of its time", edge
+	}
+	return limit, limit.Source(), edge
 }
 
 // earlier takes zero for never.

@@ -17,6 +17,9 @@ type Limit struct {
 	// Max is zero if there is none.
 	Min, Max int32
 	Sleep    bool
+	// RaisesOnly is true for bounds that are in force outside their window's time. They raise those of a lesser plan, and
+	// do not replace them.
+	RaisesOnly bool
 }
 
 // Clamp brings a count within the limit.

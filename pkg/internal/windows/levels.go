@@ -14,7 +14,11 @@ import (
 
 // Progress is how a level's targets are doing with the bounds that are stored for it. An empty text means done, and any
 // other says what is not.
-type Progress struct{ Growing, Shrinking string }
+type Progress struct {
+	Growing, Shrinking string
+	// Down is true if a target that is still growing has no ready pod at all.
+	Down bool
+}
 
 // Advance takes one scope's levels, which are sorted, towards a limit. Whatever rises goes up through them, each once the
 // lower ones are ready. Then whatever falls goes down through them, each once the higher ones have shrunk. It returns the
@@ -66,7 +70,7 @@ func Advance(plan *Plan, cluster string, levels []int32, wanted replicas.Limit, 
 	statuses := make([]scalingv1alpha1.LevelStatus, len(levels))
 	for i, level := range levels {
 		limit := next[i]
-		statuses[i] = scalingv1alpha1.LevelStatus{Cluster: cluster, Level: level, Window: limit.Window, Bounds: scalingv1alpha1.Bounds{Sleep: limit.Sleep}}
+		statuses[i] = scalingv1alpha1.LevelStatus{Cluster: cluster, Level: level, Window: limit.Window, RaisesOnly: limit.RaisesOnly, Bounds: scalingv1alpha1.Bounds{Sleep: limit.Sleep}}
 		if limit.Min > 0 {
 			statuses[i].MinReplicas = &limit.Min
 		}
@@ -86,7 +90,9 @@ func storedLimit(plan *Plan, cluster string, level int32) (limit replicas.Limit)
 		if status.Cluster != cluster {
 			continue
 		}
-		if limit = limitOf(plan.Name, status.Window, status.Bounds); status.Level >= level {
+		limit = limitOf(plan.Name, status.Window, status.Bounds)
+		limit.RaisesOnly = status.RaisesOnly
+		if status.Level >= level {
 			break
 		}
 	}

@@ -89,25 +89,24 @@ func Resolve(plans []Plan, workload *unstructured.Unstructured) (limits Limits) 
 
 // Fleet bounds the workload's count.
 func (l Limits) Fleet() replicas.Limit {
-	for _, c := range l {
-		if limit := storedLimit(c.plan, "", c.level); limit.Window != "" {
-			return limit
-		}
+	limits := make([]replicas.Limit, len(l))
+	for i, c := range l {
+		limits[i] = storedLimit(c.plan, "", c.level)
 	}
-	return replicas.Limit{}
+	return Combine(limits)
 }
 
 // In bounds one cluster's share: by a perCluster window, or else by the fleet's sleep.
 func (l Limits) In(cluster string) replicas.Limit {
 	sleep := l.Fleet().Asleep()
+	var limits []replicas.Limit
 	for _, c := range l {
-		if limit := storedLimit(c.plan, cluster, c.level); limit.Window != "" {
-			return limit
-		} else if c.plan.Name == sleep.Plan {
+		limits = append(limits, storedLimit(c.plan, cluster, c.level))
+		if c.plan.Name == sleep.Plan {
 			break
 		}
 	}
-	return sleep
+	return Combine(append(limits, sleep))
 }
 
 // Recover mends a record that a rollback has removed or replaced while a window had the count, by the base that the plan's

@@ -117,9 +117,24 @@ func raise(a, b replicas.Limit) replicas.Limit {
 		raised.Max = 0
 	}
 	if raised != a && b.Window != "" {
-		raised.Plan, raised.Window = b.Plan, b.Window
+		raised.Plan, raised.Window, raised.RaisesOnly = b.Plan, b.Window, b.RaisesOnly
 	}
 	return raised
+}
+
+// Combine takes the limits of several plans, best first. The first that has a window wins, and is raised by those before
+// it that only raise.
+func Combine(limits []replicas.Limit) (combined replicas.Limit) {
+	for _, limit := range slices.Backward(limits) {
+		switch {
+		case limit.Window == "":
+		case limit.RaisesOnly && combined.Window != "":
+			combined = raise(combined, limit)
+		default:
+			combined = limit
+		}
+	}
+	return combined
 }
 
 // At returns the bounds at a time. early is true if a lead time has raised them.
@@ -129,6 +144,8 @@ func (t Timeline) At(at time.Time) (limit replicas.Limit, early bool) {
 	}
 	plain := t.winner(at)
 	limit = plain
+	// vacant is true if the plan leaves the say to lesser plans, but for the windows that are early.
+	vacant := plain.Window == ""
 	for _, w := range t.windows {
 		// A few edges are enough: a window that has more within its lead time is about to open in any case.
 		for edge, edges := at, 0; w.lead > 0 && edges < 8; edges++ {
@@ -136,11 +153,18 @@ func (t Timeline) At(at time.Time) (limit replicas.Limit, early bool) {
 			if edge = next; edge.IsZero() || edge.Sub(at) > w.lead {
 				break
 			}
-			if then := t.winner(edge); !open && then == w.limit || open && w.limit.Sleep && t.winner(edge.Add(-time.Second)) == w.limit {
+			then := t.winner(edge)
+			opens := !open && then == w.limit
+			wakes := open && w.limit.Sleep && t.winner(edge.Add(-time.Second)) == w.limit
+			if opens || wakes {
 				limit = raise(limit, then)
+			}
+			if wakes && plain.Sleep && then.Window == "" {
+				vacant = true
 			}
 		}
 	}
+	limit.RaisesOnly = vacant && limit.Window != ""
 	return limit, limit != plain
 }
 

@@ -39,7 +39,11 @@ func (p *pass) advance(ctx context.Context) error {
 		name := clusters.Items[i].Name
 		if timeline, err := windows.ForCluster(plan, p.calendars, &clusters.Items[i]); err != nil {
 			p.problems = append(p.problems, err.Error())
-			frozen = append(frozen, slices.DeleteFunc(slices.Clone(plan.Status.Levels), func(l scalingv1alpha1.LevelStatus) bool { return l.Cluster != name })...)
+			for _, level := range plan.Status.Levels {
+				if level.Cluster == name {
+					frozen = append(frozen, windows.Lift(level))
+				}
+			}
 		} else if timeline != nil {
 			timelines[name] = timeline
 		}
@@ -58,9 +62,11 @@ func (p *pass) advance(ctx context.Context) error {
 	next := scalingv1alpha1.ScalingPlanStatus{Levels: frozen}
 	var leading bool
 	for _, cluster := range slices.Sorted(maps.Keys(timelines)) {
-		timeline, where := timelines[cluster], strings.TrimSuffix(" in "+cluster, " in ")
+		timeline, where := timelines[cluster], windows.InCluster(cluster)
 		wanted, early := timeline.At(p.now)
-		stored, waits := windows.Advance(plan, cluster, sets.List(levels), wanted, func(level int32) windows.Progress { return p.progressOf(ctx, level, cluster) })
+		stored, waits := windows.Advance(plan, cluster, sets.List(levels), wanted, func(level int32) windows.Progress {
+			return windows.TimeOut(plan, cluster, level, p.progressOf(ctx, level, cluster), p.now)
+		})
 		next.Levels, leading = append(next.Levels, stored...), leading || early
 		for _, t := range p.targets {
 			if t.level != nil {
@@ -80,6 +86,7 @@ func (p *pass) advance(ctx context.Context) error {
 	}
 	slices.SortStableFunc(next.Levels, func(a, b scalingv1alpha1.LevelStatus) int { return cmp.Compare(a.Cluster, b.Cluster) })
 	status := &plan.Status
+	windows.SetSince(status.Levels, next.Levels, p.now)
 	status.Levels, status.OpenWindows, status.NextChange = next.Levels, next.OpenWindows, next.NextChange
 
 	known, timed := map[templates.Ref]*metav1.Duration{}, p.growth
@@ -112,6 +119,7 @@ func (p *pass) progressOf(ctx context.Context, level int32, cluster string) (all
 		if t.level != nil && *t.level == level {
 			one := p.progress(ctx, t, cluster)
 			all.Growing, all.Shrinking = cmp.Or(all.Growing, one.Growing), cmp.Or(all.Shrinking, one.Shrinking)
+			all.Down = all.Down || one.Growing != "" && !p.hasReadyPod(t, cluster)
 		}
 	}
 	return all
@@ -144,7 +152,6 @@ func (p *pass) describe() {
 	switch until := plan.Spec.PausedUntil; {
 	case p.invalid != "":
 		reason, message = scalingv1alpha1.ReasonInvalidSpec, p.invalid
-		plan.Status.NextChange = nil
 	case p.problems != nil:
 		reason, message = scalingv1alpha1.ReasonInvalidTarget, strings.Join(p.problems, "; ")
 	case plan.Spec.Suspend:

@@ -133,7 +133,7 @@ type pass struct {
 	calendars []scalingv1alpha1.Calendar
 	targets   []*target
 	now, wake time.Time
-	// invalid freezes the plan, and problems are with some of its targets or clusters.
+	// invalid is a mistake in the plan, and problems are with some of its targets or clusters.
 	invalid  string
 	problems []string
 	// summary says what is in force.
@@ -167,6 +167,11 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) (err e
 	// A pause is how somebody gets their workloads back, which a mistake in the plan must not prevent.
 	if until := plan.Spec.PausedUntil; p.invalid != "" && (plan.Spec.Suspend || until != nil && p.now.Before(until.Time)) {
 		plan.Status.Levels, plan.Status.OpenWindows = nil, nil
+	}
+	if p.invalid != "" {
+		if err := p.advanceInvalid(ctx); err != nil {
+			return err
+		}
 	}
 	p.describe()
 	if err := p.store(ctx, before); err != nil {

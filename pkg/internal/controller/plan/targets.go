@@ -232,6 +232,25 @@ func (p *pass) progress(ctx context.Context, t *target, cluster string) (progres
 	return progress
 }
 
+// hasReadyPod looks in one cluster, or with no name, in any.
+func (p *pass) hasReadyPod(t *target, cluster string) bool {
+	if p.Dispatcher == nil {
+		status, _ := t.object.Object["status"].(map[string]any)
+		ready, _ := t.kind.Ready(status, t.object.GetGeneration())
+		return ready > 0
+	}
+	_, reports := p.Dispatcher.Reports(t.ref)
+	for name, report := range reports {
+		if report.Copy == nil || cmp.Or(cluster, name) != name {
+			continue
+		}
+		if ready, _ := report.Copy.Ready(t.kind); ready > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // growth is what is remembered to time a target's increases.
 type growth struct {
 	size  int64

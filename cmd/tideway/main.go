@@ -64,11 +64,15 @@ func hubCommand() *cobra.Command {
 }
 
 func standaloneCommand() *cobra.Command {
-	return controllers(&hub.Options{}, hub.RunStandalone, &cobra.Command{
+	var options hub.Options
+	command := controllers(&options, hub.RunStandalone, &cobra.Command{
 		Use:     "standalone",
 		Short:   "Install or upgrade the scaling kinds on one ordinary cluster, then scale its own workloads",
 		Example: "  tideway standalone --kubeconfig cluster.kubeconfig",
 	})
+	command.Flags().BoolVar(&options.TakeOverFromRolloutOperator, "take-over-from-rollout-operator", false,
+		"replace rollout-operator's ReplicaTemplate CRD, and size the StatefulSets that mirror or follow even where it seems to be installed")
+	return command
 }
 
 // controllers gives a command the flags and the life that both modes have.

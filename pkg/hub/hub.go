@@ -54,6 +54,9 @@ type Options struct {
 	Autoscaling *Autoscaling
 	// CronHPATimeZone is the IANA zone of every CronHPA's schedules. Empty is UTC.
 	CronHPATimeZone string
+	// TakeOverFromRolloutOperator has a standalone process replace a rollout-operator's ReplicaTemplate CRD, and size the
+	// StatefulSets that it would leave to one.
+	TakeOverFromRolloutOperator bool
 	// EvictionRate is how many workloads may begin to fail over in a second. Zero means DefaultEvictionRate.
 	EvictionRate float64
 	// EnforceQuotas has a placement refused that would exceed a FederatedResourceQuota's overall limit.
@@ -99,7 +102,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 
 // RunStandalone is like Run, for one ordinary cluster. It scales that cluster's own workloads, and propagates nothing.
 func RunStandalone(ctx context.Context, config *rest.Config, options Options) error {
-	return run(ctx, config, options, install.Standalone, setupStandalone)
+	return run(ctx, config, options, install.Standalone, setupBesideOperator)
 }
 
 func run(ctx context.Context, config *rest.Config, options Options, prepare func(context.Context, client.Client) error, setup func(context.Context, process) error) error {

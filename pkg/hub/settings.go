@@ -11,6 +11,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/autoscale"
 	"github.com/tideway-io/tideway/pkg/internal/cron"
 	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/webhook"
 )
@@ -21,6 +22,7 @@ type settings struct {
 	webhook     *url.URL
 	autoscaling autoscale.Settings
 	cronHPAZone string
+	operator    mirror.Operator
 
 	evictionRate  float64
 	enforceQuotas bool
@@ -51,6 +53,7 @@ func (o Options) parse() (s settings, err error) {
 			return s, fmt.Errorf("for Cluster API's management cluster: %w", err)
 		}
 	}
+	s.operator.TakeOver = o.TakeOverFromRolloutOperator
 	s.clusterAPI = o.ClusterAPI || s.management != nil
 	if o.SkippedNamespaces == nil {
 		o.SkippedNamespaces = []string{DefaultSkippedNamespaces}

@@ -10,6 +10,8 @@ standalone:
   probeSecrets: []
   # Lets Tideway call departing pods through the pod proxy.
   drains: true
+  # Replaces rollout-operator's ReplicaTemplate CRD, and sizes the StatefulSets that would be left to it.
+  takeOverFromRolloutOperator: false
   # The IANA zone of every CronHPA. Empty is UTC.
   cronHPATimeZone: ""
   # Has a bad schedule, window or zone refused when it is applied. The API server must reach the pods' port 9443.
@@ -39,7 +41,7 @@ agent:
   extraKinds: []
   # Adds Secrets to them. The agent can then read every Secret in the cluster.
   secrets: false
-  # Lets the hub call departing pods through the pod proxy.
+  # Lets the hub call departing pods through the pod proxy, and the agent have a decrease refused that would skip the call.
   drains: true
   # How long each of the agent's tokens for the hub lasts. Empty is 720h.
   tokenLifetime: ""

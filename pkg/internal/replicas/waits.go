@@ -12,12 +12,13 @@ type WaitReason string
 
 // What a count can wait for. Only the last three need a person.
 const (
-	WaitDrain   WaitReason = "Draining"
-	WaitZone    WaitReason = "WaitingForZone"
-	WaitHold    WaitReason = "Held"
-	WaitRival   WaitReason = "CountReverted"
-	WaitPod     WaitReason = "DrainFailed"
-	WaitInvalid WaitReason = "InvalidScalingSettings"
+	WaitDrain    WaitReason = "Draining"
+	WaitZone     WaitReason = "WaitingForZone"
+	WaitHold     WaitReason = "Held"
+	WaitOperator WaitReason = "LeftToRolloutOperator"
+	WaitRival    WaitReason = "CountReverted"
+	WaitPod      WaitReason = "DrainFailed"
+	WaitInvalid  WaitReason = "InvalidScalingSettings"
 )
 
 // Wait is something that keeps a workload from the count that it should have, or that needs mending. Its message stays

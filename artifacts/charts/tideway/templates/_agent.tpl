@@ -21,6 +21,9 @@
 # Capacity is summed from nodes and pods.
 - {apiGroups: [""], resources: [nodes], verbs: [list]}
 {{ include "tideway.podRules" $values }}
+{{- if $values.drains }}
+{{ include "tideway.downscaleRules" "prepare-downscale-copies" }}
+{{- end }}
 {{- end }}
 
 {{- define "tideway.agent.ownRules" -}}

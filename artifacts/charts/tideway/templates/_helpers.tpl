@@ -97,3 +97,13 @@ subjects:
 - {apiGroups: [""], resources: [pods/proxy], verbs: [create, delete]}
 {{- end }}
 {{- end }}
+
+{{/* Takes the name of a pair of policies. */}}
+{{- define "tideway.downscaleRules" -}}
+# Two policies refuse a decrease that would skip the last-moment call, unless a webhook makes that call.
+- {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations], verbs: [list, watch]}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+  resourceNames: [{{ . }}.tideway.io, {{ . }}-scale.tideway.io]
+  verbs: [create, patch]
+{{- end }}

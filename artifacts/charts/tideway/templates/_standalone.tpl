@@ -2,6 +2,9 @@
 {{- with .Values.standalone.cronHPATimeZone }}
 - --cronhpa-time-zone={{ . }}
 {{- end }}
+{{- if .Values.standalone.takeOverFromRolloutOperator }}
+- --take-over-from-rollout-operator
+{{- end }}
 {{- with include "tideway.webhookURL" . }}
 - {{ print "--webhook-url=" . | quote }}
 {{- end }}
@@ -32,6 +35,7 @@
   - no-downscale-replicasets.tideway.io
   - no-downscale-statefulsets.tideway.io
   verbs: [get, create, patch]
+{{ include "tideway.downscaleRules" "prepare-downscale" }}
 # It fills in its webhook's registration, or without a webhook removes an earlier one.
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingwebhookconfigurations]

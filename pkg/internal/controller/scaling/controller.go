@@ -48,6 +48,8 @@ type Options struct {
 	Autoscaling autoscale.Settings
 	// CronHPAZone is the zone of a CronHPA's schedules.
 	CronHPAZone string
+	// Operator counts only without a Dispatcher.
+	Operator mirror.Operator
 	// The controller adds its queue to Changes. A cron rule's history gives way to Reports.
 	Changes, Reports *queue.Rush
 }
@@ -156,6 +158,7 @@ func (r *reconciler) onTarget(change templates.Change) {
 		r.queue.Push(priority, r.links.watchers(change.Ref)...)
 		return
 	}
+	r.onOperator(change)
 	if touched := r.links.update(change); len(touched) > 0 {
 		r.queue.Push(priority, touched...)
 		r.pushCopies(dispatch.Notice{Ref: change.Ref, Priority: priority})

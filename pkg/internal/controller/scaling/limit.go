@@ -19,6 +19,9 @@ func (p *pass) limit(ctx context.Context) (write bool, err error) {
 	if !p.concerned || !counted || !p.target.keepsRecord() || isCopy(p.target.object) {
 		return p.decision.Write != nil, nil
 	}
+	if p.operatorSign != "" {
+		return p.leaveToOperator(), nil
+	}
 	p.contest(ctx)
 	base := p.decision.Wanted(p.in)
 	wanted := p.window.Clamp(base)

@@ -32,6 +32,10 @@ func (p *pass) consultLead(ctx context.Context) error {
 	if p.target == nil || !p.concerned {
 		return nil
 	}
+	if p.operatorSign != "" {
+		p.leadByOperator()
+		return nil
+	}
 	p.settings = settingsOf(p.target.object)
 	for _, text := range slices.Concat(p.settings.Faults, p.settings.Remarks) {
 		p.waits = append(p.waits, replicas.Waitf(replicas.WaitInvalid, "%s", text))

@@ -53,6 +53,8 @@ type pass struct {
 
 	settings mirror.Settings
 	followed followed
+	// operatorSign is empty unless a rollout-operator sizes the target.
+	operatorSign string
 	// limited is true if the holds and gates have had their say. site is nil on a hub, where that is in the members.
 	limited   bool
 	site      *site
@@ -115,6 +117,9 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) (err erro
 
 	p.load(ctx)
 	if err := p.consultPlans(ctx); err != nil {
+		return err
+	}
+	if err := p.consultOperator(ctx); err != nil {
 		return err
 	}
 	leadErr := p.consultLead(ctx)

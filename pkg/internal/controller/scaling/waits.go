@@ -114,7 +114,7 @@ func (r *reconciler) announceWaits(key siteKey, about corev1.ObjectReference, be
 	for _, wait := range waits {
 		switch {
 		case slices.Contains(before, wait):
-		case wait.Reason == replicas.WaitRival || wait.Reason == replicas.WaitPod || wait.Reason == replicas.WaitInvalid:
+		case wait.Reason == replicas.WaitRival || wait.Reason == replicas.WaitPod || wait.Reason == replicas.WaitInvalid || wait.Reason == replicas.WaitOperator:
 			r.Events.Warning(string(wait.Reason), key.prefix()+wait.Message, about)
 		default:
 			r.Events.Normal(string(wait.Reason), key.prefix()+wait.Message, about)
@@ -126,10 +126,9 @@ func (r *reconciler) announceWaits(key siteKey, about corev1.ObjectReference, be
 func (r *reconciler) announceWrite(s site, about corev1.ObjectReference, a allowance) {
 	live, calls := *s.Count, s.settings.Drain != nil || s.settings.Hook != nil
 	switch {
-	case a.held && live > 0 && calls:
-		r.Events.Warning("DrainSkipped", s.prefix()+"a hold or a sleep waits for no drain", about)
-	case a.held:
-	case s.HeldBy != "":
+	case a.urgent && a.count < live && s.settings.Drain != nil:
+		r.Events.Warning("DrainSkipped", s.prefix()+"a Watchdog's hold does not wait for "+mirror.DelayAnnotation, about)
+	case !a.held && s.HeldBy != "":
 		r.Events.Normal("Released", fmt.Sprintf("%s%s has restored %d", s.prefix(), replicas.Holders(s.HeldBy), a.count), about)
 	case a.count < live && len(a.givenUp) > 0:
 		r.Events.Warning("DrainSkipped", fmt.Sprintf("%sthe count went from %d to %d, without %s having answered within %s",

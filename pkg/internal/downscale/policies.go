@@ -1,0 +1,79 @@
+// Package downscale has admission refuse a decrease that would skip a StatefulSet's last-moment call. Its policies belong
+// where the pods are, and never on a hub, whose templates take a new count at once.
+package downscale
+
+import (
+	"fmt"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	admissionv1ac "k8s.io/client-go/applyconfigurations/admissionregistration/v1"
+	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
+)
+
+// scope is the StatefulSets that one pair of policies protects. A member that also runs standalone has both pairs.
+type scope struct {
+	name   string
+	labels map[string]string
+	advice string
+}
+
+var (
+	standalone = scope{
+		name:   "prepare-downscale",
+		labels: map[string]string{mirror.HookLabel: "true"},
+		advice: "have it mirror a ReplicaTemplate and scale that, or size it with a FederatedHPA, a cron rule or a ScalingPlan",
+	}
+	copies = scope{
+		name:   "prepare-downscale-copies",
+		labels: map[string]string{mirror.HookLabel: "true", workv1alpha2.ManagedLabel: "true"},
+		advice: "scale its template on the hub, or size that with a FederatedHPA",
+	}
+)
+
+const (
+	setResource   = "statefulsets"
+	scaleResource = "statefulsets/scale"
+)
+
+// policy is an admission policy with its binding.
+type policy struct {
+	policy  *admissionv1ac.ValidatingAdmissionPolicyApplyConfiguration
+	binding *admissionv1ac.ValidatingAdmissionPolicyBindingApplyConfiguration
+}
+
+// policies returns one policy for the StatefulSets and one for their scale subresource. They pass what the webhooks prepare.
+func (s scope) policies(webhooks []webhook) []policy {
+	selector := metav1ac.LabelSelector().WithMatchLabels(s.labels)
+	// Tideway lowers a count only after the call, and always in the object itself.
+	ours := fmt.Sprintf("request.options.?fieldManager.orValue('') == %q", templates.FieldManager)
+	unlabelled := fmt.Sprintf("oldObject.metadata.?labels[?%q].orValue('') != 'true'", mirror.HookLabel)
+	sets := s.policy(s.name+".tideway.io", setResource, webhooks, ours, unlabelled)
+	sets.policy.Spec.MatchConstraints.WithObjectSelector(selector)
+
+	// A Scale has no labels, so the labelled sets of the namespace come in as parameters.
+	scales := s.policy(s.name+"-scale.tideway.io", scaleResource, webhooks, "params.metadata.name != request.name")
+	scales.policy.Spec.WithParamKind(admissionv1ac.ParamKind().WithAPIVersion("apps/v1").WithKind("StatefulSet"))
+	scales.binding.Spec.WithParamRef(admissionv1ac.ParamRef().WithSelector(selector).WithParameterNotFoundAction(admissionv1.AllowAction))
+	return []policy{sets, scales}
+}
+
+// policy refuses a decrease of a resource, unless one of the exemptions holds or a webhook prepares it.
+func (s scope) policy(name, resource string, webhooks []webhook, exemptions ...string) policy {
+	allowed := append([]string{"object.spec.?replicas.orValue(0) >= oldObject.spec.?replicas.orValue(0)"}, exemptions...)
+	allowed = append(allowed, preparedBy(webhooks, resource)...)
+	message := fmt.Sprintf("this decrease would skip the preparation that the label %s asks for; %s, or install rollout-operator's prepare-downscale webhook; "+
+		"to remove pods unprepared, remove the label first", mirror.HookLabel, s.advice)
+	rule := admissionv1ac.NamedRuleWithOperations().WithAPIGroups("apps").WithAPIVersions("v1").WithResources(resource).WithOperations(admissionv1.Update)
+	return policy{
+		policy: admissionv1ac.ValidatingAdmissionPolicy(name).WithSpec(admissionv1ac.ValidatingAdmissionPolicySpec().
+			WithFailurePolicy(admissionv1.Ignore).
+			WithMatchConstraints(admissionv1ac.MatchResources().WithResourceRules(rule)).
+			WithValidations(admissionv1ac.Validation().WithExpression(anyOf(allowed)).WithMessage(message))),
+		binding: admissionv1ac.ValidatingAdmissionPolicyBinding(name).WithSpec(admissionv1ac.ValidatingAdmissionPolicyBindingSpec().
+			WithPolicyName(name).WithValidationActions(admissionv1.Deny)),
+	}
+}

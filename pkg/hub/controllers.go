@@ -59,7 +59,8 @@ func (p process) setupScaling(ctx context.Context, members *dispatch.Dispatcher)
 	return errors.Join(
 		scaling.Setup(ctx, p.mgr, scaling.Options{
 			Store: p.store, Events: p.events, Dispatcher: members, Autoscaling: p.autoscaling, CronHPAZone: p.cronHPAZone,
-			Changes: p.changes, Reports: p.reports,
+			Operator: p.operator,
+			Changes:  p.changes, Reports: p.reports,
 		}),
 		watchdog.Setup(ctx, p.mgr, watchdog.Options{Store: p.store, Events: p.events, Dispatcher: members}),
 		plan.Setup(ctx, p.mgr, plan.Options{Store: p.store, Events: p.events, Dispatcher: members}),

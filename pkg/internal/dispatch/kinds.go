@@ -82,6 +82,7 @@ func (s *session) watch(found templates.Kind, whole bool) *kind {
 	})
 	s.kinds[found.GVK] = k
 	go k.copies.Run(ctx)
+	s.guardDecreases(ctx, found)
 	return k
 }
 

@@ -65,7 +65,7 @@ func Hub(ctx context.Context, c client.Client) error {
 
 // Standalone is like Hub, with only the kinds that scale workloads.
 func Standalone(ctx context.Context, c client.Client) error {
-	crds := []string{"crds/*hpas.yaml", "crds/rollout-operator.*", "crds/scaling.*"}
+	crds := []string{"crds/*hpas.yaml", "crds/scaling.*"}
 	if err := refuseKarmada(ctx, c, crds); err != nil {
 		return err
 	}

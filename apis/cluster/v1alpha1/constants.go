@@ -6,6 +6,9 @@ const (
 	ClusterConditionReady = "Ready"
 	// ClusterConditionCompleteAPIEnablements is True when status.apiEnablements comes from a discovery that fully succeeded.
 	ClusterConditionCompleteAPIEnablements = "CompleteAPIEnablements"
+	// ClusterConditionStatusCollected is False while a part of the status cannot be read from the member. That part keeps
+	// its last value, and the member stays Ready.
+	ClusterConditionStatusCollected = "StatusCollected"
 )
 
 // Reasons of the Ready condition.
@@ -16,7 +19,8 @@ const (
 	ReasonClusterNotReachable = "ClusterNotReachable"
 	// ReasonClusterNotReady means that the member answers and reports that it is unhealthy.
 	ReasonClusterNotReady = "ClusterNotReady"
-	// ReasonStatusCollectionFailed means that the hub cannot read from the member, usually because of its credentials.
+	// ReasonStatusCollectionFailed means that the hub's credentials are missing or refused, or that it cannot tell that
+	// the member is the one that the Cluster names.
 	ReasonStatusCollectionFailed = "StatusCollectionFailed"
 	// ReasonClusterStatusNeverUpdated means that no agent has ever reported for a Pull cluster.
 	ReasonClusterStatusNeverUpdated = "ClusterStatusNeverUpdated"
@@ -32,6 +36,14 @@ const (
 	ReasonAPIEnablementsPartial = "Partial"
 	// ReasonAPIEnablementsEmpty means that nothing is known of the member's APIs.
 	ReasonAPIEnablementsEmpty = "Empty"
+)
+
+// Reasons of the StatusCollected condition.
+const (
+	// ReasonCollected means that the latest attempt at every read succeeded.
+	ReasonCollected = "Collected"
+	// ReasonReadFailed means that the reads which the message names are failing.
+	ReasonReadFailed = "ReadFailed"
 )
 
 // Keys of well-known taints, all with the effect NoSchedule.

@@ -192,8 +192,12 @@ func (s *state) assess(cluster *clusterv1alpha1.Cluster, seen *metav1.Condition,
 	if s.monitor != nil {
 		found = s.monitor.findings()
 		found.describe(cluster)
+		watchErr := s.monitor.connection.WatchError()
+		if collected := found.collected(watchErr); collected != nil {
+			conditions.Set(&cluster.Status.Conditions, cluster.Generation, *collected)
+		}
 		if seen == nil {
-			seen = found.health(s.monitor.connection.WatchError())
+			seen = found.health(watchErr, cluster.Ready())
 		}
 	}
 	if s.counted = found.counted; seen != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/capacity"
+	"github.com/tideway-io/tideway/pkg/internal/conditions"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 )
 
@@ -27,8 +29,9 @@ const (
 
 // findings is what a monitor knows. Its parts are replaced, never modified.
 type findings struct {
-	// probe and survey are the latest verdicts, and nil before the first.
-	probe, survey *metav1.Condition
+	// probe is the latest verdict on /readyz. access is the latest on whether the credentials are accepted, by the right
+	// cluster. Both are nil before the first.
+	probe, access *metav1.Condition
 	// verified is true once the member has proved to be the one that the Cluster names.
 	verified bool
 	// faulted is true once a verdict has been bad.
@@ -38,6 +41,9 @@ type findings struct {
 	tally   *capacity.Tally
 	// counted is when the tally began.
 	counted time.Time
+	// surveyed is true once a survey has ended, and failures are the reads that were failing at the end of the latest.
+	surveyed bool
+	failures []string
 }
 
 // monitor looks at one member through one connection, on goroutines of its own, so that a slow member holds up
@@ -47,8 +53,10 @@ type monitor struct {
 	connection *member.Connection
 	stop       context.CancelFunc
 	changed    func()
-	// pace belongs to the survey's goroutine.
-	pace pace
+	// These belong to the survey's goroutine. pause follows from the last survey that read everything.
+	pace                             pace
+	pause                            time.Duration
+	versionRead, apisRead, tallyRead backoff
 
 	mu    sync.Mutex
 	found findings
@@ -79,25 +87,57 @@ func (m *monitor) findings() findings {
 }
 
 func (m *monitor) update(change func(*findings)) {
-	m.mu.Lock()
-	change(&m.found)
-	for _, verdict := range []*metav1.Condition{m.found.probe, m.found.survey} {
-		m.found.faulted = m.found.faulted || verdict != nil && verdict.Status != metav1.ConditionTrue
-	}
-	m.mu.Unlock()
+	m.record(change)
 	m.changed()
 }
 
-// health returns nil while it is too early to say.
-func (f findings) health(watchErr error) *metav1.Condition {
+// record tells nobody, so that a survey's findings cost one write of the status.
+func (m *monitor) record(change func(*findings)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	change(&m.found)
+	for _, verdict := range []*metav1.Condition{m.found.probe, m.found.access} {
+		m.found.faulted = m.found.faulted || verdict != nil && verdict.Status != metav1.ConditionTrue
+	}
+}
+
+// health returns nil while it is too early to say. A read that fails for any reason but the credentials takes no
+// member's readiness away.
+func (f findings) health(watchErr error, wasReady bool) *metav1.Condition {
 	switch {
 	case f.probe == nil || f.probe.Status != metav1.ConditionTrue:
 		return f.probe
-	case f.survey != nil && f.survey.Status == metav1.ConditionTrue && watchErr != nil:
+	case f.access == nil && len(f.failures) > 0 && wasReady:
+		return new(ready())
+	case f.access == nil && len(f.failures) > 0:
+		return new(notReady(clusterv1alpha1.ReasonStatusCollectionFailed, errors.New(f.failures[0])))
+	case f.access != nil && f.access.Status == metav1.ConditionTrue && refused(watchErr):
 		return new(notReady(clusterv1alpha1.ReasonStatusCollectionFailed, watchErr))
 	}
-	return f.survey
+	return f.access
 }
+
+// collected returns the StatusCollected condition, or nil while it is too early to say.
+func (f findings) collected(watchErr error) *metav1.Condition {
+	if !f.surveyed {
+		return nil
+	}
+	failures := f.failures
+	if watchErr != nil && len(failures) == 0 {
+		failures = []string{describeFailure("watching the member", watchErr)}
+	}
+	if len(failures) == 0 {
+		return new(conditions.Of(clusterv1alpha1.ClusterConditionStatusCollected, true, clusterv1alpha1.ReasonCollected, "the status is up to date"))
+	}
+	consequence := "the status keeps what was last read"
+	if !f.verified {
+		consequence = "nothing is sent to the member until its identity is confirmed"
+	}
+	message := strings.Join(failures, "; ") + "; " + consequence
+	return new(conditions.Of(clusterv1alpha1.ClusterConditionStatusCollected, false, clusterv1alpha1.ReasonReadFailed, message))
+}
+
+func refused(err error) bool { return apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) }
 
 func (m *monitor) probe(ctx context.Context) time.Duration {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
@@ -111,7 +151,7 @@ func (m *monitor) probe(ctx context.Context) time.Duration {
 	var answer apierrors.APIStatus
 	switch {
 	case err == nil:
-	case apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err):
+	case refused(err):
 		verdict = notReady(clusterv1alpha1.ReasonStatusCollectionFailed, errors.New("the member refuses the hub's token; run tidectl join again to renew it"))
 	case errors.As(err, &answer):
 		verdict = notReady(clusterv1alpha1.ReasonClusterNotReady, fmt.Errorf("the member's /readyz answers with status %d", answer.Status().Code))
@@ -122,15 +162,6 @@ func (m *monitor) probe(ctx context.Context) time.Duration {
 		m.update(func(f *findings) { f.probe = &verdict })
 	}
 	return probeEvery
-}
-
-func (m *monitor) survey(ctx context.Context) time.Duration {
-	began := time.Now()
-	if err := m.collect(ctx); err != nil {
-		m.update(func(f *findings) { f.survey = new(notReady(clusterv1alpha1.ReasonStatusCollectionFailed, err)) })
-		return probeEvery
-	}
-	return m.pace.after(time.Since(began))
 }
 
 // pace is how long the last few surveys took.

@@ -33,52 +33,102 @@ type apiList struct {
 	silent []string
 }
 
-// collect reports twice: first what placement needs, which is quick, and then the capacity, which may not be.
-func (m *monitor) collect(ctx context.Context) error {
-	quick, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	typed := m.connection.Typed
-	system, err := typed.CoreV1().Namespaces().Get(quick, metav1.NamespaceSystem, metav1.GetOptions{})
-	if err != nil {
-		return fmt.Errorf("reading the member's identity: %w", err)
+// survey reports twice: first what placement needs, which is quick, and then the capacity, which may not be. Only the
+// identity is needed for the rest, so each other read fails and backs off by itself.
+func (m *monitor) survey(ctx context.Context) (pause time.Duration) {
+	began := time.Now()
+	if !m.identify(ctx) {
+		return probeEvery
 	}
-	if m.id != "" && string(system.UID) != m.id {
-		m.update(func(f *findings) { f.verified = false })
-		return fmt.Errorf("spec.apiEndpoint leads to the cluster %s, not to spec.id; correct it, or unjoin and join again", system.UID)
+	m.versionRead.try(ctx, "reading the member's version", m.readVersion)
+	m.apisRead.try(ctx, "discovering the member's APIs", m.readAPIs)
+	m.update(func(f *findings) { f.access = new(ready()) })
+	m.tallyRead.try(ctx, "listing the member's nodes and pods", m.readTally)
+
+	failures := []string{m.versionRead.failure, m.apisRead.failure, m.tallyRead.failure}
+	failures = slices.DeleteFunc(failures, func(failure string) bool { return failure == "" })
+	m.update(func(f *findings) { f.surveyed, f.failures = true, failures })
+	if len(failures) == 0 {
+		m.pause = m.pace.after(time.Since(began))
+	}
+	return max(m.pause, surveyEvery)
+}
+
+// identify says whether the member has just proved to be the one that the Cluster names. No answer changes no verdict.
+func (m *monitor) identify(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	system, err := m.connection.Typed.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
+	switch {
+	case err != nil:
+		failure := describeFailure("reading the member's identity, which is namespace kube-system", err)
+		m.update(func(f *findings) {
+			f.surveyed, f.failures = true, []string{failure}
+			if refused(err) {
+				f.access = new(notReady(clusterv1alpha1.ReasonStatusCollectionFailed, errors.New(failure)))
+			}
+		})
+		return false
+	case m.id != "" && string(system.UID) != m.id:
+		err = fmt.Errorf("spec.apiEndpoint leads to the cluster %s, not to spec.id; correct it, or unjoin and join again", system.UID)
+		m.update(func(f *findings) {
+			f.surveyed, f.failures = true, []string{err.Error()}
+			f.verified, f.access = false, new(notReady(clusterv1alpha1.ReasonStatusCollectionFailed, err))
+		})
+		return false
+	case !m.findings().verified:
+		m.update(func(f *findings) { f.verified, f.surveyed, f.failures = true, false, nil })
+	}
+	return true
+}
+
+func (m *monitor) readVersion(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	body, err := m.connection.Typed.Discovery().RESTClient().Get().AbsPath("/version").DoRaw(ctx)
+	if err != nil {
+		return err
 	}
 	var info version.Info
-	body, err := typed.Discovery().RESTClient().Get().AbsPath("/version").DoRaw(quick)
-	if err == nil {
-		err = json.Unmarshal(body, &info)
+	if err := json.Unmarshal(body, &info); err != nil {
+		return err
 	}
-	if err != nil {
-		return fmt.Errorf("reading the member's version: %w", err)
-	}
-	apis, err := discoverAPIs(quick, typed.Discovery())
-	if err != nil {
-		return fmt.Errorf("discovering the member's APIs: %w", err)
-	}
-	m.update(func(f *findings) {
-		f.verified, f.version, f.apis, f.survey = true, info.GitVersion, apis, cmp.Or(f.survey, new(ready()))
-	})
+	m.record(func(f *findings) { f.version = info.GitVersion })
+	return nil
+}
 
+func (m *monitor) readAPIs(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	apis, err := discoverAPIs(ctx, m.connection.Typed.Discovery())
+	if err != nil {
+		return err
+	}
+	m.record(func(f *findings) { f.apis = apis })
+	return nil
+}
+
+// readTally keeps no sums unless it has seen every node and pod: a part of them would show room that is not there.
+func (m *monitor) readTally(ctx context.Context) error {
+	core := m.connection.Typed.CoreV1()
 	tally, began := &capacity.Tally{}, time.Now()
-	err = eachPage(ctx, "", typed.CoreV1().Nodes().List, func(page *corev1.NodeList) {
+	err := eachPage(ctx, "", core.Nodes().List, func(page *corev1.NodeList) {
 		for i := range page.Items {
 			tally.AddNode(&page.Items[i])
 		}
 	})
-	if err == nil {
-		err = eachPage(ctx, "status.phase!=Succeeded,status.phase!=Failed", typed.CoreV1().Pods("").List, func(page *corev1.PodList) {
-			for i := range page.Items {
-				tally.AddPod(&page.Items[i])
-			}
-		})
-	}
 	if err != nil {
-		return fmt.Errorf("summing the member's capacity: %w", err)
+		return err
 	}
-	m.update(func(f *findings) { f.tally, f.counted, f.survey = tally, began, new(ready()) })
+	err = eachPage(ctx, "status.phase!=Succeeded,status.phase!=Failed", core.Pods("").List, func(page *corev1.PodList) {
+		for i := range page.Items {
+			tally.AddPod(&page.Items[i])
+		}
+	})
+	if err != nil {
+		return err
+	}
+	m.record(func(f *findings) { f.tally, f.counted = tally, began })
 	return nil
 }
 
@@ -129,6 +179,7 @@ func (f findings) describe(cluster *clusterv1alpha1.Cluster) {
 	if f.tally != nil {
 		status.NodeSummary, status.ResourceSummary = f.tally.Result(cluster.Spec.ResourceModels)
 	}
+	status.KubernetesVersion = cmp.Or(f.version, status.KubernetesVersion)
 	if f.apis == nil {
 		return
 	}
@@ -136,7 +187,7 @@ func (f findings) describe(cluster *clusterv1alpha1.Cluster) {
 	known := slices.DeleteFunc(slices.Clone(status.APIEnablements), func(api clusterv1alpha1.APIEnablement) bool {
 		return !slices.Contains(f.apis.silent, api.GroupVersion)
 	})
-	status.KubernetesVersion, status.APIEnablements = f.version, slices.Concat(known, f.apis.served)
+	status.APIEnablements = slices.Concat(known, f.apis.served)
 	slices.SortFunc(status.APIEnablements, func(a, b clusterv1alpha1.APIEnablement) int { return cmp.Compare(a.GroupVersion, b.GroupVersion) })
 
 	reason, message := clusterv1alpha1.ReasonAPIEnablementsComplete, "every API group answered"

@@ -90,6 +90,9 @@ func (l *Leases) Judge(renewed map[string]time.Time, settings Settings, now time
 	switch {
 	case total == 0:
 		return Finding{Verdict: Passing, Message: "no node lease counts"}
+	case total == 1 && expired == 1:
+		// One silent node is more likely broken than cut off, and the dependents may be what replaces it.
+		return Finding{Message: "the only node lease that counts has expired, which changes nothing"}
 	case float64(expired)/total >= settings.Fraction:
 		return Finding{Verdict: Failing, Message: fmt.Sprintf("%d of %d node leases have expired", expired, len(renewed))}
 	case float64(expired+doubtful)/total >= settings.Fraction:

@@ -27,11 +27,12 @@ func TestJudge(t *testing.T) {
 	for name, probes := range map[string][]probe{
 		"three of five, at three quarters of the grace": {{0, []int{0, 0, 0, 0, 0}, Passing}, {29, []int{0, 0, 0, 29, 29}, Passing}, {30, []int{0, 0, 0, 29, 29}, Failing}},
 		"two of four":                      {{0, []int{0, 0, 0, 0}, Passing}, {30, []int{0, 0, 30, 30}, Passing}},
-		"a single node, both ways":         {{0, []int{0}, Passing}, {30, []int{0}, Failing}, {40, []int{40}, Passing}},
+		"a single node stops nothing":      {{0, []int{0}, Passing}, {30, []int{0}, Unknown}, {900, []int{0}, Unknown}, {910, []int{910}, Passing}},
+		"nor does the last one left":       {{0, []int{0, 0}, Passing}, {30, []int{0, 0}, Failing}, {40, []int{0}, Unknown}},
 		"no node":                          {{0, []int{}, Passing}},
 		"a start in an outage frees none":  {{0, []int{-99, -99}, Unknown}, {10, []int{-99, -99}, Failing}},
-		"slow clocks that still advance":   {{0, []int{-900}, Unknown}, {10, []int{-890}, Passing}, {39, []int{-890}, Passing}, {40, []int{-890}, Failing}},
-		"one grace after the server's own": {{0, []int{0}, Passing}, {10, nil, Unknown}, {500, []int{0}, Unknown}, {539, []int{0}, Unknown}, {540, []int{0}, Failing}},
+		"slow clocks that still advance":   {{0, []int{-900, -900}, Unknown}, {10, []int{-890, -890}, Passing}, {39, []int{-890, -890}, Passing}, {40, []int{-890, -890}, Failing}},
+		"one grace after the server's own": {{0, []int{0, 0}, Passing}, {10, nil, Unknown}, {500, []int{0, 0}, Unknown}, {539, []int{0, 0}, Unknown}, {540, []int{0, 0}, Failing}},
 	} {
 		var leases Leases
 		for _, p := range probes {

@@ -304,7 +304,7 @@ spec:
               kubeConfigSecretName:
                 description: |-
                   KubeConfigSecretName names a Secret in this namespace, with the key kubeconfig. When that cluster's node leases
-                  expire, the dependents stop everywhere.
+                  expire, the dependents stop everywhere. Setting it needs the cluster-wide right to create watchdogs/probe.
                 maxLength: 253
                 minLength: 1
                 type: string
@@ -513,6 +513,22 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              server:
+                description: |-
+                  Server is the only one that the kubeconfig in spec.kubeConfigSecretName may lead to. It is recorded before the first
+                  probe. To allow another, remove it, which needs the right to create watchdogs/probe.
+                properties:
+                  digest:
+                    description: Digest covers the server's URL, its TLS name and
+                      the proxy, and neither credentials nor certificates.
+                    type: string
+                  secretName:
+                    description: SecretName is the Secret that held the kubeconfig.
+                    type: string
+                required:
+                - digest
+                - secretName
+                type: object
             type: object
         required:
         - spec

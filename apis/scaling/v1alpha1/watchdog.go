@@ -44,7 +44,7 @@ type WatchdogList struct {
 // +kubebuilder:validation:XValidation:rule="[has(self.kubeConfigSecretName), has(self.clusters), has(self.dependsOn)].exists_one(set, set)",message="set exactly one of kubeConfigSecretName, clusters and dependsOn"
 type WatchdogSpec struct {
 	// KubeConfigSecretName names a Secret in this namespace, with the key kubeconfig. When that cluster's node leases
-	// expire, the dependents stop everywhere.
+	// expire, the dependents stop everywhere. Setting it needs the cluster-wide right to create watchdogs/probe.
 	// +optional
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253

@@ -43,6 +43,18 @@ type WatchdogStatus struct {
 	// Clusters has an entry for each member that is probed, or else a single one without a name.
 	// +optional
 	Clusters []ClusterStatus `json:"clusters,omitempty"`
+	// Server is the only one that the kubeconfig in spec.kubeConfigSecretName may lead to. It is recorded before the first
+	// probe. To allow another, remove it, which needs the right to create watchdogs/probe.
+	// +optional
+	Server *ProbedServer `json:"server,omitempty"`
+}
+
+// ProbedServer identifies where a kubeconfig leads, without showing any of it.
+type ProbedServer struct {
+	// SecretName is the Secret that held the kubeconfig.
+	SecretName string `json:"secretName"`
+	// Digest covers the server's URL, its TLS name and the proxy, and neither credentials nor certificates.
+	Digest string `json:"digest"`
 }
 
 // ClusterStatus is one probe and the holds that follow from it.

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 
@@ -15,9 +16,8 @@ import (
 // longestReply is well above a page of nodes.
 const longestReply = 32 << 20
 
-// Connect makes a client from a tenant's kubeconfig, which may hold only values. It follows no redirect and reuses no
-// connection, so that each probe takes the way that a node would. Its errors quote nothing from the kubeconfig.
-func Connect(kubeconfig []byte) (kubernetes.Interface, error) {
+// load reads a tenant's kubeconfig, which may hold only values.
+func load(kubeconfig []byte) (*rest.Config, error) {
 	file, err := clientcmd.Load(kubeconfig)
 	if err != nil {
 		return nil, errors.New("it is not a kubeconfig")
@@ -41,6 +41,34 @@ func Connect(kubeconfig []byte) (kubernetes.Interface, error) {
 	}
 	if server, err := url.Parse(config.Host); err != nil || server.Scheme != "https" || server.User != nil {
 		return nil, errors.New("its server must be an https URL")
+	}
+	return config, nil
+}
+
+// Destination is all of a kubeconfig that decides where Connect's requests go. It changes with no credential or
+// certificate. The errors are those of Connect.
+func Destination(kubeconfig []byte) (string, error) {
+	config, err := load(kubeconfig)
+	if err != nil {
+		return "", err
+	}
+	var via string
+	if config.Proxy != nil {
+		proxy, err := config.Proxy(&http.Request{})
+		if err != nil {
+			return "", errors.New("its proxy-url cannot be used")
+		}
+		via = proxy.Scheme + "://" + proxy.Host
+	}
+	return fmt.Sprintf("%q %q %q", config.Host, config.ServerName, via), nil
+}
+
+// Connect makes a client from a tenant's kubeconfig, which may hold only values. It follows no redirect and reuses no
+// connection, so that each probe takes the way that a node would. Its errors quote nothing from the kubeconfig.
+func Connect(kubeconfig []byte) (kubernetes.Interface, error) {
+	config, err := load(kubeconfig)
+	if err != nil {
+		return nil, err
 	}
 	tls, err := rest.TLSConfigFor(config)
 	if err != nil {

@@ -41,6 +41,32 @@ func TestOnlyValuesAreAccepted(t *testing.T) {
 	}
 }
 
+func TestDestinationChangesOnlyWithTheWayToTheServer(t *testing.T) {
+	const server, proxy = "https://127.0.0.1:1", `proxy-url: "http://user:old@127.0.0.1:2"`
+	before, err := Destination(kubeconfigOf(server, proxy, "token: old"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, c := range map[string]struct {
+		server, cluster string
+		same            bool
+	}{
+		"only the token":       {server, proxy, true},
+		"the authority":        {server, proxy + ", certificate-authority-data: bmV3", true},
+		"the proxy's password": {server, `proxy-url: "http://user:new@127.0.0.1:2"`, true},
+		"the port":             {"https://127.0.0.1:3", proxy, false},
+		"the path":             {server + "/other", proxy, false},
+		"the TLS name":         {server, proxy + ", tls-server-name: other", false},
+		"the proxy":            {server, `proxy-url: "http://user:old@127.0.0.1:3"`, false},
+		"no proxy":             {server, "", false},
+	} {
+		after, err := Destination(kubeconfigOf(c.server, c.cluster, "token: new"))
+		if err != nil || (after == before) != c.same {
+			t.Errorf("%s: %s became %s, %v", name, before, after, err)
+		}
+	}
+}
+
 func probeOf(t *testing.T, handler http.HandlerFunc) (map[string]time.Time, error) {
 	server := httptest.NewTLSServer(handler)
 	defer server.Close()

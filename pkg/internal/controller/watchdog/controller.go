@@ -141,6 +141,9 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) error 
 	p.wake = p.now.Add(min(max(p.settings.Interval, time.Second), 10*time.Second))
 	defer func() { r.queue.Wake(queue.News, p.wake.Sub(r.clock.Now()), key) }()
 
+	if err := p.recordServer(ctx); err != nil {
+		return client.IgnoreNotFound(err)
+	}
 	p.readDependents(ctx)
 	probed, err := p.probedClusters(ctx)
 	if err != nil {

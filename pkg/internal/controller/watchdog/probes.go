@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -164,19 +163,16 @@ func (r *reconciler) outsider(ctx context.Context, w *scalingv1alpha1.Watchdog) 
 		return nil, site, watchdog.Finding{Verdict: watchdog.Off, Message: site.Resting}
 	}
 
-	var secret corev1.Secret
-	name := w.Spec.KubeConfigSecretName
-	if err := r.live.Get(ctx, client.ObjectKey{Namespace: w.Namespace, Name: name}, &secret); apierrors.IsNotFound(err) {
-		return nil, site, watchdog.Broken("spec.kubeConfigSecretName: there is no Secret %s in this namespace; create it, or correct the name", name)
-	} else if err != nil {
+	kubeconfig, destination, err := r.readKubeconfig(ctx, w)
+	if err != nil {
 		return nil, site, watchdog.Broken("spec.kubeConfigSecretName: %v", err)
 	}
-	if len(secret.Data["kubeconfig"]) == 0 {
-		return nil, site, watchdog.Broken("spec.kubeConfigSecretName: Secret %s has no key kubeconfig", name)
+	if refusal, allowed := watchdog.MayCall(w, destination); !allowed {
+		return nil, site, refusal
 	}
-	server, err := probe.Connect(secret.Data["kubeconfig"])
+	server, err := probe.Connect(kubeconfig)
 	if err != nil {
-		return nil, site, watchdog.Broken("spec.kubeConfigSecretName: the kubeconfig in Secret %s is refused: %v", name, err)
+		return nil, site, watchdog.Broken("spec.kubeConfigSecretName: %v", errRefused(w, err))
 	}
 	return server, site, watchdog.Finding{}
 }

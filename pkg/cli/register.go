@@ -47,6 +47,7 @@ credentials, or to upgrade the agent.`,
 			if request.Member, err = kubeconfig.Load(path, contextName); err != nil {
 				return fmt.Errorf("for the member: %w", err)
 			}
+			request.Warn = func(text string) { cmd.PrintErrln("warning:", text) }
 			credentials, err := register.Register(cmd.Context(), request)
 			if err != nil {
 				return err

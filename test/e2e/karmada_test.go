@@ -47,6 +47,34 @@ func (k stoppedKarmada) install() {
 	}
 }
 
+// enrol gives a member Karmada's two accounts, in place of any that Tideway had, and returns their tokens in base64. The
+// tokens' Secrets are the only parts without a label.
+func (k stoppedKarmada) enrol(member *cluster, name string) (token, impersonators string) {
+	k.Helper()
+	s := k.in(k.T, "karmada-cluster")
+	s.kubectl(member, "delete", "secrets,serviceaccounts", "karmada-"+name, "--ignore-not-found")
+	s.apply(member, `{apiVersion: v1, kind: Namespace, metadata: {name: $NS, labels: {karmada.io/system: "true"}}}`)
+	account := func(account, role, rules string) string {
+		const system, rbac = `labels: {karmada.io/system: "true"}`, "rbac.authorization.k8s.io"
+		s.apply(member, fmt.Sprintf("{apiVersion: v1, kind: ServiceAccount, metadata: {name: %s, %s}}", account, system),
+			fmt.Sprintf("{apiVersion: %s/v1, kind: ClusterRole, metadata: {name: %q, %s}, rules: [%s]}", rbac, role, system, rules),
+			fmt.Sprintf(`{apiVersion: %s/v1, kind: ClusterRoleBinding, metadata: {name: %q, %s}, roleRef: {apiGroup: %[1]s, kind: ClusterRole, name: %[2]q},
+				subjects: [{kind: ServiceAccount, namespace: $NS, name: %[4]s}]}`, rbac, role, system, account))
+		return s.lastingToken(member, account, account)
+	}
+	return account("karmada-"+name, "karmada-controller-manager:karmada-"+name, `{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}, {nonResourceURLs: ["*"], verbs: [get]}`),
+		account("karmada-impersonator", "karmada-impersonator", `{apiGroups: [""], resources: [users], resourceNames: ["system:admin"], verbs: [impersonate]}`)
+}
+
+// lastingToken makes a Secret with an account's never-expiring token, and returns that in base64.
+func (s scope) lastingToken(c *cluster, secret, account string) string {
+	s.Helper()
+	s.apply(c, fmt.Sprintf(`{apiVersion: v1, kind: Secret, type: kubernetes.io/service-account-token,
+		metadata: {name: %s, annotations: {kubernetes.io/service-account.name: %s}}}`, secret, account))
+	s.untilTrue("that "+secret+" has a token", func() bool { return s.get(c, "secrets/"+secret, "{.data.token}") != "" })
+	return s.get(c, "secrets/"+secret, "{.data.token}")
+}
+
 // lease has the controller manager's lease last renewed some time ago.
 func (k stoppedKarmada) lease(ago time.Duration) {
 	k.Helper()

@@ -20,12 +20,16 @@ func leaveKarmadaFleet(s scope) stoppedKarmada {
 	k, east, west := stoppedKarmada{s, s.members[2]}, s.members[0], s.members[1]
 	k.install()
 	for _, member := range []*cluster{east, west} {
-		data := s.in(s.T, "karmada-cluster").get(s.hub, "secrets/"+member.name, "{.data}")
-		k.add(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {namespace: karmada-cluster, name: %s}, data: %s}`, member.name, data))
-		k.add(fmt.Sprintf(`{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: %s, labels: {tier: prod}, finalizers: [karmada.io/cluster-controller]}, spec: %s}`,
-			member.name, s.get(s.hub, "clusters/"+member.name, "{.spec}")))
+		authority, spec := s.in(s.T, "karmada-cluster").get(s.hub, "secrets/"+member.name, "{.data.caBundle}"), s.get(s.hub, "clusters/"+member.name, "{.spec}")
 		must(s.T)(tidectl("unjoin", member.name, "--kubeconfig", s.hub.kubeconfig()))
+		token, impersonators := k.enrol(member, member.name)
+		const secret = `{apiVersion: v1, kind: Secret, metadata: {namespace: karmada-cluster, name: %s, labels: {karmada.io/system: "true"}}, data: {%s}}`
+		k.add(fmt.Sprintf(secret, member.name, "caBundle: "+authority+", token: "+token))
+		k.add(fmt.Sprintf(secret, member.name+"-impersonator", "token: "+impersonators))
+		k.add(fmt.Sprintf(`{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: %s, labels: {tier: prod}, finalizers: [karmada.io/cluster-controller]},
+			spec: {impersonatorSecretRef: {namespace: karmada-cluster, name: %[1]s-impersonator}, %s}`, member.name, strings.TrimPrefix(spec, "{")))
 	}
+	k.enrol(k.server, "far")
 	everywhere := func(manifest string) {
 		template := k.govern(manifest, duplicated, inBothMembers, "")
 		k.copyTo(east, template, manifest)
@@ -188,5 +192,6 @@ func takesOverFromKarmada(k stoppedKarmada, start func()) {
 	contains(t, must(t)(migrate("--dry-run", "-o", "json")), `"problems": []`, `"held": []`)
 	s.check(hub, "services/web", uid, absent)
 	s.check(hub, "statefulsets/db", replicas, "2")
+	revokesKarmadasTokens(k)
 	s.kubectl(hub, "delete", "clusters/far")
 }

@@ -13,8 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/install"
 )
+
+const accountPrefix = "karmada-"
 
 // account is what the hub acts as in a member.
 type account struct {
@@ -27,7 +30,7 @@ type account struct {
 }
 
 func accountFor(namespace, cluster string) account {
-	name := "karmada-" + cluster
+	name := accountPrefix + cluster
 	role := "karmada-controller-manager:" + name
 	token := &corev1.Secret{ObjectMeta: systemMeta(namespace, name), Type: corev1.SecretTypeServiceAccountToken}
 	token.Annotations = map[string]string{corev1.ServiceAccountNameKey: name}
@@ -76,12 +79,30 @@ func (a account) create(ctx context.Context, member *server, made *undo) error {
 	return member.Update(ctx, a.binding)
 }
 
-// lastingToken returns a token that does not expire.
-func (a account) lastingToken(ctx context.Context, member *server, made *undo) ([]byte, error) {
+// ownTokens returns the Secrets that joining made for the account.
+func (a account) ownTokens(ctx context.Context, member *server) ([]corev1.Secret, error) {
+	tokens, err := member.tokens(ctx, a.user.Namespace)
+	return slices.DeleteFunc(tokens, func(token corev1.Secret) bool { return !isSystem(&token) || accountOf(&token) != a.user.Name }), err
+}
+
+// lastingToken returns a token that does not expire. It is none that a Karmada has, or that was ever revoked.
+func (a account) lastingToken(ctx context.Context, member *server, cluster *clusterv1alpha1.Cluster, made *undo) ([]byte, error) {
+	tokens, err := a.ownTokens(ctx, member)
+	if err != nil {
+		return nil, err
+	}
+	tokens = slices.DeleteFunc(tokens, func(token corev1.Secret) bool { return leftByKarmada(cluster, &token) })
+	switch {
+	case len(tokens) > 0:
+		a.token.Name = tokens[0].Name
+	case !made.has(a.user):
+		// Such a token follows from its account and its Secret's name, so an earlier name would bring the earlier token back.
+		a.token.Name, a.token.GenerateName = "", a.user.Name+"-"
+	}
 	if err := made.ensure(ctx, member, a.token); err != nil {
 		return nil, err
 	}
-	err := wait.PollUntilContextTimeout(ctx, pollEvery, 20*time.Second, true, func(ctx context.Context) (bool, error) {
+	err = wait.PollUntilContextTimeout(ctx, pollEvery, 20*time.Second, true, func(ctx context.Context) (bool, error) {
 		err := member.Get(ctx, client.ObjectKeyFromObject(a.token), a.token)
 		return len(a.token.Data[corev1.ServiceAccountTokenKey]) > 0, err
 	})
@@ -93,16 +114,28 @@ func (a account) lastingToken(ctx context.Context, member *server, made *undo) (
 
 // revoke deletes the token that does not expire, if that is the one which the hub has just stopped using.
 func (a account) revoke(ctx context.Context, member *server, replaced []byte) error {
-	err := member.Get(ctx, client.ObjectKeyFromObject(a.token), a.token)
-	if err != nil || !bytes.Equal(a.token.Data[corev1.ServiceAccountTokenKey], replaced) {
-		return client.IgnoreNotFound(err)
+	tokens, err := a.ownTokens(ctx, member)
+	if i := indexOfToken(tokens, replaced); i >= 0 {
+		return member.deleteExactly(ctx, &tokens[i])
 	}
-	return member.deleteIfOurs(ctx, a.token)
+	return err
+}
+
+func indexOfToken(secrets []corev1.Secret, token []byte) int {
+	return slices.IndexFunc(secrets, func(secret corev1.Secret) bool { return bytes.Equal(secret.Data[corev1.ServiceAccountTokenKey], token) })
 }
 
 // remove keeps the namespace while another hub has an account in it.
 func (a account) remove(ctx context.Context, member *server) error {
-	for _, part := range []client.Object{a.token, a.binding, a.role, a.user} {
+	tokens, err := a.ownTokens(ctx, member)
+	if err != nil {
+		return err
+	}
+	var parts []client.Object
+	for i := range tokens {
+		parts = append(parts, &tokens[i])
+	}
+	for _, part := range append(parts, a.binding, a.role, a.user) {
 		if err := member.deleteIfOurs(ctx, part); err != nil {
 			return err
 		}

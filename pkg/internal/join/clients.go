@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// systemLabel marks what joining made, which is all that it will change or delete.
+	// systemLabel marks what joining made. Beside a migrated Karmada's tokens, that is all that it will change or delete.
 	systemLabel = "karmada.io/system"
 
 	requestTimeout = 8 * time.Second
@@ -73,12 +73,29 @@ func isSystem(object metav1.Object) bool { return object.GetLabels()[systemLabel
 func (s *server) deleteIfOurs(ctx context.Context, object client.Object) error {
 	err := s.Get(ctx, client.ObjectKeyFromObject(object), object)
 	if err == nil && isSystem(object) {
-		err = s.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())})
+		return s.deleteExactly(ctx, object)
 	}
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting %s: %w", describe(object), err)
 	}
 	return nil
+}
+
+// deleteExactly deletes an object that has been read, and no successor.
+func (s *server) deleteExactly(ctx context.Context, object client.Object) error {
+	if err := s.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())}); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("deleting %s: %w", describe(object), err)
+	}
+	return nil
+}
+
+// tokens lists a namespace's Secrets that hold a ServiceAccount's never-expiring token.
+func (s *server) tokens(ctx context.Context, namespace string) ([]corev1.Secret, error) {
+	var list corev1.SecretList
+	if err := s.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{"type": string(corev1.SecretTypeServiceAccountToken)}); err != nil {
+		return nil, fmt.Errorf("listing the token Secrets in namespace %s: %w", namespace, err)
+	}
+	return list.Items, nil
 }
 
 func describe(object client.Object) string {

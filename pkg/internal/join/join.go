@@ -119,13 +119,17 @@ func Join(ctx context.Context, request Request) (err error) {
 		return nil
 	}
 
+	existing := &clusterv1alpha1.Cluster{}
+	if i := slices.IndexFunc(clusters, func(c clusterv1alpha1.Cluster) bool { return c.Name == request.Name }); i >= 0 {
+		existing = &clusters[i]
+	}
 	var made undo
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, made.run(ctx))
 		}
 	}()
-	if err := request.enrol(ctx, joining, account, secret, &made); err != nil {
+	if err := request.enrol(ctx, joining, account, existing, secret, &made); err != nil {
 		return fmt.Errorf("in the member: %w", err)
 	}
 	if err := verify(ctx, spec, data); err != nil {
@@ -134,11 +138,16 @@ func Join(ctx context.Context, request Request) (err error) {
 	if err := request.register(ctx, hub, spec, secret, &made); err != nil {
 		return fmt.Errorf("on the hub: %w", err)
 	}
+	made = nil // the hub uses it now
+	request.warn(unknownToken(ctx, joining, account, &before))
 	if term, expires := TermOf(secret); expires {
 		request.warn(term.Shortfall())
 		if err := account.revoke(ctx, joining, before.Data[clusterv1alpha1.SecretTokenKey]); err != nil {
 			request.warn("the earlier token, which never expires, is still valid: " + err.Error())
 		}
+	}
+	if err := RevokeKarmada(ctx, request.Member, existing, request.warn); err != nil {
+		return fmt.Errorf("%s has joined, but Karmada can still use it; mend this and run the command again: %w", request.Name, err)
 	}
 	return nil
 }
@@ -172,12 +181,12 @@ func namespaceOf(clusters []clusterv1alpha1.Cluster, name string) string {
 }
 
 // enrol creates the account, and puts a token for it into the Secret that the hub will have.
-func (r Request) enrol(ctx context.Context, joining *server, a account, secret *corev1.Secret, made *undo) (err error) {
+func (r Request) enrol(ctx context.Context, joining *server, a account, existing *clusterv1alpha1.Cluster, secret *corev1.Secret, made *undo) (err error) {
 	if err := a.create(ctx, joining, made); err != nil {
 		return err
 	}
 	if r.TokenLifetime == 0 {
-		secret.Data[clusterv1alpha1.SecretTokenKey], err = a.lastingToken(ctx, joining, made)
+		secret.Data[clusterv1alpha1.SecretTokenKey], err = a.lastingToken(ctx, joining, existing, made)
 		return err
 	}
 	term := Term{Namespace: a.user.Namespace, Account: a.user.Name, Seconds: int64(r.TokenLifetime.Seconds())}
@@ -327,6 +336,10 @@ type undo []created
 type created struct {
 	in     *server
 	object client.Object
+}
+
+func (u *undo) has(object client.Object) bool {
+	return slices.ContainsFunc(*u, func(c created) bool { return c.object == object })
 }
 
 // ensure creates an object, or reads the one that exists.

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/join"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/render"
 )
@@ -68,6 +69,10 @@ func (m *migration) copy(ctx context.Context, it *item) error {
 		m.fail(it, "the hub has a different object of this name, which stays; make the two equal")
 	case carried == "" && (it.binding != nil || it.everywhere()):
 		err = m.hold(ctx, it, have, hash)
+	case carried == "" && it.stage == stageClusters && have.GetAnnotations()[join.MigratedAtAnnotation] == "":
+		// It joined while Karmada ran. From now on, joining again may revoke Karmada's tokens.
+		annotations := map[string]string{join.MigratedAtAnnotation: time.Now().UTC().Format(time.RFC3339)}
+		it.hub, err = patchMetadata(ctx, m.onHub(it), it.ref.Name, map[string]any{"annotations": annotations}, m.dryRun())
 	default:
 		it.hub = have
 	}

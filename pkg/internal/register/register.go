@@ -27,6 +27,7 @@ import (
 	agentv1alpha1 "github.com/tideway-io/tideway/apis/agent/v1alpha1"
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/install"
+	"github.com/tideway-io/tideway/pkg/internal/join"
 	"github.com/tideway-io/tideway/pkg/internal/terminal"
 )
 
@@ -48,6 +49,8 @@ type Request struct {
 	Cluster agentv1alpha1.RegistrationSpec
 	// Namespace is the agent's. Without an Image, only its credentials are put there.
 	Namespace, Image string
+	// Warn, if set, is told what a successful registration falls short of.
+	Warn func(string)
 }
 
 // check also puts the endpoint and the hashes in their usual form.
@@ -124,7 +127,24 @@ func Register(ctx context.Context, r Request) (c Credentials, err error) {
 	if err != nil {
 		return c, fmt.Errorf("the hub has taken %s in, but the member is not set up; mend this and run the command again: %w", c.Cluster, err)
 	}
+	if err := r.revokeKarmada(ctx, c); err != nil {
+		return c, fmt.Errorf("%s is registered, but if it came from a Karmada, that can still use it; mend this and run the command again: %w", c.Cluster, err)
+	}
 	return c, nil
+}
+
+// revokeKarmada is for a migrated Cluster: Karmada's agent hands over the same tokens as its join does.
+func (r Request) revokeKarmada(ctx context.Context, c Credentials) error {
+	hub, err := clientFor(c.Config())
+	if err != nil {
+		return err
+	}
+	var cluster clusterv1alpha1.Cluster
+	// The agent's role takes a moment to be enforced.
+	if err := poll(ctx, answerTimeout, clusterOn(hub, c.Cluster), &cluster, func() bool { return true }); err != nil {
+		return fmt.Errorf("reading the Cluster: %w", err)
+	}
+	return join.RevokeKarmada(ctx, r.Member, &cluster, r.Warn)
 }
 
 // dialMember also returns the UID of its kube-system namespace.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -76,6 +77,11 @@ func (m *migration) inspect(ctx context.Context) error {
 			}
 			view = m.rules.outlook(it.hub, it.binding, kind)
 			it.objections = view.objections()
+			for _, holder := range m.holders(it) {
+				if objection := view.eviction(m.members[holder].cluster, time.Now()); objection != "" {
+					it.objections = append(it.objections, objection)
+				}
+			}
 		}
 		for _, cluster := range m.holders(it) {
 			if m.members[cluster].client == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,6 +16,7 @@ import (
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/failover"
 	"github.com/tideway-io/tideway/pkg/internal/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/override"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
@@ -127,6 +129,19 @@ func (o *outlook) objections() (list []string) {
 		}
 	}
 	return list
+}
+
+// eviction is the objection, if any, that a taint would drive the template out of a cluster in which Karmada has left it.
+func (o *outlook) eviction(cluster *clusterv1alpha1.Cluster, now time.Time) string {
+	b := o.binding
+	if b == nil || b.Spec.Placement == nil || !slices.ContainsFunc(b.Spec.Clusters, func(c workv1alpha2.TargetCluster) bool { return c.Name == cluster.Name }) {
+		return ""
+	}
+	_, taint := failover.TaintDeadline(cluster, b.Spec.Placement.ClusterTolerations, now)
+	if taint == nil {
+		return ""
+	}
+	return fmt.Sprintf("the taint %s would evict it from %s; remove that on the hub, or pass --force", taint.ToString(), cluster.Name)
 }
 
 // manifest returns nil if the hub would only watch the copy in that cluster.

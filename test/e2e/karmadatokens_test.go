@@ -57,6 +57,14 @@ func revokesKarmadasTokens(k stoppedKarmada) {
 	for what, look := range karmadas {
 		s.until(what, "refused", look)
 	}
+
+	// Nor does the hub's own lasting token outlive a move of its account.
+	lasting := answer(west, s.get(hub, "secrets/"+west.name, "{.data.token}"))
+	join(west, "--cluster-namespace", "moved")
+	s.until("the token from before the move", "refused", lasting)
+	s.check(hub, "secrets/"+west.name, uid, absent)
+	join(west, "--cluster-namespace", s.namespace)
+
 	s.until("a user's own token", "accepted", users)
 	for _, member := range []*cluster{east, west} {
 		s.until("the hub's token for "+member.name, "accepted", answer(member, s.get(hub, "secrets/"+member.name, "{.data.token}")))

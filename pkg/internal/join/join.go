@@ -1,6 +1,7 @@
 package join
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -107,6 +108,17 @@ func Join(ctx context.Context, request Request) (err error) {
 	if err := hub.Get(ctx, client.ObjectKeyFromObject(secret), &before); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("on the hub: %w", err)
 	}
+	existing := &clusterv1alpha1.Cluster{}
+	if i := slices.IndexFunc(clusters, func(c clusterv1alpha1.Cluster) bool { return c.Name == request.Name }); i >= 0 {
+		existing = &clusters[i]
+	}
+	earlier := &before
+	if ref := existing.Spec.SecretRef; ref != nil && ref.Name == request.Name && ref.Namespace != request.Namespace {
+		earlier = &corev1.Secret{}
+		if err := hub.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, earlier); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("on the hub: %w", err)
+		}
+	}
 	account := accountFor(request.Namespace, request.Name)
 	if request.DryRun {
 		if before.Name != "" && !isSystem(&before) {
@@ -119,10 +131,6 @@ func Join(ctx context.Context, request Request) (err error) {
 		return nil
 	}
 
-	existing := &clusterv1alpha1.Cluster{}
-	if i := slices.IndexFunc(clusters, func(c clusterv1alpha1.Cluster) bool { return c.Name == request.Name }); i >= 0 {
-		existing = &clusters[i]
-	}
 	var made undo
 	defer func() {
 		if err != nil {
@@ -139,17 +147,31 @@ func Join(ctx context.Context, request Request) (err error) {
 		return fmt.Errorf("on the hub: %w", err)
 	}
 	made = nil // the hub uses it now
-	request.warn(unknownToken(ctx, joining, account, &before))
 	if term, expires := TermOf(secret); expires {
 		request.warn(term.Shortfall())
-		if err := account.revoke(ctx, joining, before.Data[clusterv1alpha1.SecretTokenKey]); err != nil {
-			request.warn("the earlier token, which never expires, is still valid: " + err.Error())
-		}
+	}
+	if err := request.retire(ctx, hub, joining, earlier, secret); err != nil {
+		request.warn("the earlier token may still be valid: " + err.Error())
 	}
 	if err := RevokeKarmada(ctx, request.Member, existing, request.warn); err != nil {
 		return fmt.Errorf("%s has joined, but Karmada can still use it; mend this and run the command again: %w", request.Name, err)
 	}
 	return nil
+}
+
+// retire revokes the token in the hub's earlier Secret, if it never expires and joining made it. That Secret is empty
+// at a first join, and in another namespace if the account has moved.
+func (r Request) retire(ctx context.Context, hub, member *server, earlier, current *corev1.Secret) error {
+	token := earlier.Data[clusterv1alpha1.SecretTokenKey]
+	if len(token) == 0 || bytes.Equal(token, current.Data[clusterv1alpha1.SecretTokenKey]) {
+		return nil
+	}
+	account := accountFor(earlier.Namespace, r.Name)
+	r.warn(unknownToken(ctx, member, account, earlier))
+	if err := account.revoke(ctx, member, token); err != nil || earlier.Namespace == current.Namespace {
+		return err
+	}
+	return hub.deleteIfOurs(ctx, earlier)
 }
 
 // lifetimeFor gives no hub a token that it would let expire. Nor does it put a lasting one in place of a lifetime that

@@ -76,6 +76,9 @@ func Unjoin(ctx context.Context, leave Leave) error {
 		return fmt.Errorf("on the hub: %w", err)
 	}
 	if leaving != nil {
+		if err := RevokeKarmada(ctx, leave.Member, cluster, nil); err != nil {
+			return fmt.Errorf("%s has left, but Karmada can still use it: %w", leave.Name, err)
+		}
 		if err := accountFor(namespace, leave.Name).remove(ctx, leaving); err != nil {
 			return fmt.Errorf("%s has left, but the hub's account in it remains: %w", leave.Name, err)
 		}

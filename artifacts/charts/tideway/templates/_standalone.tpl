@@ -34,6 +34,8 @@
   - no-downscale-deployments.tideway.io
   - no-downscale-replicasets.tideway.io
   - no-downscale-statefulsets.tideway.io
+  - watchdog-probes.tideway.io
+  - watchdog-secrets.tideway.io
   verbs: [get, create, patch]
 {{ include "tideway.downscaleRules" "prepare-downscale" }}
 # It fills in its webhook's registration, or without a webhook removes an earlier one.
@@ -51,6 +53,8 @@
 - {apiGroups: [rollout-operator.grafana.com], resources: [replicatemplates], verbs: [get, list, watch, patch]}
 - {apiGroups: [rollout-operator.grafana.com], resources: [replicatemplates/status], verbs: [patch]}
 - {apiGroups: [scaling.tideway.io], resources: [scalingplans, watchdogs], verbs: [list, watch, patch]}
+# Only those who may get a kind can make it an admission policy's parameter.
+- {apiGroups: [scaling.tideway.io], resources: [watchdogs], verbs: [get]}
 - {apiGroups: [scaling.tideway.io], resources: [calendars], verbs: [list, watch]}
 - {apiGroups: [scaling.tideway.io], resources: [scalingplans/status, watchdogs/status, calendars/status], verbs: [update]}
 # The targets. A count and its record are one patch, so /scale would not do.
@@ -70,6 +74,8 @@
 - {apiGroups: [rollout-operator.grafana.com], resources: [replicatemplates/scale], verbs: [get]}
 {{ include "tideway.podRules" $values }}
 {{- if $values.probeSecrets }}
+# It records the server that a Watchdog's kubeconfig may lead to.
+- {apiGroups: [scaling.tideway.io], resources: [watchdogs/probe], verbs: [create]}
 # A Watchdog that probes another cluster consults Gardener's kinds where they are served.
 - {apiGroups: [machine.sapcloud.io], resources: [machines], verbs: [list, watch]}
 - {apiGroups: [extensions.gardener.cloud], resources: [clusters], verbs: [list, watch]}

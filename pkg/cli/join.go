@@ -118,10 +118,10 @@ keeps running unless you pass --remove-workloads, and is taken up again if the c
 			return nil
 		},
 	}
-	e.bind(cmd.Flags(), "the member's kubeconfig; with it, the hub's account there is deleted too")
-	cmd.Flags().BoolVar(&leave.RemoveWorkloads, "remove-workloads", false, "first delete what the hub's policies put in the member")
+	e.bind(cmd.Flags(), "the member's kubeconfig; with it, the hub's account there is deleted too, and what sleeps there wakes even if the hub cannot reach it")
+	cmd.Flags().BoolVar(&leave.RemoveWorkloads, "remove-workloads", false, "first delete what the hub's policies put in the member, except volume claims and volumes")
 	cmd.Flags().DurationVar(&leave.Wait, "wait", time.Minute, "how long to wait for the hub to let go of the member")
-	cmd.Flags().BoolVar(&leave.Force, "force", false, "after --wait, remove the Cluster without the hub; what the hub held or was to delete there stays as it is")
+	cmd.Flags().BoolVar(&leave.Force, "force", false, "after --wait, remove the Cluster without the hub; what the hub was to delete there stays, and what sleeps wakes only with --cluster-kubeconfig")
 	cmd.Flags().BoolVar(&leave.DryRun, "dry-run", false, "check that the cluster can leave, and change nothing")
 	return cmd
 }

@@ -128,9 +128,9 @@ the other members. What runs in it keeps running unless you pass --remove-worklo
 	}
 	e.bind(cmd.Flags(), "the member's kubeconfig; with it, what register made there is deleted too")
 	cmd.Flags().StringVarP(&namespace, "namespace", "n", install.Namespace, "the agent's namespace in the member")
-	cmd.Flags().BoolVar(&leave.RemoveWorkloads, "remove-workloads", false, "first have the agent delete what the hub's policies put in the member")
+	cmd.Flags().BoolVar(&leave.RemoveWorkloads, "remove-workloads", false, "first have the agent delete what the hub's policies put in the member, except volume claims and volumes")
 	cmd.Flags().DurationVar(&leave.Wait, "wait", time.Minute, "how long to wait for the hub to let go of the member")
-	cmd.Flags().BoolVar(&leave.Force, "force", false, "after --wait, remove the Cluster without the hub; what the hub held or was to delete there stays as it is")
+	cmd.Flags().BoolVar(&leave.Force, "force", false, "after --wait, remove the Cluster without the hub; what the hub was to delete there stays, and what sleeps wakes only with --cluster-kubeconfig")
 	cmd.Flags().BoolVar(&leave.DryRun, "dry-run", false, "check that the cluster can leave, and change nothing")
 	cmd.Flags().StringVar(&e.hub, "karmada-config", "", "the same as --kubeconfig")
 	_ = cmd.Flags().MarkHidden("karmada-config") // it exists

@@ -231,6 +231,16 @@ func whatSleepsIsRestoredBeforeTheHubLetsGo(s scope) {
 	s.apply(hub, scalingPlan("shop", targets, sleeping(closed)))
 	s.await(member1, "deployments/new", replicas, "3")
 	awaitBoth(member1, "unjoined", "4", "false")
+
+	// Without the hub, unjoin itself restores.
+	s.apply(hub, scalingPlan("shop", targets, sleeping(opened)))
+	awaitBoth(member1, "unjoined", "0", "true")
+	s.await(member1, "deployments/new", replicas, "0")
+	s.outage(s.T, "tideway")
+	must(s.T)(tidectl("unjoin", "member1", "--kubeconfig", hub.kubeconfig(), "--cluster-kubeconfig", member1.kubeconfig(), "--wait=1s", "--force"))
+	s.check(member1, "deployments/unjoined", replicas, "4")
+	s.check(member1, "deployments/new", replicas, "3")
+	s.check(member1, "cronjobs/unjoined", suspended, "false")
 }
 
 func TestABindingDoesNotGiveASecretAway(t *testing.T) {

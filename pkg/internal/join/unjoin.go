@@ -2,6 +2,7 @@ package join
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -21,7 +22,7 @@ import (
 type Leave struct {
 	Name string
 	Hub  *rest.Config
-	// Member, if set, is used to delete the hub's account there.
+	// Member, if set, is used to delete the hub's account there, and to restore what the hub could not.
 	Member *rest.Config
 	// RemoveWorkloads has the hub delete its copies in the member first.
 	RemoveWorkloads bool
@@ -72,18 +73,20 @@ func Unjoin(ctx context.Context, leave Leave) error {
 	if err := leave.deleteCluster(ctx, hub, cluster); err != nil {
 		return err
 	}
+	// With the Cluster gone this cannot be run again, so one step's failure does not stop the others.
+	errs := []error{leave.Restore(ctx)}
 	if err := hub.deleteIfOurs(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: leave.Name}}); err != nil {
-		return fmt.Errorf("on the hub: %w", err)
+		errs = append(errs, fmt.Errorf("on the hub: %w", err))
 	}
 	if leaving != nil {
 		if err := RevokeKarmada(ctx, leave.Member, cluster, nil); err != nil {
-			return fmt.Errorf("%s has left, but Karmada can still use it: %w", leave.Name, err)
+			errs = append(errs, fmt.Errorf("%s has left, but Karmada can still use it: %w", leave.Name, err))
 		}
 		if err := accountFor(namespace, leave.Name).remove(ctx, leaving); err != nil {
-			return fmt.Errorf("%s has left, but the hub's account in it remains: %w", leave.Name, err)
+			errs = append(errs, fmt.Errorf("%s has left, but the hub's account in it remains: %w", leave.Name, err))
 		}
 	}
-	return nil
+	return errors.Join(errs...)
 }
 
 func (l Leave) deleteCluster(ctx context.Context, hub *server, cluster *clusterv1alpha1.Cluster) error {

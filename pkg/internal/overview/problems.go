@@ -244,6 +244,7 @@ func (m *Model) fleetProblems() (all []Problem) {
 		cluster, ref := m.snapshot.clusters[i], templates.Ref{GroupKind: clusterKind, Name: c.Name}
 		f := &finder{snapshot: m.snapshot, now: m.At, about: ref}
 		ready := meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady)
+		collected := meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionStatusCollected)
 		message := "not Ready: " + c.Message
 		if c.Workloads > 0 {
 			message = fmt.Sprintf("not Ready, with %s of %s: %s", Count(int(c.Desired), "replica"), Count(c.Workloads, "workload"), c.Message)
@@ -252,6 +253,8 @@ func (m *Model) fleetProblems() (all []Problem) {
 		case cluster.DeletionTimestamp != nil:
 			f.noteSlow(cluster.DeletionTimestamp.Time, "it is leaving the fleet, and waits for "+strings.Join(cluster.Finalizers, ", "),
 				"See what still names it with `kubectl get resourcebindings -A`.")
+		case c.Ready && collected != nil && collected.Status == metav1.ConditionFalse:
+			f.noteSlow(collected.LastTransitionTime.Time, collected.Message, "Check the rights of the hub or the agent in the member, and the load on its API server.")
 		case c.Ready:
 		case ready == nil:
 			f.noteSlow(c.Since, message, "Check that tideway hub is running.")

@@ -62,13 +62,18 @@ func Unregister(ctx context.Context, leave join.Leave, namespace string) error {
 			onlyAgent = true
 		}
 	}
-	if leave.Member = nil; !onlyAgent {
-		err = join.Unjoin(ctx, leave)
+	if !onlyAgent {
+		onHub := leave
+		onHub.Member = nil // a pull member has no account of the hub's
+		err = join.Unjoin(ctx, onHub)
 	}
 	if err != nil || member == nil || leave.DryRun {
 		return err
 	}
-	return removeAgent(ctx, member, namespace)
+	if err := removeAgent(ctx, member, namespace); err != nil {
+		return err
+	}
+	return leave.Restore(ctx) // last, since an agent would repair it
 }
 
 // removeAgent deletes the Secret last, since that is how a second run knows the agent. The namespace may hold more.

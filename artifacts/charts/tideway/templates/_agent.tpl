@@ -14,10 +14,6 @@
 - {apiGroups: [{{ quote .group }}], resources: [{{ quote .resource }}], verbs: {{ $apply }}}
 - {apiGroups: [{{ quote .group }}], resources: [{{ .resource }}/scale], verbs: [get]}
 {{- end }}
-# A namespace is deleted only if it holds none of these.
-- {apiGroups: [""], resources: [persistentvolumeclaims, replicationcontrollers], verbs: [list]}
-- {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [list]}
-- {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [list]}
 # Capacity is summed from nodes and pods.
 - {apiGroups: [""], resources: [nodes], verbs: [list]}
 {{ include "tideway.podRules" $values }}

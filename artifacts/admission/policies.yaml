@@ -62,3 +62,33 @@ metadata:
 spec:
   policyName: deletion-protection.tideway.io
   validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: enforced-policies.tideway.io
+spec:
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [policy.karmada.io]
+      apiVersions: ["*"]
+      operations: [CREATE, UPDATE]
+      resources: [propagationpolicies, clusterpropagationpolicies, overridepolicies, clusteroverridepolicies]
+  matchConditions:
+  - name: mark-changed
+    expression: >-
+      object.metadata.?annotations[?'tideway.io/enforced'].hasValue() && (oldObject == null ||
+      object.metadata.?annotations[?'tideway.io/enforced'] != oldObject.metadata.?annotations[?'tideway.io/enforced'])
+  validations:
+  - expression: "request.kind.kind.startsWith('Cluster')"
+    message: "metadata.annotations: only a ClusterPropagationPolicy or a ClusterOverridePolicy can have tideway.io/enforced; remove it"
+  - expression: "object.metadata.annotations['tideway.io/enforced'] in ['true', 'false']"
+    message: 'metadata.annotations: tideway.io/enforced must be "true" or "false"'
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: enforced-policies.tideway.io
+spec:
+  policyName: enforced-policies.tideway.io
+  validationActions: [Deny]

@@ -32,8 +32,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: ClusterOverridePolicy is an OverridePolicy for objects of any
-          namespace, and cluster-scoped ones. It applies first.
+        description: |-
+          ClusterOverridePolicy is an OverridePolicy for objects of any namespace, and cluster-scoped ones. It applies first,
+          or last if it has the annotation tideway.io/enforced: "true".
         properties:
           apiVersion:
             description: |-

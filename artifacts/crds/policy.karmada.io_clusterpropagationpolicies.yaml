@@ -40,7 +40,7 @@ spec:
       openAPIV3Schema:
         description: |-
           ClusterPropagationPolicy sends objects of any namespace, and cluster-scoped ones, to member clusters. A
-          PropagationPolicy that selects the same object comes first.
+          PropagationPolicy that selects the same object comes first, unless this one has the annotation tideway.io/enforced: "true".
         properties:
           apiVersion:
             description: |-

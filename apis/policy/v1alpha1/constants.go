@@ -25,6 +25,10 @@ const (
 	SkipNamespaceLabel = "namespace.karmada.io/skip-auto-propagation"
 )
 
+// EnforcedAnnotation, when "true" on a ClusterPropagationPolicy or a ClusterOverridePolicy, makes it beat every policy
+// that lacks it.
+const EnforcedAnnotation = "tideway.io/enforced"
+
 // DefaultScheduler is the schedulerName under which Tideway places bindings.
 const DefaultScheduler = "default-scheduler"
 

@@ -33,7 +33,8 @@ type OverridePolicyList struct {
 	Items           []OverridePolicy `json:"items"`
 }
 
-// ClusterOverridePolicy is an OverridePolicy for objects of any namespace, and cluster-scoped ones. It applies first.
+// ClusterOverridePolicy is an OverridePolicy for objects of any namespace, and cluster-scoped ones. It applies first,
+// or last if it has the annotation tideway.io/enforced: "true".
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status

@@ -33,7 +33,7 @@ type PropagationPolicyList struct {
 }
 
 // ClusterPropagationPolicy sends objects of any namespace, and cluster-scoped ones, to member clusters. A
-// PropagationPolicy that selects the same object comes first.
+// PropagationPolicy that selects the same object comes first, unless this one has the annotation tideway.io/enforced: "true".
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName=cpp,categories=karmada-io

@@ -57,15 +57,22 @@ func Relevant(policies []*Policy, t policy.Template) []*Policy {
 func Apply(object *unstructured.Unstructured, t policy.Template, policies []*Policy, cluster *clusterv1alpha1.Cluster) (applied []string, err error) {
 	identity := func() string { return object.GetAPIVersion() + " " + templates.RefOf(object).String() }
 	before := identity()
-	for _, namespaced := range []bool{false, true} {
+	original := t
+	original.Labels = object.GetLabels()
+	for _, tier := range []policy.Tier{policy.ClusterTier, policy.NamespaceTier, policy.EnforcedTier} {
 		t.Labels = object.GetLabels()
 		closeness := func(p *Policy) policy.Closeness {
-			if len(p.Spec.ResourceSelectors) == 0 {
+			selectors := p.Spec.ResourceSelectors
+			switch {
+			case len(selectors) == 0:
 				return policy.ByKind
+			case tier == policy.EnforcedTier:
+				// An earlier override cannot hide the object by changing its labels.
+				return max(policy.Match(selectors, original), policy.Match(selectors, t))
 			}
-			return policy.Match(p.Spec.ResourceSelectors, t)
+			return policy.Match(selectors, t)
 		}
-		scope := slices.DeleteFunc(slices.Clone(policies), func(p *Policy) bool { return (p.Namespace != "") != namespaced })
+		scope := slices.DeleteFunc(slices.Clone(policies), func(p *Policy) bool { return policy.TierOf(p) != tier || ignores(p, object) })
 		slices.SortFunc(scope, func(a, b *Policy) int {
 			return cmp.Or(cmp.Compare(closeness(a), closeness(b)), cmp.Compare(a.Name, b.Name))
 		})
@@ -87,12 +94,30 @@ func Apply(object *unstructured.Unstructured, t policy.Template, policies []*Pol
 	return applied, nil
 }
 
-func applyRules(object *unstructured.Unstructured, p *Policy, cluster *clusterv1alpha1.Cluster) (acted bool, err error) {
-	rules := p.Spec.OverrideRules
-	if len(rules) == 0 {
-		rules = []policyv1alpha1.OverrideRule{{TargetCluster: p.Spec.TargetCluster, Overriders: p.Spec.Overriders}}
+// ignores is true for a namespaced policy that has no selectors and only changes containers, if the object has none. Its
+// author needs no rights to other kinds than workloads, so it must not even fail for those.
+func ignores(p *Policy, object *unstructured.Unstructured) bool {
+	return p.Namespace != "" && len(p.Spec.ResourceSelectors) == 0 && onlyContainers(p) && len(target{object}.containers()) == 0
+}
+
+// onlyContainers is the opposite of changesEveryKind in the admission policy policy-rights.tideway.io.
+func onlyContainers(p *Policy) bool {
+	return !slices.ContainsFunc(rulesOf(p), func(rule policyv1alpha1.OverrideRule) bool {
+		o := rule.Overriders
+		return len(o.LabelsOverrider)+len(o.AnnotationsOverrider)+len(o.FieldOverrider)+len(o.Plaintext) > 0 ||
+			slices.ContainsFunc(o.ImageOverrider, func(image policyv1alpha1.ImageOverrider) bool { return image.Predicate != nil })
+	})
+}
+
+func rulesOf(p *Policy) []policyv1alpha1.OverrideRule {
+	if len(p.Spec.OverrideRules) > 0 {
+		return p.Spec.OverrideRules
 	}
-	for i, rule := range rules {
+	return []policyv1alpha1.OverrideRule{{TargetCluster: p.Spec.TargetCluster, Overriders: p.Spec.Overriders}}
+}
+
+func applyRules(object *unstructured.Unstructured, p *Policy, cluster *clusterv1alpha1.Cluster) (acted bool, err error) {
+	for i, rule := range rulesOf(p) {
 		if !placement.Selects(rule.TargetCluster, cluster) {
 			continue
 		}

@@ -69,6 +69,9 @@ func Match(selectors []policyv1alpha1.ResourceSelector, t Template) Closeness {
 
 // Choose returns the policy that a template belongs to, or nil. The policy in held keeps the template for as long as
 // it selects it, unless another preempts. It keeps it too while it is Unusable, so that a typo moves nothing.
+//
+// An Enforced policy needs no preemption, and a claim gives a usable one no advantage over another: whoever writes the
+// template can write the claim.
 func Choose(t Template, held Claim, policies []*Policy) *Policy {
 	type candidate struct {
 		*Policy
@@ -81,7 +84,8 @@ func Choose(t Template, held Claim, policies []*Policy) *Policy {
 			continue
 		}
 		c := match(p, t)
-		if p.Namespace == held.Policy.Namespace && p.Name == held.Policy.Name && (c != NoMatch || Unusable(p) != nil) {
+		holds := p.Namespace == held.Policy.Namespace && p.Name == held.Policy.Name
+		if holds && (c != NoMatch && !Enforced(p) || Unusable(p) != nil) {
 			holder = p
 		} else if c != NoMatch && Unusable(p) == nil {
 			candidates = append(candidates, candidate{p, c})
@@ -89,7 +93,8 @@ func Choose(t Template, held Claim, policies []*Policy) *Policy {
 	}
 	if holder != nil {
 		candidates = slices.DeleteFunc(candidates, func(c candidate) bool {
-			return c.Spec.Preemption != policyv1alpha1.PreemptAlways || compareRank(c.Policy, holder) <= 0
+			preempts := c.Spec.Preemption == policyv1alpha1.PreemptAlways || Enforced(c.Policy)
+			return !preempts || compareRank(c.Policy, holder) <= 0
 		})
 	}
 	if len(candidates) == 0 {
@@ -100,9 +105,9 @@ func Choose(t Template, held Claim, policies []*Policy) *Policy {
 	}).Policy
 }
 
-// compareRank puts any namespaced policy above every cluster-wide one, and then goes by priority.
+// compareRank goes by tier, and then by priority.
 func compareRank(a, b *Policy) int {
-	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(ptr.Deref(a.Spec.Priority, 0), ptr.Deref(b.Spec.Priority, 0)))
+	return cmp.Or(cmp.Compare(TierOf(a), TierOf(b)), cmp.Compare(ptr.Deref(a.Spec.Priority, 0), ptr.Deref(b.Spec.Priority, 0)))
 }
 
 // TemplateOf describes an object of a kind.

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/events"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/render"
@@ -22,15 +23,13 @@ func (p *pass) claim(ctx context.Context) (*policy.Policy, error) {
 	if held == (policy.Claim{}) && p.binding != nil {
 		held = policy.ClaimOn(p.binding) // replacing a template by its manifest drops the keys
 	}
-	var chosen *policy.Policy
-	var policies []*policy.Policy
-	if seen := p.seen(); !p.Skip.Template(seen) {
-		var err error
-		if policies, err = p.policies(ctx); err != nil {
-			return nil, err
-		}
-		chosen = policy.Choose(seen, held, policies)
+	policies, err := p.policies(ctx)
+	if err != nil {
+		return nil, err
 	}
+	seen := p.seen()
+	policies = p.Skip.Eligible(seen, p.propagated(), policies)
+	chosen := policy.Choose(seen, held, policies)
 	claim := policy.ClaimBy(chosen)
 	if claim == marked {
 		return chosen, nil
@@ -43,13 +42,23 @@ func (p *pass) claim(ctx context.Context) (*policy.Policy, error) {
 		p.Events.Normal("PolicyLost", held.String()+" no longer selects this object; its copies keep running and get no more edits", p.about())
 	case claim.Policy == held.Policy:
 	case slices.ContainsFunc(policies, func(other *policy.Policy) bool {
-		return policy.ClaimBy(other).Policy == held.Policy && other.DeletionTimestamp == nil && policy.Selects(other, p.seen())
+		return policy.ClaimBy(other).Policy == held.Policy && other.DeletionTimestamp == nil && policy.Selects(other, seen)
 	}):
 		p.Events.Normal("PreemptPolicySucceed", fmt.Sprintf("%s took over from %s", claim, held), p.about())
 	default:
 		p.Events.Normal("ApplyPolicySucceed", "claimed by "+claim.String(), p.about())
 	}
 	return chosen, nil
+}
+
+// propagated says whether members may have copies of the template, also while its binding is being made again.
+func (p *pass) propagated() bool {
+	return p.binding != nil || p.ref.Namespace != "" && p.previous != nil && p.previous.Origin.Template == p.template.GetUID()
+}
+
+// followable leaves out the parents that may not bring a template of that policy to their clusters.
+func followable(chosen *policy.Policy, parents []bindings.Binding) []bindings.Binding {
+	return slices.DeleteFunc(parents, func(parent bindings.Binding) bool { return !policy.MayFollow(chosen, policy.ClaimOn(&parent)) })
 }
 
 func (p *pass) about() corev1.ObjectReference { return events.About(p.kind.GVK, p.template) }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
+	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/render"
 )
 
@@ -14,8 +15,20 @@ func (p *pass) migrating() bool {
 	if p.template == nil || p.binding != nil && p.binding.DeletionTimestamp != nil {
 		return false
 	}
-	return p.template.GetAnnotations()[render.MigratingAnnotation] != "" ||
-		p.binding != nil && p.binding.Annotations[bindings.InheritedAnnotation] == bindings.InheritedNew && p.Skip.Template(p.seen())
+	annotated := p.template.GetAnnotations()[render.MigratingAnnotation] != ""
+	if p.propagated() && !awaitsHandover(p.binding) {
+		if annotated {
+			p.Events.Warning("AnnotationIgnored", render.MigratingAnnotation+" has no effect on an object that the hub already manages; remove it", p.about())
+		}
+		return false
+	}
+	return annotated || p.binding != nil && p.Skip.Template(p.seen())
+}
+
+// awaitsHandover is true for a binding that a migration wrote and that the hub has not acted on. The template's
+// annotation alone proves nothing, since whoever may edit the template can set it.
+func awaitsHandover(b *bindings.Binding) bool {
+	return b != nil && b.Annotations[bindings.InheritedAnnotation] == bindings.InheritedNew && policy.ClaimOn(b) == policy.Claim{}
 }
 
 // inherit keeps the clusters that Karmada chose, until something changes that they were chosen for.

@@ -13,8 +13,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/override"
+	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/render"
 )
 
@@ -24,6 +26,8 @@ type renderer struct {
 	source    render.Source
 	overrides []*override.Policy
 	shared    map[int32]*render.Manifest
+	// enforced is true if the template's policy is, and then that alone decides about conflicts.
+	enforced bool
 
 	applied sets.Set[string]
 	// overrideErr and scriptErr are the failures that get an Event.
@@ -47,7 +51,21 @@ func (p *pass) newRenderer(ctx context.Context, source render.Source) (*renderer
 	for i := range namespaced.Items {
 		all = append(all, &namespaced.Items[i])
 	}
-	return &renderer{pass: p, source: source, overrides: override.Relevant(all, p.seen()), shared: map[int32]*render.Manifest{}, applied: sets.New[string]()}, nil
+	r := &renderer{pass: p, source: source, overrides: override.Relevant(all, p.seen()), shared: map[int32]*render.Manifest{}, applied: sets.New[string]()}
+	r.enforced, err = p.underEnforcedPolicy(ctx)
+	return r, err
+}
+
+func (p *pass) underEnforcedPolicy(ctx context.Context) (bool, error) {
+	holder := policy.ClaimOn(p.template).Policy
+	if holder.Name == "" || holder.Namespace != "" {
+		return false, nil
+	}
+	var stored policyv1alpha1.ClusterPropagationPolicy
+	if err := p.cache.Get(ctx, holder, &stored, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
+		return false, fmt.Errorf("reading ClusterPropagationPolicy %s: %w", holder.Name, err)
+	}
+	return policy.Enforced(&stored), nil
 }
 
 func (r *renderer) render(cluster string, count int32) (m *render.Manifest, err error) {
@@ -68,11 +86,14 @@ func (r *renderer) render(cluster string, count int32) (m *render.Manifest, err 
 		defer func() { r.shared[count] = m }()
 	}
 	var overrideErr error
-	if len(r.overrides) > 0 {
+	if len(r.overrides) > 0 || r.enforced {
 		source.Override = func(object *unstructured.Unstructured) error {
 			var applied []string
 			applied, overrideErr = override.Apply(object, r.seen(), r.overrides, r.fleet[cluster])
 			r.applied.Insert(applied...)
+			if r.enforced {
+				unstructured.RemoveNestedField(object.Object, "metadata", "annotations", workv1alpha2.ConflictResolutionAnnotation)
+			}
 			return overrideErr
 		}
 	}

@@ -43,6 +43,7 @@ func (p *pass) bind(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	parents = followable(chosen, parents)
 	priority, err := p.checkPolicy(ctx, chosen)
 	if err != nil {
 		return err
@@ -104,6 +105,9 @@ func (p *pass) bind(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
+	}
+	if !governed {
+		annotate(b, bindings.InheritedAnnotation, "") // it has no placement to inherit, and its migration is over
 	}
 	var plan *dispatch.Plan
 	err = p.followParents(ctx, b, parents, governed)

@@ -17,6 +17,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/interpreter"
+	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
 	"github.com/tideway-io/tideway/pkg/internal/targets"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
@@ -81,7 +82,8 @@ func (c *Controller) onCluster(change queue.Change[*clusterv1alpha1.Cluster]) {
 }
 
 func (c *Controller) onOverride(change queue.Change[client.Object]) {
-	if namespace := change.Object.GetNamespace(); change.Edited() {
+	namespace := change.Object.GetNamespace()
+	if change.Edited() || policy.Enforced(change.Old) != policy.Enforced(change.New) {
 		c.recheck(func(ref templates.Ref) bool { return namespace == "" || ref.Namespace == namespace })
 	}
 }

@@ -116,9 +116,9 @@ func (p *pass) candidates(ctx context.Context, spec scalingv1alpha1.Target) (obj
 		return nil, fmt.Sprintf("%s has no count to bound; name a workload or a CronJob, whose autoscaler then follows", groupKind), nil
 	}
 	objects, err = p.Store.List(ctx, groupKind, p.plan.Namespace)
-	// A hub's copies are that hub's to size.
+	// A hub's copies are that hub's to size. A template gets no such exemption, since its author can write the mark.
 	objects = slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool {
-		return object.GetAnnotations()[render.HubAnnotation] != ""
+		return p.Dispatcher == nil && object.GetAnnotations()[render.HubAnnotation] != ""
 	})
 	if spec.Name != "" && !slices.ContainsFunc(objects, func(object *unstructured.Unstructured) bool { return object.GetName() == spec.Name }) {
 		problem = fmt.Sprintf("there is no %s %s; create it, or correct the name", spec.Kind, spec.Name)

@@ -195,7 +195,9 @@ func (e *explainer) explainUnclaimed() {
 			}
 		}
 	}
-	if e.Binding != nil {
+	if e.Binding != nil && e.Binding.Spec.Placement == nil {
+		step.Message = "no policy claims it, and no workload takes it along any more"
+	} else if e.Binding != nil {
 		step.Message = "no policy claims it any more, so its copies keep running and get no edits"
 	}
 	e.Steps = append(e.Steps, step)

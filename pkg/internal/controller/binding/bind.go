@@ -31,11 +31,11 @@ import (
 // bind handles a template that exists.
 func (p *pass) bind(ctx context.Context) error {
 	claimed := policy.ClaimOn(p.template) != policy.Claim{}
-	p.skipped = p.Skip.Template(p.seen())
 	chosen, err := p.claim(ctx)
 	if err != nil {
 		return err
 	}
+	p.chosen, p.skipped = chosen, chosen == nil && p.Skip.Template(p.seen())
 	if err := p.retain(ctx); err != nil {
 		return err
 	}
@@ -43,7 +43,6 @@ func (p *pass) bind(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	parents = followable(chosen, parents)
 	priority, err := p.checkPolicy(ctx, chosen)
 	if err != nil {
 		return err

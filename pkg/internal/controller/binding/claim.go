@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/events"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/render"
@@ -54,11 +53,6 @@ func (p *pass) claim(ctx context.Context) (*policy.Policy, error) {
 // propagated says whether members may have copies of the template, also while its binding is being made again.
 func (p *pass) propagated() bool {
 	return p.binding != nil || p.ref.Namespace != "" && p.previous != nil && p.previous.Origin.Template == p.template.GetUID()
-}
-
-// followable leaves out the parents that may not bring a template of that policy to their clusters.
-func followable(chosen *policy.Policy, parents []bindings.Binding) []bindings.Binding {
-	return slices.DeleteFunc(parents, func(parent bindings.Binding) bool { return !policy.MayFollow(chosen, policy.ClaimOn(&parent)) })
 }
 
 func (p *pass) about() corev1.ObjectReference { return events.About(p.kind.GVK, p.template) }

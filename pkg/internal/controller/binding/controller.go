@@ -174,6 +174,8 @@ type pass struct {
 	// frozen says why no copy may be written, and broken is true if that is a failure.
 	frozen string
 	broken bool
+	// chosen is the template's policy, or nil.
+	chosen *policy.Policy
 	// policyLost is true if no policy selects the template, and skipped if none may.
 	policyLost, skipped bool
 	scheduling          departure.Scheduling

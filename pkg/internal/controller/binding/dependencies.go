@@ -182,7 +182,8 @@ func (p *pass) lackingDependencies(ctx context.Context, clusters []string) (map[
 				if planned && !plan.Targets[cluster].Leaving() && (plan.Targets[cluster].Action == dispatch.Freeze || report.Copy != nil || report.State == dispatch.Failed) {
 					continue
 				}
-				if lacking[cluster] = max(lacking[cluster], ref.GroupKind.Kind+" "+ref.Name); !planned {
+				lacking[cluster] = max(lacking[cluster], ref.GroupKind.Kind+" "+ref.Name)
+				if plan == nil {
 					p.wakeAt(p.now.Add(time.Second)) // it may be deleted before it ever has a plan
 				}
 			}

@@ -20,6 +20,7 @@ import (
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
@@ -178,8 +179,9 @@ func (p *pass) hasStoppedNaming(ctx context.Context, parent string) bool {
 	return b != nil && !p.neededBy(b)
 }
 
+// neededBy says whether a binding lists the template, and the template's own policy lets it follow.
 func (p *pass) neededBy(b *bindings.Binding) bool {
-	return slices.ContainsFunc(bindings.Dependencies(b), func(d podspec.Dependency) bool { return names(d, p.template) })
+	return policy.MayFollow(p.chosen, policy.ClaimOn(b)) && slices.ContainsFunc(bindings.Dependencies(b), func(d podspec.Dependency) bool { return names(d, p.template) })
 }
 
 // hasTemplate says whether a workload exists whose binding would have a name.

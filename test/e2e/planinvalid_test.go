@@ -22,6 +22,10 @@ func TestAnInvalidPlansSleepStillEnds(t *testing.T) {
 
 	s.apply(hub, scalingPlan("shop", targetDeployment("web"), window("day", opened, "minReplicas: 4, except: {calendars: [$NS]}")))
 	s.await(hub, web, replicas, "4")
+	s.patch(hub, shopPlan, `{"spec":{"suspend":true}}`)
+	s.await(hub, web, replicas, "2")
+	s.patch(hub, shopPlan, `{"spec":{"suspend":false}}`)
+	s.await(hub, web, replicas, "4")
 	s.kubectl(hub, "delete", shopPlan, "--timeout", patience.String())
 	s.check(hub, web, replicas, "2")
 }

@@ -30,6 +30,7 @@ func TestNothingIsLost(t *testing.T) {
 		{"a script that is removed", removingAScriptKeepsDependencies},
 		{"claims", claimsOutliveTheirWorkload},
 		{"StatefulSets", statefulSetsStayBesideTheirVolumes},
+		{"a direct failover", aDirectFailoverKeepsTheClaim},
 		{"retained counts", retainedCountsSurvive},
 		{"sleep", whatSleepsIsRestoredBeforeTheHubLetsGo},
 	} {
@@ -144,7 +145,6 @@ func statefulSetsStayBesideTheirVolumes(s scope) {
 		`spec: {podManagementPolicy: Parallel, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete},
 		volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}], `, 1))
 	s.await(member1, volume, "{.metadata.ownerReferences[*].name}", "db")
-	claimID := s.get(member1, volume, uid)
 	uncordon()
 	for _, count := range []int{0, 2} {
 		s.scale(hub, db, count)
@@ -152,10 +152,28 @@ func statefulSetsStayBesideTheirVolumes(s scope) {
 	}
 	s.check(hub, dbBinding, shares, "member1=2")
 
+	// A move is neither the decrease nor the deletion that the retention policy is about.
+	const whenScaled, claims = "{.spec.persistentVolumeClaimRetentionPolicy.whenScaled}", "{.items[*].metadata.uid}{.items[*].metadata.deletionTimestamp}"
+	s.patch(hub, db, `{"spec":{"persistentVolumeClaimRetentionPolicy":{"whenScaled":"Delete"}}}`)
+	s.await(member1, db, whenScaled+" {.status.replicas}", "Delete 2")
+	before := s.get(member1, "persistentvolumeclaims", claims)
+	s.apply(hub, "{apiVersion: apps.karmada.io/v1alpha1, kind: WorkloadRebalancer, metadata: {name: $NS}, spec: {workloads: [{apiVersion: apps/v1, kind: StatefulSet, namespace: $NS, name: db}]}}")
+	s.awaitEvent(hub, "VolumeClaimsLeftBehind: *member1*: data-db-1")
+	s.await(member1, db, whenScaled+" "+replicas+" {.status.replicas}", "Delete 1 1")
 	s.apply(hub, policy("db", "{apiVersion: apps/v1, kind: StatefulSet}", inMember2))
-	s.awaitEvent(hub, "VolumeClaimsLeftBehind: *member1*data-db-0, data-db-1")
 	s.await(member1, db, uid, absent)
-	s.check(member1, volume, alive+"{.metadata.ownerReferences}", claimID)
+	s.check(member1, "persistentvolumeclaims", claims+"{.items[*].metadata.ownerReferences}", before)
+}
+
+func aDirectFailoverKeepsTheClaim(s scope) {
+	s.apply(s.hub, claimManifest, policy("data", "{apiVersion: v1, kind: PersistentVolumeClaim}", `failover: {cluster: {purgeMode: Directly}},
+		placement: {clusterAffinities: [{affinityName: first, clusterNames: [member1]}, {affinityName: second, clusterNames: [member2]}]}`))
+	s.await(s.members[0], dataClaim, managed, "true")
+	copyID := s.get(s.members[0], dataClaim, uid)
+	s.taint(s.members[0], "NoExecute")
+	s.await(s.members[1], dataClaim, managed, "true")
+	s.await(s.hub, dataBinding, departing+"{.spec.gracefulEvictionTasks}", "member1")
+	s.check(s.members[0], dataClaim, alive, copyID)
 }
 
 func retainedCountsSurvive(s scope) {
@@ -166,6 +184,16 @@ func retainedCountsSurvive(s scope) {
 	s.scale(hub, web, 1)
 	s.await(hub, web, replicas, "6")
 	s.awaitEach(web, uid+replicas, copies...)
+
+	// A workload with claims stays beside them when its members stop keeping their counts.
+	const files = "deployments/files"
+	s.apply(hub, retaining(withPod(workload("Deployment", "files", 4), "volumes: [{name: a, persistentVolumeClaim: {claimName: data}}]")))
+	s.awaitEach(files, replicas, "2", "2")
+	s.scale(member2, files, 5)
+	s.await(hub, files, replicas, "7")
+	s.kubectl(hub, "label", files, retainLabel+"-")
+	s.awaitEach(files, replicas+retained, "2", "5")
+	s.kubectl(hub, "delete", files)
 
 	s.scale(member1, web, 1)
 	s.await(hub, web, replicas, "4")

@@ -60,6 +60,7 @@ func TestANamespacedPolicyGrantsNoRight(t *testing.T) {
 		{override("o", roles, labelling), "needs the verb escalate"},
 		{override("o", quotas, labelling), "selects resourcequotas, which you may not update"},
 		{override("o", "", promoting), "changes every kind"},
+		{override("o", "", retagging), "changes every kind"}, // a custom kind may have containers
 		{override("o", "", everywhere("imageOverrider: [{component: Tag, operator: add, value: a, predicate: {path: /roleRef/name}}]")), "changes every kind"},
 		{"{apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy, metadata: {name: o}, spec: " + promoting + "}", "changes every kind"},
 		{policy("p", "{apiVersion: v1, kind: ResourceQuota, name: team}", "preemption: Always, priority: 9"), "selects resourcequotas"},
@@ -81,7 +82,7 @@ func TestANamespacedPolicyGrantsNoRight(t *testing.T) {
 	refused(t, "needs the verb bind")(s.try(hub, "", asTenant, "delete", "op/rbac"))
 
 	// What the tenant may write on the hub, they may propagate, and but for RBAC override.
-	must(t)(s.tenantApplies(deployment(1), override("images", "", retagging), override("labels", deployments, labelling),
+	must(t)(s.tenantApplies(deployment(1), override("images", deployments, retagging), override("labels", deployments, labelling),
 		policy("own", deployments+","+roleBindings, inMember1)))
 	must(t)(s.try(hub, s.manifests(policy("many", strings.Repeat(twenty, 20), duplicated)), asTenant, "create", "--validate=false", "--dry-run=server", "-f", "-"))
 	s.await(member1, web, "{.spec.template.spec.containers[0].image}", "app:2")
@@ -131,6 +132,7 @@ func TestATenantCannotLeaveAnEnforcedPolicy(t *testing.T) {
 	s.kubectl(hub, asTenant, "annotate", web, "tideway.io/hub=another")
 	s.apply(hub, scalingPlan("night", targetDeployment("web"), `{name: always, from: "2000-01-01T00:00:00Z", until: "2200-01-01T00:00:00Z", sleep: true}`))
 	s.await(member2, web, replicas, "0")
+	s.await(hub, web, replicas, "0")
 	s.kubectl(hub, "delete", "scalingplans/night", "--timeout", patience.String())
 	s.await(member2, web, replicas, "2")
 }

@@ -25,8 +25,8 @@ const (
 	SkipNamespaceLabel = "namespace.karmada.io/skip-auto-propagation"
 )
 
-// EnforcedAnnotation, when "true" on a ClusterPropagationPolicy or a ClusterOverridePolicy, makes it beat every policy
-// that lacks it.
+// EnforcedAnnotation makes a ClusterPropagationPolicy or a ClusterOverridePolicy beat every policy that lacks it, if its
+// value is "true".
 const EnforcedAnnotation = "tideway.io/enforced"
 
 // DefaultScheduler is the schedulerName under which Tideway places bindings.

@@ -45,6 +45,12 @@ type Record struct {
 	Claims []string `json:"claims,omitempty"`
 	// Volumes is where a workload with volume claims has its data.
 	Volumes placement.Volumes `json:"volumes,omitzero"`
+	// Giving are the clusters that are losing replicas to others, and must keep their claims though whenScaled is Delete.
+	Giving []string `json:"giving,omitempty"`
+	// Left are the shares of the clusters that have left the fleet since a placement last succeeded.
+	Left map[string]int32 `json:"left,omitempty"`
+	// Counts are those that the members last reported, if they keep their own.
+	Counts map[string]int32 `json:"counts,omitempty"`
 	// Starts are the counts that members which keep their own have yet to be raised to, once.
 	Starts map[string]int32 `json:"starts,omitempty"`
 	// FullShares are the shares that the clusters would have if no window had lowered the count.
@@ -54,6 +60,8 @@ type Record struct {
 	Unnamed         []podspec.Dependency `json:"unnamed,omitempty"`
 	// UserKinds are the kinds of the workloads in spec.requiredBy.
 	UserKinds []string `json:"userKinds,omitempty"`
+	// PreservedUsers are those of them that will be left running when they are deleted, if the template has a policy of its own.
+	PreservedUsers []string `json:"preservedUsers,omitempty"`
 }
 
 // Displacement is what one cluster lost.

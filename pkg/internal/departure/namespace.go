@@ -14,7 +14,7 @@ import (
 type Content struct {
 	Kind schema.GroupKind
 	metav1.Object
-	// Tracked is true for a copy that the hub still has an order for.
+	// Tracked is true for a copy that the hub still wants there, or has yet to remove.
 	Tracked bool
 	// Owned is true if it has owners, and each is gone, is one of the hub's copies, or is content that is judged itself.
 	Owned bool

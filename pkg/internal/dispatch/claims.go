@@ -7,10 +7,13 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/tideway-io/tideway/pkg/internal/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
@@ -19,44 +22,47 @@ const keepClaimsAnnotation = "tideway.io/keep-claims"
 
 var errRetainPending = errors.New("the member has yet to take up the change that keeps the StatefulSet's volume claims")
 
-// detachClaims lets a StatefulSet's volume claims outlive a copy that is only leaving its cluster. Under
-// persistentVolumeClaimRetentionPolicy.whenDeleted: Delete the set owns them, and its template has not been deleted.
-func (o object) detachClaims(ctx context.Context, set *unstructured.Unstructured) error {
-	claimTemplates, _, _ := unstructured.NestedSlice(set.Object, "spec", "volumeClaimTemplates")
-	policy, _, _ := unstructured.NestedString(set.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
-	if len(claimTemplates) == 0 {
-		return nil
-	}
-	if policy == string(appsv1.DeletePersistentVolumeClaimRetentionPolicyType) {
-		patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:"true"}},"spec":{"persistentVolumeClaimRetentionPolicy":{"whenDeleted":"Retain"}}}`,
-			set.GetUID(), keepClaimsAnnotation)
+// retainClaims changes the retention policy of a StatefulSet that is only leaving its cluster. The user has neither
+// deleted nor shrunk the workload, which is what that policy is about. It returns an error until the change has been taken up.
+func (o object) retainClaims(ctx context.Context, set *unstructured.Unstructured) error {
+	if podspec.DeletesClaims(set, podspec.WhenDeleted) || podspec.DeletesClaims(set, podspec.WhenScaled) {
+		patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:"true"}},"spec":{"persistentVolumeClaimRetentionPolicy":{"whenDeleted":%[3]q,"whenScaled":%[3]q}}}`,
+			set.GetUID(), keepClaimsAnnotation, appsv1.RetainPersistentVolumeClaimRetentionPolicyType)
 		_, err := o.client.Patch(ctx, set.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: templates.FieldManager})
 		if err != nil {
 			return fmt.Errorf("setting the StatefulSet to retain its volume claims: %w", err)
 		}
 		return errRetainPending
 	}
-	if set.GetAnnotations()[keepClaimsAnnotation] == "" {
-		return nil
-	}
-	// A controller that still goes by the old policy would name the owner again.
-	if observed, _, _ := unstructured.NestedInt64(set.Object, "status", "observedGeneration"); observed < set.GetGeneration() {
+	// A controller that still goes by the old policy would name the set as its claims' owner again.
+	observed, _, _ := unstructured.NestedInt64(set.Object, "status", "observedGeneration")
+	if set.GetAnnotations()[keepClaimsAnnotation] != "" && observed < set.GetGeneration() {
 		return errRetainPending
 	}
+	return nil
+}
 
-	claims := o.connection.Typed.CoreV1().PersistentVolumeClaims(set.GetNamespace())
+// detachClaims keeps the garbage collector from the volume claims that a copy owns. An operator may have made them for a
+// custom resource. A StatefulSet's controller takes the owner only off the claims of pods that exist.
+func (o object) detachClaims(ctx context.Context, live *unstructured.Unstructured) error {
+	retained := live.GetAnnotations()[keepClaimsAnnotation] != ""
+	if o.ref.Namespace == "" || scheme.Scheme.Recognizes(o.kind.GVK) && !retained {
+		return nil
+	}
+	claims := o.connection.Typed.CoreV1().PersistentVolumeClaims(o.ref.Namespace)
 	list, err := claims.List(ctx, metav1.ListOptions{})
-	if err != nil {
+	if apierrors.IsForbidden(err) && !podspec.ClaimsOf(live).Any() {
+		return nil // an agent needs that right only for workloads that say they have claims
+	} else if err != nil {
 		return fmt.Errorf("looking for volume claims that would be deleted with it: %w", err)
 	}
-	isSet := func(owner metav1.OwnerReference) bool { return owner.UID == set.GetUID() }
+	isCopy := func(owner metav1.OwnerReference) bool { return owner.UID == live.GetUID() }
+	patch := fmt.Appendf(nil, `{"metadata":{"ownerReferences":[{"$patch":"delete","uid":%q}]}}`, live.GetUID())
 	for i := range list.Items {
 		claim := &list.Items[i]
-		if !slices.ContainsFunc(claim.OwnerReferences, isSet) {
+		if !slices.ContainsFunc(claim.OwnerReferences, isCopy) {
 			continue
 		}
-		// The controller itself takes the owner only off the claims of pods that exist.
-		patch := fmt.Appendf(nil, `{"metadata":{"ownerReferences":[{"$patch":"delete","uid":%q}]}}`, set.GetUID())
 		if _, err := claims.Patch(ctx, claim.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{FieldManager: templates.FieldManager}); err != nil {
 			return fmt.Errorf("keeping volume claim %s: %w", claim.Name, err)
 		}

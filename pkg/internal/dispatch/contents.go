@@ -143,8 +143,8 @@ func (i *inspection) lookAt(ctx context.Context, r apiResource, namespace string
 
 func (i *inspection) judge(ctx context.Context, kind schema.GroupKind, found metav1.Object) (err error) {
 	ref := templates.Ref{GroupKind: kind, Namespace: found.GetNamespace(), Name: found.GetName()}
-	_, _, ordered := i.order(ref, i.cluster)
-	content := departure.Content{Kind: kind, Object: found, Tracked: ordered && i.isOurs(found)}
+	_, order, ordered := i.order(ref, i.cluster)
+	content := departure.Content{Kind: kind, Object: found, Tracked: ordered && order.Action != Keep && i.isOurs(found)}
 	if content.Owned, err = i.owned(ctx, found); err != nil {
 		return err
 	}

@@ -31,7 +31,14 @@ func (o object) depart(ctx context.Context, target Target, v *visit) error {
 		v.removed = true
 		return nil
 	}
-	switch held := copyOf(live, o.kind.ReplicasPath); {
+	held := copyOf(live, o.kind.ReplicasPath)
+	// This comes before a drain's first decrease.
+	if target.Deletes() && target.Cause != departure.TemplateDeleted && !held.terminating {
+		if err := o.retainClaims(ctx, live); err != nil {
+			return err
+		}
+	}
+	switch {
 	case target.Action == Restore:
 		err = o.restore(ctx, live)
 		v.removed = err == nil

@@ -11,6 +11,7 @@ import (
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/render"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
@@ -18,7 +19,9 @@ import (
 type scope struct {
 	name   string
 	labels map[string]string
-	advice string
+	// annotation, if it is set, must be on them too.
+	annotation string
+	advice     string
 }
 
 var (
@@ -28,9 +31,10 @@ var (
 		advice: "have it mirror a ReplicaTemplate and scale that, or size it with a FederatedHPA, a cron rule or a ScalingPlan",
 	}
 	copies = scope{
-		name:   "prepare-downscale-copies",
-		labels: map[string]string{mirror.HookLabel: "true", workv1alpha2.ManagedLabel: "true"},
-		advice: "scale its template on the hub, or size that with a FederatedHPA",
+		name:       "prepare-downscale-copies",
+		labels:     map[string]string{mirror.HookLabel: "true", workv1alpha2.ManagedLabel: "true"},
+		annotation: render.HubAnnotation,
+		advice:     "scale its template on the hub, or size that with a FederatedHPA",
 	}
 )
 
@@ -51,14 +55,22 @@ func (s scope) policies(webhooks []webhook) []policy {
 	// Tideway lowers a count only after the call, and always in the object itself.
 	ours := fmt.Sprintf("request.options.?fieldManager.orValue('') == %q", templates.FieldManager)
 	unlabelled := fmt.Sprintf("oldObject.metadata.?labels[?%q].orValue('') != 'true'", mirror.HookLabel)
-	sets := s.policy(s.name+".tideway.io", setResource, webhooks, ours, unlabelled)
+	sets := s.policy(s.name+".tideway.io", setResource, webhooks, append(s.strangers("oldObject"), ours, unlabelled)...)
 	sets.policy.Spec.MatchConstraints.WithObjectSelector(selector)
 
 	// A Scale has no labels, so the labelled sets of the namespace come in as parameters.
-	scales := s.policy(s.name+"-scale.tideway.io", scaleResource, webhooks, "params.metadata.name != request.name")
+	scales := s.policy(s.name+"-scale.tideway.io", scaleResource, webhooks, append(s.strangers("params"), "params.metadata.name != request.name")...)
 	scales.policy.Spec.WithParamKind(admissionv1ac.ParamKind().WithAPIVersion("apps/v1").WithKind("StatefulSet"))
 	scales.binding.Spec.WithParamRef(admissionv1ac.ParamRef().WithSelector(selector).WithParameterNotFoundAction(admissionv1.AllowAction))
 	return []policy{sets, scales}
+}
+
+// strangers exempts the StatefulSet in a variable if it has the scope's labels and is not ours, as Karmada's copies do.
+func (s scope) strangers(variable string) []string {
+	if s.annotation == "" {
+		return nil
+	}
+	return []string{fmt.Sprintf("!%s.metadata.?annotations[?%q].hasValue()", variable, s.annotation)}
 }
 
 // policy refuses a decrease of a resource, unless one of the exemptions holds or a webhook prepares it.

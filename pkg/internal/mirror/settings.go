@@ -3,6 +3,7 @@
 package mirror
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -83,10 +84,13 @@ func (s Settings) Gated() bool {
 	return s.Group != "" || s.Drain != nil || s.Hook != nil || s.NoDownscale || len(s.Faults) > 0
 }
 
+// holdGiveUp is how long a hold waits for a pod that does not answer, as one may not in the very outage that the hold is for.
+const holdGiveUp = 10 * time.Second
+
 // ForHold returns the gates that a Watchdog's hold passes. It must act within seconds, so it waits for no drain and no
 // other zone. What admission asks of every decrease remains: the label no-downscale, and the last-moment call.
 func (s Settings) ForHold() Settings {
-	hold := Settings{Hook: s.Hook, GiveUp: s.GiveUp, NoDownscale: s.NoDownscale, BrokenHook: s.BrokenHook}
+	hold := Settings{Hook: s.Hook, GiveUp: cmp.Or(s.GiveUp, holdGiveUp), NoDownscale: s.NoDownscale, BrokenHook: s.BrokenHook}
 	if s.BrokenHook {
 		hold.Faults = s.Faults
 	}

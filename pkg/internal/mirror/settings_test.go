@@ -105,7 +105,7 @@ func TestAHoldPassesOnlyTheGatesOfAdmission(t *testing.T) {
 		"no-downscale":            {"Deployment", `$no-downscale: "true"`, "", false, true},
 	} {
 		got := Read(workload(c.kind, c.labels, c.annotations)).ForHold()
-		if got.Drain != nil || got.Group != "" || (got.Hook != nil) != c.calls || (got.NoDownscale || len(got.Faults) > 0) != c.blocked {
+		if got.Drain != nil || got.Group != "" || got.GiveUp <= 0 || (got.Hook != nil) != c.calls || (got.NoDownscale || len(got.Faults) > 0) != c.blocked {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

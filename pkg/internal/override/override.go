@@ -72,7 +72,7 @@ func Apply(object *unstructured.Unstructured, t policy.Template, policies []*Pol
 			}
 			return policy.Match(selectors, t)
 		}
-		scope := slices.DeleteFunc(slices.Clone(policies), func(p *Policy) bool { return policy.TierOf(p) != tier || ignores(p, object) })
+		scope := slices.DeleteFunc(slices.Clone(policies), func(p *Policy) bool { return policy.TierOf(p) != tier })
 		slices.SortFunc(scope, func(a, b *Policy) int {
 			return cmp.Or(cmp.Compare(closeness(a), closeness(b)), cmp.Compare(a.Name, b.Name))
 		})
@@ -92,21 +92,6 @@ func Apply(object *unstructured.Unstructured, t policy.Template, policies []*Pol
 		}
 	}
 	return applied, nil
-}
-
-// ignores is true for a namespaced policy that has no selectors and only changes containers, if the object has none. Its
-// author needs no rights to other kinds than workloads, so it must not even fail for those.
-func ignores(p *Policy, object *unstructured.Unstructured) bool {
-	return p.Namespace != "" && len(p.Spec.ResourceSelectors) == 0 && onlyContainers(p) && len(target{object}.containers()) == 0
-}
-
-// onlyContainers is the opposite of changesEveryKind in the admission policy policy-rights.tideway.io.
-func onlyContainers(p *Policy) bool {
-	return !slices.ContainsFunc(rulesOf(p), func(rule policyv1alpha1.OverrideRule) bool {
-		o := rule.Overriders
-		return len(o.LabelsOverrider)+len(o.AnnotationsOverrider)+len(o.FieldOverrider)+len(o.Plaintext) > 0 ||
-			slices.ContainsFunc(o.ImageOverrider, func(image policyv1alpha1.ImageOverrider) bool { return image.Predicate != nil })
-	})
 }
 
 func rulesOf(p *Policy) []policyv1alpha1.OverrideRule {

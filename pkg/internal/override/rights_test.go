@@ -33,25 +33,3 @@ func TestEnforcedOverridesComeLast(t *testing.T) {
 		}
 	}
 }
-
-func TestAnOverrideOfContainersCannotFailOtherKinds(t *testing.T) {
-	const quota, pod = "kind: ResourceQuota", "kind: Pod, spec: {containers: [{image: a}]}"
-	const image, invalid = "component: Tag, operator: remove", "targetCluster: {labelSelector: {matchExpressions: [{key: a, operator: Is}]}}"
-	for name, c := range map[string]struct {
-		object, overriders string
-		fails              bool
-	}{
-		"images":            {quota, "imageOverrider: [{" + image + "}]", false},
-		"arguments":         {quota, "argsOverrider: [{containerName: a, operator: add}]", false},
-		"nothing":           {quota, "", false},
-		"but a workload":    {pod, "imageOverrider: [{" + image + "}]", true},
-		"an image anywhere": {quota, "imageOverrider: [{" + image + ", predicate: {path: /a}}]", true},
-		"labels":            {quota, "labelsOverrider: [{operator: add, value: {a: b}}]", true},
-	} {
-		_, err := apply(build.Object("{apiVersion: v1, metadata: {namespace: shop, name: a}, "+c.object+"}"),
-			"{metadata: {namespace: shop, name: p}, spec: {overrideRules: [{"+invalid+", overriders: {"+c.overriders+"}}]}}")
-		if (err != nil) != c.fails {
-			t.Errorf("%s: got %v", name, err)
-		}
-	}
-}

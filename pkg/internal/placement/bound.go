@@ -1,5 +1,9 @@
 package placement
 
+import (
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+)
+
 // DivideBound shares an autoscaler's bound among the current clusters, and gives each one first if there are enough.
 //
 // Static weights are used as they are. The current shares would bring in the rounding of the current total, which the
@@ -55,4 +59,26 @@ func FullShares(in Input, full int32, earlier ...map[string]int32) map[string]in
 		}
 	}
 	return DivideBound(in, full)
+}
+
+// refill gives the clusters of a placement that failed back what a window took from them. Their pods may have to wait for
+// room, as in one cluster, but a workload that stayed at zero would not even ask for it.
+func (in *Input) refill(d Decision) Decision {
+	if d.Failure == nil || in.Replicas == nil || len(in.FullShares) == 0 {
+		return d
+	}
+	counts := sharesOf(d.Clusters)
+	var full []workv1alpha2.TargetCluster
+	for _, target := range d.Clusters {
+		full = append(full, workv1alpha2.TargetCluster{Name: target.Name, Replicas: max(target.Replicas, min(in.FullShares[target.Name], *in.Replicas))})
+	}
+	if !in.divided() {
+		d.Clusters = full
+		return d
+	}
+	if owed := min(int64(*in.Replicas), Total(full)) - Total(d.Clusters); owed > 0 {
+		in.addToward(counts, full, owed)
+		d.Clusters = in.targetsOf(counts)
+	}
+	return d
 }

@@ -37,6 +37,8 @@ type Input struct {
 	AffinityName string
 	// Retained is nil unless the members keep their own counts.
 	Retained *Retained
+	// FullShares are the shares that the clusters had before a window lowered the count, if one has.
+	FullShares map[string]int32
 	// Volumes is nil unless the workload has volume claims.
 	Volumes *Volumes
 	// Fresh asks for a decision from scratch.
@@ -66,7 +68,8 @@ type Input struct {
 
 // Decision is where a template belongs, and why not elsewhere.
 type Decision struct {
-	// Clusters are sorted by name. After a failure they are the current ones, less any that left the fleet.
+	// Clusters are sorted by name. After a failure they are the current ones, less any that left the fleet, and with
+	// the replicas that had a place there before.
 	Clusters     []workv1alpha2.TargetCluster
 	AffinityName string
 	// Rejected explains the clusters that were no candidates, sorted by name.
@@ -91,9 +94,9 @@ func Place(in Input) Decision {
 		return in.fail(&Failure{workv1alpha2.ReasonSchedulerError, problems.ToAggregate().Error()}, nil)
 	}
 	if term := in.terms()[0]; in.Volumes != nil && in.unchanged(term) {
-		return in.placeBesideVolumes(term)
+		return in.refill(in.placeBesideVolumes(term))
 	}
-	return in.placeFreely()
+	return in.refill(in.placeFreely())
 }
 
 // placeFreely may move any replica.

@@ -14,6 +14,8 @@ type Retained struct {
 	Synced map[string]int32
 	// Running are the counts that the members report now. A member that does not report is missing.
 	Running map[string]int32
+	// Last are the counts that the members reported when they last did.
+	Last map[string]int32
 	// Minimum is the least that each member's autoscaler keeps. Where it is missing, that is one.
 	Minimum map[string]int32
 }
@@ -28,6 +30,9 @@ func (r *Retained) expendable(cluster string) bool {
 func (r *Retained) estimate(target workv1alpha2.TargetCluster) int32 {
 	if running, known := r.Running[target.Name]; known {
 		return running
+	}
+	if last, known := r.Last[target.Name]; known {
+		return last
 	}
 	if synced, known := r.Synced[target.Name]; known {
 		return max(0, synced)

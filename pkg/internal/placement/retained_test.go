@@ -37,11 +37,11 @@ func TestALowCountRemovesOnlyARetainedCopyAtItsMinimum(t *testing.T) {
 
 func TestTheSurvivorsStartFromTheWholeCount(t *testing.T) {
 	for name, c := range map[string]struct {
-		placement, before, running, synced string
-		count                              int32
-		evicted                            string
-		edited                             bool
-		want                               string
+		placement, before, running, synced, last string
+		count                                    int32
+		evicted                                  string
+		edited                                   bool
+		want                                     string
 	}{
 		"a failover":                        {placement: static(1, 1), before: "a=5 b=4", count: 9, running: "a=1 b=8", evicted: "b", want: "a=9"},
 		"from a member that is down":        {placement: static(1, 1), before: "a=5 b=4", count: 9, running: "a=1", synced: "a=1 b=8", evicted: "b", want: "a=9"},
@@ -53,10 +53,11 @@ func TestTheSurvivorsStartFromTheWholeCount(t *testing.T) {
 		"an edit that removes a small copy": {placement: static(2, 1), before: "a=1 b=1", count: 1, running: "a=1 b=1"},
 		"duplicated, to a spare cluster":    {placement: exactlyTwo, before: "a=1 b=1", count: 1, running: "a=2 b=8", evicted: "b", want: "c=8"},
 		"duplicated, with no spare":         {placement: "{}", before: "a=1 b=1 c=1", count: 1, running: "a=1 b=8 c=1", evicted: "b", want: "a=5 c=5"},
+		"duplicated, from one that is down": {placement: "{clusterAffinity: {clusterNames: [a, b]}}", before: "a=1 b=1", count: 1, running: "a=1", last: "b=8", evicted: "b", want: "a=9"},
 		"duplicated, in fewer clusters":     {placement: "{clusterAffinity: {clusterNames: [a]}}", before: "a=1 b=1", count: 1, running: "a=1 b=8", edited: true},
 	} {
 		in := settled(c.placement, c.before, c.count)
-		in.Retained = &Retained{Running: counts(c.running), Synced: counts(c.synced)}
+		in.Retained = &Retained{Running: counts(c.running), Synced: counts(c.synced), Last: counts(c.last)}
 		if c.evicted != "" {
 			in.Evicting = []string{c.evicted}
 			in.Current = slices.DeleteFunc(in.Current, func(target workv1alpha2.TargetCluster) bool { return target.Name == c.evicted })

@@ -41,20 +41,27 @@ func (in *Input) placeBesideVolumes(term policyv1alpha1.ClusterAffinityTerm) Dec
 		wish := in.placeGrowth(counts)
 		switch {
 		case wish.Failure != nil:
-			return wish
+			d.Failure = wish.Failure
 		case in.abandons(wish, counts) && (len(in.Evicting) > 0 || len(places) == 0):
 			return wish // a failover may have to move the other replicas too
 		case wish.AffinityName != term.AffinityName:
-			return in.fail(&Failure{workv1alpha2.ReasonUnschedulable, "the clusters that have its volumes have no room for more replicas; " +
-				"add capacity, ask for less, or move it with a WorkloadRebalancer"}, wish.Rejected)
+			d.Failure = &Failure{workv1alpha2.ReasonUnschedulable, "the clusters that have its volumes have no room for more replicas; " +
+				"add capacity, ask for less, or move it with a WorkloadRebalancer"}
+		default:
+			in.addToward(counts, wish.Clusters, extra)
 		}
 		d.Rejected = wish.Rejected
-		in.addToward(counts, wish.Clusters, extra)
 	}
-	for _, name := range sets.List(sets.KeySet(counts).Union(sets.KeySet(sharesOf(in.remaining())))) {
-		d.Clusters = append(d.Clusters, workv1alpha2.TargetCluster{Name: name, Replicas: counts[name]})
-	}
+	d.Clusters = in.targetsOf(counts)
 	return d
+}
+
+// targetsOf turns counts into shares. A current cluster that has no count stays, at zero.
+func (in *Input) targetsOf(counts map[string]int32) (targets []workv1alpha2.TargetCluster) {
+	for _, name := range sets.List(sets.KeySet(counts).Union(sets.KeySet(sharesOf(in.remaining())))) {
+		targets = append(targets, workv1alpha2.TargetCluster{Name: name, Replicas: counts[name]})
+	}
+	return targets
 }
 
 // placeGrowth is what the policy makes of the count, as a guide for the replicas that have no place yet.

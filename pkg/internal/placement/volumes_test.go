@@ -79,10 +79,10 @@ func TestAFullClusterDoesNotSendAWorkloadAwayFromItsVolumes(t *testing.T) {
 	db.AffinityName, db.Free = "first", freeOf(counts("b=100"))
 	db.want(t, 2, "a=2")
 	db.want(t, 0, "a=0")
-	db.want(t, 2, "a=2")
 	if d := db.scale(3); d.Failure == nil || !cmp.Equal(d.Clusters, shares("a=2")) {
 		t.Errorf("growth that fits only in the second term gave %+v", d)
 	}
+	db.want(t, 2, "a=2")
 }
 
 func TestWhatMovesAWorkloadWithClaimsNamesTheLoss(t *testing.T) {
@@ -166,6 +166,27 @@ func TestFullShares(t *testing.T) {
 	} {
 		if diff := cmp.Diff(counts(c.want), FullShares(settled(c.placement, c.current, 0), 6, counts(c.earlier))); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestAWakeThatCannotBePlacedGetsItsSharesBack(t *testing.T) {
+	for name, c := range map[string]struct {
+		placement, current, full string
+		count                    int32
+		want                     string
+	}{
+		"too little room":            {dynamic, "a=0 b=0", "a=7 b=3", 10, "a=7 b=3"},
+		"a base that has grown":      {dynamic, "a=0 b=0", "a=7 b=3", 12, "a=7 b=3"},
+		"a ceiling after the sleep":  {dynamic, "a=0 b=0", "a=8 b=4", 6, "a=4 b=2"},
+		"duplicated, and no fit":     {"{clusterAffinity: {clusterNames: [z]}}", "a=0 b=0", "a=5 b=5", 5, "a=5 b=5"},
+		"no window lowered anything": {dynamic, "a=1 b=1", "", 10, "a=1 b=1"},
+	} {
+		in := settled(c.placement, c.current, c.count)
+		in.FullShares, in.Free = counts(c.full), freeOf(counts("a=1 b=1"))
+		d := Place(in)
+		if diff := cmp.Diff(shares(c.want), d.Clusters); diff != "" || d.Failure == nil {
+			t.Errorf("%s, with failure %v (-want +got):\n%s", name, d.Failure, diff)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -12,6 +13,8 @@ type Claims struct {
 	// Shared are those that its pods name, and Templates those of which each replica gets its own.
 	Shared, Templates []string
 
+	// byOperator is true for a custom kind's single template, whose claims its operator names.
+	byOperator   bool
 	workload     string
 	firstOrdinal int64
 }
@@ -44,6 +47,8 @@ func (c *Claims) search(value any) {
 			for _, template := range list {
 				c.Templates = appendText(c.Templates, template, "metadata", "name")
 			}
+		case "volumeClaimTemplate":
+			c.byOperator = true
 		default:
 			c.search(field)
 		}
@@ -59,12 +64,15 @@ func appendText(list []string, object any, path ...string) []string {
 }
 
 // Any says whether there is a claim.
-func (c Claims) Any() bool { return len(c.Shared)+len(c.Templates) > 0 }
+func (c Claims) Any() bool { return len(c.Shared)+len(c.Templates) > 0 || c.byOperator }
 
 // Of names the claims that only some replicas in one cluster use: those from from up to, but not including, to.
 func (c Claims) Of(from, to int32) (names []string) {
 	if from == 0 {
 		names = slices.Clone(c.Shared)
+	}
+	if c.byOperator {
+		names = append(names, "those made from its volumeClaimTemplate")
 	}
 	for _, template := range c.Templates {
 		name := func(replica int32) string {
@@ -82,4 +90,16 @@ func (c Claims) Of(from, to int32) (names []string) {
 		}
 	}
 	return names
+}
+
+// The fields of a StatefulSet's persistentVolumeClaimRetentionPolicy.
+var (
+	WhenDeleted = []string{"spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted"}
+	WhenScaled  = []string{"spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"}
+)
+
+// DeletesClaims says whether one of those fields has a workload's controller delete its claims.
+func DeletesClaims(workload *unstructured.Unstructured, field []string) bool {
+	policy, _, _ := unstructured.NestedString(workload.Object, field...)
+	return policy == string(appsv1.DeletePersistentVolumeClaimRetentionPolicyType)
 }

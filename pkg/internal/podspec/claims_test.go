@@ -24,6 +24,7 @@ func TestClaims(t *testing.T) {
 		"many replicas'":                {own + ", ordinals: {start: 10}", 1, 5, "data-db-11 to data-db-14"},
 		"an unknown number of replicas": {own, 0, 0, "data-db-*"},
 		"a custom kind's":               {"nodeSets: [{" + own + "}]", 0, 1, "data-db-0"},
+		"an operator's":                 {"storage: {volumeClaimTemplate: {spec: {}}}", 0, 1, "those made from its volumeClaimTemplate"},
 		"an ephemeral volume":           {"template: {spec: {volumes: [{name: v, ephemeral: {volumeClaimTemplate: {metadata: {name: tmp}}}}]}}", 0, 1, ""},
 	} {
 		claims := ClaimsOf(build.Object("{metadata: {name: db}, spec: {" + c.spec + "}}"))

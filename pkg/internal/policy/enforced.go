@@ -34,8 +34,9 @@ func TierOf(p metav1.Object) Tier {
 func Enforced(p metav1.Object) bool { return TierOf(p) == EnforcedTier }
 
 // Eligible keeps the policies that may claim a template, and modifies the list. The label claimed-by keeps an object on
-// the hub, but cannot take one that is already propagated away from an Enforced policy.
-func (s Skip) Eligible(t Template, propagated bool, policies []*Policy) []*Policy {
+// the hub, but cannot take one that is already propagated away from an Enforced policy, nor from the cluster-wide one that
+// its binding names.
+func (s Skip) Eligible(t Template, propagated bool, bound Claim, policies []*Policy) []*Policy {
 	if !s.Template(t) {
 		return policies
 	}
@@ -44,7 +45,9 @@ func (s Skip) Eligible(t Template, propagated bool, policies []*Policy) []*Polic
 	if !propagated || s.Template(t) {
 		return nil
 	}
-	return slices.DeleteFunc(policies, func(p *Policy) bool { return !Enforced(p) })
+	return slices.DeleteFunc(policies, func(p *Policy) bool {
+		return !Enforced(p) && (p.Namespace != "" || ClaimBy(p).Policy != bound.Policy)
+	})
 }
 
 // MayFollow says whether a dependency whose policy is own, which may be nil, also goes to the clusters of a workload with

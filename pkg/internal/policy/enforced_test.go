@@ -56,15 +56,17 @@ func TestEligible(t *testing.T) {
 	for name, c := range map[string]struct {
 		template   Template
 		propagated bool
+		holder     string
 		want       []string
 	}{
-		"all for an ordinary object":          {deploymentIn("shop", nil), false, []string{"a", "B", "C"}},
-		"the label keeps it on the hub":       {deploymentIn("shop", hidden), false, nil},
-		"but does not free a propagated one":  {deploymentIn("shop", hidden), true, []string{"C"}},
-		"nothing reaches a skipped namespace": {deploymentIn("kube-system", hidden), true, nil},
+		"all for an ordinary object":          {deploymentIn("shop", nil), false, "a", []string{"a", "B", "C"}},
+		"the label keeps it on the hub":       {deploymentIn("shop", hidden), false, "B", nil},
+		"but does not free a propagated one":  {deploymentIn("shop", hidden), true, "a", []string{"C"}},
+		"nor one that a cluster policy has":   {deploymentIn("shop", hidden), true, "B", []string{"B", "C"}},
+		"nothing reaches a skipped namespace": {deploymentIn("kube-system", hidden), true, "B", nil},
 	} {
 		var got []string
-		for _, p := range DefaultSkip().Eligible(c.template, c.propagated, []*Policy{draft("a", "", ""), draft("B", "", ""), enforced(draft("C", "", ""))}) {
+		for _, p := range DefaultSkip().Eligible(c.template, c.propagated, ClaimBy(draft(c.holder, "", "")), []*Policy{draft("a", "", ""), draft("B", "", ""), enforced(draft("C", "", ""))}) {
 			got = append(got, p.Name)
 		}
 		if diff := cmp.Diff(c.want, got); diff != "" || len(hidden) != 1 {

@@ -20,6 +20,13 @@ func TestASecretsFingerprintNeedsTheKey(t *testing.T) {
 		t.Errorf("%s follows from the content alone", stored)
 	}
 
+	if got := key.Rekey(secret, ContentHash(secret)); got != stored {
+		t.Errorf("the plain hash of a frozen binding became %s", got)
+	}
+	if _, seen := key.Fingerprint(edited, key.Rekey(edited, ContentHash(secret))); !seen {
+		t.Error("an edit that a frozen binding had yet to take up is forgotten")
+	}
+
 	for name, c := range map[string]struct {
 		earlier   string
 		showsEdit bool

@@ -13,6 +13,7 @@ import (
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/policy"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
@@ -51,9 +52,14 @@ type Manifest struct {
 	// Count is the one in the manifest, after overrides, and Own is true if the member is to keep its own instead.
 	Count *int32
 	Own   bool
+	// Overridden are the copy's drain settings, if overrides may have made them differ from the template's.
+	Overridden *mirror.Settings
 
 	retain func(desired, observed map[string]any) (map[string]any, error)
 }
+
+// Gated is true if a change of the copy's count may have to wait for what overrides have set.
+func (m *Manifest) Gated() bool { return m.Overridden != nil && m.Overridden.Gated() }
 
 // Source is a template and what the hub says about it.
 type Source struct {
@@ -108,7 +114,10 @@ func Render(source Source, share Share) (*Manifest, error) {
 	case "abort":
 		m.Overwrite = false
 	}
-	if object = prune(object); source.Guarded || m.Own {
+	if source.Override != nil && m.Count != nil {
+		m.Overridden = new(mirror.Read(object))
+	}
+	if object = prune(object); source.Guarded || m.Own || m.Gated() {
 		m.Retained = source.ReplicasPath
 	}
 	if m.retain == nil {

@@ -8,6 +8,7 @@ import (
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/build"
+	"github.com/tideway-io/tideway/pkg/internal/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/podspec"
 )
 
@@ -94,5 +95,18 @@ func TestTotalsAndRequirements(t *testing.T) {
 	}
 	if plain := build.Object("{apiVersion: v1, kind: ConfigMap}"); Totals(plain, nil).Replicas != nil || podspec.Requirements(podspec.Of(plain)) != nil {
 		t.Error("a ConfigMap has replicas or requirements")
+	}
+}
+
+func TestAGateThatAnOverrideAddsKeepsTheCountFromAnApply(t *testing.T) {
+	source := Source{Template: build.Object("{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {replicas: 3}}"), ReplicasPath: []string{"spec", "replicas"}}
+	for label, gated := range map[string]bool{mirror.HookLabel: true, "unrelated": false} {
+		source.Override = func(object *unstructured.Unstructured) error {
+			object.SetLabels(map[string]string{label: "true"})
+			return nil
+		}
+		if m, err := Render(source, Share{}); err != nil || m.Gated() != gated || (m.Retained != nil) != gated {
+			t.Errorf("with the label %s: got %+v, %v", label, m, err)
+		}
 	}
 }

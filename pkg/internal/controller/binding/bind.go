@@ -73,17 +73,21 @@ func (p *pass) bind(ctx context.Context) error {
 	var decision *placement.Decision
 	p.record = bindings.ReadRecord(b)
 	policy.ClaimBy(chosen).Mark(b)
+	p.claims = podspec.ClaimsOf(p.template)
+	p.noteCounts(b)
+	p.noteLeft(b)
 	p.dropClusters(b, func(cluster string) bool { return !p.fleet.isMember(cluster) })
 	sizeErr, err := p.interpret(ctx)
 	if err != nil {
 		return err
 	}
-	p.claims = podspec.ClaimsOf(p.template)
 	if p.frozen == "" || p.record.Claims == nil {
 		p.record.Claims = p.claims.Shared
 	}
 	if p.frozen == "" || !governed {
 		p.identify(b, sizeErr == nil)
+	} else {
+		annotate(b, bindings.ContentAnnotation, p.HashKey.Rekey(p.template, b.Annotations[bindings.ContentAnnotation]))
 	}
 	if p.frozen == "" && !dormant {
 		adopt(b, chosen, priority)

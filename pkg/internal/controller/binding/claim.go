@@ -1,6 +1,7 @@
 package binding
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -18,16 +19,17 @@ import (
 // claim returns the template's policy, or nil, after recording that on the template.
 func (p *pass) claim(ctx context.Context) (*policy.Policy, error) {
 	marked := policy.ClaimOn(p.template)
-	held := marked
-	if held == (policy.Claim{}) && p.binding != nil {
-		held = policy.ClaimOn(p.binding) // replacing a template by its manifest drops the keys
+	var bound policy.Claim
+	if p.binding != nil {
+		bound = policy.ClaimOn(p.binding)
 	}
+	held := cmp.Or(marked, bound) // replacing a template by its manifest drops the keys
 	policies, err := p.policies(ctx)
 	if err != nil {
 		return nil, err
 	}
 	seen := p.seen()
-	policies = p.Skip.Eligible(seen, p.propagated(), policies)
+	policies = p.Skip.Eligible(seen, p.propagated(), bound, policies)
 	chosen := policy.Choose(seen, held, policies)
 	claim := policy.ClaimBy(chosen)
 	if claim == marked {

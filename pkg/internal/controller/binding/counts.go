@@ -30,7 +30,7 @@ func (p *pass) retained(ctx context.Context, b *bindings.Binding) (*placement.Re
 	if err := targets.Find(ctx, p.cache, p.ref, &hpas); err != nil {
 		return nil, err
 	}
-	r := &placement.Retained{Synced: replicas.ReadRecord(p.template.GetAnnotations()).Members, Running: map[string]int32{}, Minimum: map[string]int32{}}
+	r := &placement.Retained{Synced: replicas.ReadRecord(p.template.GetAnnotations()).Members, Last: p.record.Counts, Running: map[string]int32{}, Minimum: map[string]int32{}}
 	for _, target := range b.Spec.Clusters {
 		switch report := p.reports[target.Name]; {
 		case p.rehearsal:
@@ -49,6 +49,36 @@ func (p *pass) retained(ctx context.Context, b *bindings.Binding) (*placement.Re
 		}
 	}
 	return r, nil
+}
+
+// noteCounts records the counts that the members keep for themselves, since one that fails can no longer be asked.
+func (p *pass) noteCounts(b *bindings.Binding) {
+	if !render.Retains(p.template) && len(p.record.Counts) == 0 {
+		return
+	}
+	p.follow()
+	counts := map[string]int32{}
+	for _, cluster := range slices.Concat(namesOf(b.Spec.Clusters), slices.Collect(maps.Keys(p.record.Left))) {
+		if report := p.reports[cluster]; report.Fresh && report.Copy != nil && report.Copy.Count != nil {
+			counts[cluster] = max(report.Copy.Own(0), p.record.Starts[cluster])
+		} else if last, known := p.record.Counts[cluster]; known {
+			counts[cluster] = last
+		}
+	}
+	p.record.Counts = counts
+}
+
+// takeCountsForShares starts a workload with claims from what its members really run, since that is where its volumes are.
+// Its shares then move nothing when the members stop keeping their own counts.
+func (p *pass) takeCountsForShares(b *bindings.Binding) {
+	if !p.claims.Any() || !placement.Divided(appliedPlacement(b)) {
+		return
+	}
+	for i := range b.Spec.Clusters {
+		if count, known := p.record.Counts[b.Spec.Clusters[i].Name]; known {
+			b.Spec.Clusters[i].Replicas = count
+		}
+	}
 }
 
 // minimumIn is an autoscaler's minimum in one member, which an override may have lowered. Its plan may be nil.

@@ -15,6 +15,7 @@ import (
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/departure"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/failover"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
@@ -46,6 +47,11 @@ func (p *pass) replacement(b *bindings.Binding, clusters []workv1alpha2.TargetCl
 	return r
 }
 
+// purge is the order for a copy that is failed over from directly. One that holds data is kept, and nothing waits for it.
+func (p *pass) purge() dispatch.Target {
+	return dispatch.Depart(departure.Case{Kind: p.ref.GroupKind, Cause: departure.PlacementDropped})
+}
+
 // endEvictions removes the tasks that are done, after which their clusters depart like any other.
 func (p *pass) endEvictions(b *bindings.Binding) {
 	if len(b.Spec.GracefulEvictionTasks) == 0 {
@@ -56,7 +62,7 @@ func (p *pass) endEvictions(b *bindings.Binding) {
 	stopped, until := p.brake.Stopped(p.now)
 	b.Spec.GracefulEvictionTasks = slices.DeleteFunc(b.Spec.GracefulEvictionTasks, func(task failover.Task) bool {
 		if task.PurgeMode == policyv1alpha1.PurgeDirectly {
-			return p.reports[task.FromCluster].State == dispatch.Removed
+			return p.reports[task.FromCluster].State == dispatch.Removed || !p.purge().Deletes()
 		}
 		ends, wait, again := failover.Ends(task, replacement, p.now)
 		if ends && stopped != "" {

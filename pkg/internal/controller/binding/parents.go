@@ -100,8 +100,10 @@ func (p *pass) followParents(ctx context.Context, b *bindings.Binding, parents [
 	}
 	parents = slices.DeleteFunc(parents, func(parent bindings.Binding) bool { return bindings.IsTemporary(&parent) })
 	kinds := sets.New[string]()
+	preservedUsers, werePreserved := sets.New[string](), sets.New(p.record.PreservedUsers...)
 	if len(absent) > 0 {
 		kinds.Insert(p.record.UserKinds...)
+		preservedUsers = werePreserved.Clone()
 	}
 	maps.DeleteFunc(b.Labels, func(key, _ string) bool { return strings.HasPrefix(key, workv1alpha2.DependedByLabelPrefix) })
 	b.Spec.RequiredBy = absent
@@ -121,11 +123,14 @@ func (p *pass) followParents(ctx context.Context, b *bindings.Binding, parents [
 		if ptr.Deref(parent.Spec.PreserveResourcesOnDeletion, false) || parent.DeletionTimestamp != nil && len(parent.OwnerReferences) == 0 {
 			preserving++
 		}
+		if governed && (ptr.Deref(parent.Spec.PreserveResourcesOnDeletion, false) || len(parent.OwnerReferences) == 0) {
+			preservedUsers.Insert(parent.Name)
+		}
 	}
-	p.record.UserKinds = sets.List(kinds)
+	p.record.UserKinds, p.record.PreservedUsers = sets.List(kinds), sets.List(preservedUsers)
 	// A workload that was left running when it was deleted needs what it depended on.
 	for _, was := range before {
-		if preserved && !slices.ContainsFunc(b.Spec.RequiredBy, func(now workv1alpha2.BindingSnapshot) bool { return now.Name == was.Name }) &&
+		if (preserved || werePreserved.Has(was.Name)) && !slices.ContainsFunc(b.Spec.RequiredBy, func(now workv1alpha2.BindingSnapshot) bool { return now.Name == was.Name }) &&
 			p.deleted(ctx, was.Name) {
 			for _, target := range was.Clusters {
 				p.record.Released = append(p.record.Released, target.Name)
@@ -181,7 +186,10 @@ func (p *pass) hasStoppedNaming(ctx context.Context, parent string) bool {
 
 // neededBy says whether a binding lists the template, and the template's own policy lets it follow.
 func (p *pass) neededBy(b *bindings.Binding) bool {
-	return policy.MayFollow(p.chosen, policy.ClaimOn(b)) && slices.ContainsFunc(bindings.Dependencies(b), func(d podspec.Dependency) bool { return names(d, p.template) })
+	// A workload that has only lost its policy keeps what it has.
+	keeps := policy.ClaimOn(b) == policy.Claim{} && p.binding != nil &&
+		slices.ContainsFunc(p.binding.Spec.RequiredBy, func(parent workv1alpha2.BindingSnapshot) bool { return parent.Name == b.Name })
+	return (keeps || policy.MayFollow(p.chosen, policy.ClaimOn(b))) && slices.ContainsFunc(bindings.Dependencies(b), func(d podspec.Dependency) bool { return names(d, p.template) })
 }
 
 // hasTemplate says whether a workload exists whose binding would have a name.

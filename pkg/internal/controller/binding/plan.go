@@ -16,7 +16,6 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/conditions"
-	"github.com/tideway-io/tideway/pkg/internal/departure"
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
@@ -68,7 +67,9 @@ func (p *pass) plan(ctx context.Context, b *bindings.Binding) (*dispatch.Plan, e
 		delete(counts, task.FromCluster)
 		plan.Targets[task.FromCluster] = dispatch.Target{Action: dispatch.Freeze, Evicted: true, Share: ptr.Deref(task.Replicas, 0), Why: "it is being failed over from"}
 		if task.PurgeMode == policyv1alpha1.PurgeDirectly {
-			plan.Targets[task.FromCluster] = dispatch.Depart(departure.Case{Kind: p.ref.GroupKind, Cause: departure.PlacementDropped})
+			plan.Targets[task.FromCluster] = p.purge()
+		}
+		if plan.Targets[task.FromCluster].Deletes() {
 			frozen = cmp.Or(frozen, "the copy in "+task.FromCluster+" must be gone first, as purgeMode Directly asks")
 		}
 	}
@@ -98,7 +99,7 @@ func (p *pass) plan(ctx context.Context, b *bindings.Binding) (*dispatch.Plan, e
 		default:
 			// An override of the count beats the division.
 			target.Share, target.Own = ptr.Deref(target.Manifest.Count, count), target.Own || target.Manifest.Own
-			target.Guarded = target.Guarded || target.Manifest.Retained != nil && target.Window.Sleep
+			target.Guarded = target.Guarded || target.Manifest.Gated() || target.Manifest.Retained != nil && target.Window.Sleep
 			if target.Why == "" && lacking[cluster] != "" {
 				target.Why, target.Shown = "it waits for "+lacking[cluster], dispatch.Pending
 			}

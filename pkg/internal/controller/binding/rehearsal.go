@@ -113,7 +113,8 @@ func (c *Controller) rehearse(ctx context.Context, ref templates.Ref, cast sets.
 		}
 	}
 	ended, record := b.DeepCopy(), bindings.ReadRecord(b)
-	record.Move, record.Starts, record.Causes, b.Spec.GracefulEvictionTasks = nil, nil, nil, nil
+	record.Move, record.Starts, record.Causes, record.Giving = nil, nil, nil, nil
+	b.Spec.GracefulEvictionTasks = nil
 	annotate(b, bindings.RecordAnnotation, record.String())
 	annotate(b, bindings.DepartingAnnotation, "")
 	if b.Spec.PropagateDeps && b.Namespace != "" && p.frozen == "" {

@@ -119,9 +119,11 @@ func (p *pass) withdraw(ctx context.Context, b *bindings.Binding) error {
 	plan := p.departures(b, false)
 	var waiting []string
 	for cluster := range bindings.Holders(b) {
-		// A copy that was already to be deleted is not preserved.
-		stays := preserved && !plan.Targets[cluster].Deletes() || slices.Contains(p.record.Released, cluster)
-		target, pending := p.depart(cluster, departure.TemplateDeleted, stays)
+		cause, stays := departure.TemplateDeleted, preserved || slices.Contains(p.record.Released, cluster)
+		if earlier := plan.Targets[cluster]; preserved && earlier.Deletes() {
+			cause, stays = earlier.Cause, false // it was to go anyway, and its claims were to stay
+		}
+		target, pending := p.depart(cluster, cause, stays)
 		plan.Targets[cluster] = target
 		if pending {
 			waiting = append(waiting, cluster)

@@ -18,6 +18,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/departure"
 	"github.com/tideway-io/tideway/pkg/internal/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/placement"
+	"github.com/tideway-io/tideway/pkg/internal/render"
 )
 
 // schedule gives a binding its clusters. It returns nil if they are someone else's to choose.
@@ -29,7 +30,9 @@ func (p *pass) schedule(ctx context.Context, b *bindings.Binding) (*placement.De
 	if aggregate.Finished(p.template) {
 		return &placement.Decision{Clusters: b.Spec.Clusters, AffinityName: b.Annotations[bindings.AffinityAnnotation]}, nil
 	}
+	p.takeCountsForShares(b)
 	p.endStarts(b)
+	p.endGiving(b)
 	p.endEvictions(b)
 	in, err := p.input(ctx, b)
 	if err != nil {
@@ -71,7 +74,7 @@ func (p *pass) input(ctx context.Context, b *bindings.Binding) (in placement.Inp
 	in = placement.Input{
 		UID: p.template.GetUID(), GVK: p.kind.GVK, Replicas: p.size.Replicas, Whole: len(p.size.Components) > 0, Placement: *b.Spec.Placement,
 		Clusters: slices.Collect(maps.Values(p.fleet)), Applied: appliedPlacement(b), AffinityName: b.Annotations[bindings.AffinityAnnotation],
-		Evicting: bindings.Evicting(b), Caps: p.record.Caps(),
+		Evicting: bindings.Evicting(b), Caps: p.record.Caps(), FullShares: p.record.FullShares,
 	}
 	in.Current = without(b.Spec.Clusters, in.Evicting)
 	in.Fresh = rescheduleDue(b)
@@ -90,6 +93,18 @@ func (p *pass) input(ctx context.Context, b *bindings.Binding) (in placement.Inp
 		}
 	}
 	return in, err
+}
+
+// noteLeft remembers the clusters that are leaving the fleet, until a placement has made up for them.
+func (p *pass) noteLeft(b *bindings.Binding) {
+	left := maps.Collect(maps.All(p.record.Left))
+	for _, target := range b.Spec.Clusters {
+		delete(left, target.Name)
+		if !p.fleet.isMember(target.Name) && (p.claims.Any() || render.Retains(p.template)) {
+			left[target.Name] = target.Replicas
+		}
+	}
+	p.record.Left = left
 }
 
 // rescheduleDue says whether somebody has asked for a placement from scratch, and has not had it.
@@ -149,10 +164,10 @@ func (p *pass) peers(ctx context.Context, relation, group string) (map[string][]
 // accept puts a decision into the binding and its record.
 func (p *pass) accept(b *bindings.Binding, in placement.Input, d placement.Decision) {
 	before := without(b.Spec.Clusters, bindings.Evicting(b))
-	// had also has the clusters that are being failed over from, or have left the fleet, since the binding was stored.
-	had := b.Spec.Clusters
-	if p.binding != nil {
-		had = p.binding.Spec.Clusters
+	// had also has the clusters that this decision fails over from, and those that have left the fleet.
+	had := slices.Clone(b.Spec.Clusters)
+	for _, cluster := range slices.Sorted(maps.Keys(p.record.Left)) {
+		had = append(had, workv1alpha2.TargetCluster{Name: cluster, Replicas: p.record.Left[cluster]})
 	}
 	in.Current, in.Evicting = before, bindings.Evicting(b)
 	b.Spec.Clusters = d.Clusters
@@ -181,10 +196,13 @@ func (p *pass) accept(b *bindings.Binding, in placement.Input, d placement.Decis
 	if d.Failure != nil {
 		return
 	}
-	p.scheduling = departure.Scheduled
+	p.scheduling, p.record.Left = departure.Scheduled, nil
 	p.noteVolumes(b, in, had, d)
 	p.noteFullShares(in, had, d)
 	p.noteStarts(in, had, d)
+	if in.Retained == nil {
+		p.record.Counts = nil
+	}
 	noteAppliedPlacement(b)
 	annotate(b, bindings.AffinityAnnotation, d.AffinityName)
 	if in.Fresh {

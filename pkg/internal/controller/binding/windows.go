@@ -75,8 +75,8 @@ func (p *pass) window() replicas.Limit {
 	return p.limits.Fleet()
 }
 
-// bound returns what keeps one member's manifest to the windows, or nil.
-func (p *pass) bound(cluster string) func(*unstructured.Unstructured) (render.Lowered, error) {
+// boundByWindows returns what keeps one member's manifest to the windows, or nil.
+func (p *pass) boundByWindows(cluster string) func(*unstructured.Unstructured) (render.Lowered, error) {
 	local, full := p.limits.In(cluster), p.record.FullShares[cluster]
 	if local.Window == "" && full == 0 && !suspendedByPlan(p.template) && (p.ref.GroupKind != targets.HPA || len(p.limits) == 0) {
 		return nil

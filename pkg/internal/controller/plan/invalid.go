@@ -3,10 +3,12 @@ package plan
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/windows"
 )
 
@@ -18,6 +20,16 @@ func (p *pass) advanceInvalid(ctx context.Context) error {
 		p.wakeAt(status.NextChange.Time.Time)
 	}
 	readable := windows.Readable(p.plan, p.calendars)
+	// A pause has left no levels behind.
+	stored := len(status.Levels)
+	for _, target := range status.Targets {
+		known := func(level scalingv1alpha1.LevelStatus) bool {
+			return level.Cluster == "" && level.Level == *target.Level
+		}
+		if target.Level != nil && !slices.ContainsFunc(status.Levels, known) {
+			status.Levels = append(status.Levels, scalingv1alpha1.LevelStatus{Level: *target.Level})
+		}
+	}
 	for i, level := range status.Levels {
 		timeline, err := p.timelineOf(ctx, readable, level.Cluster)
 		if err != nil {
@@ -29,6 +41,8 @@ func (p *pass) advanceInvalid(ctx context.Context) error {
 			p.wakeAt(timeline.Edge(p.now))
 		}
 	}
+	raised := slices.DeleteFunc(status.Levels[stored:], func(level scalingv1alpha1.LevelStatus) bool { return level.Window == "" })
+	status.Levels = status.Levels[:stored+len(raised)]
 	return nil
 }
 

@@ -95,6 +95,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		return err
 	}
 	r.links = newLinks(ctx, r.dynamic, r.queue.Push)
+	r.links.onHub = r.Dispatcher != nil
 	r.drainer = drain.New(ctx, r.clock, func(cluster string, ref templates.Ref) {
 		if cluster == "" {
 			r.queue.Push(queue.News, ref)

@@ -78,6 +78,9 @@ func (r *reconciler) reconcileCopy(ctx context.Context, key siteKey) error {
 		siteKey: key, Instance: held.Instance, settings: mirror.Read(template), window: target.Window.Asleep(), now: r.clock.Now(),
 		pods: connection.Typed, peers: connection.Dynamic.Resource(kind.Resource).Namespace(key.Ref.Namespace),
 	}
+	if m := target.Manifest; m != nil && m.Overridden != nil {
+		s.settings = *m.Overridden
+	}
 	wanted := target.Share
 	if target.Own || target.Action == dispatch.Freeze || target.Leaving() && !target.Guarded {
 		wanted = held.Own(target.Share)

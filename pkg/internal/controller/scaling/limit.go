@@ -16,7 +16,7 @@ func (p *pass) limit(ctx context.Context) (write bool, err error) {
 	if p.ref.GroupKind == targets.HPA && p.in.Live != nil {
 		return p.decision.Narrow(p.in, p.window), nil
 	}
-	if !p.concerned || !counted || !p.target.keepsRecord() || isCopy(p.target.object) {
+	if !p.concerned || !counted || !p.target.keepsRecord() || p.links.isCopy(p.target.object) {
 		return p.decision.Write != nil, nil
 	}
 	if p.operatorSign != "" {

@@ -25,6 +25,7 @@ import (
 // links knows which workloads need a pass though no object targets them, and whom they follow. It is safe for
 // concurrent use.
 type links struct {
+	onHub bool
 	// groups hold the names of the workloads that have a group. They are how a kind comes to be watched in full.
 	groups map[schema.GroupKind]*watch.Cache[struct{}]
 
@@ -61,21 +62,22 @@ func newLinks(ctx context.Context, client dynamic.Interface, found func(queue.Pr
 }
 
 // settingsOf is empty for a hub's copy, which that hub sizes.
-func settingsOf(object *unstructured.Unstructured) mirror.Settings {
-	if object == nil || isCopy(object) {
+func (l *links) settingsOf(object *unstructured.Unstructured) mirror.Settings {
+	if object == nil || l.isCopy(object) {
 		return mirror.Settings{}
 	}
 	return mirror.Read(object)
 }
 
-func isCopy(object *unstructured.Unstructured) bool {
+// isCopy is never true on a hub, where a template's author could write the mark.
+func (l *links) isCopy(object *unstructured.Unstructured) bool {
 	hub, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", render.HubAnnotation)
-	return hub != ""
+	return hub != "" && !l.onHub
 }
 
 // needsCare is true for a workload that has settings, or on which the writer has left something to finish.
-func needsCare(object *unstructured.Unstructured, settings mirror.Settings) bool {
-	if object == nil || isCopy(object) {
+func (l *links) needsCare(object *unstructured.Unstructured, settings mirror.Settings) bool {
+	if object == nil || l.isCopy(object) {
 		return false
 	}
 	return settings.Gated() || len(settings.Remarks) > 0 || windows.LeftToDo(object)
@@ -83,8 +85,8 @@ func needsCare(object *unstructured.Unstructured, settings mirror.Settings) bool
 
 // update takes in a change, and returns the workloads that it concerns.
 func (l *links) update(change templates.Change) []templates.Ref {
-	ref, settings := change.Ref, settingsOf(change.New)
-	concerned := needsCare(change.New, settings)
+	ref, settings := change.Ref, l.settingsOf(change.New)
+	concerned := l.needsCare(change.New, settings)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -36,7 +36,7 @@ func (p *pass) consultLead(ctx context.Context) error {
 		p.leadByOperator()
 		return nil
 	}
-	p.settings = settingsOf(p.target.object)
+	p.settings = p.links.settingsOf(p.target.object)
 	for _, text := range slices.Concat(p.settings.Faults, p.settings.Remarks) {
 		p.waits = append(p.waits, replicas.Waitf(replicas.WaitInvalid, "%s", text))
 	}
@@ -80,7 +80,7 @@ func (p *pass) readUpstream(ctx context.Context, ref templates.Ref) (f followed,
 			return nil
 		}
 		object, _ := p.Store.Get(ctx, next) // what cannot be read is reported by its own follower
-		return settingsOf(object).Follows
+		return p.links.settingsOf(object).Follows
 	}); cycle != nil {
 		return invalid("the counts go round in a cycle, %s; remove one link", strings.Join(cycle, " follows "))
 	}

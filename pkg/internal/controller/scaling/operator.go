@@ -22,7 +22,7 @@ func (r *reconciler) onOperator(change templates.Change) {
 // consultOperator finds out whether a rollout-operator sizes the target. On a hub none does, since the copies come without
 // the annotations that it acts on.
 func (p *pass) consultOperator(ctx context.Context) error {
-	if p.Dispatcher != nil || p.Operator.TakeOver || p.target == nil || p.ref.GroupKind != mirror.StatefulSet || settingsOf(p.target.object).Follows == nil {
+	if p.Dispatcher != nil || p.Operator.TakeOver || p.target == nil || p.ref.GroupKind != mirror.StatefulSet || p.links.settingsOf(p.target.object).Follows == nil {
 		return nil
 	}
 	deployments, err := p.Store.List(ctx, mirror.Deployment, p.ref.Namespace)

@@ -161,7 +161,7 @@ func (p *pass) load(ctx context.Context) {
 		p.problem.Message = "spec.scaleTargetRef: " + p.problem.Message
 	}
 	// The links hear of a change a moment after the cache has it, and no gate may be missed for that.
-	p.concerned = p.concerned || p.target != nil && (needsCare(p.target.object, settingsOf(p.target.object)) || len(windows.Resolve(p.plans, p.target.object)) > 0)
+	p.concerned = p.concerned || p.target != nil && (p.links.needsCare(p.target.object, p.links.settingsOf(p.target.object)) || len(windows.Resolve(p.plans, p.target.object)) > 0)
 	// Reading the sizes may take a request, which rules that are not due have no use for.
 	if p.target == nil || len(p.in.Due) == 0 && len(p.autoscalers) == 0 && p.agreement == nil && !p.concerned {
 		return

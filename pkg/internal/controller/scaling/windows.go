@@ -47,7 +47,7 @@ func (p *pass) planned() bool {
 // consultPlans finds the window in force. A workload that has an autoscaler of Kubernetes' own only sleeps by it: that
 // autoscaler gets the bounds, here or in the members.
 func (p *pass) consultPlans(ctx context.Context) error {
-	if p.target == nil || len(p.plans) == 0 || isCopy(p.target.object) {
+	if p.target == nil || len(p.plans) == 0 || p.links.isCopy(p.target.object) {
 		return nil
 	}
 	if p.ref.GroupKind == targets.HPA {
@@ -95,7 +95,7 @@ func (p *pass) contest(ctx context.Context) {
 // suspend is the whole pass over a CronJob.
 func (p *pass) suspend(ctx context.Context) error {
 	job, err := p.Store.Get(ctx, p.ref)
-	if job == nil || isCopy(job) {
+	if job == nil || p.links.isCopy(job) {
 		return err
 	}
 	window := windows.Resolve(p.plans, job).Fleet()

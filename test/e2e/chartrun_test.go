@@ -29,7 +29,7 @@ func chartRunsTheAgent(t *testing.T, f *fleet) {
 	// The agent comes first, and waits for its credentials.
 	agent := f.in(t, "edge-system").installChart(edge, "agent", "replicas=1")
 	contains(t, agent.notes, "--credentials-only --namespace edge-system")
-	agent.deniable = "secrets"
+	agent.deniable = []string{"secrets", "what it would take along cannot be listed"}
 	agent.start()
 	_, register, _ := strings.Cut(must(t)(tidectl("token", "create", "--kubeconfig", f.hub.kubeconfig(), "--print-register-command")), "tidectl ")
 	must(t)(tidectl(append(strings.Fields(register), "--kubeconfig", edge.kubeconfig(), "--cluster-name", "edge", "--credentials-only", "--namespace", "edge-system")...))
@@ -56,7 +56,7 @@ func chartRunsTheAgent(t *testing.T, f *fleet) {
 
 	s.kubectl(f.hub, "delete", "namespace", s.namespace, "--wait=false")
 	s.await(f.hub, "resourcebindings/password-secret", uid, absent)
-	s.untilTrue("that the member's namespace is deleted", func() bool { return s.get(edge, "namespaces/"+s.namespace, "{.status.phase}") != "Active" })
+	s.await(edge, "namespaces/"+s.namespace, managed+"{.status.phase}", "Active") // the agent may not look for the member's own Secrets
 	agent.await(edge, "deployments/tideway-agent", "{.status.readyReplicas}", "1")
 	agent.await(edge, "poddisruptionbudgets/tideway-agent", "{.status.currentHealthy}", "1")
 	agent.await(edge, "endpointslices.discovery.k8s.io", "{.items[*].ports[*].port}", "8080")

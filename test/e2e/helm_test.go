@@ -41,8 +41,8 @@ type chartRelease struct {
 	account   *cluster
 	container corev1.Container
 	notes     string
-	// deniable is part of the only refusals that the process may meet. Empty allows none.
-	deniable string
+	// deniable has a part of each refusal that the process may meet.
+	deniable []string
 }
 
 func (s scope) installChart(c *cluster, mode string, values ...string) *chartRelease {
@@ -95,7 +95,7 @@ func (r *chartRelease) start() (kill func()) {
 	r.Cleanup(func() {
 		kill()
 		for _, line := range rbacRefusal.FindAllString(log.String(), -1) {
-			if r.deniable == "" || !strings.Contains(line, r.deniable) {
+			if !slices.ContainsFunc(r.deniable, func(text string) bool { return strings.Contains(line, text) }) {
 				r.Errorf("the chart lacks a right: %s", line)
 				break
 			}

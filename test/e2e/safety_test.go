@@ -28,6 +28,7 @@ func TestNothingIsLost(t *testing.T) {
 	}{
 		{"deleting a binding", deletingABindingChangesNothing},
 		{"a script that is removed", removingAScriptKeepsDependencies},
+		{"a preserved workload", aPreservedWorkloadKeepsItsDependencies},
 		{"claims", claimsOutliveTheirWorkload},
 		{"StatefulSets", statefulSetsStayBesideTheirVolumes},
 		{"a direct failover", aDirectFailoverKeepsTheClaim},
@@ -40,8 +41,16 @@ func TestNothingIsLost(t *testing.T) {
 
 // taint sets a member's only taint, until the function that it returns is called or the test ends.
 func (s scope) taint(member *cluster, effect string) (end func()) {
-	s.patch(s.hub, "clusters/"+member.name, `{"spec":{"taints":[{"key":"example.com/test","effect":"`+effect+`"}]}}`)
-	end = func() { s.patch(s.hub, "clusters/"+member.name, `{"spec":{"taints":null}}`) }
+	set := func(taints string) {
+		object := "clusters/" + member.name
+		s.patch(s.hub, object, `{"spec":{"taints":`+taints+`}}`)
+		s.untilTrue("that the hub has seen the taints of "+member.name, func() bool {
+			generation, observed, _ := strings.Cut(s.get(s.hub, object, "{.metadata.generation} "+condition("Ready", "observedGeneration")), " ")
+			return generation == observed
+		})
+	}
+	set(`[{"key":"example.com/test","effect":"` + effect + `"}]`)
+	end = func() { set("null") }
 	s.Cleanup(end)
 	return end
 }
@@ -108,6 +117,17 @@ func removingAScriptKeepsDependencies(s scope) {
 
 	s.kubectl(hub, "delete", "widgets."+s.namespace+".example/one")
 	s.await(member1, settings, uid, absent)
+}
+
+func aPreservedWorkloadKeepsItsDependencies(s scope) {
+	s.apply(s.hub, configMap("settings", "a"), policy("own", configMaps, inMember1))
+	s.await(s.members[0], settings, managed, "true")
+	s.apply(s.hub, policy("web", deployments, "propagateDeps: true, preserveResourcesOnDeletion: true, "+inMember2),
+		withPod(deployment(1), "volumes: [{name: a, configMap: {name: settings}}]"))
+	s.await(s.members[1], web, managed, "true")
+	copyID := s.get(s.members[1], settings, uid)
+	s.kubectl(s.hub, "delete", web)
+	s.await(s.members[1], settings, uid+managed, copyID)
 }
 
 func claimsOutliveTheirWorkload(s scope) {

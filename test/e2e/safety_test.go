@@ -31,6 +31,7 @@ func TestNothingIsLost(t *testing.T) {
 		{"a preserved workload", aPreservedWorkloadKeepsItsDependencies},
 		{"claims", claimsOutliveTheirWorkload},
 		{"StatefulSets", statefulSetsStayBesideTheirVolumes},
+		{"moves by another scheduler", anotherSchedulersMoveKeepsClaims},
 		{"a direct failover", aDirectFailoverKeepsTheClaim},
 		{"retained counts", retainedCountsSurvive},
 		{"sleep", whatSleepsIsRestoredBeforeTheHubLetsGo},
@@ -128,6 +129,17 @@ func aPreservedWorkloadKeepsItsDependencies(s scope) {
 	copyID := s.get(s.members[1], settings, uid)
 	s.kubectl(s.hub, "delete", web)
 	s.await(s.members[1], settings, uid+managed, copyID)
+
+	// Where its own policy has placed it, it is still the hub's to delete.
+	s.apply(s.hub, policy("web", deployments, "propagateDeps: true, preserveResourcesOnDeletion: true, "+inMember1),
+		withPod(deployment(1), "volumes: [{name: a, configMap: {name: settings}}]"))
+	const users = "{.spec.requiredBy[*].clusters[*].name}"
+	s.await(s.hub, "resourcebindings/settings-configmap", users, "member1")
+	s.kubectl(s.hub, "delete", web)
+	s.await(s.hub, "resourcebindings/settings-configmap", users, "")
+	s.kubectl(s.hub, "delete", settings)
+	s.await(s.members[0], settings, uid, absent)
+	s.check(s.members[1], settings, uid, copyID)
 }
 
 func claimsOutliveTheirWorkload(s scope) {
@@ -183,6 +195,25 @@ func statefulSetsStayBesideTheirVolumes(s scope) {
 	s.apply(hub, policy("db", "{apiVersion: apps/v1, kind: StatefulSet}", inMember2))
 	s.await(member1, db, uid, absent)
 	s.check(member1, "persistentvolumeclaims", claims+"{.items[*].metadata.ownerReferences}", before)
+}
+
+func anotherSchedulersMoveKeepsClaims(s scope) {
+	const db, dbBinding, sets = "statefulsets/db", "resourcebindings/db-statefulset", "{apiVersion: apps/v1, kind: StatefulSet}"
+	const whenScaled, claims = "{.spec.persistentVolumeClaimRetentionPolicy.whenScaled}", "{.items[*].metadata.uid}{.items[*].metadata.deletionTimestamp}"
+	// Only an override asks for the deletion, so the template does not show it.
+	s.apply(s.hub, policy("db", sets, "schedulerName: mine, "+evenly),
+		override("db", sets, in("member1", "plaintext: [{path: /spec/persistentVolumeClaimRetentionPolicy, operator: add, value: {whenScaled: Delete}}]")),
+		strings.Replace(workload("StatefulSet", "db", 2), "spec: {", `spec: {podManagementPolicy: Parallel,
+		volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}], `, 1))
+	s.await(s.hub, dbBinding, replicas, "2")
+	s.patch(s.hub, dbBinding, `{"spec":{"clusters":[{"name":"member1","replicas":2}]}}`)
+	s.await(s.members[0], db, whenScaled+" {.status.replicas}", "Delete 2")
+	before := s.get(s.members[0], "persistentvolumeclaims", claims)
+
+	s.patch(s.hub, dbBinding, `{"spec":{"clusters":[{"name":"member1","replicas":1},{"name":"member2","replicas":1}]}}`)
+	s.awaitEvent(s.hub, "VolumeClaimsLeftBehind: *member1*: data-db-1")
+	s.await(s.members[0], db, whenScaled+" "+replicas+" {.status.replicas}", "Delete 1 1")
+	s.check(s.members[0], "persistentvolumeclaims", claims+"{.items[*].metadata.ownerReferences}", before)
 }
 
 func aDirectFailoverKeepsTheClaim(s scope) {

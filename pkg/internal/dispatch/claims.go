@@ -34,12 +34,23 @@ func (o object) retainClaims(ctx context.Context, set *unstructured.Unstructured
 		}
 		return errRetainPending
 	}
-	// A controller that still goes by the old policy would name the set as its claims' owner again.
-	observed, _, _ := unstructured.NestedInt64(set.Object, "status", "observedGeneration")
-	if set.GetAnnotations()[keepClaimsAnnotation] != "" && observed < set.GetGeneration() {
+	if retentionIsPending(set) {
 		return errRetainPending
 	}
 	return nil
+}
+
+// retentionIsPending is true while a controller may still go by the policy that retainClaims has replaced, and would name
+// the set as its claims' owner again. A custom kind that reports no observedGeneration cannot be waited for.
+func retentionIsPending(set *unstructured.Unstructured) bool {
+	if set.GetAnnotations()[keepClaimsAnnotation] == "" {
+		return false
+	}
+	observed, reported, _ := unstructured.NestedInt64(set.Object, "status", "observedGeneration")
+	if !reported && !scheme.Scheme.Recognizes(set.GroupVersionKind()) {
+		return false
+	}
+	return observed < set.GetGeneration()
 }
 
 // detachClaims keeps the garbage collector from the volume claims that a copy owns. An operator may have made them for a

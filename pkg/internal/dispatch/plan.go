@@ -116,6 +116,8 @@ type Target struct {
 	Window replicas.Limit
 	// Own is true if the count is the member's, and not Share.
 	Own bool
+	// Giving is true while replicas of a workload with claims go from this copy to others.
+	Giving bool
 
 	// serial tells this order from an equal one that was withdrawn in between.
 	serial uint64
@@ -126,6 +128,11 @@ func (t Target) Leaving() bool { return t.Action != Apply && t.Action != Freeze 
 
 // Deletes is true if the copy is to be deleted.
 func (t Target) Deletes() bool { return t.Action == remove }
+
+// KeepsClaims is true if a decrease of the copy only moves replicas, and so must delete no volume claim.
+func (t Target) KeepsClaims() bool {
+	return t.Giving || t.Deletes() && t.Cause != departure.TemplateDeleted
+}
 
 // LetsGo is true if the copy is to run on without the hub.
 func (t Target) LetsGo() bool { return t.Action == Release || t.Action == Restore }

@@ -32,7 +32,6 @@ func (o object) depart(ctx context.Context, target Target, v *visit) error {
 		return nil
 	}
 	held := copyOf(live, o.kind.ReplicasPath)
-	// This comes before a drain's first decrease.
 	if target.Deletes() && target.Cause != departure.TemplateDeleted && !held.terminating {
 		if err := o.retainClaims(ctx, live); err != nil {
 			return err

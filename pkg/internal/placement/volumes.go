@@ -2,6 +2,7 @@ package placement
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -124,6 +125,25 @@ func sharesOf(targets []workv1alpha2.TargetCluster) map[string]int32 {
 type Loss struct {
 	Cluster  string
 	From, To int32
+}
+
+// Reassigned returns what is left behind when someone else changes a workload's shares.
+// A share that falls is a move if another grows. It also is if the shares no longer reach the count, since the other may
+// grow in a later edit.
+func Reassigned(had map[string]int32, targets []workv1alpha2.TargetCluster, count int32) []Loss {
+	has := sharesOf(targets)
+	moved := Total(targets) < int64(count)
+	for cluster, share := range has {
+		moved = moved || share > had[cluster]
+	}
+	var losses []Loss
+	for _, cluster := range slices.Sorted(maps.Keys(had)) {
+		share, stays := has[cluster]
+		if !stays || moved && share < had[cluster] {
+			losses = append(losses, Loss{cluster, share, had[cluster]})
+		}
+	}
+	return losses
 }
 
 // Remember returns the record that follows from a decision that succeeded, and what the decision leaves behind. before

@@ -98,6 +98,11 @@ var (
 	WhenScaled  = []string{"spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"}
 )
 
+// KeepClaimsWhenScaled sets whenScaled to Retain in a workload, or in a merge patch for one.
+func KeepClaimsWhenScaled(object *unstructured.Unstructured) error {
+	return unstructured.SetNestedField(object.Object, string(appsv1.RetainPersistentVolumeClaimRetentionPolicyType), WhenScaled...)
+}
+
 // DeletesClaims says whether one of those fields has a workload's controller delete its claims.
 func DeletesClaims(workload *unstructured.Unstructured, field []string) bool {
 	policy, _, _ := unstructured.NestedString(workload.Object, field...)

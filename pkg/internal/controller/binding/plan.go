@@ -87,6 +87,7 @@ func (p *pass) plan(ctx context.Context, b *bindings.Binding) (*dispatch.Plan, e
 		if !required.Has(cluster) || p.skipped || p.template.GetDeletionTimestamp() != nil || b.DeletionTimestamp != nil {
 			target.Why = cmp.Or(frozen, target.Why)
 		}
+		target.Giving = slices.Contains(p.record.Giving, cluster)
 		target.Manifest, err = r.render(cluster, count)
 		if err == nil && target.Why == "" && slices.Contains(raising, cluster) {
 			target.Manifest = cmp.Or(r.renderStart(cluster), target.Manifest)

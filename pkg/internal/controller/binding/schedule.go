@@ -25,6 +25,8 @@ import (
 func (p *pass) schedule(ctx context.Context, b *bindings.Binding) (*placement.Decision, error) {
 	if b.Spec.SchedulerName != policyv1alpha1.DefaultScheduler || b.Spec.Suspension != nil && ptr.Deref(b.Spec.Suspension.Scheduling, false) {
 		p.record.Move, p.scheduling = nil, departure.ScheduledByOthers
+		p.endGiving(b)
+		p.noteReassignment(b)
 		return nil, nil
 	}
 	if aggregate.Finished(p.template) {
@@ -171,6 +173,7 @@ func (p *pass) accept(b *bindings.Binding, in placement.Input, d placement.Decis
 	}
 	in.Current, in.Evicting = before, bindings.Evicting(b)
 	b.Spec.Clusters = d.Clusters
+	p.noteAssigned(b)
 	for i := range d.Clusters {
 		d.Clusters[i].Components = nil
 		for _, component := range b.Spec.Components {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
@@ -26,18 +25,42 @@ func (p *pass) noteVolumes(b *bindings.Binding, in placement.Input, before []wor
 	}
 	var losses []placement.Loss
 	p.record.Volumes, losses = placement.Remember(in, before, d)
+	p.noteLosses(b, losses)
+	scheduling := ptr.Deref(in.Placement.ReplicaScheduling, policyv1alpha1.ReplicaSchedulingStrategy{})
+	if scheduling.SpillAfterSeconds != nil || scheduling.ReturnAfterSeconds != nil {
+		p.remarks = append(p.remarks, "it has volume claims, so spillAfterSeconds and returnAfterSeconds do not move it")
+	}
+}
+
+// noteReassignment is noteVolumes for a binding whose clusters someone else chooses.
+func (p *pass) noteReassignment(b *bindings.Binding) {
+	if p.claims.Any() {
+		p.noteLosses(b, placement.Reassigned(p.record.Assigned, b.Spec.Clusters, b.Spec.Replicas))
+	}
+	p.noteAssigned(b)
+}
+
+// noteAssigned records the shares of a workload with claims.
+func (p *pass) noteAssigned(b *bindings.Binding) {
+	p.record.Assigned = map[string]int32{}
+	if !p.claims.Any() {
+		return
+	}
+	for _, target := range b.Spec.Clusters {
+		p.record.Assigned[target.Name] = target.Replicas
+	}
+}
+
+// noteLosses has the clusters that replicas leave keep their claims, and warns that the data stays there.
+func (p *pass) noteLosses(b *bindings.Binding, losses []placement.Loss) {
 	for _, loss := range losses {
-		if podspec.DeletesClaims(p.template, podspec.WhenScaled) && !slices.Contains(p.record.Giving, loss.Cluster) {
+		if !slices.Contains(p.record.Giving, loss.Cluster) {
 			p.record.Giving = append(p.record.Giving, loss.Cluster)
 		}
 		if names := p.claims.Of(loss.From, loss.To); len(names) > 0 {
 			message := fmt.Sprintf("replicas leave %s without their data, which is in these volume claims there: %s", loss.Cluster, strings.Join(names, ", "))
 			p.afterwards(func() { p.Events.Warning("VolumeClaimsLeftBehind", message, p.about(), bindings.About(b)) })
 		}
-	}
-	scheduling := ptr.Deref(in.Placement.ReplicaScheduling, policyv1alpha1.ReplicaSchedulingStrategy{})
-	if scheduling.SpillAfterSeconds != nil || scheduling.ReturnAfterSeconds != nil {
-		p.remarks = append(p.remarks, "it has volume claims, so spillAfterSeconds and returnAfterSeconds do not move it")
 	}
 }
 
@@ -67,9 +90,13 @@ func (p *pass) bound(cluster string) func(*unstructured.Unstructured) (render.Lo
 		return byWindows
 	}
 	return func(object *unstructured.Unstructured) (render.Lowered, error) {
-		err := unstructured.SetNestedField(object.Object, string(appsv1.RetainPersistentVolumeClaimRetentionPolicyType), podspec.WhenScaled...)
-		if err != nil || byWindows == nil {
-			return render.Lowered{}, err
+		if podspec.DeletesClaims(object, podspec.WhenScaled) {
+			if err := podspec.KeepClaimsWhenScaled(object); err != nil {
+				return render.Lowered{}, err
+			}
+		}
+		if byWindows == nil {
+			return render.Lowered{}, nil
 		}
 		return byWindows(object)
 	}

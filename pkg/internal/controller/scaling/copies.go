@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,6 +16,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/events"
 	"github.com/tideway-io/tideway/pkg/internal/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/queue"
 	"github.com/tideway-io/tideway/pkg/internal/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
@@ -91,7 +93,7 @@ func (r *reconciler) reconcileCopy(ctx context.Context, key siteKey) error {
 	}
 	about := events.About(kind.GVK, template)
 	if err == nil && (a.count != *held.Count || a.marks != nil) {
-		if err = r.inTurn(&s, a.count, func() error { return r.patchCopy(ctx, plan, s, a) }); lostRace(err) {
+		if err = r.inTurn(&s, a.count, func() error { return r.patchCopy(ctx, plan, template, s, a) }); lostRace(err) {
 			return err
 		} else if err == nil {
 			ctrl.LoggerFrom(ctx).Info("Scaled a copy", "from", *held.Count, "to", a.count, "held", a.held)
@@ -119,14 +121,27 @@ func (r *reconciler) reconcileCopy(ctx context.Context, key siteKey) error {
 	return err
 }
 
-func (r *reconciler) patchCopy(ctx context.Context, plan *dispatch.Plan, s site, a allowance) error {
-	patch := a.marks.Patch(s.ResourceVersion)
-	if err := unstructured.SetNestedField(patch.Object, int64(a.count), plan.ReplicasPath...); err != nil {
-		return err
-	}
-	body, err := json.Marshal(patch.Object)
+func (r *reconciler) patchCopy(ctx context.Context, plan *dispatch.Plan, template *unstructured.Unstructured, s site, a allowance) error {
+	body, err := countPatch(plan, template, s, a)
 	if err != nil {
 		return err
 	}
 	return r.Dispatcher.Patch(ctx, plan, s.Cluster, body)
+}
+
+// countPatch is the merge patch that gives a copy its count. If replicas are only moving, it also keeps their claims,
+// because the apply that does so may come later, or fail.
+func countPatch(plan *dispatch.Plan, template *unstructured.Unstructured, s site, a allowance) ([]byte, error) {
+	patch := a.marks.Patch(s.ResourceVersion)
+	if err := unstructured.SetNestedField(patch.Object, int64(a.count), plan.ReplicasPath...); err != nil {
+		return nil, err
+	}
+	// An override may have set the policy of any StatefulSet. Another kind need not have the field.
+	hasPolicy := plan.GVK == appsv1.SchemeGroupVersion.WithKind("StatefulSet") || podspec.DeletesClaims(template, podspec.WhenScaled)
+	if hasPolicy && plan.Targets[s.Cluster].KeepsClaims() {
+		if err := podspec.KeepClaimsWhenScaled(patch); err != nil {
+			return nil, err
+		}
+	}
+	return json.Marshal(patch.Object)
 }

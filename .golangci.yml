@@ -1,6 +1,8 @@
 version: "2"
 run:
   timeout: 30m
+  build-tags:
+    - upgrade
 linters:
   default: standard
   enable:

@@ -12,10 +12,10 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tideway/tools
 CONTROLLER_GEN := $(TOOLS)/controller-tools-$(CONTROLLER_TOOLS_VERSION)/controller-gen
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: help build demo test test-unit soak fuzz race bench dist lint generate verify
+.PHONY: help build demo test test-unit test-upgrade soak fuzz race bench dist lint generate verify
 
 help: ## List these targets.
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build bin/tideway and bin/tidectl.
 	go build -o bin/ ./cmd/...
@@ -29,6 +29,10 @@ test: ## Run every test; the end-to-end ones start a fleet of their own.
 
 test-unit: ## Run the tests outside test/, which take seconds.
 	go test ./apis/... ./hack/... ./operator/... ./pkg/...
+
+RELEASE ?= ef91f27
+test-upgrade: ## Upgrade a fleet that the commit RELEASE has stored; it needs the git history.
+	go test -count=1 -timeout 30m -v -tags upgrade ./test/e2e -run '^TestUpgrade$$' -upgrade.from $(RELEASE)
 
 SEED ?= $(shell date +%s)
 ROUNDS ?= 10
@@ -51,7 +55,7 @@ dist: ## Build the release archives, the chart and the image into dist/.
 
 lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet on all code.
 	$(GOLANGCI_LINT) run ./...
-	go vet ./...
+	go vet -tags upgrade ./...
 
 generate: $(CONTROLLER_GEN) ## Regenerate deep-copy code, CRDs, RBAC and the command reference.
 	rm -f artifacts/crds/*.yaml

@@ -198,11 +198,11 @@ func statefulSetsStayBesideTheirVolumes(s scope) {
 }
 
 func anotherSchedulersMoveKeepsClaims(s scope) {
-	const db, dbBinding, sets = "statefulsets/db", "resourcebindings/db-statefulset", "{apiVersion: apps/v1, kind: StatefulSet}"
+	const db, dbBinding = "statefulsets/db", "resourcebindings/db-statefulset"
 	const whenScaled, claims = "{.spec.persistentVolumeClaimRetentionPolicy.whenScaled}", "{.items[*].metadata.uid}{.items[*].metadata.deletionTimestamp}"
 	// Only an override asks for the deletion, so the template does not show it.
-	s.apply(s.hub, policy("db", sets, "schedulerName: mine, "+evenly),
-		override("db", sets, in("member1", "plaintext: [{path: /spec/persistentVolumeClaimRetentionPolicy, operator: add, value: {whenScaled: Delete}}]")),
+	s.apply(s.hub, policy("db", statefulSets, "schedulerName: mine, "+evenly),
+		override("db", statefulSets, in("member1", "plaintext: [{path: /spec/persistentVolumeClaimRetentionPolicy, operator: add, value: {whenScaled: Delete}}]")),
 		strings.Replace(workload("StatefulSet", "db", 2), "spec: {", `spec: {podManagementPolicy: Parallel,
 		volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}], `, 1))
 	s.await(s.hub, dbBinding, replicas, "2")

@@ -89,7 +89,7 @@ func setupHub(ctx context.Context, p process) error {
 	}
 	dispatcher := dispatch.New(ctx, identity)
 	bindings, err := binding.Setup(ctx, p.mgr, binding.Options{
-		Store: p.store, Dispatcher: dispatcher, Events: p.events, Skip: p.skip, EvictionRate: p.evictionRate, EnforceQuotas: p.enforceQuotas,
+		Store: p.store, Live: p.live, Dispatcher: dispatcher, Events: p.events, Skip: p.skip, EvictionRate: p.evictionRate, EnforceQuotas: p.enforceQuotas,
 		Changes: p.changes, HashKey: hashKey,
 	})
 	if err != nil {

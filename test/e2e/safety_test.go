@@ -32,6 +32,8 @@ func TestNothingIsLost(t *testing.T) {
 		{"claims", claimsOutliveTheirWorkload},
 		{"StatefulSets", statefulSetsStayBesideTheirVolumes},
 		{"moves by another scheduler", anotherSchedulersMoveKeepsClaims},
+		{"a workload that is created again", aWorkloadThatIsCreatedAgainReturnsToItsClaims},
+		{"an operator's claims", anOperatorsClaimsStayWhenItsResourceLeaves},
 		{"a direct failover", aDirectFailoverKeepsTheClaim},
 		{"retained counts", retainedCountsSurvive},
 		{"sleep", whatSleepsIsRestoredBeforeTheHubLetsGo},
@@ -173,7 +175,7 @@ func statefulSetsStayBesideTheirVolumes(s scope) {
 	hub, member1, member2 := s.hub, s.members[0], s.members[1]
 	const db, dbBinding, volume = "statefulsets/db", "resourcebindings/db-statefulset", "persistentvolumeclaims/data-db-0"
 	uncordon := s.taint(member2, "NoSchedule")
-	s.apply(hub, policy("db", "{apiVersion: apps/v1, kind: StatefulSet}", evenly), strings.Replace(workload("StatefulSet", "db", 2), "spec: {",
+	s.apply(hub, policy("db", statefulSets, evenly), strings.Replace(workload("StatefulSet", "db", 2), "spec: {",
 		`spec: {podManagementPolicy: Parallel, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete},
 		volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}], `, 1))
 	s.await(member1, volume, "{.metadata.ownerReferences[*].name}", "db")
@@ -214,6 +216,70 @@ func anotherSchedulersMoveKeepsClaims(s scope) {
 	s.awaitEvent(s.hub, "VolumeClaimsLeftBehind: *member1*: data-db-1")
 	s.await(s.members[0], db, whenScaled+" "+replicas+" {.status.replicas}", "Delete 1 1")
 	s.check(s.members[0], "persistentvolumeclaims", claims+"{.items[*].metadata.ownerReferences}", before)
+}
+
+func aWorkloadThatIsCreatedAgainReturnsToItsClaims(s scope) {
+	const db, dbBinding = "statefulsets/db", "resourcebindings/db-statefulset"
+	manifest := strings.Replace(workload("StatefulSet", "db", 2), "spec: {",
+		"spec: {volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}], ", 1)
+	awaitPlaced := func(want string) {
+		s.Helper()
+		s.await(s.hub, dbBinding, "{.spec.resource.uid} "+condition("FullyApplied", "status"), s.get(s.hub, db, uid)+" True")
+		s.check(s.hub, dbBinding, shares, want)
+	}
+	uncordon := s.taint(s.members[1], "NoSchedule")
+	s.apply(s.hub, policy("db", statefulSets, evenly), manifest)
+	awaitPlaced("member1=2")
+	uncordon()
+
+	s.kubectl(s.hub, "delete", db)
+	s.apply(s.hub, manifest)
+	awaitPlaced("member1=2")
+	s.awaitEvent(s.hub, "ReturnedToVolumeClaims: *member1*")
+
+	s.kubectl(s.hub, "delete", db)
+	s.await(s.hub, dbBinding, uid, absent)
+	s.apply(s.hub, policy("db", statefulSets, inMember2), manifest)
+	awaitPlaced("member2=2")
+	s.awaitEvent(s.hub, "VolumeClaimsLeftBehind: *member1*: data-db-0, data-db-1")
+
+	// The record goes with the namespace.
+	s.kubectl(s.hub, "delete", db)
+	system := s.fleet.in(s.T, "tideway-system")
+	recorded := func() bool {
+		return strings.Contains(system.get(s.hub, "configmaps", "{.items[*].data.workload}"), s.namespace)
+	}
+	s.untilTrue("that its last placement is recorded", recorded)
+	s.kubectl(s.hub, "delete", "namespace", s.namespace, "--wait=false")
+	s.untilTrue("that the record has gone", func() bool { return !recorded() })
+}
+
+func anOperatorsClaimsStayWhenItsResourceLeaves(s scope) {
+	const widgets, volume = "{apiVersion: $NS.example/v1, kind: Widget}", "persistentvolumeclaims/data-db-0"
+	member1 := s.members[0]
+	one := s.installWidgets()
+	for _, member := range s.members {
+		s.apply(member, widgetCRD)
+	}
+	s.apply(s.hub, policy("widgets", widgets, inMember1),
+		"{apiVersion: $NS.example/v1, kind: Widget, metadata: {name: one}, spec: {size: 0, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}")
+	s.await(s.hub, "resourcebindings/one-widget", condition("FullyApplied", "status"), "True")
+
+	// The test is the operator. It makes one claim itself, and one through a StatefulSet.
+	copyID := s.kubectl(member1, "get", one, "--output", "jsonpath="+uid)
+	owned := func(manifest string) string {
+		return strings.Replace(manifest, "metadata: {", "metadata: {ownerReferences: [{apiVersion: $NS.example/v1, kind: Widget, name: one, uid: "+copyID+"}], ", 1)
+	}
+	s.apply(member1, owned(claimManifest), strings.Replace(owned(workload("StatefulSet", "db", 1)), "spec: {", `spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete},
+		volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}], `, 1))
+	const owners = " {.metadata.ownerReferences[*].kind}"
+	s.await(member1, volume, owners, " StatefulSet")
+	direct, indirect := s.get(member1, dataClaim, uid), s.get(member1, volume, uid)
+
+	s.apply(s.hub, policy("widgets", widgets, inMember2))
+	s.await(member1, "statefulsets/db", uid, absent)
+	s.await(member1, volume, alive+owners, indirect+" Namespace")
+	s.check(member1, dataClaim, alive+owners, direct+" ")
 }
 
 func aDirectFailoverKeepsTheClaim(s scope) {

@@ -47,8 +47,8 @@ type Record struct {
 	Volumes placement.Volumes `json:"volumes,omitzero"`
 	// Giving are the clusters that are losing replicas to others, and must keep their claims though whenScaled is Delete.
 	Giving []string `json:"giving,omitempty"`
-	// Assigned are the shares of a workload with claims as the hub last saw them, so that it can tell what another scheduler moves.
-	Assigned map[string]int32 `json:"assigned,omitempty"`
+	// Assigned has the shares of a workload with claims, as the hub last saw them.
+	Assigned placement.Assignment `json:"assigned,omitzero"`
 	// Left are the shares of the clusters that have left the fleet since a placement last succeeded.
 	Left map[string]int32 `json:"left,omitempty"`
 	// Counts are those that the members last reported, if they keep their own.

@@ -7,11 +7,13 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tideway-io/tideway/pkg/internal/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/templates"
@@ -54,7 +56,7 @@ func retentionIsPending(set *unstructured.Unstructured) bool {
 }
 
 // detachClaims keeps the garbage collector from the volume claims that a copy owns. An operator may have made them for a
-// custom resource. A StatefulSet's controller takes the owner only off the claims of pods that exist.
+// custom resource, or through a StatefulSet. A StatefulSet's controller takes the owner only off the claims of pods that exist.
 func (o object) detachClaims(ctx context.Context, live *unstructured.Unstructured) error {
 	retained := live.GetAnnotations()[keepClaimsAnnotation] != ""
 	if o.ref.Namespace == "" || scheme.Scheme.Recognizes(o.kind.GVK) && !retained {
@@ -67,16 +69,43 @@ func (o object) detachClaims(ctx context.Context, live *unstructured.Unstructure
 	} else if err != nil {
 		return fmt.Errorf("looking for volume claims that would be deleted with it: %w", err)
 	}
-	isCopy := func(owner metav1.OwnerReference) bool { return owner.UID == live.GetUID() }
-	patch := fmt.Appendf(nil, `{"metadata":{"ownerReferences":[{"$patch":"delete","uid":%q}]}}`, live.GetUID())
 	for i := range list.Items {
 		claim := &list.Items[i]
-		if !slices.ContainsFunc(claim.OwnerReferences, isCopy) {
-			continue
+		change, err := o.ownerChange(ctx, claim, live.GetUID())
+		if err == nil && change != "" {
+			patch := fmt.Appendf(nil, `{"metadata":{"ownerReferences":[%s]}}`, change)
+			_, err = claims.Patch(ctx, claim.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{FieldManager: templates.FieldManager})
 		}
-		if _, err := claims.Patch(ctx, claim.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{FieldManager: templates.FieldManager}); err != nil {
+		if err != nil {
 			return fmt.Errorf("keeping volume claim %s: %w", claim.Name, err)
 		}
 	}
 	return nil
+}
+
+// ownerChange returns the entry of a strategic merge patch by which a claim outlives a copy, or nothing if it does so anyway.
+func (o object) ownerChange(ctx context.Context, claim *corev1.PersistentVolumeClaim, copyUID types.UID) (string, error) {
+	isCopy := func(owner metav1.OwnerReference) bool { return owner.UID == copyUID }
+	if slices.ContainsFunc(claim.OwnerReferences, isCopy) {
+		return fmt.Sprintf(`{"$patch":"delete","uid":%q}`, copyUID), nil
+	}
+	for _, owner := range claim.OwnerReferences {
+		if owner.APIVersion != "apps/v1" || owner.Kind != "StatefulSet" {
+			continue
+		}
+		set, err := o.connection.Typed.AppsV1().StatefulSets(claim.Namespace).Get(ctx, owner.Name, metav1.GetOptions{})
+		if client.IgnoreNotFound(err) != nil {
+			return "", err
+		}
+		if err != nil || !slices.ContainsFunc(set.OwnerReferences, isCopy) {
+			continue
+		}
+		// The operator would put the set's policy back, and the set its reference. A second owner keeps the claim all the same.
+		namespace, err := o.connection.Typed.CoreV1().Namespaces().Get(ctx, claim.Namespace, metav1.GetOptions{})
+		if err != nil {
+			return "", err
+		}
+		return fmt.Sprintf(`{"apiVersion":"v1","kind":"Namespace","name":%q,"uid":%q}`, namespace.Name, namespace.UID), nil
+	}
+	return "", nil
 }

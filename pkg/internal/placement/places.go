@@ -84,9 +84,14 @@ func (in *Input) alignPlaces(places Places, targets []workv1alpha2.TargetCluster
 		return places.grow(added)
 	}
 
-	// Replicas have moved. The places that are now unused come after those in use.
+	// Replicas have moved.
+	return places.beginningWith(shares)
+}
+
+// beginningWith returns places whose first step is some shares, without zeros. The places that those leave unused follow.
+func (p Places) beginningWith(shares map[string]int32) Places {
 	inUse := maps.Clone(shares)
-	unused := places.filter(func(cluster string, count int32) int32 {
+	unused := p.filter(func(cluster string, count int32) int32 {
 		taken := min(count, inUse[cluster])
 		inUse[cluster] -= taken
 		return count - taken

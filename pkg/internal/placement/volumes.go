@@ -2,7 +2,6 @@ package placement
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -18,6 +17,14 @@ type Volumes struct {
 	Places Places `json:"places,omitempty"`
 	// Outdated are the clusters whose replicas went on elsewhere, and so have older data.
 	Outdated []string `json:"outdated,omitempty"`
+}
+
+// BeginningWith returns a record whose first places are some shares, whatever UID breaks the ties.
+func (v Volumes) BeginningWith(shares map[string]int32) Volumes {
+	if inUse := (Places{shares}).filter(func(_ string, share int32) int32 { return share }); len(inUse) > 0 && len(v.Places) > 0 {
+		v.Places = v.Places.beginningWith(inUse[0])
+	}
+	return v
 }
 
 // fixedKinds have a count, but no copy of theirs can wait at zero.
@@ -125,25 +132,6 @@ func sharesOf(targets []workv1alpha2.TargetCluster) map[string]int32 {
 type Loss struct {
 	Cluster  string
 	From, To int32
-}
-
-// Reassigned returns what is left behind when someone else changes a workload's shares.
-// A share that falls is a move if another grows. It also is if the shares no longer reach the count, since the other may
-// grow in a later edit.
-func Reassigned(had map[string]int32, targets []workv1alpha2.TargetCluster, count int32) []Loss {
-	has := sharesOf(targets)
-	moved := Total(targets) < int64(count)
-	for cluster, share := range has {
-		moved = moved || share > had[cluster]
-	}
-	var losses []Loss
-	for _, cluster := range slices.Sorted(maps.Keys(had)) {
-		share, stays := has[cluster]
-		if !stays || moved && share < had[cluster] {
-			losses = append(losses, Loss{cluster, share, had[cluster]})
-		}
-	}
-	return losses
 }
 
 // Remember returns the record that follows from a decision that succeeded, and what the decision leaves behind. before

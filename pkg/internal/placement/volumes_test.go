@@ -26,27 +26,16 @@ func newDatabase(placement, current string) *database {
 	return db
 }
 
-func TestReassigned(t *testing.T) {
-	for name, c := range map[string]struct {
-		had, has string
-		count    int32
-		want     []Loss
-	}{
-		"the first shares":                {"", "a=4", 4, nil},
-		"a move":                          {"a=4", "a=2 b=2", 4, []Loss{{"a", 2, 4}}},
-		"the first half of a move":        {"a=4", "a=2", 4, []Loss{{"a", 2, 4}}},
-		"a move while the count falls":    {"a=4", "a=1 b=1", 2, []Loss{{"a", 1, 4}}},
-		"a cluster that is dropped":       {"a=2 b=2", "b=2", 2, []Loss{{"a", 0, 2}}},
-		"a decrease of the count":         {"a=2 b=2", "a=1 b=1", 2, nil},
-		"an increase that is not yet met": {"a=2 b=2", "a=2 b=2", 6, nil},
-	} {
-		var targets []workv1alpha2.TargetCluster
-		for cluster, share := range counts(c.has) {
-			targets = append(targets, workv1alpha2.TargetCluster{Name: cluster, Replicas: share})
-		}
-		losses := Reassigned(counts(c.had), targets, c.count)
-		if diff := cmp.Diff(c.want, losses); diff != "" {
-			t.Errorf("%s: %s", name, diff)
+func TestAWorkloadThatIsCreatedAgainHasTheSamePlaces(t *testing.T) {
+	shares := counts("a=0 b=1")
+	for _, uid := range []types.UID{"1", "2", "3", "4", "5", "6"} {
+		volumes := Volumes{Places: Places{counts("a=1 b=1")}}.BeginningWith(shares)
+		in := settled(dynamic, "", 0)
+		in.UID = uid
+		first, _ := in.firstPlaces(volumes.Places, 1)
+		all, _ := in.firstPlaces(volumes.Places, 2)
+		if diff := cmp.Diff(counts("b=1"), first) + cmp.Diff(counts("a=1 b=1"), all); diff != "" {
+			t.Errorf("UID %s: %s", uid, diff)
 		}
 	}
 }

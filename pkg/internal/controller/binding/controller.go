@@ -45,6 +45,8 @@ type Options struct {
 	Events     *events.Recorder
 	Skip       policy.Skip
 	HashKey    render.HashKey
+	// Live has no cache.
+	Live client.Client
 	// EvictionRate is how many workloads may begin to fail over in a second.
 	EvictionRate float64
 	// EnforceQuotas has a placement refused that would exceed a FederatedResourceQuota.

@@ -130,7 +130,7 @@ func (p *pass) followParents(ctx context.Context, b *bindings.Binding, parents [
 	p.record.UserKinds, p.record.PreservedUsers = sets.List(kinds), sets.List(preservedUsers)
 	// A workload that was left running when it was deleted needs what it depended on. Where the template's own policy has
 	// placed it, that policy goes on deciding.
-	placed := bindings.PlacedIn(b, p.record)
+	placed := sets.New(namesOf(without(b.Spec.Clusters, bindings.Evicting(b)))...)
 	for _, was := range before {
 		if (preserved || werePreserved.Has(was.Name)) && !slices.ContainsFunc(b.Spec.RequiredBy, func(now workv1alpha2.BindingSnapshot) bool { return now.Name == was.Name }) &&
 			p.deleted(ctx, was.Name) {

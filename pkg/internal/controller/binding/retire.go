@@ -138,6 +138,9 @@ func (p *pass) withdraw(ctx context.Context, b *bindings.Binding) error {
 	plan.Fresh = true
 	p.dispatch(plan, b)
 	if len(waiting) == 0 || hasSuccessor && !slices.ContainsFunc(waiting, func(cluster string) bool { return p.fleet[cluster].Ready() }) {
+		if err := p.saveLastPlacement(ctx, b); err != nil {
+			return err
+		}
 		return p.unblock(ctx, b)
 	}
 	p.dropClusters(b, doneWith)

@@ -15,6 +15,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/placement"
 	"github.com/tideway-io/tideway/pkg/internal/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/render"
+	"github.com/tideway-io/tideway/pkg/internal/templates"
 )
 
 // noteVolumes records where a workload with claims has its data after a decision, and warns of what that leaves behind.
@@ -35,19 +36,17 @@ func (p *pass) noteVolumes(b *bindings.Binding, in placement.Input, before []wor
 // noteReassignment is noteVolumes for a binding whose clusters someone else chooses.
 func (p *pass) noteReassignment(b *bindings.Binding) {
 	if p.claims.Any() {
-		p.noteLosses(b, placement.Reassigned(p.record.Assigned, b.Spec.Clusters, b.Spec.Replicas))
+		p.noteLosses(b, p.record.Assigned.Losses(b.Spec.Clusters, b.Spec.Replicas, placement.Divided(b.Spec.Placement)))
 	}
 	p.noteAssigned(b)
 }
 
 // noteAssigned records the shares of a workload with claims.
 func (p *pass) noteAssigned(b *bindings.Binding) {
-	p.record.Assigned = map[string]int32{}
-	if !p.claims.Any() {
-		return
-	}
-	for _, target := range b.Spec.Clusters {
-		p.record.Assigned[target.Name] = target.Replicas
+	if p.claims.Any() {
+		p.record.Assigned = p.record.Assigned.Next(b.Spec.Clusters, b.Spec.Replicas)
+	} else {
+		p.record.Assigned = placement.Assignment{}
 	}
 }
 
@@ -74,13 +73,18 @@ func (p *pass) endGiving(b *bindings.Binding) {
 		if !bindings.Holders(b).Has(cluster) {
 			return true
 		}
-		report := p.reports[cluster]
-		if p.record.Move != nil || report.State != dispatch.Applied || !report.Fresh {
-			return false
-		}
-		_, current := report.Copy.Ready(p.kind)
-		return current && !p.kind.HasPods(report.Copy.Fields(), ptr.Deref(report.Copy.Count, 0)+1)
+		return p.record.Move == nil && hasGiven(p.kind, p.order(cluster), p.reports[cluster])
 	})
+}
+
+// hasGiven says whether a copy has come down to its share, and its other pods have gone.
+func hasGiven(kind templates.Kind, order dispatch.Target, report dispatch.Report) bool {
+	// A frozen copy counts as applied at any count.
+	if order.Action != dispatch.Apply || report.State != dispatch.Applied || !report.Fresh {
+		return false
+	}
+	_, current := report.Copy.Ready(kind)
+	return current && !kind.HasPods(report.Copy.Fields(), ptr.Deref(report.Copy.Count, 0)+1)
 }
 
 // bound returns the hub's last changes to one member's manifest, or nil.

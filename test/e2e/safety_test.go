@@ -243,9 +243,20 @@ func aWorkloadThatIsCreatedAgainReturnsToItsClaims(s scope) {
 	awaitPlaced("member2=2")
 	s.awaitEvent(s.hub, "VolumeClaimsLeftBehind: *member1*: data-db-0, data-db-1")
 
+	// A copy that keeps its own count, and comes back during a sleep, wakes with its share.
+	const everySet = "{apiVersion: apps/v1, kind: StatefulSet, selector: {}}"
+	s.kubectl(s.hub, "delete", db)
+	s.await(s.hub, dbBinding, uid, absent)
+	s.apply(s.hub, scalingPlan("night", everySet, sleeping(opened)))
+	s.await(s.hub, "scalingplans/night", condition("Ready", "observedGeneration"), "1")
+	s.apply(s.hub, retaining(manifest))
+	s.await(s.members[1], db, replicas, "0")
+	s.apply(s.hub, scalingPlan("night", everySet, sleeping(closed)))
+	s.await(s.members[1], db, replicas, "2")
+
 	// The record goes with the namespace.
 	s.kubectl(s.hub, "delete", db)
-	system := s.fleet.in(s.T, "tideway-system")
+	system := s.in(s.T, "tideway-system")
 	recorded := func() bool {
 		return strings.Contains(system.get(s.hub, "configmaps", "{.items[*].data.workload}"), s.namespace)
 	}

@@ -72,6 +72,9 @@ func (o object) detachClaims(ctx context.Context, live *unstructured.Unstructure
 	for i := range list.Items {
 		claim := &list.Items[i]
 		change, err := o.ownerChange(ctx, claim, live.GetUID())
+		if apierrors.IsForbidden(err) && !podspec.ClaimsOf(live).Any() {
+			continue // as for the list
+		}
 		if err == nil && change != "" {
 			patch := fmt.Appendf(nil, `{"metadata":{"ownerReferences":[%s]}}`, change)
 			_, err = claims.Patch(ctx, claim.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{FieldManager: templates.FieldManager})

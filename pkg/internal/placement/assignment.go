@@ -27,10 +27,15 @@ func (a Assignment) Next(targets []workv1alpha2.TargetCluster, count int32) Assi
 // for one unless a lower count explains it.
 func (a Assignment) Losses(targets []workv1alpha2.TargetCluster, count int32, divided bool) []Loss {
 	shares := sharesOf(targets)
-	moved := divided && !a.onlyFollows(shares, count)
+	follows := a.onlyFollows(shares, count)
 	var losses []Loss
 	for _, cluster := range slices.Sorted(maps.Keys(a.Shares)) {
 		share, stays := shares[cluster]
+		moved := !follows
+		if !divided {
+			// Each cluster is to run the whole count, unless the scheduler divides it all the same.
+			moved = moved && share < count
+		}
 		if had := a.Shares[cluster]; !stays || moved && share < had {
 			losses = append(losses, Loss{cluster, share, had})
 		}

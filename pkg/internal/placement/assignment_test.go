@@ -18,15 +18,16 @@ func TestWhatAnotherSchedulerLeavesBehind(t *testing.T) {
 		edits      []edit
 		want       []Loss
 	}{
-		"the first shares":             {edits: []edit{{"", 4}, {"a=4", 4}}},
-		"a move":                       {edits: []edit{{"a=4", 4}, {"a=2 b=2", 4}}, want: []Loss{{"a", 2, 4}}},
-		"a move that shrinks first":    {edits: []edit{{"a=4", 4}, {"a=2", 4}, {"a=2", 4}, {"a=2 b=2", 4}}, want: []Loss{{"a", 2, 4}}},
-		"a move that grows first":      {edits: []edit{{"a=4", 4}, {"a=4 b=2", 4}, {"a=2 b=2", 4}}, want: []Loss{{"a", 2, 4}}},
-		"a move while the count falls": {edits: []edit{{"a=4", 4}, {"a=1 b=1", 2}}, want: []Loss{{"a", 1, 4}}},
-		"a cluster that is dropped":    {edits: []edit{{"a=2 b=2", 4}, {"b=2", 2}}, want: []Loss{{"a", 0, 2}}},
-		"a decrease, in steps":         {edits: []edit{{"a=2 b=2", 4}, {"a=2 b=2", 2}, {"a=1 b=2", 2}, {"a=1 b=1", 2}}},
-		"an increase":                  {edits: []edit{{"a=2 b=2", 4}, {"a=2 b=2", 6}, {"a=3 b=3", 6}}},
-		"a duplicated decrease":        {duplicated: true, edits: []edit{{"a=4 b=4", 4}, {"a=2 b=2", 2}}},
+		"the first shares":                       {edits: []edit{{"", 4}, {"a=4", 4}}},
+		"a move":                                 {edits: []edit{{"a=4", 4}, {"a=2 b=2", 4}}, want: []Loss{{"a", 2, 4}}},
+		"a move that shrinks first":              {edits: []edit{{"a=4", 4}, {"a=2", 4}, {"a=2", 4}, {"a=2 b=2", 4}}, want: []Loss{{"a", 2, 4}}},
+		"a move that grows first":                {edits: []edit{{"a=4", 4}, {"a=4 b=2", 4}, {"a=2 b=2", 4}}, want: []Loss{{"a", 2, 4}}},
+		"a move while the count falls":           {edits: []edit{{"a=4", 4}, {"a=1 b=1", 2}}, want: []Loss{{"a", 1, 4}}},
+		"a cluster that is dropped":              {edits: []edit{{"a=2 b=2", 4}, {"b=2", 2}}, want: []Loss{{"a", 0, 2}}},
+		"a decrease, in steps":                   {edits: []edit{{"a=2 b=2", 4}, {"a=2 b=2", 2}, {"a=1 b=2", 2}, {"a=1 b=1", 2}}},
+		"an increase":                            {edits: []edit{{"a=2 b=2", 4}, {"a=2 b=2", 6}, {"a=3 b=3", 6}}},
+		"a move that the policy does not divide": {duplicated: true, edits: []edit{{"a=4", 4}, {"a=2 b=2", 4}}, want: []Loss{{"a", 2, 4}}},
+		"a duplicated decrease":                  {duplicated: true, edits: []edit{{"a=4 b=4", 4}, {"a=2 b=2", 2}}},
 	} {
 		var record Assignment
 		var losses []Loss

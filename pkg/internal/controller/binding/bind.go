@@ -93,10 +93,6 @@ func (p *pass) bind(ctx context.Context) error {
 		adopt(b, chosen, priority)
 		if p.binding == nil && len(b.Spec.Clusters) > 0 {
 			p.keepRecovered(b)
-		} else if p.binding == nil {
-			if err := p.returnToVolumes(ctx, b); err != nil {
-				return err
-			}
 		}
 	}
 	switch {

@@ -169,6 +169,8 @@ type pass struct {
 	full   int32
 	limits windows.Limits
 	claims podspec.Claims
+	// returning are clusters that had the workload, or an earlier one of its name, and now run nothing of it.
+	returning []string
 	// shares are the counts that the clusters are to run.
 	shares map[string]int32
 	// scaled is the binding of a HorizontalPodAutoscaler's target, if that has a plan.

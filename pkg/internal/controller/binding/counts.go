@@ -99,7 +99,8 @@ func (p *pass) noteStarts(in placement.Input, before []workv1alpha2.TargetCluste
 	p.record.Starts = maps.Collect(maps.All(p.record.Starts))
 	maps.Copy(p.record.Starts, starts)
 	// A copy that is made during a sleep has no count of its own to wake up to.
-	for _, target := range without(d.Clusters, namesOf(before)) {
+	withCopies := namesOf(without(before, p.returning))
+	for _, target := range without(d.Clusters, withCopies) {
 		if full := cmp.Or(p.record.FullShares[target.Name], target.Replicas); p.limits.In(target.Name).Sleep && full > p.record.Starts[target.Name] {
 			p.record.Starts[target.Name] = full
 		}

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -26,7 +25,13 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/render"
 )
 
-const lastPlacementKey = "placement.json"
+const (
+	lastPlacementKey = "placement.json"
+	// lastPlacementLabel has the workload's namespace.
+	lastPlacementLabel = "tideway.io/volumes-of"
+	// mostLastPlacements bounds what one namespace can leave in the hub's own.
+	mostLastPlacements = 200
+)
 
 // lastPlacement is where a deleted workload left its volume claims. A ConfigMap holds it until a workload of the same kind
 // and name is created, or the namespace is deleted.
@@ -64,19 +69,48 @@ func (p *pass) saveLastPlacement(ctx context.Context, b *bindings.Binding) error
 	}
 	stored := p.lastPlacementMap()
 	_, err = controllerutil.CreateOrUpdate(ctx, p.Live, stored, func() error {
+		stored.Labels = map[string]string{lastPlacementLabel: p.ref.Namespace}
 		stored.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Namespace", Name: namespace.Name, UID: namespace.UID}}
 		stored.Data = map[string]string{"workload": p.ref.String(), lastPlacementKey: string(text)}
 		return nil
 	})
+	if err == nil {
+		err = p.pruneLastPlacements(ctx)
+	}
 	if err != nil {
-		return fmt.Errorf("recording where the volume claims stay: %w", err)
+		err = fmt.Errorf("recording where the volume claims stay: %w", err)
+	}
+	// A quota or an admission rule will not change its mind, and must not keep the binding for ever.
+	if apierrors.IsForbidden(err) {
+		p.Events.Warning("VolumeClaimsLeftBehind", err.Error(), bindings.About(b))
+		return nil
+	}
+	return err
+}
+
+// pruneLastPlacements deletes the oldest of a namespace's records that are past the limit.
+func (p *pass) pruneLastPlacements(ctx context.Context) error {
+	var all corev1.ConfigMapList
+	if err := p.Live.List(ctx, &all, client.InNamespace(install.Namespace), client.MatchingLabels{lastPlacementLabel: p.ref.Namespace}); err != nil {
+		return err
+	}
+	for _, stored := range oldestPast(mostLastPlacements, all.Items) {
+		if err := p.Live.Delete(ctx, &stored); client.IgnoreNotFound(err) != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// returnToVolumes starts a new binding from the last placement of a deleted workload of the same name, if there is one.
+// oldestPast returns the records that must go for no more than some to be left. It sorts its argument.
+func oldestPast(most int, records []corev1.ConfigMap) []corev1.ConfigMap {
+	slices.SortStableFunc(records, func(a, b corev1.ConfigMap) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	return records[:max(0, len(records)-most)]
+}
+
+// returnToVolumes starts a first placement from the last placement of a deleted workload of the same name, if there is one.
 func (p *pass) returnToVolumes(ctx context.Context, b *bindings.Binding) error {
-	if !p.claims.Any() || !p.keepsLastPlacement() {
+	if !p.claims.Any() || !p.keepsLastPlacement() || len(b.Spec.Clusters) > 0 || appliedPlacement(b) != nil {
 		return nil
 	}
 	stored := p.lastPlacementMap()
@@ -92,7 +126,16 @@ func (p *pass) returnToVolumes(ctx context.Context, b *bindings.Binding) error {
 		p.Events.Warning("ApplyPolicyFailed", err.Error(), p.about())
 		return err
 	}
-	p.resume(b, last)
+	in, err := p.input(ctx, b)
+	if err != nil {
+		return err
+	}
+	var returnable []string
+	if equality.Semantic.DeepEqual(last.Placement, b.Spec.Placement) {
+		in.AffinityName = last.AffinityName
+		returnable = placement.Returnable(in)
+	}
+	p.resume(b, last, returnable)
 	if !p.rehearsal {
 		p.afterwards(func() {
 			if err := p.Live.Delete(ctx, stored); client.IgnoreNotFound(err) != nil {
@@ -105,12 +148,11 @@ func (p *pass) returnToVolumes(ctx context.Context, b *bindings.Binding) error {
 
 // resume makes a new binding look as if its workload had been scaled to zero, and not deleted. The clusters that it may
 // not return to count as having left, so that the placement warns of the claims there.
-func (p *pass) resume(b *bindings.Binding, last lastPlacement) {
-	samePlacement := b.Spec.SchedulerName == policyv1alpha1.DefaultScheduler && equality.Semantic.DeepEqual(last.Placement, b.Spec.Placement)
+func (p *pass) resume(b *bindings.Binding, last lastPlacement, returnable []string) {
 	p.record.Volumes, p.record.Left = last.Volumes, map[string]int32{}
 	for _, cluster := range slices.Sorted(maps.Keys(last.Shares)) {
 		switch {
-		case samePlacement && p.fleet.isMember(cluster):
+		case slices.Contains(returnable, cluster):
 			b.Spec.Clusters = append(b.Spec.Clusters, workv1alpha2.TargetCluster{Name: cluster})
 		case render.Retains(p.template):
 			p.record.Left[cluster] = 0 // there is no count for other members to take over
@@ -121,15 +163,10 @@ func (p *pass) resume(b *bindings.Binding, last lastPlacement) {
 	if len(b.Spec.Clusters) == 0 {
 		return
 	}
+	p.returning = namesOf(b.Spec.Clusters)
 	noteAppliedPlacement(b)
 	annotate(b, bindings.AffinityAnnotation, last.AffinityName)
-	p.afterwards(func() {
-		// A failover may have sent it elsewhere after all.
-		returned := sets.New(namesOf(b.Spec.Clusters)...).Intersection(sets.KeySet(last.Shares))
-		if len(returned) > 0 {
-			message := "an earlier workload of this name left its volume claims in " + strings.Join(sets.List(returned), ", ") +
-				", so it starts there; a WorkloadRebalancer places it anew"
-			p.Events.Normal("ReturnedToVolumeClaims", message, p.about(), bindings.About(b))
-		}
-	})
+	message := "an earlier workload of this name left its volume claims in " + strings.Join(p.returning, ", ") +
+		", so it starts there; to move it, change its placement"
+	p.afterwards(func() { p.Events.Normal("ReturnedToVolumeClaims", message, p.about(), bindings.About(b)) })
 }

@@ -36,6 +36,9 @@ func (p *pass) schedule(ctx context.Context, b *bindings.Binding) (*placement.De
 	p.endStarts(b)
 	p.endGiving(b)
 	p.endEvictions(b)
+	if err := p.returnToVolumes(ctx, b); err != nil {
+		return nil, err
+	}
 	in, err := p.input(ctx, b)
 	if err != nil {
 		return nil, err
@@ -170,6 +173,9 @@ func (p *pass) accept(b *bindings.Binding, in placement.Input, d placement.Decis
 	had := slices.Clone(b.Spec.Clusters)
 	for _, cluster := range slices.Sorted(maps.Keys(p.record.Left)) {
 		had = append(had, workv1alpha2.TargetCluster{Name: cluster, Replicas: p.record.Left[cluster]})
+		if p.record.Left[cluster] == 0 {
+			p.returning = append(p.returning, cluster)
+		}
 	}
 	in.Current, in.Evicting = before, bindings.Evicting(b)
 	b.Spec.Clusters = d.Clusters

@@ -57,7 +57,7 @@ lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet on all code.
 	$(GOLANGCI_LINT) run ./...
 	go vet -tags upgrade ./...
 
-generate: $(CONTROLLER_GEN) ## Regenerate deep-copy code, CRDs, RBAC and the command reference.
+generate: $(CONTROLLER_GEN) ## Regenerate deep-copy code, CRDs, RBAC, the policy on rights and the command reference.
 	rm -f artifacts/crds/*.yaml
 	$(CONTROLLER_GEN) object crd:allowDangerousTypes=true paths=./apis/... output:crd:dir=artifacts/crds
 	rm -f artifacts/crds/operator.tideway.io_*

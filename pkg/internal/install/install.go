@@ -14,8 +14,6 @@ import (
 	"io"
 	"io/fs"
 	"slices"
-	"strings"
-	"text/template"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -62,7 +60,7 @@ func Hub(ctx context.Context, c client.Client) error {
 	if err := announceMigration(ctx, c); err != nil {
 		return err
 	}
-	return install(ctx, c, crds, []string{"admission/*.yaml", "admission/*.yaml.tmpl"})
+	return install(ctx, c, crds, []string{"admission/*.yaml"})
 }
 
 // Standalone is like Hub, with only the kinds that scale workloads.
@@ -127,7 +125,7 @@ func load(patterns []string) ([]*unstructured.Unstructured, error) {
 	}
 	var objects []*unstructured.Unstructured
 	for _, path := range paths {
-		text, err := read(path)
+		text, err := artifacts.API.ReadFile(path)
 		if err != nil {
 			return nil, err
 		}
@@ -155,21 +153,6 @@ func load(patterns []string) ([]*unstructured.Unstructured, error) {
 		}
 	}
 	return objects, nil
-}
-
-// read returns an embedded file, which is expanded first if it is a template.
-func read(path string) ([]byte, error) {
-	text, err := artifacts.API.ReadFile(path)
-	if err != nil || !strings.HasSuffix(path, ".tmpl") {
-		return text, err
-	}
-	parsed, err := template.New(path).Funcs(template.FuncMap{"next": func(i int) int { return i + 1 }}).Parse(string(text))
-	if err != nil {
-		return nil, err
-	}
-	var expanded bytes.Buffer
-	err = parsed.Execute(&expanded, nil)
-	return expanded.Bytes(), err
 }
 
 func apply(ctx context.Context, c client.Client, object *unstructured.Unstructured) error {

@@ -109,6 +109,8 @@ func TestStandaloneBesideRolloutOperator(t *testing.T) {
 		s.awaitReady(c, object, 3)
 		s.awaitDecrease(c, object, unprepared, "have it mirror a ReplicaTemplate")
 		s.awaitDecrease(c, ledger, "patched", "scaled")
+		s.apply(c, set("copy", 2, prepared, hooked, "tideway.io/hub: another"))
+		s.awaitDecrease(c, "statefulsets/copy", "scale its template on the hub", "scale its template on the hub")
 		s.apply(c, cron("night", "{apiVersion: apps/v1, kind: StatefulSet, name: prepare-downscale}", `{name: down, schedule: "@every 1s", targetReplicas: 2}`))
 		s.await(c, object, replicas, "2")
 

@@ -55,11 +55,11 @@ func (s scope) policies(webhooks []webhook) []policy {
 	// Tideway lowers a count only after the call, and always in the object itself.
 	ours := fmt.Sprintf("request.options.?fieldManager.orValue('') == %q", templates.FieldManager)
 	unlabelled := fmt.Sprintf("oldObject.metadata.?labels[?%q].orValue('') != 'true'", mirror.HookLabel)
-	sets := s.policy(s.name+".tideway.io", setResource, webhooks, append(s.strangers("oldObject"), ours, unlabelled)...)
+	sets := s.policy(s.name+".tideway.io", setResource, "oldObject", webhooks, ours, unlabelled)
 	sets.policy.Spec.MatchConstraints.WithObjectSelector(selector)
 
 	// A Scale has no labels, so the labelled sets of the namespace come in as parameters.
-	scales := s.policy(s.name+"-scale.tideway.io", scaleResource, webhooks, append(s.strangers("params"), "params.metadata.name != request.name")...)
+	scales := s.policy(s.name+"-scale.tideway.io", scaleResource, "params", webhooks, "params.metadata.name != request.name")
 	scales.policy.Spec.WithParamKind(admissionv1ac.ParamKind().WithAPIVersion("apps/v1").WithKind("StatefulSet"))
 	scales.binding.Spec.WithParamRef(admissionv1ac.ParamRef().WithSelector(selector).WithParameterNotFoundAction(admissionv1.AllowAction))
 	return []policy{sets, scales}
@@ -73,18 +73,26 @@ func (s scope) strangers(variable string) []string {
 	return []string{fmt.Sprintf("!%s.metadata.?annotations[?%q].hasValue()", variable, s.annotation)}
 }
 
-// policy refuses a decrease of a resource, unless one of the exemptions holds or a webhook prepares it.
-func (s scope) policy(name, resource string, webhooks []webhook, exemptions ...string) policy {
-	allowed := append([]string{"object.spec.?replicas.orValue(0) >= oldObject.spec.?replicas.orValue(0)"}, exemptions...)
-	allowed = append(allowed, preparedBy(webhooks, resource)...)
-	message := fmt.Sprintf("this decrease would skip the preparation that the label %s asks for; %s, or install rollout-operator's prepare-downscale webhook; "+
+// refusal is the message for a decrease of one of the scope's StatefulSets.
+func (s scope) refusal() string {
+	return fmt.Sprintf("this decrease would skip the preparation that the label %s asks for; %s, or install rollout-operator's prepare-downscale webhook; "+
 		"to remove pods unprepared, remove the label first", mirror.HookLabel, s.advice)
+}
+
+// policy refuses a decrease of a resource, unless one of the exemptions holds or a webhook prepares it. The StatefulSet
+// is in the variable.
+func (s scope) policy(name, resource, variable string, webhooks []webhook, exemptions ...string) policy {
+	allowed := append([]string{"object.spec.?replicas.orValue(0) >= oldObject.spec.?replicas.orValue(0)"}, exemptions...)
+	allowed = append(allowed, s.strangers(variable)...)
+	allowed = append(allowed, preparedBy(webhooks, resource)...)
+	// Where both pairs are installed, either may be the one that answers. So the advice follows from the StatefulSet.
+	message := fmt.Sprintf("%s.metadata.?annotations[?%q].hasValue() ? %q : %q", variable, render.HubAnnotation, copies.refusal(), standalone.refusal())
 	rule := admissionv1ac.NamedRuleWithOperations().WithAPIGroups("apps").WithAPIVersions("v1").WithResources(resource).WithOperations(admissionv1.Update)
 	return policy{
 		policy: admissionv1ac.ValidatingAdmissionPolicy(name).WithSpec(admissionv1ac.ValidatingAdmissionPolicySpec().
 			WithFailurePolicy(admissionv1.Ignore).
 			WithMatchConstraints(admissionv1ac.MatchResources().WithResourceRules(rule)).
-			WithValidations(admissionv1ac.Validation().WithExpression(anyOf(allowed)).WithMessage(message))),
+			WithValidations(admissionv1ac.Validation().WithExpression(anyOf(allowed)).WithMessageExpression(message))),
 		binding: admissionv1ac.ValidatingAdmissionPolicyBinding(name).WithSpec(admissionv1ac.ValidatingAdmissionPolicyBindingSpec().
 			WithPolicyName(name).WithValidationActions(admissionv1.Deny)),
 	}

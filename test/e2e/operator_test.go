@@ -5,7 +5,9 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -243,7 +245,12 @@ func statusAt(config *tls.Config, url string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return response.StatusCode, response.Body.Close()
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusInternalServerError {
+		reason, err := io.ReadAll(response.Body)
+		return response.StatusCode, errors.Join(errors.New(string(reason)), err)
+	}
+	return response.StatusCode, nil
 }
 
 // steadyClient reads from etcd through the API server five times a second, on a new connection and with no second

@@ -41,14 +41,14 @@ soak: ## Run many rounds of the fault test, in a new order; SEED and ROUNDS repe
 
 FUZZTIME ?= 30s
 fuzz: ## Fuzz each of our parsers for FUZZTIME.
-	for file in pkg/internal/*/fuzz_test.go; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 1s "./$${file%/*}"; done
+	for file in $$(find pkg -name fuzz_test.go); do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 1s "./$${file%/*}"; done
 
 race: ## Run the tests with the race detector, which needs a C compiler.
 	CGO_ENABLED=1 go test -race ./apis/... ./operator/... ./pkg/...
 	CGO_ENABLED=1 go test -count=1 -timeout 30m ./test/e2e -race-hub
 
 bench: build ## Measure speed, cost and recovery; ARGS='-workloads 2000' for a larger fleet.
-	go run ./pkg/internal/bench $(ARGS)
+	go run ./pkg/internal/sandbox/bench $(ARGS)
 
 dist: ## Build the release archives, the chart and the image into dist/.
 	go run ./hack/dist $(ARGS)

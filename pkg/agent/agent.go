@@ -22,10 +22,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"github.com/tideway-io/tideway/pkg/internal/install"
-	"github.com/tideway-io/tideway/pkg/internal/lease"
+	"github.com/tideway-io/tideway/pkg/internal/kube/lease"
 	"github.com/tideway-io/tideway/pkg/internal/member"
-	"github.com/tideway-io/tideway/pkg/internal/register"
+	"github.com/tideway-io/tideway/pkg/internal/setup/install"
+	"github.com/tideway-io/tideway/pkg/internal/setup/register"
 )
 
 const (

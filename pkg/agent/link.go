@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
-	"github.com/tideway-io/tideway/pkg/internal/install"
-	"github.com/tideway-io/tideway/pkg/internal/register"
+	"github.com/tideway-io/tideway/pkg/internal/setup/install"
+	"github.com/tideway-io/tideway/pkg/internal/setup/register"
 )
 
 var errReregistered = errors.New("the cluster has been registered anew")

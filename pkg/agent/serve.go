@@ -15,8 +15,9 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/controller/cluster"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/relay"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/member/relay"
 )
 
 const (
@@ -54,7 +55,7 @@ func (a *agent) serve(ctx context.Context) error {
 
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	dispatcher := dispatch.New(ctx, l.Hub)
+	dispatcher := dispatch.New(ctx, process.System{}, l.Hub)
 	defer dispatcher.Use(l.Cluster, nil)
 	caughtUp := dispatcher.Follow(l.Cluster, l.dynamic)
 	relay.Serve(ctx, l.dynamic, l.Cluster, a.member)

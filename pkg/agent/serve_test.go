@@ -11,9 +11,10 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/member"
-	"github.com/tideway-io/tideway/pkg/internal/register"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/setup/register"
 )
 
 func answering(t *testing.T, code int, body string) *member.Connection {
@@ -49,7 +50,7 @@ func TestTheAgentStopsOnceTheClusterIsNotItsOwn(t *testing.T) {
 			}
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 			defer cancel()
-			if err := l.report(ctx, dispatch.New(ctx, "hub"), func() bool { return true }); err == nil || !strings.Contains(err.Error(), c.want) {
+			if err := l.report(ctx, dispatch.New(ctx, process.System{}, "hub"), func() bool { return true }); err == nil || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("it ended with %v, want %q", err, c.want)
 			}
 		})

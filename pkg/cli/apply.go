@@ -7,8 +7,8 @@ import (
 	"k8s.io/kubectl/pkg/cmd/apply"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 
-	"github.com/tideway-io/tideway/pkg/internal/promote"
-	"github.com/tideway-io/tideway/pkg/internal/reference"
+	"github.com/tideway-io/tideway/pkg/internal/cli/promote"
+	"github.com/tideway-io/tideway/pkg/internal/cli/reference"
 )
 
 func (k *kube) apply() *cobra.Command {

@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/ical"
-	"github.com/tideway-io/tideway/pkg/internal/textfile"
+	"github.com/tideway-io/tideway/pkg/internal/cli/ical"
+	"github.com/tideway-io/tideway/pkg/internal/cli/textfile"
 )
 
 func newCalendar() *cobra.Command {

@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/tideway-io/tideway/pkg/internal/cron"
-	"github.com/tideway-io/tideway/pkg/internal/forecast"
-	"github.com/tideway-io/tideway/pkg/internal/lookup"
-	"github.com/tideway-io/tideway/pkg/internal/textfile"
-	"github.com/tideway-io/tideway/pkg/internal/windows"
+	"github.com/tideway-io/tideway/pkg/internal/cli/textfile"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/cron"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/explain/forecast"
+	"github.com/tideway-io/tideway/pkg/internal/kube/lookup"
 )
 
 type forecastCommand struct {

@@ -11,9 +11,9 @@ import (
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/kubectl/pkg/util/completion"
 
-	"github.com/tideway-io/tideway/pkg/internal/listing"
-	"github.com/tideway-io/tideway/pkg/internal/reach"
-	"github.com/tideway-io/tideway/pkg/internal/usage"
+	"github.com/tideway-io/tideway/pkg/internal/cli/listing"
+	"github.com/tideway-io/tideway/pkg/internal/cli/reach"
+	"github.com/tideway-io/tideway/pkg/internal/cli/usage"
 )
 
 func (k *kube) get() *cobra.Command {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tideway-io/tideway/pkg/internal/reference"
+	"github.com/tideway-io/tideway/pkg/internal/cli/reference"
 	"github.com/tideway-io/tideway/pkg/version"
 )
 

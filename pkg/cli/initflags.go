@@ -26,7 +26,7 @@ import (
 
 	operatorv1alpha1 "github.com/tideway-io/tideway/apis/operator/v1alpha1"
 	"github.com/tideway-io/tideway/operator"
-	"github.com/tideway-io/tideway/pkg/internal/textfile"
+	"github.com/tideway-io/tideway/pkg/internal/cli/textfile"
 )
 
 // defaultNodePort is where scripts that were written for karmadactl expect the API server.

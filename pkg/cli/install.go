@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/tideway-io/tideway/operator"
-	"github.com/tideway-io/tideway/pkg/internal/install"
-	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
-	"github.com/tideway-io/tideway/pkg/internal/terminal"
+	"github.com/tideway-io/tideway/pkg/internal/kube/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/model/terminal"
+	"github.com/tideway-io/tideway/pkg/internal/setup/install"
 )
 
 func installCommands() []*cobra.Command { return []*cobra.Command{newInit(), newDeinit()} }

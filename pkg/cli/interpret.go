@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
-	"github.com/tideway-io/tideway/pkg/internal/trial"
+	"github.com/tideway-io/tideway/pkg/internal/cli/trial"
 )
 
 func newInterpret() *cobra.Command {

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/rest"
 
-	"github.com/tideway-io/tideway/pkg/internal/join"
-	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/kube/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/setup/join"
 )
 
 // endpoints are the flags that name a hub and a member.

@@ -29,9 +29,9 @@ import (
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/kubectl/pkg/cmd/wait"
 
-	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
-	"github.com/tideway-io/tideway/pkg/internal/reach"
-	"github.com/tideway-io/tideway/pkg/internal/reference"
+	"github.com/tideway-io/tideway/pkg/internal/cli/reach"
+	"github.com/tideway-io/tideway/pkg/internal/cli/reference"
+	"github.com/tideway-io/tideway/pkg/internal/kube/kubeconfig"
 )
 
 // kube is what the commands that are built on kubectl's packages share.

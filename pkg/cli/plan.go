@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/tideway-io/tideway/pkg/internal/lookup"
-	"github.com/tideway-io/tideway/pkg/internal/manifests"
-	"github.com/tideway-io/tideway/pkg/internal/preview"
-	"github.com/tideway-io/tideway/pkg/internal/textfile"
+	"github.com/tideway-io/tideway/pkg/internal/cli/textfile"
+	"github.com/tideway-io/tideway/pkg/internal/explain/preview"
+	"github.com/tideway-io/tideway/pkg/internal/kube/lookup"
+	"github.com/tideway-io/tideway/pkg/internal/kube/manifests"
 )
 
 func newPlan() *cobra.Command {

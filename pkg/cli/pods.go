@@ -8,8 +8,8 @@ import (
 	"k8s.io/kubectl/pkg/cmd/explain"
 	"k8s.io/kubectl/pkg/cmd/logs"
 
-	"github.com/tideway-io/tideway/pkg/internal/reach"
-	"github.com/tideway-io/tideway/pkg/internal/reference"
+	"github.com/tideway-io/tideway/pkg/internal/cli/reach"
+	"github.com/tideway-io/tideway/pkg/internal/cli/reference"
 )
 
 // oneClusterVerbs are kubectl's own, pointed at the hub or at one member.

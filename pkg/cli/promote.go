@@ -13,9 +13,9 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
-	"github.com/tideway-io/tideway/pkg/internal/promote"
-	"github.com/tideway-io/tideway/pkg/internal/reach"
+	"github.com/tideway-io/tideway/pkg/internal/cli/promote"
+	"github.com/tideway-io/tideway/pkg/internal/cli/reach"
+	"github.com/tideway-io/tideway/pkg/internal/kube/kubeconfig"
 )
 
 type promoteCommand struct {

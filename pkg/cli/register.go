@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tideway-io/tideway/pkg/internal/install"
-	"github.com/tideway-io/tideway/pkg/internal/join"
-	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
-	"github.com/tideway-io/tideway/pkg/internal/register"
+	"github.com/tideway-io/tideway/pkg/internal/kube/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/setup/install"
+	"github.com/tideway-io/tideway/pkg/internal/setup/join"
+	"github.com/tideway-io/tideway/pkg/internal/setup/register"
 )
 
 func pullCommands() []*cobra.Command {

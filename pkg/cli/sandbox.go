@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tideway-io/tideway/pkg/internal/demo"
-	"github.com/tideway-io/tideway/pkg/internal/kubebin"
 	"github.com/tideway-io/tideway/pkg/internal/sandbox"
+	"github.com/tideway-io/tideway/pkg/internal/sandbox/demo"
+	"github.com/tideway-io/tideway/pkg/internal/sandbox/kubebin"
 )
 
 var serveArgs = []string{"sandbox", "serve"}

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tideway-io/tideway/pkg/internal/reach"
+	"github.com/tideway-io/tideway/pkg/internal/cli/reach"
 )
 
 // The values of --operation-scope.

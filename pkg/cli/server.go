@@ -9,9 +9,9 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
-	"github.com/tideway-io/tideway/pkg/internal/lookup"
-	"github.com/tideway-io/tideway/pkg/internal/scheme"
+	"github.com/tideway-io/tideway/pkg/internal/kube/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/kube/lookup"
+	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
 )
 
 // server holds the flags by which a command reaches a hub or a standalone cluster.

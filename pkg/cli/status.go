@@ -9,10 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 
-	"github.com/tideway-io/tideway/pkg/internal/dashboard"
-	"github.com/tideway-io/tideway/pkg/internal/doctor"
-	"github.com/tideway-io/tideway/pkg/internal/overview"
-	"github.com/tideway-io/tideway/pkg/internal/terminal"
+	"github.com/tideway-io/tideway/pkg/internal/explain/dashboard"
+	"github.com/tideway-io/tideway/pkg/internal/explain/doctor"
+	"github.com/tideway-io/tideway/pkg/internal/explain/overview"
+	"github.com/tideway-io/tideway/pkg/internal/model/terminal"
 )
 
 func overviewCommands() []*cobra.Command {

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/taints"
+	"github.com/tideway-io/tideway/pkg/internal/cli/taints"
 )
 
 func (k *kube) cordon(on bool) *cobra.Command {

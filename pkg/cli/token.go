@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/client-go/rest"
 
-	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
-	"github.com/tideway-io/tideway/pkg/internal/register"
-	"github.com/tideway-io/tideway/pkg/internal/terminal"
+	"github.com/tideway-io/tideway/pkg/internal/kube/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/model/terminal"
+	"github.com/tideway-io/tideway/pkg/internal/setup/register"
 )
 
 // tokenHub is the hub that the token commands' flags name.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tideway-io/tideway/pkg/internal/why"
+	"github.com/tideway-io/tideway/pkg/internal/explain/why"
 )
 
 func newWhy() *cobra.Command {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 
-	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tideway-io/tideway/pkg/internal/controller/binding"
@@ -17,22 +15,23 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/controller/registration"
 	"github.com/tideway-io/tideway/pkg/internal/controller/scaling"
 	"github.com/tideway-io/tideway/pkg/internal/controller/status"
+	"github.com/tideway-io/tideway/pkg/internal/controller/telemetry"
 	"github.com/tideway-io/tideway/pkg/internal/controller/validity"
 	"github.com/tideway-io/tideway/pkg/internal/controller/watchdog"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/install"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/telemetry"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
-	"github.com/tideway-io/tideway/pkg/internal/webhook"
+	"github.com/tideway-io/tideway/pkg/internal/kube/events"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/setup/install"
+	"github.com/tideway-io/tideway/pkg/internal/setup/webhook"
 )
 
-// process is what the controllers share in either mode.
-type process struct {
+// shared is what the controllers share in either mode.
+type shared struct {
 	settings
-	mgr ctrl.Manager
+	mgr *process.Real
 	// live reads past the manager's cache.
 	live   client.Client
 	store  *templates.Store
@@ -41,21 +40,14 @@ type process struct {
 	changes, reports *queue.Rush
 }
 
-func newProcess(ctx context.Context, mgr ctrl.Manager, live client.Client, s settings) (p process, err error) {
-	core, err := typedcorev1.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
-	if err != nil {
-		return p, err
-	}
-	p = process{settings: s, mgr: mgr, live: live, changes: &queue.Rush{}}
+func newShared(ctx context.Context, mgr *process.Real, s settings) (shared, error) {
+	p := shared{settings: s, mgr: mgr, live: mgr.Uncached(), changes: &queue.Rush{}, store: templates.NewStore(ctx, mgr)}
 	p.reports = &queue.Rush{Behind: p.changes}
-	p.events = events.NewRecorder(ctx, core, p.reports)
-	if p.store, err = templates.NewStore(ctx, mgr.GetConfig(), mgr.GetHTTPClient()); err != nil {
-		return p, err
-	}
-	return p, targets.Index(ctx, mgr.GetFieldIndexer())
+	p.events = events.NewRecorder(ctx, mgr.Typed().CoreV1(), p.reports)
+	return p, sources.Index(ctx, mgr)
 }
 
-func (p process) setupScaling(ctx context.Context, members *dispatch.Dispatcher) error {
+func (p shared) setupScaling(ctx context.Context, members *dispatch.Dispatcher) error {
 	return errors.Join(
 		scaling.Setup(ctx, p.mgr, scaling.Options{
 			Store: p.store, Events: p.events, Dispatcher: members, Autoscaling: p.autoscaling, CronHPAZone: p.cronHPAZone,
@@ -68,14 +60,14 @@ func (p process) setupScaling(ctx context.Context, members *dispatch.Dispatcher)
 	)
 }
 
-func setupStandalone(ctx context.Context, p process) error {
+func setupStandalone(ctx context.Context, p shared) error {
 	if err := webhook.Setup(ctx, p.mgr, p.live, p.webhook, true); err != nil {
 		return err
 	}
 	return p.setupScaling(ctx, nil)
 }
 
-func setupHub(ctx context.Context, p process) error {
+func setupHub(ctx context.Context, p shared) error {
 	if err := webhook.Setup(ctx, p.mgr, p.live, p.webhook, false); err != nil {
 		return err
 	}
@@ -87,7 +79,7 @@ func setupHub(ctx context.Context, p process) error {
 	if err != nil {
 		return err
 	}
-	dispatcher := dispatch.New(ctx, identity)
+	dispatcher := dispatch.New(ctx, p.mgr, identity)
 	bindings, err := binding.Setup(ctx, p.mgr, binding.Options{
 		Store: p.store, Live: p.live, Dispatcher: dispatcher, Events: p.events, Skip: p.skip, EvictionRate: p.evictionRate, EnforceQuotas: p.enforceQuotas,
 		Changes: p.changes, HashKey: hashKey,

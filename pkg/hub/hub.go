@@ -20,13 +20,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"github.com/tideway-io/tideway/pkg/internal/autoscale"
-	"github.com/tideway-io/tideway/pkg/internal/install"
-	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
-	"github.com/tideway-io/tideway/pkg/internal/lease"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
-	"github.com/tideway-io/tideway/pkg/internal/scheme"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/kube/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/kube/lease"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
+	"github.com/tideway-io/tideway/pkg/internal/setup/install"
 )
 
 // leaseName is the same in both modes, so that one server never has two writers.
@@ -105,7 +106,7 @@ func RunStandalone(ctx context.Context, config *rest.Config, options Options) er
 	return run(ctx, config, options, install.Standalone, setupBesideOperator)
 }
 
-func run(ctx context.Context, config *rest.Config, options Options, prepare func(context.Context, client.Client) error, setup func(context.Context, process) error) error {
+func run(ctx context.Context, config *rest.Config, options Options, prepare func(context.Context, client.Client) error, setup func(context.Context, shared) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 
@@ -114,7 +115,7 @@ func run(ctx context.Context, config *rest.Config, options Options, prepare func
 		return err
 	}
 	config = rest.CopyConfig(config)
-	config.UserAgent = templates.FieldManager
+	config.UserAgent = model.FieldManager
 	if config.QPS == 0 {
 		config.QPS = -1 // API Priority and Fairness does this job
 	}
@@ -133,14 +134,14 @@ func run(ctx context.Context, config *rest.Config, options Options, prepare func
 	if err != nil {
 		return fmt.Errorf("starting up: %w", err)
 	}
-	live, err := client.New(config, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
+	host, err := process.NewReal(mgr)
 	if err != nil {
 		return fmt.Errorf("connecting to the API server: %w", err)
 	}
-	if err := prepare(ctx, live); err != nil {
+	if err := prepare(ctx, host.Uncached()); err != nil {
 		return err
 	}
-	p, err := newProcess(ctx, mgr, live, settings)
+	p, err := newShared(ctx, host, settings)
 	if err == nil {
 		err = setup(ctx, p)
 	}
@@ -181,7 +182,7 @@ func newManager(ctx context.Context, config *rest.Config, lock *lease.Lock, opti
 			DefaultTransform: cache.TransformStripManagedFields(),
 		},
 		Client: client.Options{
-			FieldOwner: templates.FieldManager,
+			FieldOwner: model.FieldManager,
 			Cache:      &client.CacheOptions{EnableReadYourWritesConsistency: ptr.To(true)},
 		},
 		Controller: ctrlconfig.Controller{

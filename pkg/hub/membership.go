@@ -9,7 +9,7 @@ import (
 )
 
 // setupMembership adds the controllers that keep members joined.
-func (p process) setupMembership(ctx context.Context) error {
+func (p shared) setupMembership(ctx context.Context) error {
 	if err := renewal.Setup(ctx, p.mgr, renewal.Options{Live: p.live, Events: p.events}); err != nil || !p.clusterAPI {
 		return err
 	}

@@ -8,12 +8,12 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 
-	"github.com/tideway-io/tideway/pkg/internal/autoscale"
-	"github.com/tideway-io/tideway/pkg/internal/cron"
-	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
-	"github.com/tideway-io/tideway/pkg/internal/mirror"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
-	"github.com/tideway-io/tideway/pkg/internal/webhook"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/cron"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/kube/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/setup/webhook"
 )
 
 // settings are the Options that need parsing, which is done before anything is installed.

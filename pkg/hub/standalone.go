@@ -4,17 +4,15 @@ import (
 	"context"
 	"errors"
 
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/tideway-io/tideway/pkg/internal/downscale"
-	"github.com/tideway-io/tideway/pkg/internal/install"
+	"github.com/tideway-io/tideway/pkg/internal/member/downscale"
+	"github.com/tideway-io/tideway/pkg/internal/setup/install"
 )
 
 // setupBesideOperator settles what a standalone cluster shares with rollout-operator, and then sets the controllers up.
-func setupBesideOperator(ctx context.Context, p process) (err error) {
+func setupBesideOperator(ctx context.Context, p shared) (err error) {
 	p.operator.OwnsCRD, err = install.ReplicaTemplates(ctx, p.live, p.operator.TakeOver)
 	if err != nil {
 		return err
@@ -22,13 +20,8 @@ func setupBesideOperator(ctx context.Context, p process) (err error) {
 	if p.operator.OwnsCRD {
 		klog.FromContext(ctx).Info("Leaving the ReplicaTemplate CRD and the mirrored StatefulSets to rollout-operator; if that is gone, pass --take-over-from-rollout-operator")
 	}
-	typed, typedErr := kubernetes.NewForConfigAndClient(p.mgr.GetConfig(), p.mgr.GetHTTPClient())
-	untyped, untypedErr := dynamic.NewForConfigAndClient(p.mgr.GetConfig(), p.mgr.GetHTTPClient())
-	if err := errors.Join(typedErr, untypedErr); err != nil {
-		return err
-	}
 	guard := manager.RunnableFunc(func(ctx context.Context) error {
-		downscale.Cluster{Name: "this cluster", Typed: typed, Dynamic: untyped}.Guard(ctx)
+		downscale.Cluster{Name: "this cluster", Typed: p.mgr.Typed(), Dynamic: p.mgr.Dynamic()}.Guard(ctx)
 		return nil
 	})
 	return errors.Join(p.mgr.Add(guard), setupStandalone(ctx, p))

@@ -11,7 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
 )
 
 // warmEvery is how often a standby looks for new kinds, and how long a kind that hangs can keep a process from being ready.
@@ -19,12 +20,12 @@ const warmEvery = 30 * time.Second
 
 // warmer fills the caches of the kinds that bindings name, so that a standby need not list them when it takes over.
 type warmer struct {
-	process
+	shared
 	warm atomic.Bool
 }
 
-func (p process) setupWarmer() error {
-	w := &warmer{process: p}
+func (p shared) setupWarmer() error {
+	w := &warmer{shared: p}
 	return errors.Join(p.mgr.Add(w), p.mgr.AddReadyzCheck("templates", func(*http.Request) error {
 		if !w.warm.Load() {
 			return errors.New("the templates are still being read")
@@ -53,7 +54,7 @@ func (w *warmer) Start(ctx context.Context) error {
 func (w *warmer) fill(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, warmEvery)
 	defer cancel()
-	all, _ := bindings.List(ctx, w.mgr.GetCache(), "")
+	all, _ := bindingclient.List(ctx, w.mgr.GetCache(), "")
 	kinds := sets.New[schema.GroupKind]()
 	for _, b := range all {
 		kinds.Insert(bindings.Ref(b).GroupKind)

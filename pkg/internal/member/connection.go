@@ -15,8 +15,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/lease"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/kube/lease"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // Access is everything that decides how a member is called. It holds credentials: never log it.
@@ -76,7 +76,7 @@ func Connect(access Access) (*Connection, error) {
 // ConnectTo is Connect for a configuration that is trusted.
 func ConnectTo(config *rest.Config) (*Connection, error) {
 	config = rest.CopyConfig(config)
-	config.UserAgent, config.WarningHandler = templates.FieldManager, rest.NoWarnings{}
+	config.UserAgent, config.WarningHandler = model.FieldManager, rest.NoWarnings{}
 	config.QPS = -1 // API Priority and Fairness does this job
 	config.Wrap(lease.Fence)
 	httpClient, err := rest.HTTPClientFor(config)

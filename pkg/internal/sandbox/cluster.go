@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/tideway-io/tideway/pkg/internal/kubebin"
-	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/kube/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/sandbox/kubebin"
 	"github.com/tideway-io/tideway/pkg/internal/sandbox/simulator"
 	"github.com/tideway-io/tideway/pkg/pki"
 )

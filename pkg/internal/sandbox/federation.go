@@ -17,8 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/join"
-	"github.com/tideway-io/tideway/pkg/internal/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/kube/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/setup/join"
 )
 
 // The tideway process's keys in state.Ports.

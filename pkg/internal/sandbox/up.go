@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/tideway-io/tideway/pkg/internal/kubebin"
+	"github.com/tideway-io/tideway/pkg/internal/sandbox/kubebin"
 )
 
 // Options shapes a sandbox. A nil field keeps what the folder has, or the default for a new one.

@@ -5,42 +5,42 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tideway-io/tideway/pkg/internal/capacity"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // arrivals are the reservations whose pods their member has yet to report. Until it has, no survey can have counted them.
 type arrivals struct {
 	mu sync.Mutex
-	of map[templates.Ref][]arrival
+	of map[model.Ref][]arrival
 }
 
 type arrival struct {
 	*capacity.Reservation
 	cluster string
-	kind    templates.Kind
+	kind    model.Kind
 	// after is the binding's generation before the decision.
 	after int64
 }
 
-func (a *arrivals) expect(ref templates.Ref, expected arrival) {
+func (a *arrivals) expect(ref model.Ref, expected arrival) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.of == nil {
-		a.of = map[templates.Ref][]arrival{}
+		a.of = map[model.Ref][]arrival{}
 	}
 	a.of[ref] = append(a.of[ref], expected)
 }
 
 // cancel is for a decision that was not stored.
-func (a *arrivals) cancel(ref templates.Ref, reservation *capacity.Reservation) {
+func (a *arrivals) cancel(ref model.Ref, reservation *capacity.Reservation) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.drop(ref, func(e arrival) bool { return e.Reservation == reservation })
 }
 
-func (a *arrivals) drop(ref templates.Ref, done func(arrival) bool) {
+func (a *arrivals) drop(ref model.Ref, done func(arrival) bool) {
 	if left := slices.DeleteFunc(a.of[ref], done); len(left) > 0 {
 		a.of[ref] = left
 	} else {

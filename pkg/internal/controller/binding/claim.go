@@ -11,9 +11,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
-	"github.com/tideway-io/tideway/pkg/internal/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // claim returns the template's policy, or nil, after recording that on the template.
@@ -57,7 +57,7 @@ func (p *pass) propagated() bool {
 	return p.binding != nil || p.ref.Namespace != "" && p.previous != nil && p.previous.Origin.Template == p.template.GetUID()
 }
 
-func (p *pass) about() corev1.ObjectReference { return events.About(p.kind.GVK, p.template) }
+func (p *pass) about() corev1.ObjectReference { return model.About(p.kind.GVK, p.template) }
 
 // policies are the cache's own, and must not be modified.
 func (p *pass) policies(ctx context.Context) ([]*policy.Policy, error) {

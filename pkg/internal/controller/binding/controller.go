@@ -13,32 +13,34 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/clock"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/departure"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/failover"
-	"github.com/tideway-io/tideway/pkg/internal/interpreter"
-	"github.com/tideway-io/tideway/pkg/internal/podspec"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/render"
-	"github.com/tideway-io/tideway/pkg/internal/script"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
-	"github.com/tideway-io/tideway/pkg/internal/windows"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/failover"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
+	"github.com/tideway-io/tideway/pkg/internal/kube/events"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/script"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 const workers = 32
 
-// Options connects the controller to the rest of the hub. The manager's cache must have targets.Index.
+// Options connects the controller to the rest of the hub. The manager's cache must have sources.Index.
 type Options struct {
 	Store      *templates.Store
 	Dispatcher *dispatch.Dispatcher
@@ -71,7 +73,7 @@ type Controller struct {
 	// started is when the controller was made, and rehearsal is true if it has no members to ask.
 	started   time.Time
 	rehearsal bool
-	queue     *queue.Queue[templates.Ref]
+	queue     *queue.Queue[model.Ref]
 	// active holds the Ref of every template whose fate depends on the clusters.
 	active sync.Map
 
@@ -87,27 +89,27 @@ type Controller struct {
 	down map[string]bool
 }
 
-func newController(ctx context.Context, options Options) *Controller {
+func newController(ctx context.Context, mgr process.Runtime, options Options) *Controller {
 	return &Controller{
-		Options: options, lifetime: ctx, clock: clock.RealClock{}, started: time.Now(), queue: queue.New[templates.Ref]("binding"),
+		Options: options, lifetime: ctx, clock: mgr, started: mgr.Now(), queue: queue.New[model.Ref](ctx, mgr, "binding"),
 		scripts: script.NewRunner(ctx), brake: failover.NewBrake(options.EvictionRate), down: map[string]bool{},
-		room: room{waiting: map[templates.Ref]waiter{}}, listeners: listeners{of: map[templates.Ref]sets.Set[templates.Ref]{}},
+		room: room{waiting: map[model.Ref]waiter{}}, listeners: listeners{of: map[model.Ref]sets.Set[model.Ref]{}},
 	}
 }
 
 // Setup adds the controller to the manager.
-func Setup(ctx context.Context, mgr ctrl.Manager, options Options) (*Controller, error) {
-	c := newController(ctx, options)
-	c.client, c.cache, c.server, c.Store = mgr.GetClient(), mgr.GetCache(), mgr.GetAPIReader(), options.Store
-	c.statuses = mgr.GetClient()
+func Setup(ctx context.Context, mgr process.Manager, options Options) (*Controller, error) {
+	c := newController(ctx, mgr, options)
+	c.client, c.cache, c.server, c.Store = mgr.Client(), mgr.Cache(), mgr.Uncached(), options.Store
+	c.statuses = mgr.Client()
 	c.Changes.Add(c.queue)
 	options.Store.Subscribe(c.onTemplate)
-	options.Store.SubscribeKinds(func() { c.recheck(func(templates.Ref) bool { return true }) })
+	options.Store.SubscribeKinds(func() { c.recheck(func(model.Ref) bool { return true }) })
 	c.Dispatcher.Subscribe(c.onNotice)
 	// No policy names Namespaces. The first pass over one starts their watch.
-	c.queue.Push(queue.News, templates.Ref{GroupKind: policy.NamespaceKind, Name: "default"})
+	c.queue.Push(queue.News, model.Ref{GroupKind: policy.NamespaceKind, Name: "default"})
 	return c, errors.Join(
-		mgr.GetFieldIndexer().IndexField(ctx, &workv1alpha2.ResourceBinding{}, relationIndex, relations),
+		mgr.IndexField(ctx, &workv1alpha2.ResourceBinding{}, relationIndex, relations),
 		queue.Watch[client.Object](ctx, mgr, &workv1alpha2.ResourceBinding{}, c.onBinding),
 		queue.Watch[client.Object](ctx, mgr, &workv1alpha2.ClusterResourceBinding{}, c.onBinding),
 		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.PropagationPolicy{}, c.onPolicy),
@@ -125,13 +127,13 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) (*Controller,
 }
 
 // Revisit asks for a pass over templates.
-func (c *Controller) Revisit(priority queue.Priority, refs ...templates.Ref) {
+func (c *Controller) Revisit(priority queue.Priority, refs ...model.Ref) {
 	c.queue.Push(priority, refs...)
 }
 
 // InUse says whether a binding still names a cluster.
 func (c *Controller) InUse(ctx context.Context, cluster string) (bool, error) {
-	all, err := bindings.List(ctx, c.cache, "")
+	all, err := bindingclient.List(ctx, c.cache, "")
 	for _, b := range all {
 		if _, active := c.active.Load(bindings.Ref(b)); (active || hasFinalizer(b)) && bindings.Holders(b).Has(cluster) {
 			return true, nil
@@ -143,8 +145,8 @@ func (c *Controller) InUse(ctx context.Context, cluster string) (bool, error) {
 // pass is one look at one template.
 type pass struct {
 	*Controller
-	ref  templates.Ref
-	kind templates.Kind
+	ref  model.Ref
+	kind model.Kind
 	// served is false if the hub no longer has the kind.
 	served bool
 	// template and binding are nil if they do not exist. The binding is this pass's own.
@@ -193,7 +195,7 @@ type pass struct {
 	stored, undo []func()
 }
 
-func (c *Controller) reconcile(ctx context.Context, ref templates.Ref) error {
+func (c *Controller) reconcile(ctx context.Context, ref model.Ref) error {
 	if ref.Name == "" {
 		return c.revisitKind(ctx, ref)
 	}
@@ -229,14 +231,14 @@ func (p *pass) run(ctx context.Context) (err error) {
 }
 
 func (p *pass) load(ctx context.Context) (err error) {
-	if p.binding, p.freeName, err = bindings.Find(ctx, p.client, p.ref); err != nil {
+	if p.binding, p.freeName, err = bindingclient.Find(ctx, p.client, p.ref); err != nil {
 		return err
 	}
 	p.kind, err = p.Store.Kind(ctx, p.ref.GroupKind)
 	if p.served = err == nil; p.served {
 		p.template, err = p.Store.Get(ctx, p.ref)
 	}
-	if err != nil && !errors.Is(err, templates.ErrNotServed) && !errors.Is(err, templates.ErrNotWatchable) {
+	if err != nil && !errors.Is(err, model.ErrNotServed) && !errors.Is(err, model.ErrNotWatchable) {
 		return err
 	}
 	var clusters clusterv1alpha1.ClusterList
@@ -251,7 +253,7 @@ func (p *pass) load(ctx context.Context) (err error) {
 		p.previous, p.reports = nil, nil
 	}
 	var watchdogs scalingv1alpha1.WatchdogList
-	err = targets.Find(ctx, p.cache, p.ref, &watchdogs)
+	err = sources.Find(ctx, p.cache, p.ref, &watchdogs)
 	p.watched = len(watchdogs.Items) > 0
 	return err
 }

@@ -12,13 +12,14 @@ import (
 	"k8s.io/utils/ptr"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/placement"
-	"github.com/tideway-io/tideway/pkg/internal/render"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 // retained describes the members' own counts, or is nil if they keep none.
@@ -27,7 +28,7 @@ func (p *pass) retained(ctx context.Context, b *bindings.Binding) (*placement.Re
 		return nil, nil
 	}
 	var hpas autoscalingv2.HorizontalPodAutoscalerList
-	if err := targets.Find(ctx, p.cache, p.ref, &hpas); err != nil {
+	if err := sources.Find(ctx, p.cache, p.ref, &hpas); err != nil {
 		return nil, err
 	}
 	r := &placement.Retained{Synced: replicas.ReadRecord(p.template.GetAnnotations()).Members, Last: p.record.Counts, Running: map[string]int32{}, Minimum: map[string]int32{}}
@@ -42,7 +43,7 @@ func (p *pass) retained(ctx context.Context, b *bindings.Binding) (*placement.Re
 		}
 	}
 	for i := range hpas.Items {
-		plan, _ := p.Dispatcher.Reports(templates.Ref{GroupKind: targets.HPA, Namespace: p.ref.Namespace, Name: hpas.Items[i].Name})
+		plan, _ := p.Dispatcher.Reports(model.Ref{GroupKind: targets.HPA, Namespace: p.ref.Namespace, Name: hpas.Items[i].Name})
 		for _, target := range b.Spec.Clusters {
 			minimum := minimumIn(target.Name, &hpas.Items[i], plan)
 			r.Minimum[target.Name] = min(minimum, cmp.Or(r.Minimum[target.Name], minimum))

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/departure"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 )
 
 // noteDepartures records every cluster that may still have a copy and is to have none, with the cause, in the write that

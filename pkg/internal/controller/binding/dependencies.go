@@ -15,26 +15,26 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/departure"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/interpreter"
-	"github.com/tideway-io/tideway/pkg/internal/podspec"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // relationIndex finds a namespace's bindings by what they depend on, and by their affinity groups.
 const relationIndex = "relation"
 
 // dependencyKey has no name for a dependency that is selected by labels.
-func dependencyKey(ref templates.Ref) string {
+func dependencyKey(ref model.Ref) string {
 	return "needs " + ref.GroupKind.String() + "/" + ref.Name
 }
 
-func refOf(d podspec.Dependency) templates.Ref {
-	return templates.NewRef(d.APIVersion, d.Kind, d.Namespace, d.Name)
+func refOf(d podspec.Dependency) model.Ref {
+	return model.NewRef(d.APIVersion, d.Kind, d.Namespace, d.Name)
 }
 
 func relations(object client.Object) (keys []string) {
@@ -67,30 +67,30 @@ func (c *Controller) pushDependencies(priority queue.Priority, parents ...*bindi
 }
 
 // objectsOf returns the objects of a kind in a namespace, or only the one that is named. A kind that is not there has none.
-func (c *Controller) objectsOf(ctx context.Context, ref templates.Ref) (objects []*unstructured.Unstructured, err error) {
+func (c *Controller) objectsOf(ctx context.Context, ref model.Ref) (objects []*unstructured.Unstructured, err error) {
 	var object *unstructured.Unstructured
 	if ref.Name == "" {
 		objects, err = c.Store.List(ctx, ref.GroupKind, ref.Namespace)
 	} else if object, err = c.Store.Get(ctx, ref); object != nil {
 		objects = append(objects, object)
 	}
-	if errors.Is(err, templates.ErrNotServed) || errors.Is(err, templates.ErrNotWatchable) {
+	if errors.Is(err, model.ErrNotServed) || errors.Is(err, model.ErrNotWatchable) {
 		err = nil
 	}
 	return objects, err
 }
 
-func (c *Controller) revisitKind(ctx context.Context, ref templates.Ref) error {
+func (c *Controller) revisitKind(ctx context.Context, ref model.Ref) error {
 	objects, err := c.objectsOf(ctx, ref)
 	for _, object := range objects {
-		c.queue.Push(queue.News, templates.RefOf(object))
+		c.queue.Push(queue.News, model.RefOf(object))
 	}
 	return err
 }
 
 func names(d podspec.Dependency, object *unstructured.Unstructured) bool {
 	if refOf(d).GroupKind != object.GroupVersionKind().GroupKind() || d.Name != "" {
-		return refOf(d) == templates.RefOf(object)
+		return refOf(d) == model.RefOf(object)
 	}
 	selector, err := metav1.LabelSelectorAsSelector(d.LabelSelector)
 	return err == nil && selector.Matches(labels.Set(object.GetLabels()))
@@ -171,7 +171,7 @@ func (p *pass) lackingDependencies(ctx context.Context, clusters []string) (map[
 			}
 		}
 		for _, object := range objects {
-			ref := templates.RefOf(object)
+			ref := model.RefOf(object)
 			kind, _ := p.Store.Kind(ctx, ref.GroupKind) // it has just been read
 			if ref == p.ref || !names(d, object) || object.GetDeletionTimestamp() != nil || p.Skip.Template(policy.TemplateOf(object, kind)) {
 				continue

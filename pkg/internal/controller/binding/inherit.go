@@ -3,10 +3,10 @@ package binding
 import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/placement"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
-	"github.com/tideway-io/tideway/pkg/internal/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 )
 
 // migrating is true until a migration hands the template over. One that this hub is told to skip is never taken, since

@@ -3,11 +3,11 @@ package binding
 import (
 	"testing"
 
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/build"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/kube/events"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/build"
 )
 
 func TestOnlyAMigrationHoldsATemplate(t *testing.T) {
@@ -36,7 +36,7 @@ func TestOnlyAMigrationHoldsATemplate(t *testing.T) {
 		template := build.Object(`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: a, uid: "1", ` + c.metadata + "}}")
 		p := &pass{
 			Controller: &Controller{Options: Options{Events: &events.Recorder{}}},
-			ref:        templates.RefOf(template), template: template, binding: c.binding, previous: c.previous,
+			ref:        model.RefOf(template), template: template, binding: c.binding, previous: c.previous,
 		}
 		if got := p.migrating(); got != c.want {
 			t.Errorf("%s: got %v", name, got)

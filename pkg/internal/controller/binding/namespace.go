@@ -3,10 +3,10 @@ package binding
 import (
 	"context"
 
-	"github.com/tideway-io/tideway/pkg/internal/conditions"
-	"github.com/tideway-io/tideway/pkg/internal/departure"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
 // propagateNamespace sends a Namespace to every member, or takes a deleted one back. It has no binding: the marks on

@@ -18,10 +18,10 @@ import (
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/podspec"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // parents are the bindings that depend on the template, by name.
@@ -30,7 +30,7 @@ func (p *pass) parents(ctx context.Context) (parents []bindings.Binding, err err
 		return nil, nil
 	}
 	for _, name := range []string{p.ref.Name, ""} {
-		some, err := p.related(ctx, p.cache, dependencyKey(templates.Ref{GroupKind: p.ref.GroupKind, Name: name}))
+		some, err := p.related(ctx, p.cache, dependencyKey(model.Ref{GroupKind: p.ref.GroupKind, Name: name}))
 		if err != nil {
 			return nil, err
 		}
@@ -199,7 +199,7 @@ func (p *pass) neededBy(b *bindings.Binding) bool {
 // hasTemplate says whether a workload exists whose binding would have a name.
 func (p *pass) hasTemplate(ctx context.Context, binding string) (bool, error) {
 	for _, kind := range p.record.UserKinds {
-		ref := templates.Ref{GroupKind: schema.ParseGroupKind(kind), Namespace: p.ref.Namespace}
+		ref := model.Ref{GroupKind: schema.ParseGroupKind(kind), Namespace: p.ref.Namespace}
 		// A binding's name usually shows its template's. Otherwise all of the kind are looked at.
 		if name, plain := strings.CutSuffix(binding, "-"+strings.ToLower(ref.GroupKind.Kind)); plain {
 			ref.Name = name
@@ -209,7 +209,7 @@ func (p *pass) hasTemplate(ctx context.Context, binding string) (bool, error) {
 			return false, err
 		}
 		for _, object := range objects {
-			if object.GetDeletionTimestamp() == nil && slices.Contains(bindings.Names(templates.RefOf(object)), binding) {
+			if object.GetDeletionTimestamp() == nil && slices.Contains(bindings.Names(model.RefOf(object)), binding) {
 				return true, nil
 			}
 		}

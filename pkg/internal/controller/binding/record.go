@@ -15,8 +15,9 @@ import (
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/failover"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/failover"
+	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
 )
 
 // sharesAnnotation on a binding is spec.clusters in short, for kubectl's table.
@@ -99,7 +100,7 @@ func (p *pass) save(ctx context.Context, b *bindings.Binding) (written bool, err
 	case equality.Semantic.DeepEqual(p.binding.Spec, b.Spec) && equality.Semantic.DeepEqual(p.binding.ObjectMeta, b.ObjectMeta):
 		return false, nil
 	default:
-		err = bindings.Update(ctx, p.client, b)
+		err = bindingclient.Update(ctx, p.client, b)
 	}
 	if err != nil {
 		return false, fmt.Errorf("writing binding %s: %w", b.Name, err)

@@ -16,28 +16,30 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/podspec"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
+	"github.com/tideway-io/tideway/pkg/internal/kube/events"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // Templates is what a pass needs of a templates.Store.
 type Templates interface {
-	Kind(context.Context, schema.GroupKind) (templates.Kind, error)
-	Get(context.Context, templates.Ref) (*unstructured.Unstructured, error)
+	Kind(context.Context, schema.GroupKind) (model.Kind, error)
+	Get(context.Context, model.Ref) (*unstructured.Unstructured, error)
 	List(ctx context.Context, kind schema.GroupKind, namespace string) ([]*unstructured.Unstructured, error)
-	Client(context.Context, templates.Ref) (dynamic.ResourceInterface, error)
-	Patch(ctx context.Context, ref templates.Ref, mergePatch []byte, subresource ...string) (*unstructured.Unstructured, error)
+	Client(context.Context, model.Ref) (dynamic.ResourceInterface, error)
+	Patch(ctx context.Context, ref model.Ref, mergePatch []byte, subresource ...string) (*unstructured.Unstructured, error)
 }
 
 // Objects is what a pass needs of a client.
 type Objects interface {
 	client.Reader
-	bindings.Updater
+	bindingclient.Updater
 	Create(context.Context, client.Object, ...client.CreateOption) error
 	Delete(context.Context, client.Object, ...client.DeleteOption) error
 }
@@ -54,14 +56,13 @@ type Stage struct {
 
 // Rehearse runs the controller's own passes over some templates and what they depend on, until nothing changes any more. It
 // returns the plans that they end with. No member is asked: every move counts as done.
-func Rehearse(ctx context.Context, stage Stage, refs []templates.Ref) (map[templates.Ref]*dispatch.Plan, error) {
+func Rehearse(ctx context.Context, stage Stage, refs []model.Ref) (map[model.Ref]*dispatch.Plan, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	c := newController(ctx, Options{Dispatcher: dispatch.New(ctx, ""), Events: &events.Recorder{}, Skip: stage.Skip, EvictionRate: math.MaxInt32})
-	defer c.queue.ShutDown()
+	c := newController(ctx, process.System{}, Options{Dispatcher: dispatch.New(ctx, process.System{}, ""), Events: &events.Recorder{Sink: func(model.Event) {}}, Skip: stage.Skip, EvictionRate: math.MaxInt32})
 	c.rehearsal = true
 	c.client, c.cache, c.server, c.Store = stage.Objects, stage.Objects, stage.Objects, stage.Templates
-	if err := targets.Index(ctx, stage.Objects); err != nil {
+	if err := sources.Index(ctx, stage.Objects); err != nil {
 		return nil, err
 	}
 	if err := stage.Objects.IndexField(ctx, &workv1alpha2.ResourceBinding{}, relationIndex, relations); err != nil {
@@ -70,10 +71,10 @@ func Rehearse(ctx context.Context, stage Stage, refs []templates.Ref) (map[templ
 
 	// A chain of dependencies may take a round for each link.
 	const rounds = 10
-	cast, ended := sets.New(refs...), map[templates.Ref]*bindings.Binding{}
+	cast, ended := sets.New(refs...), map[model.Ref]*bindings.Binding{}
 	for range rounds {
 		before := maps.Clone(ended)
-		for _, ref := range slices.SortedFunc(maps.Keys(cast), templates.Ref.Compare) {
+		for _, ref := range slices.SortedFunc(maps.Keys(cast), model.Ref.Compare) {
 			b, err := c.rehearse(ctx, ref, cast)
 			if ended[ref] = b; err != nil {
 				return nil, fmt.Errorf("%s: %w", ref, err)
@@ -83,7 +84,7 @@ func Rehearse(ctx context.Context, stage Stage, refs []templates.Ref) (map[templ
 			break
 		}
 	}
-	plans := map[templates.Ref]*dispatch.Plan{}
+	plans := map[model.Ref]*dispatch.Plan{}
 	for ref := range cast {
 		plans[ref], _ = c.Dispatcher.Reports(ref)
 	}
@@ -92,12 +93,12 @@ func Rehearse(ctx context.Context, stage Stage, refs []templates.Ref) (map[templ
 
 // rehearse is one pass, after which whatever the members would confirm in time is taken as confirmed. It adds the
 // template's dependencies, old and new, to the cast.
-func (c *Controller) rehearse(ctx context.Context, ref templates.Ref, cast sets.Set[templates.Ref]) (*bindings.Binding, error) {
+func (c *Controller) rehearse(ctx context.Context, ref model.Ref, cast sets.Set[model.Ref]) (*bindings.Binding, error) {
 	p := &pass{Controller: c, ref: ref, now: c.clock.Now()}
 	if err := p.run(ctx); err != nil {
 		return nil, err
 	}
-	b, _, err := bindings.Find(ctx, c.client, ref)
+	b, _, err := bindingclient.Find(ctx, c.client, ref)
 	if b == nil {
 		return nil, err
 	}
@@ -108,7 +109,7 @@ func (c *Controller) rehearse(ctx context.Context, ref templates.Ref, cast sets.
 		}
 		for _, object := range objects {
 			if names(d, object) {
-				cast.Insert(templates.RefOf(object))
+				cast.Insert(model.RefOf(object))
 			}
 		}
 	}

@@ -14,10 +14,10 @@ import (
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/override"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
-	"github.com/tideway-io/tideway/pkg/internal/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/override"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 )
 
 // renderer makes one template's manifests. Without overrides, clusters with equal shares get the same one.

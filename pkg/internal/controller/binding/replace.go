@@ -10,7 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
 )
 
 // replace makes a binding again that was deleted while its template exists, and changes nothing in any member. Two objects
@@ -26,7 +27,7 @@ func (p *pass) replace(ctx context.Context, b *bindings.Binding) error {
 	if err == nil {
 		// The status has the state that a failover carries over from a cluster that no longer answers.
 		next.Status = b.Status
-		err = bindings.UpdateStatus(ctx, p.statuses, next)
+		err = bindingclient.UpdateStatus(ctx, p.statuses, next)
 	}
 	switch {
 	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
@@ -68,7 +69,7 @@ func (p *pass) discardTemporary(ctx context.Context) error {
 	if p.binding == nil || p.binding.DeletionTimestamp != nil || bindings.IsTemporary(p.binding) {
 		return nil
 	}
-	temporary, err := bindings.FindTemporary(ctx, p.client, p.ref)
+	temporary, err := bindingclient.FindTemporary(ctx, p.client, p.ref)
 	if temporary == nil {
 		return err
 	}

@@ -13,13 +13,14 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/render"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 const retainLabel = workv1alpha2.RetainReplicasLabel
@@ -104,13 +105,13 @@ func (p *pass) keepMembersCount(patch *unstructured.Unstructured) error {
 // autoscalers names the propagated HorizontalPodAutoscalers of the template, with commas.
 func (p *pass) autoscalers(ctx context.Context) (string, error) {
 	var hpas autoscalingv2.HorizontalPodAutoscalerList
-	err := targets.Find(ctx, p.cache, p.ref, &hpas)
+	err := sources.Find(ctx, p.cache, p.ref, &hpas)
 	var names []string
 	for _, hpa := range hpas.Items {
 		// The copies of one that has lost its policy go on scaling.
 		propagated := policy.ClaimOn(&hpa) != policy.Claim{}
 		if !propagated {
-			b, _, err := bindings.Find(ctx, p.client, templates.Ref{GroupKind: targets.HPA, Namespace: hpa.Namespace, Name: hpa.Name})
+			b, _, err := bindingclient.Find(ctx, p.client, model.Ref{GroupKind: targets.HPA, Namespace: hpa.Namespace, Name: hpa.Name})
 			if err != nil {
 				return "", err
 			}
@@ -136,6 +137,6 @@ func (p *pass) labelAdopted(ctx context.Context) (bool, error) {
 	}
 	return strings.Contains(live.GetAnnotations()[corev1.LastAppliedConfigAnnotation], `"`+retainLabel+`"`) ||
 		slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-			return entry.Manager != templates.FieldManager && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:`+retainLabel+`"`))
+			return entry.Manager != model.FieldManager && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:`+retainLabel+`"`))
 		}), nil
 }

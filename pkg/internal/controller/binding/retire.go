@@ -15,10 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/departure"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // outlivedTemplate is true if the binding belongs to an earlier template of the same name. A binding without an
@@ -28,7 +28,7 @@ func (p *pass) outlivedTemplate() bool {
 }
 
 // live reads past the cache, which is no reason to delete while the hub can be asked. It returns nil for an object that is not there.
-func (p *pass) live(ctx context.Context, ref templates.Ref) (*unstructured.Unstructured, error) {
+func (p *pass) live(ctx context.Context, ref model.Ref) (*unstructured.Unstructured, error) {
 	objects, err := p.Store.Client(ctx, ref)
 	if err != nil {
 		return nil, err

@@ -15,11 +15,11 @@ import (
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/capacity"
-	"github.com/tideway-io/tideway/pkg/internal/placement"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // retryEvery is for a workload that waits for something of which no event tells, such as the end of a reservation.
@@ -38,7 +38,7 @@ type room struct {
 	// arrivals have a lock of their own, so that no notice waits for a decision.
 	arrivals arrivals
 	// waiting are those that did not fit, and changed is when they last had a reason to hope.
-	waiting map[templates.Ref]waiter
+	waiting map[model.Ref]waiter
 	changed time.Time
 	// namespaces put in order the decisions that depend on other bindings. Namespaces share them by their hash.
 	namespaces [64]sync.Mutex

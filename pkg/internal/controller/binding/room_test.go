@@ -5,11 +5,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 func TestWhoKeepsAPlaceInLine(t *testing.T) {
-	ref, tried, conflict := templates.NewRef("apps/v1", "Deployment", "shop", "web"), time.Unix(0, 0), errors.New("conflict")
+	ref, tried, conflict := model.NewRef("apps/v1", "Deployment", "shop", "web"), time.Unix(0, 0), errors.New("conflict")
 	for name, c := range map[string]struct {
 		fits  bool
 		err   error
@@ -21,7 +21,7 @@ func TestWhoKeepsAPlaceInLine(t *testing.T) {
 		"one whose binding was not stored":   {true, conflict, retryEvery, true},
 		"one whose binding cannot be stored": {true, conflict, 3 * retryEvery, false},
 	} {
-		p := &pass{Controller: &Controller{room: room{waiting: map[templates.Ref]waiter{ref: {tried: tried}}}}, ref: ref, now: tried.Add(c.after), failed: !c.fits}
+		p := &pass{Controller: &Controller{room: room{waiting: map[model.Ref]waiter{ref: {tried: tried}}}}, ref: ref, now: tried.Add(c.after), failed: !c.fits}
 		p.leaveLine(c.err)
 		if _, kept := p.room.waiting[ref]; kept != c.keeps {
 			t.Errorf("%s: kept its place is %t, want %t", name, kept, c.keeps)

@@ -12,13 +12,13 @@ import (
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/aggregate"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/capacity"
-	"github.com/tideway-io/tideway/pkg/internal/departure"
-	"github.com/tideway-io/tideway/pkg/internal/interpreter"
-	"github.com/tideway-io/tideway/pkg/internal/placement"
-	"github.com/tideway-io/tideway/pkg/internal/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 )
 
 // schedule gives a binding its clusters. It returns nil if they are someone else's to choose.

@@ -14,17 +14,17 @@ import (
 	"k8s.io/utils/ptr"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/failover"
-	"github.com/tideway-io/tideway/pkg/internal/placement"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/render"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/failover"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 type copyKey struct {
-	ref     templates.Ref
+	ref     model.Ref
 	cluster string
 }
 
@@ -71,7 +71,7 @@ func (p *pass) dueSpills(b *bindings.Binding) map[string]*bindings.Displacement 
 }
 
 // countStuck counts none if the member does not answer.
-func (c *Controller) countStuck(key copyKey, kind templates.Kind, generation int64, since time.Time) {
+func (c *Controller) countStuck(key copyKey, kind model.Kind, generation int64, since time.Time) {
 	ctx, cancel := context.WithTimeout(c.lifetime, 15*time.Second)
 	defer cancel()
 	result := stuckCount{generation: generation}

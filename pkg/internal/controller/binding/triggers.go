@@ -14,13 +14,14 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/interpreter"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 func (c *Controller) onTemplate(change templates.Change) {
@@ -69,7 +70,7 @@ func (c *Controller) onCluster(change queue.Change[*clusterv1alpha1.Cluster]) {
 		down := slices.DeleteFunc(slices.Collect(maps.Values(c.down)), func(down bool) bool { return !down })
 		c.brake.Observe(len(c.down), len(down), c.clock.Now())
 		c.retryWaiting() // first, so that whatever room this opens goes by priority
-		c.recheck(func(templates.Ref) bool { return true })
+		c.recheck(func(model.Ref) bool { return true })
 	}
 	switch {
 	case now == nil || old != nil && (old.UID != now.UID || old.Spec.SyncMode != now.Spec.SyncMode):
@@ -84,14 +85,14 @@ func (c *Controller) onCluster(change queue.Change[*clusterv1alpha1.Cluster]) {
 func (c *Controller) onOverride(change queue.Change[client.Object]) {
 	namespace := change.Object.GetNamespace()
 	if change.Edited() || policy.Enforced(change.Old) != policy.Enforced(change.New) {
-		c.recheck(func(ref templates.Ref) bool { return namespace == "" || ref.Namespace == namespace })
+		c.recheck(func(ref model.Ref) bool { return namespace == "" || ref.Namespace == namespace })
 	}
 }
 
 func (c *Controller) onCustomization(change queue.Change[*interpreter.Customization]) {
 	if change.Edited() {
 		now, old := interpreter.TargetOf(change.Object), interpreter.TargetOf(cmp.Or(change.Old, change.Object))
-		c.recheck(func(ref templates.Ref) bool {
+		c.recheck(func(ref model.Ref) bool {
 			return ref.GroupKind == now.GroupKind() || ref.GroupKind == old.GroupKind()
 		})
 	}
@@ -117,9 +118,9 @@ func (c *Controller) onNotice(notice dispatch.Notice) {
 	}
 }
 
-func (c *Controller) recheck(concerned func(templates.Ref) bool) {
+func (c *Controller) recheck(concerned func(model.Ref) bool) {
 	for ref := range c.active.Range {
-		if ref := ref.(templates.Ref); concerned(ref) {
+		if ref := ref.(model.Ref); concerned(ref) {
 			c.queue.Push(queue.Recheck, ref)
 		}
 	}
@@ -129,14 +130,14 @@ func (c *Controller) recheck(concerned func(templates.Ref) bool) {
 // never do, so what members report costs this controller nothing.
 type listeners struct {
 	mu sync.Mutex
-	of map[templates.Ref]sets.Set[templates.Ref]
+	of map[model.Ref]sets.Set[model.Ref]
 }
 
 // listen returns the reports on a template, and asks for a pass when they change.
-func (p *pass) listen(to templates.Ref) (*dispatch.Plan, map[string]dispatch.Report) {
+func (p *pass) listen(to model.Ref) (*dispatch.Plan, map[string]dispatch.Report) {
 	p.listeners.mu.Lock()
 	if p.listeners.of[to] == nil {
-		p.listeners.of[to] = sets.New[templates.Ref]()
+		p.listeners.of[to] = sets.New[model.Ref]()
 	}
 	p.listeners.of[to].Insert(p.ref)
 	p.listeners.mu.Unlock()

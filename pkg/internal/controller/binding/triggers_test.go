@@ -5,7 +5,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 func TestOnlyAReportedDeletionCountsAsOne(t *testing.T) {
@@ -21,12 +23,11 @@ func TestOnlyAReportedDeletionCountsAsOne(t *testing.T) {
 		"the end of the watch":    {[]templates.Change{{Old: first, Unwatched: true}}, false},
 		"a list that left it out": {[]templates.Change{{Old: first}, {New: first}}, false},
 	} {
-		controller := newController(t.Context(), Options{})
+		controller := newController(t.Context(), process.System{}, Options{})
 		for _, change := range c.changes {
 			controller.onTemplate(change)
 		}
-		controller.queue.ShutDown()
-		if uid, _ := controller.gone.Load(templates.Ref{}); (uid == first.GetUID()) != c.gone {
+		if uid, _ := controller.gone.Load(model.Ref{}); (uid == first.GetUID()) != c.gone {
 			t.Errorf("after %s, %v is taken for deleted", name, uid)
 		}
 	}

@@ -10,12 +10,12 @@ import (
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/placement"
-	"github.com/tideway-io/tideway/pkg/internal/podspec"
-	"github.com/tideway-io/tideway/pkg/internal/render"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // noteVolumes records where a workload with claims has its data after a decision, and warns of what that leaves behind.
@@ -78,7 +78,7 @@ func (p *pass) endGiving(b *bindings.Binding) {
 }
 
 // hasGiven says whether a copy has come down to its share, and its other pods have gone.
-func hasGiven(kind templates.Kind, order dispatch.Target, report dispatch.Report) bool {
+func hasGiven(kind model.Kind, order dispatch.Target, report dispatch.Report) bool {
 	// A frozen copy counts as applied at any count.
 	if order.Action != dispatch.Apply || report.State != dispatch.Applied || !report.Fresh {
 		return false

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 func TestHasGiven(t *testing.T) {
@@ -23,7 +23,7 @@ func TestHasGiven(t *testing.T) {
 		held := &dispatch.Copy{Generation: 1, Status: fmt.Appendf(nil, `{"observedGeneration":1,"replicas":%d}`, c.pods)}
 		held.Count = &c.count
 		report := dispatch.Report{State: c.state, Fresh: true, Copy: held}
-		if got := hasGiven(templates.Kind{}, dispatch.Target{Action: c.action, Share: 2}, report); got != c.want {
+		if got := hasGiven(model.Kind{}, dispatch.Target{Action: c.action, Share: 2}, report); got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}

@@ -11,15 +11,17 @@ import (
 	"k8s.io/utils/ptr"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/placement"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/render"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
-	"github.com/tideway-io/tideway/pkg/internal/windows"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 func (c *Controller) onPlan(change queue.Change[*windows.Plan]) {
@@ -30,13 +32,13 @@ func (c *Controller) onPlan(change queue.Change[*windows.Plan]) {
 }
 
 func (c *Controller) recheckHPAs(namespace string) {
-	c.recheck(func(ref templates.Ref) bool { return ref.GroupKind == targets.HPA && ref.Namespace == namespace })
+	c.recheck(func(ref model.Ref) bool { return ref.GroupKind == targets.HPA && ref.Namespace == namespace })
 }
 
 // consultPlans keeps the count to the window in force, as the writer of replicas does, so that the members never see one
 // that a pipeline has put back. For a HorizontalPodAutoscaler it finds the windows of its target.
 func (p *pass) consultPlans(ctx context.Context) error {
-	plans, err := targets.Plans(ctx, p.cache, p.ref.Namespace)
+	plans, err := sources.Plans(ctx, p.cache, p.ref.Namespace)
 	if p.unbounded = p.size.Replicas; len(plans) == 0 {
 		return err
 	}
@@ -52,13 +54,13 @@ func (p *pass) consultPlans(ctx context.Context) error {
 		return nil
 	}
 	named, _, _ := unstructured.NestedStringMap(p.template.Object, "spec", "scaleTargetRef")
-	ref := templates.NewRef(named["apiVersion"], named["kind"], p.ref.Namespace, cmp.Or(named["name"], "?"))
+	ref := model.NewRef(named["apiVersion"], named["kind"], p.ref.Namespace, cmp.Or(named["name"], "?"))
 	workloads, err := p.objectsOf(ctx, ref)
 	if len(workloads) == 0 {
 		return err
 	}
 	p.limits = windows.Resolve(plans, workloads[0])
-	p.scaled, _, err = bindings.Find(ctx, p.client, ref)
+	p.scaled, _, err = bindingclient.Find(ctx, p.client, ref)
 	return err
 }
 

@@ -26,11 +26,13 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/conditions"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/failover"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/failover"
+	"github.com/tideway-io/tideway/pkg/internal/kube/events"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/member"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
 // secretEvery is how often a member's Secret is read again. A watch would put every Secret of the hub in memory.
@@ -79,14 +81,10 @@ type state struct {
 }
 
 // Setup adds the controller to the manager.
-func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
-	hub, err := dynamic.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
-	if err != nil {
-		return err
-	}
+func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	r := &reconciler{
-		Options: options, lifetime: ctx, hub: hub, client: mgr.GetClient(), clock: clock.RealClock{},
-		queue: queue.New[string]("cluster"), states: map[string]*state{},
+		Options: options, lifetime: ctx, hub: mgr.Dynamic(), client: mgr.Client(), clock: mgr,
+		queue: queue.New[string](ctx, mgr, "cluster"), states: map[string]*state{},
 	}
 	return errors.Join(
 		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, func(change queue.Change[*clusterv1alpha1.Cluster]) {
@@ -217,7 +215,7 @@ func (r *reconciler) announce(ctx context.Context, cluster *clusterv1alpha1.Clus
 		if cluster.Ready() {
 			record = r.Events.Normal
 		}
-		record(now.Reason, now.Message, events.About(clusterKind, cluster))
+		record(now.Reason, now.Message, model.About(clusterKind, cluster))
 	}
 }
 
@@ -271,7 +269,7 @@ func (r *reconciler) updateSpec(ctx context.Context, cluster *clusterv1alpha1.Cl
 	}
 	if err := r.client.Update(ctx, cluster); err != nil {
 		if !apierrors.IsConflict(err) {
-			r.Events.Warning("TaintClusterFailed", err.Error(), events.About(clusterKind, cluster))
+			r.Events.Warning("TaintClusterFailed", err.Error(), model.About(clusterKind, cluster))
 		}
 		return fmt.Errorf("updating taints and finalizer: %w", err)
 	}
@@ -280,7 +278,7 @@ func (r *reconciler) updateSpec(ctx context.Context, cluster *clusterv1alpha1.Cl
 		for _, taint := range cluster.Spec.Taints {
 			names = append(names, taint.ToString())
 		}
-		r.Events.Normal("TaintClusterSucceed", fmt.Sprintf("the taints are now %v", names), events.About(clusterKind, cluster))
+		r.Events.Normal("TaintClusterSucceed", fmt.Sprintf("the taints are now %v", names), model.About(clusterKind, cluster))
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
 // settling is how long a change of health must last before Ready follows it.

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 func namespaceOf(cluster *clusterv1alpha1.Cluster) *corev1.Namespace {
@@ -28,11 +28,11 @@ func (r *reconciler) ensureNamespace(ctx context.Context, cluster *clusterv1alph
 	err := r.Live.Get(ctx, client.ObjectKeyFromObject(namespace), namespace)
 	if apierrors.IsNotFound(err) {
 		if err = r.Live.Create(ctx, namespace); err == nil {
-			r.Events.Normal("CreateExecutionSpaceSucceed", "created namespace "+namespace.Name, events.About(clusterKind, cluster))
+			r.Events.Normal("CreateExecutionSpaceSucceed", "created namespace "+namespace.Name, model.About(clusterKind, cluster))
 		}
 	}
 	if err != nil {
-		r.Events.Warning("CreateExecutionSpaceFailed", err.Error(), events.About(clusterKind, cluster))
+		r.Events.Warning("CreateExecutionSpaceFailed", err.Error(), model.About(clusterKind, cluster))
 		return fmt.Errorf("creating namespace %s: %w", namespace.Name, err)
 	}
 	// That of an earlier Cluster of this name may still be on its way out.
@@ -50,7 +50,7 @@ func (r *reconciler) release(ctx context.Context, cluster *clusterv1alpha1.Clust
 		return err
 	}
 	if err := r.Live.Delete(ctx, namespaceOf(cluster)); client.IgnoreNotFound(err) != nil {
-		r.Events.Warning("RemoveExecutionSpaceFailed", err.Error(), events.About(clusterKind, cluster))
+		r.Events.Warning("RemoveExecutionSpaceFailed", err.Error(), model.About(clusterKind, cluster))
 		return fmt.Errorf("deleting the execution namespace: %w", err)
 	}
 	controllerutil.RemoveFinalizer(cluster, clusterv1alpha1.ClusterFinalizer)

@@ -13,9 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/capacity"
-	"github.com/tideway-io/tideway/pkg/internal/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
 	"github.com/tideway-io/tideway/pkg/internal/member"
+	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
 // A silent member turns not Ready within probeEvery + probeTimeout + settling.

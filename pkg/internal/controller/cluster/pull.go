@@ -12,11 +12,11 @@ import (
 
 	agentv1alpha1 "github.com/tideway-io/tideway/apis/agent/v1alpha1"
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/conditions"
-	"github.com/tideway-io/tideway/pkg/internal/install"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/member"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/relay"
+	"github.com/tideway-io/tideway/pkg/internal/member/relay"
+	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/setup/install"
 )
 
 // A silent agent's Cluster turns not Ready within leaseEvery + longestSilence.

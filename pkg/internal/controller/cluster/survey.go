@@ -17,8 +17,8 @@ import (
 	"k8s.io/client-go/discovery"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/capacity"
-	"github.com/tideway-io/tideway/pkg/internal/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
+	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
 const (

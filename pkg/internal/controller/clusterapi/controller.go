@@ -19,9 +19,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/join"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/events"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/setup/join"
 )
 
 // secretEvery is how often a missing kubeconfig is looked for. A watch would need the right to read every Secret.
@@ -50,14 +52,14 @@ type reconciler struct {
 }
 
 // Setup adds the controller to the manager.
-func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
+func Setup(ctx context.Context, mgr *process.Real, options Options) error {
 	m, err := newManagement(options.Management)
 	if err != nil {
 		return fmt.Errorf("the management cluster's kubeconfig is unusable: %w", err)
 	}
 	r := &reconciler{
 		Options: options, hub: mgr.GetConfig(), cache: mgr.GetCache(), management: m,
-		notices: events.NewRecorder(ctx, m.core, &queue.Rush{}), queue: queue.New[types.NamespacedName]("cluster-api"),
+		notices: events.NewRecorder(ctx, m.core, &queue.Rush{}), queue: queue.New[types.NamespacedName](ctx, mgr, "cluster-api"),
 	}
 	return errors.Join(
 		// At the start this names every member that was joined here, which finds the deletions that were missed.
@@ -91,7 +93,7 @@ func (r *reconciler) reconcile(ctx context.Context, key types.NamespacedName) er
 	case stepJoin:
 		err = r.join(ctx, key, seen, member)
 		if err != nil && ctx.Err() == nil {
-			r.notices.Warning("JoinFailed", "Tideway cannot join this cluster: "+err.Error(), events.About(capi.GroupVersion.WithKind(capi.ClusterKind), seen.cluster))
+			r.notices.Warning("JoinFailed", "Tideway cannot join this cluster: "+err.Error(), model.About(capi.GroupVersion.WithKind(capi.ClusterKind), seen.cluster))
 		}
 	case stepUpdate:
 		before := member.DeepCopy()
@@ -102,12 +104,12 @@ func (r *reconciler) reconcile(ctx context.Context, key types.NamespacedName) er
 		// The version too, since the cache may not show yet that the cluster was paused, or taken out of our care.
 		if err = r.Live.Delete(ctx, member, client.Preconditions{UID: &member.UID, ResourceVersion: &member.ResourceVersion}); err == nil {
 			ctrl.LoggerFrom(ctx).Info("Unjoining a cluster that was deleted", "cluster", member.Name)
-			r.Events.Normal("Unjoined", "Cluster API's cluster "+key.String()+" was deleted", events.About(memberKind, member))
+			r.Events.Normal("Unjoined", "Cluster API's cluster "+key.String()+" was deleted", model.About(memberKind, member))
 		}
 		err = client.IgnoreNotFound(err)
 	case stepKeep:
 		r.Events.Warning("ClusterAPIObjectMissing", "Cluster API's cluster "+key.String()+" seems to have moved to another management cluster, "+
-			"so the member stays; point --cluster-api-kubeconfig there, or run tidectl unjoin", events.About(memberKind, member))
+			"so the member stays; point --cluster-api-kubeconfig there, or run tidectl unjoin", model.About(memberKind, member))
 	case stepNone:
 	}
 	return err
@@ -163,6 +165,6 @@ func (r *reconciler) carryOut(ctx context.Context, request join.Request, seen si
 		return err
 	}
 	ctrl.LoggerFrom(ctx).Info("Joined a cluster", "cluster", request.Name)
-	r.notices.Normal("Joined", "it is the member "+request.Name+" of a Tideway hub", events.About(capi.GroupVersion.WithKind(capi.ClusterKind), seen.cluster))
+	r.notices.Normal("Joined", "it is the member "+request.Name+" of a Tideway hub", model.About(capi.GroupVersion.WithKind(capi.ClusterKind), seen.cluster))
 	return nil
 }

@@ -16,8 +16,7 @@ import (
 	capi "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/controller/renewal"
-	"github.com/tideway-io/tideway/pkg/internal/join"
+	"github.com/tideway-io/tideway/pkg/internal/setup/join"
 )
 
 const (
@@ -98,12 +97,12 @@ func decide(seen sighting, member *clusterv1alpha1.Cluster) step {
 		return stepNone
 	}
 	from, _ := originOf(member)
-	token := meta.FindStatusCondition(member.Status.Conditions, renewal.Condition)
+	token := meta.FindStatusCondition(member.Status.Conditions, join.TokenCondition)
 	same := seen.cluster != nil && seen.cluster.UID == from.UID
 	switch moved := from.Paused || from.Management != seen.management; {
 	case same && seen.cluster.DeletionTimestamp != nil && !seen.paused(), !same && !moved:
 		return stepUnjoin
-	case seen.joinable() && (!same || token != nil && token.Reason == renewal.ReasonExpired):
+	case seen.joinable() && (!same || token != nil && token.Reason == join.TokenExpired):
 		return stepJoin // which refuses if the kubeconfig leads to another cluster than the member
 	case !same:
 		return stepKeep

@@ -11,8 +11,8 @@ import (
 	capi "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/build"
-	"github.com/tideway-io/tideway/pkg/internal/controller/renewal"
+	"github.com/tideway-io/tideway/pkg/internal/model/build"
+	"github.com/tideway-io/tideway/pkg/internal/setup/join"
 )
 
 func TestDecide(t *testing.T) {
@@ -46,7 +46,7 @@ func TestDecide(t *testing.T) {
 		"gone after a move":              {member: joined(paused), want: stepKeep},
 		"another management cluster":     {management: "there", member: joined(running), want: stepKeep},
 		"found again after a move":       {management: "there", object: object("uid: two", ready), member: joined(paused), want: stepJoin},
-		"its token has expired":          {object: running, member: joined(running, metav1.Condition{Type: renewal.Condition, Reason: renewal.ReasonExpired}), want: stepJoin},
+		"its token has expired":          {object: running, member: joined(running, metav1.Condition{Type: join.TokenCondition, Reason: join.TokenExpired}), want: stepJoin},
 	} {
 		if got := decide(sighting{cmp.Or(c.management, "here"), c.object}, c.member); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)

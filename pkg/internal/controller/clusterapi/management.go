@@ -18,8 +18,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	capi "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/tideway-io/tideway/pkg/internal/probe"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/member/probe"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 const (
@@ -35,7 +35,7 @@ type management struct {
 
 func newManagement(config *rest.Config) (m management, err error) {
 	config = rest.CopyConfig(config)
-	config.UserAgent, config.QPS = templates.FieldManager, -1
+	config.UserAgent, config.QPS = model.FieldManager, -1
 	if m.core, err = typedcorev1.NewForConfig(config); err != nil {
 		return m, err
 	}

@@ -16,12 +16,11 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/conditions"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/placement"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
-	"github.com/tideway-io/tideway/pkg/internal/windows"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
 // advance works out the status of a valid plan.
@@ -89,11 +88,11 @@ func (p *pass) advance(ctx context.Context) error {
 	windows.SetSince(status.Levels, next.Levels, p.now)
 	status.Levels, status.OpenWindows, status.NextChange = next.Levels, next.OpenWindows, next.NextChange
 
-	known, timed := map[templates.Ref]*metav1.Duration{}, p.growth
+	known, timed := map[model.Ref]*metav1.Duration{}, p.growth
 	for _, was := range status.Targets {
 		known[windows.RefOf(plan, was)] = was.TimeToReady
 	}
-	p.growth = make(map[templates.Ref]*growth, len(p.targets))
+	p.growth = make(map[model.Ref]*growth, len(p.targets))
 	for _, t := range p.targets {
 		p.growth[t.ref] = timed[t.ref]
 		t.timeToReady = p.timeToReady(ctx, t, known[t.ref])
@@ -188,7 +187,7 @@ func (p *pass) store(ctx context.Context, before *scalingv1alpha1.ScalingPlanSta
 		return err
 	}
 	p.written = p.now
-	about := events.About(scalingv1alpha1.GroupVersion.WithKind(scalingv1alpha1.ScalingPlanKind), plan)
+	about := model.About(scalingv1alpha1.GroupVersion.WithKind(scalingv1alpha1.ScalingPlanKind), plan)
 	for _, name := range plan.Status.OpenWindows {
 		if !slices.Contains(before.OpenWindows, name) {
 			p.Events.Normal("WindowOpened", name, about)

@@ -14,18 +14,19 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/clock"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
-	"github.com/tideway-io/tideway/pkg/internal/windows"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/kube/events"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 const (
@@ -39,7 +40,7 @@ const (
 	longestSleep = time.Minute
 )
 
-// Options connects the controller to the rest of the process. The manager's cache must have targets.Index.
+// Options connects the controller to the rest of the process. The manager's cache must have sources.Index.
 type Options struct {
 	Store  *templates.Store
 	Events *events.Recorder
@@ -62,14 +63,14 @@ type reconciler struct {
 // state is what is remembered of one plan. Only the pass for it touches the fields.
 type state struct {
 	written time.Time
-	growth  map[templates.Ref]*growth
+	growth  map[model.Ref]*growth
 }
 
 // Setup adds the controller to the manager.
-func Setup(ctx context.Context, mgr ctrl.Manager, options Options) (err error) {
+func Setup(ctx context.Context, mgr process.Manager, options Options) (err error) {
 	r := &reconciler{
-		Options: options, client: mgr.GetClient(), cache: mgr.GetCache(), clock: clock.RealClock{},
-		queue: queue.New[client.ObjectKey]("plan"), states: map[string]map[string]*state{},
+		Options: options, client: mgr.Client(), cache: mgr.Cache(), clock: mgr,
+		queue: queue.New[client.ObjectKey](ctx, mgr, "plan"), states: map[string]map[string]*state{},
 	}
 	r.Store.Subscribe(func(change templates.Change) { r.revisit(change.Ref.Namespace) })
 	r.Store.SubscribeKinds(r.revisitAll)
@@ -204,7 +205,7 @@ func (p *pass) load(ctx context.Context) (err error) {
 		return fmt.Errorf("listing Calendars: %w", err)
 	}
 	p.calendars = calendars.Items
-	if p.stored, err = targets.Plans(ctx, p.client, p.plan.Namespace); err != nil {
+	if p.stored, err = sources.Plans(ctx, p.client, p.plan.Namespace); err != nil {
 		return err
 	}
 	if problems := windows.Check(p.plan, p.calendars); len(problems) > 0 {

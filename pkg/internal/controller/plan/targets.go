@@ -17,19 +17,19 @@ import (
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
-	"github.com/tideway-io/tideway/pkg/internal/render"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
-	"github.com/tideway-io/tideway/pkg/internal/windows"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // target is a workload that the plan selects, or has yet to put back.
 type target struct {
-	ref    templates.Ref
-	kind   templates.Kind
+	ref    model.Ref
+	kind   model.Kind
 	object *unstructured.Unstructured
 	// level is nil for one that is no longer selected.
 	level  *int32
@@ -47,7 +47,7 @@ func (t *target) title() string { return t.ref.GroupKind.Kind + " " + t.ref.Name
 
 // findTargets keeps to the status while the plan is invalid.
 func (p *pass) findTargets(ctx context.Context) error {
-	levels := map[templates.Ref]*int32{}
+	levels := map[model.Ref]*int32{}
 	for _, known := range p.plan.Status.Targets {
 		if levels[windows.RefOf(p.plan, known)] = nil; p.invalid != "" && p.plan.DeletionTimestamp == nil {
 			levels[windows.RefOf(p.plan, known)] = known.Level
@@ -64,12 +64,12 @@ func (p *pass) findTargets(ctx context.Context) error {
 			p.problems = append(p.problems, fmt.Sprintf("spec.targets[%d]: %s", i, problem))
 		}
 		for _, object := range objects {
-			if level := windows.Selects(p.plan, templates.RefOf(object), object.GetLabels()); level != nil {
-				levels[templates.RefOf(object)] = level
+			if level := windows.Selects(p.plan, model.RefOf(object), object.GetLabels()); level != nil {
+				levels[model.RefOf(object)] = level
 			}
 		}
 	}
-	for _, ref := range slices.SortedFunc(maps.Keys(levels), func(a, b templates.Ref) int { return cmp.Compare(a.String(), b.String()) }) {
+	for _, ref := range slices.SortedFunc(maps.Keys(levels), func(a, b model.Ref) int { return cmp.Compare(a.String(), b.String()) }) {
 		t, err := p.read(ctx, ref)
 		if err != nil {
 			return err
@@ -95,7 +95,7 @@ func (p *pass) checkBounded(ctx context.Context, t *target) error {
 		return nil
 	}
 	var hpas autoscalingv2.HorizontalPodAutoscalerList
-	err := targets.Find(ctx, p.cache, t.ref, &hpas)
+	err := sources.Find(ctx, p.cache, t.ref, &hpas)
 	if err == nil && len(hpas.Items) == 0 {
 		p.problems = append(p.problems, t.title()+" can only sleep, because its members keep their own counts; propagate its HorizontalPodAutoscaler from the hub, or remove its label "+
 			workv1alpha2.RetainReplicasLabel)
@@ -106,9 +106,9 @@ func (p *pass) checkBounded(ctx context.Context, t *target) error {
 func (p *pass) candidates(ctx context.Context, spec scalingv1alpha1.Target) (objects []*unstructured.Unstructured, problem string, err error) {
 	groupKind := windows.KindOf(spec)
 	switch kind, err := p.Store.Kind(ctx, groupKind); {
-	case errors.Is(err, templates.ErrNotServed):
+	case errors.Is(err, model.ErrNotServed):
 		return nil, fmt.Sprintf("the API server serves no kind %q; check apiVersion and kind", groupKind), nil
-	case errors.Is(err, templates.ErrNotWatchable):
+	case errors.Is(err, model.ErrNotWatchable):
 		return nil, fmt.Sprintf("%s cannot be watched; name a workload or a CronJob", groupKind), nil
 	case err != nil:
 		return nil, "", err
@@ -127,12 +127,12 @@ func (p *pass) candidates(ctx context.Context, spec scalingv1alpha1.Target) (obj
 }
 
 // read returns nil for one that is gone.
-func (p *pass) read(ctx context.Context, ref templates.Ref) (t *target, err error) {
+func (p *pass) read(ctx context.Context, ref model.Ref) (t *target, err error) {
 	t = &target{ref: ref}
 	if t.kind, err = p.Store.Kind(ctx, ref.GroupKind); err == nil {
 		t.object, err = p.Store.Get(ctx, ref)
 	}
-	if errors.Is(err, templates.ErrNotServed) {
+	if errors.Is(err, model.ErrNotServed) {
 		return nil, nil
 	} else if t.object == nil {
 		return nil, err
@@ -150,7 +150,7 @@ func (p *pass) read(ctx context.Context, ref templates.Ref) (t *target, err erro
 	}
 	var hpas autoscalingv2.HorizontalPodAutoscalerList
 	if p.Dispatcher == nil {
-		err = targets.Find(ctx, p.cache, ref, &hpas)
+		err = sources.Find(ctx, p.cache, ref, &hpas)
 	}
 	t.autoscalers = hpas.Items
 	return t, err
@@ -218,7 +218,7 @@ func (p *pass) progress(ctx context.Context, t *target, cluster string) (progres
 	for _, name := range slices.Sorted(maps.Keys(plan.Targets)) {
 		order, report := plan.Targets[name], reports[name]
 		switch {
-		case order.Leaving() || order.Evicted || cmp.Or(cluster, name) != name || !targets.ClusterReady(ctx, p.cache, name):
+		case order.Leaving() || order.Evicted || cmp.Or(cluster, name) != name || !sources.ClusterReady(ctx, p.cache, name):
 		case order.Window != t.limits.In(name) || report.State != dispatch.Applied && (report.State != dispatch.Waiting || !order.Window.Sleep):
 			return lags(" does not have its count yet in " + name)
 		default:

@@ -18,16 +18,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/conditions"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
 // Options connects the controller to the rest of the hub.
@@ -35,7 +37,7 @@ type Options struct {
 	Store *templates.Store
 	Skip  policy.Skip
 	// Revisit asks for templates to be matched again.
-	Revisit func(queue.Priority, ...templates.Ref)
+	Revisit func(queue.Priority, ...model.Ref)
 }
 
 type reconciler struct {
@@ -48,8 +50,8 @@ type reconciler struct {
 }
 
 // Setup adds the controller to the manager.
-func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
-	r := &reconciler{Options: options, client: mgr.GetClient(), cache: mgr.GetCache(), queue: queue.New[types.NamespacedName]("policy")}
+func Setup(ctx context.Context, mgr process.Manager, options Options) error {
+	r := &reconciler{Options: options, client: mgr.Client(), cache: mgr.Cache(), queue: queue.New[types.NamespacedName](ctx, mgr, "policy")}
 	onChange := func(change queue.Change[client.Object]) {
 		name := client.ObjectKeyFromObject(change.Object)
 		r.known.Store(name, nil)
@@ -133,7 +135,7 @@ func (r *reconciler) reconcile(ctx context.Context, name types.NamespacedName) e
 
 // revisitBindings covers the templates that a policy selected before an edit. It says whether it holds any.
 func (r *reconciler) revisitBindings(ctx context.Context, name types.NamespacedName, priority queue.Priority) (holds bool, err error) {
-	all, err := bindings.List(ctx, r.cache, name.Namespace)
+	all, err := bindingclient.List(ctx, r.cache, name.Namespace)
 	for _, b := range all {
 		if policy.ClaimOn(b).Policy == name && b.DeletionTimestamp == nil {
 			r.Revisit(priority, bindings.Ref(b))
@@ -160,7 +162,7 @@ func (r *reconciler) revisitTemplates(ctx context.Context, p *policy.Policy, pri
 		err = errors.Join(err, listErr)
 		for _, object := range objects {
 			if policy.Selects(p, policy.TemplateOf(object, kind)) || policy.ClaimOn(object).Policy == client.ObjectKeyFromObject(p) {
-				r.Revisit(priority, templates.RefOf(object))
+				r.Revisit(priority, model.RefOf(object))
 			}
 		}
 	}
@@ -168,15 +170,15 @@ func (r *reconciler) revisitTemplates(ctx context.Context, p *policy.Policy, pri
 }
 
 // resolve returns a kind, or the rest of a sentence that says why a policy cannot select it.
-func (r *reconciler) resolve(ctx context.Context, p *policy.Policy, gvk schema.GroupVersionKind) (kind templates.Kind, problem string, err error) {
+func (r *reconciler) resolve(ctx context.Context, p *policy.Policy, gvk schema.GroupVersionKind) (kind model.Kind, problem string, err error) {
 	const skipped = "is never propagated; remove the selector"
 	if r.Skip.Kind(gvk.GroupKind(), []string{gvk.Version}) {
 		return kind, skipped, nil
 	}
 	switch kind, err = r.Store.Kind(ctx, gvk.GroupKind()); {
-	case errors.Is(err, templates.ErrNotWatchable):
+	case errors.Is(err, model.ErrNotWatchable):
 		return kind, skipped, nil
-	case errors.Is(err, templates.ErrNotServed) || err == nil && !slices.Contains(kind.Versions, gvk.Version):
+	case errors.Is(err, model.ErrNotServed) || err == nil && !slices.Contains(kind.Versions, gvk.Version):
 		return kind, "is not served by the hub; check apiVersion and kind, or install its CRD", nil
 	case err == nil && p.Namespace != "" && !kind.Namespaced:
 		return kind, "is cluster-scoped; use a ClusterPropagationPolicy", nil

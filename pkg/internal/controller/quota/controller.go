@@ -19,22 +19,22 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/capacity"
-	"github.com/tideway-io/tideway/pkg/internal/conditions"
-	"github.com/tideway-io/tideway/pkg/internal/departure"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/render"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
 const (
@@ -64,8 +64,8 @@ type reconciler struct {
 }
 
 // Setup adds the controller to the manager.
-func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
-	r := &reconciler{Options: options, client: mgr.GetClient(), cache: mgr.GetCache(), queue: queue.New[client.ObjectKey]("quota")}
+func Setup(ctx context.Context, mgr process.Manager, options Options) error {
+	r := &reconciler{Options: options, client: mgr.Client(), cache: mgr.Cache(), queue: queue.New[client.ObjectKey](ctx, mgr, "quota")}
 	r.Dispatcher.Subscribe(func(notice dispatch.Notice) {
 		if notice.Ref.GroupKind == quotaKind.GroupKind() {
 			r.revisit(notice.Ref.Namespace)
@@ -99,7 +99,7 @@ func (r *reconciler) revisit(namespace string) {
 }
 
 func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) error {
-	ref := templates.Ref{GroupKind: quotaKind.GroupKind(), Namespace: key.Namespace, Name: key.Name}
+	ref := model.Ref{GroupKind: quotaKind.GroupKind(), Namespace: key.Namespace, Name: key.Name}
 	previous, reports := r.Dispatcher.Reports(ref)
 	var quota policyv1alpha1.FederatedResourceQuota
 	if err := r.client.Get(ctx, key, &quota); err != nil {
@@ -109,7 +109,7 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) error 
 		return client.IgnoreNotFound(err)
 	}
 	r.known.Store(key, nil)
-	template, _, err := bindings.Find(ctx, r.cache, ref)
+	template, _, err := bindingclient.Find(ctx, r.cache, ref)
 	if err != nil {
 		return err
 	}
@@ -146,7 +146,7 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) error 
 }
 
 // plan leaves the members' quotas as they are while there is a problem.
-func (r *reconciler) plan(ctx context.Context, quota *policyv1alpha1.FederatedResourceQuota, ref templates.Ref, problem string, reports map[string]dispatch.Report) (*dispatch.Plan, error) {
+func (r *reconciler) plan(ctx context.Context, quota *policyv1alpha1.FederatedResourceQuota, ref model.Ref, problem string, reports map[string]dispatch.Report) (*dispatch.Plan, error) {
 	plan := &dispatch.Plan{Ref: ref, GVK: quotaKind, Targets: map[string]dispatch.Target{}, Origin: dispatch.Origin{Quota: true}, Fresh: true}
 	cause := departure.PlacementDropped
 	if quota.DeletionTimestamp != nil {
@@ -192,7 +192,7 @@ func (r *reconciler) report(ctx context.Context, quota *policyv1alpha1.Federated
 	}) {
 		name := assignment.ClusterName
 		report := reports[name]
-		if !report.Known && report.State != dispatch.Failed && problem == "" && targets.ClusterReady(ctx, r.cache, name) {
+		if !report.Known && report.State != dispatch.Failed && problem == "" && sources.ClusterReady(ctx, r.cache, name) {
 			return nil // it will be heard from in a moment
 		} else if report.State != dispatch.Applied && report.State != dispatch.Pending {
 			unapplied = append(unapplied, name+": "+cmp.Or(report.Message, "it is no member, or is not Ready"))
@@ -202,7 +202,7 @@ func (r *reconciler) report(ctx context.Context, quota *policyv1alpha1.Federated
 		}
 	}
 	if r.Enforced {
-		all, err := bindings.List(ctx, r.cache, quota.Namespace)
+		all, err := bindingclient.List(ctx, r.cache, quota.Namespace)
 		if err != nil {
 			return err
 		}

@@ -11,14 +11,15 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appsv1alpha1 "github.com/tideway-io/tideway/apis/apps/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // poll is how often a request is looked at again. Bindings are not watched for it, since they are many and it is rare.
@@ -31,8 +32,8 @@ type reconciler struct {
 }
 
 // Setup adds the controller to the manager.
-func Setup(ctx context.Context, mgr ctrl.Manager) error {
-	r := &reconciler{client: mgr.GetClient(), clock: clock.RealClock{}, queue: queue.New[string]("rebalancer")}
+func Setup(ctx context.Context, mgr process.Manager) error {
+	r := &reconciler{client: mgr.Client(), clock: mgr, queue: queue.New[string](ctx, mgr, "rebalancer")}
 	return errors.Join(
 		queue.Watch(ctx, mgr, &appsv1alpha1.WorkloadRebalancer{}, func(change queue.Change[*appsv1alpha1.WorkloadRebalancer]) {
 			r.queue.Push(change.Priority, change.Object.Name)
@@ -93,7 +94,7 @@ func listed(object *appsv1alpha1.WorkloadRebalancer) []appsv1alpha1.ObservedWork
 
 func (r *reconciler) advance(ctx context.Context, o *appsv1alpha1.ObservedWorkload, created metav1.Time) error {
 	w := o.Workload
-	b, _, err := bindings.Find(ctx, r.client, templates.NewRef(w.APIVersion, w.Kind, w.Namespace, w.Name))
+	b, _, err := bindingclient.Find(ctx, r.client, model.NewRef(w.APIVersion, w.Kind, w.Namespace, w.Name))
 	if err != nil {
 		return err
 	} else if b == nil {

@@ -15,8 +15,8 @@ import (
 	agentv1alpha1 "github.com/tideway-io/tideway/apis/agent/v1alpha1"
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	workv1alpha1 "github.com/tideway-io/tideway/apis/work/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/install"
-	"github.com/tideway-io/tideway/pkg/internal/register"
+	"github.com/tideway-io/tideway/pkg/internal/setup/install"
+	"github.com/tideway-io/tideway/pkg/internal/setup/register"
 )
 
 var (

@@ -18,10 +18,12 @@ import (
 
 	agentv1alpha1 "github.com/tideway-io/tideway/apis/agent/v1alpha1"
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/install"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/register"
+	"github.com/tideway-io/tideway/pkg/internal/kube/events"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/setup/install"
+	"github.com/tideway-io/tideway/pkg/internal/setup/register"
 )
 
 // kept is how long a Registration lasts. Whoever made it has given up by then.
@@ -51,8 +53,8 @@ type reconciler struct {
 }
 
 // Setup adds the controller to the manager.
-func Setup(ctx context.Context, mgr ctrl.Manager, options Options) (err error) {
-	r := &reconciler{Options: options, config: mgr.GetConfig(), queue: queue.New[key]("registration")}
+func Setup(ctx context.Context, mgr *process.Real, options Options) (err error) {
+	r := &reconciler{Options: options, config: mgr.GetConfig(), queue: queue.New[key](ctx, mgr, "registration")}
 	if r.typed, err = kubernetes.NewForConfigAndClient(r.config, mgr.GetHTTPClient()); err != nil {
 		return err
 	}
@@ -209,6 +211,6 @@ func (r *reconciler) admit(ctx context.Context, spec agentv1alpha1.RegistrationS
 	if err != nil {
 		return nil, err
 	}
-	r.Events.Normal("Registered", "issued a token for the member's agent", events.About(clusterKind, cluster))
+	r.Events.Normal("Registered", "issued a token for the member's agent", model.About(clusterKind, cluster))
 	return register.Grant{Hub: r.Hub, Token: token}.Seal(spec.Key)
 }

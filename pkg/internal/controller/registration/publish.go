@@ -15,8 +15,8 @@ import (
 	bootstrapapi "k8s.io/cluster-bootstrap/token/api"
 
 	agentv1alpha1 "github.com/tideway-io/tideway/apis/agent/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/install"
-	"github.com/tideway-io/tideway/pkg/internal/register"
+	"github.com/tideway-io/tideway/pkg/internal/setup/install"
+	"github.com/tideway-io/tideway/pkg/internal/setup/register"
 )
 
 const (

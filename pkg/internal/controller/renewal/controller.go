@@ -17,20 +17,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/conditions"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/join"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-)
-
-// The condition of a Cluster whose token the hub renews, and its reasons.
-const (
-	Condition = "TokenRenewed"
-
-	ReasonRenewed       = "Renewed"
-	ReasonShortLifetime = "ShortLifetime"
-	ReasonFailed        = "RenewalFailed"
-	ReasonExpired       = "TokenExpired"
+	"github.com/tideway-io/tideway/pkg/internal/kube/events"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/setup/join"
 )
 
 // lookEvery is how often a Secret is read, since Secrets are not watched, and how often a renewal is tried again.
@@ -51,8 +43,8 @@ type reconciler struct {
 }
 
 // Setup adds the controller to the manager.
-func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
-	r := &reconciler{Options: options, client: mgr.GetClient(), clock: clock.RealClock{}, queue: queue.New[string]("renewal")}
+func Setup(ctx context.Context, mgr process.Manager, options Options) error {
+	r := &reconciler{Options: options, client: mgr.Client(), clock: mgr, queue: queue.New[string](ctx, mgr, "renewal")}
 	return errors.Join(
 		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, func(change queue.Change[*clusterv1alpha1.Cluster]) {
 			if change.Edited() || change.Old.Ready() != change.New.Ready() || !maps.Equal(change.Old.Annotations, change.New.Annotations) {
@@ -110,13 +102,13 @@ func judge(term join.Term, failure error, now time.Time) metav1.Condition {
 	expires := term.Expires.Format(time.RFC3339)
 	switch {
 	case failure != nil && !now.Before(term.Expires):
-		return conditions.Of(Condition, false, ReasonExpired, "the token expired at "+expires+"; run tidectl join again")
+		return conditions.Of(join.TokenCondition, false, join.TokenExpired, "the token expired at "+expires+"; run tidectl join again")
 	case failure != nil:
-		return conditions.Of(Condition, false, ReasonFailed, fmt.Sprintf("the token expires at %s; mend this before then, or run tidectl join again: %v", expires, failure))
+		return conditions.Of(join.TokenCondition, false, join.TokenRenewalFailed, fmt.Sprintf("the token expires at %s; mend this before then, or run tidectl join again: %v", expires, failure))
 	case term.Shortfall() != "":
-		return conditions.Of(Condition, true, ReasonShortLifetime, "the token expires at "+expires+"; "+term.Shortfall())
+		return conditions.Of(join.TokenCondition, true, join.TokenShortLifetime, "the token expires at "+expires+"; "+term.Shortfall())
 	}
-	return conditions.Of(Condition, true, ReasonRenewed, fmt.Sprintf("the token expires at %s, and is renewed at %s", expires, term.Due().Format(time.RFC3339)))
+	return conditions.Of(join.TokenCondition, true, join.TokenRenewed, fmt.Sprintf("the token expires at %s, and is renewed at %s", expires, term.Due().Format(time.RFC3339)))
 }
 
 // report stores the condition, or with nil removes it. It reads the Cluster anew, because a renewal can take seconds.
@@ -126,23 +118,23 @@ func (r *reconciler) report(ctx context.Context, name string, verdict *metav1.Co
 		return client.IgnoreNotFound(err)
 	}
 	var before metav1.Condition
-	if stored := meta.FindStatusCondition(cluster.Status.Conditions, Condition); stored != nil {
+	if stored := meta.FindStatusCondition(cluster.Status.Conditions, join.TokenCondition); stored != nil {
 		before = *stored
 	}
-	if verdict != nil && verdict.Reason == ReasonFailed && before.Reason == ReasonFailed && !cluster.Ready() {
+	if verdict != nil && verdict.Reason == join.TokenRenewalFailed && before.Reason == join.TokenRenewalFailed && !cluster.Ready() {
 		verdict.Message = before.Message // network errors quote port numbers, and each would be a write
 	}
-	if verdict == nil && !meta.RemoveStatusCondition(&cluster.Status.Conditions, Condition) ||
+	if verdict == nil && !meta.RemoveStatusCondition(&cluster.Status.Conditions, join.TokenCondition) ||
 		verdict != nil && !conditions.Set(&cluster.Status.Conditions, cluster.Generation, *verdict) {
 		return nil
 	}
 	if err := r.client.Status().Update(ctx, &cluster); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	about := events.About(clusterv1alpha1.GroupVersion.WithKind("Cluster"), &cluster)
+	about := model.About(clusterv1alpha1.GroupVersion.WithKind("Cluster"), &cluster)
 	switch {
 	case verdict == nil || verdict.Reason == before.Reason:
-	case verdict.Reason != ReasonRenewed:
+	case verdict.Reason != join.TokenRenewed:
 		r.Events.Warning(verdict.Reason, verdict.Message, about)
 	case before.Status == metav1.ConditionFalse:
 		r.Events.Normal(verdict.Reason, verdict.Message, about)

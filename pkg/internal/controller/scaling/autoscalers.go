@@ -14,18 +14,19 @@ import (
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/autoscale"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/samples"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/member/samples"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 const ambiguous = "AmbiguousSelector"
 
 func aboutAutoscaler(object *autoscalingv1alpha1.FederatedHPA) corev1.ObjectReference {
-	return events.About(autoscalingv1alpha1.GroupVersion.WithKind(autoscalingv1alpha1.FederatedHPAKind), object)
+	return model.About(autoscalingv1alpha1.GroupVersion.WithKind(autoscalingv1alpha1.FederatedHPAKind), object)
 }
 
 // consultAutoscalers makes the target's FederatedHPA its owner, unless something stands in the way, and evaluates it
@@ -92,7 +93,7 @@ func (p *pass) obstacle(ctx context.Context, object *autoscalingv1alpha1.Federat
 		return autoscale.Unable("FailedGetScale", fmt.Sprintf("spec.scaleTargetRef: "+noScale, p.ref.GroupKind))
 	}
 	var hpas autoscalingv2.HorizontalPodAutoscalerList
-	if err := targets.Find(ctx, p.cache, p.ref, &hpas); err != nil {
+	if err := sources.Find(ctx, p.cache, p.ref, &hpas); err != nil {
 		return autoscale.Unable("FailedGetScale", err.Error())
 	}
 	var claimants []string

@@ -18,28 +18,29 @@ import (
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/autoscale"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/drain"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/mirror"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/render"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/rules"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
-	"github.com/tideway-io/tideway/pkg/internal/windows"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/kube/events"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/member/drain"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 const workers = 32
 
-// Options connects the controller to the rest of the process. The manager's cache must have targets.Index.
+// Options connects the controller to the rest of the process. The manager's cache must have sources.Index.
 type Options struct {
 	Store  *templates.Store
 	Events *events.Recorder
@@ -61,9 +62,9 @@ type reconciler struct {
 	live   client.Reader
 	local  kubernetes.Interface
 	clock  clock.PassiveClock
-	queue  *queue.Queue[templates.Ref]
+	queue  *queue.Queue[model.Ref]
 	// histories are the targets whose rules have fired, and do not say so yet.
-	histories *queue.Queue[templates.Ref]
+	histories *queue.Queue[model.Ref]
 	sampler   *sampler
 	// retained holds an *agreement for every target whose members keep their own counts.
 	retained sync.Map
@@ -80,32 +81,27 @@ type reconciler struct {
 }
 
 // Setup adds the controller to the manager.
-func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
-	local, err := kubernetes.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
-	if err != nil {
-		return err
-	}
+func Setup(ctx context.Context, mgr process.Manager, options Options) error {
+	var err error
 	r := &reconciler{
-		Options: options, lifetime: ctx, client: mgr.GetClient(), cache: mgr.GetCache(), live: mgr.GetAPIReader(), local: local,
-		clock: clock.RealClock{}, queue: queue.New[templates.Ref]("scaling"), histories: queue.New[templates.Ref]("cron-history"),
+		Options: options, lifetime: ctx, client: mgr.Client(), cache: mgr.Cache(), live: mgr.Uncached(), local: mgr.Typed(),
+		clock: mgr, queue: queue.New[model.Ref](ctx, mgr, "scaling"), histories: queue.New[model.Ref](ctx, mgr, "cron-history"),
 		turns: turns{groups: map[siteKey]*mirror.Turns{}},
-		board: board{waits: map[templates.Ref]map[string][]replicas.Wait{}, refusals: map[siteKey]*refusal{}},
+		board: board{waits: map[model.Ref]map[string][]replicas.Wait{}, refusals: map[siteKey]*refusal{}},
 	}
-	if r.dynamic, err = dynamic.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient()); err != nil {
-		return err
-	}
-	r.links = newLinks(ctx, r.dynamic, r.queue.Push)
+	r.dynamic = mgr.Dynamic()
+	r.links = newLinks(ctx, mgr, r.queue.Push)
 	r.links.onHub = r.Dispatcher != nil
-	r.drainer = drain.New(ctx, r.clock, func(cluster string, ref templates.Ref) {
+	r.drainer = drain.New(ctx, r.clock, func(cluster string, ref model.Ref) {
 		if cluster == "" {
 			r.queue.Push(queue.News, ref)
 		} else {
 			r.copies.Push(queue.News, siteKey{cluster, ref})
 		}
 	})
-	r.sampler = newSampler(ctx, func(ref templates.Ref) { r.queue.Push(queue.News, ref) })
+	r.sampler = newSampler(ctx, func(ref model.Ref) { r.queue.Push(queue.News, ref) })
 	if r.Dispatcher != nil {
-		r.copies = queue.New[siteKey]("copies")
+		r.copies = queue.New[siteKey](ctx, mgr, "copies")
 		r.Dispatcher.Subscribe(r.onNotice)
 		err = r.copies.Serve(mgr, copyWorkers, r.reconcileCopy)
 	}
@@ -124,12 +120,12 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		}),
 		queue.Watch[client.Object](ctx, mgr, &autoscalingv2.HorizontalPodAutoscaler{}, func(change queue.Change[client.Object]) {
 			if r.pushTargets(queue.Recheck, change); r.Dispatcher == nil && change.Edited() {
-				r.queue.Push(change.Priority, templates.Ref{GroupKind: targets.HPA, Namespace: change.Object.GetNamespace(), Name: change.Object.GetName()})
+				r.queue.Push(change.Priority, model.Ref{GroupKind: targets.HPA, Namespace: change.Object.GetNamespace(), Name: change.Object.GetName()})
 			}
 		}),
-		mgr.Add(manager.RunnableFunc(r.pushOverdue)),
+		mgr.OnLead(r.pushOverdue),
 		r.queue.Serve(mgr, workers, r.reconcile),
-		r.histories.Serve(mgr, 1, func(ctx context.Context, ref templates.Ref) error {
+		r.histories.Serve(mgr, 1, func(ctx context.Context, ref model.Ref) error {
 			r.Reports.Yield(ctx)
 			r.queue.Push(queue.Recheck, ref)
 			return nil

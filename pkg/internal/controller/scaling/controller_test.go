@@ -1,8 +1,10 @@
 package scaling
 
 import (
+	"context"
 	"errors"
 	"maps"
+	"sync"
 	"testing"
 	"time"
 
@@ -14,8 +16,9 @@ import (
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // A standby sees a rule while it is not yet due, and no event tells it when that time has passed.
@@ -26,8 +29,7 @@ func TestANewLeaderTakesOverdueRulesFirst(t *testing.T) {
 		t.Fatal(err)
 	}
 	cache := fake.NewClientBuilder().WithScheme(scheme)
-	r := &reconciler{clock: clocktesting.NewFakePassiveClock(now), queue: queue.New[templates.Ref](t.Name())}
-	defer r.queue.ShutDown()
+	r := &reconciler{clock: clocktesting.NewFakePassiveClock(now), queue: queue.New[model.Ref](t.Context(), process.System{}, t.Name())}
 
 	for name, due := range map[string]time.Time{"missed": now.Add(-time.Second), "coming": now.Add(time.Second)} {
 		status := autoscalingv1alpha1.CronFederatedHPAStatus{
@@ -39,7 +41,7 @@ func TestANewLeaderTakesOverdueRulesFirst(t *testing.T) {
 		tke.Status.CronFederatedHPAStatus = status
 		for target, ref := range map[string]*autoscalingv2.CrossVersionObjectReference{name: &federated.Spec.ScaleTargetRef, name + "-tke": &tke.Spec.ScaleTargetRef} {
 			*ref = autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: target}
-			r.queue.Push(queue.Recheck, templates.NewRef(ref.APIVersion, ref.Kind, meta.Namespace, target))
+			r.queue.Push(queue.Recheck, model.NewRef(ref.APIVersion, ref.Kind, meta.Namespace, target))
 		}
 		cache.WithObjects(federated, tke)
 	}
@@ -50,10 +52,14 @@ func TestANewLeaderTakesOverdueRulesFirst(t *testing.T) {
 	}
 	want := map[string]queue.Priority{"missed": queue.News, "missed-tke": queue.News, "coming": queue.Recheck, "coming-tke": queue.Recheck}
 	got := map[string]queue.Priority{}
-	for range r.queue.Len() {
-		ref, priority, _ := r.queue.GetWithPriority()
-		got[ref.Name] = queue.Priority(priority)
-	}
+	var served sync.WaitGroup
+	served.Add(r.queue.Len())
+	r.queue.Work(1, func(_ context.Context, ref model.Ref, priority queue.Priority) error {
+		got[ref.Name] = priority
+		served.Done()
+		return nil
+	})
+	served.Wait()
 	if !maps.Equal(got, want) {
 		t.Errorf("priorities are %v, want %v", got, want)
 	}

@@ -13,13 +13,12 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/mirror"
-	"github.com/tideway-io/tideway/pkg/internal/podspec"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 const (
@@ -57,7 +56,7 @@ func (r *reconciler) reconcileCopy(ctx context.Context, key siteKey) error {
 	if err == nil {
 		template, err = r.Store.Get(ctx, key.Ref)
 	}
-	if err != nil && !errors.Is(err, templates.ErrNotServed) {
+	if err != nil && !errors.Is(err, model.ErrNotServed) {
 		return err
 	}
 	held := report.Copy
@@ -91,7 +90,7 @@ func (r *reconciler) reconcileCopy(ctx context.Context, key siteKey) error {
 	if err == nil && target.Leaving() && a.count == 0 && *held.Count > 0 && s.settings.Group != "" {
 		err = s.bequeath(ctx, r.Dispatcher.Hub())
 	}
-	about := events.About(kind.GVK, template)
+	about := model.About(kind.GVK, template)
 	if err == nil && (a.count != *held.Count || a.marks != nil) {
 		if err = r.inTurn(&s, a.count, func() error { return r.patchCopy(ctx, plan, template, s, a) }); lostRace(err) {
 			return err

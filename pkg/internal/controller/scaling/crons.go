@@ -17,12 +17,12 @@ import (
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
-	"github.com/tideway-io/tideway/pkg/internal/conditions"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/rules"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
 // cronSource is one CronFederatedHPA or CronHPA at the time of a pass.
@@ -42,9 +42,9 @@ func (r *reconciler) viewOf(object client.Object) *autoscalingv1alpha1.CronFeder
 
 func (s cronSource) about() corev1.ObjectReference {
 	if rules.IsCronHPA(s.view) {
-		return events.About(s.view.GroupVersionKind(), s.object)
+		return model.About(s.view.GroupVersionKind(), s.object)
 	}
-	return events.About(autoscalingv1alpha1.GroupVersion.WithKind("CronFederatedHPA"), s.object)
+	return model.About(autoscalingv1alpha1.GroupVersion.WithKind("CronFederatedHPA"), s.object)
 }
 
 // findCrons gives the decider the target's firings. An object that cannot be brought up to date is left out and named
@@ -52,7 +52,7 @@ func (s cronSource) about() corev1.ObjectReference {
 func (p *pass) findCrons(ctx context.Context) error {
 	var federated autoscalingv1alpha1.CronFederatedHPAList
 	var tke extensionsv1.CronHPAList
-	errs := []error{targets.Find(ctx, p.client, p.ref, &federated), targets.Find(ctx, p.client, p.ref, &tke)}
+	errs := []error{sources.Find(ctx, p.client, p.ref, &federated), sources.Find(ctx, p.client, p.ref, &tke)}
 	for i := range federated.Items {
 		errs = append(errs, p.addCron(ctx, &federated.Items[i]))
 	}

@@ -18,13 +18,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/drain"
-	"github.com/tideway-io/tideway/pkg/internal/mirror"
-	"github.com/tideway-io/tideway/pkg/internal/render"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
-	"github.com/tideway-io/tideway/pkg/internal/watchdog"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/watchdog"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/member/drain"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // zonePoll is how often a decrease looks at another zone's pods, which in a member are not watched.
@@ -33,7 +33,7 @@ const zonePoll = 2 * time.Second
 // siteKey is a workload in one cluster. The cluster is empty for the manager's own.
 type siteKey struct {
 	Cluster string
-	Ref     templates.Ref
+	Ref     model.Ref
 }
 
 // site is where a workload's pods are. The holds and gates are the same code in a member as in a standalone cluster.
@@ -251,7 +251,7 @@ func (s site) bequeath(ctx context.Context, hub string) error {
 	for _, peer := range group {
 		if peer.GetName() != s.Ref.Name && peer.GetAnnotations()[render.HubAnnotation] == hub && err == nil {
 			patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, mirror.DepartedAnnotation, s.settings.Departure(s.Ref.Name, s.now))
-			_, err = s.peers.Patch(ctx, peer.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: templates.FieldManager})
+			_, err = s.peers.Patch(ctx, peer.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: model.FieldManager})
 		}
 	}
 	return err
@@ -265,7 +265,7 @@ func (r *reconciler) forgetPods(key siteKey) {
 // holders names the Watchdogs whose status holds a workload in a cluster.
 func (r *reconciler) holders(ctx context.Context, key siteKey) (names []string, err error) {
 	var watchdogs scalingv1alpha1.WatchdogList
-	err = targets.Find(ctx, r.cache, key.Ref, &watchdogs)
+	err = sources.Find(ctx, r.cache, key.Ref, &watchdogs)
 	for i := range watchdogs.Items {
 		if watchdog.Holds(&watchdogs.Items[i], key.Ref, key.Cluster) {
 			names = append(names, watchdogs.Items[i].Name)

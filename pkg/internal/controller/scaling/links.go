@@ -11,15 +11,16 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/utils/ptr"
 
-	"github.com/tideway-io/tideway/pkg/internal/mirror"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/render"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
-	"github.com/tideway-io/tideway/pkg/internal/watch"
-	"github.com/tideway-io/tideway/pkg/internal/windows"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/kube/watch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // links knows which workloads need a pass though no object targets them, and whom they follow. It is safe for
@@ -30,33 +31,33 @@ type links struct {
 	groups map[schema.GroupKind]*watch.Cache[struct{}]
 
 	mu        sync.RWMutex
-	settings  map[templates.Ref]mirror.Settings
-	followers map[templates.Ref]sets.Set[templates.Ref]
+	settings  map[model.Ref]mirror.Settings
+	followers map[model.Ref]sets.Set[model.Ref]
 	// zones are the names in each group, under a key that has the group's name.
-	zones map[templates.Ref]sets.Set[string]
+	zones map[model.Ref]sets.Set[string]
 	// unheard holds the serial number of the last change to what a zone follows, until a pass has acted on that.
-	unheard map[templates.Ref]uint64
+	unheard map[model.Ref]uint64
 	serial  uint64
 }
 
-func newLinks(ctx context.Context, client dynamic.Interface, found func(queue.Priority, ...templates.Ref)) *links {
+func newLinks(ctx context.Context, mgr process.Manager, found func(queue.Priority, ...model.Ref)) *links {
 	l := &links{
 		groups:   map[schema.GroupKind]*watch.Cache[struct{}]{},
-		settings: map[templates.Ref]mirror.Settings{}, followers: map[templates.Ref]sets.Set[templates.Ref]{},
-		zones: map[templates.Ref]sets.Set[string]{}, unheard: map[templates.Ref]uint64{},
+		settings: map[model.Ref]mirror.Settings{}, followers: map[model.Ref]sets.Set[model.Ref]{},
+		zones: map[model.Ref]sets.Set[string]{}, unheard: map[model.Ref]uint64{},
 	}
 	for kind, resource := range map[schema.GroupKind]string{mirror.StatefulSet: "statefulsets", mirror.Deployment: "deployments"} {
 		l.groups[kind] = watch.New(watch.Options[struct{}]{
-			Name: "grouped " + resource, Client: client.Resource(appsv1.SchemeGroupVersion.WithResource(resource)), LabelSelector: mirror.GroupLabel,
+			Name: "grouped " + resource, Client: mgr.Dynamic().Resource(appsv1.SchemeGroupVersion.WithResource(resource)), LabelSelector: mirror.GroupLabel,
 			Convert: func(*unstructured.Unstructured) *struct{} { return &struct{}{} },
 			OnChange: func(change watch.Change[struct{}]) {
 				if change.Old == nil {
-					found(queue.PriorityOf(change.Initial), templates.Ref{GroupKind: kind, Namespace: change.Name.Namespace, Name: change.Name.Name})
+					found(queue.PriorityOf(change.Initial), model.Ref{GroupKind: kind, Namespace: change.Name.Namespace, Name: change.Name.Name})
 				}
 			},
 			OnState: func() {},
 		})
-		go l.groups[kind].Run(ctx)
+		l.groups[kind].Start(ctx, mgr)
 	}
 	return l
 }
@@ -84,7 +85,7 @@ func (l *links) needsCare(object *unstructured.Unstructured, settings mirror.Set
 }
 
 // update takes in a change, and returns the workloads that it concerns.
-func (l *links) update(change templates.Change) []templates.Ref {
+func (l *links) update(change templates.Change) []model.Ref {
 	ref, settings := change.Ref, l.settingsOf(change.New)
 	concerned := l.needsCare(change.New, settings)
 
@@ -118,7 +119,7 @@ func (l *links) update(change templates.Change) []templates.Ref {
 		l.followers[*next] = l.followers[*next].Union(sets.New(ref))
 	}
 	below := sets.New(ref)
-	for todo := []templates.Ref{ref}; len(todo) > 0; todo = todo[1:] {
+	for todo := []model.Ref{ref}; len(todo) > 0; todo = todo[1:] {
 		fresh := l.followers[todo[0]].Difference(below).UnsortedList()
 		todo, touched = append(todo, fresh...), append(touched, fresh...)
 		below.Insert(fresh...)
@@ -126,12 +127,12 @@ func (l *links) update(change templates.Change) []templates.Ref {
 	return touched
 }
 
-func groupKey(ref templates.Ref, group string) templates.Ref {
+func groupKey(ref model.Ref, group string) model.Ref {
 	ref.Name = group
 	return ref
 }
 
-func (l *links) regroup(ref templates.Ref, from, to string) {
+func (l *links) regroup(ref model.Ref, from, to string) {
 	if from == to {
 		return
 	}
@@ -144,7 +145,7 @@ func (l *links) regroup(ref templates.Ref, from, to string) {
 }
 
 // hear begins a pass. The function that it returns records that the changes so far have been acted on.
-func (l *links) hear(ref templates.Ref) (heard func()) {
+func (l *links) hear(ref model.Ref) (heard func()) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	serial, found := l.unheard[ref]
@@ -161,7 +162,7 @@ func (l *links) hear(ref templates.Ref) (heard func()) {
 }
 
 // earlier returns the zones of a group that come before one by name, and whether any has yet to act on what it follows.
-func (l *links) earlier(ref templates.Ref, group string) (zones []templates.Ref, unheard bool) {
+func (l *links) earlier(ref model.Ref, group string) (zones []model.Ref, unheard bool) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	zone := ref
@@ -173,21 +174,21 @@ func (l *links) earlier(ref templates.Ref, group string) (zones []templates.Ref,
 	return zones, unheard
 }
 
-func (l *links) concerns(ref templates.Ref) bool {
+func (l *links) concerns(ref model.Ref) bool {
 	l.mu.RLock()
 	_, concerned := l.settings[ref]
 	l.mu.RUnlock()
 	return concerned || l.groups[ref.GroupKind] != nil && l.groups[ref.GroupKind].Get(ref.ObjectName()) != nil
 }
 
-func (l *links) all() []templates.Ref {
+func (l *links) all() []model.Ref {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	return slices.Collect(maps.Keys(l.settings))
 }
 
 // watchers are those that care how many pods a workload has: its zones, and itself if it writes back.
-func (l *links) watchers(ref templates.Ref) (refs []templates.Ref) {
+func (l *links) watchers(ref model.Ref) (refs []model.Ref) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	for follower := range l.followers[ref] {
@@ -202,10 +203,10 @@ func (l *links) watchers(ref templates.Ref) (refs []templates.Ref) {
 }
 
 // spokesman is the mirror that stands for an object: the first by name that writes back, or else the first.
-func (l *links) spokesman(ref templates.Ref) (first templates.Ref, found bool) {
+func (l *links) spokesman(ref model.Ref) (first model.Ref, found bool) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	rank := func(r templates.Ref) string {
+	rank := func(r model.Ref) string {
 		return fmt.Sprint(!l.settings[r].WriteBack, " ", r.Name, " ", r.GroupKind)
 	}
 	for follower := range l.followers[ref] {

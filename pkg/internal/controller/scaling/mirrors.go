@@ -12,12 +12,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/mirror"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 // followed is the object whose count a workload takes.
@@ -56,7 +57,7 @@ func (p *pass) consultLead(ctx context.Context) error {
 	return err
 }
 
-func (p *pass) readUpstream(ctx context.Context, ref templates.Ref) (f followed, err error) {
+func (p *pass) readUpstream(ctx context.Context, ref model.Ref) (f followed, err error) {
 	key := mirror.NameAnnotation
 	if p.settings.Leader {
 		key = mirror.LeaderAnnotation
@@ -75,7 +76,7 @@ func (p *pass) readUpstream(ctx context.Context, ref templates.Ref) (f followed,
 	case p.settings.Leader && t.object.GetLabels()[mirror.GroupLabel] != p.settings.Group:
 		return invalid("%s is not in the group %s; name a leader that is", ref, p.settings.Group)
 	}
-	if cycle := mirror.Cycle(p.ref, func(next templates.Ref) *templates.Ref {
+	if cycle := mirror.Cycle(p.ref, func(next model.Ref) *model.Ref {
 		if next.GroupKind != mirror.StatefulSet && next.GroupKind != mirror.Deployment {
 			return nil
 		}
@@ -122,7 +123,7 @@ func (r *reconciler) inForce(ctx context.Context, t *target, count int32) mirror
 		case report.State == dispatch.Removed:
 		case !report.Known:
 			// One that is known to be down counts with its share, and holds up no other.
-			if u.Ready = false; u.Silent == "" && targets.ClusterReady(ctx, r.cache, cluster) {
+			if u.Ready = false; u.Silent == "" && sources.ClusterReady(ctx, r.cache, cluster) {
 				u.Silent = cluster
 			}
 		case plan.Targets[cluster].Leaving() || plan.Targets[cluster].Evicted:

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tideway-io/tideway/pkg/internal/mirror"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // onOperator looks at a namespace's workloads again when a rollout-operator there starts or stops.
@@ -16,7 +17,7 @@ func (r *reconciler) onOperator(change templates.Change) {
 	if r.Dispatcher != nil || change.Initial || change.Ref.GroupKind != mirror.Deployment || mirror.IsOperator(change.Old) == mirror.IsOperator(change.New) {
 		return
 	}
-	r.queue.Push(queue.News, slices.DeleteFunc(r.links.all(), func(ref templates.Ref) bool { return ref.Namespace != change.Ref.Namespace })...)
+	r.queue.Push(queue.News, slices.DeleteFunc(r.links.all(), func(ref model.Ref) bool { return ref.Namespace != change.Ref.Namespace })...)
 }
 
 // consultOperator finds out whether a rollout-operator sizes the target. On a hub none does, since the copies come without

@@ -10,14 +10,14 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/autoscale"
-	"github.com/tideway-io/tideway/pkg/internal/mirror"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/rules"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
-	"github.com/tideway-io/tideway/pkg/internal/windows"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // longestSleep bounds how late a firing can be after the host's clock is set or the host was suspended.
@@ -26,7 +26,7 @@ const longestSleep = time.Minute
 // pass is one look at one target: every source has its say, the decider decides, and then each source hears the result.
 type pass struct {
 	*reconciler
-	ref         templates.Ref
+	ref         model.Ref
 	crons       []cronSource
 	autoscalers []autoscalingv1alpha1.FederatedHPA
 	// agreement is nil unless the members keep their own counts.
@@ -66,7 +66,7 @@ type pass struct {
 	wake       time.Time
 }
 
-func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) (err error) {
+func (r *reconciler) reconcile(ctx context.Context, ref model.Ref) (err error) {
 	heard := r.links.hear(ref)
 	defer func() {
 		if err == nil {
@@ -76,7 +76,7 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) (err erro
 	now := r.clock.Now()
 	p := &pass{reconciler: r, ref: ref, in: replicas.Input{Now: now}, wake: now.Add(longestSleep)}
 	var autoscalers autoscalingv1alpha1.FederatedHPAList
-	if err := targets.Find(ctx, r.client, ref, &autoscalers); err != nil {
+	if err := sources.Find(ctx, r.client, ref, &autoscalers); err != nil {
 		return err
 	}
 	if p.autoscalers = autoscalers.Items; len(p.autoscalers) == 0 {
@@ -85,7 +85,7 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) (err erro
 	if found, retained := r.retained.Load(ref); retained {
 		p.agreement = found.(*agreement)
 	}
-	if p.plans, err = targets.Plans(ctx, r.cache, ref.Namespace); err != nil {
+	if p.plans, err = sources.Plans(ctx, r.cache, ref.Namespace); err != nil {
 		return err
 	}
 	p.concerned = r.links.concerns(ref) || p.planned()

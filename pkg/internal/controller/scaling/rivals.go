@@ -7,9 +7,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/tideway-io/tideway/pkg/internal/autoscale"
-	"github.com/tideway-io/tideway/pkg/internal/samples"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/member/samples"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // rivalPatience is how long, beyond a sync period, a target waits to learn which pods its neighbours select.
@@ -21,7 +21,7 @@ type rivalry struct {
 	// selectors are by cluster. One is nil until that cluster has answered.
 	selectors map[string]labels.Selector
 	// rivals are by cluster too, as they were when it last listed the target's pods.
-	rivals map[string][]templates.Ref
+	rivals map[string][]model.Ref
 	// looked is true once the target's clusters are known, and introduced once all its neighbours' were too.
 	looked, introduced bool
 	// introduction is the target's wait for that, and awaited its neighbours' wait for a selector of its own.
@@ -74,21 +74,21 @@ func (r *rivalry) selects(site autoscale.Site) bool {
 }
 
 // blind is for a target whose pods cannot be read now.
-func (s *sampler) blind(ref templates.Ref) {
+func (s *sampler) blind(ref model.Ref) {
 	s.with(ref, func(state *sampling) { state.looked = true })
 }
 
 // comparable says whether rival can be believed for the sites that take returned, or else has been waited for long enough.
 // neighbours is called only until each has been looked at.
-func (s *sampler) comparable(ref templates.Ref, sites []autoscale.Site, now time.Time, neighbours func() []templates.Ref) (enough bool) {
+func (s *sampler) comparable(ref model.Ref, sites []autoscale.Site, now time.Time, neighbours func() []model.Ref) (enough bool) {
 	var introduced bool
-	var others []templates.Ref
+	var others []model.Ref
 	if s.with(ref, func(state *sampling) { introduced = state.introduced }); !introduced {
 		others = neighbours()
 	}
 	s.with(ref, func(state *sampling) {
 		known, limit := s.states[ref.Namespace], state.last.period+rivalPatience
-		strangers := slices.ContainsFunc(others, func(other templates.Ref) bool { return known[other] == nil || !known[other].looked })
+		strangers := slices.ContainsFunc(others, func(other model.Ref) bool { return known[other] == nil || !known[other].looked })
 		state.introduced = !strangers || !state.introduction.lasts(now, limit)
 		enough = state.introduced
 		for _, other := range known {
@@ -101,10 +101,10 @@ func (s *sampler) comparable(ref templates.Ref, sites []autoscale.Site, now time
 }
 
 // rival names another FederatedHPA whose target selects one of the sites' pods, or did before their cluster fell silent.
-func (s *sampler) rival(ref templates.Ref, sites []autoscale.Site) (name string) {
+func (s *sampler) rival(ref model.Ref, sites []autoscale.Site) (name string) {
 	s.with(ref, func(state *sampling) {
 		before := state.rivals
-		state.rivals = map[string][]templates.Ref{}
+		state.rivals = map[string][]model.Ref{}
 		for other, theirs := range s.states[ref.Namespace] {
 			for _, site := range sites {
 				stays := silent(site) && slices.Contains(before[site.Cluster], other) && theirs.selectors[site.Cluster] != nil

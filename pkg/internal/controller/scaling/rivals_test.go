@@ -12,9 +12,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/tideway-io/tideway/pkg/internal/autoscale"
-	"github.com/tideway-io/tideway/pkg/internal/samples"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/member/samples"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // answering is a cluster with one pod, labelled app=web, that gives every workload's scale this status and selector.
@@ -35,13 +35,13 @@ func answering(t *testing.T, cluster string, status int, selector string) place 
 func TestARivalThatCannotBeReadIsNotTakenForGone(t *testing.T) {
 	const period = 15 * time.Second
 	const free, stopped, waits = "is free", "is stopped by right", "waits"
-	named := func(name string) templates.Ref { return templates.NewRef("apps/v1", "Deployment", "shop", name) }
+	named := func(name string) model.Ref { return model.NewRef("apps/v1", "Deployment", "shop", name) }
 	left, right, third := named("left"), named("right"), named("third")
 	var now time.Time
-	done := make(chan templates.Ref)
+	done := make(chan model.Ref)
 
 	type step func(*testing.T, *sampler)
-	read := func(ref templates.Ref, places ...place) step {
+	read := func(ref model.Ref, places ...place) step {
 		return func(_ *testing.T, s *sampler) {
 			s.start(ref, round{name: ref.Name, places: places, began: now, period: period,
 				query: samples.Query{Resource: appsv1.SchemeGroupVersion.WithResource("deployments"), Namespace: ref.Namespace, Name: ref.Name}})
@@ -54,7 +54,7 @@ func TestARivalThatCannotBeReadIsNotTakenForGone(t *testing.T) {
 			read(left, places...)(t, s)
 			sites, _ := s.take(left, basis{})
 			got := free
-			if !s.comparable(left, sites, now, func() []templates.Ref { return []templates.Ref{left, right} }) {
+			if !s.comparable(left, sites, now, func() []model.Ref { return []model.Ref{left, right} }) {
 				got = waits
 			} else if rival := s.rival(left, sites); rival != "" {
 				got = "is stopped by " + rival
@@ -104,7 +104,7 @@ func TestARivalThatCannotBeReadIsNotTakenForGone(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			now = time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
-			s := newSampler(t.Context(), func(ref templates.Ref) { done <- ref })
+			s := newSampler(t.Context(), func(ref model.Ref) { done <- ref })
 			for _, step := range steps {
 				step(t, s)
 			}

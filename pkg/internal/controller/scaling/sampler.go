@@ -7,10 +7,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/tideway-io/tideway/pkg/internal/autoscale"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/samples"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/member/samples"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 const (
@@ -25,11 +25,11 @@ const (
 type sampler struct {
 	lifetime context.Context
 	// done is called when a target's samples have come.
-	done func(templates.Ref)
+	done func(model.Ref)
 
 	mu sync.Mutex
 	// states are by namespace, since only there can selectors overlap.
-	states map[string]map[templates.Ref]*sampling
+	states map[string]map[model.Ref]*sampling
 	slots  map[string]chan struct{}
 }
 
@@ -63,16 +63,16 @@ type sampling struct {
 	rivalry
 }
 
-func newSampler(ctx context.Context, done func(templates.Ref)) *sampler {
-	return &sampler{lifetime: ctx, done: done, states: map[string]map[templates.Ref]*sampling{}, slots: map[string]chan struct{}{}}
+func newSampler(ctx context.Context, done func(model.Ref)) *sampler {
+	return &sampler{lifetime: ctx, done: done, states: map[string]map[model.Ref]*sampling{}, slots: map[string]chan struct{}{}}
 }
 
 // with calls fn under the lock, with a target's state, which it creates if need be.
-func (s *sampler) with(ref templates.Ref, fn func(*sampling)) {
+func (s *sampler) with(ref model.Ref, fn func(*sampling)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.states[ref.Namespace] == nil {
-		s.states[ref.Namespace] = map[templates.Ref]*sampling{}
+		s.states[ref.Namespace] = map[model.Ref]*sampling{}
 	}
 	if s.states[ref.Namespace][ref] == nil {
 		s.states[ref.Namespace][ref] = &sampling{}
@@ -81,13 +81,13 @@ func (s *sampler) with(ref templates.Ref, fn func(*sampling)) {
 }
 
 // follows says whether a target had a FederatedHPA at its last pass.
-func (s *sampler) follows(ref templates.Ref) bool {
+func (s *sampler) follows(ref model.Ref) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.states[ref.Namespace][ref] != nil
 }
 
-func (s *sampler) forget(ref templates.Ref) {
+func (s *sampler) forget(ref model.Ref) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if delete(s.states[ref.Namespace], ref); len(s.states[ref.Namespace]) == 0 {
@@ -96,17 +96,17 @@ func (s *sampler) forget(ref templates.Ref) {
 }
 
 // pause drops what was read for a target that cannot be autoscaled now, which is then nobody's rival.
-func (s *sampler) pause(ref templates.Ref) {
+func (s *sampler) pause(ref model.Ref) {
 	s.with(ref, func(state *sampling) { *state = sampling{rivalry: rivalry{looked: true}} })
 }
 
 // interrupt drops the samples of a target that could not be read, and keeps what is known of its rivalry.
-func (s *sampler) interrupt(ref templates.Ref) {
+func (s *sampler) interrupt(ref model.Ref) {
 	s.with(ref, func(state *sampling) { *state = sampling{rivalry: state.rivalry} })
 }
 
 // take returns the samples that are waiting, if they fit the basis, and when the next round is due.
-func (s *sampler) take(ref templates.Ref, now basis) (sites []autoscale.Site, due time.Time) {
+func (s *sampler) take(ref model.Ref, now basis) (sites []autoscale.Site, due time.Time) {
 	s.with(ref, func(state *sampling) {
 		last := state.last
 		if last == nil {
@@ -129,13 +129,13 @@ func (s *sampler) take(ref templates.Ref, now basis) (sites []autoscale.Site, du
 
 // consume is for when an evaluation has had its effect; one that lost a race is made again from the same samples. It
 // returns how long they took to read.
-func (s *sampler) consume(ref templates.Ref) (took time.Duration) {
+func (s *sampler) consume(ref model.Ref) (took time.Duration) {
 	s.with(ref, func(state *sampling) { took, state.sites, state.took = state.took, nil, 0 })
 	return took
 }
 
 // waited is how long ago it was first called since the last round began.
-func (s *sampler) waited(ref templates.Ref, now time.Time) (waited time.Duration) {
+func (s *sampler) waited(ref model.Ref, now time.Time) (waited time.Duration) {
 	s.with(ref, func(state *sampling) {
 		if state.waitingSince.IsZero() {
 			state.waitingSince = now
@@ -146,7 +146,7 @@ func (s *sampler) waited(ref templates.Ref, now time.Time) (waited time.Duration
 }
 
 // start replaces any round that is running.
-func (s *sampler) start(ref templates.Ref, r round) {
+func (s *sampler) start(ref model.Ref, r round) {
 	var state *sampling
 	s.with(ref, func(found *sampling) {
 		state = found

@@ -11,13 +11,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/autoscale"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/samples"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/member/samples"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 const (
@@ -39,7 +40,7 @@ func (p *pass) sample(ctx context.Context, object *autoscalingv1alpha1.Federated
 	now := p.in.Now
 	basis := basis{autoscaler: object.UID, generation: object.Generation, target: p.target.object.GetUID(), count: count, window: p.window}
 	sites, due := p.sampler.take(p.ref, basis)
-	if sites != nil && !p.sampler.comparable(p.ref, sites, now, func() []templates.Ref { return p.neighbours(ctx) }) {
+	if sites != nil && !p.sampler.comparable(p.ref, sites, now, func() []model.Ref { return p.neighbours(ctx) }) {
 		if due.After(now) {
 			p.wakeAt(now.Add(settlePoll))
 			return nil, nil
@@ -73,7 +74,7 @@ func (p *pass) sample(ctx context.Context, object *autoscalingv1alpha1.Federated
 }
 
 // neighbours are the targets of the namespace's FederatedHPAs.
-func (p *pass) neighbours(ctx context.Context) (refs []templates.Ref) {
+func (p *pass) neighbours(ctx context.Context) (refs []model.Ref) {
 	var all autoscalingv1alpha1.FederatedHPAList
 	_ = p.cache.List(ctx, &all, client.InNamespace(p.ref.Namespace), client.UnsafeDisableDeepCopy) // this cache has just been read
 	for i := range all.Items {
@@ -143,7 +144,7 @@ func (p *pass) places(ctx context.Context, measured *target, count int32) (place
 			next.client = connection.Typed
 		} else {
 			next.site.Problem = "the cluster is not Ready"
-			settling = settling || targets.ClusterReady(ctx, p.cache, name)
+			settling = settling || sources.ClusterReady(ctx, p.cache, name)
 		}
 		places = append(places, next)
 	}

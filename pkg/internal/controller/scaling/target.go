@@ -13,11 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/rules"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
+	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 var (
@@ -41,8 +41,8 @@ func (p paths) read(object *unstructured.Unstructured) replicas.Values {
 // target is an object that can be scaled.
 type target struct {
 	store  *templates.Store
-	ref    templates.Ref
-	kind   templates.Kind
+	ref    model.Ref
+	kind   model.Kind
 	object *unstructured.Unstructured
 	// paths is nil when only the server knows where the count is, behind /scale.
 	paths paths
@@ -53,16 +53,16 @@ func lostRace(err error) bool { return apierrors.IsConflict(err) }
 const noScale = "%s has no scale subresource; name a workload, such as a Deployment"
 
 // loadTarget returns the target, or what a user must change for there to be one, or a failure that is worth a retry.
-func loadTarget(ctx context.Context, store *templates.Store, ref templates.Ref) (*target, *rules.Problem, error) {
+func loadTarget(ctx context.Context, store *templates.Store, ref model.Ref) (*target, *rules.Problem, error) {
 	invalid := func(format string) (*target, *rules.Problem, error) {
 		return nil, &rules.Problem{Reason: autoscalingv1alpha1.ReasonInvalidTarget, Message: fmt.Sprintf(format, ref.GroupKind)}, nil
 	}
 	kind, err := store.Kind(ctx, ref.GroupKind)
 	t := &target{store: store, ref: ref, kind: kind}
 	switch {
-	case errors.Is(err, templates.ErrNotServed):
+	case errors.Is(err, model.ErrNotServed):
 		return invalid("the API server serves no kind %q; check apiVersion and kind, or install its CRD")
-	case errors.Is(err, templates.ErrNotWatchable):
+	case errors.Is(err, model.ErrNotWatchable):
 		return invalid("%s cannot be watched; name a workload, such as a Deployment")
 	case err != nil:
 		return nil, nil, err
@@ -85,7 +85,7 @@ func loadTarget(ctx context.Context, store *templates.Store, ref templates.Ref) 
 	return t, nil, nil
 }
 
-func (t *target) about() corev1.ObjectReference { return events.About(t.kind.GVK, t.object) }
+func (t *target) about() corev1.ObjectReference { return model.About(t.kind.GVK, t.object) }
 
 func (t *target) keepsRecord() bool { return t.paths != nil }
 

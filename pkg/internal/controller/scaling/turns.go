@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/mirror"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // turns holds the Turns of every group that is changing, under a key that has the group's name.
@@ -80,7 +80,7 @@ func (r *reconciler) awaitsZone(ctx context.Context, s site) bool {
 	if unheard || r.Dispatcher == nil {
 		return unheard
 	}
-	return slices.ContainsFunc(zones, func(zone templates.Ref) bool {
+	return slices.ContainsFunc(zones, func(zone model.Ref) bool {
 		template, _ := r.Store.Get(ctx, zone) // what cannot be read is not awaited
 		plan, reports := r.Dispatcher.Reports(zone)
 		if template == nil || plan == nil {

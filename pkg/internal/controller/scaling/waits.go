@@ -11,16 +11,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/tideway-io/tideway/pkg/internal/mirror"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // board holds what every site waits for, and keeps the metric equal to it. It is safe for concurrent use.
 type board struct {
 	mu sync.Mutex
 	// waits has an entry, perhaps an empty one, for every site that is being looked after.
-	waits map[templates.Ref]map[string][]replicas.Wait
+	waits map[model.Ref]map[string][]replicas.Wait
 	// refusals are the decreases whose write has just failed.
 	refusals map[siteKey]*refusal
 }
@@ -95,7 +95,7 @@ func (b *board) remove(key siteKey) {
 	}
 }
 
-func (b *board) members(ref templates.Ref) []string {
+func (b *board) members(ref model.Ref) []string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return slices.DeleteFunc(slices.Collect(maps.Keys(b.waits[ref])), func(cluster string) bool { return cluster == "" })

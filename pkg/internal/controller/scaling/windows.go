@@ -13,12 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
-	"github.com/tideway-io/tideway/pkg/internal/windows"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 func (r *reconciler) onPlan(change queue.Change[*windows.Plan]) {
@@ -31,7 +31,7 @@ func (r *reconciler) onPlan(change queue.Change[*windows.Plan]) {
 		var hpas autoscalingv2.HorizontalPodAutoscalerList
 		_ = r.cache.List(r.lifetime, &hpas, client.InNamespace(change.Object.Namespace), client.UnsafeDisableDeepCopy) // it fails only at shutdown
 		for _, hpa := range hpas.Items {
-			r.queue.Push(change.Priority, templates.Ref{GroupKind: targets.HPA, Namespace: hpa.Namespace, Name: hpa.Name})
+			r.queue.Push(change.Priority, model.Ref{GroupKind: targets.HPA, Namespace: hpa.Namespace, Name: hpa.Name})
 		}
 	}()
 }
@@ -52,7 +52,7 @@ func (p *pass) consultPlans(ctx context.Context) error {
 	}
 	if p.ref.GroupKind == targets.HPA {
 		named, _, _ := unstructured.NestedStringMap(p.target.object.Object, "spec", "scaleTargetRef")
-		workload, _, err := loadTarget(ctx, p.Store, templates.NewRef(named["apiVersion"], named["kind"], p.ref.Namespace, named["name"]))
+		workload, _, err := loadTarget(ctx, p.Store, model.NewRef(named["apiVersion"], named["kind"], p.ref.Namespace, named["name"]))
 		if workload != nil && p.Dispatcher == nil {
 			p.window = windows.Resolve(p.plans, workload.object).Fleet()
 		}
@@ -62,7 +62,7 @@ func (p *pass) consultPlans(ctx context.Context) error {
 	p.window = limits.Fleet()
 	p.in.Record, p.recovered = limits.Recover(p.in.Record, p.ref, p.target.instance().Count)
 	var hpas autoscalingv2.HorizontalPodAutoscalerList
-	err := targets.Find(ctx, p.cache, p.ref, &hpas)
+	err := sources.Find(ctx, p.cache, p.ref, &hpas)
 	if p.agreement != nil || p.Dispatcher == nil && len(hpas.Items) > 0 {
 		p.window = p.window.Asleep()
 	}
@@ -77,7 +77,7 @@ func (p *pass) contest(ctx context.Context) {
 		// Only managedFields, which are not cached, say who it was.
 		live, err := p.dynamic.Resource(p.target.kind.Resource).Namespace(p.ref.Namespace).Get(ctx, p.ref.Name, metav1.GetOptions{})
 		if err == nil {
-			rival.Manager = strings.Join(slices.DeleteFunc(replicas.Managers(live), func(name string) bool { return name == templates.FieldManager }), " and ")
+			rival.Manager = strings.Join(slices.DeleteFunc(replicas.Managers(live), func(name string) bool { return name == model.FieldManager }), " and ")
 		}
 	}
 	if p.decision.Record.Rival = rival; !rival.Conceded() {
@@ -115,7 +115,7 @@ func (p *pass) suspend(ctx context.Context) error {
 		_, err = p.Store.Patch(ctx, p.ref, body)
 	}
 	if err == nil {
-		p.Events.Normal("WindowApplied", message, events.About(job.GroupVersionKind(), job))
+		p.Events.Normal("WindowApplied", message, model.About(job.GroupVersionKind(), job))
 	}
 	return client.IgnoreNotFound(err)
 }

@@ -21,15 +21,16 @@ import (
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/aggregate"
-	"github.com/tideway-io/tideway/pkg/internal/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/conditions"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
 // bindingOf returns nil if the binding has moved on from the plan. A new plan, and with it a pass, then follows.
 func (r *reconciler) bindingOf(ctx context.Context, p picture) (*bindings.Binding, error) {
-	b, err := bindings.Get(ctx, r.client, p.Ref.Namespace, p.Origin.Binding)
+	b, err := bindingclient.Get(ctx, r.client, p.Ref.Namespace, p.Origin.Binding)
 	if b == nil || b.UID != p.Origin.BindingUID || b.Generation != p.Origin.BindingGeneration {
 		return nil, err
 	}
@@ -42,7 +43,7 @@ func (r *reconciler) writeBinding(ctx context.Context, p picture, b *bindings.Bi
 	if equality.Semantic.DeepEqual(*before, b.Status) {
 		return false, nil
 	}
-	if err := bindings.UpdateStatus(ctx, r.client, b); err != nil {
+	if err := bindingclient.UpdateStatus(ctx, r.client, b); err != nil {
 		return false, fmt.Errorf("writing the binding's status: %w", err)
 	}
 	r.announce(p, *before, b)

@@ -14,17 +14,18 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/clock"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/aggregate"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
+	"github.com/tideway-io/tideway/pkg/internal/kube/events"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 const (
@@ -58,13 +59,13 @@ type reconciler struct {
 	client client.Client
 	cache  client.Reader
 	clock  clock.PassiveClock
-	queue  *queue.Queue[templates.Ref]
+	queue  *queue.Queue[model.Ref]
 
 	// noticed holds the time of the first notice on each template that no pass has finished with.
 	noticed sync.Map
 
 	mu     sync.Mutex
-	states map[templates.Ref]*state
+	states map[model.Ref]*state
 }
 
 // state is what is remembered of one template. Only the pass for that template touches it.
@@ -84,10 +85,10 @@ type state struct {
 }
 
 // Setup adds the controller to the manager.
-func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
+func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	r := &reconciler{
-		Options: options, client: mgr.GetClient(), cache: mgr.GetCache(), clock: clock.RealClock{},
-		queue: queue.New[templates.Ref]("status"), states: map[templates.Ref]*state{},
+		Options: options, client: mgr.Client(), cache: mgr.Cache(), clock: mgr,
+		queue: queue.New[model.Ref](ctx, mgr, "status"), states: map[model.Ref]*state{},
 	}
 	r.Reports.Add(r.queue)
 	r.Dispatcher.Subscribe(func(notice dispatch.Notice) {
@@ -106,7 +107,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	)
 }
 
-func (r *reconciler) stateOf(ref templates.Ref, exists bool) *state {
+func (r *reconciler) stateOf(ref model.Ref, exists bool) *state {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !exists {
@@ -117,7 +118,7 @@ func (r *reconciler) stateOf(ref templates.Ref, exists bool) *state {
 	return r.states[ref]
 }
 
-func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) error {
+func (r *reconciler) reconcile(ctx context.Context, ref model.Ref) error {
 	r.Changes.Yield(ctx)
 	plan, reports := r.Dispatcher.Reports(ref)
 	s := r.stateOf(ref, plan != nil)
@@ -207,7 +208,7 @@ func (r *reconciler) reconcile(ctx context.Context, ref templates.Ref) error {
 func (r *reconciler) stillLooking(ctx context.Context, p picture, waited time.Duration) bool {
 	const patience = time.Minute
 	for name, report := range p.reports {
-		if report.State == dispatch.Syncing || report.State == dispatch.Disconnected && targets.ClusterReady(ctx, r.cache, name) {
+		if report.State == dispatch.Syncing || report.State == dispatch.Disconnected && sources.ClusterReady(ctx, r.cache, name) {
 			return waited < patience
 		}
 	}

@@ -8,30 +8,31 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	configv1alpha1 "github.com/tideway-io/tideway/apis/config/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/conditions"
-	"github.com/tideway-io/tideway/pkg/internal/interpreter"
-	"github.com/tideway-io/tideway/pkg/internal/override"
-	"github.com/tideway-io/tideway/pkg/internal/placement"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/windows"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/override"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/script"
+	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
 // SetupScaling adds the controller that a standalone cluster has too.
-func SetupScaling(ctx context.Context, mgr ctrl.Manager) error {
+func SetupScaling(ctx context.Context, mgr process.Manager) error {
 	return serve(ctx, mgr, "calendar", func(_ context.Context, c *scalingv1alpha1.Calendar) (*policyv1alpha1.PolicyStatus, field.ErrorList, error) {
 		return &c.Status, windows.CheckCalendar(c), nil
 	})
 }
 
 // Setup adds a hub's own controllers to the manager.
-func Setup(ctx context.Context, mgr ctrl.Manager) error {
-	cache := mgr.GetCache()
+func Setup(ctx context.Context, mgr process.Manager) error {
+	cache := mgr.Cache()
 	return errors.Join(
 		serve(ctx, mgr, "override", func(_ context.Context, p *override.Policy) (*policyv1alpha1.PolicyStatus, field.ErrorList, error) {
 			return &p.Status, override.Validate(p), nil
@@ -45,7 +46,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager) error {
 		serve(ctx, mgr, "customization", func(ctx context.Context, c *interpreter.Customization) (*policyv1alpha1.PolicyStatus, field.ErrorList, error) {
 			var all configv1alpha1.ResourceInterpreterCustomizationList
 			err := cache.List(ctx, &all, client.UnsafeDisableDeepCopy)
-			return &c.Status, interpreter.Check(c, all.Items), err
+			return &c.Status, interpreter.Check(c, all.Items, script.Check), err
 		}),
 	)
 }
@@ -54,9 +55,9 @@ func Setup(ctx context.Context, mgr ctrl.Manager) error {
 func serve[T any, P interface {
 	*T
 	client.Object
-}](ctx context.Context, mgr ctrl.Manager, name string, judge func(context.Context, P) (*policyv1alpha1.PolicyStatus, field.ErrorList, error),
+}](ctx context.Context, mgr process.Manager, name string, judge func(context.Context, P) (*policyv1alpha1.PolicyStatus, field.ErrorList, error),
 ) error {
-	q, c := queue.New[client.ObjectKey](name), mgr.GetClient()
+	q, c := queue.New[client.ObjectKey](ctx, mgr, name), mgr.Client()
 	var invalid sync.Map
 	onChange := func(change queue.Change[P]) {
 		q.Push(change.Priority, client.ObjectKeyFromObject(change.Object))

@@ -16,19 +16,20 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/placement"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
-	"github.com/tideway-io/tideway/pkg/internal/watchdog"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/watchdog"
+	"github.com/tideway-io/tideway/pkg/internal/kube/events"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 const (
@@ -37,7 +38,7 @@ const (
 	finalizer = "scaling.tideway.io/release"
 )
 
-// Options connects the controller to the rest of the process. The manager's cache must have targets.Index.
+// Options connects the controller to the rest of the process. The manager's cache must have sources.Index.
 type Options struct {
 	Store  *templates.Store
 	Events *events.Recorder
@@ -58,14 +59,14 @@ type reconciler struct {
 	// probers are by Watchdog and then by cluster.
 	probers map[client.ObjectKey]map[string]*prober
 	// interests are the workloads whose changes a Watchdog's sequence waits for, by namespace and then by Watchdog.
-	interests map[string]map[string][]templates.Ref
+	interests map[string]map[string][]model.Ref
 }
 
 // Setup adds the controller to the manager.
-func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
+func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	r := &reconciler{
-		Options: options, lifetime: ctx, client: mgr.GetClient(), cache: mgr.GetCache(), live: mgr.GetAPIReader(), clock: clock.RealClock{},
-		queue: queue.New[client.ObjectKey]("watchdog"), probers: map[client.ObjectKey]map[string]*prober{}, interests: map[string]map[string][]templates.Ref{},
+		Options: options, lifetime: ctx, client: mgr.Client(), cache: mgr.Cache(), live: mgr.Uncached(), clock: mgr,
+		queue: queue.New[client.ObjectKey](ctx, mgr, "watchdog"), probers: map[client.ObjectKey]map[string]*prober{}, interests: map[string]map[string][]model.Ref{},
 	}
 	r.Store.Subscribe(func(change templates.Change) { r.onWorkload(change.Ref) })
 	if r.Dispatcher != nil {
@@ -79,7 +80,7 @@ func (r *reconciler) onWatchdog(change queue.Change[*scalingv1alpha1.Watchdog]) 
 	defer r.mu.Unlock()
 	w := change.Object
 	if r.interests[w.Namespace] == nil {
-		r.interests[w.Namespace] = map[string][]templates.Ref{}
+		r.interests[w.Namespace] = map[string][]model.Ref{}
 	}
 	if r.interests[w.Namespace][w.Name] = targets.Dependents(change.New); change.New == nil {
 		if delete(r.interests[w.Namespace], w.Name); len(r.interests[w.Namespace]) == 0 {
@@ -94,7 +95,7 @@ func (r *reconciler) onWatchdog(change queue.Change[*scalingv1alpha1.Watchdog]) 
 	}
 }
 
-func (r *reconciler) onWorkload(ref templates.Ref) {
+func (r *reconciler) onWorkload(ref model.Ref) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for name, refs := range r.interests[ref.Namespace] {

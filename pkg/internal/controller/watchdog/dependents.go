@@ -10,19 +10,20 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/dispatch"
-	"github.com/tideway-io/tideway/pkg/internal/policy"
-	"github.com/tideway-io/tideway/pkg/internal/render"
-	"github.com/tideway-io/tideway/pkg/internal/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
-	"github.com/tideway-io/tideway/pkg/internal/watchdog"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/watchdog"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 // dependent is a workload that the Watchdog names, or has yet to release.
 type dependent struct {
-	ref  templates.Ref
-	kind templates.Kind
+	ref  model.Ref
+	kind model.Kind
 	// object is nil if it is missing, cannot be scaled, which problem then explains, or cannot be read now.
 	object  *unstructured.Unstructured
 	problem string
@@ -42,13 +43,13 @@ func (p *pass) readDependents(ctx context.Context) {
 	}
 }
 
-func (r *reconciler) read(ctx context.Context, ref templates.Ref) dependent {
+func (r *reconciler) read(ctx context.Context, ref model.Ref) dependent {
 	d := dependent{ref: ref}
 	var err error
 	switch d.kind, err = r.Store.Kind(ctx, ref.GroupKind); {
-	case errors.Is(err, templates.ErrNotServed):
+	case errors.Is(err, model.ErrNotServed):
 		d.problem, err = fmt.Sprintf("the API server serves no kind %q; check apiVersion and kind", ref.GroupKind), nil
-	case errors.Is(err, templates.ErrNotWatchable) || err == nil && (!d.kind.Scalable || !d.kind.Namespaced):
+	case errors.Is(err, model.ErrNotWatchable) || err == nil && (!d.kind.Scalable || !d.kind.Namespaced):
 		d.problem, err = "it has no scale subresource in this namespace; name a workload, such as a Deployment", nil
 	case err == nil && d.kind.ReplicasPath == nil:
 		d.problem = "only its API server knows where its count is, so that cannot be saved and set in one write"
@@ -76,8 +77,8 @@ func (p *pass) hasDependentsIn(cluster string) bool {
 }
 
 // sightings are of the instances in one cluster, or with the empty name, in all.
-func (p *pass) sightings(ctx context.Context, cluster string) map[templates.Ref]watchdog.Sighting {
-	sightings := map[templates.Ref]watchdog.Sighting{}
+func (p *pass) sightings(ctx context.Context, cluster string) map[model.Ref]watchdog.Sighting {
+	sightings := map[model.Ref]watchdog.Sighting{}
 	for _, d := range p.dependents {
 		s := watchdog.Sighting{Problem: d.problem, Silent: d.unread, Missing: d.object == nil && d.problem == "" && !d.unread}
 		// A standalone cluster's marks are found only through their Watchdog, which must not let go of them unseen.
@@ -93,7 +94,7 @@ func (p *pass) sightings(ctx context.Context, cluster string) map[templates.Ref]
 			case report.Copy != nil:
 				ready, current := report.Copy.Ready(d.kind)
 				s.Add(p.key.Name, report.Copy.Instance, ready, current)
-			case !report.Known && (cluster != "" || report.State != dispatch.Disconnected || targets.ClusterReady(ctx, p.cache, name)):
+			case !report.Known && (cluster != "" || report.State != dispatch.Disconnected || sources.ClusterReady(ctx, p.cache, name)):
 				// Holds that apply everywhere do not wait for a member that is known to be down.
 				s.Silent = true
 			}

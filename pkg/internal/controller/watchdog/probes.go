@@ -16,12 +16,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/watchdog"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
 	"github.com/tideway-io/tideway/pkg/internal/member"
-	"github.com/tideway-io/tideway/pkg/internal/probe"
-	"github.com/tideway-io/tideway/pkg/internal/queue"
-	"github.com/tideway-io/tideway/pkg/internal/targets"
-	"github.com/tideway-io/tideway/pkg/internal/templates"
-	"github.com/tideway-io/tideway/pkg/internal/watchdog"
+	"github.com/tideway-io/tideway/pkg/internal/member/probe"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 const (
@@ -108,7 +109,7 @@ func (r *reconciler) memberConnection(ctx context.Context, name string) (*member
 	if connection := r.Dispatcher.Connection(name); connection != nil {
 		return connection, watchdog.Finding{}
 	}
-	if targets.ClusterReady(ctx, r.cache, name) {
+	if sources.ClusterReady(ctx, r.cache, name) {
 		return nil, watchdog.Finding{} // this process has only just begun
 	}
 	return nil, watchdog.Broken("the cluster is not Ready")
@@ -148,13 +149,13 @@ func (r *reconciler) outsider(ctx context.Context, w *scalingv1alpha1.Watchdog) 
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	served := func(err error) error {
-		if errors.Is(err, templates.ErrNotServed) {
+		if errors.Is(err, model.ErrNotServed) {
 			return nil
 		}
 		return err
 	}
 	machines, machinesErr := r.Store.List(ctx, watchdog.MachineKind, w.Namespace)
-	cluster, clusterErr := r.Store.Get(ctx, templates.Ref{GroupKind: watchdog.ClusterKind, Name: w.Namespace})
+	cluster, clusterErr := r.Store.Get(ctx, model.Ref{GroupKind: watchdog.ClusterKind, Name: w.Namespace})
 	site, err := watchdog.SiteOf(machines, cluster)
 	if err = errors.Join(served(machinesErr), served(clusterErr), err); err != nil {
 		return nil, site, watchdog.Broken("%v", err)

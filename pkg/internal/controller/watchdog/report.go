@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/conditions"
-	"github.com/tideway-io/tideway/pkg/internal/events"
-	"github.com/tideway-io/tideway/pkg/internal/watchdog"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/watchdog"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
 var (
@@ -85,7 +85,7 @@ func (p *pass) setConditions() {
 // announce follows the write of the status, with its metrics and an Event for each decision and new failure.
 func (p *pass) announce(before scalingv1alpha1.WatchdogStatus) {
 	w := p.object
-	about := events.About(scalingv1alpha1.GroupVersion.WithKind(scalingv1alpha1.WatchdogKind), w)
+	about := model.About(scalingv1alpha1.GroupVersion.WithKind(scalingv1alpha1.WatchdogKind), w)
 	was := map[string]scalingv1alpha1.ClusterStatus{}
 	for _, cluster := range before.Clusters {
 		was[cluster.Name] = cluster

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/klog/v2"
 
-	"github.com/tideway-io/tideway/pkg/internal/events"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // Annotations on a pod that change how it answers.
@@ -79,7 +79,7 @@ func (a *application) record(ctx context.Context, pod *corev1.Pod, reason, messa
 	now := metav1.Now()
 	_, err := a.client.CoreV1().Events(pod.Namespace).Create(ctx, &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Name: fmt.Sprintf("%s.%x", pod.Name, now.UnixNano())},
-		InvolvedObject: events.About(corev1.SchemeGroupVersion.WithKind("Pod"), pod), Source: corev1.EventSource{Component: "sandbox"},
+		InvolvedObject: model.About(corev1.SchemeGroupVersion.WithKind("Pod"), pod), Source: corev1.EventSource{Component: "sandbox"},
 		Type: corev1.EventTypeNormal, Reason: reason, Message: message, FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}, metav1.CreateOptions{})
 	if err != nil {

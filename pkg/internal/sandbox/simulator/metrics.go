@@ -18,7 +18,7 @@ import (
 	externalv1beta1 "k8s.io/metrics/pkg/apis/external_metrics/v1beta1"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
-	"github.com/tideway-io/tideway/pkg/internal/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
 )
 
 var (

@@ -1,0 +1,25 @@
+package ical
+
+import (
+	"testing"
+	"time"
+
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+)
+
+func FuzzDates(f *testing.F) {
+	for _, event := range []string{
+		"DTSTART;VALUE=DATE:20261224\nDTEND;VALUE=DATE:20261227", "DTSTART;TZID=Europe/Oslo:20260501T090000\nDURATION:P2DT3H",
+		"DTSTART:20200101\nRRULE:FREQ=YEARLY;BYMONTH=11;BYDAY=4TH\nEXDATE:20261126", "DTSTART:20260101\nRRULE:FREQ=WEEKLY;INTERVAL=2;COUNT=9\nRDATE:20260303,\n 20260304",
+	} {
+		f.Add(event)
+	}
+	from := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	f.Fuzz(func(t *testing.T, event string) {
+		dates, err := Dates("BEGIN:VCALENDAR\nBEGIN:VEVENT\n"+event+"\nEND:VEVENT\nEND:VCALENDAR\n", from, from.AddDate(2, 0, 0))
+		if problems := windows.CheckCalendar(&scalingv1alpha1.Calendar{Spec: scalingv1alpha1.CalendarSpec{Dates: dates}}); err == nil && len(problems) > 0 {
+			t.Fatalf("it gives a Calendar that the hub refuses: %v", problems)
+		}
+	})
+}

@@ -1,0 +1,100 @@
+package trial
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/cli/textfile"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
+	"github.com/tideway-io/tideway/pkg/internal/kube/manifests"
+)
+
+// Files are paths, of which one may be "-" for stdin. All but Customizations may be empty.
+type Files struct {
+	Customizations            []string
+	Observed, Desired, Status string
+}
+
+// Read passes over the other kinds of object that the customizations' files have.
+func (f Files) Read(stdin io.Reader) (all []interpreter.Customization, in Input, err error) {
+	read := func(path string, use func(text []byte) error) {
+		if path == "" || err != nil {
+			return
+		}
+		var text []byte
+		if text, err = textfile.Read(path, stdin); err == nil {
+			if err = use(text); err != nil {
+				err = fmt.Errorf("%s: %w", path, err)
+			}
+		}
+	}
+	for _, path := range f.Customizations {
+		read(path, func(text []byte) error {
+			return manifests.Each(text, func(object *unstructured.Unstructured) error {
+				if object.GetKind() != "ResourceInterpreterCustomization" {
+					return nil
+				}
+				var c interpreter.Customization
+				if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, &c, true); err != nil {
+					return err
+				} else if c.Spec.Target.APIVersion == "" || c.Spec.Target.Kind == "" {
+					return errors.New("spec.target needs apiVersion and kind")
+				}
+				all = append(all, c)
+				return nil
+			})
+		})
+	}
+	if err == nil && len(all) == 0 {
+		err = fmt.Errorf("%s has no ResourceInterpreterCustomization", strings.Join(f.Customizations, ", "))
+	}
+	read(f.Observed, func(text []byte) (err error) { in.Observed, err = oneObject(text); return err })
+	read(f.Desired, func(text []byte) (err error) { in.Desired, err = oneObject(text); return err })
+	read(f.Status, func(text []byte) (err error) { in.Items, err = statusItems(text); return err })
+	return all, in, err
+}
+
+func oneObject(text []byte) (last *unstructured.Unstructured, err error) {
+	count := 0
+	err = manifests.Each(text, func(object *unstructured.Unstructured) error {
+		last, count = object, count+1
+		return nil
+	})
+	if err == nil && count != 1 {
+		err = fmt.Errorf("it has %d objects; give a file with one", count)
+	}
+	return last, err
+}
+
+// statusItems takes a binding's aggregatedStatus, as a list or as a document for each item.
+func statusItems(text []byte) (items []workv1alpha2.AggregatedStatusItem, err error) {
+	for documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text))); ; {
+		document, err := documents.Read()
+		if errors.Is(err, io.EOF) {
+			return items, nil
+		} else if err == nil {
+			document, err = yaml.YAMLToJSONStrict(document)
+		}
+		if bytes.HasPrefix(document, []byte("{")) {
+			document = fmt.Appendf(nil, "[%s]", document)
+		}
+		var some []workv1alpha2.AggregatedStatusItem
+		if err == nil {
+			err = yaml.UnmarshalStrict(document, &some)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("it must hold items such as {clusterName: east, status: {...}}: %w", err)
+		}
+		items = append(items, some...)
+	}
+}

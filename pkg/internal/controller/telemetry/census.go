@@ -1,0 +1,78 @@
+package telemetry
+
+import (
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+)
+
+// The values of the label state.
+const (
+	applied = "applied"
+	pending = "pending"
+	waiting = "waiting"
+	frozen  = "frozen"
+	failed  = "failed"
+	unknown = "unknown"
+)
+
+var (
+	allStates = []string{applied, pending, waiting, frozen, failed, unknown}
+	stateOf   = map[dispatch.State]string{
+		dispatch.Applied: applied, dispatch.Pending: pending, dispatch.Waiting: waiting, dispatch.Frozen: frozen, dispatch.Failed: failed,
+		dispatch.Disconnected: unknown, dispatch.Syncing: unknown,
+	}
+)
+
+// census sums the plans and the reports on them.
+type census struct {
+	members map[string]*tally
+	// placed and unplaced count templates.
+	placed, unplaced int
+}
+
+// tally is one member's part of a census.
+type tally struct {
+	copies         map[string]int
+	held           int
+	desired, ready int64
+	// blind is true if some workload's ready replicas are not known, so that their sum is not either.
+	blind bool
+}
+
+func (c *census) of(cluster string) *tally {
+	if c.members == nil {
+		c.members = map[string]*tally{}
+	}
+	if c.members[cluster] == nil {
+		c.members[cluster] = &tally{copies: map[string]int{}}
+	}
+	return c.members[cluster]
+}
+
+func (c *census) add(plan *dispatch.Plan, reports map[string]dispatch.Report) {
+	if plan.Origin.Failure != nil {
+		c.unplaced++
+	} else if plan.Origin.Binding != "" {
+		c.placed++
+	}
+	for cluster, target := range plan.Targets {
+		t, report := c.of(cluster), reports[cluster]
+		if report.State == dispatch.Removed {
+			continue
+		}
+		t.copies[stateOf[report.State]]++
+		if plan.ReplicasPath == nil || target.Leaving() || target.Evicted {
+			continue
+		}
+		member := report.Member(cluster, target)
+		t.blind = t.blind || member.Silent
+		if report.Copy != nil && report.Copy.HeldBy != "" {
+			t.held++ // it is meant to have none, so it is not short of any
+			continue
+		}
+		t.desired += int64(member.Desired)
+		if report.Copy != nil {
+			ready, _ := report.Copy.Ready(plan.Rules.Kind)
+			t.ready += int64(ready)
+		}
+	}
+}

@@ -1,0 +1,102 @@
+// Package telemetry serves the fleet's state as metrics. They are summed when they are scraped, so they cost nothing in
+// between and outlive no member. No label names a workload.
+package telemetry
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+)
+
+var (
+	memberReady = prometheus.NewDesc("tideway_member_ready", "1 if the member is Ready, otherwise 0.", []string{"cluster"}, nil)
+	allocatable = prometheus.NewDesc("tideway_member_allocatable", "What a Ready member's nodes offer, in cores, bytes or pods.", []string{"cluster", "resource"}, nil)
+	allocated   = prometheus.NewDesc("tideway_member_allocated", "What a Ready member's scheduled pods request.", []string{"cluster", "resource"}, nil)
+	desired     = prometheus.NewDesc("tideway_member_desired_replicas", "Replicas that the member should run, without those of held copies.", []string{"cluster"}, nil)
+	ready       = prometheus.NewDesc("tideway_member_ready_replicas", "Ready replicas in the member. Absent while that is not known.", []string{"cluster"}, nil)
+	copies      = prometheus.NewDesc("tideway_member_copies", "The member's copies, by how far they have come.", []string{"cluster", "state"}, nil)
+	held        = prometheus.NewDesc("tideway_member_held_copies", "Copies that a Watchdog, or a sleep of a retained count, holds at zero.", []string{"cluster"}, nil)
+	bindings    = prometheus.NewDesc("tideway_bindings", "Bindings, by whether their latest placement succeeded.", []string{"placed"}, nil)
+)
+
+// Setup has the leader serve the metrics. A standby knows nothing of the members, and its zeros would mislead.
+func Setup(mgr manager.Manager, dispatcher *dispatch.Dispatcher) error {
+	timePropagation(dispatcher)
+	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		c := &collector{lifetime: ctx, cache: mgr.GetCache(), dispatcher: dispatcher}
+		if err := metrics.Registry.Register(c); err != nil {
+			mgr.GetLogger().Error(err, "Cannot serve the fleet's metrics; another hub in this process does")
+			return nil
+		}
+		<-ctx.Done()
+		metrics.Registry.Unregister(c)
+		return nil
+	}))
+}
+
+type collector struct {
+	lifetime   context.Context
+	cache      client.Reader
+	dispatcher *dispatch.Dispatcher
+}
+
+func (c *collector) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{memberReady, allocatable, allocated, desired, ready, copies, held, bindings} {
+		out <- desc
+	}
+}
+
+func (c *collector) Collect(out chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(c.lifetime, 5*time.Second)
+	defer cancel()
+	var clusters clusterv1alpha1.ClusterList
+	if err := c.cache.List(ctx, &clusters, client.UnsafeDisableDeepCopy); err != nil {
+		out <- prometheus.NewInvalidMetric(memberReady, fmt.Errorf("listing clusters: %w", err))
+		return
+	}
+	var sum census
+	for _, ref := range c.dispatcher.Refs() {
+		if plan, reports := c.dispatcher.Reports(ref); plan != nil {
+			sum.add(plan, reports)
+		}
+	}
+
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	gauge(bindings, float64(sum.placed), "true")
+	gauge(bindings, float64(sum.unplaced), "false")
+	for i := range clusters.Items {
+		cluster := &clusters.Items[i]
+		t := sum.of(cluster.Name)
+		gauge(desired, float64(t.desired), cluster.Name)
+		for _, state := range allStates {
+			gauge(copies, float64(t.copies[state]), cluster.Name, state)
+		}
+		if !cluster.Ready() {
+			gauge(memberReady, 0, cluster.Name)
+			continue
+		}
+		gauge(memberReady, 1, cluster.Name)
+		if !t.blind {
+			gauge(ready, float64(t.ready), cluster.Name)
+			gauge(held, float64(t.held), cluster.Name)
+		}
+		if summary := cluster.Status.ResourceSummary; summary != nil {
+			for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourcePods} {
+				offered, taken := summary.Allocatable[name], summary.Allocated[name]
+				gauge(allocatable, offered.AsApproximateFloat64(), cluster.Name, string(name))
+				gauge(allocated, taken.AsApproximateFloat64(), cluster.Name, string(name))
+			}
+		}
+	}
+}

@@ -1,0 +1,138 @@
+package aggregate
+
+import (
+	"cmp"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
+)
+
+// The reasons that Kubernetes' own controller gives, which clients look for.
+const (
+	reasonComplete = "NewReplicaSetAvailable"
+	reasonTimedOut = "ProgressDeadlineExceeded"
+)
+
+// Deployment returns a template's next status, and whether every member has finished its rollout.
+func Deployment(template *appsv1.Deployment, in Input) (status appsv1.DeploymentStatus, complete bool) {
+	before, desired := template.Status, ptr.Deref(template.Spec.Replicas, 1)
+	seen := before.ObservedGeneration == template.Generation
+	r := in.sum(template, desired, seen, func(m Member, p progress) bool { return p.looksComplete(m.Desired) })
+	timedOut := in.firstCondition(appsv1.DeploymentProgressing, func(c appsv1.DeploymentCondition) bool { return c.Reason == reasonTimedOut })
+
+	// Sums can look finished while a member is not. Clients must then keep waiting: for the generation if that is
+	// still possible, or else for one more replica.
+	if r.looksComplete(desired) && !r.complete && (seen || r.observed) {
+		if seen || timedOut != nil {
+			r.Replicas++
+			r.Unavailable++
+		} else {
+			r.observed = false
+		}
+	}
+	status = appsv1.DeploymentStatus{
+		ObservedGeneration: before.ObservedGeneration, Replicas: r.Replicas, UpdatedReplicas: r.Updated,
+		ReadyReplicas: r.Ready, AvailableReplicas: r.Available, UnavailableReplicas: r.Unavailable,
+	}
+	if r.observed {
+		status.ObservedGeneration = template.Generation
+	}
+
+	for _, c := range []*appsv1.DeploymentCondition{in.available(template, r), in.progressing(template, r, timedOut), in.replicaFailure()} {
+		if c == nil {
+			continue
+		}
+		c.Message, c.LastUpdateTime = conditions.Shorten(c.Message), metav1.NewTime(in.Now).Rfc3339Copy()
+		c.LastTransitionTime = c.LastUpdateTime
+		if was := find(before.Conditions, c.Type); was != nil && was.Status == c.Status {
+			if c.LastTransitionTime = was.LastTransitionTime; was.Reason == c.Reason && was.Message == c.Message {
+				c.LastUpdateTime = was.LastUpdateTime
+			}
+		}
+		status.Conditions = append(status.Conditions, *c)
+	}
+	return status, r.complete
+}
+
+// looksComplete is the test of kubectl rollout status.
+func (p progress) looksComplete(desired int32) bool {
+	return p.Updated >= desired && p.Replicas <= p.Updated && p.Available >= p.Updated
+}
+
+func condition(t appsv1.DeploymentConditionType, status corev1.ConditionStatus, reason, message string) *appsv1.DeploymentCondition {
+	return &appsv1.DeploymentCondition{Type: t, Status: status, Reason: reason, Message: message}
+}
+
+func find(list []appsv1.DeploymentCondition, t appsv1.DeploymentConditionType) *appsv1.DeploymentCondition {
+	if i := slices.IndexFunc(list, func(c appsv1.DeploymentCondition) bool { return c.Type == t }); i >= 0 {
+		return &list[i]
+	}
+	return nil
+}
+
+// firstCondition returns a condition that a member holds about this generation, with the member's name added.
+func (in Input) firstCondition(t appsv1.DeploymentConditionType, wanted func(appsv1.DeploymentCondition) bool) *appsv1.DeploymentCondition {
+	for _, m := range in.Members {
+		status := decode[appsv1.DeploymentStatus](m.Status)
+		if c := find(status.Conditions, t); c != nil && wanted(*c) && m.Current && status.ObservedGeneration >= m.Generation {
+			return condition(t, c.Status, c.Reason, m.Name+": "+c.Message)
+		}
+	}
+	return nil
+}
+
+// available holds if every member has its minimum, or if a divided workload has it as a whole.
+func (in Input) available(template *appsv1.Deployment, r rollout) *appsv1.DeploymentCondition {
+	enough := func(available, desired int32) bool { return available >= desired-maxUnavailable(template, desired) }
+	everywhere := in.Placed && !slices.ContainsFunc(in.Members, func(m Member) bool {
+		return !enough(decode[progress](m.Status).Available, m.Desired)
+	})
+	if everywhere || in.Divided && enough(r.Available, ptr.Deref(template.Spec.Replicas, 1)) {
+		return condition(appsv1.DeploymentAvailable, corev1.ConditionTrue, "MinimumReplicasAvailable", "The members have the minimum of available replicas.")
+	}
+	return condition(appsv1.DeploymentAvailable, corev1.ConditionFalse, "MinimumReplicasUnavailable", "The members lack the minimum of available replicas.")
+}
+
+func maxUnavailable(template *appsv1.Deployment, desired int32) int32 {
+	rolling := template.Spec.Strategy.RollingUpdate
+	if rolling == nil {
+		return 0
+	}
+	// The hub has validated both.
+	unavailable, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(rolling.MaxUnavailable, &intstr.IntOrString{}), int(desired), false)
+	if surge, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(rolling.MaxSurge, &intstr.IntOrString{}), int(desired), true); surge == 0 {
+		unavailable = max(unavailable, 1)
+	}
+	return min(int32(unavailable), desired)
+}
+
+func (in Input) progressing(template *appsv1.Deployment, r rollout, timedOut *appsv1.DeploymentCondition) *appsv1.DeploymentCondition {
+	was := find(template.Status.Conditions, appsv1.DeploymentProgressing)
+	// A rollout that has finished stays so when pods fail later.
+	finished := was != nil && was.Reason == reasonComplete && template.Status.ObservedGeneration == template.Generation
+	switch {
+	case timedOut != nil:
+		return timedOut
+	case template.Spec.Paused:
+		return condition(appsv1.DeploymentProgressing, corev1.ConditionUnknown, "DeploymentPaused", "The Deployment is paused.")
+	case r.complete || finished:
+		return condition(appsv1.DeploymentProgressing, corev1.ConditionTrue, reasonComplete, "Every member has finished the rollout.")
+	}
+	return condition(appsv1.DeploymentProgressing, corev1.ConditionTrue, "ReplicaSetUpdated", "The members are rolling out.")
+}
+
+func (in Input) replicaFailure() *appsv1.DeploymentCondition {
+	if in.Problem != "" {
+		return condition(appsv1.DeploymentReplicaFailure, corev1.ConditionTrue, "FailedSchedule", in.Problem)
+	}
+	if i := slices.IndexFunc(in.Members, func(m Member) bool { return m.Problem != "" }); i >= 0 {
+		return condition(appsv1.DeploymentReplicaFailure, corev1.ConditionTrue, "FailedApply", in.Members[i].Name+": "+in.Members[i].Problem)
+	}
+	return in.firstCondition(appsv1.DeploymentReplicaFailure, func(c appsv1.DeploymentCondition) bool { return c.Status == corev1.ConditionTrue })
+}

@@ -1,0 +1,98 @@
+// Package bindings lets one implementation serve ResourceBindings and ClusterResourceBindings.
+package bindings
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// AffinityAnnotation on a binding is the term of clusterAffinities in use.
+const AffinityAnnotation = "tideway.io/affinity"
+
+// DepartingAnnotation on a binding lists the clusters that were dropped and may still hold a copy.
+const DepartingAnnotation = "tideway.io/departing"
+
+// ContentAnnotation on a binding is the hash of the template's content, so that an edit gives it a new generation.
+const ContentAnnotation = "tideway.io/template-hash"
+
+// InheritedAnnotation is on a binding whose clusters Karmada chose. It is InheritedNew until the hub has taken them up,
+// and then the fingerprint of what they stand for.
+const (
+	InheritedAnnotation = "tideway.io/inherited"
+	InheritedNew        = "new"
+)
+
+// Departing reads DepartingAnnotation.
+func Departing(b *Binding) []string {
+	return strings.FieldsFunc(b.Annotations[DepartingAnnotation], func(r rune) bool { return r == ',' })
+}
+
+// Binding is a binding of either scope: without a namespace it is a ClusterResourceBinding.
+type Binding = workv1alpha2.ResourceBinding
+
+// Object returns the same memory as the type that a client needs.
+func Object(b *Binding) client.Object {
+	if b.Namespace == "" {
+		return (*workv1alpha2.ClusterResourceBinding)(b)
+	}
+	return b
+}
+
+// From is the reverse of Object.
+func From(object client.Object) *Binding {
+	if clusterWide, ok := object.(*workv1alpha2.ClusterResourceBinding); ok {
+		return (*Binding)(clusterWide)
+	}
+	return object.(*Binding)
+}
+
+// Ref names a binding's template. It is in the binding's own namespace, whatever spec.resource says.
+func Ref(b *Binding) model.Ref {
+	return model.NewRef(b.Spec.Resource.APIVersion, b.Spec.Resource.Kind, b.Namespace, b.Spec.Resource.Name)
+}
+
+// About refers to a binding in an Event.
+func About(b *Binding) corev1.ObjectReference {
+	if b.Namespace == "" {
+		return model.About(workv1alpha2.GroupVersion.WithKind("ClusterResourceBinding"), b)
+	}
+	return model.About(workv1alpha2.GroupVersion.WithKind("ResourceBinding"), b)
+}
+
+const temporarySuffix = "-tmp"
+
+// TemporaryName is that of the binding which holds a template's record while its usual binding is deleted and made again.
+func TemporaryName(ref model.Ref) string {
+	names := Names(ref)
+	return names[len(names)-1] + temporarySuffix
+}
+
+// IsTemporary says whether a binding has its template's TemporaryName.
+func IsTemporary(b *Binding) bool {
+	return strings.HasSuffix(b.Name, temporarySuffix) && b.Name == TemporaryName(Ref(b))
+}
+
+// Names are Karmada's name for a binding, if it is a valid one, and then one that no other template shares.
+func Names(ref model.Ref) []string {
+	plain := strings.ToLower(strings.ReplaceAll(ref.Name+"-"+ref.GroupKind.Kind, ":", "."))
+	readable := strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '-'
+	}, plain)
+	sum := sha256.Sum256([]byte(ref.GroupKind.String() + "/" + ref.Name))
+	unique := strings.TrimLeft(fmt.Sprintf("%.200s-%x", readable, sum[:6]), "-")
+	if len(validation.IsDNS1123Subdomain(plain)) > 0 {
+		return []string{unique}
+	}
+	return []string{plain, unique}
+}

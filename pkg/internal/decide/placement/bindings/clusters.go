@@ -1,0 +1,50 @@
+package bindings
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
+)
+
+// PlacedIn are the clusters that are to have a copy in their own right, if only for a while longer.
+func PlacedIn(b *Binding, record Record) sets.Set[string] {
+	names := sets.New(Evicting(b)...)
+	for _, target := range b.Spec.Clusters {
+		names.Insert(target.Name)
+	}
+	if record.Move != nil {
+		names = names.Union(sets.KeySet(record.Move.Counts))
+	}
+	return names
+}
+
+// Present are those of PlacedIn, and those in which a workload needs a copy.
+func Present(b *Binding, record Record) sets.Set[string] {
+	names := PlacedIn(b, record)
+	for _, parent := range b.Spec.RequiredBy {
+		for _, target := range parent.Clusters {
+			names.Insert(target.Name)
+		}
+	}
+	return names
+}
+
+// Holders are all the clusters that may have a copy.
+func Holders(b *Binding) sets.Set[string] {
+	return Present(b, ReadRecord(b)).Insert(Departing(b)...)
+}
+
+// Kept are the departing clusters whose copy the hub does not delete.
+func Kept(b *Binding) []string {
+	departing := Departing(b)
+	if len(departing) == 0 || b.DeletionTimestamp != nil {
+		return nil
+	}
+	record := ReadRecord(b)
+	return slices.DeleteFunc(departing, func(cluster string) bool {
+		c := departure.Case{Kind: Ref(b).GroupKind, Cause: record.Causes[cluster], Preserved: slices.Contains(record.Released, cluster)}
+		return departure.Admit(c) != departure.Keep
+	})
+}

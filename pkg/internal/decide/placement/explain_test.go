@@ -1,0 +1,45 @@
+package placement
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/model/build"
+)
+
+// settled is a workload that was placed by the same rules.
+func settled(placement, current string, replicas int32) Input {
+	in := Input{UID: evenUID, GVK: deployment, Replicas: &replicas, Placement: build.YAML[policyv1alpha1.Placement](placement), Clusters: fleet(), Current: shares(current)}
+	in.Applied = &in.Placement
+	return in
+}
+
+func TestFollowingTheMembersDropsNoCluster(t *testing.T) {
+	kept := map[string]int32{"a": 2, "b": 2}
+	for replicas, want := range map[int32]string{4: "a=2 b=2", 3: "a=3", 22: "a=20 b=2"} {
+		in := settled(static(10, 1), "a=10 b=1", replicas)
+		in.Retained = &Retained{Synced: kept, Running: counts("a=2 b=1")}
+		if diff := cmp.Diff(shares(want), Place(in).Clusters); diff != "" {
+			t.Errorf("at %d (-want +got):\n%s", replicas, diff)
+		}
+	}
+}
+
+func TestExplain(t *testing.T) {
+	tainted := settled("{}", "a=1", 1)
+	tainted.Clusters = fleet(build.Cluster("b").NotReady())
+	for _, c := range []struct {
+		in   Input
+		want []Rejection
+	}{
+		{settled(static(10, 1), "a=2", 2), []Rejection{{"b", "fits, but its share of 2 rounds to zero"}, {"c", "has no weight in staticWeightList"}}},
+		{settled(equalWeights, "a=3 b=3", 6), []Rejection{{"c", "fits, and gets a share when the count is next divided"}}},
+		{tainted, []Rejection{{"b", "has the untolerated taint cluster.karmada.io/not-ready:NoSchedule"}, {"c", "fits, and is not placed yet"}}},
+	} {
+		if diff := cmp.Diff(c.want, Explain(c.in)); diff != "" {
+			t.Errorf("(-want +got):\n%s", diff)
+		}
+	}
+}

@@ -1,0 +1,137 @@
+// Package failover decides when a workload leaves a cluster that fails it, when the old copy goes, and when the replicas
+// return. It is pure.
+package failover
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/util/jsonpath"
+	"k8s.io/utils/ptr"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+)
+
+const defaultGrace = 10 * time.Minute
+
+func seconds[N int32 | int64](n N) time.Duration {
+	return time.Duration(min(int64(n), math.MaxInt32)) * time.Second
+}
+
+// Task is a copy on its way out.
+type Task = workv1alpha2.GracefulEvictionTask
+
+// TaintDeadline returns when a cluster's NoExecute taints drive a workload out, and the one that does. It is nil if they
+// never do.
+func TaintDeadline(cluster *clusterv1alpha1.Cluster, tolerations []corev1.Toleration, now time.Time) (deadline time.Time, cause *corev1.Taint) {
+	for i := range cluster.Spec.Taints {
+		taint := &cluster.Spec.Taints[i]
+		if taint.Effect != corev1.TaintEffectNoExecute {
+			continue
+		}
+		var tolerated bool
+		var patience *int64
+		for _, t := range tolerations {
+			if !t.ToleratesTaint(logr.Discard(), taint, false) {
+				continue
+			}
+			if tolerated = true; t.TolerationSeconds != nil && (patience == nil || *t.TolerationSeconds < *patience) {
+				patience = t.TolerationSeconds
+			}
+		}
+		if !tolerated {
+			return now, taint
+		}
+		if end := ptr.Deref(taint.TimeAdded, metav1.NewTime(now)).Add(seconds(ptr.Deref(patience, 0))); patience != nil && (cause == nil || end.Before(deadline)) {
+			deadline, cause = end, taint
+		}
+	}
+	return deadline, cause
+}
+
+// Toleration is how long a copy may be unhealthy.
+func Toleration(behavior *policyv1alpha1.ApplicationFailoverBehavior) time.Duration {
+	return seconds(ptr.Deref(behavior.DecisionConditions.TolerationSeconds, 300))
+}
+
+// Evict returns the task that takes a binding out of a cluster, for a taint or, without one, for being unhealthy.
+func Evict(b *bindings.Binding, from workv1alpha2.TargetCluster, taint *corev1.Taint, now time.Time) (Task, error) {
+	task := Task{FromCluster: from.Name, CreationTimestamp: new(metav1.NewTime(now).Rfc3339Copy())}
+	if from.Replicas > 0 {
+		task.Replicas = &from.Replicas
+	}
+	var preservation *policyv1alpha1.StatePreservation
+	behavior := ptr.Deref(b.Spec.Failover, policyv1alpha1.FailoverBehavior{})
+	if taint != nil {
+		own := ptr.Deref(behavior.Cluster, policyv1alpha1.ClusterFailoverBehavior{})
+		task.Reason, task.Producer, task.Message = workv1alpha2.EvictionTaintUntolerated, workv1alpha2.ProducerTaintManager, "the cluster has the taint "+taint.ToString()
+		task.PurgeMode, preservation = cmp.Or(own.PurgeMode, policyv1alpha1.PurgeGracefully), own.StatePreservation
+	} else {
+		own := behavior.Application
+		task.Reason, task.Producer = workv1alpha2.EvictionApplicationFailure, workv1alpha2.ProducerApplication
+		task.Message = fmt.Sprintf("the copy has been unhealthy for %s", Toleration(own))
+		switch task.PurgeMode, preservation = cmp.Or(own.PurgeMode, policyv1alpha1.PurgeGracefully), own.StatePreservation; task.PurgeMode {
+		case policyv1alpha1.PurgeNever:
+			task.SuppressDeletion = new(true)
+		case policyv1alpha1.PurgeGracefully:
+			task.GracePeriodSeconds = cmp.Or(own.GracePeriodSeconds, new(int32(defaultGrace.Seconds())))
+		}
+	}
+	if preservation == nil || task.PurgeMode != policyv1alpha1.PurgeDirectly {
+		return task, nil
+	}
+	for _, target := range b.Spec.Clusters {
+		task.ClustersBeforeFailover = append(task.ClustersBeforeFailover, target.Name)
+	}
+	var status any
+	for _, item := range b.Status.AggregatedStatus {
+		if item.ClusterName == from.Name && item.Status != nil {
+			_ = utiljson.Unmarshal(item.Status.Raw, &status) // none has no values
+		}
+	}
+	task.PreservedLabelState = map[string]string{}
+	for _, rule := range preservation.Rules {
+		var value strings.Builder
+		path := jsonpath.New(rule.AliasLabelName)
+		if path.Parse(rule.JSONPath) != nil || status == nil || path.Execute(&value, status) != nil || len(validation.IsValidLabelValue(value.String())) > 0 {
+			return task, fmt.Errorf("statePreservation: %s finds no label value in the copy's status; correct the rule, or remove it", rule.JSONPath)
+		}
+		task.PreservedLabelState[rule.AliasLabelName] = value.String()
+	}
+	return task, nil
+}
+
+// Replacement is how the clusters that took a workload over are doing.
+type Replacement struct {
+	// Healthy is true if the present count is placed, and every one is applied and healthy by a fresh report.
+	Healthy bool
+	// Running is true if at least one serves.
+	Running bool
+}
+
+// Ends says whether a task's copy may go, or else what it waits for and when to ask again. A copy that is purged
+// directly is not for this to judge.
+func Ends(task Task, r Replacement, now time.Time) (ends bool, wait string, again time.Time) {
+	end := ptr.Deref(task.CreationTimestamp, metav1.NewTime(now)).Add(seconds(ptr.Deref(task.GracePeriodSeconds, int32(defaultGrace.Seconds()))))
+	switch kept := task.SuppressDeletion; {
+	case ptr.Deref(kept, task.PurgeMode == policyv1alpha1.PurgeNever):
+		return false, "its copy is kept until the task's suppressDeletion is set to false", again
+	case kept != nil || r.Healthy || r.Running && !now.Before(end):
+		return true, "", again
+	case now.Before(end):
+		return false, "its copy is kept until the replacement is healthy, or until " + replicas.Stamp(end), end
+	}
+	return false, "its copy is kept past the grace period, because no replacement is running", again
+}

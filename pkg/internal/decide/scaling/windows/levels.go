@@ -1,0 +1,118 @@
+package windows
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+)
+
+// Progress is how a level's targets are doing with the bounds that are stored for it. An empty text means done, and any
+// other says what is not.
+type Progress struct {
+	Growing, Shrinking string
+	// Down is true if a target that is still growing has no ready pod at all.
+	Down bool
+}
+
+// Advance takes one scope's levels, which are sorted, towards a limit. Whatever rises goes up through them, each once the
+// lower ones are ready. Then whatever falls goes down through them, each once the higher ones have shrunk. It returns the
+// levels to store, and what each that is held back waits for.
+func Advance(plan *Plan, cluster string, levels []int32, wanted replicas.Limit, progress func(level int32) Progress) ([]scalingv1alpha1.LevelStatus, map[int32]string) {
+	stored, next := make([]replicas.Limit, len(levels)), make([]replicas.Limit, len(levels))
+	for i, level := range levels {
+		stored[i] = storedLimit(plan, cluster, level)
+	}
+	copy(next, stored)
+	waits := map[int32]string{}
+	differ := func(a, b replicas.Limit) bool { return a.Min != b.Min || a.Max != b.Max || a.Sleep != b.Sleep }
+	// step moves the level at i, if those before it are where they should be and done with that.
+	step := func(i int, to replicas.Limit, before []int, undone func(Progress) string) bool {
+		for _, j := range before {
+			if !differ(next[i], to) {
+				break
+			}
+			why := "it is changing"
+			if !differ(next[j], stored[j]) {
+				why = undone(progress(levels[j]))
+			}
+			if why != "" {
+				waits[levels[i]] = fmt.Sprintf("level %d goes first: %s", levels[j], why)
+				return false
+			}
+		}
+		next[i] = to
+		return true
+	}
+
+	var passed []int
+	for i := range levels {
+		if !step(i, raise(next[i], wanted), passed, func(p Progress) string { return p.Growing }) {
+			break
+		}
+		passed = append(passed, i)
+	}
+	if len(passed) == len(levels) {
+		passed = nil
+		for i := range slices.Backward(levels) {
+			if !step(i, wanted, passed, func(p Progress) string { return p.Shrinking }) {
+				break
+			}
+			passed = append(passed, i)
+		}
+	}
+
+	statuses := make([]scalingv1alpha1.LevelStatus, len(levels))
+	for i, level := range levels {
+		limit := next[i]
+		statuses[i] = scalingv1alpha1.LevelStatus{Cluster: cluster, Level: level, Window: limit.Window, RaisesOnly: limit.RaisesOnly, Bounds: scalingv1alpha1.Bounds{Sleep: limit.Sleep}}
+		if limit.Min > 0 {
+			statuses[i].MinReplicas = &limit.Min
+		}
+		if limit.Max > 0 {
+			statuses[i].MaxReplicas = &limit.Max
+		}
+		if differ(limit, wanted) && waits[level] == "" {
+			waits[level] = "other levels go first"
+		}
+	}
+	return statuses, waits
+}
+
+// storedLimit gives a level that an edit has only just brought the bounds of another.
+func storedLimit(plan *Plan, cluster string, level int32) (limit replicas.Limit) {
+	for _, status := range plan.Status.Levels {
+		if status.Cluster != cluster {
+			continue
+		}
+		limit = limitOf(plan.Name, status.Window, status.Bounds)
+		limit.RaisesOnly = status.RaisesOnly
+		if status.Level >= level {
+			break
+		}
+	}
+	return limit
+}
+
+// unknownLead is how long a target is taken to need until it has been seen to grow.
+const unknownLead = 2 * time.Minute
+
+// AutoLead is the time that the levels take one after another, with a margin.
+func AutoLead(targets []scalingv1alpha1.TargetStatus) time.Duration {
+	slowest := map[int32]time.Duration{}
+	for _, target := range targets {
+		if target.Level != nil && target.Base != nil {
+			slowest[*target.Level] = max(slowest[*target.Level], ptr.Deref(target.TimeToReady, metav1.Duration{Duration: unknownLead}).Duration)
+		}
+	}
+	var sum time.Duration
+	for _, took := range slowest {
+		sum += took
+	}
+	return (sum + sum/4 + 5*time.Second).Round(time.Second)
+}

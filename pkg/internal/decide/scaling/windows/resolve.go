@@ -1,0 +1,154 @@
+package windows
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// CronJobKind is the one kind of target that has no count. It sleeps by being suspended.
+var CronJobKind = schema.GroupKind{Group: "batch", Kind: "CronJob"}
+
+// SuspendedAnnotation on a CronJob names the plan that suspended it. Without it, the suspension is somebody else's.
+const SuspendedAnnotation = "tideway.io/suspended-by"
+
+// KindOf is the kind that a target selects.
+func KindOf(target scalingv1alpha1.Target) schema.GroupKind {
+	return schema.FromAPIVersionAndKind(target.APIVersion, target.Kind).GroupKind()
+}
+
+// RefOf names an entry of a plan's status.
+func RefOf(plan *Plan, target scalingv1alpha1.TargetStatus) model.Ref {
+	return model.NewRef(target.APIVersion, target.Kind, plan.Namespace, target.Name)
+}
+
+// Selects returns a workload's level by a plan's spec, or nil.
+func Selects(plan *Plan, ref model.Ref, has map[string]string) *int32 {
+	for _, target := range slices.Backward(plan.Spec.Targets) {
+		if ref.Namespace != plan.Namespace || KindOf(target) != ref.GroupKind {
+			continue
+		}
+		if selector, err := metav1.LabelSelectorAsSelector(target.Selector); target.Name == ref.Name || err == nil && selector.Matches(labels.Set(has)) {
+			return &target.Level
+		}
+	}
+	return nil
+}
+
+// levelOf goes by the status, so that an edit moves nothing until it has been judged. A workload that is new to a valid
+// plan need not wait for that, or it would start in the middle of a sleep.
+func levelOf(plan *Plan, ref model.Ref, has map[string]string) *int32 {
+	for _, target := range plan.Status.Targets {
+		if target.Name == ref.Name && RefOf(plan, target) == ref {
+			return target.Level
+		}
+	}
+	if ready := meta.FindStatusCondition(plan.Status.Conditions, scalingv1alpha1.ConditionReady); ready == nil ||
+		ready.ObservedGeneration != plan.Generation || ready.Reason == scalingv1alpha1.ReasonInvalidSpec {
+		return nil
+	}
+	return Selects(plan, ref, has)
+}
+
+// Rank puts the plan that wins first.
+func Rank(a, b *Plan) int {
+	return cmp.Or(cmp.Compare(b.Spec.Priority, a.Spec.Priority), cmp.Compare(a.Name, b.Name))
+}
+
+// Limits are the plans that select one workload, best first, with its level in each.
+type Limits []claim
+
+type claim struct {
+	plan  *Plan
+	level int32
+}
+
+// Resolve takes the plans of the workload's namespace. One that is being deleted has let go.
+func Resolve(plans []Plan, workload *unstructured.Unstructured) (limits Limits) {
+	for i := range plans {
+		if level := levelOf(&plans[i], model.RefOf(workload), workload.GetLabels()); level != nil && plans[i].DeletionTimestamp == nil {
+			limits = append(limits, claim{&plans[i], *level})
+		}
+	}
+	slices.SortFunc(limits, func(a, b claim) int { return Rank(a.plan, b.plan) })
+	return limits
+}
+
+// Fleet bounds the workload's count.
+func (l Limits) Fleet() replicas.Limit {
+	limits := make([]replicas.Limit, len(l))
+	for i, c := range l {
+		limits[i] = storedLimit(c.plan, "", c.level)
+	}
+	return Combine(limits)
+}
+
+// In bounds one cluster's share: by a perCluster window, or else by the fleet's sleep.
+func (l Limits) In(cluster string) replicas.Limit {
+	sleep := l.Fleet().Asleep()
+	var limits []replicas.Limit
+	for _, c := range l {
+		limits = append(limits, storedLimit(c.plan, cluster, c.level))
+		if c.plan.Name == sleep.Plan {
+			break
+		}
+	}
+	return Combine(append(limits, sleep))
+}
+
+// Recover mends a record that a rollback has removed or replaced while a window had the count, by the base that the plan's
+// status still shows.
+func (l Limits) Recover(record replicas.Record, ref model.Ref, count *int32) (_ replicas.Record, mended bool) {
+	limit := l.Fleet()
+	if count == nil || record.Stands(*count) {
+		return record, false
+	}
+	for _, c := range l {
+		for _, target := range c.plan.Status.Targets {
+			if c.plan.Name == limit.Plan && RefOf(c.plan, target) == ref && ptr.Equal(target.Replicas, count) &&
+				ptr.Deref(target.Base, *count) != *count && limit.Clamp(*target.Base) == *count {
+				record.Base, record.Written = new(*target.Base), new(*count)
+				return record, true
+			}
+		}
+	}
+	return record, false
+}
+
+// Moved returns the workloads whose bounds a change to a plan may have moved. Either version may be nil.
+func Moved(old, now *Plan) (refs []model.Ref) {
+	levels := func(plan *Plan) map[model.Ref]int32 {
+		all := map[model.Ref]int32{}
+		for _, target := range cmp.Or(plan, &Plan{}).Status.Targets {
+			all[RefOf(plan, target)] = ptr.Deref(target.Level, math.MinInt32)
+		}
+		return all
+	}
+	before, after := levels(old), levels(now)
+	if old != nil && now != nil && old.Generation == now.Generation && maps.Equal(before, after) && equality.Semantic.DeepEqual(old.Status.Levels, now.Status.Levels) {
+		return nil
+	}
+	maps.Copy(after, before)
+	return slices.Collect(maps.Keys(after))
+}
+
+// LeftToDo says whether the writer of replicas has changed an object in a way that it must undo, or has noted a wait.
+func LeftToDo(object *unstructured.Unstructured) bool {
+	annotations := object.GetAnnotations()
+	record := replicas.ReadRecord(annotations)
+	return record.Pending() || len(record.Waits) > 0 || record.Rival != nil || record.Narrowed != nil ||
+		annotations[SuspendedAnnotation] != "" || replicas.InstanceOf(object, nil).HeldBy != ""
+}

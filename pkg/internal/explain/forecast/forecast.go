@@ -1,0 +1,269 @@
+// Package forecast works out the counts that cron rules and ScalingPlans will give. It calls the deciders that the
+// controllers call, and takes every level to follow at once. Run is pure.
+package forecast
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
+)
+
+// mostSteps keeps a rule that fires every second from filling the memory.
+const mostSteps = 200_000
+
+// Objects are what a forecast is made from.
+type Objects struct {
+	// Workloads may be of any kind. Those that a rule or a plan names and that are not here are taken to have 1 replica.
+	Workloads   []Workload
+	Crons       []*autoscalingv1alpha1.CronFederatedHPA
+	Autoscalers []Autoscaler
+	Plans       []windows.Plan
+	Calendars   []scalingv1alpha1.Calendar
+	Clusters    []*clusterv1alpha1.Cluster
+	// Standalone is true if there is only one cluster.
+	Standalone bool
+	// complete is true if they are all that a cluster has, so that nothing is to be assumed.
+	complete bool
+}
+
+// Workload is one that has a count, or a CronJob.
+type Workload struct {
+	Ref    model.Ref
+	Labels map[string]string
+	// Base is its count without any window.
+	Base int32
+}
+
+// Autoscaler is a FederatedHPA or a HorizontalPodAutoscaler.
+type Autoscaler struct {
+	Ref, Target model.Ref
+	Bounds      replicas.Values
+}
+
+// Forecast is the answer. Its JSON form is what scripts read, so fields may be added and not changed.
+type Forecast struct {
+	From      time.Time `json:"from"`
+	Until     time.Time `json:"until"`
+	Workloads []Series  `json:"workloads"`
+	// Notes say what was assumed.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Series is one workload's counts. A CronJob has 1, or 0 while it is suspended.
+type Series struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Changes begin with the count at From.
+	Changes []Change `json:"changes"`
+	// ClusterChanges are those of perCluster windows, which the rest leaves out.
+	ClusterChanges []ClusterChange `json:"clusterChanges,omitempty"`
+	// The hours are at the upper end of an autoscaler's range, so at least SavedReplicaHours are saved.
+	Peak              int32   `json:"peak"`
+	ReplicaHours      float64 `json:"replicaHours"`
+	SavedReplicaHours float64 `json:"savedReplicaHours"`
+}
+
+// Change is a new count, or a new range for an autoscaler.
+type Change struct {
+	At  time.Time `json:"at"`
+	Min int32     `json:"minReplicas"`
+	Max int32     `json:"maxReplicas"`
+	Why string    `json:"why"`
+	// Closed is the window whose end brings the change about, if no other takes over.
+	Closed string `json:"-"`
+}
+
+// EachCluster stands for the name in a ClusterChange when the clusters are not known.
+const EachCluster = "each cluster"
+
+// ClusterChange is new bounds for one cluster's share.
+type ClusterChange struct {
+	At      time.Time `json:"at"`
+	Cluster string    `json:"cluster"`
+	Bounds  string    `json:"bounds"`
+	Why     string    `json:"why"`
+	// Limit is what Bounds describes.
+	Limit replicas.Limit `json:"-"`
+}
+
+// Run forecasts a period. The rules that fire between now and its start count. It fails if any rule or plan is invalid.
+func Run(o Objects, now, from, until time.Time) (Forecast, error) {
+	f := Forecast{From: from.UTC().Truncate(time.Second), Until: until.UTC().Truncate(time.Second), Workloads: []Series{}}
+	if err := o.check(); err != nil {
+		return f, err
+	}
+	for _, workload := range o.subjects(&f.Notes) {
+		s, err := o.simulation(workload, now, f.From)
+		if err != nil {
+			return f, err
+		} else if len(s.rules)+len(s.plans) == 0 {
+			continue
+		}
+		series, err := s.run(f.From, f.Until, mostSteps)
+		if err != nil {
+			return f, fmt.Errorf("%s: %w", workload.Ref, err)
+		}
+		f.Workloads = append(f.Workloads, series)
+	}
+	return f, nil
+}
+
+// Outlook is what One returns. Its Series ends at Until.
+type Outlook struct {
+	Series
+	Until time.Time
+	Notes []string
+}
+
+// One forecasts a single workload from now on. Where Run would fail, it leaves the invalid out, and it ends early after
+// so many steps.
+func One(o Objects, w Workload, now, until time.Time, steps int) (Outlook, error) {
+	from, out := now.UTC().Truncate(time.Second), Outlook{Until: until.UTC().Truncate(time.Second)}
+	o.Plans = slices.DeleteFunc(slices.Clone(o.Plans), func(plan windows.Plan) bool {
+		problems := windows.Check(&plan, o.Calendars)
+		if len(problems) > 0 {
+			out.Notes = append(out.Notes, fmt.Sprintf("ScalingPlan %s is left out: %v", plan.Name, problems[0]))
+		}
+		return len(problems) > 0
+	})
+	for {
+		s, err := o.simulation(w, now, from)
+		if err != nil {
+			return out, err
+		}
+		out.Series, err = s.run(from, out.Until, steps)
+		long, cut := errors.AsType[tooLong](err)
+		if !cut {
+			return out, err
+		}
+		out.Until = long.reached
+	}
+}
+
+func (o Objects) check() error {
+	var errs []error
+	for i := range o.Plans {
+		for _, problem := range windows.Check(&o.Plans[i], o.Calendars) {
+			errs = append(errs, fmt.Errorf("ScalingPlan %s: %w", o.Plans[i].Name, problem))
+		}
+		for j, target := range o.Plans[i].Spec.Targets {
+			if targets.HasBounds(windows.KindOf(target)) {
+				errs = append(errs, fmt.Errorf("ScalingPlan %s: spec.targets[%d]: a %s has no count to bound; name its workload, and it follows", o.Plans[i].Name, j, target.Kind))
+			}
+		}
+	}
+	for _, object := range o.Crons {
+		for i := range object.Spec.Rules {
+			if problem := rules.Check(object, i); problem != nil {
+				errs = append(errs, fmt.Errorf("%s %s: %w", cmp.Or(object.Kind, "CronFederatedHPA"), object.Name, problem))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// subjects are the workloads, with a stand-in for each that is only named or selected.
+func (o Objects) subjects(notes *[]string) []Workload {
+	all := slices.Clone(o.Workloads)
+	assume := func(ref model.Ref, labels map[string]string) {
+		if targets.HasBounds(ref.GroupKind) {
+			if i := slices.IndexFunc(o.Autoscalers, func(a Autoscaler) bool { return a.Ref == ref }); i >= 0 {
+				ref = o.Autoscalers[i].Target
+			} else {
+				*notes = append(*notes, ref.String()+" was not found, so the rules on it are left out")
+				return
+			}
+		}
+		switch {
+		case slices.ContainsFunc(all, func(w Workload) bool { return w.Ref == ref }):
+		case o.complete:
+			*notes = append(*notes, ref.String()+" was not found")
+		default:
+			all, *notes = append(all, Workload{Ref: ref, Labels: labels, Base: 1}), append(*notes, ref.String()+" was not found, and is taken to have 1 replica of its own")
+		}
+	}
+	for _, object := range o.Crons {
+		assume(targets.Of(object), nil)
+	}
+	for _, plan := range o.Plans {
+		for _, target := range plan.Spec.Targets {
+			ref, one := model.Ref{GroupKind: windows.KindOf(target), Namespace: plan.Namespace, Name: target.Name}, plan
+			if one.Spec.Targets = []scalingv1alpha1.Target{target}; target.Name != "" {
+				assume(ref, nil)
+			} else if !slices.ContainsFunc(all, func(w Workload) bool { return windows.Selects(&one, w.Ref, w.Labels) != nil }) {
+				ref.Name = "(" + strings.Replace(metav1.FormatLabelSelector(target.Selector), "<none>", "any", 1) + ")"
+				assume(ref, labelsFor(target.Selector))
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b Workload) int { return cmp.Compare(a.Ref.String(), b.Ref.String()) })
+	return all
+}
+
+// labelsFor makes up labels that a valid selector matches.
+func labelsFor(selector *metav1.LabelSelector) map[string]string {
+	labels := map[string]string{}
+	for _, term := range selector.MatchExpressions {
+		switch term.Operator {
+		case metav1.LabelSelectorOpIn:
+			labels[term.Key] = term.Values[0]
+		case metav1.LabelSelectorOpExists:
+			labels[term.Key] = cmp.Or(labels[term.Key], "any")
+		}
+	}
+	maps.Copy(labels, selector.MatchLabels)
+	return labels
+}
+
+// Only keeps one workload, or those of one plan, rule or autoscaler. kind may be a plural or a short form.
+func (f Forecast) Only(o Objects, kind, name string) (Forecast, error) {
+	kind, _, _ = strings.Cut(strings.ToLower(kind), ".")
+	kind = cmp.Or(map[string]string{"deploy": "deployment", "sts": "statefulset", "cj": "cronjob", "sp": "scalingplan", "plan": "scalingplan"}[kind], kind)
+	is := func(itsKind, itsName string) bool {
+		return itsName == name && strings.EqualFold(itsKind, strings.TrimSuffix(kind, "s"))
+	}
+	var wanted []model.Ref
+	found := slices.ContainsFunc(o.Plans, func(plan windows.Plan) bool { return is(scalingv1alpha1.ScalingPlanKind, plan.Name) })
+	for _, w := range o.subjects(new([]string)) {
+		refs := []model.Ref{w.Ref}
+		for _, a := range o.Autoscalers {
+			if a.Target == w.Ref {
+				refs = append(refs, a.Ref)
+			}
+		}
+		if slices.ContainsFunc(refs, func(ref model.Ref) bool { return is(ref.GroupKind.Kind, ref.Name) }) ||
+			slices.ContainsFunc(o.Plans, func(plan windows.Plan) bool {
+				return is(scalingv1alpha1.ScalingPlanKind, plan.Name) && windows.Selects(&plan, w.Ref, w.Labels) != nil
+			}) ||
+			slices.ContainsFunc(o.Crons, func(c *autoscalingv1alpha1.CronFederatedHPA) bool {
+				return is(c.Kind, c.Name) && slices.Contains(refs, targets.Of(c))
+			}) {
+			wanted, found = append(wanted, w.Ref), true
+		}
+	}
+	if !found {
+		return f, fmt.Errorf("no cron rule or ScalingPlan applies to %s/%s", kind, name)
+	}
+	f.Workloads = slices.DeleteFunc(f.Workloads, func(s Series) bool {
+		return !slices.ContainsFunc(wanted, func(ref model.Ref) bool {
+			return ref.GroupKind.Kind == s.Kind && ref.Namespace == s.Namespace && ref.Name == s.Name
+		})
+	})
+	return f, nil
+}

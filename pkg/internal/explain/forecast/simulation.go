@@ -1,0 +1,229 @@
+package forecast
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/cron"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
+)
+
+// simulation is one workload on its way through time.
+type simulation struct {
+	Workload
+	// bounds are its autoscaler's, or nil.
+	bounds replicas.Values
+	// overruled is true if a FederatedHPA has its count.
+	overruled bool
+	// unbounded is true if the members keep their own counts, and no autoscaler takes a window's bounds to them.
+	unbounded bool
+	rules     []rule
+	// record has the last firing for each of the bounds.
+	record replicas.Record
+	// plans are best first, and local has their perCluster windows by cluster.
+	plans []windows.Timeline
+	local map[string][]windows.Timeline
+}
+
+type rule struct {
+	schedule *cron.Schedule
+	// firing is the next. It is not due if there is none.
+	firing replicas.Firing
+	// refused is when a firing was due that contradicts the other bound. It acts once it fits.
+	refused time.Time
+}
+
+func (o Objects) simulation(w Workload, now, from time.Time) (*simulation, error) {
+	s := &simulation{Workload: w, local: map[string][]windows.Timeline{}}
+	var autoscaler model.Ref
+	if i := slices.IndexFunc(o.Autoscalers, func(a Autoscaler) bool { return a.Target == w.Ref }); i >= 0 {
+		autoscaler, s.bounds = o.Autoscalers[i].Ref, maps.Clone(o.Autoscalers[i].Bounds)
+		s.overruled = autoscaler.GroupKind == targets.FederatedHPA
+	}
+	s.unbounded = !o.Standalone && s.bounds == nil && w.Labels[workv1alpha2.RetainReplicasLabel] == "true"
+	if from.Before(now) {
+		now = from
+	}
+	for _, object := range o.Crons {
+		for i := range object.Spec.Rules {
+			schedule, firing := rules.Upcoming(object, i)
+			if target := targets.Of(object); schedule == nil || target != w.Ref && target != autoscaler {
+				continue
+			}
+			firing.Due = schedule.Next(now)
+			// Only the status knows from when an @every rule counts.
+			if history := object.Status.ExecutionHistories; schedule.Relative() && i < len(history) && history[i].NextExecutionTime != nil && history[i].NextExecutionTime.After(now) {
+				firing.Due = history[i].NextExecutionTime.UTC()
+			}
+			s.rules = append(s.rules, rule{schedule: schedule, firing: firing})
+		}
+	}
+
+	var plans []*windows.Plan
+	for i := range o.Plans {
+		if windows.Selects(&o.Plans[i], w.Ref, w.Labels) != nil && o.Plans[i].DeletionTimestamp == nil {
+			plans = append(plans, &o.Plans[i])
+		}
+	}
+	slices.SortFunc(plans, windows.Rank)
+	clusters := o.Clusters
+	if len(clusters) == 0 && !o.Standalone {
+		clusters = []*clusterv1alpha1.Cluster{nil}
+	}
+	for _, plan := range plans {
+		s.plans = append(s.plans, windows.ForFleet(plan, o.Calendars, o.Standalone))
+		for _, cluster := range clusters {
+			name := EachCluster
+			if cluster != nil {
+				name = cluster.Name
+			}
+			if timeline, err := windows.ForCluster(plan, o.Calendars, cluster); err != nil {
+				return nil, err
+			} else if timeline != nil {
+				s.local[name] = append(s.local[name], *timeline)
+			}
+		}
+	}
+	return s, nil
+}
+
+// fire carries out the rules that are due by a time, and names the last that had an effect.
+func (s *simulation) fire(at time.Time) (why string) {
+	counts, bounds := replicas.Input{Live: replicas.Values{replicas.Count: s.Base}, Now: at}, replicas.Input{Live: s.bounds, Record: s.record, Now: at}
+	var bounding []*rule
+	for i := range s.rules {
+		r := &s.rules[i]
+		firing := r.firing
+		if firing.Due, r.refused = r.refused, (time.Time{}); !r.firing.Due.IsZero() && !r.firing.Due.After(at) {
+			firing.Due = r.schedule.Latest(r.firing.Due, at)
+			r.firing.Due = r.schedule.Next(firing.Due)
+		}
+		if firing.Due.IsZero() {
+			continue
+		}
+		if _, counted := firing.Sets[replicas.Count]; !counted {
+			bounds.Due, bounding = append(bounds.Due, firing), append(bounding, r)
+		} else if !s.overruled || s.Base == 0 {
+			counts.Due = append(counts.Due, firing)
+		}
+	}
+	decide := func(in replicas.Input) replicas.Decision {
+		d := replicas.Decide(in)
+		for i, outcome := range d.Outcomes {
+			if firing := in.Due[i]; outcome.Changed {
+				why = fmt.Sprintf("rule %s of %s %s", firing.Rule, cmp.Or(firing.Kind, "CronFederatedHPA"), firing.Source)
+			}
+		}
+		maps.Copy(in.Live, d.Write)
+		return d
+	}
+	decide(counts)
+	d := decide(bounds)
+	for i, outcome := range d.Outcomes {
+		if outcome.Verdict == replicas.Refused {
+			bounding[i].refused = bounds.Due[i].Due
+		}
+	}
+	s.Base, s.record = counts.Live[replicas.Count], d.Record
+	return why
+}
+
+// limitAt is that of the best plan that has a window open, and edge is when any may next change.
+func limitAt(timelines []windows.Timeline, at time.Time) (limit replicas.Limit, why string, edge time.Time) {
+	limits := make([]replicas.Limit, len(timelines))
+	earlyPlans := map[string]bool{}
+	for i, timeline := range timelines {
+		own, early := timeline.At(at)
+		limits[i], earlyPlans[own.Plan] = own, early
+		edge = earlier(edge, timeline.Edge(at))
+	}
+	limit = windows.Combine(limits)
+	switch {
+	case limit.Window == "":
+		return limit, "no window is open", edge
+	case earlyPlans[limit.Plan]:
+		return limit, limit.Source() + ", ahead of its time", edge
+	}
+	return limit, limit.Source(), edge
+}
+
+// earlier takes zero for never.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// tooLong is the error of a run that had used its steps up by some time before its end.
+type tooLong struct {
+	steps   int
+	reached time.Time
+}
+
+func (e tooLong) Error() string {
+	return fmt.Sprintf("it has more than %d steps; ask for a shorter time with --for", e.steps)
+}
+
+func (s *simulation) run(from, until time.Time, most int) (Series, error) {
+	series := Series{Kind: s.Ref.GroupKind.Kind, Namespace: s.Ref.Namespace, Name: s.Ref.Name}
+	var before replicas.Limit
+	for at, steps := from, 0; at.Before(until); steps++ {
+		fired := s.fire(at)
+		limit, why, edge := limitAt(s.plans, at)
+		// A HorizontalPodAutoscaler gets the bounds in place of its workload, and leaves one that is at zero alone.
+		if s.Ref.GroupKind == windows.CronJobKind || s.unbounded || s.bounds != nil && !s.overruled && s.Base == 0 {
+			limit = limit.Asleep()
+		}
+		change := Change{At: at, Min: limit.Clamp(s.Base), Max: limit.Clamp(s.Base), Why: why}
+		if s.bounds != nil && s.Base > 0 {
+			change.Min, change.Max = limit.Clamp(s.bounds[replicas.Min]), limit.Clamp(s.bounds[replicas.Max])
+		}
+		if limit == before && (fired != "" || limit.Window == "") {
+			change.Why = cmp.Or(fired, "its own count")
+		} else if limit.Window == "" {
+			change.Closed = before.Source()
+		}
+		if last := len(series.Changes) - 1; last < 0 || series.Changes[last].Min != change.Min || series.Changes[last].Max != change.Max {
+			series.Changes = append(series.Changes, change)
+		}
+		for _, r := range s.rules {
+			edge = earlier(edge, r.firing.Due)
+		}
+		edge = earlier(edge, until)
+		series.Peak, series.ReplicaHours = max(series.Peak, change.Max), series.ReplicaHours+float64(change.Max)*edge.Sub(at).Hours()
+		if at, before = edge, limit; steps >= most && at.Before(until) {
+			return series, tooLong{most, at}
+		}
+	}
+	series.SavedReplicaHours = math.Round(100*(float64(series.Peak)*until.Sub(from).Hours()-series.ReplicaHours)) / 100
+	series.ReplicaHours = math.Round(100*series.ReplicaHours) / 100
+
+	for _, cluster := range slices.Sorted(maps.Keys(s.local)) {
+		bounds := replicas.Limit{}.Bounds()
+		for at, steps := from, 0; at.Before(until); steps++ {
+			limit, why, edge := limitAt(s.local[cluster], at)
+			if s.unbounded {
+				limit = limit.Asleep()
+			}
+			if limit.Bounds() != bounds {
+				series.ClusterChanges = append(series.ClusterChanges, ClusterChange{at, cluster, limit.Bounds(), why, limit})
+			}
+			if at, bounds = earlier(edge, until), limit.Bounds(); steps >= most && at.Before(until) {
+				return series, tooLong{most, at}
+			}
+		}
+	}
+	slices.SortStableFunc(series.ClusterChanges, func(a, b ClusterChange) int { return a.At.Compare(b.At) })
+	return series, nil
+}

@@ -1,0 +1,235 @@
+package overview
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/explain/forecast"
+	"github.com/tideway-io/tideway/pkg/internal/explain/why"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
+)
+
+const (
+	week = 7 * 24 * time.Hour
+	// timelineSteps allows for two rules that fire every hour.
+	timelineSteps = 400
+	// outlookLife is how long a forecast is used, if nothing that it was made from changes.
+	outlookLife = 10 * time.Minute
+)
+
+// Timeline is every change of the coming week, in order.
+type Timeline struct {
+	Changes []Change
+	Notes   []string
+}
+
+// Change is one that is still to come.
+type Change struct {
+	At       time.Time `json:"at"`
+	Workload Name      `json:"workload"`
+	// Cluster is set if it is the bounds of one cluster's share that change.
+	Cluster string `json:"cluster,omitempty"`
+	// From and To are such as "3", "2 to 10", "at least 6" or "suspended". Trend is 1 for more, -1 for fewer, or else 0.
+	From  string `json:"from"`
+	To    string `json:"to"`
+	Trend int    `json:"trend"`
+	Why   string `json:"why"`
+}
+
+// Timeline is worked out when it is first asked for. It is shared, and must not be modified.
+func (m *Model) Timeline() Timeline { return m.timeline() }
+
+// outlooks keeps forecasts from one model to the next, by what they were made from. Workloads that are alike share one.
+type outlooks struct {
+	mu    sync.Mutex
+	known map[string]*outlook
+}
+
+type outlook struct {
+	// changes lack the workload's name.
+	changes []Change
+	notes   []string
+	expires time.Time
+}
+
+func (k *outlooks) timeline(s *snapshot, now time.Time) (t Timeline) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	var fleet strings.Builder
+	for _, c := range s.clusters {
+		fmt.Fprint(&fleet, c.Name, c.Generation, c.Labels, c.Annotations[scalingv1alpha1.TimeZoneAnnotation])
+	}
+	for _, c := range s.calendars {
+		fmt.Fprint(&fleet, c.UID, c.Generation)
+	}
+	var subjects []*object
+	for _, o := range s.all {
+		if o.kind.Scalable || o.ref.GroupKind == windows.CronJobKind {
+			subjects = append(subjects, o)
+		}
+	}
+	slices.SortFunc(subjects, func(a, b *object) int { return nameOf(a.ref).compare(nameOf(b.ref)) })
+
+	used, notes, world := map[string]*outlook{}, map[string]bool{}, fmt.Sprintf("%x", sha256.Sum256([]byte(fleet.String())))
+	for _, o := range subjects {
+		if len(s.scalers[o.ref])+len(s.plans[o.ref.Namespace]) == 0 {
+			continue
+		}
+		f := s.facts(o)
+		objects, w := s.forecastOf(f)
+		if len(objects.Crons)+len(objects.Plans) == 0 {
+			continue
+		}
+		key := world + keyOf(objects, w, render.Retains(f.Object.Unstructured))
+		out := cmp.Or(used[key], k.known[key])
+		if out == nil || !now.Before(out.expires) {
+			out = newOutlook(objects, w, now)
+		}
+		used[key] = out
+		for _, c := range out.changes {
+			if c.Workload = nameOf(o.ref); c.Cluster == "" || slices.Contains(placedIn(f), c.Cluster) || len(s.clusters) == 0 {
+				t.Changes = append(t.Changes, c)
+			}
+		}
+		for _, note := range out.notes {
+			notes[strings.TrimPrefix(o.ref.Namespace+": ", ": ")+note] = true
+		}
+	}
+	k.known, t.Notes = used, slices.Sorted(maps.Keys(notes))
+	t.Changes = byTime(t.Changes)
+	return t
+}
+
+// byTime is a stable sort that moves each change once. There are many changes, and few different times.
+func byTime(changes []Change) []Change {
+	place := map[int64]int{}
+	for i := range changes {
+		place[changes[i].At.Unix()]++
+	}
+	var next int
+	for _, at := range slices.Sorted(maps.Keys(place)) {
+		place[at], next = next, next+place[at]
+	}
+	sorted := make([]Change, len(changes))
+	for _, c := range changes {
+		sorted[place[c.At.Unix()]] = c
+		place[c.At.Unix()]++
+	}
+	return sorted
+}
+
+func placedIn(f why.Facts) (clusters []string) {
+	if f.Binding != nil {
+		for _, target := range f.Binding.Spec.Clusters {
+			clusters = append(clusters, target.Name)
+		}
+	}
+	return clusters
+}
+
+// forecastOf returns what bears on one workload's future.
+func (s *snapshot) forecastOf(f why.Facts) (forecast.Objects, forecast.Workload) {
+	count := int32(1)
+	if f.Object.Scale != nil {
+		count = f.Object.Scale.Spec.Replicas
+	}
+	w := forecast.WorkloadOf(f.Object.Unstructured, count)
+	o := forecast.Objects{Crons: f.Crons, Calendars: s.calendars, Clusters: s.clusters, Standalone: s.hub.Standalone}
+	for i := range f.Plans {
+		if windows.Selects(&f.Plans[i], w.Ref, w.Labels) != nil {
+			o.Plans = append(o.Plans, f.Plans[i])
+		}
+	}
+	for _, a := range f.FederatedHPAs {
+		o.Autoscalers = append(o.Autoscalers, forecast.Autoscaler{
+			Ref: model.Ref{GroupKind: targets.FederatedHPA, Namespace: a.Namespace, Name: a.Name}, Target: w.Ref,
+			Bounds: forecast.OwnBounds(a.Annotations, ptr.Deref(a.Spec.MinReplicas, 1), a.Spec.MaxReplicas),
+		})
+	}
+	for _, a := range f.HPAs {
+		o.Autoscalers = append(o.Autoscalers, forecast.Autoscaler{
+			Ref: model.Ref{GroupKind: targets.HPA, Namespace: a.Namespace, Name: a.Name}, Target: w.Ref,
+			Bounds: forecast.OwnBounds(a.Annotations, ptr.Deref(a.Spec.MinReplicas, 1), a.Spec.MaxReplicas),
+		})
+	}
+	return o, w
+}
+
+func keyOf(o forecast.Objects, w forecast.Workload, retained bool) string {
+	key := fmt.Appendln(nil, w.Ref.GroupKind.Kind, w.Base, retained, o.Autoscalers)
+	for _, c := range o.Crons {
+		key = fmt.Appendln(key, c.UID, c.ResourceVersion) // the status says from when @every counts
+	}
+	for _, plan := range o.Plans {
+		key = fmt.Appendln(key, plan.UID, plan.Generation, plan.Status.AutoLeadTime, plan.DeletionTimestamp != nil)
+	}
+	return string(key)
+}
+
+// look forecasts one workload's week. Its notes say what the forecast falls short of.
+func look(o forecast.Objects, w forecast.Workload, now time.Time, steps int) forecast.Outlook {
+	out, err := forecast.One(o, w, now, now.Add(week), steps)
+	if err != nil {
+		out.Notes = append(out.Notes, "there is no forecast: "+err.Error())
+	} else if out.Until.Before(now.Add(week - time.Second)) {
+		var sources []string
+		for _, c := range o.Crons {
+			sources = append(sources, c.Name)
+		}
+		for _, plan := range o.Plans {
+			sources = append(sources, plan.Name)
+		}
+		out.Notes = append(out.Notes, fmt.Sprintf("only the next %d firings and windows of %s are followed; tidectl forecast goes further", steps, strings.Join(sources, ", ")))
+	}
+	if slices.ContainsFunc(o.Crons, rules.IsCronHPA) {
+		out.Notes = append(out.Notes, "a CronHPA's schedules are taken to be in UTC, whatever --cronhpa-time-zone says")
+	}
+	return out
+}
+
+func newOutlook(o forecast.Objects, w forecast.Workload, now time.Time) *outlook {
+	seen := look(o, w, now, timelineSteps)
+	out := &outlook{changes: changesOf(seen.Series), notes: seen.Notes, expires: now.Add(outlookLife)}
+	if len(out.changes) > 0 && out.changes[0].At.Before(out.expires) {
+		out.expires = out.changes[0].At
+	}
+	return out
+}
+
+// changesOf leaves out what is so already.
+func changesOf(s forecast.Series) (changes []Change) {
+	if len(s.Changes) == 0 {
+		return nil
+	}
+	for i, c := range s.Changes[1:] {
+		before := s.Changes[i]
+		if c.Closed != "" {
+			c.Why = "end of " + c.Closed
+		}
+		changes = append(changes, Change{At: c.At, From: s.Count(before), To: s.Count(c), Trend: cmp.Or(cmp.Compare(c.Min, before.Min), cmp.Compare(c.Max, before.Max)), Why: c.Why})
+	}
+	last := map[string]forecast.ClusterChange{}
+	for _, c := range s.ClusterChanges {
+		if c.Limit.Window == "" {
+			c.Why = "end of " + last[c.Cluster].Limit.Source()
+		}
+		if c.At.After(s.Changes[0].At) {
+			changes = append(changes, Change{At: c.At, Cluster: c.Cluster, From: last[c.Cluster].Limit.Bounds(), To: c.Bounds, Why: c.Why})
+		}
+		last[c.Cluster] = c
+	}
+	return byTime(changes)
+}

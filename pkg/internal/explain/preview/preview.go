@@ -1,0 +1,194 @@
+// Package preview works out what applying some objects to a hub would do in each member. It has the hub try them in a
+// dry run, and then rehearses the binding controller twice in memory: on the hub as it is, and as it would be.
+package preview
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/controller/binding"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
+)
+
+// Request is what would be applied.
+type Request struct {
+	Objects []*unstructured.Unstructured
+	// Namespace is for the objects that name none.
+	Namespace string
+	// FieldManager asks for a server-side apply under that name.
+	FieldManager string
+}
+
+var (
+	clusterKind = schema.ParseGroupKind("Cluster.cluster.karmada.io")
+	// shaping are the kinds, beside policies, whose objects change what becomes of others.
+	shaping = sets.New(clusterKind, targets.HPA, schema.ParseGroupKind("PriorityClass.scheduling.k8s.io"),
+		schema.ParseGroupKind("ResourceInterpreterCustomization.config.karmada.io"))
+	// acting are those that do their work later, or through another controller.
+	acting = map[string]string{
+		"ScalingPlan": byTheClock, "Calendar": byTheClock, "CronFederatedHPA": byTheClock, "CronHPA": byTheClock,
+		"FederatedHPA": "changes counts by metrics, which no plan can foresee", "Watchdog": "stops its dependents only when its probe fails",
+		"FederatedResourceQuota": notCovered, "ClusterTaintPolicy": notCovered, "WorkloadRebalancer": notCovered,
+	}
+)
+
+const (
+	byTheClock = "changes counts by the clock; 'tidectl forecast -f' shows when"
+	notCovered = "has effects that a plan does not cover"
+)
+
+// Run changes nothing on the hub, and calls no member.
+func Run(ctx context.Context, config *rest.Config, r Request) (*Result, error) {
+	h, err := connect(config)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := h.Kind(ctx, clusterKind); errors.Is(err, model.ErrNotServed) {
+		return nil, errors.New("this API server is no hub; check the kubeconfig")
+	} else if err != nil {
+		return nil, err
+	}
+	skip := policy.DefaultSkip()
+	before, after := stage{h, map[schema.GroupKind]objects{}}, stage{h, map[schema.GroupKind]objects{}}
+	result, named, affected := &Result{Objects: []Object{}, Notes: []string{}}, sets.New[model.Ref](), sets.New[model.Ref]()
+	for i, given := range r.Objects {
+		next, err := after.dryApply(ctx, given.DeepCopy(), r)
+		if err != nil {
+			return nil, fmt.Errorf("%s %s: %w", given.GetKind(), given.GetName(), err)
+		}
+		ref := model.RefOf(next)
+		live, err := h.get(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		if !equality.Semantic.DeepEqual(live, next) {
+			next.SetResourceVersion(strconv.Itoa(math.MaxInt - len(r.Objects) + i)) // a lazy policy goes by the order of writes
+			after.put(next)
+			if err := after.findAffected(ctx, affected, live, next); err != nil {
+				return nil, err
+			}
+		}
+		if note, err := noteOn(next); err != nil {
+			return nil, fmt.Errorf("%s is invalid: %w", ref, err)
+		} else if note != "" {
+			result.Notes = append(result.Notes, ref.String()+" "+note)
+		}
+		if !skip.Kind(ref.GroupKind, nil) {
+			named.Insert(ref)
+		}
+	}
+
+	refs := slices.Collect(maps.Keys(affected.Union(named)))
+	was, err := before.rehearse(ctx, skip, refs)
+	if err != nil {
+		return nil, err
+	}
+	will, err := after.rehearse(ctx, skip, refs)
+	if err != nil {
+		return nil, err
+	}
+	// What a changed template begins or ceases to depend on was in only one of the two.
+	if all := sets.KeySet(was).Union(sets.KeySet(will)); len(all) > min(len(was), len(will)) {
+		refs = slices.Collect(maps.Keys(all))
+		if was, err = before.rehearse(ctx, skip, refs); err == nil {
+			will, err = after.rehearse(ctx, skip, refs)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, ref := range slices.SortedFunc(maps.Keys(will), model.Ref.Compare) {
+		if object := compare(ref, was[ref], will[ref]); object != nil {
+			result.Objects = append(result.Objects, *object)
+		} else if named.Has(ref) && will[ref] == nil {
+			result.Notes = append(result.Notes, ref.String()+" stays on the hub: no policy propagates it")
+		}
+	}
+	return result, nil
+}
+
+func (s stage) rehearse(ctx context.Context, skip policy.Skip, refs []model.Ref) (map[model.Ref]*dispatch.Plan, error) {
+	typed := typedStage{stage: s, scheme: scheme.New(), indexes: map[schema.GroupKind]client.IndexerFunc{}, typed: map[*unstructured.Unstructured]client.Object{}}
+	return binding.Rehearse(ctx, binding.Stage{Templates: s, Objects: typed, Skip: skip}, refs)
+}
+
+// noteOn also fails for a policy that the hub would accept and then not use.
+func noteOn(object *unstructured.Unstructured) (string, error) {
+	gvk := object.GroupVersionKind()
+	if gvk.Group == policyv1alpha1.GroupVersion.Group && (gvk.Kind == "PropagationPolicy" || gvk.Kind == "ClusterPropagationPolicy") {
+		var p policy.Policy
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &p); err != nil {
+			return "", err
+		}
+		return "", policy.Unusable(&p).ToAggregate()
+	} else if scheme.New().Recognizes(gvk) {
+		return acting[gvk.Kind], nil
+	}
+	return "", nil
+}
+
+// findAffected adds the templates whose fate may depend on an object, which was live and becomes next.
+func (s stage) findAffected(ctx context.Context, affected sets.Set[model.Ref], live, next *unstructured.Unstructured) error {
+	ref := model.RefOf(next)
+	if ref.GroupKind.Group != policyv1alpha1.GroupVersion.Group && !shaping.Has(ref.GroupKind) {
+		return nil
+	}
+	kinds := []schema.GroupKind{schema.ParseGroupKind("ResourceBinding.work.karmada.io")}
+	if ref.Namespace == "" {
+		kinds = append(kinds, schema.ParseGroupKind("ClusterResourceBinding.work.karmada.io"), policy.NamespaceKind)
+	}
+	for _, version := range []*unstructured.Unstructured{live, next} {
+		if version == nil {
+			continue
+		}
+		var selecting policy.Policy // an override policy has its selectors in the same place
+		selectors, _, _ := unstructured.NestedFieldNoCopy(version.Object, "spec", "resourceSelectors")
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(map[string]any{"resourceSelectors": selectors}, &selecting.Spec); err != nil {
+			return err
+		}
+		for _, selector := range selecting.Spec.ResourceSelectors {
+			kinds = append(kinds, schema.FromAPIVersionAndKind(selector.APIVersion, selector.Kind).GroupKind())
+		}
+	}
+	for _, groupKind := range kinds {
+		kind, err := s.Kind(ctx, groupKind)
+		if errors.Is(err, model.ErrNotServed) || errors.Is(err, model.ErrNotWatchable) || err == nil && !kind.Namespaced && ref.Namespace != "" {
+			continue
+		}
+		found, err := s.List(ctx, groupKind, ref.Namespace)
+		if err != nil {
+			return err
+		}
+		for _, object := range found {
+			template := model.RefOf(object)
+			if groupKind.Group == "work.karmada.io" {
+				var b bindings.Binding
+				if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &b); err != nil {
+					return err
+				}
+				template = bindings.Ref(&b)
+			}
+			affected.Insert(template)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package why
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/model/terminal"
+)
+
+// Print writes the report for a person.
+func (r Report) Print(out io.Writer) error {
+	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	section := func(heading string, rows int) {
+		if rows > 0 {
+			fmt.Fprintf(table, "\n%s\n", heading)
+		}
+	}
+	row := func(cells ...string) {
+		for i := range cells {
+			cells[i] = terminal.Plain(cells[i])
+		}
+		fmt.Fprintf(table, "  %s\n", strings.Join(cells, "\t"))
+	}
+
+	fmt.Fprintln(table, terminal.Plain(r.Kind+" "+cache.NewObjectName(r.Namespace, r.Name).String()+" has "+r.count()+"."))
+	section("Why", len(r.Steps))
+	for _, step := range r.Steps {
+		row(step.Step, step.Message)
+	}
+	if section("Clusters", len(r.Clusters)); len(r.Clusters) > 0 {
+		row("NAME", "SHARE", "RUNNING", "READY", "STATE")
+	}
+	for _, c := range r.Clusters {
+		row(c.Name, number(c.Share), number(c.Running), number(c.Ready), c.State)
+	}
+	section("Not placed in", len(r.Rejected))
+	for _, rejected := range r.Rejected {
+		row(rejected.Cluster, rejected.Reason)
+	}
+	section("Kept, and not deleted", len(r.Kept))
+	for _, kept := range r.Kept {
+		row(kept.Object + ": " + kept.Message)
+		if kept.Command != "" {
+			row("  to delete it: " + kept.Command)
+		}
+	}
+	section("Policies that nearly match", len(r.NearMisses))
+	for _, miss := range r.NearMisses {
+		row(miss.Policy, miss.Reason)
+	}
+	section("Waiting for", len(r.Waiting))
+	for _, wait := range r.Waiting {
+		row(wait)
+	}
+	if next := r.Next; next != nil {
+		section("Next change", 1)
+		if next.Window != "" {
+			row(fmt.Sprintf("%s: %s goes to %s", stamp(next.At), next.Source, next.Window))
+		} else {
+			row(fmt.Sprintf("%s: rule %s of %s sets %s", stamp(next.At), next.Rule, next.Source, Describe(next.Sets)))
+		}
+	} else if r.Replicas != nil {
+		section("No change is scheduled.", 1)
+	}
+	section("You may not read "+strings.Join(r.Unread, ", ")+", so this may be incomplete.", len(r.Unread))
+	return table.Flush()
+}
+
+func (r Report) count() string {
+	if r.Replicas == nil {
+		return "no replica count"
+	}
+	text := number(r.Replicas) + " replicas"
+	if *r.Replicas == 1 {
+		text = "1 replica"
+	}
+	if r.PerCluster {
+		text += " per cluster"
+	}
+	return text
+}
+
+func number(n *int32) string {
+	if n == nil {
+		return "-"
+	}
+	return strconv.Itoa(int(*n))
+}
+
+// Describe puts what a rule sets into words.
+func Describe(values replicas.Values) string {
+	var parts []string
+	for _, field := range []replicas.Field{replicas.Count, replicas.Min, replicas.Max} {
+		if value, set := values[field]; set {
+			parts = append(parts, fmt.Sprintf("%s to %d", field, value))
+		}
+	}
+	return strings.Join(parts, " and ")
+}

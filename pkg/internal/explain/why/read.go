@@ -1,0 +1,168 @@
+package why
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
+	"github.com/tideway-io/tideway/pkg/internal/kube/lookup"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
+)
+
+// Facts are an object and what may bear on it.
+type Facts struct {
+	Object lookup.Object
+	// Crons, FederatedHPAs, HPAs, Plans and Watchdogs are those of the object's namespace. Crons include the CronHPAs.
+	Crons         []*autoscalingv1alpha1.CronFederatedHPA
+	FederatedHPAs []autoscalingv1alpha1.FederatedHPA
+	HPAs          []autoscalingv2.HorizontalPodAutoscaler
+	Plans         []windows.Plan
+	Watchdogs     []scalingv1alpha1.Watchdog
+
+	// Hub is false on a cluster that propagates nothing, which has none of the rest.
+	Hub      bool
+	Policies []*policy.Policy
+	Clusters []*clusterv1alpha1.Cluster
+	// Binding is nil if there is none.
+	Binding *bindings.Binding
+	// Neighbours are the bindings of its namespace, or only its own if it is no claim and names none.
+	Neighbours []*bindings.Binding
+	// BoundHPAs name those of the object's HPAs that have a binding, and so copies.
+	BoundHPAs []string
+
+	// Unread names the kinds that the user may not read.
+	Unread []string
+}
+
+// Bindings is what Unread calls the bindings of both scopes.
+const Bindings = "bindings"
+
+// sourceKinds are explained by explaining their target, as a binding is by its template.
+var sourceKinds = []schema.GroupKind{
+	targets.FederatedHPA, targets.HPA, autoscalingv1alpha1.GroupVersion.WithKind("CronFederatedHPA").GroupKind(),
+	extensionsv1.GroupVersion.WithKind(extensionsv1.CronHPAKind).GroupKind(),
+}
+
+// Read gathers the facts about KIND/NAME. It makes do with what the user may read.
+func Read(ctx context.Context, config *rest.Config, namespace, argument string) (f Facts, err error) {
+	if f.Object, err = findTarget(ctx, config, namespace, argument); err != nil {
+		return f, err
+	}
+	c, err := client.New(lookup.Brisk(config), client.Options{Scheme: scheme.New()})
+	if err != nil {
+		return f, err
+	}
+	var errs []error
+	// served is false only for a kind that the server lacks.
+	served := func(what string, err error) bool {
+		if apierrors.IsForbidden(err) {
+			f.Unread = append(f.Unread, what)
+		} else if err != nil && !meta.IsNoMatchError(err) {
+			errs = append(errs, fmt.Errorf("reading %s: %w", what, err))
+		}
+		return !meta.IsNoMatchError(err)
+	}
+	ref := model.RefOf(f.Object.Unstructured)
+	here := client.InNamespace(ref.Namespace)
+
+	var crons autoscalingv1alpha1.CronFederatedHPAList
+	var tke extensionsv1.CronHPAList
+	var federated autoscalingv1alpha1.FederatedHPAList
+	var hpas autoscalingv2.HorizontalPodAutoscalerList
+	if !served("CronFederatedHPAs", c.List(ctx, &crons, here)) {
+		return f, errors.New("this API server does not have Tideway's kinds; check the kubeconfig, or run tideway hub or tideway standalone against it")
+	}
+	served("CronHPAs", c.List(ctx, &tke, here))
+	served("FederatedHPAs", c.List(ctx, &federated, here))
+	served("HorizontalPodAutoscalers", c.List(ctx, &hpas, here))
+	var watchdogs scalingv1alpha1.WatchdogList
+	served("Watchdogs", c.List(ctx, &watchdogs, here))
+	var plans scalingv1alpha1.ScalingPlanList
+	served("ScalingPlans", c.List(ctx, &plans, here))
+	f.FederatedHPAs, f.HPAs, f.Watchdogs, f.Plans = federated.Items, hpas.Items, watchdogs.Items, plans.Items
+	for i := range crons.Items {
+		f.Crons = append(f.Crons, &crons.Items[i])
+	}
+	for i := range tke.Items {
+		f.Crons = append(f.Crons, rules.FromCronHPA(&tke.Items[i], ""))
+	}
+
+	var clusters clusterv1alpha1.ClusterList
+	if f.Hub = served("Clusters", c.List(ctx, &clusters)); !f.Hub {
+		return f, errors.Join(errs...)
+	}
+	for i := range clusters.Items {
+		f.Clusters = append(f.Clusters, &clusters.Items[i])
+	}
+	f.Binding, _, err = bindingclient.Find(ctx, c, ref)
+	if f.Binding != nil {
+		f.Neighbours = []*bindings.Binding{f.Binding}
+	}
+	if err == nil && ref.Namespace != "" && (ref.GroupKind == claimKind || len(podspec.ClaimsOf(f.Object.Unstructured).Shared) > 0) {
+		f.Neighbours, err = bindingclient.List(ctx, c, ref.Namespace)
+	}
+	served(Bindings, err)
+	for i := range f.HPAs {
+		if hpa := &f.HPAs[i]; err == nil && targets.Of(hpa) == ref {
+			var b *bindings.Binding
+			if b, _, err = bindingclient.Find(ctx, c, model.Ref{GroupKind: targets.HPA, Namespace: hpa.Namespace, Name: hpa.Name}); served(Bindings, err) && b != nil {
+				f.BoundHPAs = append(f.BoundHPAs, hpa.Name)
+			}
+		}
+	}
+
+	var namespaced policyv1alpha1.PropagationPolicyList
+	var clusterWide policyv1alpha1.ClusterPropagationPolicyList
+	// A policy in the wrong namespace is a near miss too.
+	if err = c.List(ctx, &namespaced); apierrors.IsForbidden(err) {
+		err = c.List(ctx, &namespaced, here)
+	}
+	served("PropagationPolicies", err)
+	served("ClusterPropagationPolicies", c.List(ctx, &clusterWide))
+	f.Policies = policy.Both(namespaced.Items, clusterWide.Items)
+	return f, errors.Join(errs...)
+}
+
+func findTarget(ctx context.Context, config *rest.Config, namespace, argument string) (lookup.Object, error) {
+	object, err := lookup.Find(ctx, config, namespace, argument)
+	// Twice, since a rule's target may be an autoscaler.
+	for hop := 0; hop < 2 && err == nil; hop++ {
+		kind := object.GroupVersionKind().GroupKind()
+		field := "scaleTargetRef"
+		if kind.Group == workv1alpha2.GroupVersion.Group && strings.HasSuffix(kind.Kind, "Binding") {
+			field = "resource"
+		} else if !slices.Contains(sourceKinds, kind) {
+			break
+		}
+		named, _, _ := unstructured.NestedStringMap(object.Object, "spec", field)
+		target := model.NewRef(named["apiVersion"], named["kind"], namespace, named["name"])
+		if object, err = lookup.Find(ctx, config, namespace, target.GroupKind.String()+"/"+target.Name); err != nil {
+			err = fmt.Errorf("the target of %s: %w", argument, err)
+		}
+	}
+	return object, err
+}

@@ -1,0 +1,119 @@
+// Package why explains a workload's count and placement. It reads what the writer recorded and calls the deciders that
+// the controllers call, so it cannot disagree with them. Explain is pure.
+package why
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// Report is the answer. Its JSON form is what scripts read, so fields may be added and not changed.
+type Report struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+	// Replicas is absent for an object that has no count. PerCluster is true if every cluster runs that many.
+	Replicas   *int32 `json:"replicas,omitempty"`
+	PerCluster bool   `json:"perCluster,omitempty"`
+
+	Steps      []Step     `json:"steps"`
+	Clusters   []Cluster  `json:"clusters,omitempty"`
+	Rejected   []Rejected `json:"rejected,omitempty"`
+	NearMisses []NearMiss `json:"nearMisses,omitempty"`
+	Kept       []KeptCopy `json:"kept,omitempty"`
+	// Waiting is everything that holds a change back, or needs mending.
+	Waiting []string `json:"waiting,omitempty"`
+	Next    *Change  `json:"next,omitempty"`
+	// Unread are the kinds that the user may not read, without which the report may be incomplete.
+	Unread []string `json:"unread,omitempty"`
+}
+
+// Step is one stage on the way to the count.
+type Step struct {
+	// Step is base, owner, autoscaler, bounds, window, division, members, dependency, override, hold or gate.
+	Step string `json:"step"`
+	// Source is a kind and a name, "sync-back", or "edit".
+	Source string `json:"source,omitempty"`
+	Rule   string `json:"rule,omitempty"`
+	// Due is when a rule was to fire, and At when the source acted.
+	Due time.Time `json:"due,omitzero"`
+	At  time.Time `json:"at,omitzero"`
+	// Sets are the replicas, minReplicas and maxReplicas that the step stands for.
+	Sets    replicas.Values `json:"sets,omitempty"`
+	Message string          `json:"message"`
+}
+
+// Cluster is one that holds a copy.
+type Cluster struct {
+	Name string `json:"name"`
+	// Share is what the division gives it, and Desired what it is to run, after windows, holds and its own autoscaler.
+	// Running and Ready are the pods that it last reported.
+	Share   *int32 `json:"share,omitempty"`
+	Desired *int32 `json:"desired,omitempty"`
+	Running *int32 `json:"running,omitempty"`
+	Ready   *int32 `json:"ready,omitempty"`
+	State   string `json:"state"`
+}
+
+// Rejected is a cluster that holds none.
+type Rejected struct {
+	Cluster string `json:"cluster"`
+	Reason  string `json:"reason"`
+}
+
+// NearMiss is a policy that differs from the object in one respect.
+type NearMiss struct {
+	Policy string `json:"policy"`
+	Reason string `json:"reason"`
+}
+
+// Change is a firing, or a change of window, that is still to come.
+type Change struct {
+	At     time.Time       `json:"at"`
+	Source string          `json:"source"`
+	Rule   string          `json:"rule"`
+	Sets   replicas.Values `json:"sets"`
+	// Window describes a plan's change, which has no Rule.
+	Window string `json:"window,omitempty"`
+}
+
+type explainer struct {
+	Facts
+	Report
+	ref    model.Ref
+	now    time.Time
+	limits windows.Limits
+}
+
+// Explain does not modify the facts.
+func Explain(f Facts, now time.Time) Report {
+	ref := model.RefOf(f.Object.Unstructured)
+	e := &explainer{Facts: f, ref: ref, now: now, Report: Report{Kind: ref.GroupKind.Kind, Namespace: ref.Namespace, Name: ref.Name, Steps: []Step{}, Unread: f.Unread}}
+	e.limits = windows.Resolve(f.Plans, f.Object.Unstructured)
+	if f.Object.Scale != nil {
+		e.Replicas = new(f.Object.Scale.Spec.Replicas)
+		e.explainCount()
+	}
+	e.explainPlans()
+	if f.Hub {
+		e.explainPlacement()
+		e.explainKept()
+	}
+	if f.Object.Scale != nil {
+		e.explainLimits()
+	}
+	return e.Report
+}
+
+func (e *explainer) waitFor(parts ...string) {
+	if text := strings.Join(parts, ": "); !slices.Contains(e.Waiting, text) {
+		e.Waiting = append(e.Waiting, text)
+	}
+}
+
+func stamp(t time.Time) string { return t.UTC().Format("Mon 2006-01-02 15:04:05 MST") }

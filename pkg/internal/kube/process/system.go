@@ -1,0 +1,97 @@
+package process
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+)
+
+// The delay before a key whose pass has failed comes again doubles from FirstBackoff up to LongestBackoff.
+const (
+	FirstBackoff   = 20 * time.Millisecond
+	LongestBackoff = 30 * time.Second
+)
+
+// awaitInterval is how often Await looks at its condition.
+const awaitInterval = 5 * time.Millisecond
+
+// System is the Runtime of a real process: the wall clock and goroutines.
+type System struct{ clock.RealClock }
+
+// Go implements Runtime.
+func (System) Go(_ string, task func()) { go task() }
+
+// AfterFunc implements Runtime.
+func (System) AfterFunc(delay time.Duration, task func()) (stop func()) {
+	timer := time.AfterFunc(delay, task)
+	return func() { timer.Stop() }
+}
+
+// Await implements Runtime.
+func (System) Await(ctx context.Context, timeout time.Duration, holds func() bool) error {
+	if holds() {
+		return nil
+	}
+	return wait.PollUntilContextTimeout(ctx, awaitInterval, timeout, false, func(context.Context) (bool, error) { return holds(), nil })
+}
+
+// Watch implements Runtime.
+func (System) Watch(ctx context.Context, w Watch) {
+	reflector := cache.NewReflectorWithOptions(w.Source, w.Example, w.Store, cache.ReflectorOptions{
+		Name:            w.Name,
+		TypeDescription: w.Name,
+		// The default grows to a minute, which is how stale a cache would be after a short outage.
+		Backoff: &wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 6, Cap: 5 * time.Second},
+	})
+	go reflector.RunWithContext(ctx)
+}
+
+// NewQueue implements Runtime. The queue's metrics carry its name.
+func (System) NewQueue(ctx context.Context, name string) Queue {
+	keys := priorityqueue.New(name, func(o *priorityqueue.Opts[any]) {
+		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[any](FirstBackoff, LongestBackoff)
+	})
+	context.AfterFunc(ctx, keys.ShutDown)
+	return &systemQueue{name: name, lifetime: ctx, keys: keys}
+}
+
+type systemQueue struct {
+	name     string
+	lifetime context.Context
+	keys     priorityqueue.PriorityQueue[any]
+}
+
+func (q *systemQueue) Add(priority int, delay time.Duration, keys ...any) {
+	q.keys.AddWithOpts(priorityqueue.AddOpts{Priority: &priority, After: delay}, keys...)
+}
+
+func (q *systemQueue) Len() int { return q.keys.Len() }
+
+func (q *systemQueue) Work(workers int, pass Pass) {
+	for range workers {
+		go func() {
+			for q.workOnNext(pass) {
+			}
+		}()
+	}
+}
+
+// workOnNext returns false once the queue has shut down.
+func (q *systemQueue) workOnNext(pass Pass) bool {
+	key, priority, shutDown := q.keys.GetWithPriority()
+	if shutDown {
+		return false
+	}
+	defer q.keys.Done(key)
+	if err := pass(q.lifetime, key, priority); err != nil {
+		q.keys.AddWithOpts(priorityqueue.AddOpts{RateLimited: true, Priority: &priority}, key)
+	} else {
+		q.keys.Forget(key)
+	}
+	return true
+}

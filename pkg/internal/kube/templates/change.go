@@ -1,0 +1,44 @@
+package templates
+
+import (
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// Change is a change to a hub object. Old is nil for an addition, and New for a deletion. Both are
+// shared and must not be modified.
+type Change struct {
+	Ref      model.Ref
+	Old, New *unstructured.Unstructured
+	// Initial marks an object that was there before its kind was watched: a re-check, not news.
+	Initial bool
+	// Unwatched marks an object that only seems deleted: its kind's watch has been ended or replaced.
+	Unwatched bool
+}
+
+// StatusOnly is true if nothing changed but the status and the resource version.
+func (c Change) StatusOnly() bool {
+	if c.Old == nil || c.New == nil {
+		return false
+	}
+	oldMeta, _ := c.Old.Object["metadata"].(map[string]any)
+	newMeta, _ := c.New.Object["metadata"].(map[string]any)
+	return equalExcept(oldMeta, newMeta, "resourceVersion", "") && equalExcept(c.Old.Object, c.New.Object, "metadata", "status")
+}
+
+func equalExcept(a, b map[string]any, skip1, skip2 string) bool {
+	for key, value := range a {
+		if key != skip1 && key != skip2 && !reflect.DeepEqual(value, b[key]) {
+			return false
+		}
+	}
+	for key := range b {
+		if _, shared := a[key]; !shared && key != skip1 && key != skip2 {
+			return false
+		}
+	}
+	return true
+}

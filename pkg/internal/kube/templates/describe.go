@@ -1,0 +1,32 @@
+package templates
+
+import (
+	"context"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// Describe gives the same answer as a Store's Kind, and watches nothing.
+func Describe(ctx context.Context, client rest.Interface, groupKind schema.GroupKind) (model.Kind, error) {
+	kind, err := discoverKind(ctx, client, groupKind)
+	if err != nil || !kind.Scalable || kind.ReplicasPath != nil {
+		return kind, err
+	}
+	crd := &unstructured.Unstructured{}
+	body, err := client.Get().AbsPath("apis", apiextensionsv1.GroupName, "v1", "customresourcedefinitions", kind.Resource.GroupResource().String()).DoRaw(ctx)
+	if apierrors.IsNotFound(err) {
+		return kind, nil
+	} else if err == nil {
+		err = crd.UnmarshalJSON(body)
+	}
+	if err != nil {
+		return kind, err
+	}
+	return *kindFromCRD(crd), nil
+}

@@ -1,0 +1,142 @@
+package watch
+
+import (
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/tools/cache"
+)
+
+var errStillListing = errors.New("the first list has not finished")
+
+type entry[T any] struct {
+	name    cache.ObjectName
+	version string
+	value   *T
+	// expected marks a value that is the caller's guess.
+	expected bool
+}
+
+// GetObjectMeta lets the reflector key the entries that it gathers while a list is streamed.
+func (e *entry[T]) GetObjectMeta() metav1.Object {
+	return &metav1.ObjectMeta{Namespace: e.name.Namespace, Name: e.name.Name, ResourceVersion: e.version}
+}
+
+func (e *entry[T]) get() *T {
+	if e == nil {
+		return nil
+	}
+	return e.value
+}
+
+// convert accepts an object from the server, or an entry that was made from one already.
+func (c *Cache[T]) convert(item any) *entry[T] {
+	if e, ok := item.(*entry[T]); ok {
+		return e
+	}
+	object := item.(metav1.Object)
+	e := &entry[T]{name: cache.MetaObjectToName(object), version: object.GetResourceVersion()}
+	if untyped, is := object.(*unstructured.Unstructured); is {
+		e.value = c.options.Convert(untyped)
+	} else {
+		e.value = c.source.Convert(object)
+	}
+	return e
+}
+
+// store is the side of a Cache that the reflector writes to.
+type store[T any] struct{ *Cache[T] }
+
+func (s store[T]) Transformer() cache.TransformFunc {
+	return func(item any) (any, error) { return s.convert(item), nil }
+}
+
+func (s store[T]) Add(item any) error { return s.Update(item) }
+
+func (s store[T]) Update(item any) error {
+	next := s.convert(item)
+	s.mu.Lock()
+	s.seen = next.version
+	old := s.entries[next.name]
+	known := old != nil && (newer(old.version, next.version) || old.version == next.version && old.version != "" && !old.expected)
+	if !known {
+		s.entries[next.name] = next
+	}
+	s.mu.Unlock()
+	if !known {
+		s.options.OnChange(Change[T]{Name: next.name, Old: old.get(), New: next.value})
+	}
+	return nil
+}
+
+func (s store[T]) Delete(item any) error {
+	object := item.(metav1.Object)
+	name := cache.MetaObjectToName(object)
+	s.mu.Lock()
+	s.seen = object.GetResourceVersion()
+	old := s.entries[name]
+	// An entry that is newer than the deletion is a successor that we created. A guess may be about one that has left the selector.
+	gone := old != nil && (old.expected || !newer(old.version, s.seen))
+	if gone {
+		delete(s.entries, name)
+	}
+	s.mu.Unlock()
+	if gone {
+		s.options.OnChange(Change[T]{Name: name, Old: old.value})
+	}
+	return nil
+}
+
+func (s store[T]) Replace(items []any, version string) error {
+	entries := make(map[cache.ObjectName]*entry[T], len(items))
+	for _, item := range items {
+		e := s.convert(item)
+		entries[e.name] = e
+	}
+
+	s.mu.Lock()
+	initial := !s.filled
+	// Versions go back when a server is restored from a backup; then nothing that we knew counts.
+	rewound := newer(s.seen, version)
+	var changes []Change[T]
+	for name, old := range s.entries {
+		if !rewound && newer(old.version, version) && (!old.expected || entries[name] != nil) {
+			entries[name] = old
+		} else if entries[name] == nil {
+			changes = append(changes, Change[T]{Name: name, Old: old.value})
+		}
+	}
+	for name, e := range entries {
+		if old := s.entries[name]; old == nil || old.version != e.version || old.expected != e.expected {
+			changes = append(changes, Change[T]{Name: name, Old: old.get(), New: e.value, Initial: initial})
+		}
+	}
+	recovered := s.err != nil
+	s.entries, s.filled, s.seen, s.err = entries, true, version, nil
+	s.mu.Unlock()
+
+	for _, change := range changes {
+		s.options.OnChange(change)
+	}
+	if initial || recovered {
+		s.options.OnState()
+	}
+	return nil
+}
+
+func (s store[T]) Resync() error { return nil }
+
+// answeredByServer is true for success and for a refusal, and false when no answer came.
+func answeredByServer(err error) bool {
+	var status apierrors.APIStatus
+	return err == nil || errors.As(err, &status)
+}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}

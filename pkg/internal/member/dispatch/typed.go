@@ -1,0 +1,101 @@
+package dispatch
+
+import (
+	"context"
+	"encoding/json"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
+
+	"github.com/tideway-io/tideway/pkg/internal/kube/watch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// writer changes the objects of one kind.
+type writer struct {
+	patch func(ctx context.Context, ref model.Ref, patchType types.PatchType, patch []byte, options metav1.PatchOptions) (metav1.Object, error)
+	// scale may be nil.
+	scale func(ctx context.Context, scale *autoscalingv1.Scale) (*autoscalingv1.Scale, error)
+}
+
+// transport chooses how a kind's copies are read. The kinds that change all day are read as protobuf: as JSON, their
+// answers and events would cost a member nearly as much as the writes. Only reading goes through our Go types, so a field
+// that they lack still reaches the member.
+func (s *session) transport(found model.Kind, whole bool) (*watch.Typed[Copy], writer) {
+	apps := s.connection.Typed.AppsV1()
+	switch {
+	case whole:
+	case found.GVK == appsv1.SchemeGroupVersion.WithKind("Deployment"):
+		return typed(&appsv1.Deployment{}, apps.Deployments, func(d *appsv1.Deployment) *Copy {
+			return copyOfTyped(d, d.Spec.Replicas, nil, &d.Status)
+		})
+	case found.GVK == appsv1.SchemeGroupVersion.WithKind("StatefulSet"):
+		return typed(&appsv1.StatefulSet{}, apps.StatefulSets, func(s *appsv1.StatefulSet) *Copy {
+			return copyOfTyped(s, s.Spec.Replicas, s.Spec.Ordinals, &s.Status)
+		})
+	}
+	return nil, writer{patch: func(ctx context.Context, ref model.Ref, patchType types.PatchType, patch []byte, options metav1.PatchOptions) (metav1.Object, error) {
+		return s.connection.Dynamic.Resource(found.Resource).Namespace(ref.Namespace).Patch(ctx, ref.Name, patchType, patch, options)
+	}}
+}
+
+type typedObject interface {
+	metav1.Object
+	runtime.Object
+}
+
+type typedClient[O typedObject, L runtime.Object] interface {
+	List(context.Context, metav1.ListOptions) (L, error)
+	Watch(context.Context, metav1.ListOptions) (apiwatch.Interface, error)
+	Patch(context.Context, string, types.PatchType, []byte, metav1.PatchOptions, ...string) (O, error)
+	UpdateScale(context.Context, string, *autoscalingv1.Scale, metav1.UpdateOptions) (*autoscalingv1.Scale, error)
+}
+
+func typed[O typedObject, L runtime.Object, C typedClient[O, L]](example O, in func(namespace string) C, convert func(O) *Copy) (*watch.Typed[Copy], writer) {
+	all := in(metav1.NamespaceAll)
+	source := &watch.Typed[Copy]{
+		Example: example, Watch: all.Watch, Convert: func(object metav1.Object) *Copy { return convert(object.(O)) },
+		List: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return all.List(ctx, options)
+		},
+	}
+	return source, writer{
+		patch: func(ctx context.Context, ref model.Ref, patchType types.PatchType, patch []byte, options metav1.PatchOptions) (metav1.Object, error) {
+			return in(ref.Namespace).Patch(ctx, ref.Name, patchType, patch, options)
+		},
+		scale: func(ctx context.Context, scale *autoscalingv1.Scale) (*autoscalingv1.Scale, error) {
+			return in(scale.Namespace).UpdateScale(ctx, scale.Name, scale, metav1.UpdateOptions{FieldManager: model.FieldManager})
+		},
+	}
+}
+
+// copyOfTyped hands copyOf the few fields that it reads.
+func copyOfTyped[Status any](object metav1.Object, count *int32, ordinals *appsv1.StatefulSetOrdinals, status *Status) *Copy {
+	sketch := &unstructured.Unstructured{}
+	sketch.SetLabels(object.GetLabels())
+	sketch.SetAnnotations(object.GetAnnotations())
+	c := copyOf(sketch, []string{"spec", "replicas"})
+	c.UID, c.ResourceVersion, c.Generation, c.Count = object.GetUID(), object.GetResourceVersion(), object.GetGeneration(), count
+	c.terminating = object.GetDeletionTimestamp() != nil
+	if ordinals != nil {
+		c.FirstOrdinal = ordinals.Start
+	}
+	if text, _ := json.Marshal(status); string(text) != "{}" { // it was decoded a moment ago
+		c.Status = text
+	}
+	for _, entry := range object.GetManagedFields() {
+		switch {
+		case entry.Manager != model.FieldManager:
+		case entry.Subresource == "scale":
+			c.noteScaled()
+		case entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" && entry.FieldsV1 != nil:
+			c.owned = fieldSetOf(entry.FieldsV1.GetRawBytes())
+		}
+	}
+	return c
+}

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/expfmt"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	listers "k8s.io/client-go/listers/apps/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
+
+	prommodel "github.com/prometheus/common/model"
+
+	"github.com/tideway-io/tideway/pkg/internal/kube/kubeconfig"
+)
+
+// cluster is one API server, with a cache of its Deployments.
+type cluster struct {
+	ctx    context.Context
+	name   string
+	config *rest.Config
+	client kubernetes.Interface
+	cached listers.DeploymentLister
+}
+
+// connect has a member's Deployments turn ready as soon as they change.
+func connect(ctx context.Context, name, path string, isMember bool) *cluster {
+	config, err := kubeconfig.Load(path, "")
+	check(err)
+	config.QPS = -1
+	c := &cluster{ctx: ctx, name: name, config: config, client: kubernetes.NewForConfigOrDie(config)}
+	factory := informers.NewSharedInformerFactory(c.client, 0)
+	deployments := factory.Apps().V1().Deployments()
+	if c.cached = deployments.Lister(); isMember {
+		changed := workqueue.NewTyped[cache.ObjectName]()
+		note := func(object any) { changed.Add(cache.MetaObjectToName(object.(metav1.Object))) }
+		_, err = deployments.Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: note, UpdateFunc: func(_, now any) { note(now) }})
+		check(err)
+		for range 4 {
+			go func() {
+				for {
+					key, _ := changed.Get()
+					_ = c.declareReady(key.Namespace, key.Name) // a conflict brings another event, and anything else a timeout
+					changed.Done(key)
+				}
+			}()
+		}
+	}
+	factory.Start(ctx.Done())
+	factory.WaitForCacheSync(ctx.Done())
+	return c
+}
+
+func (c *cluster) declareReady(namespace, name string) error {
+	seen, err := c.cached.Deployments(namespace).Get(name)
+	if err != nil || seen.Status.ObservedGeneration == seen.Generation {
+		return err
+	}
+	next, count := *seen, *seen.Spec.Replicas
+	next.Status = appsv1.DeploymentStatus{ObservedGeneration: seen.Generation, AvailableReplicas: count, ReadyReplicas: count, Replicas: count, UpdatedReplicas: count}
+	_, err = c.client.AppsV1().Deployments(namespace).UpdateStatus(c.ctx, &next, metav1.UpdateOptions{})
+	return err
+}
+
+func nameOf(workload int) string { return fmt.Sprint("shop-", workload) }
+
+var podSpec = corev1.PodSpec{Containers: []corev1.Container{{Name: "shop", Image: "example.com/shop:1"}}}
+
+func (c *cluster) addNamespace(name string) {
+	_, err := c.client.CoreV1().Namespaces().Create(c.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+	check(err)
+}
+
+// addPolicy leaves it unbound, so that it costs the member nothing.
+func (c *cluster) addPolicy() {
+	rule := admissionv1.NamedRuleWithOperations{}
+	rule.Operations, rule.Rule = []admissionv1.OperationType{admissionv1.Update}, admissionv1.Rule{APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{"deployments"}}
+	_, err := c.client.AdmissionregistrationV1().ValidatingAdmissionPolicies().Create(c.ctx, &admissionv1.ValidatingAdmissionPolicy{
+		ObjectMeta: metav1.ObjectMeta{Name: "any"},
+		Spec: admissionv1.ValidatingAdmissionPolicySpec{
+			MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{rule}}, Validations: []admissionv1.Validation{{Expression: "true"}},
+		},
+	}, metav1.CreateOptions{})
+	check(err)
+}
+
+func (c *cluster) add(namespace string, workload int, count int32) error {
+	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: nameOf(workload), Labels: map[string]string{"shop": nameOf(workload)}}}
+	d.Spec.Replicas, d.Spec.Selector = &count, &metav1.LabelSelector{MatchLabels: d.Labels}
+	d.Spec.Template.Labels, d.Spec.Template.Spec = d.Labels, podSpec
+	_, err := c.client.AppsV1().Deployments(namespace).Create(c.ctx, d, metav1.CreateOptions{})
+	return err
+}
+
+func (c *cluster) resize(namespace string, workload int, count int32) error {
+	_, err := c.client.AppsV1().Deployments(namespace).
+		Patch(c.ctx, nameOf(workload), types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, count), metav1.PatchOptions{})
+	return err
+}
+
+// await waits until a workload has a count, and if asked until that is ready.
+func (c *cluster) await(namespace string, workload int, count int32, ready bool) {
+	until(c.ctx, fmt.Sprintf("%d replicas of %s in %s", count, nameOf(workload), c.name), time.Millisecond, func() bool {
+		d, err := c.cached.Deployments(namespace).Get(nameOf(workload))
+		return err == nil && *d.Spec.Replicas == count && (!ready || d.Status.ReadyReplicas == count && d.Status.ObservedGeneration == d.Generation)
+	})
+}
+
+func until(ctx context.Context, what string, every time.Duration, holds func() bool) {
+	for began := time.Now(); !holds(); time.Sleep(every) {
+		if check(ctx.Err()); time.Since(began) > 15*time.Minute {
+			check(fmt.Errorf("gave up waiting for %s", what))
+		}
+	}
+}
+
+// writes is the server's own count, with the requests that failed. Leases and reviews are no writes of ours.
+func (c *cluster) writes() (objects, events float64) {
+	text, err := c.client.CoreV1().RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").DoRaw(c.ctx)
+	check(err)
+	for _, sample := range samples(text, "apiserver_request_total") {
+		switch resource, verb := string(sample.Metric["resource"]), string(sample.Metric["verb"]); {
+		case !slices.Contains([]string{"POST", "PUT", "PATCH", "APPLY", "DELETE"}, verb) || resource == "leases" || resource == "" || strings.HasSuffix(resource, "reviews"):
+		case resource == "events":
+			events += float64(sample.Value)
+		default:
+			objects += float64(sample.Value)
+		}
+	}
+	return objects, events
+}
+
+// samples parses only the lines of one counter or gauge, since an API server has tens of thousands of others.
+func samples(text []byte, name string) prommodel.Vector {
+	var wanted bytes.Buffer
+	for line := range bytes.Lines(text) {
+		if bytes.HasPrefix(line, []byte(name)) {
+			wanted.Write(line)
+		}
+	}
+	parser := expfmt.NewTextParser(prommodel.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(&wanted)
+	if check(err); families[name] == nil {
+		return nil
+	}
+	vector, err := expfmt.ExtractSamples(&expfmt.DecodeOptions{}, families[name])
+	check(err)
+	return vector
+}

@@ -1,0 +1,38 @@
+package join
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/tideway-io/tideway/pkg/internal/member"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/setup/install"
+)
+
+// Restore wakes what the hub has left asleep or held in a member that has gone, as when it could not reach the member or
+// was not running. It needs the member's own kubeconfig.
+func (l Leave) Restore(ctx context.Context) error {
+	if l.Member == nil || l.RemoveWorkloads {
+		return nil
+	}
+	hub, err := dial(ctx, "hub", l.Hub)
+	if err != nil {
+		return err
+	}
+	identity, err := install.Identity(ctx, hub)
+	if err != nil {
+		return err
+	}
+	config := rest.CopyConfig(l.Member)
+	config.Timeout = requestTimeout
+	connection, err := member.ConnectTo(config)
+	if err == nil {
+		err = dispatch.RestoreMember(ctx, connection, identity)
+	}
+	if err != nil {
+		return fmt.Errorf("%s has left, but some of its workloads may still be asleep or held; scale them there: %w", l.Name, err)
+	}
+	return nil
+}

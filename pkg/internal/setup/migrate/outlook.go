@@ -1,0 +1,169 @@
+package migrate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	configv1alpha1 "github.com/tideway-io/tideway/apis/config/v1alpha1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/failover"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/override"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// rules are the policies that the hub will go by: its own, and Karmada's.
+type rules struct {
+	policies       []*policy.Policy
+	overrides      []*override.Policy
+	customizations []interpreter.Customization
+}
+
+func (m *migration) readRules(ctx context.Context) (err error) {
+	group := policyv1alpha1.GroupVersion
+	if m.rules.policies, err = gather[policy.Policy](ctx, m, group.WithResource("propagationpolicies"), group.WithResource("clusterpropagationpolicies")); err != nil {
+		return err
+	}
+	if m.rules.overrides, err = gather[override.Policy](ctx, m, group.WithResource("overridepolicies"), group.WithResource("clusteroverridepolicies")); err != nil {
+		return err
+	}
+	customizations, err := gather[interpreter.Customization](ctx, m, configv1alpha1.GroupVersion.WithResource("resourceinterpretercustomizations"))
+	if err != nil {
+		return err
+	}
+	for _, c := range customizations {
+		m.rules.customizations = append(m.rules.customizations, *c)
+	}
+	m.kinds, err = m.karmada.openKinds(ctx)
+	return err
+}
+
+// gather returns what the hub has of some resources, with what a dry run has left out.
+func gather[T any](ctx context.Context, m *migration, resources ...schema.GroupVersionResource) (all []*T, err error) {
+	add := func(object *unstructured.Unstructured) error {
+		one, err := typed[T](object)
+		all = append(all, one)
+		return err
+	}
+	for _, resource := range resources {
+		if err := m.hub.list(ctx, resource, add); err != nil {
+			return nil, fmt.Errorf("listing the hub's %s: %w", resource.Resource, err)
+		}
+	}
+	for _, it := range m.items {
+		if slices.Contains(resources, it.resource) && it.hub != nil && it.hub.GetResourceVersion() == "" {
+			if err := add(it.hub); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return all, nil
+}
+
+// outlook is what the hub will make of one template, by the deciders that it uses itself. It runs no scripts: where a
+// customization has one, that is taken to answer as it did in Karmada.
+type outlook struct {
+	template  *unstructured.Unstructured
+	seen      policy.Template
+	binding   *bindings.Binding
+	rules     interpreter.Rules
+	policy    *policy.Policy
+	overrides []*override.Policy
+	// count is nil if there is none, or if only a script knows it.
+	count *int32
+}
+
+// outlook takes a nil binding for a Namespace that has none.
+func (r rules) outlook(template *unstructured.Unstructured, b *bindings.Binding, kind model.Kind) *outlook {
+	o := &outlook{template: template, seen: policy.TemplateOf(template, kind), binding: b, rules: interpreter.For(kind, r.customizations, nil)}
+	o.policy = policy.Choose(o.seen, policy.ClaimOn(template), r.policies)
+	o.overrides = override.Relevant(slices.Clone(r.overrides), o.seen)
+	if !o.scripted() {
+		size, _ := o.rules.Size(template) // only a script can fail
+		o.count = size.Replicas
+	}
+	return o
+}
+
+func (o *outlook) scripted() bool {
+	return o.rules.Has(interpreter.GetReplicas, interpreter.GetComponents, interpreter.ReviseReplica)
+}
+
+// objections say how the hub would place the template otherwise than Karmada has.
+func (o *outlook) objections() (list []string) {
+	b := o.binding
+	if b == nil || o.policy == nil {
+		return nil
+	}
+	divided := placement.Divided(b.Spec.Placement)
+	switch lazy := o.policy.Spec.ActivationPreference == policyv1alpha1.LazyActivation; {
+	case !lazy && !equality.Semantic.DeepEqual(b.Spec.Placement, &o.policy.Spec.Placement):
+		list = append(list, policy.ClaimBy(o.policy).String()+" would place it anew, because its placement is not the one in Karmada's binding")
+	case !divided || len(b.Spec.Clusters) == 0 || o.scripted() || render.Retains(o.template):
+	case o.count == nil && b.Spec.Replicas > 0:
+		list = append(list, "Karmada divides its replicas, which the hub cannot count; give its kind a ResourceInterpreterCustomization")
+	case !placement.SharesAreOf(o.count, b.Spec.Clusters, true):
+		list = append(list, fmt.Sprintf("its %d replicas would be divided anew, because Karmada's shares add up to %d", *o.count, placement.Total(b.Spec.Clusters)))
+	}
+	if o.rules.Has(interpreter.GetDependencies) {
+		return list
+	}
+	known, _ := o.rules.Dependencies(o.template) // only a script can fail
+	for _, d := range bindings.Dependencies(b) {
+		if !slices.ContainsFunc(known, func(k podspec.Dependency) bool { return k.Kind == d.Kind && k.Name == d.Name }) {
+			list = append(list, fmt.Sprintf("the hub would not know that it needs %s %s, and would delete that; give its kind a ResourceInterpreterCustomization", d.Kind, d.Name))
+		}
+	}
+	return list
+}
+
+// eviction is the objection, if any, that a taint would drive the template out of a cluster in which Karmada has left it.
+func (o *outlook) eviction(cluster *clusterv1alpha1.Cluster, now time.Time) string {
+	b := o.binding
+	if b == nil || b.Spec.Placement == nil || !slices.ContainsFunc(b.Spec.Clusters, func(c workv1alpha2.TargetCluster) bool { return c.Name == cluster.Name }) {
+		return ""
+	}
+	_, taint := failover.TaintDeadline(cluster, b.Spec.Placement.ClusterTolerations, now)
+	if taint == nil {
+		return ""
+	}
+	return fmt.Sprintf("the taint %s would evict it from %s; remove that on the hub, or pass --force", taint.ToString(), cluster.Name)
+}
+
+// manifest returns nil if the hub would only watch the copy in that cluster.
+func (o *outlook) manifest(cluster *clusterv1alpha1.Cluster) (*render.Manifest, error) {
+	source := render.Source{Template: o.template, ReplicasPath: o.rules.Kind.ReplicasPath}
+	source.Override = func(object *unstructured.Unstructured) error {
+		_, err := override.Apply(object, o.seen, o.overrides, cluster)
+		return err
+	}
+	var share render.Share
+	if b := o.binding; b != nil {
+		suspension := ptr.Deref(b.Spec.Suspension, workv1alpha2.Suspension{})
+		if o.policy == nil && len(b.Spec.RequiredBy) == 0 || slices.Contains(bindings.Evicting(b), cluster.Name) || ptr.Deref(suspension.Dispatching, false) ||
+			suspension.DispatchingOnClusters != nil && slices.Contains(suspension.DispatchingOnClusters.ClusterNames, cluster.Name) {
+			return nil, nil
+		}
+		source.Overwrite = b.Spec.ConflictResolution == policyv1alpha1.ConflictOverwrite
+		for _, target := range b.Spec.Clusters {
+			if target.Name == cluster.Name && placement.Divided(b.Spec.Placement) && source.ReplicasPath != nil && b.Spec.Replicas > 0 {
+				share.Replicas = &target.Replicas
+			}
+		}
+	}
+	return render.Render(source, share)
+}

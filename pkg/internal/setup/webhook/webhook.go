@@ -1,0 +1,177 @@
+// Package webhook refuses, at admission, what CEL cannot judge: schedules, zones, Lua and sums. It fails open: the
+// controller gives the same verdict as a condition.
+package webhook
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apimachinery/pkg/util/wait"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	configv1alpha1 "github.com/tideway-io/tideway/apis/config/v1alpha1"
+	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/kube/script"
+)
+
+const configurationName = "cron-rules.tideway.io"
+
+// ParseURL checks the value of --webhook-url.
+func ParseURL(text string) (*url.URL, error) {
+	address, err := url.Parse(text)
+	if err != nil || address.Scheme != "https" || address.Hostname() == "" || address.Port() == "" ||
+		address.User != nil || address.RawQuery != "" || address.Fragment != "" {
+		return nil, fmt.Errorf("the webhook URL %q must have the form https://HOST:PORT", text)
+	}
+	return address, nil
+}
+
+// Setup serves and registers the webhook, in standby processes too. Without an address, the leader removes any
+// earlier registration. live must not be cached. ownServices says that the API server's Services lead to pods, as a
+// hub's do not.
+func Setup(ctx context.Context, mgr ctrl.Manager, live client.Client, address *url.URL, ownServices bool) error {
+	if address == nil {
+		return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+			// An error from here would end the process, and a stale registration only fails open.
+			_ = wait.PollUntilContextCancel(ctx, 10*time.Second, true, func(ctx context.Context) (bool, error) {
+				stale := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: configurationName}}
+				err := live.Get(ctx, client.ObjectKeyFromObject(stale), stale)
+				if err == nil {
+					err = live.Delete(ctx, stale)
+				}
+				if err = client.IgnoreNotFound(err); err != nil && ctx.Err() == nil {
+					mgr.GetLogger().Error(err, "Cannot remove an earlier webhook's registration; retrying")
+				}
+				return err == nil, nil
+			})
+			return nil
+		}))
+	}
+
+	// A name such as a Service's is not an address of this host.
+	bind := ":" + address.Port()
+	if host := address.Hostname(); host == "localhost" || net.ParseIP(host).IsLoopback() {
+		bind = address.Host
+	}
+	listener, err := net.Listen("tcp", bind)
+	if err != nil {
+		return fmt.Errorf("serving the webhook: %w", err)
+	}
+	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	r := &registration{client: live, address: address, ownServices: ownServices}
+	if err := r.refresh(ctx, time.Now()); err != nil {
+		return err
+	}
+	go r.keepFresh(ctx)
+	return mgr.Add(&manager.Server{
+		Name: "webhook", ShutdownTimeout: new(time.Second),
+		Listener: tls.NewListener(listener, &tls.Config{
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return r.serving.Load(), nil },
+		}),
+		Server: &http.Server{Handler: &admission.Webhook{Handler: reviewer{live}}, ReadHeaderTimeout: 10 * time.Second},
+	})
+}
+
+type reviewer struct{ live client.Reader }
+
+func (r reviewer) Handle(ctx context.Context, request admission.Request) admission.Response {
+	var problem string
+	switch request.Kind.Group {
+	case configv1alpha1.GroupVersion.Group:
+		var object interpreter.Customization
+		var all configv1alpha1.ResourceInterpreterCustomizationList
+		// Like the webhook as a whole, this fails open.
+		if json.Unmarshal(request.Object.Raw, &object) == nil && r.live.List(ctx, &all) == nil {
+			object.CreationTimestamp = metav1.Time{} // an edit must not displace a script that is in use either
+			if problems := interpreter.Check(&object, all.Items, script.Check); len(problems) > 0 {
+				problem = problems.ToAggregate().Error()
+			}
+		}
+	case policyv1alpha1.GroupVersion.Group:
+		var object policyv1alpha1.FederatedResourceQuota
+		if json.Unmarshal(request.Object.Raw, &object) == nil {
+			problem = capacity.CheckQuota(object.Spec)
+		}
+	case scalingv1alpha1.GroupVersion.Group:
+		var plan windows.Plan
+		var calendar scalingv1alpha1.Calendar
+		var problems field.ErrorList
+		if request.Kind.Kind == scalingv1alpha1.CalendarKind && json.Unmarshal(request.Object.Raw, &calendar) == nil {
+			problems = windows.CheckCalendar(&calendar)
+		} else if json.Unmarshal(request.Object.Raw, &plan) == nil {
+			problems = windows.CheckSpec(&plan)
+		}
+		if len(problems) > 0 {
+			problem = problems.ToAggregate().Error()
+		}
+	default:
+		return reviewRules(request)
+	}
+	return admission.ValidationResponse(problem == "", problem)
+}
+
+func reviewRules(request admission.Request) admission.Response {
+	object, err1 := decode(request.Kind.Kind, request.Object.Raw)
+	old, err2 := decode(request.Kind.Kind, request.OldObject.Raw)
+	if err := errors.Join(err1, err2); err != nil {
+		return admission.Errored(http.StatusBadRequest, err)
+	}
+	if len(object.Spec.Rules) > len(old.Spec.Rules) {
+		starts, _ := rules.UpdateStarts(object, time.Time{}, time.Now())
+		if tooLarge := rules.CheckSize(object, starts); tooLarge != nil {
+			return admission.Denied(tooLarge.Error())
+		}
+	}
+	var problems field.ErrorList
+	for i, rule := range object.Spec.Rules {
+		// A bad rule that got in earlier must not block the edit of another, or its own suspension.
+		if slices.ContainsFunc(old.Spec.Rules, func(was autoscalingv1alpha1.CronFederatedHPARule) bool {
+			return (was.Name == rule.Name || rules.IsCronHPA(object)) && was.Schedule == rule.Schedule && equality.Semantic.DeepEqual(was.TimeZone, rule.TimeZone)
+		}) {
+			continue
+		}
+		if problem := rules.Check(object, i); problem != nil {
+			problems = append(problems, problem)
+		}
+	}
+	if len(problems) > 0 {
+		return admission.Denied(problems.ToAggregate().Error())
+	}
+	return admission.Allowed("")
+}
+
+// decode returns an object without rules if there is no text.
+func decode(kind string, text []byte) (*autoscalingv1alpha1.CronFederatedHPA, error) {
+	var object autoscalingv1alpha1.CronFederatedHPA
+	if text == nil {
+		return &object, nil
+	}
+	if kind != extensionsv1.CronHPAKind {
+		return &object, json.Unmarshal(text, &object)
+	}
+	var tke extensionsv1.CronHPA
+	err := json.Unmarshal(text, &tke)
+	return rules.FromCronHPA(&tke, ""), err
+}

@@ -141,11 +141,7 @@ func run(ctx context.Context, config *rest.Config, options Options, prepare func
 	if err := prepare(ctx, host.Uncached()); err != nil {
 		return err
 	}
-	p, err := newShared(ctx, host, settings)
-	if err == nil {
-		err = setup(ctx, p)
-	}
-	if err != nil {
+	if err := setup(ctx, newShared(ctx, host, settings)); err != nil {
 		return fmt.Errorf("setting up controllers: %w", err)
 	}
 	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("caches", cachesSynced(mgr.GetCache()))); err != nil {

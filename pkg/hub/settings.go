@@ -5,27 +5,22 @@ import (
 	"fmt"
 	"net/url"
 
+	"github.com/tideway-io/tideway/pkg/internal/controller"
+
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/cron"
-	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/kube/kubeconfig"
 	"github.com/tideway-io/tideway/pkg/internal/setup/webhook"
 )
 
 // settings are the Options that need parsing, which is done before anything is installed.
 type settings struct {
-	skip        policy.Skip
-	webhook     *url.URL
-	autoscaling autoscale.Settings
-	cronHPAZone string
-	operator    mirror.Operator
-
-	evictionRate  float64
-	enforceQuotas bool
+	controller.Settings
+	webhook *url.URL
 
 	clusterAPI bool
 	// management is nil if Cluster API's objects are on the hub.
@@ -38,14 +33,14 @@ func (o Options) parse() (s settings, err error) {
 			return s, err
 		}
 	}
-	s.autoscaling, s.cronHPAZone = autoscale.Settings(ptr.Deref(o.Autoscaling, DefaultAutoscaling())), o.CronHPATimeZone
-	if _, err := cron.Zone(s.cronHPAZone); err != nil {
+	s.Autoscaling, s.CronHPAZone = autoscale.Settings(ptr.Deref(o.Autoscaling, DefaultAutoscaling())), o.CronHPATimeZone
+	if _, err := cron.Zone(s.CronHPAZone); err != nil {
 		return s, fmt.Errorf("for CronHPAs: %w", err)
 	}
-	if err := s.autoscaling.Check(); err != nil {
+	if err := s.Autoscaling.Check(); err != nil {
 		return s, err
 	}
-	if s.evictionRate, s.enforceQuotas = cmp.Or(o.EvictionRate, DefaultEvictionRate), o.EnforceQuotas; !(s.evictionRate > 0) {
+	if s.EvictionRate, s.EnforceQuotas = cmp.Or(o.EvictionRate, DefaultEvictionRate), o.EnforceQuotas; !(s.EvictionRate > 0) {
 		return s, fmt.Errorf("the eviction rate must be above zero, not %v", o.EvictionRate)
 	}
 	if o.ClusterAPIKubeconfig != "" || o.ClusterAPIContext != "" {
@@ -53,11 +48,11 @@ func (o Options) parse() (s settings, err error) {
 			return s, fmt.Errorf("for Cluster API's management cluster: %w", err)
 		}
 	}
-	s.operator.TakeOver = o.TakeOverFromRolloutOperator
+	s.Operator.TakeOver = o.TakeOverFromRolloutOperator
 	s.clusterAPI = o.ClusterAPI || s.management != nil
 	if o.SkippedNamespaces == nil {
 		o.SkippedNamespaces = []string{DefaultSkippedNamespaces}
 	}
-	s.skip, err = policy.NewSkip(o.SkippedNamespaces, o.SkippedAPIs)
+	s.Skip, err = policy.NewSkip(o.SkippedNamespaces, o.SkippedAPIs)
 	return s, err
 }

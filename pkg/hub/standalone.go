@@ -13,11 +13,11 @@ import (
 
 // setupBesideOperator settles what a standalone cluster shares with rollout-operator, and then sets the controllers up.
 func setupBesideOperator(ctx context.Context, p shared) (err error) {
-	p.operator.OwnsCRD, err = install.ReplicaTemplates(ctx, p.live, p.operator.TakeOver)
+	p.Operator.OwnsCRD, err = install.ReplicaTemplates(ctx, p.live, p.Operator.TakeOver)
 	if err != nil {
 		return err
 	}
-	if p.operator.OwnsCRD {
+	if p.Operator.OwnsCRD {
 		klog.FromContext(ctx).Info("Leaving the ReplicaTemplate CRD and the mirrored StatefulSets to rollout-operator; if that is gone, pass --take-over-from-rollout-operator")
 	}
 	guard := manager.RunnableFunc(func(ctx context.Context) error {

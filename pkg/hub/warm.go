@@ -8,6 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -20,12 +23,13 @@ const warmEvery = 30 * time.Second
 
 // warmer fills the caches of the kinds that bindings name, so that a standby need not list them when it takes over.
 type warmer struct {
-	shared
-	warm atomic.Bool
+	mgr   *process.Real
+	store *templates.Store
+	warm  atomic.Bool
 }
 
-func (p shared) setupWarmer() error {
-	w := &warmer{shared: p}
+func (p shared) setupWarmer(store *templates.Store) error {
+	w := &warmer{mgr: p.mgr, store: store}
 	return errors.Join(p.mgr.Add(w), p.mgr.AddReadyzCheck("templates", func(*http.Request) error {
 		if !w.warm.Load() {
 			return errors.New("the templates are still being read")

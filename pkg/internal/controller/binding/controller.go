@@ -31,7 +31,6 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/kube/events"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
-	"github.com/tideway-io/tideway/pkg/internal/kube/script"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
 	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
@@ -53,8 +52,8 @@ type Options struct {
 	EvictionRate float64
 	// EnforceQuotas has a placement refused that would exceed a FederatedResourceQuota.
 	EnforceQuotas bool
-	// Changes gets the controller's queue.
-	Changes *queue.Rush
+	// Scripts runs the scripts of customizations.
+	Scripts interpreter.Runner
 }
 
 // Controller is safe for concurrent use.
@@ -77,7 +76,7 @@ type Controller struct {
 	// active holds the Ref of every template whose fate depends on the clusters.
 	active sync.Map
 
-	scripts   *script.Runner
+	scripts   interpreter.Runner
 	brake     *failover.Brake
 	room      room
 	listeners listeners
@@ -92,7 +91,7 @@ type Controller struct {
 func newController(ctx context.Context, mgr process.Runtime, options Options) *Controller {
 	return &Controller{
 		Options: options, lifetime: ctx, clock: mgr, started: mgr.Now(), queue: queue.New[model.Ref](ctx, mgr, "binding"),
-		scripts: script.NewRunner(ctx), brake: failover.NewBrake(options.EvictionRate), down: map[string]bool{},
+		scripts: options.Scripts, brake: failover.NewBrake(options.EvictionRate), down: map[string]bool{},
 		room: room{waiting: map[model.Ref]waiter{}}, listeners: listeners{of: map[model.Ref]sets.Set[model.Ref]{}},
 	}
 }
@@ -102,7 +101,6 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) (*Controll
 	c := newController(ctx, mgr, options)
 	c.client, c.cache, c.server, c.Store = mgr.Client(), mgr.Cache(), mgr.Uncached(), options.Store
 	c.statuses = mgr.Client()
-	c.Changes.Add(c.queue)
 	options.Store.Subscribe(c.onTemplate)
 	options.Store.SubscribeKinds(func() { c.recheck(func(model.Ref) bool { return true }) })
 	c.Dispatcher.Subscribe(c.onNotice)

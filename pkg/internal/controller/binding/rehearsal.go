@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/tideway-io/tideway/pkg/internal/kube/script"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -59,7 +61,7 @@ type Stage struct {
 func Rehearse(ctx context.Context, stage Stage, refs []model.Ref) (map[model.Ref]*dispatch.Plan, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	c := newController(ctx, process.System{}, Options{Dispatcher: dispatch.New(ctx, process.System{}, ""), Events: &events.Recorder{Sink: func(model.Event) {}}, Skip: stage.Skip, EvictionRate: math.MaxInt32})
+	c := newController(ctx, process.System{}, Options{Dispatcher: dispatch.New(ctx, process.System{}, ""), Events: &events.Recorder{Sink: func(model.Event) {}}, Scripts: script.NewRunner(ctx), Skip: stage.Skip, EvictionRate: math.MaxInt32})
 	c.rehearsal = true
 	c.client, c.cache, c.server, c.Store = stage.Objects, stage.Objects, stage.Objects, stage.Templates
 	if err := sources.Index(ctx, stage.Objects); err != nil {

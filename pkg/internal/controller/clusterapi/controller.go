@@ -59,7 +59,7 @@ func Setup(ctx context.Context, mgr *process.Real, options Options) error {
 	}
 	r := &reconciler{
 		Options: options, hub: mgr.GetConfig(), cache: mgr.GetCache(), management: m,
-		notices: events.NewRecorder(ctx, m.core, &queue.Rush{}), queue: queue.New[types.NamespacedName](ctx, mgr, "cluster-api"),
+		notices: events.NewRecorder(ctx, mgr, m.core), queue: queue.New[types.NamespacedName](ctx, mgr, "cluster-api"),
 	}
 	return errors.Join(
 		// At the start this names every member that was joined here, which finds the deletions that were missed.

@@ -51,21 +51,17 @@ type Options struct {
 	CronHPAZone string
 	// Operator counts only without a Dispatcher.
 	Operator mirror.Operator
-	// The controller adds its queue to Changes. A cron rule's history gives way to Reports.
-	Changes, Reports *queue.Rush
 }
 
 type reconciler struct {
 	Options
-	client client.Client
-	cache  client.Reader
-	live   client.Reader
-	local  kubernetes.Interface
-	clock  clock.PassiveClock
-	queue  *queue.Queue[model.Ref]
-	// histories are the targets whose rules have fired, and do not say so yet.
-	histories *queue.Queue[model.Ref]
-	sampler   *sampler
+	client  client.Client
+	cache   client.Reader
+	live    client.Reader
+	local   kubernetes.Interface
+	clock   clock.PassiveClock
+	queue   *queue.Queue[model.Ref]
+	sampler *sampler
 	// retained holds an *agreement for every target whose members keep their own counts.
 	retained sync.Map
 
@@ -85,7 +81,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	var err error
 	r := &reconciler{
 		Options: options, lifetime: ctx, client: mgr.Client(), cache: mgr.Cache(), live: mgr.Uncached(), local: mgr.Typed(),
-		clock: mgr, queue: queue.New[model.Ref](ctx, mgr, "scaling"), histories: queue.New[model.Ref](ctx, mgr, "cron-history"),
+		clock: mgr, queue: queue.New[model.Ref](ctx, mgr, "scaling"),
 		turns: turns{groups: map[siteKey]*mirror.Turns{}},
 		board: board{waits: map[model.Ref]map[string][]replicas.Wait{}, refusals: map[siteKey]*refusal{}},
 	}
@@ -105,7 +101,6 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 		r.Dispatcher.Subscribe(r.onNotice)
 		err = r.copies.Serve(mgr, copyWorkers, r.reconcileCopy)
 	}
-	r.Changes.Add(r.queue)
 	r.Store.Subscribe(r.onTarget)
 	r.Store.SubscribeKinds(func() { go r.recheckAll(ctx) })
 	return errors.Join(err,
@@ -125,11 +120,6 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 		}),
 		mgr.OnLead(r.pushOverdue),
 		r.queue.Serve(mgr, workers, r.reconcile),
-		r.histories.Serve(mgr, 1, func(ctx context.Context, ref model.Ref) error {
-			r.Reports.Yield(ctx)
-			r.queue.Push(queue.Recheck, ref)
-			return nil
-		}),
 	)
 }
 

@@ -156,7 +156,7 @@ func (p *pass) reportToCrons(ctx context.Context) error {
 	}
 	if len(outcomes) > 0 && p.written && p.target.keepsRecord() && !overdue {
 		// The target now holds the record, so the status can wait while other targets' rules fire.
-		p.histories.Push(queue.News, p.ref)
+		p.queue.Push(queue.Recheck, p.ref)
 		return nil
 	}
 

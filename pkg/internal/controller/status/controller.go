@@ -50,8 +50,6 @@ type Options struct {
 	Events     *events.Recorder
 	// Live bypasses the cache, for kinds that are not worth watching.
 	Live client.Client
-	// Changes is what a status gives way to. The controller adds its own queue to Reports.
-	Changes, Reports *queue.Rush
 }
 
 type reconciler struct {
@@ -90,7 +88,6 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 		Options: options, client: mgr.Client(), cache: mgr.Cache(), clock: mgr,
 		queue: queue.New[model.Ref](ctx, mgr, "status"), states: map[model.Ref]*state{},
 	}
-	r.Reports.Add(r.queue)
 	r.Dispatcher.Subscribe(func(notice dispatch.Notice) {
 		r.noticed.LoadOrStore(notice.Ref, r.clock.Now())
 		r.queue.Push(notice.Priority, notice.Ref)
@@ -119,7 +116,6 @@ func (r *reconciler) stateOf(ref model.Ref, exists bool) *state {
 }
 
 func (r *reconciler) reconcile(ctx context.Context, ref model.Ref) error {
-	r.Changes.Yield(ctx)
 	plan, reports := r.Dispatcher.Reports(ref)
 	s := r.stateOf(ref, plan != nil)
 	if plan == nil || plan.Origin.Binding == "" {

@@ -1,0 +1,122 @@
+// Package controller connects the controllers that place and size workloads to each other and to a process. Each is a
+// package below this one, and none imports another. A real process and the simulation both set them up from here.
+package controller
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tideway-io/tideway/pkg/internal/controller/binding"
+	"github.com/tideway-io/tideway/pkg/internal/controller/plan"
+	policycontroller "github.com/tideway-io/tideway/pkg/internal/controller/policy"
+	"github.com/tideway-io/tideway/pkg/internal/controller/quota"
+	"github.com/tideway-io/tideway/pkg/internal/controller/rebalancer"
+	"github.com/tideway-io/tideway/pkg/internal/controller/scaling"
+	"github.com/tideway-io/tideway/pkg/internal/controller/status"
+	"github.com/tideway-io/tideway/pkg/internal/controller/validity"
+	"github.com/tideway-io/tideway/pkg/internal/controller/watchdog"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/kube/events"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+)
+
+// Settings are what a user chooses with flags.
+type Settings struct {
+	// Autoscaling tunes every FederatedHPA.
+	Autoscaling autoscale.Settings
+	// CronHPAZone is the IANA zone of every CronHPA's schedules. Empty is UTC.
+	CronHPAZone string
+	// Operator says what a standalone cluster leaves to rollout-operator.
+	Operator mirror.Operator
+
+	// Skip names what a hub does not propagate.
+	Skip policy.Skip
+	// EvictionRate is how many workloads may begin to fail over in a second. A hub needs it to be above zero.
+	EvictionRate float64
+	// EnforceQuotas has a hub refuse a placement that would exceed a FederatedResourceQuota.
+	EnforceQuotas bool
+}
+
+// Options are what the controllers need beside a Manager. Standalone mode needs only Settings and Events.
+type Options struct {
+	Settings
+	Events *events.Recorder
+	// Identity marks this hub's copies in the members.
+	Identity string
+	// HashKey keys the hashes on the copies of Secrets.
+	HashKey render.HashKey
+	// Scripts runs the scripts of customizations.
+	Scripts interpreter.Runner
+}
+
+// Hub holds the parts of a hub that the controllers of its members connect to.
+type Hub struct {
+	Store      *templates.Store
+	Dispatcher *dispatch.Dispatcher
+	Bindings   *binding.Controller
+}
+
+// SetupHub adds the controllers of a hub to the manager. They work once it leads, until ctx ends.
+func SetupHub(ctx context.Context, mgr process.Manager, options Options) (Hub, error) {
+	if err := sources.Index(ctx, mgr); err != nil {
+		return Hub{}, err
+	}
+	store := templates.NewStore(ctx, mgr)
+	dispatcher := dispatch.New(ctx, mgr, options.Identity)
+	bindings, err := binding.Setup(ctx, mgr, binding.Options{
+		Store:         store,
+		Live:          mgr.Uncached(),
+		Dispatcher:    dispatcher,
+		Events:        options.Events,
+		Scripts:       options.Scripts,
+		HashKey:       options.HashKey,
+		Skip:          options.Skip,
+		EvictionRate:  options.EvictionRate,
+		EnforceQuotas: options.EnforceQuotas,
+	})
+	if err != nil {
+		return Hub{}, err
+	}
+	err = errors.Join(
+		quota.Setup(ctx, mgr, quota.Options{Dispatcher: dispatcher, Enforced: options.EnforceQuotas}),
+		rebalancer.Setup(ctx, mgr),
+		validity.Setup(ctx, mgr),
+		policycontroller.Setup(ctx, mgr, policycontroller.Options{Store: store, Skip: options.Skip, Revisit: bindings.Revisit}),
+		status.Setup(ctx, mgr, status.Options{Store: store, Dispatcher: dispatcher, Events: options.Events, Live: mgr.Uncached()}),
+		setupScaling(ctx, mgr, options, store, dispatcher),
+	)
+	return Hub{Store: store, Dispatcher: dispatcher, Bindings: bindings}, err
+}
+
+// SetupStandalone adds the controllers that size the workloads of one ordinary cluster, and returns their store.
+func SetupStandalone(ctx context.Context, mgr process.Manager, options Options) (*templates.Store, error) {
+	if err := sources.Index(ctx, mgr); err != nil {
+		return nil, err
+	}
+	store := templates.NewStore(ctx, mgr)
+	return store, setupScaling(ctx, mgr, options, store, nil)
+}
+
+// setupScaling adds the controllers that both modes have.
+func setupScaling(ctx context.Context, mgr process.Manager, options Options, store *templates.Store, members *dispatch.Dispatcher) error {
+	return errors.Join(
+		scaling.Setup(ctx, mgr, scaling.Options{
+			Store:       store,
+			Events:      options.Events,
+			Dispatcher:  members,
+			Autoscaling: options.Autoscaling,
+			CronHPAZone: options.CronHPAZone,
+			Operator:    options.Operator,
+		}),
+		watchdog.Setup(ctx, mgr, watchdog.Options{Store: store, Events: options.Events, Dispatcher: members}),
+		plan.Setup(ctx, mgr, plan.Options{Store: store, Events: options.Events, Dispatcher: members}),
+		validity.SetupScaling(ctx, mgr),
+	)
+}

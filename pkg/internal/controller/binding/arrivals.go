@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
@@ -49,7 +51,7 @@ func (a *arrivals) drop(ref model.Ref, done func(arrival) bool) {
 }
 
 // check must see every notice.
-func (a *arrivals) check(notice dispatch.Notice, dispatcher *dispatch.Dispatcher, now time.Time) {
+func (a *arrivals) check(notice member.Notice, dispatcher *dispatch.Dispatcher, now time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	concerned := func(e arrival) bool { return notice.Cluster == "" || notice.Cluster == e.cluster }
@@ -67,12 +69,12 @@ func (a *arrivals) check(notice dispatch.Notice, dispatcher *dispatch.Dispatcher
 }
 
 // over is true when the pods are there, or will not come.
-func (e arrival) over(plan *dispatch.Plan, report dispatch.Report) bool {
+func (e arrival) over(plan *delivery.Plan, report delivery.Report) bool {
 	if plan == nil || plan.Origin.Template == "" {
 		return true
 	} else if plan.Origin.BindingGeneration <= e.after {
 		return false
 	}
 	target, targeted := plan.Targets[e.cluster]
-	return !targeted || target.Leaving() || report.State == dispatch.Applied && report.Copy.HasPods(e.kind)
+	return !targeted || target.Leaving() || report.State == delivery.Applied && report.Copy.HasPods(e.kind)
 }

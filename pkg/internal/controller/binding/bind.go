@@ -21,11 +21,11 @@ import (
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 )
 
 // bind handles a template that exists.
@@ -112,7 +112,7 @@ func (p *pass) bind(ctx context.Context) error {
 	if !governed {
 		annotate(b, bindings.InheritedAnnotation, "") // it has no placement to inherit, and its migration is over
 	}
-	var plan *dispatch.Plan
+	var plan *delivery.Plan
 	err = p.followParents(ctx, b, parents, governed)
 	if err == nil {
 		p.noteDepartures(b, before)

@@ -20,6 +20,7 @@ import (
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/failover"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
@@ -155,8 +156,8 @@ type pass struct {
 	// watched is true if a Watchdog may hold the copies.
 	watched bool
 	// previous is the plan in force, and reports say how far it has come.
-	previous *dispatch.Plan
-	reports  map[string]dispatch.Report
+	previous *delivery.Plan
+	reports  map[string]delivery.Report
 	now      time.Time
 
 	// The rest is filled in on the way to a plan.
@@ -288,7 +289,7 @@ func (p *pass) afterwards(fn func()) { p.stored = append(p.stored, fn) }
 
 // awaits says whether a member has yet to carry out a departure.
 func (p *pass) awaits(cluster string) bool {
-	return p.reports[cluster].State != dispatch.Removed && p.fleet.isMember(cluster)
+	return p.reports[cluster].State != delivery.Removed && p.fleet.isMember(cluster)
 }
 
 // fleet holds the cache's own Clusters, by name.

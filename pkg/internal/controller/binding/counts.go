@@ -14,10 +14,10 @@ import (
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
@@ -83,7 +83,7 @@ func (p *pass) takeCountsForShares(b *bindings.Binding) {
 }
 
 // minimumIn is an autoscaler's minimum in one member, which an override may have lowered. Its plan may be nil.
-func minimumIn(cluster string, hpa *autoscalingv2.HorizontalPodAutoscaler, plan *dispatch.Plan) int32 {
+func minimumIn(cluster string, hpa *autoscalingv2.HorizontalPodAutoscaler, plan *delivery.Plan) int32 {
 	var sent autoscalingv2.HorizontalPodAutoscaler
 	if plan == nil || plan.Targets[cluster].Manifest == nil || json.Unmarshal(plan.Targets[cluster].Manifest.JSON, &sent) != nil {
 		return 1
@@ -118,7 +118,7 @@ func (p *pass) endStarts(b *bindings.Binding) {
 	maps.DeleteFunc(p.record.Starts, func(cluster string, start int32) bool {
 		report, order := p.reports[cluster], p.order(cluster)
 		reached := report.Copy != nil && report.Copy.Own(0) >= start
-		applied := order.Action == dispatch.Apply && !order.Own && report.State == dispatch.Applied
+		applied := order.Action == delivery.Apply && !order.Own && report.State == delivery.Applied
 		return reached || applied || !render.Retains(p.template) || !slices.Contains(namesOf(b.Spec.Clusters), cluster)
 	})
 }

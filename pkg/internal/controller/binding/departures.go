@@ -10,8 +10,8 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 )
 
 // noteDepartures records every cluster that may still have a copy and is to have none, with the cause, in the write that
@@ -29,7 +29,7 @@ func (p *pass) noteDepartures(b, before *bindings.Binding) {
 		if !recorded && p.fleet.isMember(cluster) {
 			cause = departure.CauseOf(p.history(before, cluster))
 		}
-		if !recorded && p.order(cluster).Action == dispatch.Release {
+		if !recorded && p.order(cluster).Action == delivery.Release {
 			p.record.Released = append(p.record.Released, cluster)
 		}
 		if _, pending := p.depart(cluster, cause, slices.Contains(p.record.Released, cluster)); pending {
@@ -44,9 +44,9 @@ func (p *pass) noteDepartures(b, before *bindings.Binding) {
 }
 
 // order is a cluster's part of the plan in force, if there is one.
-func (p *pass) order(cluster string) dispatch.Target {
+func (p *pass) order(cluster string) delivery.Target {
 	if p.previous == nil {
-		return dispatch.Target{}
+		return delivery.Target{}
 	}
 	return p.previous.Targets[cluster]
 }
@@ -64,7 +64,7 @@ func (p *pass) history(before *bindings.Binding, cluster string) departure.Histo
 
 // depart returns the order for a copy that is no longer wanted. pending is false once the member has carried that out, and
 // for a cluster that has left, or is leaving and cannot be reached.
-func (p *pass) depart(cluster string, cause departure.Cause, preserved bool) (target dispatch.Target, pending bool) {
+func (p *pass) depart(cluster string, cause departure.Cause, preserved bool) (target delivery.Target, pending bool) {
 	c := departure.Case{Kind: p.ref.GroupKind, Cause: cause, Preserved: preserved}
 	switch member := p.fleet[cluster]; {
 	case p.fleet.isMember(cluster):
@@ -75,19 +75,19 @@ func (p *pass) depart(cluster string, cause departure.Cause, preserved bool) (ta
 	default:
 		c = departure.Case{Kind: c.Kind, ClusterLeaves: true} // it takes its workloads with it
 	}
-	target = dispatch.Depart(c)
+	target = delivery.Depart(c)
 	report := p.reports[cluster]
-	if target.Action == dispatch.Restore {
-		return target, dispatch.CanBeLowered(p.kind) && report.State != dispatch.Removed && !report.NothingToRestore()
+	if target.Action == delivery.Restore {
+		return target, delivery.CanBeLowered(p.kind) && report.State != delivery.Removed && !report.NothingToRestore()
 	}
 	// A Restore that is done says nothing of whether the copy is there.
-	return target, report.State != dispatch.Removed || p.order(cluster).Action == dispatch.Restore
+	return target, report.State != delivery.Removed || p.order(cluster).Action == delivery.Restore
 }
 
 // departures starts a binding's plan with the clusters that it has dropped. gated has their pods drained first.
-func (p *pass) departures(b *bindings.Binding, gated bool) *dispatch.Plan {
-	plan := &dispatch.Plan{
-		Ref: p.ref, GVK: schema.FromAPIVersionAndKind(b.Spec.Resource.APIVersion, b.Spec.Resource.Kind), Targets: map[string]dispatch.Target{},
+func (p *pass) departures(b *bindings.Binding, gated bool) *delivery.Plan {
+	plan := &delivery.Plan{
+		Ref: p.ref, GVK: schema.FromAPIVersionAndKind(b.Spec.Resource.APIVersion, b.Spec.Resource.Kind), Targets: map[string]delivery.Target{},
 		ReplicasPath: p.kind.ReplicasPath,
 	}
 	for _, cluster := range bindings.Departing(b) {

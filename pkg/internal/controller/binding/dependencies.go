@@ -16,12 +16,12 @@ import (
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -148,7 +148,7 @@ func (p *pass) applied() bool {
 		return false
 	}
 	for cluster, target := range p.previous.Targets {
-		if state := p.reports[cluster].State; !target.Leaving() && state != dispatch.Applied && state != dispatch.Waiting {
+		if state := p.reports[cluster].State; !target.Leaving() && state != delivery.Applied && state != delivery.Waiting {
 			return false
 		}
 	}
@@ -179,7 +179,7 @@ func (p *pass) lackingDependencies(ctx context.Context, clusters []string) (map[
 			plan, reports := p.listen(ref)
 			for _, cluster := range clusters {
 				report, planned := reports[cluster]
-				if planned && !plan.Targets[cluster].Leaving() && (plan.Targets[cluster].Action == dispatch.Freeze || report.Copy != nil || report.State == dispatch.Failed) {
+				if planned && !plan.Targets[cluster].Leaving() && (plan.Targets[cluster].Action == delivery.Freeze || report.Copy != nil || report.State == delivery.Failed) {
 					continue
 				}
 				lacking[cluster] = max(lacking[cluster], ref.GroupKind.Kind+" "+ref.Name)
@@ -197,7 +197,7 @@ func (p *pass) lackingDependencies(ctx context.Context, clusters []string) (map[
 func (p *pass) newlyNeeds(d podspec.Dependency) bool {
 	if p.previous != nil {
 		for _, target := range p.previous.Targets {
-			if target.Shown == dispatch.Pending {
+			if target.Shown == delivery.Pending {
 				return true
 			}
 		}

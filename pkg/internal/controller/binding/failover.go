@@ -15,9 +15,9 @@ import (
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/failover"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
@@ -27,7 +27,7 @@ type decider func(placement.Input) placement.Decision
 // health judges a copy by a fresh report on the plan in force.
 func (p *pass) health(cluster string) workv1alpha2.ResourceHealth {
 	report := p.reports[cluster]
-	if !report.Fresh || report.State != dispatch.Applied {
+	if !report.Fresh || report.State != delivery.Applied {
 		return workv1alpha2.ResourceUnknown
 	}
 	health, _ := p.rules.Health(p.template, report.Member(cluster, p.previous.Targets[cluster])) // the status says why it failed
@@ -48,8 +48,8 @@ func (p *pass) replacement(b *bindings.Binding, clusters []workv1alpha2.TargetCl
 }
 
 // purge is the order for a copy that is failed over from directly. One that holds data is kept, and nothing waits for it.
-func (p *pass) purge() dispatch.Target {
-	return dispatch.Depart(departure.Case{Kind: p.ref.GroupKind, Cause: departure.PlacementDropped})
+func (p *pass) purge() delivery.Target {
+	return delivery.Depart(departure.Case{Kind: p.ref.GroupKind, Cause: departure.PlacementDropped})
 }
 
 // endEvictions removes the tasks that are done, after which their clusters depart like any other.
@@ -62,7 +62,7 @@ func (p *pass) endEvictions(b *bindings.Binding) {
 	stopped, until := p.brake.Stopped(p.now)
 	b.Spec.GracefulEvictionTasks = slices.DeleteFunc(b.Spec.GracefulEvictionTasks, func(task failover.Task) bool {
 		if task.PurgeMode == policyv1alpha1.PurgeDirectly {
-			return p.reports[task.FromCluster].State == dispatch.Removed || !p.purge().Deletes()
+			return p.reports[task.FromCluster].State == delivery.Removed || !p.purge().Deletes()
 		}
 		ends, wait, again := failover.Ends(task, replacement, p.now)
 		if ends && stopped != "" {
@@ -128,7 +128,7 @@ func (p *pass) cannotEvict(b *bindings.Binding, cluster, why string) {
 	remark := cluster + ": it cannot be failed over from: " + why
 	p.remarks = append(p.remarks, remark)
 	p.wakeAt(p.now.Add(retryEvery))
-	if p.previous == nil || !strings.Contains(p.previous.Origin.Remark, cluster+": it cannot be") {
+	if p.previous == nil || !strings.Contains(p.previous.Origin.Remark.String(), cluster+": it cannot be") {
 		p.afterwards(func() { p.Events.Warning("EvictWorkloadFromClusterFailed", remark, p.about(), bindings.About(b)) })
 	}
 }

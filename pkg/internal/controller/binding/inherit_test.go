@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/kube/events"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/build"
 )
@@ -19,7 +19,7 @@ func TestOnlyAMigrationHoldsATemplate(t *testing.T) {
 	for name, c := range map[string]struct {
 		metadata string
 		binding  *bindings.Binding
-		previous *dispatch.Plan
+		previous *delivery.Plan
 		want     bool
 	}{
 		"before its binding arrives":        {metadata: annotated, want: true},
@@ -30,8 +30,8 @@ func TestOnlyAMigrationHoldsATemplate(t *testing.T) {
 		"a dependency":                      {metadata: annotated, binding: binding("")},
 		"annotated again after a migration": {metadata: annotated, binding: binding(inherited + ", " + claimed)},
 		"hidden after a migration":          {metadata: hidden, binding: binding(inherited + ", " + claimed)},
-		"while its binding is made again":   {metadata: annotated, previous: &dispatch.Plan{Origin: dispatch.Origin{Template: "1"}}},
-		"after an earlier one of its name":  {metadata: annotated, previous: &dispatch.Plan{Origin: dispatch.Origin{Template: "0"}}, want: true},
+		"while its binding is made again":   {metadata: annotated, previous: &delivery.Plan{Origin: delivery.Origin{Template: "1"}}},
+		"after an earlier one of its name":  {metadata: annotated, previous: &delivery.Plan{Origin: delivery.Origin{Template: "0"}}, want: true},
 	} {
 		template := build.Object(`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: a, uid: "1", ` + c.metadata + "}}")
 		p := &pass{

@@ -3,16 +3,16 @@ package binding
 import (
 	"context"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
 // propagateNamespace sends a Namespace to every member, or takes a deleted one back. It has no binding: the marks on
 // the members' copies are the record.
 func (p *pass) propagateNamespace(ctx context.Context) error {
-	plan := &dispatch.Plan{Ref: p.ref, GVK: p.kind.GVK, Targets: map[string]dispatch.Target{}}
+	plan := &delivery.Plan{Ref: p.ref, GVK: p.kind.GVK, Targets: map[string]delivery.Target{}}
 	if p.template == nil {
 		return p.withdrawNamespace(ctx, plan)
 	}
@@ -26,9 +26,9 @@ func (p *pass) propagateNamespace(ctx context.Context) error {
 			continue
 		}
 		r.source.Annotations = map[string]string{render.MembershipAnnotation: string(cluster.UID)}
-		var target dispatch.Target
+		var target delivery.Target
 		if target.Manifest, err = r.render(name, 0); err != nil {
-			target = dispatch.Target{Action: dispatch.Freeze, Why: conditions.Shorten(err.Error()), Shown: dispatch.Failed}
+			target = delivery.Target{Action: delivery.Freeze, Why: because(conditions.Shorten(err.Error())), Shown: delivery.Failed}
 		}
 		plan.Targets[name] = target
 	}
@@ -38,19 +38,19 @@ func (p *pass) propagateNamespace(ctx context.Context) error {
 	return nil
 }
 
-func (p *pass) withdrawNamespace(ctx context.Context, plan *dispatch.Plan) error {
+func (p *pass) withdrawNamespace(ctx context.Context, plan *delivery.Plan) error {
 	deleted := departure.Case{Kind: p.ref.GroupKind, Cause: departure.TemplateDeleted}
 	if p.previous != nil {
 		for cluster, target := range p.previous.Targets {
 			if plan.Targets[cluster] = target; !target.Leaving() {
-				plan.Targets[cluster] = dispatch.Depart(deleted)
+				plan.Targets[cluster] = delivery.Depart(deleted)
 			}
 		}
 	}
 	for cluster, membership := range p.Dispatcher.HoldersOfNamespace(p.ref.Name) {
 		// What a cluster took with it when it left is its own, also after it has joined again.
 		deleted.Preserved = p.fleet.isMember(cluster) && p.fleet[cluster].UID != membership
-		plan.Targets[cluster] = dispatch.Depart(deleted)
+		plan.Targets[cluster] = delivery.Depart(deleted)
 	}
 	var waiting bool
 	for cluster := range plan.Targets {

@@ -16,27 +16,27 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
 // dispatch hands over the plan of a binding that is stored.
-func (p *pass) dispatch(plan *dispatch.Plan, b *bindings.Binding) {
+func (p *pass) dispatch(plan *delivery.Plan, b *bindings.Binding) {
 	plan.Origin.Binding, plan.Origin.BindingUID, plan.Origin.BindingGeneration = b.Name, b.UID, b.Generation
 	p.Dispatcher.Set(plan)
 }
 
 // plan follows from a binding, its record and its template. It notes in the record which overrides apply.
-func (p *pass) plan(ctx context.Context, b *bindings.Binding) (*dispatch.Plan, error) {
+func (p *pass) plan(ctx context.Context, b *bindings.Binding) (*delivery.Plan, error) {
 	gated := p.size.Replicas != nil && p.kind.ReplicasPath != nil && mirror.Read(p.template).Gated()
 	plan := p.departures(b, gated)
 	// The shares are those of the placement that last succeeded.
 	divided := placement.Divided(cmp.Or(appliedPlacement(b), b.Spec.Placement))
-	plan.Rules, plan.Origin = p.rules, dispatch.Origin{
-		Template: p.template.GetUID(), Generation: p.template.GetGeneration(), Remark: strings.Join(p.remarks, "; "), Window: p.limits.Fleet(),
+	plan.Rules, plan.Origin = p.rules, delivery.Origin{
+		Template: p.template.GetUID(), Generation: p.template.GetGeneration(), Remark: remarks(strings.Join(p.remarks, "; ")), Window: p.limits.Fleet(),
 		Divided: divided, Placed: placement.SharesAreOf(p.size.Replicas, b.Spec.Clusters, divided) || b.Spec.Placement == nil && len(b.Spec.RequiredBy) > 0,
 	}
 	source := p.source(b)
@@ -65,7 +65,7 @@ func (p *pass) plan(ctx context.Context, b *bindings.Binding) (*dispatch.Plan, e
 	frozen := p.frozen
 	for _, task := range b.Spec.GracefulEvictionTasks {
 		delete(counts, task.FromCluster)
-		plan.Targets[task.FromCluster] = dispatch.Target{Action: dispatch.Freeze, Evicted: true, Share: ptr.Deref(task.Replicas, 0), Why: "it is being failed over from"}
+		plan.Targets[task.FromCluster] = delivery.Target{Action: delivery.Freeze, Evicted: true, Share: ptr.Deref(task.Replicas, 0), Why: because("it is being failed over from")}
 		if task.PurgeMode == policyv1alpha1.PurgeDirectly {
 			plan.Targets[task.FromCluster] = p.purge()
 		}
@@ -83,36 +83,36 @@ func (p *pass) plan(ctx context.Context, b *bindings.Binding) (*dispatch.Plan, e
 
 	raising := p.raising()
 	for cluster, count := range counts {
-		target := dispatch.Target{Share: count, Guarded: source.Guarded, Own: p.size.Replicas == nil, Window: p.limits.In(cluster), Why: suspension(b, cluster)}
+		target := delivery.Target{Share: count, Guarded: source.Guarded, Own: p.size.Replicas == nil, Window: p.limits.In(cluster), Why: because(suspension(b, cluster))}
 		if !required.Has(cluster) || p.skipped || p.template.GetDeletionTimestamp() != nil || b.DeletionTimestamp != nil {
-			target.Why = cmp.Or(frozen, target.Why)
+			target.Why = cmp.Or(because(frozen), target.Why)
 		}
 		target.Giving = slices.Contains(p.record.Giving, cluster)
 		target.Manifest, err = r.render(cluster, count)
-		if err == nil && target.Why == "" && slices.Contains(raising, cluster) {
+		if err == nil && target.Why.IsZero() && slices.Contains(raising, cluster) {
 			target.Manifest = cmp.Or(r.renderStart(cluster), target.Manifest)
 		}
 		switch {
 		case p.broken:
-			target.Manifest, target.Shown, target.Why = nil, dispatch.Failed, p.frozen
+			target.Manifest, target.Shown, target.Why = nil, delivery.Failed, because(p.frozen)
 		case err != nil:
-			target.Why, target.Shown = conditions.Shorten(err.Error()), dispatch.Failed
+			target.Why, target.Shown = because(conditions.Shorten(err.Error())), delivery.Failed
 		default:
 			// An override of the count beats the division.
 			target.Share, target.Own = ptr.Deref(target.Manifest.Count, count), target.Own || target.Manifest.Own
 			target.Guarded = target.Guarded || target.Manifest.Gated() || target.Manifest.Retained != nil && target.Window.Sleep
-			if target.Why == "" && lacking[cluster] != "" {
-				target.Why, target.Shown = "it waits for "+lacking[cluster], dispatch.Pending
+			if target.Why.IsZero() && lacking[cluster] != "" {
+				target.Why, target.Shown = because("it waits for "+lacking[cluster]), delivery.Pending
 			}
 		}
-		if target.Why != "" {
-			target.Action = dispatch.Freeze
+		if !target.Why.IsZero() {
+			target.Action = delivery.Freeze
 			p.wakeFrozen(b, cluster, &target, source.Guarded)
 		}
 		plan.Targets[cluster] = target
 	}
 	r.report()
-	plan.Origin.Moving = p.describeMoves()
+	plan.Origin.Moving = remarks(p.describeMoves())
 	return plan, nil
 }
 

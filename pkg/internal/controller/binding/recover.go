@@ -8,9 +8,9 @@ import (
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 )
 
 // lostBinding is true if the template may have had a binding that was removed by force, or left out of a restore, while
@@ -24,16 +24,16 @@ func (p *pass) lostBinding(claimed bool) bool {
 // askMembers looks for the copies of a template that has lost its binding. It returns false until every member that is
 // Ready has answered.
 func (p *pass) askMembers() (answered bool) {
-	plan := &dispatch.Plan{Ref: p.ref, GVK: p.kind.GVK, ReplicasPath: p.kind.ReplicasPath, Targets: map[string]dispatch.Target{}, Fresh: true}
+	plan := &delivery.Plan{Ref: p.ref, GVK: p.kind.GVK, ReplicasPath: p.kind.ReplicasPath, Targets: map[string]delivery.Target{}, Fresh: true}
 	for cluster := range p.fleet {
 		if p.fleet.isMember(cluster) {
-			plan.Targets[cluster] = dispatch.Depart(departure.Case{Kind: p.ref.GroupKind})
+			plan.Targets[cluster] = delivery.Depart(departure.Case{Kind: p.ref.GroupKind})
 		}
 	}
 	p.Dispatcher.Set(plan)
 	p.previous, p.reports = p.listen(p.ref)
 	for cluster, report := range p.reports {
-		if report.Copy == nil && report.State != dispatch.Removed && report.State != dispatch.Failed && p.fleet[cluster].Ready() {
+		if report.Copy == nil && report.State != delivery.Removed && report.State != delivery.Failed && p.fleet[cluster].Ready() {
 			return false
 		}
 	}
@@ -48,7 +48,7 @@ func (p *pass) recoveredClusters() (clusters []workv1alpha2.TargetCluster) {
 	for _, cluster := range slices.Sorted(maps.Keys(p.previous.Targets)) {
 		target, held := p.previous.Targets[cluster], p.reports[cluster].Copy
 		switch {
-		case p.previous.Origin.Binding == "" && target.Action == dispatch.Keep && held != nil:
+		case p.previous.Origin.Binding == "" && target.Action == delivery.Keep && held != nil:
 			clusters = append(clusters, workv1alpha2.TargetCluster{Name: cluster, Replicas: held.Own(0)})
 		case p.previous.Origin.Decided && !target.Leaving():
 			clusters = append(clusters, workv1alpha2.TargetCluster{Name: cluster, Replicas: target.Share})

@@ -19,6 +19,7 @@ import (
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
@@ -58,7 +59,7 @@ type Stage struct {
 
 // Rehearse runs the controller's own passes over some templates and what they depend on, until nothing changes any more. It
 // returns the plans that they end with. No member is asked: every move counts as done.
-func Rehearse(ctx context.Context, stage Stage, refs []model.Ref) (map[model.Ref]*dispatch.Plan, error) {
+func Rehearse(ctx context.Context, stage Stage, refs []model.Ref) (map[model.Ref]*delivery.Plan, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	c := newController(ctx, process.System{}, Options{Dispatcher: dispatch.New(ctx, process.System{}, ""), Events: &events.Recorder{Sink: func(model.Event) {}}, Scripts: script.NewRunner(ctx), Skip: stage.Skip, EvictionRate: math.MaxInt32})
@@ -86,7 +87,7 @@ func Rehearse(ctx context.Context, stage Stage, refs []model.Ref) (map[model.Ref
 			break
 		}
 	}
-	plans := map[model.Ref]*dispatch.Plan{}
+	plans := map[model.Ref]*delivery.Plan{}
 	for ref := range cast {
 		plans[ref], _ = c.Dispatcher.Reports(ref)
 	}

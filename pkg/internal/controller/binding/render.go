@@ -14,10 +14,10 @@ import (
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/override"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 )
 
 // renderer makes one template's manifests. Without overrides, clusters with equal shares get the same one.
@@ -107,7 +107,7 @@ func (r *renderer) render(cluster string, count int32) (m *render.Manifest, err 
 
 // report announces what is new about the overrides, and notes them in the record.
 func (r *renderer) report() {
-	failedBefore := r.previous != nil && slices.ContainsFunc(slices.Collect(maps.Values(r.previous.Targets)), func(t dispatch.Target) bool { return t.Shown == dispatch.Failed })
+	failedBefore := r.previous != nil && slices.ContainsFunc(slices.Collect(maps.Values(r.previous.Targets)), func(t delivery.Target) bool { return t.Shown == delivery.Failed })
 	applied := sets.List(r.applied)
 	switch {
 	case r.scriptErr != nil:

@@ -13,12 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
@@ -85,7 +85,7 @@ func (p *pass) membersHaveReported() bool {
 	p.follow()
 	return !slices.ContainsFunc(p.binding.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool {
 		report := p.reports[target.Name]
-		return !report.Known && report.State != dispatch.Failed && p.fleet.isMember(target.Name) && p.fleet[target.Name].Ready()
+		return !report.Known && report.State != delivery.Failed && p.fleet.isMember(target.Name) && p.fleet[target.Name].Ready()
 	})
 }
 

@@ -16,8 +16,8 @@ import (
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -84,12 +84,12 @@ func (p *pass) templateDeleted(ctx context.Context) (deleted bool, err error) {
 func (p *pass) hold(ctx context.Context, b *bindings.Binding, why string) error {
 	p.dropClusters(b, func(cluster string) bool { return !p.fleet.isMember(cluster) })
 	p.frozen = why
-	var plan *dispatch.Plan
+	var plan *delivery.Plan
 	if p.template == nil {
 		p.noteDepartures(b, p.binding)
 		plan = p.departures(b, false)
 		for cluster := range bindings.Present(b, p.record) {
-			plan.Targets[cluster] = dispatch.Target{Action: dispatch.Freeze, Why: why}
+			plan.Targets[cluster] = delivery.Target{Action: delivery.Freeze, Why: because(why)}
 		}
 	} else {
 		_, err := p.interpret(ctx)
@@ -131,7 +131,7 @@ func (p *pass) withdraw(ctx context.Context, b *bindings.Binding) error {
 	}
 	// A cluster that is leaving the fleet waits until no binding names it.
 	doneWith := func(cluster string) bool { return !p.fleet.isMember(cluster) && !slices.Contains(waiting, cluster) }
-	maps.DeleteFunc(plan.Targets, func(cluster string, _ dispatch.Target) bool { return doneWith(cluster) })
+	maps.DeleteFunc(plan.Targets, func(cluster string, _ delivery.Target) bool { return doneWith(cluster) })
 
 	// A successor does not wait for a dead member. Its binding takes that member over from the plan.
 	hasSuccessor := p.template != nil && p.template.GetUID() != b.Spec.Resource.UID

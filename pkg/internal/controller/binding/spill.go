@@ -16,10 +16,10 @@ import (
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/failover"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -49,7 +49,7 @@ func (p *pass) dueSpills(b *bindings.Binding) map[string]*bindings.Displacement 
 	due := map[string]*bindings.Displacement{}
 	for _, target := range b.Spec.Clusters {
 		key, report, ready := copyKey{p.ref, target.Name}, p.reports[target.Name], p.readiness(b, target.Name).Ready
-		if report.State != dispatch.Applied || !report.Fresh || ready >= target.Replicas || ptr.Deref(report.Copy.Count, target.Replicas) != target.Replicas {
+		if report.State != delivery.Applied || !report.Fresh || ready >= target.Replicas || ptr.Deref(report.Copy.Count, target.Replicas) != target.Replicas {
 			p.counts.Delete(key)
 			continue
 		}
@@ -112,7 +112,7 @@ func (p *pass) spill(b *bindings.Binding, in placement.Input, due map[string]*bi
 	}
 	what := strings.Join(parts, ", ")
 	if d = decide(in); d.Failure != nil {
-		if p.remarks = append(p.remarks, what+", and no other cluster has room"); p.previous != nil && !strings.Contains(p.previous.Origin.Remark, what) {
+		if p.remarks = append(p.remarks, what+", and no other cluster has room"); p.previous != nil && !strings.Contains(p.previous.Origin.Remark.String(), what) {
 			p.afterwards(func() {
 				p.Events.Warning("DescheduleBindingFailed", what+": "+d.Failure.Message, p.about(), bindings.About(b))
 			})

@@ -15,11 +15,12 @@ import (
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
@@ -104,7 +105,7 @@ func (c *Controller) onWatchdog(change queue.Change[*scalingv1alpha1.Watchdog]) 
 	}
 }
 
-func (c *Controller) onNotice(notice dispatch.Notice) {
+func (c *Controller) onNotice(notice member.Notice) {
 	if notice.Removed || notice.Stray {
 		c.queue.Push(notice.Priority, notice.Ref)
 	}
@@ -134,7 +135,7 @@ type listeners struct {
 }
 
 // listen returns the reports on a template, and asks for a pass when they change.
-func (p *pass) listen(to model.Ref) (*dispatch.Plan, map[string]dispatch.Report) {
+func (p *pass) listen(to model.Ref) (*delivery.Plan, map[string]delivery.Report) {
 	p.listeners.mu.Lock()
 	if p.listeners.of[to] == nil {
 		p.listeners.of[to] = sets.New[model.Ref]()

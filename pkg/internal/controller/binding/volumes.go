@@ -12,9 +12,9 @@ import (
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -78,9 +78,9 @@ func (p *pass) endGiving(b *bindings.Binding) {
 }
 
 // hasGiven says whether a copy has come down to its share, and its other pods have gone.
-func hasGiven(kind model.Kind, order dispatch.Target, report dispatch.Report) bool {
+func hasGiven(kind model.Kind, order delivery.Target, report delivery.Report) bool {
 	// A frozen copy counts as applied at any count.
-	if order.Action != dispatch.Apply || report.State != dispatch.Applied || !report.Fresh {
+	if order.Action != delivery.Apply || report.State != delivery.Applied || !report.Fresh {
 		return false
 	}
 	_, current := report.Copy.Ready(kind)

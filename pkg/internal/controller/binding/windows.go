@@ -13,13 +13,13 @@ import (
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
@@ -152,12 +152,12 @@ func (p *pass) noteFullShares(in placement.Input, before []workv1alpha2.TargetCl
 
 // wakeFrozen keeps a frozen copy from staying lowered for good. Without a policy it is restored at once, and otherwise
 // when no window sleeps. A user's suspension stops this write like any other. guarded is as it would be without a sleep.
-func (p *pass) wakeFrozen(b *bindings.Binding, cluster string, target *dispatch.Target, guarded bool) {
+func (p *pass) wakeFrozen(b *bindings.Binding, cluster string, target *delivery.Target, guarded bool) {
 	switch {
 	case b.DeletionTimestamp != nil:
 	case p.policyLost && b.Spec.Placement != nil:
 		target.UndoWindows, target.Window, target.Guarded = true, replicas.Limit{}, guarded
-	case p.frozen != "" || target.Shown == dispatch.Failed:
+	case p.frozen != "" || target.Shown == delivery.Failed:
 		target.UndoWindows = !target.Window.Sleep && suspension(b, cluster) == ""
 	}
 }

@@ -25,6 +25,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
@@ -75,7 +76,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) (err error
 	r.Store.Subscribe(func(change templates.Change) { r.revisit(change.Ref.Namespace) })
 	r.Store.SubscribeKinds(r.revisitAll)
 	if r.Dispatcher != nil {
-		r.Dispatcher.Subscribe(func(notice dispatch.Notice) { r.revisit(notice.Ref.Namespace) })
+		r.Dispatcher.Subscribe(func(notice member.Notice) { r.revisit(notice.Ref.Namespace) })
 		err = queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, func(change queue.Change[*clusterv1alpha1.Cluster]) {
 			if change.Edited() || !maps.Equal(change.Old.Labels, change.New.Labels) || !maps.Equal(change.Old.Annotations, change.New.Annotations) {
 				r.revisitAll()

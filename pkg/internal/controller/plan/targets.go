@@ -17,12 +17,12 @@ import (
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -219,7 +219,7 @@ func (p *pass) progress(ctx context.Context, t *target, cluster string) (progres
 		order, report := plan.Targets[name], reports[name]
 		switch {
 		case order.Leaving() || order.Evicted || cmp.Or(cluster, name) != name || !sources.ClusterReady(ctx, p.cache, name):
-		case order.Window != t.limits.In(name) || report.State != dispatch.Applied && (report.State != dispatch.Waiting || !order.Window.Sleep):
+		case order.Window != t.limits.In(name) || report.State != delivery.Applied && (report.State != delivery.Waiting || !order.Window.Sleep):
 			return lags(" does not have its count yet in " + name)
 		default:
 			count := ptr.Deref(report.Copy.Count, order.Share)

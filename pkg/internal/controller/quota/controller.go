@@ -26,12 +26,14 @@ import (
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
@@ -66,7 +68,7 @@ type reconciler struct {
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	r := &reconciler{Options: options, client: mgr.Client(), cache: mgr.Cache(), queue: queue.New[client.ObjectKey](ctx, mgr, "quota")}
-	r.Dispatcher.Subscribe(func(notice dispatch.Notice) {
+	r.Dispatcher.Subscribe(func(notice member.Notice) {
 		if notice.Ref.GroupKind == quotaKind.GroupKind() {
 			r.revisit(notice.Ref.Namespace)
 		}
@@ -146,17 +148,17 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) error 
 }
 
 // plan leaves the members' quotas as they are while there is a problem.
-func (r *reconciler) plan(ctx context.Context, quota *policyv1alpha1.FederatedResourceQuota, ref model.Ref, problem string, reports map[string]dispatch.Report) (*dispatch.Plan, error) {
-	plan := &dispatch.Plan{Ref: ref, GVK: quotaKind, Targets: map[string]dispatch.Target{}, Origin: dispatch.Origin{Quota: true}, Fresh: true}
+func (r *reconciler) plan(ctx context.Context, quota *policyv1alpha1.FederatedResourceQuota, ref model.Ref, problem string, reports map[string]delivery.Report) (*delivery.Plan, error) {
+	plan := &delivery.Plan{Ref: ref, GVK: quotaKind, Targets: map[string]delivery.Target{}, Origin: delivery.Origin{Quota: true}, Fresh: true}
 	cause := departure.PlacementDropped
 	if quota.DeletionTimestamp != nil {
 		cause = departure.TemplateDeleted
 	}
 	for cluster := range strings.FieldsFuncSeq(quota.Annotations[holdersAnnotation], func(r rune) bool { return r == ',' }) {
 		if problem != "" && quota.DeletionTimestamp == nil {
-			plan.Targets[cluster] = dispatch.Target{Action: dispatch.Freeze, Why: problem}
-		} else if reports[cluster].State != dispatch.Removed {
-			plan.Targets[cluster] = dispatch.Depart(departure.Case{Kind: ref.GroupKind, Cause: cause})
+			plan.Targets[cluster] = delivery.Target{Action: delivery.Freeze, Why: model.Wait{Reason: "InvalidQuota", Message: problem}}
+		} else if reports[cluster].State != delivery.Removed {
+			plan.Targets[cluster] = delivery.Depart(departure.Case{Kind: ref.GroupKind, Cause: cause})
 		}
 	}
 	for _, assignment := range quota.Spec.StaticAssignments {
@@ -174,16 +176,16 @@ func (r *reconciler) plan(ctx context.Context, quota *policyv1alpha1.FederatedRe
 		if err != nil {
 			return nil, err
 		}
-		plan.Targets[assignment.ClusterName] = dispatch.Target{Manifest: manifest}
+		plan.Targets[assignment.ClusterName] = delivery.Target{Manifest: manifest}
 	}
-	maps.DeleteFunc(plan.Targets, func(name string, _ dispatch.Target) bool {
+	maps.DeleteFunc(plan.Targets, func(name string, _ delivery.Target) bool {
 		var cluster clusterv1alpha1.Cluster
 		return apierrors.IsNotFound(r.cache.Get(ctx, client.ObjectKey{Name: name}, &cluster, client.UnsafeDisableDeepCopy))
 	})
 	return plan, nil
 }
 
-func (r *reconciler) report(ctx context.Context, quota *policyv1alpha1.FederatedResourceQuota, problem string, reports map[string]dispatch.Report) error {
+func (r *reconciler) report(ctx context.Context, quota *policyv1alpha1.FederatedResourceQuota, problem string, reports map[string]delivery.Report) error {
 	before, status := quota.Status.DeepCopy(), &quota.Status
 	status.Overall, status.OverallUsed, status.AggregatedStatus = quota.Spec.Overall, corev1.ResourceList{}, nil
 	var unapplied []string
@@ -192,10 +194,10 @@ func (r *reconciler) report(ctx context.Context, quota *policyv1alpha1.Federated
 	}) {
 		name := assignment.ClusterName
 		report := reports[name]
-		if !report.Known && report.State != dispatch.Failed && problem == "" && sources.ClusterReady(ctx, r.cache, name) {
+		if !report.Known && report.State != delivery.Failed && problem == "" && sources.ClusterReady(ctx, r.cache, name) {
 			return nil // it will be heard from in a moment
-		} else if report.State != dispatch.Applied && report.State != dispatch.Pending {
-			unapplied = append(unapplied, name+": "+cmp.Or(report.Message, "it is no member, or is not Ready"))
+		} else if report.State != delivery.Applied && report.State != delivery.Pending {
+			unapplied = append(unapplied, name+": "+cmp.Or(report.Waits.String(), "it is no member, or is not Ready"))
 		}
 		if item := (policyv1alpha1.ClusterQuotaStatus{ClusterName: name}); report.Copy != nil && json.Unmarshal(report.Copy.Status, &item.ResourceQuotaStatus) == nil {
 			status.AggregatedStatus, status.OverallUsed = append(status.AggregatedStatus, item), capacity.Sum(status.OverallUsed, item.Used)

@@ -32,6 +32,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/member/drain"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -123,7 +124,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	)
 }
 
-func (r *reconciler) onNotice(notice dispatch.Notice) {
+func (r *reconciler) onNotice(notice member.Notice) {
 	if _, retained := r.retained.Load(notice.Ref); retained {
 		r.queue.Push(notice.Priority, notice.Ref)
 	}
@@ -133,7 +134,7 @@ func (r *reconciler) onNotice(notice dispatch.Notice) {
 
 func (r *reconciler) onWatchdog(change queue.Change[*scalingv1alpha1.Watchdog]) {
 	for _, ref := range slices.Concat(targets.Dependents(change.Old), targets.Dependents(change.New)) {
-		if r.pushCopies(dispatch.Notice{Ref: ref, Priority: change.Priority}); r.Dispatcher == nil {
+		if r.pushCopies(member.Notice{Ref: ref, Priority: change.Priority}); r.Dispatcher == nil {
 			r.queue.Push(change.Priority, ref)
 		}
 	}
@@ -148,7 +149,7 @@ func (r *reconciler) onTarget(change templates.Change) {
 	r.onOperator(change)
 	if touched := r.links.update(change); len(touched) > 0 {
 		r.queue.Push(priority, touched...)
-		r.pushCopies(dispatch.Notice{Ref: change.Ref, Priority: priority})
+		r.pushCopies(member.Notice{Ref: change.Ref, Priority: priority})
 	}
 
 	retains := r.Dispatcher != nil && change.New != nil && render.Retains(change.New)

@@ -13,11 +13,12 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -29,7 +30,7 @@ const (
 )
 
 // pushCopies asks for a pass over those of a notice's copies that are guarded, or were until now.
-func (r *reconciler) pushCopies(notice dispatch.Notice) {
+func (r *reconciler) pushCopies(notice member.Notice) {
 	if r.Dispatcher == nil {
 		return
 	}
@@ -83,7 +84,7 @@ func (r *reconciler) reconcileCopy(ctx context.Context, key siteKey) error {
 		s.settings = *m.Overridden
 	}
 	wanted := target.Share
-	if target.Own || target.Action == dispatch.Freeze || target.Leaving() && !target.Guarded {
+	if target.Own || target.Action == delivery.Freeze || target.Leaving() && !target.Guarded {
 		wanted = held.Own(target.Share)
 	}
 	a, err := r.allow(ctx, s, wanted)
@@ -120,7 +121,7 @@ func (r *reconciler) reconcileCopy(ctx context.Context, key siteKey) error {
 	return err
 }
 
-func (r *reconciler) patchCopy(ctx context.Context, plan *dispatch.Plan, template *unstructured.Unstructured, s site, a allowance) error {
+func (r *reconciler) patchCopy(ctx context.Context, plan *delivery.Plan, template *unstructured.Unstructured, s site, a allowance) error {
 	body, err := countPatch(plan, template, s, a)
 	if err != nil {
 		return err
@@ -130,7 +131,7 @@ func (r *reconciler) patchCopy(ctx context.Context, plan *dispatch.Plan, templat
 
 // countPatch is the merge patch that gives a copy its count. If replicas are only moving, it also keeps their claims,
 // because the apply that does so may come later, or fail.
-func countPatch(plan *dispatch.Plan, template *unstructured.Unstructured, s site, a allowance) ([]byte, error) {
+func countPatch(plan *delivery.Plan, template *unstructured.Unstructured, s site, a allowance) ([]byte, error) {
 	patch := a.marks.Patch(s.ResourceVersion)
 	if err := unstructured.SetNestedField(patch.Object, int64(a.count), plan.ReplicasPath...); err != nil {
 		return nil, err

@@ -7,8 +7,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model/build"
 )
 
@@ -18,21 +18,21 @@ func TestTheCountOfAMoveKeepsClaimsInTheSameWrite(t *testing.T) {
 		custom   = "{apiVersion: example.com/v1, kind: Database}"
 		deleting = "{apiVersion: example.com/v1, kind: Database, spec: {persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}}}"
 	)
-	giving := dispatch.Target{Giving: true}
+	giving := delivery.Target{Giving: true}
 	for name, c := range map[string]struct {
 		template string
-		target   dispatch.Target
+		target   delivery.Target
 		want     appsv1.PersistentVolumeClaimRetentionPolicyType
 	}{
-		"a decrease of the count":          {set, dispatch.Target{}, ""},
+		"a decrease of the count":          {set, delivery.Target{}, ""},
 		"a copy that gives replicas away":  {set, giving, "Retain"},
-		"a copy that leaves its cluster":   {set, dispatch.Depart(departure.Case{Cause: departure.PlacementDropped}), "Retain"},
-		"a copy whose template is deleted": {set, dispatch.Depart(departure.Case{Cause: departure.TemplateDeleted}), ""},
+		"a copy that leaves its cluster":   {set, delivery.Depart(departure.Case{Cause: departure.PlacementDropped}), "Retain"},
+		"a copy whose template is deleted": {set, delivery.Depart(departure.Case{Cause: departure.TemplateDeleted}), ""},
 		"a custom kind with the policy":    {deleting, giving, "Retain"},
 		"a custom kind without it":         {custom, giving, ""},
 	} {
 		template := build.Object(c.template)
-		plan := &dispatch.Plan{GVK: template.GroupVersionKind(), ReplicasPath: []string{"spec", "replicas"}, Targets: map[string]dispatch.Target{"east": c.target}}
+		plan := &delivery.Plan{GVK: template.GroupVersionKind(), ReplicasPath: []string{"spec", "replicas"}, Targets: map[string]delivery.Target{"east": c.target}}
 		body, err := countPatch(plan, template, site{siteKey: siteKey{Cluster: "east"}}, allowance{count: 2})
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)

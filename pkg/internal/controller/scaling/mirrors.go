@@ -12,11 +12,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
@@ -120,14 +120,14 @@ func (r *reconciler) inForce(ctx context.Context, t *target, count int32) mirror
 	u.InForce, u.Ready = plan.InForce(reports), plan.Origin.Placed && plan.Origin.Generation == t.object.GetGeneration()
 	for _, cluster := range slices.Sorted(maps.Keys(reports)) {
 		switch report := reports[cluster]; {
-		case report.State == dispatch.Removed:
+		case report.State == delivery.Removed:
 		case !report.Known:
 			// One that is known to be down counts with its share, and holds up no other.
 			if u.Ready = false; u.Silent == "" && sources.ClusterReady(ctx, r.cache, cluster) {
 				u.Silent = cluster
 			}
 		case plan.Targets[cluster].Leaving() || plan.Targets[cluster].Evicted:
-		case report.State != dispatch.Applied:
+		case report.State != delivery.Applied:
 			u.Ready = false
 		default:
 			ready, current := report.Copy.Ready(t.kind)

@@ -11,11 +11,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/member/samples"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
@@ -93,7 +93,7 @@ func (p *pass) running(ctx context.Context) int32 {
 	}
 	if plan, reports := p.Dispatcher.Reports(p.measured(ctx).ref); plan != nil {
 		for cluster, target := range plan.Targets {
-			if target.Guarded && reports[cluster].State == dispatch.Waiting {
+			if target.Guarded && reports[cluster].State == delivery.Waiting {
 				return max(count, plan.InForce(reports))
 			}
 		}
@@ -127,14 +127,14 @@ func (p *pass) places(ctx context.Context, measured *target, count int32) (place
 		return nil, problem, policy.ClaimOn(template) != (policy.Claim{}) || p.in.Now.Sub(template.GetCreationTimestamp().Time) < settlePatience
 	case plan.Origin.Template != template.GetUID() || plan.Origin.Generation != template.GetGeneration():
 		return nil, autoscale.Unable("FailedGetBinding", "the binding is behind the workload; see the workload's Events"), true
-	case plan.Frozen() != "":
-		return nil, autoscale.Unable("FailedGetBinding", "no member would get a new count: "+plan.Frozen()), false
+	case !plan.Frozen().IsZero():
+		return nil, autoscale.Unable("FailedGetBinding", "no member would get a new count: "+plan.Frozen().String()), false
 	case !plan.Origin.Placed:
 		return nil, autoscale.Unable("FailedGetTargetClusters", "the workload's count is not placed; see its binding's Scheduled condition"), false
 	}
 	for _, name := range slices.Sorted(maps.Keys(plan.Targets)) {
 		target := plan.Targets[name]
-		if report := reports[name]; report.State == dispatch.Waiting && count > p.in.Live[replicas.Count] {
+		if report := reports[name]; report.State == delivery.Waiting && count > p.in.Live[replicas.Count] {
 			target.Share = report.Copy.Own(target.Share)
 		} else if target.Leaving() || target.Evicted {
 			continue

@@ -5,8 +5,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 )
 
 // agreement is the last count at which the hub and its members were known to agree, if there is one. It tells an edit
@@ -24,11 +24,11 @@ func (p *pass) observeMembers() {
 
 // ownCounts returns nil unless the template's present count is divided and applied, and every member's report is
 // fresh. It reads what the members were asked to run, because their status also counts surge pods.
-func ownCounts(template metav1.Object, plan *dispatch.Plan, reports map[string]dispatch.Report) map[string]int32 {
+func ownCounts(template metav1.Object, plan *delivery.Plan, reports map[string]delivery.Report) map[string]int32 {
 	if plan == nil {
 		return nil
 	}
-	if o := plan.Origin; !o.Divided || !o.Placed || o.Moving != "" || o.Failure != nil || o.Template != template.GetUID() || o.Generation != template.GetGeneration() {
+	if o := plan.Origin; !o.Divided || !o.Placed || len(o.Moving) > 0 || o.Failure != nil || o.Template != template.GetUID() || o.Generation != template.GetGeneration() {
 		return nil
 	}
 	counts := map[string]int32{}
@@ -37,7 +37,7 @@ func ownCounts(template metav1.Object, plan *dispatch.Plan, reports map[string]d
 			continue
 		}
 		report := reports[cluster]
-		if target.Action != dispatch.Apply || !target.Own || report.State != dispatch.Applied || !report.Fresh || report.Copy.Count == nil {
+		if target.Action != delivery.Apply || !target.Own || report.State != delivery.Applied || !report.Fresh || report.Copy.Count == nil {
 			return nil
 		}
 		counts[cluster] = *report.Copy.Count

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -87,7 +87,7 @@ func (r *reconciler) awaitsZone(ctx context.Context, s site) bool {
 			return false
 		}
 		report := reports[s.Cluster]
-		return report.Copy != nil && plan.Targets[s.Cluster].Action != dispatch.Freeze &&
-			(plan.Origin.Generation < template.GetGeneration() || report.State == dispatch.Pending)
+		return report.Copy != nil && plan.Targets[s.Cluster].Action != delivery.Freeze &&
+			(plan.Origin.Generation < template.GetGeneration() || report.State == delivery.Pending)
 	})
 }

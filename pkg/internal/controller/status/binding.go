@@ -23,8 +23,8 @@ import (
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
@@ -58,7 +58,7 @@ func (p picture) describe(b *bindings.Binding, items []workv1alpha2.AggregatedSt
 		conditions.Set(&status.Conditions, b.Generation, conditions.Of(workv1alpha2.ConditionScheduled, false, failure.Reason, failure.Message))
 	default:
 		if conditions.Set(&status.Conditions, b.Generation, conditions.Of(workv1alpha2.ConditionScheduled, true, workv1alpha2.ReasonSuccess,
-			strings.TrimSuffix("the template is placed; "+p.Origin.Remark, "; "))) {
+			strings.TrimSuffix("the template is placed; "+p.Origin.Remark.String(), "; "))) {
 			status.LastScheduledTime = &metav1.Time{Time: p.input.Now}
 		}
 		status.SchedulerObservedGeneration, status.SchedulerObservingAffinityName = b.Generation, p.Origin.AffinityName
@@ -133,19 +133,19 @@ func sameJSON(a, b []byte) bool {
 
 // explain returns what keeps a member from its target, or nothing.
 func (p picture) explain(cluster string) string {
-	if report := p.reports[cluster]; report.State != dispatch.Disconnected && report.State != dispatch.Syncing {
-		return report.Message
+	if report := p.reports[cluster]; report.State != delivery.Disconnected && report.State != delivery.Syncing {
+		return report.Waits.String()
 	}
 	return "the cluster is not Ready, so nothing is known of its copy"
 }
 
 // obstacles lists what keeps the members in one of some states from their targets.
-func (p picture) obstacles(states ...dispatch.State) string {
+func (p picture) obstacles(states ...delivery.State) string {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(p.reports)) {
 		// A copy that cannot be removed yet matters only if nothing else is left to do.
 		if slices.Contains(states, p.reports[name].State) && !p.Targets[name].Evicted &&
-			(!p.Targets[name].Leaving() || len(p.input.Members) == 0 || p.reports[name].State == dispatch.Waiting) {
+			(!p.Targets[name].Leaving() || len(p.input.Members) == 0 || p.reports[name].State == delivery.Waiting) {
 			parts = append(parts, name+": "+p.explain(name))
 		}
 	}
@@ -154,22 +154,22 @@ func (p picture) obstacles(states ...dispatch.State) string {
 
 func (p picture) fullyApplied() metav1.Condition {
 	reason, message := workv1alpha2.ReasonApplying, "a change is on its way to the members"
-	switch failed, frozen := p.obstacles(dispatch.Failed, dispatch.Disconnected, dispatch.Syncing), p.obstacles(dispatch.Frozen); {
+	switch failed, frozen := p.obstacles(delivery.Failed, delivery.Disconnected, delivery.Syncing), p.obstacles(delivery.Frozen); {
 	case failed != "":
 		reason, message = workv1alpha2.ReasonFullyAppliedFailed, failed
 	case frozen != "":
 		reason, message = workv1alpha2.ReasonFrozen, frozen
-	case p.obstacles(dispatch.Waiting) != "":
-		reason, message = workv1alpha2.ReasonWaiting, p.obstacles(dispatch.Waiting)
-	case p.Origin.Moving != "":
-		reason, message = workv1alpha2.ReasonWaiting, p.Origin.Moving
+	case p.obstacles(delivery.Waiting) != "":
+		reason, message = workv1alpha2.ReasonWaiting, p.obstacles(delivery.Waiting)
+	case len(p.Origin.Moving) > 0:
+		reason, message = workv1alpha2.ReasonWaiting, p.Origin.Moving.String()
 	case len(p.Targets) == 0:
 		reason, message = workv1alpha2.ReasonFullyAppliedFailed, "the binding has no clusters"
 	case p.onlyKept():
 		reason, message = workv1alpha2.ReasonFrozen, "nothing sends it to any cluster, and its copies are kept; tidectl why says how to delete them"
-	case p.all(dispatch.Applied) && !p.Origin.Placed:
+	case p.all(delivery.Applied) && !p.Origin.Placed:
 		reason, message = workv1alpha2.ReasonFrozen, "the members keep their shares of an earlier count, because the new one is not placed"
-	case p.all(dispatch.Applied):
+	case p.all(delivery.Applied):
 		reason, message = workv1alpha2.ReasonFullyAppliedSuccess, "every member holds the current template"
 	}
 	return conditions.Of(workv1alpha2.ConditionFullyApplied, reason == workv1alpha2.ReasonFullyAppliedSuccess, reason, message)
@@ -177,7 +177,7 @@ func (p picture) fullyApplied() metav1.Condition {
 
 func (p picture) onlyKept() bool {
 	for _, target := range p.Targets {
-		if target.Action != dispatch.Keep {
+		if target.Action != delivery.Keep {
 			return false
 		}
 	}
@@ -222,7 +222,7 @@ func (r *reconciler) announce(p picture, before workv1alpha2.ResourceBindingStat
 
 // warnAboutNamespace is the only report on a Namespace, which has no binding.
 func (r *reconciler) warnAboutNamespace(p picture, s *state) {
-	failed := p.obstacles(dispatch.Failed)
+	failed := p.obstacles(delivery.Failed)
 	if failed != "" && failed != s.warned && p.Origin.Template != "" {
 		r.Events.Warning("SyncFailed", failed, p.aboutTemplate())
 	}

@@ -19,11 +19,13 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/kube/events"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
@@ -71,11 +73,11 @@ type state struct {
 	// dirtySince is when the oldest change that is not yet written was noticed.
 	dirtySince time.Time
 	// settled is the plan that was last written as settled.
-	settled *dispatch.Plan
+	settled *delivery.Plan
 	// inFlight is true while a write is held back for our own applies.
 	inFlight bool
 	// ahead is the plan that the template shows as settled, and the binding does not yet.
-	ahead *dispatch.Plan
+	ahead *delivery.Plan
 	// failing is true from a failed write of the template's status until one succeeds.
 	failing bool
 	// warned is the last warning about a Namespace or a script.
@@ -88,7 +90,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 		Options: options, client: mgr.Client(), cache: mgr.Cache(), clock: mgr,
 		queue: queue.New[model.Ref](ctx, mgr, "status"), states: map[model.Ref]*state{},
 	}
-	r.Dispatcher.Subscribe(func(notice dispatch.Notice) {
+	r.Dispatcher.Subscribe(func(notice member.Notice) {
 		r.noticed.LoadOrStore(notice.Ref, r.clock.Now())
 		r.queue.Push(notice.Priority, notice.Ref)
 	})
@@ -140,7 +142,7 @@ func (r *reconciler) reconcile(ctx context.Context, ref model.Ref) error {
 	}
 
 	// Most notices are one member's, while others are still to come. They need no aggregation.
-	maySettle := plan.Origin.Failure != nil || p.all(dispatch.Applied) && plan.Origin.Moving == ""
+	maySettle := plan.Origin.Failure != nil || p.all(delivery.Applied) && len(plan.Origin.Moving) == 0
 	if waited < coalesce && (!maySettle || s.settled == plan) {
 		r.queue.Wake(queue.News, coalesce-waited, ref)
 		return nil
@@ -159,11 +161,11 @@ func (r *reconciler) reconcile(ctx context.Context, ref model.Ref) error {
 	case waited < coalesce:
 		r.queue.Wake(queue.News, coalesce-waited, ref)
 		return nil
-	case waited < inFlightPatience && p.some(dispatch.Pending):
+	case waited < inFlightPatience && p.some(delivery.Pending):
 		s.inFlight = true
 		r.queue.Wake(queue.News, coalesce, ref)
 		return nil
-	case s.inFlight && !p.some(dispatch.Pending):
+	case s.inFlight && !p.some(delivery.Pending):
 		// The applies are through, and the members' controllers get their second to answer.
 		s.inFlight, s.dirtySince = false, now
 		r.queue.Wake(queue.News, coalesce, ref)
@@ -204,7 +206,7 @@ func (r *reconciler) reconcile(ctx context.Context, ref model.Ref) error {
 func (r *reconciler) stillLooking(ctx context.Context, p picture, waited time.Duration) bool {
 	const patience = time.Minute
 	for name, report := range p.reports {
-		if report.State == dispatch.Syncing || report.State == dispatch.Disconnected && sources.ClusterReady(ctx, r.cache, name) {
+		if report.State == delivery.Syncing || report.State == delivery.Disconnected && sources.ClusterReady(ctx, r.cache, name) {
 			return waited < patience
 		}
 	}
@@ -213,8 +215,8 @@ func (r *reconciler) stillLooking(ctx context.Context, p picture, waited time.Du
 
 // picture is a plan and the members' reports on it, at one moment.
 type picture struct {
-	*dispatch.Plan
-	reports map[string]dispatch.Report
+	*delivery.Plan
+	reports map[string]delivery.Report
 	// input has the members that should hold a copy.
 	input aggregate.Input
 	// evicted are shown in the binding, and count for nothing.
@@ -223,7 +225,7 @@ type picture struct {
 	template *unstructured.Unstructured
 }
 
-func newPicture(plan *dispatch.Plan, reports map[string]dispatch.Report, now time.Time) picture {
+func newPicture(plan *delivery.Plan, reports map[string]delivery.Report, now time.Time) picture {
 	p := picture{Plan: plan, reports: reports, input: aggregate.Input{Placed: plan.Origin.Placed, Divided: plan.Origin.Divided, Now: now}}
 	if failure := plan.Origin.Failure; failure != nil {
 		p.input.Problem = failure.Message
@@ -243,11 +245,11 @@ func newPicture(plan *dispatch.Plan, reports map[string]dispatch.Report, now tim
 }
 
 // all is about the members that should hold a copy, of which there must be one.
-func (p picture) all(state dispatch.State) bool {
+func (p picture) all(state delivery.State) bool {
 	return len(p.input.Members) > 0 &&
 		!slices.ContainsFunc(p.input.Members, func(m aggregate.Member) bool { return p.reports[m.Name].State != state })
 }
 
-func (p picture) some(state dispatch.State) bool {
+func (p picture) some(state delivery.State) bool {
 	return slices.ContainsFunc(p.input.Members, func(m aggregate.Member) bool { return p.reports[m.Name].State == state })
 }

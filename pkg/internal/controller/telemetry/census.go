@@ -1,7 +1,7 @@
 package telemetry
 
 import (
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 )
 
 // The values of the label state.
@@ -16,9 +16,9 @@ const (
 
 var (
 	allStates = []string{applied, pending, waiting, frozen, failed, unknown}
-	stateOf   = map[dispatch.State]string{
-		dispatch.Applied: applied, dispatch.Pending: pending, dispatch.Waiting: waiting, dispatch.Frozen: frozen, dispatch.Failed: failed,
-		dispatch.Disconnected: unknown, dispatch.Syncing: unknown,
+	stateOf   = map[delivery.State]string{
+		delivery.Applied: applied, delivery.Pending: pending, delivery.Waiting: waiting, delivery.Frozen: frozen, delivery.Failed: failed,
+		delivery.Disconnected: unknown, delivery.Syncing: unknown,
 	}
 )
 
@@ -48,7 +48,7 @@ func (c *census) of(cluster string) *tally {
 	return c.members[cluster]
 }
 
-func (c *census) add(plan *dispatch.Plan, reports map[string]dispatch.Report) {
+func (c *census) add(plan *delivery.Plan, reports map[string]delivery.Report) {
 	if plan.Origin.Failure != nil {
 		c.unplaced++
 	} else if plan.Origin.Binding != "" {
@@ -56,7 +56,7 @@ func (c *census) add(plan *dispatch.Plan, reports map[string]dispatch.Report) {
 	}
 	for cluster, target := range plan.Targets {
 		t, report := c.of(cluster), reports[cluster]
-		if report.State == dispatch.Removed {
+		if report.State == delivery.Removed {
 			continue
 		}
 		t.copies[stateOf[report.State]]++

@@ -8,7 +8,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
@@ -29,7 +31,7 @@ type journey struct {
 func timePropagation(dispatcher *dispatch.Dispatcher) {
 	var mu sync.Mutex
 	travelling := map[model.Ref]journey{}
-	dispatcher.Subscribe(func(notice dispatch.Notice) {
+	dispatcher.Subscribe(func(notice member.Notice) {
 		mu.Lock()
 		defer mu.Unlock()
 		j, timed := travelling[notice.Ref]
@@ -41,10 +43,10 @@ func timePropagation(dispatcher *dispatch.Dispatcher) {
 		j.awaited = ""
 		for cluster, report := range reports {
 			switch {
-			case plan.Targets[cluster].Action != dispatch.Apply:
-			case report.State == dispatch.Applied || report.State == dispatch.Waiting:
+			case plan.Targets[cluster].Action != delivery.Apply:
+			case report.State == delivery.Applied || report.State == delivery.Waiting:
 				arrived = true
-			case report.State != dispatch.Disconnected:
+			case report.State != delivery.Disconnected:
 				j.awaited = cluster
 			}
 		}

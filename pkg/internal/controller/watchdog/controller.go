@@ -27,6 +27,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
@@ -70,7 +71,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	}
 	r.Store.Subscribe(func(change templates.Change) { r.onWorkload(change.Ref) })
 	if r.Dispatcher != nil {
-		r.Dispatcher.Subscribe(func(notice dispatch.Notice) { r.onWorkload(notice.Ref) })
+		r.Dispatcher.Subscribe(func(notice member.Notice) { r.onWorkload(notice.Ref) })
 	}
 	return errors.Join(queue.Watch(ctx, mgr, &scalingv1alpha1.Watchdog{}, r.onWatchdog), r.queue.Serve(mgr, workers, r.reconcile))
 }

@@ -10,12 +10,12 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/watchdog"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
@@ -29,8 +29,8 @@ type dependent struct {
 	problem string
 	unread  bool
 	// plan is nil unless it is propagated.
-	plan    *dispatch.Plan
-	reports map[string]dispatch.Report
+	plan    *delivery.Plan
+	reports map[string]delivery.Report
 }
 
 func (p *pass) readDependents(ctx context.Context) {
@@ -94,7 +94,7 @@ func (p *pass) sightings(ctx context.Context, cluster string) map[model.Ref]watc
 			case report.Copy != nil:
 				ready, current := report.Copy.Ready(d.kind)
 				s.Add(p.key.Name, report.Copy.Instance, ready, current)
-			case !report.Known && (cluster != "" || report.State != dispatch.Disconnected || sources.ClusterReady(ctx, p.cache, name)):
+			case !report.Known && (cluster != "" || report.State != delivery.Disconnected || sources.ClusterReady(ctx, p.cache, name)):
 				// Holds that apply everywhere do not wait for a member that is known to be down.
 				s.Silent = true
 			}

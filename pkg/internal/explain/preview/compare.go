@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -74,16 +74,16 @@ func (r *Result) Problems() (n int) {
 	return n
 }
 
-func staying(plan *dispatch.Plan) map[string]dispatch.Target {
+func staying(plan *delivery.Plan) map[string]delivery.Target {
 	if plan == nil {
 		return nil
 	}
 	targets := maps.Clone(plan.Targets)
-	maps.DeleteFunc(targets, func(_ string, t dispatch.Target) bool { return t.Leaving() || t.Evicted })
+	maps.DeleteFunc(targets, func(_ string, t delivery.Target) bool { return t.Leaving() || t.Evicted })
 	return targets
 }
 
-func problemOf(plan *dispatch.Plan) string {
+func problemOf(plan *delivery.Plan) string {
 	if plan == nil || plan.Origin.Failure == nil {
 		return ""
 	}
@@ -91,7 +91,7 @@ func problemOf(plan *dispatch.Plan) string {
 }
 
 // compare returns nil if both plans, either of which may be nil, come to the same.
-func compare(ref model.Ref, was, will *dispatch.Plan) *Object {
+func compare(ref model.Ref, was, will *delivery.Plan) *Object {
 	o := &Object{Kind: ref.GroupKind.Kind, Namespace: ref.Namespace, Name: ref.Name, Clusters: []Change{}}
 	if problemOf(will) != problemOf(was) {
 		o.Problem = problemOf(will)
@@ -119,7 +119,7 @@ func compare(ref model.Ref, was, will *dispatch.Plan) *Object {
 		case frozen(next) && same && next.Why == old.Why:
 			continue
 		case frozen(next):
-			if change = (Change{Cluster: cluster, Action: Frozen, Why: next.Why}); next.Shown == dispatch.Failed {
+			if change = (Change{Cluster: cluster, Action: Frozen, Why: next.Why.String()}); next.Shown == delivery.Failed {
 				change.Action = Blocked
 			}
 		case !had:
@@ -138,8 +138,8 @@ func compare(ref model.Ref, was, will *dispatch.Plan) *Object {
 }
 
 // frozen is false for a copy that only waits for its dependencies to arrive.
-func frozen(t dispatch.Target) bool {
-	return t.Action == dispatch.Freeze && t.Shown != dispatch.Pending
+func frozen(t delivery.Target) bool {
+	return t.Action == delivery.Freeze && t.Shown != delivery.Pending
 }
 
 // differences leaves out the count and the hub's own keys, and hides a Secret's values.

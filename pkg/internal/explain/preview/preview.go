@@ -22,8 +22,8 @@ import (
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/controller/binding"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
@@ -126,7 +126,7 @@ func Run(ctx context.Context, config *rest.Config, r Request) (*Result, error) {
 	return result, nil
 }
 
-func (s stage) rehearse(ctx context.Context, skip policy.Skip, refs []model.Ref) (map[model.Ref]*dispatch.Plan, error) {
+func (s stage) rehearse(ctx context.Context, skip policy.Skip, refs []model.Ref) (map[model.Ref]*delivery.Plan, error) {
 	typed := typedStage{stage: s, scheme: scheme.New(), indexes: map[schema.GroupKind]client.IndexerFunc{}, typed: map[*unstructured.Unstructured]client.Object{}}
 	return binding.Rehearse(ctx, binding.Stage{Templates: s, Objects: typed, Skip: skip}, refs)
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/klog/v2"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -29,10 +30,10 @@ func (o object) adopt(ctx context.Context, live *unstructured.Unstructured) (*un
 	}
 	taken := map[string]any{}
 	var entries []map[string]any
-	for _, entry := range managedFields(live) {
+	for _, entry := range delivery.ManagedFields(live) {
 		if fields, _ := entry["fieldsV1"].(map[string]any); entry["subresource"] == nil && entry["apiVersion"] == live.GetAPIVersion() {
 			for key, set := range fields {
-				if isOurApply(entry) || key != "f:metadata" && key != "f:status" {
+				if delivery.IsOurApply(entry) || key != "f:metadata" && key != "f:status" {
 					unite(taken, map[string]any{key: set})
 					delete(fields, key)
 				}

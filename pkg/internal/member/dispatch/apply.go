@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/klog/v2"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -52,10 +53,10 @@ func (o object) live(ctx context.Context) (*unstructured.Unstructured, error) {
 // apply writes only if the copy differs from the manifest.
 func (o object) apply(ctx context.Context, m *render.Manifest, v *visit) error {
 	held := o.kind.copies.Get(o.ref.ObjectName())
-	if held != nil && held.stamp() == v.verified {
+	if held != nil && stampOf(held) == v.verified {
 		return nil
 	}
-	ours := held != nil && held.hub == o.hub && !held.terminating
+	ours := held != nil && held.Hub == o.hub && !held.Terminating
 	if ours && o.resize(ctx, held, m, v) {
 		return nil
 	}
@@ -63,18 +64,18 @@ func (o object) apply(ctx context.Context, m *render.Manifest, v *visit) error {
 	if err := json.Unmarshal(m.JSON, &desired.Object); err != nil {
 		return err
 	}
-	if ours && held.has(m) && m.Merges() {
+	if ours && held.Has(m) && m.Merges() {
 		merged, live, err := o.merged(ctx, desired, m)
 		if err != nil {
 			return err
 		} else if live != nil && within(merged.Object, live.Object) {
-			v.verified = held.stamp()
+			v.verified = stampOf(held)
 			return nil
 		}
-	} else if ours && held.has(m) {
+	} else if ours && held.Has(m) {
 		if intact, err := o.intact(ctx, held, desired, m.Retained); intact || err != nil {
 			if intact {
-				v.verified = held.stamp()
+				v.verified = stampOf(held)
 			}
 			return err
 		}
@@ -87,7 +88,7 @@ func (o object) apply(ctx context.Context, m *render.Manifest, v *visit) error {
 		klog.FromContext(ctx).Info("Repairing a copy that was changed in the member", "object", o.ref)
 	}
 
-	var written *Copy
+	var written *delivery.Copy
 	var err error
 	switch {
 	case ours && m.Retained == nil && !m.Merges():
@@ -103,7 +104,7 @@ func (o object) apply(ctx context.Context, m *render.Manifest, v *visit) error {
 		written, err = o.applyOverLive(ctx, desired, m)
 	}
 	if err == nil {
-		v.verified = written.stamp()
+		v.verified = stampOf(written)
 	}
 	return err
 }
@@ -116,11 +117,11 @@ func (o object) applyAhead(ctx context.Context, m *render.Manifest, v *visit) {
 	if err != nil || live == nil {
 		return
 	}
-	if held := copyOf(live, o.kind.ReplicasPath); held.hub != o.hub || held.has(m) || json.Unmarshal(m.JSON, &desired.Object) != nil {
+	if held := delivery.CopyOf(live, o.kind.ReplicasPath); held.Hub != o.hub || held.Has(m) || json.Unmarshal(m.JSON, &desired.Object) != nil {
 		return
 	}
 	if written, err := o.applyOverLive(ctx, desired, m); err == nil {
-		v.verified = written.stamp()
+		v.verified = stampOf(written)
 	}
 }
 
@@ -142,7 +143,7 @@ func (o object) merged(ctx context.Context, desired *unstructured.Unstructured, 
 }
 
 // applyOverLive takes the careful way: it reads the object first, and writes on condition that it has not changed.
-func (o object) applyOverLive(ctx context.Context, desired *unstructured.Unstructured, m *render.Manifest) (*Copy, error) {
+func (o object) applyOverLive(ctx context.Context, desired *unstructured.Unstructured, m *render.Manifest) (*delivery.Copy, error) {
 	merged, live, err := o.merged(ctx, desired, m)
 	if err != nil {
 		return nil, err
@@ -152,12 +153,12 @@ func (o object) applyOverLive(ctx context.Context, desired *unstructured.Unstruc
 		desired.SetResourceVersion("1")
 		return o.send(ctx, desired)
 	}
-	switch held := copyOf(live, nil); {
-	case held.terminating:
+	switch held := delivery.CopyOf(live, nil); {
+	case held.Terminating:
 		return nil, errTerminating
-	case held.hub != o.hub && !m.Overwrite:
+	case held.Hub != o.hub && !m.Overwrite:
 		return nil, errForeign
-	case held.hub != o.hub:
+	case held.Hub != o.hub:
 		if live, err = o.adopt(ctx, live); err != nil {
 			return nil, fmt.Errorf("adopting the member's object: %w", err)
 		}
@@ -167,7 +168,7 @@ func (o object) applyOverLive(ctx context.Context, desired *unstructured.Unstruc
 	return o.send(ctx, merged)
 }
 
-func (o object) send(ctx context.Context, desired *unstructured.Unstructured) (*Copy, error) {
+func (o object) send(ctx context.Context, desired *unstructured.Unstructured) (*delivery.Copy, error) {
 	body, err := json.Marshal(desired.Object)
 	if err != nil {
 		return nil, err
@@ -183,7 +184,7 @@ func (o object) send(ctx context.Context, desired *unstructured.Unstructured) (*
 }
 
 // intact says whether a copy that was once applied from this manifest still has its values.
-func (o object) intact(ctx context.Context, held *Copy, desired *unstructured.Unstructured, ignored []string) (bool, error) {
+func (o object) intact(ctx context.Context, held *delivery.Copy, desired *unstructured.Unstructured, ignored []string) (bool, error) {
 	var live map[string]any
 	if !scheme.Scheme.Recognizes(o.kind.GVK) {
 		object, err := o.live(ctx)
@@ -192,10 +193,10 @@ func (o object) intact(ctx context.Context, held *Copy, desired *unstructured.Un
 		}
 		live = object.Object
 	}
-	if held.scaled() {
+	if held.Scaled() {
 		ignored = o.kind.ReplicasPath // has compares it
 	}
-	return owns(held.owned.String(), desired, ignored, live), nil
+	return owns(held.Owned.String(), desired, ignored, live), nil
 }
 
 // repairs slows down a fight with a controller in the member that keeps changing one of our fields.

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/tools/pager"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -144,7 +145,7 @@ func (i *inspection) lookAt(ctx context.Context, r apiResource, namespace string
 func (i *inspection) judge(ctx context.Context, kind schema.GroupKind, found metav1.Object) (err error) {
 	ref := model.Ref{GroupKind: kind, Namespace: found.GetNamespace(), Name: found.GetName()}
 	_, order, ordered := i.order(ref, i.cluster)
-	content := departure.Content{Kind: kind, Object: found, Tracked: ordered && order.Action != Keep && i.isOurs(found)}
+	content := departure.Content{Kind: kind, Object: found, Tracked: ordered && order.Action != delivery.Keep && i.isOurs(found)}
 	if content.Owned, err = i.owned(ctx, found); err != nil {
 		return err
 	}

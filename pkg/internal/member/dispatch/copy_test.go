@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/build"
@@ -27,12 +28,12 @@ func TestWhenACopyIsCurrent(t *testing.T) {
 		{"scaled, but of another policy", "five.other.shape", scaled, 3, false},
 		{"scaled by somebody else", "five.marks.shape", "{manager: kubectl, operation: Update, subresource: scale}", 3, false},
 	} {
-		held := copyOf(build.Object(fmt.Sprintf(
+		held := delivery.CopyOf(build.Object(fmt.Sprintf(
 			"{apiVersion: apps/v1, kind: Deployment, metadata: {annotations: {tideway.io/hash: %s}, managedFields: [%s]}, spec: {replicas: %d}}", c.hash, c.manager, c.count,
 		)), []string{"spec", "replicas"})
-		reported := &Copy{hash: render.ParseHash(held.describe(false).Hash), Instance: held.Instance}
-		if held.has(wanted) != c.want || reported.has(wanted) != c.want {
-			t.Errorf("%s: it is current: %t, and in an agent's report: %t; want %t", c.name, held.has(wanted), reported.has(wanted), c.want)
+		reported := &delivery.Copy{Hash: render.ParseHash(describeCopy(held, false).Hash), Instance: held.Instance}
+		if held.Has(wanted) != c.want || reported.Has(wanted) != c.want {
+			t.Errorf("%s: it is current: %t, and in an agent's report: %t; want %t", c.name, held.Has(wanted), reported.Has(wanted), c.want)
 		}
 	}
 }
@@ -54,7 +55,7 @@ func TestWhenACopyHasItsPods(t *testing.T) {
 		if kind.GVK.Kind == "Widget" {
 			kind.StatusReplicasPath = []string{"status", "size"}
 		}
-		if got := copyOf(object, []string{"spec", "replicas"}).HasPods(kind); got != want {
+		if got := delivery.CopyOf(object, []string{"spec", "replicas"}).HasPods(kind); got != want {
 			t.Errorf("%s: got %t", fields, got)
 		}
 	}

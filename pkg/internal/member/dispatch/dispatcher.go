@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/member"
@@ -26,12 +27,12 @@ type Dispatcher struct {
 	hub      string
 
 	mu       sync.RWMutex
-	plans    map[model.Ref]*Plan
+	plans    map[model.Ref]*delivery.Plan
 	sessions map[string]*session
 	serial   uint64
 	// missed are the orders that were news while their member had no session. Its next one takes them first.
 	missed      map[copyKey]bool
-	subscribers []func(Notice)
+	subscribers []func(member.Notice)
 }
 
 type copyKey struct {
@@ -39,34 +40,22 @@ type copyKey struct {
 	cluster string
 }
 
-// Notice says that the reports on a template may have changed.
-type Notice struct {
-	Ref      model.Ref
-	Priority queue.Priority
-	// Removed is true if a member has confirmed a removal.
-	Removed bool
-	// Stray is true if a member holds a Namespace of ours that the plan, if there is one, does not mention.
-	Stray bool
-	// Cluster is the member that it is about, or empty if it may be any.
-	Cluster string
-}
-
 // New returns a Dispatcher that marks copies with the hub's identity, and works until ctx ends.
 func New(ctx context.Context, runtime process.Runtime, hub string) *Dispatcher {
-	return &Dispatcher{lifetime: ctx, runtime: runtime, hub: hub, plans: map[model.Ref]*Plan{}, sessions: map[string]*session{}, missed: map[copyKey]bool{}}
+	return &Dispatcher{lifetime: ctx, runtime: runtime, hub: hub, plans: map[model.Ref]*delivery.Plan{}, sessions: map[string]*session{}, missed: map[copyKey]bool{}}
 }
 
 // Hub is the identity that manifests must carry.
 func (d *Dispatcher) Hub() string { return d.hub }
 
 // Subscribe calls fn, which must not block, with every later notice.
-func (d *Dispatcher) Subscribe(fn func(Notice)) {
+func (d *Dispatcher) Subscribe(fn func(member.Notice)) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.subscribers = append(d.subscribers, fn)
 }
 
-func (d *Dispatcher) notify(notice Notice) {
+func (d *Dispatcher) notify(notice member.Notice) {
 	d.mu.RLock()
 	subscribers := d.subscribers
 	d.mu.RUnlock()
@@ -103,7 +92,7 @@ func (d *Dispatcher) use(cluster string, connection *member.Connection, works dy
 	}
 	d.mu.Unlock()
 	for _, ref := range refs {
-		d.notify(Notice{Ref: ref, Priority: queue.Recheck})
+		d.notify(member.Notice{Ref: ref, Priority: queue.Recheck})
 	}
 }
 
@@ -132,34 +121,34 @@ func (d *Dispatcher) session(cluster string) *session {
 }
 
 // Set replaces a template's plan. Only the members whose order changed are visited.
-func (d *Dispatcher) Set(plan *Plan) {
+func (d *Dispatcher) Set(plan *delivery.Plan) {
 	if priority, changed := d.replace(plan); changed {
-		d.notify(Notice{Ref: plan.Ref, Priority: priority})
+		d.notify(member.Notice{Ref: plan.Ref, Priority: priority})
 	}
 }
 
-func (d *Dispatcher) replace(plan *Plan) (queue.Priority, bool) {
+func (d *Dispatcher) replace(plan *delivery.Plan) (queue.Priority, bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	old := d.plans[plan.Ref]
-	var before map[string]Target
+	var before map[string]delivery.Target
 	if old != nil {
 		before = old.Targets
 	}
 	// A binding that was written is news. The first plan for one that was not is the re-check after a start.
 	priority := queue.PriorityOf(old == nil && !plan.Fresh)
-	sameKind := old != nil && old.GVK == plan.GVK && slices.Equal(old.ReplicasPath, plan.ReplicasPath) && old.whole == plan.whole &&
+	sameKind := old != nil && old.GVK == plan.GVK && slices.Equal(old.ReplicasPath, plan.ReplicasPath) && old.ReportWhole == plan.ReportWhole &&
 		reflect.DeepEqual(old.Rules.Scripts, plan.Rules.Scripts)
 	for cluster, target := range plan.Targets {
-		if was, known := before[cluster]; known && was.sameOrder(target) && sameKind {
-			target.serial = was.serial
+		if was, known := before[cluster]; known && was.SameOrder(target) && sameKind {
+			target.Serial = was.Serial
 			// The hash leaves a retained count out, but the agent needs it to make the copy anew.
-			if s := d.sessions[cluster]; s != nil && s.remote != nil && !was.equal(target) {
+			if s := d.sessions[cluster]; s != nil && s.remote != nil && !was.Equal(target) {
 				s.push(priority, plan.Ref)
 			}
 		} else {
 			d.serial++
-			target.serial = d.serial
+			target.Serial = d.serial
 			if priority == queue.News && d.sessions[cluster] == nil {
 				d.missed[copyKey{plan.Ref, cluster}] = true
 			}
@@ -172,7 +161,7 @@ func (d *Dispatcher) replace(plan *Plan) (queue.Priority, bool) {
 			d.withdraw(plan.Ref, cluster)
 		}
 	}
-	changed := !sameKind || !reflect.DeepEqual(old.Origin, plan.Origin) || !maps.EqualFunc(old.Targets, plan.Targets, Target.equal)
+	changed := !sameKind || !reflect.DeepEqual(old.Origin, plan.Origin) || !maps.EqualFunc(old.Targets, plan.Targets, delivery.Target.Equal)
 	if changed {
 		d.plans[plan.Ref] = plan
 	}
@@ -197,25 +186,25 @@ func (d *Dispatcher) Forget(ref model.Ref) {
 	}
 	d.mu.Unlock()
 	if old != nil {
-		d.notify(Notice{Ref: ref, Priority: queue.Recheck})
+		d.notify(member.Notice{Ref: ref, Priority: queue.Recheck})
 	}
 }
 
 // Reports returns a template's plan, or nil, and a report for each of its targets. The plan is the same pointer until
 // it changes.
-func (d *Dispatcher) Reports(ref model.Ref) (*Plan, map[string]Report) {
+func (d *Dispatcher) Reports(ref model.Ref) (*delivery.Plan, map[string]delivery.Report) {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	plan := d.plans[ref]
 	if plan == nil {
 		return nil, nil
 	}
-	reports := make(map[string]Report, len(plan.Targets))
+	reports := make(map[string]delivery.Report, len(plan.Targets))
 	for cluster, target := range plan.Targets {
 		if s := d.sessions[cluster]; s.connected() {
 			reports[cluster] = s.report(plan, target)
 		} else {
-			reports[cluster] = Report{State: Disconnected}
+			reports[cluster] = delivery.Report{State: delivery.Disconnected}
 		}
 	}
 	return plan, reports
@@ -229,14 +218,14 @@ func (d *Dispatcher) HoldersOfNamespace(name string) map[string]types.UID {
 	d.mu.RUnlock()
 	clusters := map[string]types.UID{}
 	for cluster, s := range sessions {
-		if held := s.namespace(name); held != nil && held.hub == d.hub {
-			clusters[cluster] = held.membership
+		if held := s.namespace(name); held != nil && held.Hub == d.hub {
+			clusters[cluster] = held.Membership
 		}
 	}
 	return clusters
 }
 
-func (d *Dispatcher) order(ref model.Ref, cluster string) (plan *Plan, target Target, found bool) {
+func (d *Dispatcher) order(ref model.Ref, cluster string) (plan *delivery.Plan, target delivery.Target, found bool) {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	if plan = d.plans[ref]; plan != nil {

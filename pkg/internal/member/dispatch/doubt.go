@@ -8,7 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -22,14 +24,14 @@ type doubt struct {
 }
 
 // concerns is false for the order that raised the doubt, whose content the cache shows only if the write took effect.
-func (d *doubt) concerns(target Target) bool { return d != nil && d.serial != target.serial }
+func (d *doubt) concerns(target delivery.Target) bool { return d != nil && d.serial != target.Serial }
 
 // raiseDoubt precedes an attempt at an order. It returns the doubt that stands, which may be an earlier one.
-func (s *session) raiseDoubt(ref model.Ref, target Target) *doubt {
+func (s *session) raiseDoubt(ref model.Ref, target delivery.Target) *doubt {
 	s.own.Lock()
 	defer s.own.Unlock()
 	if s.doubts[ref] == nil {
-		s.doubts[ref] = &doubt{serial: target.serial}
+		s.doubts[ref] = &doubt{serial: target.Serial}
 	}
 	return s.doubts[ref]
 }
@@ -42,8 +44,8 @@ func (s *session) clearDoubt(ref model.Ref, d *doubt) {
 	}
 	s.own.Unlock()
 	// After a patch that did fail, a notice would have its writer try again without backing off.
-	if plan, target, ordered := s.order(ref, s.cluster); ordered && d.concerns(target) && (d.serial != 0 || s.report(plan, target).State == Applied) {
-		s.notify(Notice{Ref: ref, Cluster: s.cluster})
+	if plan, target, ordered := s.order(ref, s.cluster); ordered && d.concerns(target) && (d.serial != 0 || s.report(plan, target).State == delivery.Applied) {
+		s.notify(member.Notice{Ref: ref, Cluster: s.cluster})
 	}
 }
 
@@ -63,7 +65,7 @@ func (s *session) beginPatch(ref model.Ref, share int32) (done func(error)) {
 		if unknown {
 			s.push(queue.News, ref)
 		} else if _, target, ordered := s.order(ref, s.cluster); ordered && target.Share != share {
-			s.notify(Notice{Ref: ref, Cluster: s.cluster})
+			s.notify(member.Notice{Ref: ref, Cluster: s.cluster})
 		}
 	}
 }
@@ -74,7 +76,7 @@ func (o object) reread(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
-	case live != nil && copyOf(live, nil).labelled:
+	case live != nil && delivery.CopyOf(live, nil).Labelled:
 		o.kind.copies.Observe(live)
 	case o.kind.copies.Get(o.ref.ObjectName()) != nil:
 		return errWatchBehind

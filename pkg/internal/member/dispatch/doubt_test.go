@@ -18,6 +18,7 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	workv1alpha1 "github.com/tideway-io/tideway/apis/work/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/member"
@@ -55,22 +56,22 @@ func newLossy(edited *unstructured.Unstructured, listed ...runtime.Object) *loss
 }
 
 // pulled is a Deployment at a version: its plan for the member edge, its copy there, and its Work with the agent's report.
-func pulled(t *testing.T, image string, count int32, version int64) (plan *Plan, held, stored *unstructured.Unstructured) {
+func pulled(t *testing.T, image string, count int32, version int64) (plan *delivery.Plan, held, stored *unstructured.Unstructured) {
 	t.Helper()
 	template := build.Object("{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: shop, name: web}, spec: {replicas: 1, image: " + image + "}}")
-	plan = &Plan{Ref: model.RefOf(template), GVK: template.GroupVersionKind(), ReplicasPath: []string{"spec", "replicas"}}
+	plan = &delivery.Plan{Ref: model.RefOf(template), GVK: template.GroupVersionKind(), ReplicasPath: []string{"spec", "replicas"}}
 	manifest, err := render.Render(render.Source{Template: template, ReplicasPath: plan.ReplicasPath, Guarded: true}, render.Share{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan.Targets = map[string]Target{"edge": {Manifest: manifest, Guarded: true, Share: count}}
+	plan.Targets = map[string]delivery.Target{"edge": {Manifest: manifest, Guarded: true, Share: count}}
 
 	held = template.DeepCopy()
 	held.Object["spec"] = map[string]any{"replicas": int64(count)}
 	held.SetAnnotations(map[string]string{render.HashAnnotation: manifest.Hash.String()})
 	held.SetResourceVersion(strconv.FormatInt(version, 10))
 	work := &workv1alpha1.Work{Spec: specOf(plan, plan.Targets["edge"]), Status: workv1alpha1.WorkStatus{
-		Report:           workv1alpha1.Report{ObservedGeneration: version, Known: true, Copy: copyOf(held, plan.ReplicasPath).describe(false)},
+		Report:           workv1alpha1.Report{ObservedGeneration: version, Known: true, Copy: describeCopy(delivery.CopyOf(held, plan.ReplicasPath), false)},
 		ManifestStatuses: []workv1alpha1.ManifestStatus{{Identifier: workv1alpha1.ResourceIdentifier{Resource: "deployments"}}},
 	}}
 	work.Namespace, work.Name = clusterv1alpha1.ExecutionNamespacePrefix+"edge", workName(plan.Ref)
@@ -94,7 +95,7 @@ func TestALostAnswerLeavesAPullMemberInDoubt(t *testing.T) {
 				editedWork = work
 			}
 			hub, agent, d := newLossy(editedWork, work), newLossy(editedCopy), New(t.Context(), process.System{}, "hub")
-			report := func() Report {
+			report := func() delivery.Report {
 				_, reports := d.Reports(original.Ref)
 				return reports["edge"]
 			}
@@ -106,20 +107,20 @@ func TestALostAnswerLeavesAPullMemberInDoubt(t *testing.T) {
 			}
 			d.Set(original)
 			d.UseAgent("edge", &member.Connection{Dynamic: agent}, hub, true)
-			await("the first report", func() bool { return report().State == Applied })
+			await("the first report", func() bool { return report().State == delivery.Applied })
 
 			if d.Set(edited); edit.count != 1 {
 				_ = d.Patch(t.Context(), edited, "edge", []byte("{}")) // its answer is lost
 			}
 			await("the write", func() bool { return hub.patches.Load()+agent.patches.Load() > 0 })
-			if d.Set(undone); report().State == Applied {
+			if d.Set(undone); report().State == delivery.Applied {
 				t.Fatal("the undone edit counts as applied, though the member may run the edit")
 			}
 			hub.readable.Store(true)
 			agent.readable.Store(true)
 			await("the edit to show", func() bool {
 				held := report().Copy
-				return held.hasContent(edited.Targets["edge"].Manifest) && *held.Count == edit.count
+				return held.HasContent(edited.Targets["edge"].Manifest) && *held.Count == edit.count
 			})
 		})
 	}

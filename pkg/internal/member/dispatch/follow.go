@@ -16,9 +16,11 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	workv1alpha1 "github.com/tideway-io/tideway/apis/work/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/script"
 	"github.com/tideway-io/tideway/pkg/internal/kube/watch"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
@@ -58,7 +60,7 @@ func (d *Dispatcher) Follow(cluster string, hub dynamic.Interface) (caughtUp fun
 	}
 	f.client = hub.Resource(WorkResource).Namespace(f.namespace)
 	f.works = watch.New(watch.Options[workv1alpha1.Work]{Name: "works", Client: f.client, Convert: decodeWork, OnChange: f.onWork, OnState: func() {}})
-	d.Subscribe(func(notice Notice) { f.queue.Push(notice.Priority, workName(notice.Ref)) })
+	d.Subscribe(func(notice member.Notice) { f.queue.Push(notice.Priority, workName(notice.Ref)) })
 	f.works.Start(d.lifetime, d.runtime)
 	f.queue.Work(reportWorkers, f.work)
 	return f.caughtUp
@@ -148,13 +150,13 @@ func (f *follower) write(work *workv1alpha1.Work, status *workv1alpha1.WorkStatu
 
 // describe brings a Work's status up to date. It returns false while the stored one says more, as after a start, and
 // while an apply is under way, which spares the hub a write.
-func (s *session) describe(status *workv1alpha1.WorkStatus, plan *Plan, target Target) bool {
+func (s *session) describe(status *workv1alpha1.WorkStatus, plan *delivery.Plan, target delivery.Target) bool {
 	r, stored := s.observe(plan, target), status.Report
 	s.own.Lock()
 	k := s.kinds[plan.GVK]
 	s.own.Unlock()
 	report := workv1alpha1.Report{
-		ObservedGeneration: plan.Origin.Generation, Failure: r.Message, Removed: r.State == Removed,
+		ObservedGeneration: plan.Origin.Generation, Failure: r.Waits.String(), Removed: r.State == delivery.Removed,
 		Known: r.Known, EverKnown: r.Known || stored.EverKnown, Fresh: r.Fresh,
 	}
 	if k != nil && target.Leaving() && !report.EverKnown {
@@ -163,7 +165,7 @@ func (s *session) describe(status *workv1alpha1.WorkStatus, plan *Plan, target T
 			report.Removed = true
 		}
 	}
-	applied := r.Copy.hasContent(target.Manifest) && !r.doubted
+	applied := r.Copy.HasContent(target.Manifest) && !r.Unconfirmed
 	current := stored.ObservedGeneration == report.ObservedGeneration
 	switch {
 	case report.Removed:
@@ -171,13 +173,13 @@ func (s *session) describe(status *workv1alpha1.WorkStatus, plan *Plan, target T
 	case report.Failure != "":
 	case !r.Known, current && stored.Removed && r.Copy == nil:
 		return false
-	case current && stored.Failure != "" && !s.settled(plan.Ref, target), !current && target.Action == Apply && !applied:
+	case current && stored.Failure != "" && !s.settled(plan.Ref, target), !current && target.Action == delivery.Apply && !applied:
 		return false
 	}
 
 	status.ManifestStatuses = nil
 	if r.Copy != nil && k != nil {
-		report.Copy = r.Copy.describe(plan.whole)
+		report.Copy = describeCopy(r.Copy, plan.ReportWhole)
 		status.ManifestStatuses = []workv1alpha1.ManifestStatus{{Identifier: workv1alpha1.ResourceIdentifier{
 			Group: k.GVK.Group, Version: k.GVK.Version, Kind: k.GVK.Kind, Resource: k.Resource.Resource, Namespace: plan.Ref.Namespace, Name: plan.Ref.Name,
 		}}}
@@ -191,25 +193,25 @@ func (s *session) describe(status *workv1alpha1.WorkStatus, plan *Plan, target T
 }
 
 // settled is true once an attempt at this order has succeeded.
-func (s *session) settled(ref model.Ref, target Target) bool {
+func (s *session) settled(ref model.Ref, target delivery.Target) bool {
 	s.own.Lock()
 	defer s.own.Unlock()
 	v := s.visits[ref]
-	return v.serial == target.serial && v.failures == 0 && (v.verified != 0 || target.Action != Apply)
+	return v.serial == target.Serial && v.failures == 0 && (v.verified != 0 || target.Action != delivery.Apply)
 }
 
-func workConditions(report workv1alpha1.Report, target Target, applied bool) []metav1.Condition {
+func workConditions(report workv1alpha1.Report, target delivery.Target, applied bool) []metav1.Condition {
 	reason, message := "Applying", "the order is being carried out"
 	dispatching := conditions.Of(workv1alpha1.ConditionDispatching, true, "Dispatching", "the agent follows this Work")
-	if target.Action == Freeze {
+	if target.Action == delivery.Freeze {
 		reason, message = "SuspendDispatching", "the copy is left as it is; its binding says why"
 		dispatching = conditions.Of(workv1alpha1.ConditionDispatching, false, reason, message)
 	}
-	if target.Action == Keep {
+	if target.Action == delivery.Keep {
 		reason, message = "Kept", "the copy is no longer wanted, and is not deleted"
 	}
 	switch {
-	case report.Removed && target.Action == Restore:
+	case report.Removed && target.Action == delivery.Restore:
 		reason, message = "Restored", "the copy has back what the hub had lowered"
 	case report.Removed:
 		reason, message = "Removed", "the member holds no copy of the hub's"

@@ -4,30 +4,32 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
-	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // note explains why a copy is not at a share.
 type note struct {
 	share int32
-	text  string
+	waits model.Waits
 }
 
 // offCount is true if the writer of replicas has yet to bring a copy to its count.
-func (t Target) offCount(held *Copy) bool {
-	return held.HeldBy != "" || t.Guarded && !t.Own && t.Action != Freeze && ptr.Deref(held.Count, t.Share) != t.Share
+func offCount(t delivery.Target, held *delivery.Copy) bool {
+	return held.HeldBy != "" || t.Guarded && !t.Own && t.Action != delivery.Freeze && ptr.Deref(held.Count, t.Share) != t.Share
 }
 
 // Guarded names those of a notice's clusters in which the writer of replicas has a say: the target is guarded, or the
 // copy is still held.
-func (d *Dispatcher) Guarded(notice Notice) (clusters []string) {
+func (d *Dispatcher) Guarded(notice member.Notice) (clusters []string) {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	plan := d.plans[notice.Ref]
@@ -45,29 +47,38 @@ func (d *Dispatcher) Guarded(notice Notice) (clusters []string) {
 			}
 		}
 	}
+	slices.Sort(clusters)
 	return clusters
 }
 
 // Explain sets what a report says while a copy is kept from a share, or with no text, that nothing keeps it.
 func (d *Dispatcher) Explain(ref model.Ref, cluster string, share int32, text string) {
+	var waits model.Waits
+	if text != "" {
+		waits = model.Waits{{Reason: "Waiting", Message: text}}
+	}
+	d.explain(ref, cluster, share, waits)
+}
+
+func (d *Dispatcher) explain(ref model.Ref, cluster string, share int32, waits model.Waits) {
 	s := d.session(cluster)
 	if s == nil {
 		return
 	}
 	s.own.Lock()
 	before := s.notes[ref]
-	if s.notes[ref] = (note{share, text}); text == "" {
+	if s.notes[ref] = (note{share, waits}); len(waits) == 0 {
 		delete(s.notes, ref)
 	}
-	changed := before != s.notes[ref]
+	changed := !reflect.DeepEqual(before, s.notes[ref])
 	s.own.Unlock()
 	if changed {
-		d.notify(Notice{Ref: ref, Cluster: cluster})
+		d.notify(member.Notice{Ref: ref, Cluster: cluster})
 	}
 }
 
 // Patch sends a JSON merge patch to a copy. Later reports reflect it.
-func (d *Dispatcher) Patch(ctx context.Context, plan *Plan, cluster string, mergePatch []byte) (err error) {
+func (d *Dispatcher) Patch(ctx context.Context, plan *delivery.Plan, cluster string, mergePatch []byte) (err error) {
 	s := d.session(cluster)
 	if !s.connected() {
 		return errors.New("the cluster is not Ready")
@@ -86,20 +97,4 @@ func (d *Dispatcher) Patch(ctx context.Context, plan *Plan, cluster string, merg
 		k.copies.Observe(written)
 	}
 	return err
-}
-
-// InForce is the workload's count as its members have it: the sum of theirs, or the highest if each runs it whole. It
-// differs from the template's while gates keep a copy from its share. A hold does not lower it.
-func (p *Plan) InForce(reports map[string]Report) int32 {
-	counts, highest := map[string]int32{}, int32(0)
-	for cluster, target := range p.Targets {
-		if counts[cluster] = target.Share; reports[cluster].Copy != nil && (!target.Leaving() || target.Deletes()) {
-			counts[cluster] = reports[cluster].Copy.Own(target.Share)
-		}
-		highest = max(highest, counts[cluster])
-	}
-	if p.Origin.Divided {
-		return replicas.Sum(counts)
-	}
-	return highest
 }

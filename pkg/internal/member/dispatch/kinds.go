@@ -11,9 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
 	"github.com/tideway-io/tideway/pkg/internal/kube/watch"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -22,7 +24,7 @@ var namespaceKind = model.Kind{GVK: corev1.SchemeGroupVersion.WithKind("Namespac
 // kind is one kind in one member, with the objects of it that carry our label.
 type kind struct {
 	model.Kind
-	copies *watch.Cache[Copy]
+	copies *watch.Cache[delivery.Copy]
 	writer
 	stop context.CancelFunc
 	// whole is true if the copies are kept whole.
@@ -30,12 +32,12 @@ type kind struct {
 }
 
 // kind starts watching a kind when it is first needed.
-func (s *session) kind(ctx context.Context, plan *Plan) (*kind, error) {
+func (s *session) kind(ctx context.Context, plan *delivery.Plan) (*kind, error) {
 	s.own.Lock()
 	k := s.kinds[plan.GVK]
 	s.own.Unlock()
 	if k != nil {
-		if k == s.namespaces || (plan.ReplicasPath == nil || slices.Equal(k.ReplicasPath, plan.ReplicasPath)) && (k.whole || !plan.needsWhole()) {
+		if k == s.namespaces || (plan.ReplicasPath == nil || slices.Equal(k.ReplicasPath, plan.ReplicasPath)) && (k.whole || !plan.NeedsWhole()) {
 			return k, nil
 		}
 		s.forget(k) // its cache has the counts from another field, or too little
@@ -45,7 +47,7 @@ func (s *session) kind(ctx context.Context, plan *Plan) (*kind, error) {
 		return nil, err
 	}
 	found.ReplicasPath = plan.ReplicasPath
-	return s.watch(found, plan.needsWhole()), nil
+	return s.watch(found, plan.NeedsWhole()), nil
 }
 
 // forget ends a watch. The next visit looks the kind up again.
@@ -67,18 +69,18 @@ func (s *session) watch(found model.Kind, whole bool) *kind {
 	ctx, stop := context.WithCancel(s.ctx)
 	source, writer := s.transport(found, whole)
 	k := &kind{Kind: found, writer: writer, stop: stop, whole: whole}
-	k.copies = watch.New(watch.Options[Copy]{
+	k.copies = watch.New(watch.Options[delivery.Copy]{
 		Name: s.cluster + " " + found.Resource.GroupResource().String(), Client: s.connection.Dynamic.Resource(found.Resource),
 		LabelSelector: workv1alpha2.ManagedLabel + "=true", Typed: source,
-		Convert: func(object *unstructured.Unstructured) *Copy {
-			c := copyOf(object, found.ReplicasPath)
+		Convert: func(object *unstructured.Unstructured) *delivery.Copy {
+			c := delivery.CopyOf(object, found.ReplicasPath)
 			if whole {
 				unstructured.RemoveNestedField(object.Object, "metadata", "managedFields")
-				c.whole, _ = json.Marshal(object.Object) // it was decoded from JSON
+				c.Whole, _ = json.Marshal(object.Object) // it was decoded from JSON
 			}
 			return c
 		},
-		OnChange: func(change watch.Change[Copy]) { s.onChange(k, change) },
+		OnChange: func(change watch.Change[delivery.Copy]) { s.onChange(k, change) },
 		OnState:  func() { s.onState(k) },
 	})
 	s.kinds[found.GVK] = k
@@ -87,26 +89,26 @@ func (s *session) watch(found model.Kind, whole bool) *kind {
 	return k
 }
 
-func (s *session) onChange(k *kind, change watch.Change[Copy]) {
+func (s *session) onChange(k *kind, change watch.Change[delivery.Copy]) {
 	ref := model.Ref{GroupKind: k.GVK.GroupKind(), Namespace: change.Name.Namespace, Name: change.Name.Name}
 	isNamespace := k.GVK == namespaceKind.GVK
 	_, target, ordered := s.order(ref, s.cluster)
 	if !ordered {
-		if isNamespace && change.New != nil && change.New.hub == s.hub {
-			s.notify(Notice{Ref: ref, Priority: queue.Recheck, Stray: true})
+		if isNamespace && change.New != nil && change.New.Hub == s.hub {
+			s.notify(member.Notice{Ref: ref, Priority: queue.Recheck, Stray: true})
 		}
 		return
 	}
 	if change.Initial {
 		return // onState follows
 	}
-	if change.Old.stamp() != change.New.stamp() || target.Guarded && target.Leaving() || target.UndoWindows && change.New.isLowered() {
+	if stampOf(change.Old) != stampOf(change.New) || target.Guarded && target.Leaving() || target.UndoWindows && change.New.IsLowered() {
 		s.queue.Push(queue.News, ref)
 	}
 	if isNamespace && change.Old == nil {
 		s.retryIn(ref.Name)
 	}
-	s.notify(Notice{Ref: ref, Cluster: s.cluster})
+	s.notify(member.Notice{Ref: ref, Cluster: s.cluster})
 }
 
 // retryIn spares the objects that were waiting for a namespace the rest of their backoff.
@@ -144,12 +146,12 @@ func (s *session) onState(k *kind) {
 				continue
 			}
 			held := k.copies.Get(ref.ObjectName())
-			s.queue.Push(queue.PriorityOf(held.has(target.Manifest)), ref)
+			s.queue.Push(queue.PriorityOf(held.Has(target.Manifest)), ref)
 		}
 	}
 	s.mu.RUnlock()
 	for _, ref := range refs {
-		s.notify(Notice{Ref: ref, Priority: queue.Recheck})
+		s.notify(member.Notice{Ref: ref, Priority: queue.Recheck})
 	}
 }
 

@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -20,11 +19,11 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	workv1alpha1 "github.com/tideway-io/tideway/apis/work/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/watch"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/model"
-	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
 // unclaimedFor is how long after a start a Work may wait for its plan.
@@ -38,7 +37,7 @@ type remote struct {
 	began  time.Time
 	heard  atomic.Bool
 	// patched has the answers to our patches, until the agent has reported as much. It is under the session's lock.
-	patched map[model.Ref]*Copy
+	patched map[model.Ref]*delivery.Copy
 }
 
 // storedWork is the little that the hub keeps of a Work. It is immutable.
@@ -51,7 +50,7 @@ type storedWork struct {
 	report workv1alpha1.Report
 	// current is true if the report is about this order.
 	current  bool
-	copy     *Copy
+	copy     *delivery.Copy
 	resource schema.GroupVersionResource
 }
 
@@ -67,7 +66,7 @@ func (d *Dispatcher) UseAgent(cluster string, connection *member.Connection, hub
 }
 
 func (s *session) watchWorks(works dynamic.ResourceInterface) {
-	r := &remote{session: s, client: works, began: time.Now(), patched: map[model.Ref]*Copy{}}
+	r := &remote{session: s, client: works, began: time.Now(), patched: map[model.Ref]*delivery.Copy{}}
 	r.works = watch.New(watch.Options[storedWork]{Name: s.cluster + " works", Client: works, Convert: r.convert, OnChange: r.onWork, OnState: r.revisit})
 	s.remote = r
 	r.works.Start(s.ctx, s.runtime)
@@ -104,9 +103,9 @@ func (r *remote) onWork(change watch.Change[storedWork]) {
 		r.queue.Push(priority, w.ref)
 	}
 	if ordered {
-		r.notify(Notice{Ref: w.ref, Priority: priority, Cluster: r.cluster})
+		r.notify(member.Notice{Ref: w.ref, Priority: priority, Cluster: r.cluster})
 	} else if w.ref.GroupKind == namespaceKind.GVK.GroupKind() && change.New != nil && change.New.copy != nil {
-		r.notify(Notice{Ref: w.ref, Priority: queue.Recheck, Stray: true})
+		r.notify(member.Notice{Ref: w.ref, Priority: queue.Recheck, Stray: true})
 	}
 }
 
@@ -117,11 +116,11 @@ func (r *remote) revisit() {
 	r.mu.RUnlock()
 	r.queue.Push(queue.Recheck, refs...)
 	for _, ref := range refs {
-		r.notify(Notice{Ref: ref, Priority: queue.Recheck})
+		r.notify(member.Notice{Ref: ref, Priority: queue.Recheck})
 	}
 }
 
-func (r *remote) deliver(ctx context.Context, plan *Plan, target Target, v *visit) (err error) {
+func (r *remote) deliver(ctx context.Context, plan *delivery.Plan, target delivery.Target, v *visit) (err error) {
 	if synced, err := r.works.State(); !synced {
 		return err // the watch visits everything when it has synced
 	}
@@ -142,7 +141,7 @@ func (r *remote) deliver(ctx context.Context, plan *Plan, target Target, v *visi
 }
 
 // write stores an order's Work if that differs, and otherwise sees whether the agent has confirmed a removal.
-func (r *remote) write(ctx context.Context, plan *Plan, target Target, v *visit) error {
+func (r *remote) write(ctx context.Context, plan *delivery.Plan, target delivery.Target, v *visit) error {
 	work, w := &workv1alpha1.Work{Spec: specOf(plan, target)}, r.stored(plan.Ref)
 	if w != nil && w.digest == digestOf(work.Spec) {
 		v.removed = target.Leaving() && w.current && w.report.Removed && r.heard.Load()
@@ -185,7 +184,7 @@ func (r *remote) withdraw(ref model.Ref, hadOrder bool) error {
 }
 
 // fill adds what the agent has reported.
-func (r *remote) fill(report *Report, plan *Plan, target Target) {
+func (r *remote) fill(report *delivery.Report, plan *delivery.Plan, target delivery.Target) {
 	w := r.stored(plan.Ref)
 	if w == nil {
 		return
@@ -196,22 +195,22 @@ func (r *remote) fill(report *Report, plan *Plan, target Target) {
 		report.Copy = r.latest(plan.Ref, w)
 	}
 	if !w.current || w.order != orderOf(plan, target) {
-		report.doubted = true
-	} else if w.report.Failure != "" {
-		report.Message = cmp.Or(report.Message, conditions.Shorten(w.report.Failure))
+		report.Unconfirmed = true
+	} else if len(report.Waits) == 0 {
+		report.Waits = failed(w.report.Failure)
 	}
 }
 
-func (r *remote) copyOf(ref model.Ref) *Copy { return r.latest(ref, r.stored(ref)) }
+func (r *remote) copyOf(ref model.Ref) *delivery.Copy { return r.latest(ref, r.stored(ref)) }
 
 // latest is the reported copy, or the answer to a patch if that is newer.
-func (r *remote) latest(ref model.Ref, w *storedWork) (held *Copy) {
+func (r *remote) latest(ref model.Ref, w *storedWork) (held *delivery.Copy) {
 	if w != nil {
 		held = w.copy
 	}
 	r.own.Lock()
 	defer r.own.Unlock()
-	if patched := r.patched[ref]; patched.follows(held) {
+	if patched := r.patched[ref]; patched.Follows(held) {
 		return patched
 	}
 	delete(r.patched, ref)
@@ -229,17 +228,17 @@ func (r *remote) patch(ctx context.Context, ref model.Ref, mergePatch []byte) er
 		return err
 	}
 	r.remember(w, written)
-	r.notify(Notice{Ref: ref, Cluster: r.cluster})
+	r.notify(member.Notice{Ref: ref, Cluster: r.cluster})
 	return nil
 }
 
 // remember keeps a copy that came in an answer, unless a later one has.
 func (r *remote) remember(w *storedWork, object *unstructured.Unstructured) {
-	answered := copyOf(object, pathOf(w.order))
-	answered.whole = w.copy.whole
+	answered := delivery.CopyOf(object, pathOf(w.order))
+	answered.Whole = w.copy.Whole
 	r.own.Lock()
 	defer r.own.Unlock()
-	if !r.patched[w.ref].follows(answered) {
+	if !r.patched[w.ref].Follows(answered) {
 		r.patched[w.ref] = answered
 	}
 }

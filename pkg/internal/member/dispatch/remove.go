@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
@@ -21,32 +22,32 @@ const keepAnnotation = "tideway.io/keep-namespace"
 
 // depart carries out a departure. It believes only the member itself, never the cache, and touches only what carries
 // this hub's marks.
-func (o object) depart(ctx context.Context, target Target, v *visit) error {
+func (o object) depart(ctx context.Context, target delivery.Target, v *visit) error {
 	v.removed = false
 	live, err := o.live(ctx)
 	if err != nil {
 		return err
 	}
-	if live == nil || !copyOf(live, nil).belongsTo(o.hub) {
+	if live == nil || !delivery.CopyOf(live, nil).BelongsTo(o.hub) {
 		v.removed = true
 		return nil
 	}
-	held := copyOf(live, o.kind.ReplicasPath)
-	if target.Deletes() && target.Cause != departure.TemplateDeleted && !held.terminating {
+	held := delivery.CopyOf(live, o.kind.ReplicasPath)
+	if target.Deletes() && target.Cause != departure.TemplateDeleted && !held.Terminating {
 		if err := o.retainClaims(ctx, live); err != nil {
 			return err
 		}
 	}
 	switch {
-	case target.Action == Restore:
+	case target.Action == delivery.Restore:
 		err = o.restore(ctx, live)
 		v.removed = err == nil
 		return err
-	case held.terminating:
+	case held.Terminating:
 		return errTerminating
-	case target.Action == Keep, target.Guarded && ptr.Deref(held.Count, 0) > 0:
+	case target.Action == delivery.Keep, target.Guarded && ptr.Deref(held.Count, 0) > 0:
 		return nil // its next change brings another visit
-	case target.Action == Release:
+	case target.Action == delivery.Release:
 		err = o.release(ctx, live)
 	default:
 		err = o.delete(ctx, target.Cause, live, v)

@@ -7,14 +7,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 )
 
 // resize sets the count of a copy that needs nothing else, and says whether it did. The scale subresource costs a member
 // half of what an apply does, and no more for a large object. It is only ever an order's first attempt: whatever goes
 // wrong, an apply follows, and that one's failure is reported.
-func (o object) resize(ctx context.Context, held *Copy, m *render.Manifest, v *visit) bool {
-	countAlone := m.Hash.Shape != "" && held.hash.Shape == m.Hash.Shape && held.hash.Marks == m.Hash.Marks && held.stamp() == v.earlier &&
+func (o object) resize(ctx context.Context, held *delivery.Copy, m *render.Manifest, v *visit) bool {
+	countAlone := m.Hash.Shape != "" && held.Hash.Shape == m.Hash.Shape && held.Hash.Marks == m.Hash.Marks && stampOf(held) == v.earlier &&
 		!ptr.Equal(held.Count, m.Count)
 	// A Scale omits a zero, so managedFields would not show that the write was ours.
 	if !countAlone || ptr.Deref(m.Count, 0) == 0 || o.kind.scale == nil || v.verified != 0 || v.failures > 0 || !o.unwatched(o.kind.Resource.GroupResource()) {
@@ -30,11 +31,11 @@ func (o object) resize(ctx context.Context, held *Copy, m *render.Manifest, v *v
 	expected := *held
 	expected.Count, expected.ResourceVersion = &scale.Spec.Replicas, scale.ResourceVersion
 	expected.Generation++
-	expected.noteScaled()
+	expected.NoteScaled()
 	o.kind.copies.Expect(o.ref.ObjectName(), scale.ResourceVersion, &expected)
-	if !expected.has(m) {
+	if !expected.Has(m) {
 		return false
 	}
-	v.verified = expected.stamp()
+	v.verified = stampOf(&expected)
 	return true
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -39,7 +40,7 @@ func restorePatch(live *unstructured.Unstructured, replicasPath []string) ([]byt
 
 // restore puts back, in one write, all that the hub has lowered in a copy.
 func (o object) restore(ctx context.Context, live *unstructured.Unstructured) error {
-	if !copyOf(live, nil).isLowered() {
+	if !delivery.CopyOf(live, nil).IsLowered() {
 		return nil
 	}
 	patch, err := restorePatch(live, o.kind.ReplicasPath)
@@ -56,12 +57,14 @@ func (o object) restore(ctx context.Context, live *unstructured.Unstructured) er
 
 // undoWindows restores a frozen copy. One that is held waits until the writer of replicas has ended the hold.
 func (o object) undoWindows(ctx context.Context) error {
-	due := func(held *Copy) bool { return held != nil && held.hub == o.hub && held.lowered && held.HeldBy == "" }
+	due := func(held *delivery.Copy) bool {
+		return held != nil && held.Hub == o.hub && held.Lowered && held.HeldBy == ""
+	}
 	if !due(o.kind.copies.Get(o.ref.ObjectName())) {
 		return nil
 	}
 	live, err := o.live(ctx)
-	if err != nil || live == nil || !due(copyOf(live, nil)) {
+	if err != nil || live == nil || !due(delivery.CopyOf(live, nil)) {
 		return err
 	}
 	return o.restore(ctx, live)

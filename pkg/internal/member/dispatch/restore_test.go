@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/model/build"
 )
 
@@ -41,19 +42,19 @@ func TestRestored(t *testing.T) {
 }
 
 func TestOnlyAReportThatIsCertainShowsNothingToRestore(t *testing.T) {
-	held := &Copy{}
+	held := &delivery.Copy{}
 	held.HeldBy = "plan:night"
 	for name, c := range map[string]struct {
-		Report
+		delivery.Report
 		want bool
 	}{
-		"a copy at its share":       {Report{State: Applied, Known: true, Copy: &Copy{}}, true},
-		"no copy":                   {Report{State: Failed, Known: true}, true},
-		"a member that is not read": {Report{State: Syncing}, false},
-		"a write on its way":        {Report{State: Pending, Known: true, Copy: &Copy{}}, false},
-		"a lost answer":             {Report{State: Failed, Known: true, Copy: &Copy{}, doubted: true}, false},
-		"a window":                  {Report{State: Applied, Known: true, Copy: &Copy{lowered: true}}, false},
-		"a hold":                    {Report{State: Waiting, Known: true, Copy: held}, false},
+		"a copy at its share":       {delivery.Report{State: delivery.Applied, Known: true, Copy: &delivery.Copy{}}, true},
+		"no copy":                   {delivery.Report{State: delivery.Failed, Known: true}, true},
+		"a member that is not read": {delivery.Report{State: delivery.Syncing}, false},
+		"a write on its way":        {delivery.Report{State: delivery.Pending, Known: true, Copy: &delivery.Copy{}}, false},
+		"a lost answer":             {delivery.Report{State: delivery.Failed, Known: true, Copy: &delivery.Copy{}, Unconfirmed: true}, false},
+		"a window":                  {delivery.Report{State: delivery.Applied, Known: true, Copy: &delivery.Copy{Lowered: true}}, false},
+		"a hold":                    {delivery.Report{State: delivery.Waiting, Known: true, Copy: held}, false},
 	} {
 		if got := c.NothingToRestore(); got != c.want {
 			t.Errorf("%s: got %t", name, got)

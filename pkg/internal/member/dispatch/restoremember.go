@@ -14,18 +14,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
-
-var hpaKind = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
-
-// CanBeLowered says whether a window or a hold can change a copy of a kind.
-func CanBeLowered(kind model.Kind) bool {
-	return kind.Scalable || kind.GVK.GroupKind() == hpaKind || kind.GVK.GroupKind() == windows.CronJobKind
-}
 
 // RestoreMember puts back all that a hub has lowered in a cluster. It is for one that has left while the hub could not
 // reach it, and needs neither plans nor bindings.
@@ -41,7 +34,7 @@ func RestoreMember(ctx context.Context, connection *member.Connection, hub strin
 				GVK:      schema.FromAPIVersionAndKind(list.GroupVersion, r.Kind),
 				Scalable: slices.ContainsFunc(list.APIResources, func(sub metav1.APIResource) bool { return sub.Name == r.Name+"/scale" }),
 			}
-			if CanBeLowered(kind) && !strings.Contains(r.Name, "/") && !slices.Contains(kinds, kind.GVK.GroupKind()) {
+			if delivery.CanBeLowered(kind) && !strings.Contains(r.Name, "/") && !slices.Contains(kinds, kind.GVK.GroupKind()) {
 				kinds = append(kinds, kind.GVK.GroupKind())
 			}
 		}
@@ -68,7 +61,7 @@ func restoreKind(ctx context.Context, connection *member.Connection, hub string,
 	var errs []error
 	for i := range list.Items {
 		live := &list.Items[i]
-		if held := copyOf(live, nil); !held.belongsTo(hub) || !held.isLowered() {
+		if held := delivery.CopyOf(live, nil); !held.BelongsTo(hub) || !held.IsLowered() {
 			continue
 		}
 		patch, err := restorePatch(live, kind.ReplicasPath)

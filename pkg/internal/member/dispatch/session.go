@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -85,7 +86,7 @@ func startSession(d *Dispatcher, cluster string, connection *member.Connection, 
 func (s *session) connected() bool { return s != nil && (s.remote == nil || s.remote.heard.Load()) }
 
 // namespace returns the member's copy of a Namespace, or nil.
-func (s *session) namespace(name string) *Copy {
+func (s *session) namespace(name string) *delivery.Copy {
 	if s.remote != nil {
 		return s.remote.copyOf(model.Ref{GroupKind: namespaceKind.GVK.GroupKind(), Name: name})
 	}
@@ -115,8 +116,8 @@ func (s *session) visit(ref model.Ref, priority queue.Priority) error {
 	} else if !ordered {
 		return nil
 	}
-	if before.serial != target.serial {
-		before = visit{serial: target.serial, earlier: cmp.Or(before.verified, before.earlier)}
+	if before.serial != target.Serial {
+		before = visit{serial: target.Serial, earlier: cmp.Or(before.verified, before.earlier)}
 	}
 
 	ctx, cancel := context.WithTimeout(s.ctx, visitTimeout)
@@ -141,12 +142,12 @@ func (s *session) visit(ref model.Ref, priority queue.Priority) error {
 		klog.FromContext(ctx).Info("Cannot bring a copy in line; retrying", "object", ref, "err", v.failure)
 	}
 	if v.failure != before.failure || v.removed != before.removed {
-		s.notify(Notice{Ref: ref, Priority: priority, Removed: v.removed})
+		s.notify(member.Notice{Ref: ref, Priority: priority, Removed: v.removed})
 	}
 	return err
 }
 
-func (s *session) carryOut(ctx context.Context, plan *Plan, target Target, priority queue.Priority, v *visit) error {
+func (s *session) carryOut(ctx context.Context, plan *delivery.Plan, target delivery.Target, priority queue.Priority, v *visit) error {
 	if s.remote != nil {
 		return s.remote.deliver(ctx, plan, target, v)
 	}
@@ -169,7 +170,7 @@ func (s *session) carryOut(ctx context.Context, plan *Plan, target Target, prior
 		return o.depart(ctx, target, v)
 	}
 	if synced, err := k.copies.State(); !synced {
-		if err == nil && priority == queue.News && target.Action == Apply && v.verified == 0 {
+		if err == nil && priority == queue.News && target.Action == delivery.Apply && v.verified == 0 {
 			o.applyAhead(ctx, target.Manifest, v)
 		}
 		return err // the watch visits everything when it has synced
@@ -177,7 +178,7 @@ func (s *session) carryOut(ctx context.Context, plan *Plan, target Target, prior
 	if doubt.concerns(target) {
 		err = o.reread(ctx)
 	}
-	if err == nil && target.Action == Apply {
+	if err == nil && target.Action == delivery.Apply {
 		err = o.apply(ctx, target.Manifest, v)
 	}
 	if err == nil && target.UndoWindows {
@@ -187,6 +188,13 @@ func (s *session) carryOut(ctx context.Context, plan *Plan, target Target, prior
 		s.clearDoubt(plan.Ref, doubt)
 	}
 	return err
+}
+
+func failed(message string) model.Waits {
+	if message == "" {
+		return nil
+	}
+	return model.Waits{model.Waitf(delivery.ReasonApplyFailed, "%s", message)}
 }
 
 // quietFailures is how many attempts may fail before that is reported.
@@ -220,17 +228,17 @@ func redact(ref model.Ref, err error) string {
 }
 
 // observe returns what is known of a copy, with a state that is only Removed or Pending.
-func (s *session) observe(plan *Plan, target Target) Report {
+func (s *session) observe(plan *delivery.Plan, target delivery.Target) delivery.Report {
 	s.own.Lock()
 	v, k, doubt := s.visits[plan.Ref], s.kinds[plan.GVK], s.doubts[plan.Ref]
 	share, patching := s.patching[plan.Ref]
 	s.own.Unlock()
-	if v.serial != target.serial {
+	if v.serial != target.Serial {
 		v = visit{}
 	}
-	r := Report{State: Pending, Message: v.failure, doubted: doubt.concerns(target) || patching && share != target.Share}
+	r := delivery.Report{State: delivery.Pending, Waits: failed(v.failure), Unconfirmed: doubt.concerns(target) || patching && share != target.Share}
 	if v.removed {
-		r.State = Removed
+		r.State = delivery.Removed
 	}
 	if s.remote != nil {
 		s.remote.fill(&r, plan, target)
@@ -238,40 +246,40 @@ func (s *session) observe(plan *Plan, target Target) Report {
 		synced, err := k.copies.State()
 		// A watch that merely lost its connection is believed until the member stops being Ready.
 		if r.Known = synced && !refused(err); synced && !r.Known {
-			r.Message = conditions.Shorten(err.Error())
+			r.Waits = model.Waits{model.Waitf(delivery.ReasonWatchRefused, "%v", err)}
 		}
 		r.Fresh = synced && err == nil
-		if held := k.copies.Get(plan.Ref.ObjectName()); r.Known && held != nil && held.hub == s.hub && !held.terminating {
+		if held := k.copies.Get(plan.Ref.ObjectName()); r.Known && held != nil && held.Hub == s.hub && !held.Terminating {
 			r.Copy = held
 		}
 	}
 	return r
 }
 
-func (s *session) report(plan *Plan, target Target) Report {
+func (s *session) report(plan *delivery.Plan, target delivery.Target) delivery.Report {
 	r := s.observe(plan, target)
 	switch {
-	case r.State == Removed:
-	case r.Message != "":
-		r.State = Failed
+	case r.State == delivery.Removed:
+	case len(r.Waits) > 0:
+		r.State = delivery.Failed
 	case target.Leaving():
 	case !r.Known:
-		r.State = Syncing
-	case r.Copy.hasContent(target.Manifest):
-		r.State = Applied
-	case target.Action == Freeze:
-		r.State, r.Message = cmp.Or(target.Shown, Frozen), target.Why
+		r.State = delivery.Syncing
+	case r.Copy.HasContent(target.Manifest):
+		r.State = delivery.Applied
+	case target.Action == delivery.Freeze:
+		r.State, r.Waits = cmp.Or(target.Shown, delivery.Frozen), model.Waits{target.Why}
 	}
-	if r.Copy != nil && (r.State == Applied || r.State == Pending && target.Leaving()) && target.offCount(r.Copy) {
+	if r.Copy != nil && (r.State == delivery.Applied || r.State == delivery.Pending && target.Leaving()) && offCount(target, r.Copy) {
 		s.own.Lock()
 		n := s.notes[plan.Ref]
 		s.own.Unlock()
-		if r.State = Pending; n.text != "" && n.share == target.Share {
-			r.State, r.Message = Waiting, n.text
+		if r.State = delivery.Pending; len(n.waits) > 0 && n.share == target.Share {
+			r.State, r.Waits = delivery.Waiting, n.waits
 		}
 	}
-	if r.State == Applied && r.doubted {
-		r.State = Pending
+	if r.State == delivery.Applied && r.Unconfirmed {
+		r.State = delivery.Pending
 	}
 	return r
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/kube/watch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
@@ -26,16 +27,16 @@ type writer struct {
 // transport chooses how a kind's copies are read. The kinds that change all day are read as protobuf: as JSON, their
 // answers and events would cost a member nearly as much as the writes. Only reading goes through our Go types, so a field
 // that they lack still reaches the member.
-func (s *session) transport(found model.Kind, whole bool) (*watch.Typed[Copy], writer) {
+func (s *session) transport(found model.Kind, whole bool) (*watch.Typed[delivery.Copy], writer) {
 	apps := s.connection.Typed.AppsV1()
 	switch {
 	case whole:
 	case found.GVK == appsv1.SchemeGroupVersion.WithKind("Deployment"):
-		return typed(&appsv1.Deployment{}, apps.Deployments, func(d *appsv1.Deployment) *Copy {
+		return typed(&appsv1.Deployment{}, apps.Deployments, func(d *appsv1.Deployment) *delivery.Copy {
 			return copyOfTyped(d, d.Spec.Replicas, nil, &d.Status)
 		})
 	case found.GVK == appsv1.SchemeGroupVersion.WithKind("StatefulSet"):
-		return typed(&appsv1.StatefulSet{}, apps.StatefulSets, func(s *appsv1.StatefulSet) *Copy {
+		return typed(&appsv1.StatefulSet{}, apps.StatefulSets, func(s *appsv1.StatefulSet) *delivery.Copy {
 			return copyOfTyped(s, s.Spec.Replicas, s.Spec.Ordinals, &s.Status)
 		})
 	}
@@ -56,10 +57,10 @@ type typedClient[O typedObject, L runtime.Object] interface {
 	UpdateScale(context.Context, string, *autoscalingv1.Scale, metav1.UpdateOptions) (*autoscalingv1.Scale, error)
 }
 
-func typed[O typedObject, L runtime.Object, C typedClient[O, L]](example O, in func(namespace string) C, convert func(O) *Copy) (*watch.Typed[Copy], writer) {
+func typed[O typedObject, L runtime.Object, C typedClient[O, L]](example O, in func(namespace string) C, convert func(O) *delivery.Copy) (*watch.Typed[delivery.Copy], writer) {
 	all := in(metav1.NamespaceAll)
-	source := &watch.Typed[Copy]{
-		Example: example, Watch: all.Watch, Convert: func(object metav1.Object) *Copy { return convert(object.(O)) },
+	source := &watch.Typed[delivery.Copy]{
+		Example: example, Watch: all.Watch, Convert: func(object metav1.Object) *delivery.Copy { return convert(object.(O)) },
 		List: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			return all.List(ctx, options)
 		},
@@ -74,14 +75,14 @@ func typed[O typedObject, L runtime.Object, C typedClient[O, L]](example O, in f
 	}
 }
 
-// copyOfTyped hands copyOf the few fields that it reads.
-func copyOfTyped[Status any](object metav1.Object, count *int32, ordinals *appsv1.StatefulSetOrdinals, status *Status) *Copy {
+// copyOfTyped hands CopyOf the few fields that it reads.
+func copyOfTyped[Status any](object metav1.Object, count *int32, ordinals *appsv1.StatefulSetOrdinals, status *Status) *delivery.Copy {
 	sketch := &unstructured.Unstructured{}
 	sketch.SetLabels(object.GetLabels())
 	sketch.SetAnnotations(object.GetAnnotations())
-	c := copyOf(sketch, []string{"spec", "replicas"})
+	c := delivery.CopyOf(sketch, []string{"spec", "replicas"})
 	c.UID, c.ResourceVersion, c.Generation, c.Count = object.GetUID(), object.GetResourceVersion(), object.GetGeneration(), count
-	c.terminating = object.GetDeletionTimestamp() != nil
+	c.Terminating = object.GetDeletionTimestamp() != nil
 	if ordinals != nil {
 		c.FirstOrdinal = ordinals.Start
 	}
@@ -92,9 +93,9 @@ func copyOfTyped[Status any](object metav1.Object, count *int32, ordinals *appsv
 		switch {
 		case entry.Manager != model.FieldManager:
 		case entry.Subresource == "scale":
-			c.noteScaled()
+			c.NoteScaled()
 		case entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" && entry.FieldsV1 != nil:
-			c.owned = fieldSetOf(entry.FieldsV1.GetRawBytes())
+			c.Owned = delivery.FieldSetOf(entry.FieldsV1.GetRawBytes())
 		}
 	}
 	return c

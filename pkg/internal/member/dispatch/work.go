@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	workv1alpha1 "github.com/tideway-io/tideway/apis/work/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
@@ -25,10 +25,6 @@ import (
 var WorkResource = workv1alpha1.GroupVersion.WithResource("works")
 
 var (
-	actions = []workv1alpha1.Action{
-		Apply: workv1alpha1.ActionApply, Freeze: workv1alpha1.ActionFreeze, Keep: workv1alpha1.ActionKeep,
-		Release: workv1alpha1.ActionRelease, Restore: workv1alpha1.ActionRestore, remove: workv1alpha1.ActionDelete,
-	}
 	unfitForNames = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
@@ -64,13 +60,13 @@ func refOf(name string, order workv1alpha1.Order) (ref model.Ref, ours bool) {
 	return ref, order.Action != "" && name == workName(ref)
 }
 
-func orderOf(plan *Plan, target Target) workv1alpha1.Order {
+func orderOf(plan *delivery.Plan, target delivery.Target) workv1alpha1.Order {
 	order := workv1alpha1.Order{
-		Action: actions[target.Action], APIVersion: plan.GVK.GroupVersion().String(), Kind: plan.GVK.Kind, Namespace: plan.Ref.Namespace, Name: plan.Ref.Name,
-		ReplicasPath: strings.Join(plan.ReplicasPath, "."), Guarded: target.Guarded, ReportWhole: plan.needsWhole(),
+		Action: target.Action.InWork(), APIVersion: plan.GVK.GroupVersion().String(), Kind: plan.GVK.Kind, Namespace: plan.Ref.Namespace, Name: plan.Ref.Name,
+		ReplicasPath: strings.Join(plan.ReplicasPath, "."), Guarded: target.Guarded, ReportWhole: plan.NeedsWhole(),
 		Cause: string(target.Cause), UndoWindows: target.UndoWindows,
 	}
-	if m := target.Manifest; target.Action == Apply {
+	if m := target.Manifest; target.Action == delivery.Apply {
 		order.Hash, order.Overwrite, order.RetainsReplicas = m.Hash.String(), m.Overwrite, m.Retained != nil
 		if plan.Rules.Has(interpreter.Retain) {
 			order.Retention = plan.Rules.Scripts[interpreter.Retain][0]
@@ -79,12 +75,12 @@ func orderOf(plan *Plan, target Target) workv1alpha1.Order {
 	return order
 }
 
-func specOf(plan *Plan, target Target) workv1alpha1.WorkSpec {
+func specOf(plan *delivery.Plan, target delivery.Target) workv1alpha1.WorkSpec {
 	spec := workv1alpha1.WorkSpec{Order: orderOf(plan, target)}
 	switch target.Action {
-	case Apply:
+	case delivery.Apply:
 		spec.Workload.Manifests = []runtime.RawExtension{{Raw: target.Manifest.JSON}}
-	case Freeze:
+	case delivery.Freeze:
 		spec.SuspendDispatching = new(true)
 	}
 	return spec
@@ -104,21 +100,21 @@ func pathOf(order workv1alpha1.Order) []string {
 }
 
 // planOf is the agent's reading of a Work. Its Origin has the Work's UID and generation.
-func planOf(work *workv1alpha1.Work, cluster string, runner *script.Runner) (*Plan, error) {
+func planOf(work *workv1alpha1.Work, cluster string, runner *script.Runner) (*delivery.Plan, error) {
 	order := work.Spec.Order
 	ref, ours := refOf(work.Name, order)
 	if !ours {
 		return nil, fmt.Errorf("the hub did not write this Work, so it is not applied; propagate the object to %s with a policy", cluster)
 	}
-	plan := &Plan{
+	plan := &delivery.Plan{
 		Ref: ref, GVK: schema.FromAPIVersionAndKind(order.APIVersion, order.Kind), ReplicasPath: pathOf(order),
-		Rules: interpreter.Retaining(order.Retention, runner), whole: order.ReportWhole, Origin: Origin{Template: work.UID, Generation: work.Generation},
+		Rules: interpreter.Retaining(order.Retention, runner), ReportWhole: order.ReportWhole, Origin: delivery.Origin{Template: work.UID, Generation: work.Generation},
 	}
-	target := Target{Action: Action(slices.Index(actions, order.Action)), Cause: departure.Cause(order.Cause), Guarded: order.Guarded, UndoWindows: order.UndoWindows}
+	target := delivery.Target{Action: delivery.ActionOf(order), Cause: departure.Cause(order.Cause), Guarded: order.Guarded, UndoWindows: order.UndoWindows}
 	if target.Action < 0 {
 		return nil, fmt.Errorf("this agent does not know the action %s; upgrade it", order.Action)
 	}
-	if target.Action == Apply {
+	if target.Action == delivery.Apply {
 		object, manifests := &unstructured.Unstructured{}, work.Spec.Workload.Manifests
 		if len(manifests) != 1 || json.Unmarshal(manifests[0].Raw, &object.Object) != nil || model.RefOf(object) != ref {
 			return nil, fmt.Errorf("spec.workload.manifests must hold %s and nothing else", ref)
@@ -129,36 +125,36 @@ func planOf(work *workv1alpha1.Work, cluster string, runner *script.Runner) (*Pl
 		}
 		target.Manifest = render.Restore(m, object, plan.ReplicasPath, plan.Rules.Hooks())
 	}
-	plan.Targets = map[string]Target{cluster: target}
+	plan.Targets = map[string]delivery.Target{cluster: target}
 	return plan, nil
 }
 
 // describe leaves out the version of a copy that the hub never patches, since each new one would be a write.
-func (c *Copy) describe(whole bool) *workv1alpha1.Copy {
+func describeCopy(c *delivery.Copy, whole bool) *workv1alpha1.Copy {
 	described := &workv1alpha1.Copy{
-		UID: c.UID, Generation: c.Generation, Hash: c.hash.String(), Membership: c.membership,
-		Replicas: c.Count, FirstOrdinal: c.FirstOrdinal, HeldBy: c.HeldBy, SavedReplicas: c.Saved, IgnoresWatchdogs: c.Ignored, Lowered: c.lowered,
+		UID: c.UID, Generation: c.Generation, Hash: c.Hash.String(), Membership: c.Membership,
+		Replicas: c.Count, FirstOrdinal: c.FirstOrdinal, HeldBy: c.HeldBy, SavedReplicas: c.Saved, IgnoresWatchdogs: c.Ignored, Lowered: c.Lowered,
 	}
 	if c.Count != nil {
 		described.ResourceVersion = c.ResourceVersion
 	}
-	if whole && c.whole != nil {
-		described.Object = &runtime.RawExtension{Raw: c.whole}
+	if whole && c.Whole != nil {
+		described.Object = &runtime.RawExtension{Raw: c.Whole}
 	}
 	return described
 }
 
 // reportedCopy is the reverse of describe, and nil if the member has no copy.
-func reportedCopy(status workv1alpha1.WorkStatus, hub string) *Copy {
+func reportedCopy(status workv1alpha1.WorkStatus, hub string) *delivery.Copy {
 	r := status.Report.Copy
 	if r == nil {
 		return nil
 	}
-	c := &Copy{Generation: r.Generation, hub: hub, labelled: true, lowered: r.Lowered, membership: r.Membership, hash: render.ParseHash(r.Hash), Instance: replicas.Instance{
+	c := &delivery.Copy{Generation: r.Generation, Hub: hub, Labelled: true, Lowered: r.Lowered, Membership: r.Membership, Hash: render.ParseHash(r.Hash), Instance: replicas.Instance{
 		UID: r.UID, ResourceVersion: r.ResourceVersion, Count: r.Replicas, FirstOrdinal: r.FirstOrdinal, HeldBy: r.HeldBy, Saved: r.SavedReplicas, Ignored: r.IgnoresWatchdogs,
 	}}
 	if r.Object != nil {
-		c.whole = r.Object.Raw
+		c.Whole = r.Object.Raw
 	}
 	if len(status.ManifestStatuses) > 0 && status.ManifestStatuses[0].Status != nil {
 		c.Status = status.ManifestStatuses[0].Status.Raw

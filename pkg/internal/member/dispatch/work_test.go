@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	workv1alpha1 "github.com/tideway-io/tideway/apis/work/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
@@ -38,13 +40,13 @@ func TestTheAgentGetsTheOrderThatTheHubGave(t *testing.T) {
 		"spec": map[string]any{"size": int64(3), "ratio": 0.5, "big": int64(1) << 60, "text": "<é & \u2028>", "nothing": nil},
 	}}
 	for _, source := range []string{"", "function Retain(desired, observed) return desired end"} {
-		plan := &Plan{Ref: model.RefOf(template), GVK: template.GroupVersionKind(), ReplicasPath: []string{"spec", "size"}, Rules: interpreter.Retaining(source, nil)}
+		plan := &delivery.Plan{Ref: model.RefOf(template), GVK: template.GroupVersionKind(), ReplicasPath: []string{"spec", "size"}, Rules: interpreter.Retaining(source, nil)}
 		manifest, err := render.Render(render.Source{Template: template, ReplicasPath: plan.ReplicasPath, Guarded: true, Overwrite: true, Hooks: plan.Rules.Hooks()}, render.Share{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, action := range []Action{Apply, Freeze, Keep, Release, Restore, remove} {
-			sent := &workv1alpha1.Work{Spec: specOf(plan, Target{Action: action, Manifest: manifest, Guarded: true})}
+		for _, action := range []delivery.Action{delivery.Apply, delivery.Freeze, delivery.Keep, delivery.Release, delivery.Restore, delivery.Depart(departure.Case{Cause: departure.TemplateDeleted}).Action} {
+			sent := &workv1alpha1.Work{Spec: specOf(plan, delivery.Target{Action: action, Manifest: manifest, Guarded: true})}
 			sent.Name = workName(plan.Ref)
 			stored := throughTheHub(t, sent)
 			if digestOf(stored.Spec) != digestOf(sent.Spec) {
@@ -55,7 +57,7 @@ func TestTheAgentGetsTheOrderThatTheHubGave(t *testing.T) {
 				t.Fatal(err)
 			}
 			target := got.Targets["edge"]
-			if diff := cmp.Diff(sent.Spec, specOf(got, target)); diff != "" || target.Action != action || action == Apply && target.Manifest.Merges() != (source != "") {
+			if diff := cmp.Diff(sent.Spec, specOf(got, target)); diff != "" || target.Action != action || action == delivery.Apply && target.Manifest.Merges() != (source != "") {
 				t.Errorf("action %d with script %q became %+v: %s", action, source, target, diff)
 			}
 		}
@@ -63,12 +65,12 @@ func TestTheAgentGetsTheOrderThatTheHubGave(t *testing.T) {
 }
 
 func TestTheHubGetsTheCopyThatTheAgentSaw(t *testing.T) {
-	seen := &Copy{
-		Generation: 4, hub: "hub", labelled: true, membership: "m", hash: render.Hash{Content: "a", Marks: "b"}, whole: []byte(`{"kind":"Widget"}`),
+	seen := &delivery.Copy{
+		Generation: 4, Hub: "hub", Labelled: true, Membership: "m", Hash: render.Hash{Content: "a", Marks: "b"}, Whole: []byte(`{"kind":"Widget"}`),
 		Instance: replicas.Instance{UID: "u", ResourceVersion: "7", Count: new(int32(0)), FirstOrdinal: 2, HeldBy: "guard", Saved: "3", Ignored: true},
 	}
-	stored := throughTheHub(t, &workv1alpha1.Work{Status: workv1alpha1.WorkStatus{Report: workv1alpha1.Report{Copy: seen.describe(true)}}})
-	if diff := cmp.Diff(seen, reportedCopy(stored.Status, "hub"), cmp.AllowUnexported(Copy{}), cmpopts.EquateComparable(fieldSet{})); diff != "" {
+	stored := throughTheHub(t, &workv1alpha1.Work{Status: workv1alpha1.WorkStatus{Report: workv1alpha1.Report{Copy: describeCopy(seen, true)}}})
+	if diff := cmp.Diff(seen, reportedCopy(stored.Status, "hub"), cmp.AllowUnexported(delivery.Copy{}), cmpopts.EquateComparable(delivery.FieldSet{})); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -1,15 +1,19 @@
-package dispatch
+// Package delivery describes what each member should do about a template, and what is known of each member's copy. It is pure.
+package delivery
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	workv1alpha1 "github.com/tideway-io/tideway/apis/work/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -26,22 +30,48 @@ type Plan struct {
 	Origin  Origin
 	// Fresh is true if the plan follows from a change that the members cannot have yet.
 	Fresh bool
-
-	// whole stands in, in an agent, for the hub's scripts that read whole copies.
-	whole bool
+	// ReportWhole stands in, in an agent, for the hub's scripts that read whole copies.
+	ReportWhole bool
 }
 
-func (p *Plan) needsWhole() bool { return p.whole || p.Rules.NeedsWhole() }
+// NeedsWhole is true if the copies must be kept whole, because a script reads them.
+func (p *Plan) NeedsWhole() bool { return p.ReportWhole || p.Rules.NeedsWhole() }
 
-// Frozen returns why no copy may be written, or nothing if one may.
-func (p *Plan) Frozen() (why string) {
+// Frozen returns why no copy may be written, or the zero Wait if one may.
+func (p *Plan) Frozen() model.Wait {
+	var why model.Wait
 	for _, target := range p.Targets {
 		if target.Action == Apply || target.Shown == Pending {
-			return ""
+			return model.Wait{}
 		}
-		why = max(why, target.Why)
+		if target.Why.String() > why.String() { // any will do, but always the same
+			why = target.Why
+		}
 	}
 	return why
+}
+
+// InForce is the workload's count as its members have it: the sum of theirs, or the highest if each runs it whole. It
+// differs from the template's while gates keep a copy from its share. A hold does not lower it.
+func (p *Plan) InForce(reports map[string]Report) int32 {
+	counts, highest := map[string]int32{}, int32(0)
+	for cluster, target := range p.Targets {
+		if counts[cluster] = target.Share; reports[cluster].Copy != nil && (!target.Leaving() || target.Deletes()) {
+			counts[cluster] = reports[cluster].Copy.Own(target.Share)
+		}
+		highest = max(highest, counts[cluster])
+	}
+	if p.Origin.Divided {
+		return replicas.Sum(counts)
+	}
+	return highest
+}
+
+var hpaKind = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
+
+// CanBeLowered says whether a window or a hold can change a copy of a kind.
+func CanBeLowered(kind model.Kind) bool {
+	return kind.Scalable || kind.GVK.GroupKind() == hpaKind || kind.GVK.GroupKind() == windows.CronJobKind
 }
 
 // Origin is what a plan was made from, so that the members' reports are read against the same.
@@ -62,7 +92,7 @@ type Origin struct {
 	Placed  bool
 	Divided bool
 	// Remark qualifies a placement that succeeded, and Moving says which givers wait for the receivers.
-	Remark, Moving string
+	Remark, Moving model.Waits
 	// Window is the one that bounds the count.
 	Window replicas.Limit
 	// Quota is true for the plan of a FederatedResourceQuota, which has neither template nor binding.
@@ -103,7 +133,7 @@ type Target struct {
 	Manifest *render.Manifest
 	Share    int32
 	// Why explains a Freeze. Shown is the state to report for it, if that is not Frozen.
-	Why   string
+	Why   model.Wait
 	Shown State
 	// UndoWindows has a frozen copy given back what windows have lowered.
 	UndoWindows bool
@@ -119,8 +149,8 @@ type Target struct {
 	// Giving is true while replicas of a workload with claims go from this copy to others.
 	Giving bool
 
-	// serial tells this order from an equal one that was withdrawn in between.
-	serial uint64
+	// Serial tells this order from an equal one that was withdrawn in between.
+	Serial uint64
 }
 
 // Leaving is true if the copy is no longer wanted, and counts for nothing.
@@ -137,71 +167,28 @@ func (t Target) KeepsClaims() bool {
 // LetsGo is true if the copy is to run on without the hub.
 func (t Target) LetsGo() bool { return t.Action == Release || t.Action == Restore }
 
-func (t Target) sameOrder(other Target) bool {
+// SameOrder is true if a member has the same to do for both.
+func (t Target) SameOrder(other Target) bool {
 	return t.Action == other.Action && t.Guarded == other.Guarded && t.UndoWindows == other.UndoWindows &&
 		(t.Action != Apply || t.Manifest.Hash == other.Manifest.Hash)
 }
 
-// equal goes by the manifests' hashes.
-func (t Target) equal(other Target) bool {
+// Equal goes by the manifests' hashes.
+func (t Target) Equal(other Target) bool {
 	same := t.Manifest == other.Manifest || t.Manifest != nil && other.Manifest != nil && t.Manifest.Hash == other.Manifest.Hash
 	t.Manifest, other.Manifest = nil, nil
 	return same && t == other
 }
 
-// State is how far a member has come with its target.
-type State int
-
-const (
-	// Disconnected means that the member is not Ready, or has not been reached since this process began.
-	Disconnected State = iota
-	// Syncing means that what the member holds is still being read.
-	Syncing
-	// Pending means that a write is on its way.
-	Pending
-	// Applied means that the copy has the manifest's content.
-	Applied
-	// Waiting means that it has the content, and that a hold or a gate keeps it from its count.
-	Waiting
-	// Frozen means that it lacks the content, and that the target forbids a write.
-	Frozen
-	// Failed writes are being retried.
-	Failed
-	// Removed means that the member has confirmed that it holds no copy of ours, or that it has carried out a Restore.
-	Removed
-)
-
-// Report is what is known of one member's copy.
-type Report struct {
-	State State
-	// Message explains Failed, Waiting and Frozen.
-	Message string
-	// Known is true if Copy can be believed, also when it is nil.
-	Known bool
-	// Fresh is true if the watch behind Copy is also connected now.
-	Fresh bool
-	Copy  *Copy
-
-	// doubted is true if a write for an earlier order may have changed the copy since.
-	doubted bool
+var workActions = []workv1alpha1.Action{
+	Apply: workv1alpha1.ActionApply, Freeze: workv1alpha1.ActionFreeze, Keep: workv1alpha1.ActionKeep,
+	Release: workv1alpha1.ActionRelease, Restore: workv1alpha1.ActionRestore, remove: workv1alpha1.ActionDelete,
 }
 
-// NothingToRestore is true if it is certain that the hub has lowered nothing in the copy.
-func (r Report) NothingToRestore() bool {
-	return r.Known && !r.doubted && r.State != Pending && !r.Copy.isLowered()
-}
+// InWork is the action's name in a Work.
+func (a Action) InWork() workv1alpha1.Action { return workActions[a] }
 
-// Member puts a report in the terms of the status rules.
-func (r Report) Member(name string, target Target) aggregate.Member {
-	m := aggregate.Member{Name: name, Desired: target.Share, Silent: !r.Known && r.State != Failed, Current: r.State == Applied || r.State == Waiting}
-	if r.State == Failed {
-		m.Problem = r.Message
-	}
-	if held := r.Copy; held != nil {
-		m.Exists, m.Generation, m.Count, m.Status, m.Object = true, held.Generation, held.Count, held.Status, held.whole
-		if target.Own && held.Count != nil {
-			m.Desired = held.Own(target.Share)
-		}
-	}
-	return m
+// ActionOf reads back the action that a hub has stored in a Work. It is negative for one that is not known.
+func ActionOf(order workv1alpha1.Order) Action {
+	return Action(slices.Index(workActions, order.Action))
 }

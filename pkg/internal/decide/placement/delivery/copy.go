@@ -1,0 +1,146 @@
+package delivery
+
+import (
+	"unique"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/utils/ptr"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// Copy is the little that is kept of an object in a member. It is immutable.
+type Copy struct {
+	Generation int64
+	replicas.Instance
+	// Status is JSON, or nil.
+	Status []byte
+
+	// Hub is the identity of the hub that manages it, and Membership the UID of the Cluster that a Namespace was written for.
+	Hub        string
+	Membership types.UID
+	// Labelled is true if it has the label by which copies are watched.
+	Labelled    bool
+	Terminating bool
+	// Lowered is true if it has render.LoweredAnnotation.
+	Lowered bool
+	// Hash is that of the manifest that was last applied.
+	Hash render.Hash
+	// Owned is the set of fields that our apply still owns. Whoever changes or removes one takes it out of the set.
+	Owned FieldSet
+	// Whole is the object's JSON, if a script needs it.
+	Whole []byte
+}
+
+// FieldSet is a managedFields set. It is the largest part of a Copy, and most copies have the same one.
+type FieldSet struct{ text unique.Handle[string] }
+
+// FieldSetOf takes the JSON of a set.
+func FieldSetOf(text []byte) FieldSet { return FieldSet{unique.Make(string(text))} }
+
+func (s FieldSet) String() string {
+	if s == (FieldSet{}) {
+		return ""
+	}
+	return s.text.Value()
+}
+
+// CopyOf takes the field behind the kind's scale subresource, or nil.
+func CopyOf(object *unstructured.Unstructured, replicasPath []string) *Copy {
+	annotations := object.GetAnnotations()
+	c := &Copy{
+		Generation: object.GetGeneration(), Instance: replicas.InstanceOf(object, replicasPath), Terminating: object.GetDeletionTimestamp() != nil,
+		Hub: annotations[render.HubAnnotation], Hash: render.ParseHash(annotations[render.HashAnnotation]),
+		Labelled: object.GetLabels()[workv1alpha2.ManagedLabel] == "true", Membership: types.UID(annotations[render.MembershipAnnotation]),
+		Lowered: annotations[render.LoweredAnnotation] != "",
+	}
+	// What was decoded from JSON always encodes.
+	if status, _ := object.Object["status"].(map[string]any); len(status) > 0 {
+		c.Status, _ = json.Marshal(status)
+	}
+	for _, entry := range ManagedFields(object) {
+		if IsOurApply(entry) {
+			owned, _ := json.Marshal(entry["fieldsV1"])
+			c.Owned = FieldSetOf(owned)
+		} else if entry["manager"] == model.FieldManager && entry["subresource"] == "scale" {
+			c.NoteScaled()
+		}
+	}
+	return c
+}
+
+// BelongsTo is true if it has all the marks of a hub's copy.
+func (c *Copy) BelongsTo(hub string) bool { return c.Hub == hub && c.Labelled }
+
+// IsLowered is true if a hold or a window has left something to restore. c may be nil.
+func (c *Copy) IsLowered() bool { return c != nil && (c.Lowered || c.HeldBy != "") }
+
+func (c *Copy) NoteScaled() {
+	if c.Hash.Shape != "" {
+		c.Hash.Content = ""
+	}
+}
+
+func (c *Copy) Scaled() bool { return c.Hash.Content == "" && c.Hash.Shape != "" }
+
+// HasContent says whether the copy was last given what the user wants of it. Either may be nil.
+func (c *Copy) HasContent(m *render.Manifest) bool {
+	switch {
+	case c == nil || m == nil:
+		return false
+	case c.Scaled():
+		return c.Hash.Shape == m.Hash.Shape && ptr.Equal(c.Count, m.Count)
+	}
+	return c.Hash.Content == m.Hash.Content
+}
+
+// Has is HasContent, with the hub's own keys too.
+func (c *Copy) Has(m *render.Manifest) bool { return c.HasContent(m) && c.Hash.Marks == m.Hash.Marks }
+
+// Follows is true if c is a later version of the same object. Either may be nil.
+func (c *Copy) Follows(other *Copy) bool {
+	if c == nil || other == nil || c.UID != other.UID {
+		return false
+	}
+	order, err := resourceversion.CompareResourceVersion(c.ResourceVersion, other.ResourceVersion)
+	return err == nil && order > 0
+}
+
+// Ready is the kind's verdict on the copy's status.
+func (c *Copy) Ready(kind model.Kind) (ready int32, current bool) {
+	return kind.Ready(c.Fields(), c.Generation)
+}
+
+// HasPods says whether the copy's controller has made the pods that it asks for.
+func (c *Copy) HasPods(kind model.Kind) bool {
+	return kind.HasPods(c.Fields(), ptr.Deref(c.Count, 0))
+}
+
+// Fields are those of the status.
+func (c *Copy) Fields() (status map[string]any) {
+	_ = json.Unmarshal(c.Status, &status) // none has no fields
+	return status
+}
+
+// ManagedFields avoids the typed accessor, which would convert every entry of every event.
+func ManagedFields(object *unstructured.Unstructured) (entries []map[string]any) {
+	value, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "managedFields")
+	list, _ := value.([]any)
+	for _, item := range list {
+		if entry, ok := item.(map[string]any); ok {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+func IsOurApply(entry map[string]any) bool {
+	return entry["manager"] == model.FieldManager && entry["operation"] == string(metav1.ManagedFieldsOperationApply) && entry["subresource"] == nil
+}

@@ -24,7 +24,9 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/member/local"
 )
 
 // Settings are what a user chooses with flags.
@@ -89,8 +91,8 @@ func SetupHub(ctx context.Context, mgr process.Manager, options Options) (Hub, e
 		rebalancer.Setup(ctx, mgr),
 		validity.Setup(ctx, mgr),
 		policycontroller.Setup(ctx, mgr, policycontroller.Options{Store: store, Skip: options.Skip, Revisit: bindings.Revisit}),
-		status.Setup(ctx, mgr, status.Options{Store: store, Dispatcher: dispatcher, Events: options.Events, Live: mgr.Uncached()}),
-		setupScaling(ctx, mgr, options, store, dispatcher),
+		status.Setup(ctx, mgr, status.Options{Store: store, Fleet: dispatcher, Events: options.Events}),
+		setupScaling(ctx, mgr, options, store, dispatcher, dispatcher),
 	)
 	return Hub{Store: store, Dispatcher: dispatcher, Bindings: bindings}, err
 }
@@ -101,11 +103,11 @@ func SetupStandalone(ctx context.Context, mgr process.Manager, options Options) 
 		return nil, err
 	}
 	store := templates.NewStore(ctx, mgr)
-	return store, setupScaling(ctx, mgr, options, store, nil)
+	return store, setupScaling(ctx, mgr, options, store, nil, local.New(ctx, mgr, store))
 }
 
 // setupScaling adds the controllers that both modes have.
-func setupScaling(ctx context.Context, mgr process.Manager, options Options, store *templates.Store, members *dispatch.Dispatcher) error {
+func setupScaling(ctx context.Context, mgr process.Manager, options Options, store *templates.Store, members *dispatch.Dispatcher, fleet member.Fleet) error {
 	return errors.Join(
 		scaling.Setup(ctx, mgr, scaling.Options{
 			Store:       store,
@@ -115,7 +117,7 @@ func setupScaling(ctx context.Context, mgr process.Manager, options Options, sto
 			CronHPAZone: options.CronHPAZone,
 			Operator:    options.Operator,
 		}),
-		watchdog.Setup(ctx, mgr, watchdog.Options{Store: store, Events: options.Events, Dispatcher: members}),
+		watchdog.Setup(ctx, mgr, watchdog.Options{Store: store, Fleet: fleet, Events: options.Events}),
 		plan.Setup(ctx, mgr, plan.Options{Store: store, Events: options.Events, Dispatcher: members}),
 		validity.SetupScaling(ctx, mgr),
 	)

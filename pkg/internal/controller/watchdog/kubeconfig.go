@@ -2,25 +2,78 @@ package watchdog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/watchdog"
 	"github.com/tideway-io/tideway/pkg/internal/member/probe"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
-// readKubeconfig reads a Watchdog's Secret afresh, and also returns where it leads.
+// readTimeout bounds what a probe reads from our own API server.
+const readTimeout = 30 * time.Second
+
+// probeByKubeconfig probes the leases of the cluster in a Watchdog's Secret.
+func (r *reconciler) probeByKubeconfig(ctx context.Context, w *scalingv1alpha1.Watchdog, leases watchdog.Leases) watchdog.Result {
+	site, err := r.readSite(ctx, w.Namespace)
+	if err != nil {
+		return watchdog.Result{Finding: watchdog.Broken("%v", err), Leases: leases}
+	}
+	if site.Resting != "" {
+		return watchdog.Result{Finding: watchdog.Finding{Verdict: watchdog.Off, Message: site.Resting}, Leases: leases}
+	}
+	server, refusal := r.connect(ctx, w)
+	if server == nil {
+		return watchdog.Result{Finding: refusal, Leases: leases}
+	}
+	return r.probeLeases(ctx, w, server, site, leases)
+}
+
+// readSite consults Gardener's kinds where they are served.
+func (r *reconciler) readSite(ctx context.Context, namespace string) (watchdog.Site, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	machines, err := r.Store.List(ctx, watchdog.MachineKind, namespace)
+	if err != nil && !errors.Is(err, model.ErrNotServed) {
+		return watchdog.Site{}, err
+	}
+	cluster, err := r.Store.Get(ctx, model.Ref{GroupKind: watchdog.ClusterKind, Name: namespace})
+	if err != nil && !errors.Is(err, model.ErrNotServed) {
+		return watchdog.Site{}, err
+	}
+	return watchdog.SiteOf(machines, cluster)
+}
+
+// connect returns nil, with the probe's finding, unless the kubeconfig leads to the server that is recorded.
+func (r *reconciler) connect(ctx context.Context, w *scalingv1alpha1.Watchdog) (kubernetes.Interface, watchdog.Finding) {
+	kubeconfig, destination, err := r.readKubeconfig(ctx, w)
+	if err != nil {
+		return nil, watchdog.Broken("spec.kubeConfigSecretName: %v", err)
+	}
+	if refusal, allowed := watchdog.MayCall(w, destination); !allowed {
+		return nil, refusal
+	}
+	server, err := probe.Connect(kubeconfig)
+	if err != nil {
+		return nil, watchdog.Broken("spec.kubeConfigSecretName: %v", errRefused(w, err))
+	}
+	return server, watchdog.Finding{}
+}
+
+// readKubeconfig also returns where the kubeconfig leads. Secrets are not watched, so each call asks the API server.
 func (r *reconciler) readKubeconfig(ctx context.Context, w *scalingv1alpha1.Watchdog) (kubeconfig []byte, destination string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	var secret corev1.Secret
 	name := w.Spec.KubeConfigSecretName
-	err = r.live.Get(ctx, client.ObjectKey{Namespace: w.Namespace, Name: name}, &secret)
+	err = r.mgr.Uncached().Get(ctx, client.ObjectKey{Namespace: w.Namespace, Name: name}, &secret)
 	kubeconfig = secret.Data["kubeconfig"]
 	switch {
 	case apierrors.IsNotFound(err):
@@ -39,28 +92,4 @@ func (r *reconciler) readKubeconfig(ctx context.Context, w *scalingv1alpha1.Watc
 
 func errRefused(w *scalingv1alpha1.Watchdog, why error) error {
 	return fmt.Errorf("the kubeconfig in Secret %s is refused: %w", w.Spec.KubeConfigSecretName, why)
-}
-
-// recordServer stores where the kubeconfig leads, in a write of its own. That fails for a Watchdog that is stale, so no
-// probe goes by a kubeconfig that was read after admission had stopped guarding it.
-func (p *pass) recordServer(ctx context.Context) error {
-	if !watchdog.LacksServer(p.object) {
-		return nil
-	}
-	kubeconfig, destination, _ := p.readKubeconfig(ctx, p.object) // the probe reports its error
-	if kubeconfig == nil {
-		return nil
-	}
-	recorded := p.object.DeepCopy()
-	recorded.Status.Server = watchdog.ServerOf(recorded, destination)
-	switch err := p.client.Status().Update(ctx, recorded); {
-	case apierrors.IsForbidden(err):
-		// The rest of the pass must still be able to release what is held.
-		p.broken = append(p.broken, "status.server cannot be stored, so nothing is probed; let tideway create watchdogs/probe")
-	case err != nil:
-		return fmt.Errorf("storing status.server: %w", err)
-	default:
-		*p.object = *recorded
-	}
-	return nil
 }

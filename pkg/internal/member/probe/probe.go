@@ -75,12 +75,15 @@ func Leases(ctx context.Context, client kubernetes.Interface, timeout time.Durat
 	return renewed, nil
 }
 
-func pages(read func(next string) (string, error)) (err error) {
-	var next string
+// pages calls read with each continue token, until that returns none.
+func pages(read func(token string) (next string, err error)) error {
+	var token string
 	for range mostPages {
-		if next, err = read(next); next == "" || err != nil {
+		next, err := read(token)
+		if next == "" || err != nil {
 			return err
 		}
+		token = next
 	}
 	return errors.New("the list does not end")
 }

@@ -7,6 +7,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // ModeAnnotation on a Duplicated workload is "sum" for the members' counts added up, or "per-cluster" for those of
@@ -20,8 +22,8 @@ type Input struct {
 	// Placed is true if their shares are those of this generation's count.
 	Placed  bool
 	Divided bool
-	// Problem is why the workload cannot be placed.
-	Problem string
+	// Failure is why the workload cannot be placed, or the zero Wait.
+	Failure model.Wait
 	Now     time.Time
 }
 
@@ -37,8 +39,8 @@ type Member struct {
 	Exists bool
 	// Current is true if the copy has this generation's content.
 	Current bool
-	// Problem is why it cannot be given that.
-	Problem    string
+	// Failures are why it cannot be given that.
+	Failures   model.Waits
 	Generation int64
 	// Status is JSON, or nil. Object is the whole copy, and is there only if a script needs it.
 	Status, Object []byte

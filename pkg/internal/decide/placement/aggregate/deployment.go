@@ -51,7 +51,8 @@ func Deployment(template *appsv1.Deployment, in Input) (status appsv1.Deployment
 		c.Message, c.LastUpdateTime = conditions.Shorten(c.Message), metav1.NewTime(in.Now).Rfc3339Copy()
 		c.LastTransitionTime = c.LastUpdateTime
 		if was := find(before.Conditions, c.Type); was != nil && was.Status == c.Status {
-			if c.LastTransitionTime = was.LastTransitionTime; was.Reason == c.Reason && was.Message == c.Message {
+			c.LastTransitionTime = was.LastTransitionTime
+			if was.Reason == c.Reason && was.Message == c.Message {
 				c.LastUpdateTime = was.LastUpdateTime
 			}
 		}
@@ -128,11 +129,11 @@ func (in Input) progressing(template *appsv1.Deployment, r rollout, timedOut *ap
 }
 
 func (in Input) replicaFailure() *appsv1.DeploymentCondition {
-	if in.Problem != "" {
-		return condition(appsv1.DeploymentReplicaFailure, corev1.ConditionTrue, "FailedSchedule", in.Problem)
+	if !in.Failure.IsZero() {
+		return condition(appsv1.DeploymentReplicaFailure, corev1.ConditionTrue, "FailedSchedule", in.Failure.String())
 	}
-	if i := slices.IndexFunc(in.Members, func(m Member) bool { return m.Problem != "" }); i >= 0 {
-		return condition(appsv1.DeploymentReplicaFailure, corev1.ConditionTrue, "FailedApply", in.Members[i].Name+": "+in.Members[i].Problem)
+	if i := slices.IndexFunc(in.Members, func(m Member) bool { return len(m.Failures) > 0 }); i >= 0 {
+		return condition(appsv1.DeploymentReplicaFailure, corev1.ConditionTrue, "FailedApply", in.Members[i].Name+": "+in.Members[i].Failures.String())
 	}
 	return in.firstCondition(appsv1.DeploymentReplicaFailure, func(c appsv1.DeploymentCondition) bool { return c.Status == corev1.ConditionTrue })
 }

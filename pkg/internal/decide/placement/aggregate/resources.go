@@ -67,7 +67,8 @@ func claim(template *corev1.PersistentVolumeClaim, in Input) (corev1.PersistentV
 }
 
 func budget(template *policyv1.PodDisruptionBudget, in Input) (sum policyv1.PodDisruptionBudgetStatus, complete bool) {
-	if sum.ObservedGeneration = template.Status.ObservedGeneration; in.observed() {
+	sum.ObservedGeneration = template.Status.ObservedGeneration
+	if in.observed() {
 		sum.ObservedGeneration = template.Generation
 	}
 	for m, s := range statuses[policyv1.PodDisruptionBudgetStatus](in) {

@@ -28,7 +28,8 @@ func replicaSet(template *appsv1.ReplicaSet, in Input) (appsv1.ReplicaSetStatus,
 }
 
 func daemonSet(template *appsv1.DaemonSet, in Input) (sum appsv1.DaemonSetStatus, complete bool) {
-	if sum.ObservedGeneration = template.Status.ObservedGeneration; in.observed() {
+	sum.ObservedGeneration = template.Status.ObservedGeneration
+	if in.observed() {
 		sum.ObservedGeneration = template.Generation
 	}
 	for _, s := range statuses[appsv1.DaemonSetStatus](in) {
@@ -85,7 +86,8 @@ func job(template *batchv1.Job, in Input) (sum batchv1.JobStatus, ended bool) {
 	for m, s := range statuses[batchv1.JobStatus](in) {
 		sum.Active, sum.Succeeded, sum.Failed = sum.Active+s.Active, sum.Succeeded+s.Succeeded, sum.Failed+s.Failed
 		started, complete = started && s.StartTime != nil, complete && jobCondition(s, batchv1.JobComplete) != nil
-		if last = later(last, s.CompletionTime); first == nil || s.StartTime.Before(first) {
+		last = later(last, s.CompletionTime)
+		if first == nil || s.StartTime.Before(first) {
 			first = s.StartTime
 		}
 		if c := jobCondition(s, batchv1.JobFailed); c != nil && failure == "" {
@@ -94,7 +96,8 @@ func job(template *batchv1.Job, in Input) (sum batchv1.JobStatus, ended bool) {
 	}
 	sum.Succeeded, sum.Failed, sum.StartTime = max(sum.Succeeded, before.Succeeded), max(sum.Failed, before.Failed), before.StartTime
 	now := metav1.NewTime(in.Now).Rfc3339Copy()
-	if ended = complete || failure != ""; started || ended {
+	ended = complete || failure != ""
+	if started || ended {
 		sum.StartTime = cmp.Or(sum.StartTime, first, &now)
 	}
 	end := func(t batchv1.JobConditionType, reason, message string) {

@@ -58,7 +58,7 @@ func (r Report) NothingToRestore() bool {
 func (r Report) Member(name string, target Target) aggregate.Member {
 	m := aggregate.Member{Name: name, Desired: target.Share, Silent: !r.Known && r.State != Failed, Current: r.State == Applied || r.State == Waiting}
 	if r.State == Failed {
-		m.Problem = r.Waits.String()
+		m.Failures = r.Waits
 	}
 	if held := r.Copy; held != nil {
 		m.Exists, m.Generation, m.Count, m.Status, m.Object = true, held.Generation, held.Count, held.Status, held.Whole

@@ -41,16 +41,16 @@ func (s Site) Counts(node *corev1.Node) bool {
 	})
 }
 
-// Leases is what a prober remembers between probes. The zero value has seen nothing.
+// Leases is what is remembered between probes. The zero value has seen nothing, and a copy is independent of its original.
 type Leases struct {
-	seen map[string]sighting
+	seen map[string]leaseTimes
 	// down is true if the last probe failed, and back is when the first one after that succeeded.
 	down bool
 	back time.Time
 }
 
-// sighting is a lease's renewal time by its node's clock, and the rest by ours.
-type sighting struct{ renewed, first, advanced time.Time }
+// leaseTimes are a lease's renewal time by its node's clock, and the rest by ours.
+type leaseTimes struct{ renewed, first, advanced time.Time }
 
 // Unreachable notes that the API server did not answer, so that no node could renew its lease either.
 func (l *Leases) Unreachable() { l.down = true }
@@ -62,9 +62,9 @@ func (l *Leases) Judge(renewed map[string]time.Time, settings Settings, now time
 		l.down, l.back = false, now
 	}
 	limit := settings.Grace * 3 / 4
-	var expired, doubtful int
+	var expired, undecided int
 	before := l.seen
-	l.seen = make(map[string]sighting, len(renewed))
+	l.seen = make(map[string]leaseTimes, len(renewed))
 	for node, at := range renewed {
 		s, known := before[node]
 		switch {
@@ -80,7 +80,7 @@ func (l *Leases) Judge(renewed map[string]time.Time, settings Settings, now time
 		switch {
 		case now.Sub(at) < limit || now.Sub(s.advanced) < limit:
 		case now.Sub(l.back) < settings.Grace || now.Sub(s.first) < min(settings.Grace/4, kubeletInterval):
-			doubtful++
+			undecided++
 		default:
 			expired++
 		}
@@ -95,8 +95,8 @@ func (l *Leases) Judge(renewed map[string]time.Time, settings Settings, now time
 		return Finding{Message: "the only node lease that counts has expired, which changes nothing"}
 	case float64(expired)/total >= settings.Fraction:
 		return Finding{Verdict: Failing, Message: fmt.Sprintf("%d of %d node leases have expired", expired, len(renewed))}
-	case float64(expired+doubtful)/total >= settings.Fraction:
-		return Finding{Message: fmt.Sprintf("%d of %d node leases look old, and get time to be renewed", expired+doubtful, len(renewed))}
+	case float64(expired+undecided)/total >= settings.Fraction:
+		return Finding{Message: fmt.Sprintf("%d of %d node leases look old, and get time to be renewed", expired+undecided, len(renewed))}
 	}
 	return Finding{Verdict: Passing, Message: fmt.Sprintf("%d of %d node leases have expired", expired, len(renewed))}
 }

@@ -19,9 +19,8 @@ import (
 // Sighting is how a dependent is doing, over all its instances that one probe's holds apply to. The zero value is one
 // that has no instance there.
 type Sighting struct {
-	// Missing is true if there is no such workload, and Problem says why else it cannot be scaled.
-	Missing bool
-	Problem string
+	// Missing is true if there is no such workload, and Unusable if it cannot be held for another reason.
+	Missing, Unusable bool
 	// Silent is true if an instance cannot be heard.
 	Silent bool
 	// Running is true if one that may be held has a count above zero, and Serving if one may still have a ready pod.
@@ -55,7 +54,7 @@ type Input struct {
 type Output struct {
 	Status scalingv1alpha1.ClusterStatus
 	// Overdue is what has taken longer than it may.
-	Overdue []string
+	Overdue model.Waits
 	// Again is the next deadline, or zero.
 	Again time.Time
 }
@@ -64,6 +63,8 @@ type sequence struct {
 	Input
 	Output
 	status *scalingv1alpha1.ClusterStatus
+	// unstopped are the dependents that Overdue already names as still running.
+	unstopped []scalingv1alpha1.WorkloadReference
 }
 
 // Advance goes as far as the sightings allow. A verdict that is Unknown lets a sequence that has begun go on.
@@ -97,20 +98,30 @@ func Advance(in Input) Output {
 		}
 	}
 	for status.State == scalingv1alpha1.Stopping || status.State == scalingv1alpha1.Restoring {
-		if !s.level(status.State == scalingv1alpha1.Stopping) {
+		if !s.finishLevel(status.State == scalingv1alpha1.Stopping) {
 			break
 		}
 	}
 	for _, d := range in.Watchdog.Spec.Dependents {
 		passed := status.State == scalingv1alpha1.Stopped || status.State == scalingv1alpha1.Stopping && d.ScaleDown.Level < *status.Level
-		if seen := in.Sightings[targets.Named(in.Watchdog, d.Ref)]; passed && seen.Running && !seen.Marked && !slices.Contains(s.Overdue, title(d)+unstopped) {
-			s.Overdue = append(s.Overdue, title(d)+unstopped)
+		seen := in.Sightings[targets.Named(in.Watchdog, d.Ref)]
+		if passed && seen.Running && !seen.Marked {
+			s.reportUnstopped(d)
 		}
 	}
 	return s.Output
 }
 
-const unstopped = " could not be set to zero within its timeout; see its Events"
+func (s *sequence) reportOverdue(d scalingv1alpha1.Dependent, what string) {
+	s.Overdue = append(s.Overdue, model.Waitf(scalingv1alpha1.ReasonTimeout, "%s %s", title(d), what).In(s.status.Name))
+}
+
+func (s *sequence) reportUnstopped(d scalingv1alpha1.Dependent) {
+	if !slices.Contains(s.unstopped, d.Ref) {
+		s.unstopped = append(s.unstopped, d.Ref)
+		s.reportOverdue(d, "could not be set to zero within its timeout; see its Events")
+	}
+}
 
 func title(d scalingv1alpha1.Dependent) string { return d.Ref.Kind + " " + d.Ref.Name }
 
@@ -154,9 +165,10 @@ func (s *sequence) levelAfter(down bool, level *int32) (next *int32) {
 	return next
 }
 
-// level works on the present level, and if that is done, enters the next and returns true.
-func (s *sequence) level(down bool) (done bool) {
-	if done = true; s.status.Level != nil {
+// finishLevel works on the present level, and if that is done, enters the next and returns true.
+func (s *sequence) finishLevel(down bool) bool {
+	done := true
+	if s.status.Level != nil {
 		for _, d := range s.Watchdog.Spec.Dependents {
 			// Lower levels are in it only after an edit, which must leave nothing behind.
 			switch level := stepOf(d, down).Level; {
@@ -182,14 +194,12 @@ func (s *sequence) level(down bool) (done bool) {
 	return true
 }
 
-// before is true, and says so, if a deadline is still to come.
-func (s *sequence) before(deadline time.Time, d scalingv1alpha1.Dependent, what string) bool {
+// waitUntil is true, and says so in the status, if a deadline is still to come.
+func (s *sequence) waitUntil(deadline time.Time, d scalingv1alpha1.Dependent, what string) bool {
 	if !s.Now.Before(deadline) {
 		return false
 	}
-	if s.Again.IsZero() || deadline.Before(s.Again) {
-		s.Again = deadline
-	}
+	s.Again = earliest(s.Again, deadline)
 	s.status.Waiting = append(s.status.Waiting, fmt.Sprintf("%s %s %s", title(d), what, replicas.Stamp(deadline)))
 	return true
 }
@@ -198,22 +208,22 @@ func (s *sequence) before(deadline time.Time, d scalingv1alpha1.Dependent, what 
 func (s *sequence) stop(d scalingv1alpha1.Dependent) bool {
 	seen, due := s.Sightings[targets.Named(s.Watchdog, d.Ref)], s.since().Add(or(d.ScaleDown.InitialDelay, 0))
 	if !s.holds(d.Ref) {
-		if seen.Running && s.before(due, d, "stops at") {
+		if seen.Running && s.waitUntil(due, d, "stops at") {
 			return false
 		}
 		s.move(d.Ref, &s.status.Released, &s.status.Held)
 	}
 	switch {
 	case seen.Running || seen.Silent:
-		if s.before(due.Add(or(d.ScaleDown.Timeout, 30*time.Second)), d, "is being set to zero, until") {
+		if s.waitUntil(due.Add(or(d.ScaleDown.Timeout, 30*time.Second)), d, "is being set to zero, until") {
 			return false
 		}
-		s.Overdue = append(s.Overdue, title(d)+unstopped)
+		s.reportUnstopped(d)
 	case seen.Serving:
-		if s.before(due.Add(SettingsOf(s.Watchdog.Spec).ReadyTimeout), d, "still has ready pods, and is waited for until") {
+		if s.waitUntil(due.Add(SettingsOf(s.Watchdog.Spec).ReadyTimeout), d, "still has ready pods, and is waited for until") {
 			return false
 		}
-		s.Overdue = append(s.Overdue, title(d)+" still has ready pods after readyTimeout")
+		s.reportOverdue(d, "still has ready pods after readyTimeout")
 	}
 	return true
 }
@@ -222,14 +232,14 @@ func (s *sequence) stop(d scalingv1alpha1.Dependent) bool {
 func (s *sequence) restore(d scalingv1alpha1.Dependent) bool {
 	seen, due := s.Sightings[targets.Named(s.Watchdog, d.Ref)], s.since().Add(or(d.ScaleUp.InitialDelay, 0))
 	if s.holds(d.Ref) {
-		if (seen.Marked || seen.Silent) && s.before(due, d, "starts at") {
+		if (seen.Marked || seen.Silent) && s.waitUntil(due, d, "starts at") {
 			return false
 		}
 		s.release(d.Ref)
 	}
 	var overdue string
 	switch {
-	case seen.Problem != "" || seen.Missing && !d.Optional:
+	case seen.Unusable || seen.Missing && !d.Optional:
 		// It is reported as an invalid dependent. With nothing left to start, it is in nobody's way.
 		if len(s.status.Held) == 0 {
 			return true
@@ -237,18 +247,19 @@ func (s *sequence) restore(d scalingv1alpha1.Dependent) bool {
 		s.status.Waiting = append(s.status.Waiting, title(d)+" is missing or cannot be scaled, and is not optional")
 		return false
 	case seen.Marked || seen.Silent:
-		if s.before(due.Add(or(d.ScaleUp.Timeout, 30*time.Second)), d, "is getting its count back, which is overdue at") {
+		if s.waitUntil(due.Add(or(d.ScaleUp.Timeout, 30*time.Second)), d, "is getting its count back, which is overdue at") {
 			return false
 		}
-		overdue = " has not got its count back within its timeout; see its Events"
+		overdue = "has not got its count back within its timeout; see its Events"
 	case seen.Starting:
-		if s.before(due.Add(SettingsOf(s.Watchdog.Spec).ReadyTimeout), d, "has no ready pod yet, which is overdue at") {
+		if s.waitUntil(due.Add(SettingsOf(s.Watchdog.Spec).ReadyTimeout), d, "has no ready pod yet, which is overdue at") {
 			return false
 		}
-		overdue = " has no ready pod after readyTimeout; mend it, or annotate it with " + replicas.IgnoreAnnotation + "=true"
+		overdue = "has no ready pod after readyTimeout; mend it, or annotate it with " + replicas.IgnoreAnnotation + "=true"
 	default:
 		return true
 	}
-	s.Overdue, s.status.Waiting = append(s.Overdue, title(d)+overdue), append(s.status.Waiting, title(d)+overdue)
+	s.reportOverdue(d, overdue)
+	s.status.Waiting = append(s.status.Waiting, title(d)+" "+overdue)
 	return false
 }

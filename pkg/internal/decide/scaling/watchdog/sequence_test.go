@@ -164,7 +164,7 @@ func TestCheck(t *testing.T) {
 		{ObjectMeta: metav1.ObjectMeta{Name: "members"}, Spec: scalingv1alpha1.WatchdogSpec{Clusters: &policyv1alpha1.ClusterAffinity{}}},
 	}
 	for i, want := range []string{"", "cycle", "cycle", "cycle", "cycle", "listed twice", "no members"} {
-		if got := Check(&all[i], all, false); !strings.Contains(got, want) || (got == "") != (want == "") {
+		if got := Check(&all[i], all, false); !strings.Contains(got.String(), want) || got.IsZero() != (want == "") {
 			t.Errorf("%s: got %q, want %q", all[i].Name, got, want)
 		}
 	}

@@ -49,28 +49,29 @@ func lists(w *scalingv1alpha1.Watchdog, list []scalingv1alpha1.WorkloadReference
 	return slices.ContainsFunc(list, func(named scalingv1alpha1.WorkloadReference) bool { return targets.Named(w, named) == ref })
 }
 
-// Check returns what the schema cannot see to be wrong, or nothing. all are the namespace's Watchdogs.
-func Check(w *scalingv1alpha1.Watchdog, all []scalingv1alpha1.Watchdog, hub bool) string {
+// Check returns what the schema cannot see to be wrong, or the zero Wait. all are the namespace's Watchdogs.
+func Check(w *scalingv1alpha1.Watchdog, all []scalingv1alpha1.Watchdog, hub bool) model.Wait {
+	const invalid = scalingv1alpha1.ReasonInvalidSpec
 	seen := map[model.Ref]bool{}
 	for i, dependent := range w.Spec.Dependents {
 		ref := targets.Named(w, dependent.Ref)
 		if seen[ref] {
-			return fmt.Sprintf("spec.dependentResourceInfos[%d]: %s is listed twice; keep one entry", i, ref)
+			return model.Waitf(invalid, "spec.dependentResourceInfos[%d]: %s is listed twice; keep one entry", i, ref)
 		}
 		seen[ref] = true
 	}
 	if clusters := w.Spec.Clusters; clusters != nil {
 		if !hub {
-			return "spec.clusters: a standalone cluster has no members; use kubeConfigSecretName or dependsOn"
+			return model.Waitf(invalid, "spec.clusters: a standalone cluster has no members; use kubeConfigSecretName or dependsOn")
 		}
 		if _, err := metav1.LabelSelectorAsSelector(clusters.LabelSelector); err != nil {
-			return "spec.clusters.labelSelector: " + err.Error()
+			return model.Waitf(invalid, "spec.clusters.labelSelector: %v", err)
 		}
 	}
 	if w.Spec.DependsOn != nil && reaches(w, targets.Named(w, *w.Spec.DependsOn), all, map[string]bool{w.Name: true}) {
-		return fmt.Sprintf("spec.dependsOn: %s depends on this Watchdog's dependents in turn, so nothing would ever be restored; break the cycle", w.Spec.DependsOn.Name)
+		return model.Waitf(invalid, "spec.dependsOn: %s depends on this Watchdog's dependents in turn, so nothing would ever be restored; break the cycle", w.Spec.DependsOn.Name)
 	}
-	return ""
+	return model.Wait{}
 }
 
 // reaches says whether stopping a Watchdog's dependents stops a workload, at once or by way of other Watchdogs.
@@ -85,7 +86,8 @@ func reaches(w *scalingv1alpha1.Watchdog, goal model.Ref, all []scalingv1alpha1.
 			if visited[next.Name] || next.Spec.Suspend || next.Spec.DependsOn == nil || targets.Named(next, *next.Spec.DependsOn) != ref {
 				continue
 			}
-			if visited[next.Name] = true; reaches(next, goal, all, visited) {
+			visited[next.Name] = true
+			if reaches(next, goal, all, visited) {
 				return true
 			}
 		}

@@ -1,0 +1,71 @@
+package status
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/status"
+	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+var statusSeconds = promauto.With(metrics.Registry).NewHistogram(prometheus.HistogramOpts{
+	Name: "tideway_status_delay_seconds", Help: "Time from the first change that a status did not show until that status was written.",
+	Buckets: prometheus.ExponentialBuckets(0.005, 2, 16),
+})
+
+// commit writes the binding before the template, so that it is not behind a template that says it is done.
+func (r *reconciler) commit(ctx context.Context, snapshot status.Snapshot, outcome status.Outcome) error {
+	ref := snapshot.Plan.Ref
+	if again := outcome.Again; again != nil && again.Background {
+		r.queue.Wake(queue.Recheck, again.After, ref)
+	} else if again != nil {
+		r.queue.Wake(interim, again.After, ref)
+	}
+
+	if outcome.Binding != nil {
+		if err := bindingclient.UpdateStatus(ctx, r.mgr.Client(), outcome.Binding); err != nil {
+			r.tracker.remember(ref, outcome.Memory)
+			return client.IgnoreNotFound(fmt.Errorf("writing the binding's status: %w", err))
+		}
+	}
+	r.Events.Record(outcome.Events...)
+
+	conclusion := status.Conclude(snapshot, outcome, r.writeTemplate(ctx, ref, outcome.Template))
+	r.Events.Record(conclusion.Events...)
+	r.tracker.remember(ref, conclusion.Memory)
+	if conclusion.UpToDate {
+		r.observeDelay(ref, outcome)
+	}
+	return conclusion.Err
+}
+
+// writeTemplate patches the status even if the stand-in fails, since only Helm needs that.
+func (r *reconciler) writeTemplate(ctx context.Context, ref model.Ref, update *status.TemplateUpdate) error {
+	if update == nil {
+		return nil
+	}
+	var standInErr, patchErr error
+	if update.StandIn != nil {
+		standInErr = writeStandIn(ctx, r.mgr.Uncached(), update.StandIn)
+	}
+	if update.Patch != nil {
+		_, patchErr = r.Store.Patch(ctx, ref, update.Patch, "status")
+	}
+	return errors.Join(standInErr, patchErr)
+}
+
+func (r *reconciler) observeDelay(ref model.Ref, outcome status.Outcome) {
+	noticed := r.tracker.takeNotice(ref)
+	wrote := outcome.Binding != nil || outcome.Template != nil && outcome.Template.Patch != nil
+	if wrote && !noticed.IsZero() {
+		statusSeconds.Observe(r.mgr.Since(noticed).Seconds())
+	}
+}

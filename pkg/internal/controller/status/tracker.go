@@ -1,0 +1,68 @@
+package status
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/status"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// tracker is all that the controller keeps in memory. It is safe for concurrent use.
+type tracker struct {
+	mu       sync.Mutex
+	memories map[model.Ref]status.Memory
+	// noticed is when the first notice came that a status does not show yet. It serves only a metric.
+	noticed map[model.Ref]time.Time
+}
+
+func newTracker() *tracker {
+	return &tracker{memories: map[model.Ref]status.Memory{}, noticed: map[model.Ref]time.Time{}}
+}
+
+func (t *tracker) recall(ref model.Ref) status.Memory {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.memories[ref]
+}
+
+func (t *tracker) remember(ref model.Ref, memory status.Memory) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.memories[ref] = memory
+}
+
+func (t *tracker) forget(ref model.Ref) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.memories, ref)
+	delete(t.noticed, ref)
+}
+
+// refs are the templates that have had a notice or a pass, in order.
+func (t *tracker) refs() []model.Ref {
+	t.mu.Lock()
+	refs := slices.AppendSeq(slices.Collect(maps.Keys(t.memories)), maps.Keys(t.noticed))
+	t.mu.Unlock()
+	slices.SortFunc(refs, model.Ref.Compare)
+	return slices.Compact(refs)
+}
+
+func (t *tracker) notice(ref model.Ref, now time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if _, known := t.noticed[ref]; !known {
+		t.noticed[ref] = now
+	}
+}
+
+// takeNotice returns the zero time if there was none since the last call.
+func (t *tracker) takeNotice(ref model.Ref) time.Time {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	noticed := t.noticed[ref]
+	delete(t.noticed, ref)
+	return noticed
+}

@@ -1,0 +1,145 @@
+package status
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
+)
+
+// nextBinding returns the binding with its next status, or nil if it has that already.
+func nextBinding(s Snapshot, items []workv1alpha2.AggregatedStatusItem, now time.Time) *bindings.Binding {
+	next := *s.Binding
+	status, origin := &next.Status, s.Plan.Origin
+	status.Conditions = slices.Clone(status.Conditions)
+	if origin.Decided {
+		changed := conditions.SetAt(&status.Conditions, next.Generation, now, scheduled(origin))
+		if origin.Failure == nil {
+			status.SchedulerObservedGeneration = next.Generation
+			status.SchedulerObservingAffinityName = origin.AffinityName
+		}
+		if origin.Failure == nil && changed {
+			status.LastScheduledTime = &metav1.Time{Time: now}
+		}
+	}
+	conditions.SetAt(&status.Conditions, next.Generation, now, fullyApplied(s))
+	status.AggregatedStatus = keepStored(s, items)
+
+	if equality.Semantic.DeepEqual(s.Binding.Status, next.Status) {
+		return nil
+	}
+	return &next
+}
+
+func scheduled(origin delivery.Origin) metav1.Condition {
+	if failure := origin.Failure; failure != nil {
+		return conditions.Of(workv1alpha2.ConditionScheduled, false, string(failure.Reason), failure.Message)
+	}
+	message := "the template is placed"
+	if len(origin.Remark) > 0 {
+		message += "; " + origin.Remark.String()
+	}
+	return conditions.Of(workv1alpha2.ConditionScheduled, true, workv1alpha2.ReasonSuccess, message)
+}
+
+// fullyApplied names the most serious thing that keeps the members from the template.
+func fullyApplied(s Snapshot) metav1.Condition {
+	not := func(reason, message string) metav1.Condition {
+		return conditions.Of(workv1alpha2.ConditionFullyApplied, false, reason, message)
+	}
+	failed := obstaclesOf(s, delivery.Failed, delivery.Disconnected, delivery.Syncing)
+	frozen := obstaclesOf(s, delivery.Frozen)
+	waiting := obstaclesOf(s, delivery.Waiting)
+	switch {
+	case len(failed) > 0:
+		return not(workv1alpha2.ReasonFullyAppliedFailed, failed.String())
+	case len(frozen) > 0:
+		return not(workv1alpha2.ReasonFrozen, frozen.String())
+	case len(waiting) > 0:
+		return not(workv1alpha2.ReasonWaiting, waiting.String())
+	case len(s.Plan.Origin.Moving) > 0:
+		return not(workv1alpha2.ReasonWaiting, s.Plan.Origin.Moving.String())
+	case len(s.Plan.Targets) == 0:
+		return not(workv1alpha2.ReasonFullyAppliedFailed, "the binding has no clusters")
+	case onlyKeeps(s.Plan):
+		return not(workv1alpha2.ReasonFrozen, "nothing sends it to any cluster, and its copies are kept; tidectl why says how to delete them")
+	case !s.Totals.allApplied():
+		return not(workv1alpha2.ReasonApplying, "a change is on its way to the members")
+	case !s.Plan.Origin.Placed:
+		return not(workv1alpha2.ReasonFrozen, "the members keep their shares of an earlier count, because the new one is not placed")
+	}
+	return conditions.Of(workv1alpha2.ConditionFullyApplied, true, workv1alpha2.ReasonFullyAppliedSuccess, "every member holds the current template")
+}
+
+// obstaclesOf has one Wait for each member that is in one of some states. It has the reason of that member's first.
+func obstaclesOf(s Snapshot, states ...delivery.State) model.Waits {
+	var obstacles model.Waits
+	for _, cluster := range slices.Sorted(maps.Keys(s.Reports)) {
+		report, target := s.Reports[cluster], s.Plan.Targets[cluster]
+		if !slices.Contains(states, report.State) || target.Evicted {
+			continue
+		}
+		// A copy that cannot be removed yet matters only if nothing else is left to do, or if it is being drained.
+		if target.Leaving() && s.Totals.Wanted > 0 && report.State != delivery.Waiting {
+			continue
+		}
+		waits := waitsOf(report)
+		obstacle := model.Wait{Cluster: cluster, Message: waits.String()}
+		if len(waits) > 0 {
+			obstacle.Reason = waits[0].Reason
+		}
+		obstacles = append(obstacles, obstacle)
+	}
+	return obstacles
+}
+
+func onlyKeeps(plan *delivery.Plan) bool {
+	for _, target := range plan.Targets {
+		if target.Action != delivery.Keep {
+			return false
+		}
+	}
+	return true
+}
+
+// keepStored gives an item the status that is stored for it in two cases. The API server writes JSON its own way, which
+// must not count as a change. And the state that a failover is to carry must outlast the cluster.
+func keepStored(s Snapshot, items []workv1alpha2.AggregatedStatusItem) []workv1alpha2.AggregatedStatusItem {
+	failover := s.Binding.Spec.Failover
+	preservesState := failover != nil && failover.Cluster != nil && failover.Cluster.StatePreservation != nil
+	stored := make(map[string]workv1alpha2.AggregatedStatusItem, len(items))
+	for _, item := range s.Binding.Status.AggregatedStatus {
+		stored[item.ClusterName] = item
+	}
+
+	items = slices.Clone(items)
+	for i, item := range items {
+		was := stored[item.ClusterName].Status
+		if was == nil {
+			continue
+		}
+		if item.Status != nil && sameJSON(was.Raw, item.Status.Raw) || preservesState && !s.Reports[item.ClusterName].Known {
+			items[i].Status = was
+		}
+	}
+	return items
+}
+
+func sameJSON(a, b []byte) bool {
+	if bytes.Equal(a, b) {
+		return true
+	}
+	var left, right any
+	return json.Unmarshal(a, &left) == nil && json.Unmarshal(b, &right) == nil && reflect.DeepEqual(left, right)
+}

@@ -1,0 +1,104 @@
+package status
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
+)
+
+// Why nothing, or not all, is known of a copy. The last two are also the reasons of Events.
+const (
+	reasonNotReady      model.Reason = "ClusterNotReady"
+	reasonReflectFailed model.Reason = "ReflectStatusFailed"
+	reasonHealthFailed  model.Reason = "InterpretHealthFailed"
+)
+
+// members are a plan's copies in the terms of the status rules, sorted by cluster. Those that are leaving are left out.
+type members struct {
+	// wanted has those that make up the template's status.
+	wanted aggregate.Input
+	// shown are those in the binding, which also has the evicted ones.
+	shown []aggregate.Member
+}
+
+func membersOf(plan *delivery.Plan, reports map[string]delivery.Report, now time.Time) members {
+	all := members{wanted: aggregate.Input{Placed: plan.Origin.Placed, Divided: plan.Origin.Divided, Now: now}}
+	if failure := plan.Origin.Failure; failure != nil {
+		all.wanted.Failure = model.Wait{Reason: model.Reason(failure.Reason), Message: failure.Message}
+	}
+	for _, cluster := range slices.Sorted(maps.Keys(plan.Targets)) {
+		target := plan.Targets[cluster]
+		if target.Leaving() {
+			continue
+		}
+		member := reports[cluster].Member(cluster, target)
+		all.shown = append(all.shown, member)
+		if !target.Evicted {
+			all.wanted.Members = append(all.wanted.Members, member)
+		}
+	}
+	return all
+}
+
+// waitsOf returns what keeps a member from its target.
+func waitsOf(report delivery.Report) model.Waits {
+	if report.State == delivery.Disconnected || report.State == delivery.Syncing {
+		return model.Waits{{Reason: reasonNotReady, Message: "the cluster is not Ready, so nothing is known of its copy"}}
+	}
+	return report.Waits
+}
+
+// itemsOf returns the binding's entry for each member. They are all there even if a script fails, which is then the Wait.
+func itemsOf(s Snapshot, all members) ([]workv1alpha2.AggregatedStatusItem, model.Wait) {
+	// The generation is that of the plan, against which the reports were made.
+	template := &unstructured.Unstructured{}
+	if s.Template != nil {
+		template.Object = maps.Clone(s.Template.Object)
+	}
+	template.SetGroupVersionKind(s.Plan.GVK)
+	template.Object["metadata"] = map[string]any{"generation": s.Plan.Origin.Generation}
+
+	var items []workv1alpha2.AggregatedStatusItem
+	var lastFailure model.Wait
+	for _, member := range all.shown {
+		item, failure := itemOf(s.Plan, template, member, waitsOf(s.Reports[member.Name]))
+		items = append(items, item)
+		lastFailure = cmp.Or(failure, lastFailure)
+	}
+	return items, lastFailure
+}
+
+func itemOf(plan *delivery.Plan, template *unstructured.Unstructured, member aggregate.Member, waits model.Waits) (workv1alpha2.AggregatedStatusItem, model.Wait) {
+	reflected, reflectErr := plan.Rules.Reflect(template, member)
+	health, healthErr := plan.Rules.Health(template, member)
+	var failure model.Wait
+	if reflectErr != nil {
+		failure = model.Wait{Reason: reasonReflectFailed, Message: conditions.Shorten(reflectErr.Error())}
+	} else if healthErr != nil {
+		failure = model.Wait{Reason: reasonHealthFailed, Message: conditions.Shorten(healthErr.Error())}
+	}
+	if len(waits) == 0 && !failure.IsZero() {
+		waits = model.Waits{failure}
+	}
+
+	item := workv1alpha2.AggregatedStatusItem{
+		ClusterName:    member.Name,
+		Applied:        member.Current || plan.Targets[member.Name].Evicted && member.Exists,
+		AppliedMessage: waits.String(),
+		Health:         health,
+	}
+	if reflected != nil {
+		item.Status = &runtime.RawExtension{Raw: reflected}
+	}
+	return item, failure
+}

@@ -1,0 +1,166 @@
+// Package status decides what a binding and its template say about the copies in the members, and when that is written.
+// It is pure, but for the scripts that a plan's rules may call.
+package status
+
+import (
+	"errors"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// burst is the backlog beyond which the templates that have settled, which pipelines wait for, go ahead of their bindings.
+const burst = 64
+
+// Snapshot is one template's plan, and the members' reports on it. Nothing in it is modified.
+type Snapshot struct {
+	Plan    *delivery.Plan
+	Reports map[string]delivery.Report
+	// Totals are those of the reports.
+	Totals Totals
+	Memory Memory
+
+	// The rest is looked at only if NeedsObjects says so.
+
+	// Template and Binding are nil if they are gone. Either may be newer than the plan.
+	Template *unstructured.Unstructured
+	Binding  *bindings.Binding
+	// Backlog is how many other templates are waiting for a pass.
+	Backlog int
+}
+
+// Memory is what one pass on a template leaves for the next. It decides when a status is written and whether a warning is
+// repeated, and never what a status says. The zero value suits a new process.
+type Memory struct {
+	// UnwrittenSince is the time of the first pass that could not bring the status up to date.
+	UnwrittenSince time.Time
+	// HeldBack is true once a write has waited for a change that was in flight.
+	HeldBack bool
+	// Settled is the plan that was last written as settled.
+	Settled *delivery.Plan
+	// TemplateAhead is the plan that the template shows as settled, and the binding does not yet.
+	TemplateAhead *delivery.Plan
+
+	// TemplateFailing is true from a failed write of the template's status until one succeeds.
+	TemplateFailing bool
+	// Warned are the failures of a script, or of a Namespace's copies, that have had their Event.
+	Warned model.Waits
+}
+
+// Outcome is what to write, in this order, so that a crash leaves no binding behind a template that says it is done.
+type Outcome struct {
+	// Binding has its next status. It is nil if that is not to be written.
+	Binding *bindings.Binding
+	// Events are true once the binding is written.
+	Events []model.Event
+	// Template is nil if the template's status is left alone.
+	Template *TemplateUpdate
+
+	// Again is nil if only a notice calls for another pass.
+	Again *Wake
+	// Memory is what to keep if the binding cannot be written. Otherwise Conclude has the last word.
+	Memory Memory
+
+	// final is true if these writes bring the status up to date, and settled if no more is expected of the plan.
+	final, settled bool
+	// scriptFailure is why a member's item in the binding is incomplete.
+	scriptFailure model.Wait
+}
+
+// NeedsObjects says whether Decide will look at the template and the binding. For most notices it will not, and they then
+// cost no read and no aggregation.
+func NeedsObjects(s Snapshot, now time.Time) bool {
+	if s.Plan.Origin.Binding == "" {
+		return false
+	}
+	wake, _ := postpone(s, maySettle(s), now)
+	return wake == nil
+}
+
+// Decide writes at once when a workload settles, otherwise at most once a second, and never when nothing has changed.
+func Decide(s Snapshot, now time.Time) Outcome {
+	if s.Plan.Origin.Binding == "" {
+		return decideWithoutBinding(s)
+	}
+	wake, memory := postpone(s, maySettle(s), now)
+	if wake != nil {
+		return Outcome{Again: wake, Memory: memory}
+	}
+
+	members := membersOf(s.Plan, s.Reports, now)
+	update := nextTemplate(s, members)
+	settled := maySettle(s) && (s.Plan.Origin.Failure != nil || update == nil || update.complete)
+	wake, memory = postpone(s, settled, now)
+	if wake != nil {
+		return Outcome{Again: wake, Memory: memory}
+	}
+	if !isOrigin(s.Binding, s.Plan) {
+		return Outcome{Memory: memory} // a new plan follows, and with it a pass
+	}
+	if settled && s.Backlog > burst && memory.TemplateAhead != s.Plan && update != nil && update.Patch != nil {
+		memory.TemplateAhead = s.Plan
+		return Outcome{Template: update, Again: &Wake{Background: true}, Memory: memory}
+	}
+
+	items, scriptFailure := itemsOf(s, members)
+	outcome := Outcome{Template: update, Memory: memory, final: true, settled: settled, scriptFailure: scriptFailure}
+	outcome.Binding = nextBinding(s, items, now)
+	if outcome.Binding != nil {
+		outcome.Events = bindingEvents(s, outcome.Binding.Status)
+	}
+	return outcome
+}
+
+// isOrigin is false if the binding is gone, or has moved on from the plan.
+func isOrigin(b *bindings.Binding, plan *delivery.Plan) bool {
+	return b != nil && b.UID == plan.Origin.BindingUID && b.Generation == plan.Origin.BindingGeneration
+}
+
+// Conclusion is what follows from the writes of an Outcome.
+type Conclusion struct {
+	Events []model.Event
+	Memory Memory
+	// UpToDate is true if the status now shows all that was in the snapshot.
+	UpToDate bool
+	// Err calls for another pass, with backoff.
+	Err error
+}
+
+// Conclude follows an Outcome whose binding was written, or needed no write. templateErr is from writing the template.
+func Conclude(s Snapshot, outcome Outcome, templateErr error) Conclusion {
+	c := Conclusion{Memory: outcome.Memory}
+	if s.Plan.Origin.Binding == "" {
+		c.UpToDate = true // there is no status to write
+		return c
+	}
+	if outcome.final {
+		c.Events, c.Memory.Warned = scriptEvents(s, outcome.scriptFailure)
+	}
+	if outcome.Template != nil {
+		c.Err = errors.Join(outcome.Template.Failure, templateErr)
+		if apierrors.IsNotFound(c.Err) {
+			c.Err = nil
+		}
+		events, failing := templateEvents(s, c.Err)
+		c.Events = append(c.Events, events...)
+		c.Memory.TemplateFailing = failing
+	}
+	if !outcome.scriptFailure.IsZero() {
+		c.Err = errors.Join(c.Err, errors.New(outcome.scriptFailure.String()))
+	}
+	if !outcome.final || c.Err != nil {
+		return c
+	}
+
+	c.UpToDate = true
+	c.Memory = Memory{TemplateFailing: c.Memory.TemplateFailing}
+	if outcome.settled {
+		c.Memory.Settled = s.Plan
+	}
+	return c
+}

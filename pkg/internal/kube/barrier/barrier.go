@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
@@ -15,11 +17,19 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// timeout bounds the wait for one cache, so that a broken watch holds up no worker.
-const timeout = 5 * time.Second
+const (
+	// listTimeout bounds the list that says how far the server has come.
+	listTimeout = time.Minute
+	// watchTimeout bounds the wait for one cache after that, so that a broken watch holds up no worker.
+	watchTimeout = 5 * time.Second
+)
 
-// ErrBehind means that a watch has not caught up in time. It is worth a retry.
-var ErrBehind = errors.New("the watch has yet to catch up with the API server")
+var (
+	// ErrBehind means that a watch has not caught up in time. It is worth a retry.
+	ErrBehind = errors.New("the watch has yet to catch up with the API server")
+	// ErrNoResource means that the server does not serve the resource, as when its CRD is gone.
+	ErrNoResource = errors.New("the API server does not have this resource")
+)
 
 // Versions are resource versions by object.
 type Versions map[cache.ObjectName]string
@@ -48,6 +58,7 @@ type Waiter interface {
 }
 
 // Wait returns nil once each cache has all that the server had when Wait was called. It costs one list of metadata for each.
+// Its error is never a NotFound or a Conflict, which a caller might take for a statement about an object.
 func Wait(ctx context.Context, waiter Waiter, targets ...Target) error {
 	for _, target := range targets {
 		if err := target.wait(ctx, waiter); err != nil {
@@ -58,23 +69,37 @@ func Wait(ctx context.Context, waiter Waiter, targets ...Target) error {
 }
 
 func (t Target) wait(ctx context.Context, waiter Waiter) error {
+	listVersion, listed, err := t.list(ctx)
+	if err != nil {
+		return err
+	}
+	err = waiter.Await(ctx, watchTimeout, func() bool { return t.reached(listVersion, listed) })
+	if err != nil {
+		return ErrBehind
+	}
+	return nil
+}
+
+// list returns the server's present resource version, and those of the objects in the scope.
+func (t Target) list(ctx context.Context) (string, Versions, error) {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
 	var options metav1.ListOptions
 	if t.Scope.Name != "" {
 		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, t.Scope.Name).String()
 	}
 	list, err := t.Server.Namespace(t.Scope.Namespace).List(ctx, options)
+	if apierrors.IsNotFound(err) {
+		return "", nil, ErrNoResource
+	}
 	if err != nil {
-		// Not wrapped: a 404 for a list is no statement about any object.
-		return errors.New(err.Error())
+		return "", nil, errors.New(err.Error()) // not wrapped, as Wait promises
 	}
 	listed := make(Versions, len(list.Items))
 	for i := range list.Items {
 		listed[cache.MetaObjectToName(&list.Items[i])] = list.Items[i].ResourceVersion
 	}
-	if waiter.Await(ctx, timeout, func() bool { return t.reached(list.ResourceVersion, listed) }) != nil {
-		return ErrBehind
-	}
-	return nil
+	return list.ResourceVersion, listed, nil
 }
 
 // reached says whether the cache is at least as current as a list. A watch hears nothing of the time in which its objects

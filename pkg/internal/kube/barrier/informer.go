@@ -1,16 +1,22 @@
 package barrier
 
 import (
+	"cmp"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 )
 
-// Informer makes a Cache of an informer's store.
+// firstVersion is the resource version of a server to which nothing has been written.
+const firstVersion = "1"
+
+// Informer makes a Cache of the store of an informer that has synced.
 func Informer(store cache.Store) Cache { return informer{store} }
 
 type informer struct{ store cache.Store }
 
-func (i informer) Seen() string { return i.store.LastStoreSyncResourceVersion() }
+// Seen claims the least if client-go keeps no version, as with its AtomicFIFO feature off. The objects then decide.
+func (i informer) Seen() string { return cmp.Or(i.store.LastStoreSyncResourceVersion(), firstVersion) }
 
 func (i informer) Versions(scope cache.ObjectName) Versions {
 	var items []any
@@ -21,7 +27,8 @@ func (i informer) Versions(scope cache.ObjectName) Versions {
 	}
 	versions := Versions{}
 	for _, item := range items {
-		if object := item.(metav1.Object); scope.Namespace == "" || object.GetNamespace() == scope.Namespace {
+		object := item.(metav1.Object)
+		if scope.Namespace == "" || object.GetNamespace() == scope.Namespace {
 			versions[cache.MetaObjectToName(object)] = object.GetResourceVersion()
 		}
 	}

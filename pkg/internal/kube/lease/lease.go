@@ -13,12 +13,12 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/client-go/metadata"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -43,11 +43,11 @@ var ErrLost = errors.New("the lease was not renewed in time, so another process 
 // Lock is a lock for an elector that knows for how long it is safe to act. It is safe for concurrent use.
 type Lock struct {
 	resourcelock.Interface
-	clock clock.PassiveClock
+	clock clock.Clock
 	stop  func(cause error)
 	// ready returns once the process may take the lease.
-	ready  func(context.Context) error
-	caches caches
+	ready     func(context.Context) error
+	informers informers
 
 	mu sync.Mutex
 	// renewed is when the last renewal that succeeded was sent.
@@ -81,15 +81,25 @@ func New(config *rest.Config, namespace, name string, stop func(cause error)) (*
 func (l *Lock) Elect(ctx context.Context, o manager.Options) manager.Options {
 	o.LeaderElectionResourceLockInterface, o.LeaderElectionReleaseOnCancel = l, true
 	o.LeaseDuration, o.RenewDeadline, o.RetryPeriod = new(duration), new(renewDeadline), new(retryPeriod)
-	l.caches.stores, o.Cache.NewInformer = map[runtime.Object]cache.Store{}, l.caches.newInformer
+	o.Cache.NewInformer = l.informers.add
 	o.BaseContext = func() context.Context { return l.Into(context.WithoutCancel(ctx)) }
 	return o
 }
 
 // Run starts the manager that Elect's options made, and returns ErrLost if that is why ctx has ended.
 func (l *Lock) Run(ctx context.Context, mgr manager.Manager) error {
-	l.ready = func(ctx context.Context) error { return l.caches.catchUp(ctx, mgr.GetAPIReader(), mgr.GetScheme()) }
-	err := mgr.Start(ctx)
+	server, err := metadata.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	l.ready = func(ctx context.Context) error {
+		targets, err := l.informers.targets(mgr.GetScheme(), mgr.GetRESTMapper(), server)
+		if err != nil {
+			return err
+		}
+		return catchUp(ctx, l.clock, targets)
+	}
+	err = mgr.Start(ctx)
 	if errors.Is(context.Cause(ctx), ErrLost) {
 		return ErrLost
 	}
@@ -122,7 +132,8 @@ func (l *Lock) write(ctx context.Context, record resourcelock.LeaderElectionReco
 	// Also before giving it up: the elector would do that to a successor's lease, and let a third process in.
 	if err := l.Check(); err != nil {
 		return err
-	} else if record.HolderIdentity != l.Identity() {
+	}
+	if record.HolderIdentity != l.Identity() {
 		return send(ctx, record)
 	}
 	l.mu.Lock()

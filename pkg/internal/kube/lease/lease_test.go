@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tideway-io/tideway/pkg/internal/kube/barrier"
+
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	clocktesting "k8s.io/utils/clock/testing"
 )
@@ -106,21 +108,22 @@ func TestOnlyItsHolderGivesALeaseUp(t *testing.T) {
 }
 
 func TestOnlyAProcessThatIsReadyTakesTheLease(t *testing.T) {
-	clock, lease, behind := clocktesting.NewFakeClock(time.Now()), &stored{during: func() error { return nil }}, errBehind
+	clock, lease, behind := clocktesting.NewFakeClock(time.Now()), &stored{during: func() error { return nil }}, barrier.ErrBehind
 	lock := &Lock{Interface: lease, clock: clock, stop: func(error) {}, ready: func(context.Context) error {
 		clock.Step(duration)
 		return behind
 	}}
 	take := func() error { return lock.Update(t.Context(), resourcelock.LeaderElectionRecord{HolderIdentity: "me"}) }
-	if err := take(); !errors.Is(err, errBehind) || lease.writes != 0 {
+	if err := take(); !errors.Is(err, barrier.ErrBehind) || lease.writes != 0 {
 		t.Errorf("one that is behind made %d writes, with the error %v", lease.writes, err)
 	}
 	behind = nil
 	if err := errors.Join(take(), lock.Check()); err != nil || lease.writes != 1 {
 		t.Errorf("one that was slow to catch up made %d writes, with the error %v", lease.writes, err)
 	}
-	behind = errBehind
-	if clock.Step(renewEvery); take() != nil || lease.writes != 2 {
+	behind = barrier.ErrBehind
+	clock.Step(renewEvery)
+	if take() != nil || lease.writes != 2 {
 		t.Error("a renewal has waited for the caches")
 	}
 }

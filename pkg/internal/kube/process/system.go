@@ -2,6 +2,7 @@ package process
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -56,14 +57,23 @@ func (System) NewQueue(ctx context.Context, name string) Queue {
 	keys := priorityqueue.New(name, func(o *priorityqueue.Opts[any]) {
 		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[any](FirstBackoff, LongestBackoff)
 	})
-	context.AfterFunc(ctx, keys.ShutDown)
-	return &systemQueue{name: name, lifetime: ctx, keys: keys}
+	q := &systemQueue{name: name, lifetime: ctx, keys: sharedQueue{PriorityQueue: keys, shutDown: sync.OnceFunc(keys.ShutDown)}}
+	context.AfterFunc(ctx, q.keys.ShutDown)
+	return q
 }
+
+// sharedQueue may be shut down both by its context and by the controller that serves it. A plain one panics the second time.
+type sharedQueue struct {
+	priorityqueue.PriorityQueue[any]
+	shutDown func()
+}
+
+func (q sharedQueue) ShutDown() { q.shutDown() }
 
 type systemQueue struct {
 	name     string
 	lifetime context.Context
-	keys     priorityqueue.PriorityQueue[any]
+	keys     sharedQueue
 }
 
 func (q *systemQueue) Add(priority int, delay time.Duration, keys ...any) {

@@ -26,10 +26,8 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
-const (
-	// patience bounds a wait for discovery or a first list, so that a broken kind holds up no worker.
-	patience = 5 * time.Second
-)
+// kindTimeout bounds a wait for discovery or for a cache, so that a broken kind holds up no worker.
+const kindTimeout = 5 * time.Second
 
 // Store is safe for concurrent use. The objects that it returns are shared and must not be modified.
 // They lack managedFields.
@@ -43,8 +41,9 @@ type Store struct {
 	// lookUps has one key, which asks for all kinds to be looked up again.
 	lookUps *queue.Queue[struct{}]
 
-	mu              sync.RWMutex
-	kinds           map[schema.GroupKind]*watched
+	mu sync.RWMutex
+	// kinds have been asked for. warm have only been filled for later, and move to kinds when they are asked for.
+	kinds, warm     map[schema.GroupKind]*watched
 	subscribers     []func(Change)
 	kindSubscribers []func()
 }
@@ -54,9 +53,11 @@ type watched struct {
 	err     error
 	kind    model.Kind
 	objects *watch.Cache[packed]
-	stop    context.CancelFunc
-	// warmed is nil for a kind that was asked for from the first.
-	warmed *warmed
+	// lifetime is that of the watch, and stop ends it.
+	lifetime context.Context
+	stop     context.CancelFunc
+	// takeover is nil unless Warm started the watch.
+	takeover *takeover
 }
 
 // Server is the part of a process.Manager that a Store needs.
@@ -77,6 +78,7 @@ func NewStore(ctx context.Context, server Server) *Store {
 		discovery: server.Typed().Discovery().RESTClient(),
 		lookUps:   queue.New[struct{}](ctx, server, "kinds"),
 		kinds:     map[schema.GroupKind]*watched{},
+		warm:      map[schema.GroupKind]*watched{},
 	}
 	s.crds = watch.New(watch.Options[model.Kind]{
 		Name:     "customresourcedefinitions",
@@ -149,7 +151,7 @@ func (s *Store) CatchUp(ctx context.Context, ref model.Ref) error {
 	return barrier.Wait(ctx, s.runtime, barrier.Target{Name: ref.String(), Server: s.metadata.Resource(w.kind.Resource), Cache: w.objects, Scope: ref.ObjectName()})
 }
 
-// List returns the cached objects of a kind in one namespace, or in all if namespace is empty.
+// List returns the cached objects of a kind in one namespace, or in all if namespace is empty. They are in no order.
 func (s *Store) List(ctx context.Context, groupKind schema.GroupKind, namespace string) ([]*unstructured.Unstructured, error) {
 	w, err := s.synced(ctx, groupKind)
 	if err != nil {
@@ -196,13 +198,12 @@ func (s *Store) synced(ctx context.Context, groupKind schema.GroupKind) (*watche
 	if err != nil {
 		return nil, err
 	}
-	if synced, _ := w.objects.State(); synced && !w.warmed.quiet() {
+	if synced, _ := w.objects.State(); synced && !w.takeover.pending() {
 		return w, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	if err = w.objects.WaitForSync(ctx, patience); err == nil {
-		err = w.warmed.await(ctx)
+	err = w.objects.WaitForSync(ctx, kindTimeout)
+	if err == nil && w.takeover.pending() {
+		err = w.takeover.await(ctx, s.runtime)
 	}
 	if err != nil {
 		// Not wrapped: a 404 here is no statement about any object.

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/client-go/tools/cache"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/klog/v2"
@@ -22,35 +24,23 @@ import (
 // rediscovery is how often kinds are looked up again. No event announces a change to one without a CRD.
 const rediscovery = 30 * time.Second
 
-// ensure is answer for a kind that is in use.
+// ensure returns what is known of a kind, and starts to watch it if this is the first time that it is asked for.
 func (s *Store) ensure(ctx context.Context, groupKind schema.GroupKind) (*watched, error) {
-	return s.answer(ctx, groupKind, false)
-}
-
-// answer returns what is known of a kind, and asks for it if this is the first time. ahead is true if it is only for later.
-func (s *Store) answer(ctx context.Context, groupKind schema.GroupKind, ahead bool) (*watched, error) {
 	s.mu.RLock()
 	w := s.kinds[groupKind]
 	s.mu.RUnlock()
+	if w == nil {
+		w = s.use(groupKind, nil)
+	}
 	if w == nil {
 		found, err := s.lookUp(ctx, groupKind)
 		if err != nil {
 			return nil, fmt.Errorf("looking up %s: %w", groupKind, err)
 		}
-		s.mu.Lock()
-		if w = s.kinds[groupKind]; w == nil {
-			if w = found; ahead {
-				w.warmed = newWarmed()
-			}
-			s.install(groupKind, w)
-		}
-		s.mu.Unlock()
+		w = s.use(groupKind, found)
 		if w.err != nil {
 			s.recheckKinds() // the CRD may have arrived during the look-up
 		}
-	}
-	if w.warmed != nil && !ahead {
-		w.warmed.use()
 	}
 	if w.err != nil {
 		return nil, fmt.Errorf("%s: %w", groupKind, w.err)
@@ -58,11 +48,31 @@ func (s *Store) answer(ctx context.Context, groupKind schema.GroupKind, ahead bo
 	return w, nil
 }
 
+// use returns the kind that is in use already, or else puts the warm one to use, or else found, which may be nil.
+func (s *Store) use(groupKind schema.GroupKind, found *watched) *watched {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if w := s.kinds[groupKind]; w != nil {
+		return w
+	}
+	if w := s.warm[groupKind]; w != nil {
+		delete(s.warm, groupKind)
+		s.kinds[groupKind] = w
+		s.beginTakeover(groupKind, w)
+		return w
+	}
+	if found != nil {
+		s.kinds[groupKind] = found
+		s.startWatch(groupKind, found)
+	}
+	return found
+}
+
 // lookUp fails only if there is no answer. A kind that cannot be used is an answer.
 func (s *Store) lookUp(ctx context.Context, groupKind schema.GroupKind) (*watched, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, kindTimeout)
 	defer cancel()
-	if err := s.crds.WaitForSync(ctx, patience); err != nil {
+	if err := s.crds.WaitForSync(ctx, kindTimeout); err != nil {
 		return nil, errors.New("listing CRDs: " + err.Error())
 	}
 	for _, kind := range s.crds.Snapshot() {
@@ -77,9 +87,8 @@ func (s *Store) lookUp(ctx context.Context, groupKind schema.GroupKind) (*watche
 	return &watched{kind: kind, err: err}, nil
 }
 
-// install records an answer and starts its watch. The caller holds the lock.
-func (s *Store) install(groupKind schema.GroupKind, w *watched) {
-	s.kinds[groupKind] = w
+// startWatch does nothing for a kind that cannot be used. The caller holds the lock.
+func (s *Store) startWatch(groupKind schema.GroupKind, w *watched) {
 	if w.err != nil {
 		return
 	}
@@ -88,21 +97,28 @@ func (s *Store) install(groupKind schema.GroupKind, w *watched) {
 		Client:  s.dynamic.Resource(w.kind.Resource),
 		Convert: pack,
 		OnChange: func(c watch.Change[packed]) {
-			if w.warmed != nil {
-				w.warmed.announcing.RLock()
-				defer w.warmed.announcing.RUnlock()
-			}
-			if !w.warmed.quiet() {
-				s.publish(Change{Ref: model.Ref{GroupKind: groupKind, Namespace: c.Name.Namespace, Name: c.Name.Name}, Old: c.Old.object(), New: c.New.object(), Initial: c.Initial})
-			}
+			w.takeover.unlessPending(func() {
+				s.publish(Change{Ref: refTo(groupKind, c.Name), Old: c.Old.object(), New: c.New.object(), Initial: c.Initial})
+			})
 		},
 		OnState: func() {},
 	})
-	var ctx context.Context
-	ctx, w.stop = context.WithCancel(s.lifetime)
-	w.objects.Start(ctx, s.runtime)
-	if w.warmed != nil {
-		go s.catchUp(ctx, groupKind, w)
+	w.lifetime, w.stop = context.WithCancel(s.lifetime)
+	w.objects.Start(w.lifetime, s.runtime)
+}
+
+func refTo(groupKind schema.GroupKind, name cache.ObjectName) model.Ref {
+	return model.Ref{GroupKind: groupKind, Namespace: name.Namespace, Name: name.Name}
+}
+
+// eachObject visits the cached objects in the order of their names.
+func (w *watched) eachObject(visit func(cache.ObjectName, *unstructured.Unstructured)) {
+	objects := w.objects.Snapshot()
+	byName := func(a, b cache.ObjectName) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(objects), byName) {
+		visit(name, objects[name].object())
 	}
 }
 
@@ -138,6 +154,7 @@ func (s *Store) recheckKinds() { s.lookUps.Push(queue.News, struct{}{}) }
 func (s *Store) lookUpAgain(ctx context.Context, key struct{}, _ queue.Priority) error {
 	s.mu.RLock()
 	kinds := maps.Clone(s.kinds)
+	maps.Copy(kinds, s.warm)
 	s.mu.RUnlock()
 	byName := func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) }
 	for _, groupKind := range slices.SortedFunc(maps.Keys(kinds), byName) {
@@ -153,22 +170,27 @@ func (s *Store) lookUpAgain(ctx context.Context, key struct{}, _ queue.Priority)
 	return nil
 }
 
+// replace follows a change in what the server says of a kind.
 func (s *Store) replace(groupKind schema.GroupKind, old, found *watched) {
 	s.mu.Lock()
-	if old.warmed.unused() {
-		found.warmed = old.warmed
+	if s.warm[groupKind] == old {
+		// Nobody has heard of it. The next Warm starts afresh.
+		delete(s.warm, groupKind)
+		s.mu.Unlock()
+		old.stop()
+		return
 	}
-	s.install(groupKind, found)
+	s.kinds[groupKind] = found
+	s.startWatch(groupKind, found)
 	subscribers := s.kindSubscribers
 	s.mu.Unlock()
+
 	if old.objects != nil {
 		old.stop()
-	}
-	if old.objects != nil && found.warmed == nil {
 		// The old watch may have missed deletions that the new one will never mention.
-		for name, object := range old.objects.Snapshot() {
-			s.publish(Change{Ref: model.Ref{GroupKind: groupKind, Namespace: name.Namespace, Name: name.Name}, Old: object.object(), Unwatched: true})
-		}
+		old.eachObject(func(name cache.ObjectName, object *unstructured.Unstructured) {
+			s.publish(Change{Ref: refTo(groupKind, name), Old: object, Unwatched: true})
+		})
 	}
 	for _, fn := range subscribers {
 		fn()

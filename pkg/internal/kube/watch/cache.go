@@ -150,23 +150,6 @@ func (c *Cache[T]) WaitForSync(ctx context.Context, timeout time.Duration) error
 	}
 }
 
-// Reached says whether the cache is at least as current as a list that had these objects' versions, at its own. A watch
-// hears nothing of the time in which its objects did not change, so its own version alone cannot tell. Versions that
-// cannot be compared, as of some aggregated APIs, pass.
-func (c *Cache[T]) Reached(version string, listed map[cache.ObjectName]string) bool {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	if !c.filled || !newer(version, c.seen) {
-		return c.filled
-	}
-	for name, e := range c.entries {
-		if at, found := listed[name]; !found || newer(at, e.version) {
-			return false
-		}
-	}
-	return len(c.entries) == len(listed)
-}
-
 // Seen implements barrier.Cache.
 func (c *Cache[T]) Seen() string {
 	c.mu.RLock()

@@ -74,28 +74,3 @@ func TestAnExpectedValueStandsUntilTheWatchKnowsBetter(t *testing.T) {
 		}
 	}
 }
-
-func TestReached(t *testing.T) {
-	type listed = map[cache.ObjectName]string
-	s := versions(func(Change[string]) {})
-	if s.Reached("1", nil) {
-		t.Error("a cache that was never filled passes for current")
-	}
-	_ = s.Replace([]any{at("3")}, "5")
-	for _, c := range []struct {
-		name, version string
-		listed        listed
-		want          bool
-	}{
-		{"an earlier list", "4", nil, true},
-		{"a later one with no change", "9", listed{name: "3"}, true},
-		{"an edit", "9", listed{name: "6"}, false},
-		{"a deletion", "9", nil, false},
-		{"an addition", "9", listed{name: "3", {Name: "api"}: "6"}, false},
-		{"one for another", "9", listed{{Name: "api"}: "6"}, false},
-	} {
-		if got := s.Reached(c.version, c.listed); got != c.want {
-			t.Errorf("against %s it gives %t", c.name, got)
-		}
-	}
-}

@@ -11,7 +11,7 @@ import (
 // Reason is that of the condition, Wait or Event by which an object says that a record has frozen it.
 const Reason = "UnreadableRecord"
 
-// Format is how records of one type are stored. T must be a struct.
+// Format is how records of one type are stored. T must be a struct with no field that JSON calls "version".
 type Format[T any] struct {
 	// Key is the annotation, for errors.
 	Key string
@@ -51,7 +51,9 @@ func (f Format[T]) Read(text string) (T, error) {
 	return value, nil
 }
 
-func (f Format[T]) decode(text []byte) (value T, err error) {
+func (f Format[T]) decode(text []byte) (T, error) {
+	var value T
+	// A pointer, because JSON's null leaves a struct as it is and would pass for an empty record.
 	header := &struct {
 		Version int `json:"version"`
 	}{Version: 1}
@@ -66,7 +68,7 @@ func (f Format[T]) decode(text []byte) (value T, err error) {
 	case header.Version < f.Version && f.Migrate != nil:
 		return f.Migrate(header.Version, text)
 	}
-	err = json.Unmarshal(text, &value)
+	err := json.Unmarshal(text, &value)
 	return value, err
 }
 

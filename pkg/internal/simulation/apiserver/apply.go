@@ -31,7 +31,6 @@ func (s *Server) apply(w write, configuration map[string]any) (*Object, error) {
 	}
 
 	var previous *fieldSet
-	kept := w.applied
 	for _, m := range old.managers {
 		if m.managerID == w.managerID() {
 			previous = m.fields
@@ -39,12 +38,13 @@ func (s *Server) apply(w write, configuration map[string]any) (*Object, error) {
 	}
 	merged := w.kind.shape.merge(old.Content, configuration)
 	if dropped := previous.minus(w.applied); dropped != nil {
+		// The metadata stays even if nobody owns a part of it.
+		kept := w.applied.union(&fieldSet{children: map[element]*fieldSet{fieldNamed("metadata"): leaf}})
 		for _, m := range old.managers {
 			if m.managerID != w.managerID() {
 				kept = kept.union(m.fields)
 			}
 		}
-		kept = kept.union(&fieldSet{children: map[element]*fieldSet{fieldNamed("metadata"): leaf}})
 		merged = w.kind.shape.remove(merged, dropped, kept)
 	}
 	return s.replace(w, old, asMap(merged))

@@ -10,6 +10,8 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/artifacts"
 )
 
@@ -31,7 +33,9 @@ var tidewayAPI = sync.OnceValue(func() installedAPI {
 		var content map[string]any
 		utilruntime.Must(yaml.Unmarshal(text, &content))
 		k := kindFromDefinition(content)
-		k.traits |= lazyOwners
+		if k.Group == workv1alpha2.GroupVersion.Group || k.Group == clusterv1alpha1.GroupVersion.Group {
+			k.traits |= lazyOwners
+		}
 		kinds = append(kinds, k)
 		definitions = append(definitions, installedDefinition(content))
 	}

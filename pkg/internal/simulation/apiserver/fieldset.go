@@ -1,11 +1,22 @@
 package apiserver
 
-import "maps"
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+)
 
 // element is one step of a field's path: a field ('f'), or a list's item by its keys ('k') or its value ('v').
 type element struct {
 	form byte
 	text string
+}
+
+func (e element) String() string { return string(e.form) + ":" + e.text }
+
+func (e element) compare(other element) int {
+	return cmp.Or(cmp.Compare(e.form, other.form), cmp.Compare(e.text, other.text))
 }
 
 func fieldNamed(name string) element { return element{form: 'f', text: name} }
@@ -93,12 +104,30 @@ func (f *fieldSet) minus(other *fieldSet) *fieldSet {
 func (f *fieldSet) fieldsV1() map[string]any {
 	content := make(map[string]any, len(f.children))
 	for e, child := range f.children {
-		content[string(e.form)+":"+e.text] = child.fieldsV1()
+		content[e.String()] = child.fieldsV1()
 	}
 	if f.member && len(content) > 0 {
 		content["."] = map[string]any{}
 	}
 	return content
+}
+
+// appendJSON writes what fieldsV1 returns, with sorted keys.
+func (f *fieldSet) appendJSON(text []byte) []byte {
+	text = append(text, '{')
+	needsComma := f.member && len(f.children) > 0
+	if needsComma {
+		text = append(text, `".":{}`...)
+	}
+	for _, e := range slices.SortedFunc(maps.Keys(f.children), element.compare) {
+		if needsComma {
+			text = append(text, ',')
+		}
+		needsComma = true
+		text = append(strconv.AppendQuote(text, e.String()), ':')
+		text = f.children[e].appendJSON(text)
+	}
+	return append(text, '}')
 }
 
 func parseFieldsV1(content map[string]any) *fieldSet {

@@ -1,23 +1,26 @@
 package apiserver
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
+	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
 
-// manager is one entry of an object's managedFields. Versions of the object share it for as long as its fields are the same.
-// Writes to the status are not recorded, and entries have no time.
+// manager is one entry of an object's managedFields. Versions of the object share it until its fields or its time change.
+// Writes to the status are not recorded.
 type manager struct {
 	managerID
 	fields *fieldSet
-	// content and entry are the two forms in which clients see it. The second is made on demand.
+	// time is when it last changed the object.
+	time time.Time
+	// content is the entry as an Unstructured has it.
 	content map[string]any
-	entry   *metav1.ManagedFieldsEntry
+	encoded *encodedFields
 }
 
 type managerID struct {
@@ -26,15 +29,50 @@ type managerID struct {
 	subresource string
 }
 
-func newManager(k *kind, id managerID, fields *fieldSet) *manager {
-	content := map[string]any{
+// encodedFields are the two forms in which clients see a fieldSet.
+type encodedFields struct {
+	content map[string]any
+	typed   func() *metav1.FieldsV1
+}
+
+func encodeFields(fields *fieldSet) *encodedFields {
+	content := fields.fieldsV1()
+	return &encodedFields{content: content, typed: sync.OnceValue(func() *metav1.FieldsV1 {
+		typed := &metav1.FieldsV1{}
+		utilruntime.Must(typed.UnmarshalJSON(fields.appendJSON(nil)))
+		return typed
+	})}
+}
+
+// withManager returns the managers with one's fields and time replaced. A manager that has no fields is dropped.
+func (k *kind) withManager(managers []*manager, id managerID, fields *fieldSet, at time.Time) []*manager {
+	i := slices.IndexFunc(managers, func(m *manager) bool { return m.managerID == id })
+	before, after := managers, []*manager(nil)
+	if i >= 0 {
+		before, after = managers[:i], managers[i+1:]
+	}
+	m := &manager{managerID: id, fields: fields, time: at}
+	switch {
+	case fields == nil:
+		return slices.Concat(before, after)
+	case i < 0 || !managers[i].fields.equals(fields):
+		m.encoded = encodeFields(fields)
+	case managers[i].time.Equal(at):
+		return managers
+	default:
+		m.encoded = managers[i].encoded
+	}
+	m.content = map[string]any{
 		"manager": id.name, "operation": string(id.operation), "apiVersion": k.groupVersion().String(),
-		"fieldsType": "FieldsV1", "fieldsV1": fields.fieldsV1(),
+		"fieldsType": "FieldsV1", "fieldsV1": m.encoded.content,
 	}
 	if id.subresource != "" {
-		content["subresource"] = id.subresource
+		m.content["subresource"] = id.subresource
 	}
-	return &manager{managerID: id, fields: fields, content: content}
+	if !at.IsZero() {
+		m.content["time"] = formatTime(at)
+	}
+	return slices.Concat(before, []*manager{m}, after)
 }
 
 func managedFieldsContent(managers []*manager) any {
@@ -51,16 +89,14 @@ func managedFieldsContent(managers []*manager) any {
 func managedFieldsEntries(managers []*manager) []metav1.ManagedFieldsEntry {
 	var entries []metav1.ManagedFieldsEntry
 	for _, m := range managers {
-		if m.entry == nil {
-			text, err := json.Marshal(m.content["fieldsV1"])
-			utilruntime.Must(err)
-			m.entry = &metav1.ManagedFieldsEntry{
-				Manager: m.name, Operation: m.operation, Subresource: m.subresource,
-				APIVersion: asString(m.content["apiVersion"]), FieldsType: "FieldsV1", FieldsV1: &metav1.FieldsV1{},
-			}
-			utilruntime.Must(m.entry.FieldsV1.UnmarshalJSON(text))
+		entry := metav1.ManagedFieldsEntry{
+			Manager: m.name, Operation: m.operation, Subresource: m.subresource,
+			APIVersion: asString(m.content["apiVersion"]), FieldsType: "FieldsV1", FieldsV1: m.encoded.typed(),
 		}
-		entries = append(entries, *m.entry)
+		if !m.time.IsZero() {
+			entry.Time = &metav1.Time{Time: m.time.Local()}
+		}
+		entries = append(entries, entry)
 	}
 	return entries
 }
@@ -75,8 +111,9 @@ func requestedManagers(old *Object, content map[string]any) []*manager {
 	for _, item := range entries {
 		entry := asMap(item)
 		id := managerID{asString(entry["manager"]), metav1.ManagedFieldsOperationType(asString(entry["operation"])), asString(entry["subresource"])}
+		at, _ := time.Parse(time.RFC3339, asString(entry["time"])) // an entry needs no time
 		if fields := asMap(entry["fieldsV1"]); len(fields) > 0 {
-			managers = withFields(old.kind, managers, id, parseFieldsV1(fields))
+			managers = old.kind.withManager(managers, id, parseFieldsV1(fields), at)
 		}
 	}
 	return managers
@@ -110,7 +147,7 @@ func (k *kind) appliedFields(configuration map[string]any) *fieldSet {
 }
 
 // nextManagers returns who owns what once a write has changed an object from one content, which may be nil, to another.
-func (w write) nextManagers(managers []*manager, from, to map[string]any) ([]*manager, error) {
+func (w write) nextManagers(managers []*manager, from, to map[string]any, now time.Time) ([]*manager, error) {
 	k := w.kind
 	isApply := w.verb == Apply
 	isRecorded := len(managers) > 0 || from == nil && !k.is(lazyOwners)
@@ -118,33 +155,36 @@ func (w write) nextManagers(managers []*manager, from, to map[string]any) ([]*ma
 		return managers, nil
 	}
 	if isApply && from == nil {
-		return withFields(k, nil, w.managerID(), w.applied), nil
+		return k.withManager(nil, w.managerID(), w.applied, now), nil
 	}
 
 	before, after := k.ownable(from), k.ownable(to)
 	if !isRecorded {
 		id := managerID{name: "before-first-apply", operation: metav1.ManagedFieldsOperationUpdate}
-		managers = withFields(k, nil, id, k.shape.changedFields(k.ownable(nil), before))
+		managers = k.withManager(nil, id, k.shape.changedFields(k.ownable(nil), before), time.Time{})
 	}
 	changed := k.shape.changedFields(before, after)
 	changedOrRemoved := k.shape.changedFields(after, before).union(changed)
-	own := w.applied
+	own := manager{managerID: w.managerID()}
 	for _, m := range managers {
 		switch {
-		case m.managerID == w.managerID():
-			if !isApply {
-				own = m.fields.minus(changedOrRemoved)
-			}
+		case m.managerID == own.managerID:
+			own = *m
 		case isApply && !w.force && m.fields.overlaps(changed):
 			return nil, apierrors.NewApplyConflict(nil, fmt.Sprintf("Apply failed with a conflict with %q", m.name))
-		default:
-			managers = withFields(k, managers, m.managerID, m.fields.minus(changedOrRemoved))
+		case m.fields.overlaps(changedOrRemoved):
+			managers = k.withManager(managers, m.managerID, m.fields.minus(changedOrRemoved), m.time)
 		}
 	}
-	if !isApply {
-		own = own.union(changed)
+	if changed != nil || isApply && changedOrRemoved != nil {
+		own.time = now
 	}
-	return withFields(k, managers, w.managerID(), own), nil
+	if isApply {
+		own.fields = w.applied
+	} else {
+		own.fields = own.fields.minus(changedOrRemoved).union(changed)
+	}
+	return k.withManager(managers, own.managerID, own.fields, own.time), nil
 }
 
 func (w write) managerID() managerID {
@@ -152,18 +192,4 @@ func (w write) managerID() managerID {
 		return managerID{w.manager, metav1.ManagedFieldsOperationApply, w.subresource}
 	}
 	return managerID{w.manager, metav1.ManagedFieldsOperationUpdate, w.subresource}
-}
-
-// withFields returns the managers with one's fields replaced. A manager that has none is dropped.
-func withFields(k *kind, managers []*manager, id managerID, fields *fieldSet) []*manager {
-	i := slices.IndexFunc(managers, func(m *manager) bool { return m.managerID == id })
-	switch {
-	case i < 0 && fields == nil, i >= 0 && managers[i].fields.equals(fields):
-		return managers
-	case i < 0:
-		return append(slices.Clip(managers), newManager(k, id, fields))
-	case fields == nil:
-		return slices.Concat(managers[:i], managers[i+1:])
-	}
-	return slices.Concat(managers[:i], []*manager{newManager(k, id, fields)}, managers[i+1:])
 }

@@ -50,7 +50,10 @@ func (w write) invalid(cause *validation.Error) error {
 	return apierrors.NewInvalid(w.kind.GroupKind, w.name, validation.ErrorList{cause})
 }
 
-func (s *Server) timestamp() string { return s.clock.Now().UTC().Format(time.RFC3339) }
+// now is in whole seconds, as stored times are.
+func (s *Server) now() time.Time { return s.clock.Now().Truncate(time.Second) }
+
+func formatTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 func (s *Server) create(w write, content map[string]any) (*Object, error) {
 	metadata := asMap(content["metadata"])
@@ -75,12 +78,12 @@ func (s *Server) create(w write, content map[string]any) (*Object, error) {
 	if err := w.validate(nil, content); err != nil {
 		return nil, err
 	}
-	managers, err := w.nextManagers(nil, nil, content)
+	managers, err := w.nextManagers(nil, nil, content, s.now())
 	if err != nil {
 		return nil, err
 	}
 	metadata = asMap(content["metadata"])
-	metadata["uid"], metadata["creationTimestamp"] = fmt.Sprintf("%s-%d", s.name, s.created+1), s.timestamp()
+	metadata["uid"], metadata["creationTimestamp"] = fmt.Sprintf("%s-%d", s.name, s.created+1), formatTime(s.now())
 	if w.kind.is(hasGeneration) {
 		metadata["generation"] = int64(1)
 	}
@@ -176,7 +179,7 @@ func (s *Server) replace(w write, old *Object, content map[string]any) (*Object,
 	if err := w.validate(old, content); err != nil {
 		return nil, err
 	}
-	managers, err := w.nextManagers(managers, old.Content, content)
+	managers, err := w.nextManagers(managers, old.Content, content, s.now())
 	if err != nil {
 		return nil, err
 	}
@@ -306,7 +309,7 @@ func (s *Server) delete(w write, options metav1.DeleteOptions) (*Object, error) 
 	}
 
 	metadata := clone(old.metadata())
-	metadata["deletionTimestamp"], metadata["deletionGracePeriodSeconds"] = s.timestamp(), int64(0)
+	metadata["deletionTimestamp"], metadata["deletionGracePeriodSeconds"] = formatTime(s.now()), int64(0)
 	if old.Generation > 0 {
 		metadata["generation"] = old.Generation + 1
 	}

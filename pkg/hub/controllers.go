@@ -13,6 +13,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/kube/events"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/script"
+	"github.com/tideway-io/tideway/pkg/internal/kube/wakeups"
 	"github.com/tideway-io/tideway/pkg/internal/setup/install"
 	"github.com/tideway-io/tideway/pkg/internal/setup/webhook"
 )
@@ -34,7 +35,11 @@ func setupStandalone(ctx context.Context, p shared) error {
 	if err := webhook.Setup(ctx, p.mgr, p.live, p.webhook, true); err != nil {
 		return err
 	}
-	_, err := controller.SetupStandalone(ctx, p.mgr, controller.Options{Settings: p.Settings, Events: p.events})
+	jobs, err := wakeups.NewGocron(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = controller.SetupStandalone(ctx, p.mgr, controller.Options{Settings: p.Settings, Events: p.events, Wakeups: jobs})
 	return err
 }
 
@@ -50,8 +55,12 @@ func setupHub(ctx context.Context, p shared) error {
 	if err != nil {
 		return err
 	}
+	jobs, err := wakeups.NewGocron(ctx)
+	if err != nil {
+		return err
+	}
 	hub, err := controller.SetupHub(ctx, p.mgr, controller.Options{
-		Settings: p.Settings, Events: p.events, Identity: identity, HashKey: hashKey, Scripts: script.NewRunner(ctx),
+		Settings: p.Settings, Events: p.events, Wakeups: jobs, Identity: identity, HashKey: hashKey, Scripts: script.NewRunner(ctx),
 	})
 	if err != nil {
 		return err

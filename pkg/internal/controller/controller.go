@@ -24,6 +24,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/kube/wakeups"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/member/local"
@@ -46,10 +47,12 @@ type Settings struct {
 	EnforceQuotas bool
 }
 
-// Options are what the controllers need beside a Manager. Standalone mode needs only Settings and Events.
+// Options are what the controllers need beside a Manager. Standalone mode needs only Settings, Events and Wakeups.
 type Options struct {
 	Settings
 	Events *events.Recorder
+	// Wakeups runs the jobs that queue the targets of cron rules.
+	Wakeups wakeups.Scheduler
 	// Identity marks this hub's copies in the members.
 	Identity string
 	// HashKey keys the hashes on the copies of Secrets.
@@ -116,6 +119,7 @@ func setupScaling(ctx context.Context, mgr process.Manager, options Options, sto
 			Autoscaling: options.Autoscaling,
 			CronHPAZone: options.CronHPAZone,
 			Operator:    options.Operator,
+			Wakeups:     options.Wakeups,
 		}),
 		watchdog.Setup(ctx, mgr, watchdog.Options{Store: store, Fleet: fleet, Events: options.Events}),
 		plan.Setup(ctx, mgr, plan.Options{Store: store, Events: options.Events, Dispatcher: members}),

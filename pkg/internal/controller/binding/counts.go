@@ -31,7 +31,11 @@ func (p *pass) retained(ctx context.Context, b *bindings.Binding) (*placement.Re
 	if err := sources.Find(ctx, p.cache, p.ref, &hpas); err != nil {
 		return nil, err
 	}
-	r := &placement.Retained{Synced: replicas.ReadRecord(p.template.GetAnnotations()).Members, Last: p.record.Counts, Running: map[string]int32{}, Minimum: map[string]int32{}}
+	stored, err := replicas.ReadRecord(p.template.GetAnnotations())
+	if err != nil {
+		return nil, err
+	}
+	r := &placement.Retained{Synced: stored.Members, Last: p.record.Counts, Running: map[string]int32{}, Minimum: map[string]int32{}}
 	for _, target := range b.Spec.Clusters {
 		switch report := p.reports[target.Name]; {
 		case p.rehearsal:

@@ -96,7 +96,11 @@ func (p *pass) keepMembersCount(patch *unstructured.Unstructured) error {
 	if p.previous == nil || count == nil {
 		return nil
 	}
-	if running := p.previous.InForce(p.reports); running > baseOf(p.template, *count) {
+	base, err := baseOf(p.template, *count)
+	if err != nil {
+		return err
+	}
+	if running := p.previous.InForce(p.reports); running > base {
 		return unstructured.SetNestedField(patch.Object, int64(running), p.kind.ReplicasPath...)
 	}
 	return nil

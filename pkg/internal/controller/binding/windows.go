@@ -45,7 +45,10 @@ func (p *pass) consultPlans(ctx context.Context) error {
 	if p.ref.GroupKind != targets.HPA {
 		p.limits = windows.Resolve(plans, p.template)
 		if p.kind.ReplicasPath != nil && p.size.Replicas != nil {
-			base := baseOf(p.template, *p.size.Replicas)
+			base, err := baseOf(p.template, *p.size.Replicas)
+			if err != nil {
+				return err
+			}
 			p.size.Replicas = new(p.window().Clamp(*p.size.Replicas))
 			if base > *p.size.Replicas {
 				p.full = base
@@ -65,8 +68,12 @@ func (p *pass) consultPlans(ctx context.Context) error {
 }
 
 // baseOf is the count that a template would have without windows.
-func baseOf(template *unstructured.Unstructured, count int32) int32 {
-	return replicas.Input{Live: replicas.Values{replicas.Count: count}, Record: replicas.ReadRecord(template.GetAnnotations())}.Base()
+func baseOf(template *unstructured.Unstructured, count int32) (int32, error) {
+	record, err := replicas.ReadRecord(template.GetAnnotations())
+	if err != nil {
+		return 0, err
+	}
+	return replicas.Input{Live: replicas.Values{replicas.Count: count}, Record: record}.Base(), nil
 }
 
 // window bounds the count. Members that keep their own counts only sleep by it.

@@ -161,7 +161,7 @@ func (p *pass) describe() {
 	}
 	var rivals []string
 	for _, t := range p.targets {
-		if i := slices.IndexFunc(t.record.Waits, func(w replicas.Wait) bool { return w.Reason == replicas.WaitRival }); i >= 0 && t.limits.Fleet().Plan == plan.Name {
+		if i := slices.IndexFunc(t.record.Waits, func(w model.Wait) bool { return w.Reason == replicas.WaitRival }); i >= 0 && t.limits.Fleet().Plan == plan.Name {
 			rivals = append(rivals, t.title()+": "+t.record.Waits[i].Message)
 		}
 	}

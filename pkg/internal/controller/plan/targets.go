@@ -24,6 +24,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
 	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/record"
 )
 
 // target is a workload that the plan selects, or has yet to put back.
@@ -35,6 +36,8 @@ type target struct {
 	level  *int32
 	limits windows.Limits
 	record replicas.Record
+	// frozen is true if the record cannot be read, so that what the plan has changed is unknown.
+	frozen bool
 	// count and base are nil for a CronJob.
 	count, base *int32
 	// autoscalers are its HorizontalPodAutoscalers, in a standalone cluster.
@@ -138,7 +141,14 @@ func (p *pass) read(ctx context.Context, ref model.Ref) (t *target, err error) {
 		return nil, err
 	}
 	instance := replicas.InstanceOf(t.object, t.kind.ReplicasPath)
-	t.limits, t.record = windows.Resolve(p.stored, t.object), replicas.ReadRecord(t.object.GetAnnotations())
+	t.limits = windows.Resolve(p.stored, t.object)
+	var unreadable error
+	t.record, unreadable = replicas.ReadRecord(t.object.GetAnnotations())
+	if unreadable != nil {
+		t.frozen = true
+		t.record.Waits = []model.Wait{model.Waitf(record.Reason, "%v", unreadable)}
+		p.problems = append(p.problems, t.title()+": "+unreadable.Error())
+	}
 	if p.Dispatcher == nil {
 		t.record = t.record.Reconcile(instance)
 	}
@@ -170,10 +180,11 @@ func (t *target) changed(plan string) bool {
 	if window := t.limits.Fleet(); window.Window != "" {
 		return window.Plan == plan
 	}
-	return t.object.GetAnnotations()[windows.SuspendedAnnotation] != "" || strings.Contains(replicas.InstanceOf(t.object, nil).HeldBy, replicas.SleepPrefix) ||
+	return t.frozen || t.object.GetAnnotations()[windows.SuspendedAnnotation] != "" || strings.Contains(replicas.InstanceOf(t.object, nil).HeldBy, replicas.SleepPrefix) ||
 		t.record.Rival != nil || !ptr.Equal(t.base, t.count) && len(t.record.Waits) == 0 ||
 		slices.ContainsFunc(t.autoscalers, func(hpa autoscalingv2.HorizontalPodAutoscaler) bool {
-			return replicas.ReadRecord(hpa.Annotations).Narrowed != nil
+			stored, err := replicas.ReadRecord(hpa.Annotations)
+			return err != nil || stored.Narrowed != nil
 		})
 }
 

@@ -138,12 +138,16 @@ func (p *pass) evaluate(ctx context.Context, object *autoscalingv1alpha1.Federat
 		}
 	}
 
+	stored, err := autoscale.ReadHistory(object.Annotations)
+	if err != nil {
+		return err
+	}
 	// A failure is remembered as a proposal of the present count, so that the window starts again when data returns.
 	recommendation := autoscale.Recommend(autoscale.Input{
 		Settings: p.Autoscaling, Spec: p.bounded, Count: e.Count, Proposed: proposal.Count, Steps: p.in.Record.Steps, Now: e.Now,
-		History: autoscale.ReadHistory(object.Annotations, p.target.object.GetUID(), e.Count),
+		History: stored.For(p.target.object.GetUID(), e.Count),
 	})
-	if history := recommendation.History.String(); history != object.Annotations[autoscale.HistoryAnnotation] {
+	if history := recommendation.History.String(); history != stored.String() {
 		if err := p.annotate(ctx, object, autoscale.HistoryAnnotation, history); err != nil {
 			if !lostRace(err) {
 				p.sampler.consume(p.ref)

@@ -25,13 +25,13 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
-	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/kube/events"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
+	"github.com/tideway-io/tideway/pkg/internal/kube/wakeups"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/member/drain"
@@ -50,6 +50,8 @@ type Options struct {
 	Autoscaling autoscale.Settings
 	// CronHPAZone is the zone of a CronHPA's schedules.
 	CronHPAZone string
+	// Wakeups runs the jobs that queue a target when one of its cron rules fires.
+	Wakeups wakeups.Scheduler
 	// Operator counts only without a Dispatcher.
 	Operator mirror.Operator
 }
@@ -84,7 +86,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 		Options: options, lifetime: ctx, client: mgr.Client(), cache: mgr.Cache(), live: mgr.Uncached(), local: mgr.Typed(),
 		clock: mgr, queue: queue.New[model.Ref](ctx, mgr, "scaling"),
 		turns: turns{groups: map[siteKey]*mirror.Turns{}},
-		board: board{waits: map[model.Ref]map[string][]replicas.Wait{}, refusals: map[siteKey]*refusal{}},
+		board: board{waits: map[model.Ref]map[string][]model.Wait{}, refusals: map[siteKey]*refusal{}},
 	}
 	r.dynamic = mgr.Dynamic()
 	r.links = newLinks(ctx, mgr, r.queue.Push)

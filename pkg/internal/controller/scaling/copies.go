@@ -16,7 +16,6 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
-	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -103,7 +102,7 @@ func (r *reconciler) reconcileCopy(ctx context.Context, key siteKey) error {
 		}
 	}
 	if err = client.IgnoreNotFound(err); err != nil {
-		a.waits, a.undecided = []replicas.Wait{cannotSet(err)}, false
+		a.waits, a.undecided = []model.Wait{cannotSet(err)}, false
 	}
 	if !a.again.IsZero() {
 		r.copies.Wake(queue.News, a.again.Sub(r.clock.Now()), key)

@@ -94,7 +94,11 @@ func (p *pass) addCron(ctx context.Context, object client.Object) error {
 // storeStarts makes the moment from which a new or edited rule counts durable, before the rule can act.
 func (p *pass) storeStarts(ctx context.Context, s cronSource) (rules.Starts, error) {
 	now := p.in.Now
-	starts, changed := rules.UpdateStarts(s.view, now, now)
+	stored, err := rules.ReadStarts(s.view.Annotations)
+	if err != nil {
+		return nil, err
+	}
+	starts, changed := rules.UpdateStarts(s.view, stored, now, now)
 	if !changed {
 		return starts, nil
 	}
@@ -105,7 +109,7 @@ func (p *pass) storeStarts(ctx context.Context, s cronSource) (rules.Starts, err
 		if err := p.live.Get(ctx, client.ObjectKeyFromObject(s.object), live); err != nil {
 			return nil, err
 		}
-		starts, _ = rules.UpdateStarts(s.view, lastSpecWrite(live.ManagedFields), now)
+		starts, _ = rules.UpdateStarts(s.view, stored, lastSpecWrite(live.ManagedFields), now)
 	}
 	if tke, is := s.object.(*extensionsv1.CronHPA); is {
 		if inherited := rules.Inherited(tke, p.CronHPAZone, now); inherited != nil {

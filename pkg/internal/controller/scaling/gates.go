@@ -55,7 +55,7 @@ type allowance struct {
 	marks replicas.Marks
 	// held is true if a Watchdog or a sleep has it at zero, or on its way there. urgent is true for a Watchdog.
 	held, urgent bool
-	waits        []replicas.Wait
+	waits        []model.Wait
 	// undecided means that pods are being called, and that the last waits still stand.
 	undecided bool
 	// inLine means that it waits for its turn in the group, or for the other zones.
@@ -102,7 +102,7 @@ func (r *reconciler) allow(ctx context.Context, s site, base int32) (a allowance
 	if refused := r.board.refusal(s.siteKey, s.now); refused != nil && (wanted < live || a.held && live > 0) {
 		// Until the next attempt, the pods that had the last-moment call are back in service.
 		r.drainer.Drop(s.Cluster, s.Ref, true)
-		return allowance{count: live, waits: []replicas.Wait{refused.Wait}, again: refused.until}, nil
+		return allowance{count: live, waits: []model.Wait{refused.Wait}, again: refused.until}, nil
 	}
 	a.count, a.urgent = wanted, urgent
 	if !a.held && s.HeldBy != "" && wanted >= live {
@@ -115,7 +115,7 @@ func (r *reconciler) allow(ctx context.Context, s site, base int32) (a allowance
 
 	err = r.passGates(ctx, s, &a)
 	if a.held && a.count == 0 {
-		a.waits = []replicas.Wait{replicas.Waitf(replicas.WaitHold, "%s holds it at 0, and will restore %d", replicas.Holders(strings.Join(holders, ",")), base)}
+		a.waits = []model.Wait{model.Waitf(replicas.WaitHold, "%s holds it at 0, and will restore %d", replicas.Holders(strings.Join(holders, ",")), base)}
 	} else if urgent {
 		a.marks = nil // a Watchdog's marks tell other controllers that the workload is stopped
 	}
@@ -148,7 +148,7 @@ func (r *reconciler) passGates(ctx context.Context, s site, a *allowance) error 
 func (r *reconciler) gate(ctx context.Context, s site, a *allowance) (hooked bool, err error) {
 	live, settings := *s.Count, s.settings
 	if a.count < live && len(settings.Faults) > 0 {
-		a.waits = append(a.waits, replicas.Waitf(replicas.WaitInvalid, "the decrease to %d waits until the workload's settings are mended", a.count))
+		a.waits = append(a.waits, model.Waitf(replicas.WaitInvalid, "the decrease to %d waits until the workload's settings are mended", a.count))
 		a.count = live
 		return false, nil
 	}
@@ -173,7 +173,7 @@ func (r *reconciler) gate(ctx context.Context, s site, a *allowance) (hooked boo
 				until = s.now.Add(zonePoll)
 			}
 			a.wakeAt(s.now.Add(min(until.Sub(s.now), longestSleep)))
-			a.count, a.waits = live, append(a.waits, ptr.Deref(wait, replicas.Wait{Reason: replicas.WaitZone, Message: "the other zones cannot be read"}))
+			a.count, a.waits = live, append(a.waits, ptr.Deref(wait, model.Wait{Reason: replicas.WaitZone, Message: "the other zones cannot be read"}))
 			return false, err
 		}
 	}
@@ -187,7 +187,7 @@ func (r *reconciler) gate(ctx context.Context, s site, a *allowance) (hooked boo
 	}
 	if granted, first, retry := r.turns.take(s, lowers, r.awaitsZone(ctx, s)); !granted {
 		if a.undecided = first == ""; first != "" {
-			a.waits = append(a.waits, replicas.Waitf(replicas.WaitZone, "%s has just changed, and the group changes one at a time", first))
+			a.waits = append(a.waits, model.Waitf(replicas.WaitZone, "%s has just changed, and the group changes one at a time", first))
 		}
 		a.count, a.inLine = live, true
 		a.wakeAt(retry)
@@ -199,8 +199,8 @@ func (r *reconciler) gate(ctx context.Context, s site, a *allowance) (hooked boo
 	return hooked, nil
 }
 
-func noDownscale(count int32) replicas.Wait {
-	return replicas.Waitf(replicas.WaitInvalid, "the label %s forbids the decrease to %d", mirror.NoDownscaleLabel, count)
+func noDownscale(count int32) model.Wait {
+	return model.Waitf(replicas.WaitInvalid, "the label %s forbids the decrease to %d", mirror.NoDownscaleLabel, count)
 }
 
 func (s site) order(keep int32) drain.Order {
@@ -220,7 +220,7 @@ func (s site) hookTo(keep int32) drain.Order {
 }
 
 // spaced reads the other zones past any cache, since one may have shrunk a moment ago.
-func (s site) spaced(ctx context.Context) (*replicas.Wait, time.Time, error) {
+func (s site) spaced(ctx context.Context) (*model.Wait, time.Time, error) {
 	group, err := s.group(ctx)
 	if err != nil {
 		return nil, time.Time{}, err

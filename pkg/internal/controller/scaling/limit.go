@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
@@ -39,7 +40,7 @@ func (p *pass) limit(ctx context.Context) (write bool, err error) {
 			return false, err
 		}
 	case forbidden:
-		p.allowance = allowance{count: live, waits: []replicas.Wait{noDownscale(wanted)}}
+		p.allowance = allowance{count: live, waits: []model.Wait{noDownscale(wanted)}}
 	}
 	if p.waits = append(p.waits, p.allowance.waits...); p.allowance.undecided {
 		p.waits = p.in.Record.Waits

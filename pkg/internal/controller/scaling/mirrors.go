@@ -39,10 +39,10 @@ func (p *pass) consultLead(ctx context.Context) error {
 	}
 	p.settings = p.links.settingsOf(p.target.object)
 	for _, text := range slices.Concat(p.settings.Faults, p.settings.Remarks) {
-		p.waits = append(p.waits, replicas.Waitf(replicas.WaitInvalid, "%s", text))
+		p.waits = append(p.waits, model.Waitf(replicas.WaitInvalid, "%s", text))
 	}
 	if s := p.settings; p.agreement != nil && (s.Follows != nil || s.Drain != nil || s.Hook != nil) {
-		p.waits = append(p.waits, replicas.Waitf(replicas.WaitInvalid,
+		p.waits = append(p.waits, model.Waitf(replicas.WaitInvalid,
 			"the members keep their own counts, which are neither mirrored nor drained; remove the HorizontalPodAutoscaler or the label %s", workv1alpha2.RetainReplicasLabel))
 	}
 	if p.settings.Follows == nil {

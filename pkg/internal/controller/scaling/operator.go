@@ -39,7 +39,7 @@ func (p *pass) leadByOperator() {
 	p.in.Lead = &replicas.Lead{
 		Source: replicas.Mirror, Name: "what it follows", Count: p.target.instance().Own(p.in.Live[replicas.Count]), Why: "rollout-operator sizes the workload",
 	}
-	p.waits = append(p.waits, replicas.Waitf(replicas.WaitOperator,
+	p.waits = append(p.waits, model.Waitf(replicas.WaitOperator,
 		"the count is left to rollout-operator, because %s; if that is gone, start tideway standalone with --take-over-from-rollout-operator", p.operatorSign))
 }
 

@@ -59,7 +59,7 @@ type pass struct {
 	limited   bool
 	site      *site
 	allowance allowance
-	waits     []replicas.Wait
+	waits     []model.Wait
 
 	// evaluation is nil if the autoscalers have nothing new to say.
 	evaluation *autoscale.Evaluation
@@ -167,7 +167,11 @@ func (p *pass) load(ctx context.Context) {
 		return
 	}
 	// A template that sleeps on a hub has no hold to check its record against: holds are where the pods are.
-	if p.in.Record = p.target.record(); p.Dispatcher == nil {
+	if p.target.record, p.failure = replicas.ReadRecord(p.target.object.GetAnnotations()); p.failure != nil {
+		p.target = nil
+		return
+	}
+	if p.in.Record = p.target.record; p.Dispatcher == nil {
 		p.in.Record = p.in.Record.Reconcile(p.target.instance())
 	}
 	if p.in.Live, p.failure = p.target.values(ctx); p.failure != nil {

@@ -45,7 +45,8 @@ type target struct {
 	kind   model.Kind
 	object *unstructured.Unstructured
 	// paths is nil when only the server knows where the count is, behind /scale.
-	paths paths
+	paths  paths
+	record replicas.Record
 }
 
 func lostRace(err error) bool { return apierrors.IsConflict(err) }
@@ -93,8 +94,6 @@ func (t *target) instance() replicas.Instance {
 	return replicas.InstanceOf(t.object, t.kind.ReplicasPath)
 }
 
-func (t *target) record() replicas.Record { return replicas.ReadRecord(t.object.GetAnnotations()) }
-
 func (t *target) values(ctx context.Context) (replicas.Values, error) {
 	if t.keepsRecord() {
 		return t.paths.read(t.object), nil
@@ -134,7 +133,7 @@ func (t *target) write(ctx context.Context, decision replicas.Decision, marks re
 		overruled := fmt.Errorf("%s was set to %d but came back as %d; look for an admission webhook or policy that changes it", field, value, got[field])
 		if t.keepsRecord() {
 			// The record must not claim a firing that did not take effect.
-			_, err = t.patch(ctx, recordPatch(written, t.record(), marks.Undo(t.object)))
+			_, err = t.patch(ctx, recordPatch(written, t.record, marks.Undo(t.object)))
 		}
 		return errors.Join(overruled, err)
 	}

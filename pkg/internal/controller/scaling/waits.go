@@ -20,18 +20,18 @@ import (
 type board struct {
 	mu sync.Mutex
 	// waits has an entry, perhaps an empty one, for every site that is being looked after.
-	waits map[model.Ref]map[string][]replicas.Wait
+	waits map[model.Ref]map[string][]model.Wait
 	// refusals are the decreases whose write has just failed.
 	refusals map[siteKey]*refusal
 }
 
 type refusal struct {
-	replicas.Wait
+	model.Wait
 	until time.Time
 }
 
-func cannotSet(err error) replicas.Wait {
-	return replicas.Waitf(replicas.WaitInvalid, "the count cannot be set: %v", err)
+func cannotSet(err error) model.Wait {
+	return model.Waitf(replicas.WaitInvalid, "the count cannot be set: %v", err)
 }
 
 // refuse is for a write that the API server turned down, as opposed to one that may not have reached it.
@@ -53,7 +53,7 @@ func (b *board) refusal(key siteKey, now time.Time) *refusal {
 	return nil
 }
 
-func (b *board) get(key siteKey) []replicas.Wait {
+func (b *board) get(key siteKey) []model.Wait {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.waits[key.Ref][key.Cluster]
@@ -66,17 +66,17 @@ func (b *board) has(key siteKey) bool {
 	return found
 }
 
-func (b *board) set(key siteKey, waits []replicas.Wait) {
+func (b *board) set(key siteKey, waits []model.Wait) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	labels := func(wait replicas.Wait) []string {
+	labels := func(wait model.Wait) []string {
 		return []string{key.Cluster, key.Ref.Namespace, key.Ref.GroupKind.Kind, key.Ref.Name, string(wait.Reason)}
 	}
 	if b.waits[key.Ref] == nil {
-		b.waits[key.Ref] = map[string][]replicas.Wait{}
+		b.waits[key.Ref] = map[string][]model.Wait{}
 	}
 	for _, old := range b.waits[key.Ref][key.Cluster] {
-		if !slices.ContainsFunc(waits, func(wait replicas.Wait) bool { return wait.Reason == old.Reason }) {
+		if !slices.ContainsFunc(waits, func(wait model.Wait) bool { return wait.Reason == old.Reason }) {
 			waiting.DeleteLabelValues(labels(old)...)
 		}
 	}
@@ -109,7 +109,7 @@ func (k siteKey) prefix() string {
 }
 
 // announceWaits shows a site's waits, with an Event for each that is new.
-func (r *reconciler) announceWaits(key siteKey, about corev1.ObjectReference, before, waits []replicas.Wait) {
+func (r *reconciler) announceWaits(key siteKey, about corev1.ObjectReference, before, waits []model.Wait) {
 	r.board.set(key, waits)
 	for _, wait := range waits {
 		switch {

@@ -87,7 +87,7 @@ func (p *pass) contest(ctx context.Context) {
 	if p.Dispatcher == nil {
 		outcome = "it is left so"
 	}
-	p.waits = append(p.waits, replicas.Waitf(replicas.WaitRival, "%s keeps setting the count to %d against %s, and %s; take spec.replicas out of its manifest",
+	p.waits = append(p.waits, model.Waitf(replicas.WaitRival, "%s keeps setting the count to %d against %s, and %s; take spec.replicas out of its manifest",
 		cmp.Or(rival.Manager, "somebody"), rival.Count, rival.Source, outcome))
 	p.window = replicas.Limit{}
 }

@@ -47,12 +47,17 @@ type Workload struct {
 	Labels map[string]string
 	// Base is its count without any window.
 	Base int32
+	// Frozen is why its record cannot be read, if it cannot. It then has no forecast.
+	Frozen error
 }
 
 // Autoscaler is a FederatedHPA or a HorizontalPodAutoscaler.
 type Autoscaler struct {
 	Ref, Target model.Ref
-	Bounds      replicas.Values
+	// Bounds are those that it would have without a window.
+	Bounds replicas.Values
+	// Frozen is why its record cannot be read, if it cannot. Its target then has no forecast.
+	Frozen error
 }
 
 // Forecast is the answer. Its JSON form is what scripts read, so fields may be added and not changed.
@@ -115,6 +120,10 @@ func Run(o Objects, now, from, until time.Time) (Forecast, error) {
 		} else if len(s.rules)+len(s.plans) == 0 {
 			continue
 		}
+		if s.Frozen != nil {
+			f.Notes = append(f.Notes, fmt.Sprintf("%s is left out: %v", workload.Ref, s.Frozen))
+			continue
+		}
 		series, err := s.run(f.From, f.Until, mostSteps)
 		if err != nil {
 			return f, fmt.Errorf("%s: %w", workload.Ref, err)
@@ -146,6 +155,9 @@ func One(o Objects, w Workload, now, until time.Time, steps int) (Outlook, error
 		s, err := o.simulation(w, now, from)
 		if err != nil {
 			return out, err
+		}
+		if s.Frozen != nil {
+			return out, s.Frozen
 		}
 		out.Series, err = s.run(from, out.Until, steps)
 		long, cut := errors.AsType[tooLong](err)

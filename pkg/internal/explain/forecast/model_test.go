@@ -53,7 +53,7 @@ func newDeciders(t *rapid.T, o Objects) *deciders {
 	for i, target := range []*stored{m.Targets[0], m.Targets[autoscaler]} {
 		target.Cron = o.Crons[i].DeepCopy()
 		target.Cron.CreationTimestamp.Time = newYear
-		target.Starts, _ = rules.UpdateStarts(target.Cron, newYear, newYear)
+		target.Starts, _ = rules.UpdateStarts(target.Cron, nil, newYear, newYear)
 	}
 	for _, plan := range o.Plans {
 		for _, target := range plan.Spec.Targets {

@@ -74,10 +74,8 @@ func (o *Objects) add(object *unstructured.Unstructured, strict bool) error {
 		if err1 != nil || err2 != nil {
 			return errors.New("spec.minReplicas and spec.maxReplicas must be whole numbers")
 		}
-		o.Autoscalers = append(o.Autoscalers, Autoscaler{
-			Ref: ref, Target: model.NewRef(named["apiVersion"], named["kind"], ref.Namespace, named["name"]),
-			Bounds: OwnBounds(object.GetAnnotations(), int32(least), int32(greatest)),
-		})
+		target := model.NewRef(named["apiVersion"], named["kind"], ref.Namespace, named["name"])
+		o.Autoscalers = append(o.Autoscalers, AutoscalerOf(ref, target, object.GetAnnotations(), int32(least), int32(greatest)))
 		return nil
 	}
 	// A plan that was taken for a workload would go unchecked.
@@ -115,21 +113,23 @@ func checkTimes(plan *unstructured.Unstructured) (err error) {
 	return err
 }
 
-// OwnBounds are those that an autoscaler would have without a window.
-func OwnBounds(annotations map[string]string, least, greatest int32) replicas.Values {
-	return replicas.ReadRecord(annotations).OwnBounds(replicas.Values{replicas.Min: max(least, 1), replicas.Max: max(greatest, least, 1)})
+// AutoscalerOf takes an autoscaler's annotations and its present bounds, which a window may have changed.
+func AutoscalerOf(ref, target model.Ref, annotations map[string]string, least, greatest int32) Autoscaler {
+	record, err := replicas.ReadRecord(annotations)
+	present := replicas.Values{replicas.Min: max(least, 1), replicas.Max: max(greatest, least, 1)}
+	return Autoscaler{Ref: ref, Target: target, Bounds: record.OwnBounds(present), Frozen: err}
 }
 
 // WorkloadOf takes an object and its present count, which for a CronJob is 1.
 func WorkloadOf(object *unstructured.Unstructured, count int32) Workload {
-	record := replicas.ReadRecord(object.GetAnnotations())
+	record, err := replicas.ReadRecord(object.GetAnnotations())
 	if record.Stands(count) {
 		count = ptr.Deref(record.Base, count)
 	}
 	if suspended, _, _ := unstructured.NestedBool(object.Object, "spec", "suspend"); suspended && object.GetAnnotations()[windows.SuspendedAnnotation] == "" {
 		count = 0
 	}
-	return Workload{Ref: model.RefOf(object), Labels: object.GetLabels(), Base: count}
+	return Workload{Ref: model.RefOf(object), Labels: object.GetLabels(), Base: count, Frozen: err}
 }
 
 // AddManifests takes YAML or JSON with any number of documents and lists. Objects without a namespace get the one given.

@@ -49,6 +49,9 @@ func (o Objects) simulation(w Workload, now, from time.Time) (*simulation, error
 	if i := slices.IndexFunc(o.Autoscalers, func(a Autoscaler) bool { return a.Target == w.Ref }); i >= 0 {
 		autoscaler, s.bounds = o.Autoscalers[i].Ref, maps.Clone(o.Autoscalers[i].Bounds)
 		s.overruled = autoscaler.GroupKind == targets.FederatedHPA
+		if err := o.Autoscalers[i].Frozen; err != nil {
+			s.Frozen = fmt.Errorf("%s: %w", autoscaler, err)
+		}
 	}
 	s.unbounded = !o.Standalone && s.bounds == nil && w.Labels[workv1alpha2.RetainReplicasLabel] == "true"
 	if from.Before(now) {

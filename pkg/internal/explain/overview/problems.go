@@ -161,7 +161,11 @@ func (f *finder) checkAutoscaler(o *object) {
 }
 
 func (f *finder) checkWorkload(o *object) {
-	for _, wait := range replicas.ReadRecord(o.GetAnnotations()).Waits {
+	record, err := replicas.ReadRecord(o.GetAnnotations())
+	if err != nil {
+		f.note(Stuck, time.Time{}, err.Error(), "Until then Tideway does not change its count.")
+	}
+	for _, wait := range record.Waits {
 		switch wait.Reason {
 		case replicas.WaitDrain, replicas.WaitZone, replicas.WaitHold:
 			f.note(Waiting, time.Time{}, wait.Message, "")
@@ -227,7 +231,7 @@ func (f *finder) checkBinding(b *bindings.Binding) {
 		}
 	default:
 		// The workload's own record has the same waits.
-		if o := f.all[f.about]; o == nil || c.Reason != workv1alpha2.ReasonWaiting || len(replicas.ReadRecord(o.GetAnnotations()).Waits) == 0 {
+		if o := f.all[f.about]; o == nil || c.Reason != workv1alpha2.ReasonWaiting || !recordsWaits(o) {
 			f.note(Waiting, since, c.Message, "")
 		}
 	}
@@ -276,4 +280,10 @@ func Count(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprint(n, " ", noun)
+}
+
+// recordsWaits is false for a record that cannot be read, whose waits are not shown.
+func recordsWaits(o *object) bool {
+	record, err := replicas.ReadRecord(o.GetAnnotations())
+	return err == nil && len(record.Waits) > 0
 }

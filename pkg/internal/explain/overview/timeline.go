@@ -154,22 +154,18 @@ func (s *snapshot) forecastOf(f why.Facts) (forecast.Objects, forecast.Workload)
 		}
 	}
 	for _, a := range f.FederatedHPAs {
-		o.Autoscalers = append(o.Autoscalers, forecast.Autoscaler{
-			Ref: model.Ref{GroupKind: targets.FederatedHPA, Namespace: a.Namespace, Name: a.Name}, Target: w.Ref,
-			Bounds: forecast.OwnBounds(a.Annotations, ptr.Deref(a.Spec.MinReplicas, 1), a.Spec.MaxReplicas),
-		})
+		ref := model.Ref{GroupKind: targets.FederatedHPA, Namespace: a.Namespace, Name: a.Name}
+		o.Autoscalers = append(o.Autoscalers, forecast.AutoscalerOf(ref, w.Ref, a.Annotations, ptr.Deref(a.Spec.MinReplicas, 1), a.Spec.MaxReplicas))
 	}
 	for _, a := range f.HPAs {
-		o.Autoscalers = append(o.Autoscalers, forecast.Autoscaler{
-			Ref: model.Ref{GroupKind: targets.HPA, Namespace: a.Namespace, Name: a.Name}, Target: w.Ref,
-			Bounds: forecast.OwnBounds(a.Annotations, ptr.Deref(a.Spec.MinReplicas, 1), a.Spec.MaxReplicas),
-		})
+		ref := model.Ref{GroupKind: targets.HPA, Namespace: a.Namespace, Name: a.Name}
+		o.Autoscalers = append(o.Autoscalers, forecast.AutoscalerOf(ref, w.Ref, a.Annotations, ptr.Deref(a.Spec.MinReplicas, 1), a.Spec.MaxReplicas))
 	}
 	return o, w
 }
 
 func keyOf(o forecast.Objects, w forecast.Workload, retained bool) string {
-	key := fmt.Appendln(nil, w.Ref.GroupKind.Kind, w.Base, retained, o.Autoscalers)
+	key := fmt.Appendln(nil, w.Ref.GroupKind.Kind, w.Base, w.Frozen, retained, o.Autoscalers)
 	for _, c := range o.Crons {
 		key = fmt.Appendln(key, c.UID, c.ResourceVersion) // the status says from when @every counts
 	}

@@ -56,7 +56,14 @@ func title(ref model.Ref) string { return ref.GroupKind.Kind + " " + ref.Name }
 
 // base names whoever wrote the count last.
 func (e *explainer) base() Step {
-	count, record := *e.Replicas, replicas.ReadRecord(e.Object.GetAnnotations())
+	count := *e.Replicas
+	record, err := replicas.ReadRecord(e.Object.GetAnnotations())
+	if err != nil {
+		return Step{
+			Step: "base", Source: "annotation " + replicas.Annotation, Sets: replicas.Values{replicas.Count: count},
+			Message: fmt.Sprintf("%d, which stays as it is: %v", count, err),
+		}
+	}
 	managers := replicas.Managers(e.Object)
 	ours := record.Stands(count) && (record.Pending() || len(managers) == 0 || slices.Contains(managers, model.FieldManager))
 	if ours && record.Pending() {

@@ -112,7 +112,11 @@ func (e *explainer) explainLimits() {
 	gate(settings.Drain != nil && settings.Delay > 0, mirror.DelayAnnotation, "a departing pod first drains for %s", settings.Delay)
 	gate(settings.Spacing > 0 && settings.Group != "", mirror.SpacingLabel, "a decrease comes at least %s after another zone's in the group %s", settings.Spacing, settings.Group)
 	gate(settings.Hook != nil, mirror.HookLabel, "a departing pod is called at the last moment")
-	for _, wait := range replicas.ReadRecord(e.Object.GetAnnotations()).Waits {
+	record, err := replicas.ReadRecord(e.Object.GetAnnotations())
+	if err != nil {
+		e.waitFor(err.Error())
+	}
+	for _, wait := range record.Waits {
 		e.waitFor(wait.Message)
 	}
 }

@@ -33,19 +33,19 @@ func TestOnlyTheTailThatHasWaitedGoes(t *testing.T) {
 		pods    [4]progress
 		want    int32
 		givenUp []string
-		waits   []replicas.WaitReason
+		waits   []model.Reason
 	}{
 		"all have waited":               {Order{}, [4]progress{since(60), since(60), since(60), since(60)}, 3, nil, nil},
-		"a gap stops the walk":          {Order{}, [4]progress{since(90), since(59), since(90), since(90)}, 5, nil, []replicas.WaitReason{replicas.WaitDrain}},
-		"so does a failure":             {Order{}, [4]progress{since(90), failing(999), since(90), since(90)}, 5, nil, []replicas.WaitReason{replicas.WaitPod}},
-		"one further down is named":     {Order{}, [4]progress{failing(1), since(1), since(1), since(1)}, 7, nil, []replicas.WaitReason{replicas.WaitDrain, replicas.WaitPod}},
+		"a gap stops the walk":          {Order{}, [4]progress{since(90), since(59), since(90), since(90)}, 5, nil, []model.Reason{replicas.WaitDrain}},
+		"so does a failure":             {Order{}, [4]progress{since(90), failing(999), since(90), since(90)}, 5, nil, []model.Reason{replicas.WaitPod}},
+		"one further down is named":     {Order{}, [4]progress{failing(1), since(1), since(1), since(1)}, 7, nil, []model.Reason{replicas.WaitDrain, replicas.WaitPod}},
 		"a timeout gives it up":         {Order{GiveUp: 2 * time.Hour}, [4]progress{since(90), failing(120), since(90), since(90)}, 3, []string{"db-4"}, nil},
-		"but never before the delay":    {Order{GiveUp: time.Minute}, [4]progress{since(90), failing(59), since(90), since(90)}, 5, nil, []replicas.WaitReason{replicas.WaitPod}},
-		"a hook takes all pods or none": {Order{Hook: true}, [4]progress{since(0), failing(0), since(0), since(0)}, 7, nil, []replicas.WaitReason{replicas.WaitPod}},
+		"but never before the delay":    {Order{GiveUp: time.Minute}, [4]progress{since(90), failing(59), since(90), since(90)}, 5, nil, []model.Reason{replicas.WaitPod}},
+		"a hook takes all pods or none": {Order{Hook: true}, [4]progress{since(0), failing(0), since(0), since(0)}, 7, nil, []model.Reason{replicas.WaitPod}},
 	} {
 		c.order.Name, c.order.Count, c.order.Keep, c.order.Delay = "db", 7, 3, time.Hour
 		v := c.order.judge(map[int32]progress{3: c.pods[0], 4: c.pods[1], 5: c.pods[2], 6: c.pods[3]}, noon)
-		var waits []replicas.WaitReason
+		var waits []model.Reason
 		for _, wait := range v.Waits {
 			waits = append(waits, wait.Reason)
 		}

@@ -73,7 +73,7 @@ func New(ctx context.Context, clock clock.PassiveClock, done func(cluster string
 // Ask returns at once, and starts a round of calls if one is due. An order in which no pod departs is never Undecided.
 func (d *Drainer) Ask(cluster string, client kubernetes.Interface, order Order) Verdict {
 	if order.Count > mostPods {
-		return Verdict{Count: order.Count, Waits: []replicas.Wait{replicas.Waitf(replicas.WaitInvalid, "a set of more than %d pods cannot be drained", mostPods)}}
+		return Verdict{Count: order.Count, Waits: []model.Wait{model.Waitf(replicas.WaitInvalid, "a set of more than %d pods cannot be drained", mostPods)}}
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -171,7 +171,7 @@ func (s *set) verdict() Verdict {
 	}
 	for _, ordinal := range slices.Sorted(maps.Keys(s.prepared)) {
 		if s.prepared[ordinal] && ordinal-s.First < s.Keep {
-			v.Waits = append(v.Waits, replicas.Waitf(replicas.WaitPod, "pod %s stays, and has not yet answered the call that says so", s.podName(ordinal)))
+			v.Waits = append(v.Waits, model.Waitf(replicas.WaitPod, "pod %s stays, and has not yet answered the call that says so", s.podName(ordinal)))
 			break
 		}
 	}

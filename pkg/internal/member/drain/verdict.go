@@ -8,6 +8,7 @@ import (
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // Order says which of a StatefulSet's pods depart, and how they are told.
@@ -36,7 +37,7 @@ type Verdict struct {
 	Undecided bool
 	// Count is the lowest that is safe, and Waits what stands in the way of less.
 	Count int32
-	Waits []replicas.Wait
+	Waits []model.Wait
 	// GivenUp names the pods above Count that go without having answered.
 	GivenUp []string
 	// Again is when to ask next, or zero.
@@ -54,16 +55,16 @@ func (o Order) judge(pods map[int32]progress, asked time.Time) Verdict {
 		}
 		switch {
 		case pod.failure != "" && o.GiveUp <= 0:
-			v.Waits = append(v.Waits, replicas.Waitf(replicas.WaitPod, "pod %s cannot be prepared, so the decrease to %d stops at it: %s; mend the pod, or set %s",
+			v.Waits = append(v.Waits, model.Waitf(replicas.WaitPod, "pod %s cannot be prepared, so the decrease to %d stops at it: %s; mend the pod, or set %s",
 				name, o.Keep, pod.failure, mirror.GiveUpAnnotation))
 		case pod.failure != "" && end.After(asked):
-			v.Again, v.Waits = end, append(v.Waits, replicas.Waitf(replicas.WaitPod, "pod %s cannot be prepared, so the decrease to %d stops at it until %s: %s",
-				name, o.Keep, replicas.Stamp(end), pod.failure))
+			v.Again, v.Waits = end, append(v.Waits, model.Waitf(replicas.WaitPod, "pod %s cannot be prepared, so the decrease to %d stops at it until %s: %s",
+				name, o.Keep, replicas.Stamp(end), pod.failure).Ending(replicas.Deadline(end)))
 		case pod.failure != "":
 			v.GivenUp = append(v.GivenUp, name)
 			continue
 		case !o.Hook && end.After(asked):
-			v.Again, v.Waits = end, append(v.Waits, replicas.Waitf(replicas.WaitDrain, "on the way to %d, pod %s drains until %s", o.Keep, name, replicas.Stamp(end)))
+			v.Again, v.Waits = end, append(v.Waits, model.Waitf(replicas.WaitDrain, "on the way to %d, pod %s drains until %s", o.Keep, name, replicas.Stamp(end)).Ending(replicas.Deadline(end)))
 		default:
 			continue
 		}
@@ -75,7 +76,7 @@ func (o Order) judge(pods map[int32]progress, asked time.Time) Verdict {
 	// A pod further down will be in the way next, and can be mended meanwhile.
 	for ordinal := o.First + v.Count - 2; !o.Hook && ordinal >= o.First+o.Keep && len(v.Waits) < 3; ordinal-- {
 		if failure := pods[ordinal].failure; failure != "" {
-			v.Waits = append(v.Waits, replicas.Waitf(replicas.WaitPod, "pod %s cannot be prepared: %s", o.podName(ordinal), failure))
+			v.Waits = append(v.Waits, model.Waitf(replicas.WaitPod, "pod %s cannot be prepared: %s", o.podName(ordinal), failure))
 		}
 	}
 	return v

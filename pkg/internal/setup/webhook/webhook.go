@@ -139,7 +139,8 @@ func reviewRules(request admission.Request) admission.Response {
 		return admission.Errored(http.StatusBadRequest, err)
 	}
 	if len(object.Spec.Rules) > len(old.Spec.Rules) {
-		starts, _ := rules.UpdateStarts(object, time.Time{}, time.Now())
+		// Only the size matters here, which does not depend on what is stored.
+		starts, _ := rules.UpdateStarts(object, nil, time.Time{}, time.Now())
 		if tooLarge := rules.CheckSize(object, starts); tooLarge != nil {
 			return admission.Denied(tooLarge.Error())
 		}

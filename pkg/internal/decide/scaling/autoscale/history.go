@@ -1,11 +1,14 @@
 package autoscale
 
 import (
-	"encoding/json"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/tideway-io/tideway/pkg/internal/model/record"
 )
 
 // HistoryAnnotation holds a FederatedHPA's History, so that a restart neither shortens nor restarts its windows.
@@ -26,19 +29,38 @@ type Entry struct {
 	Until time.Time `json:"until"`
 }
 
-// ReadHistory starts with the target's count if nothing usable is stored.
-func ReadHistory(annotations map[string]string, target types.UID, count int32) History {
-	var h History
-	if json.Unmarshal([]byte(annotations[HistoryAnnotation]), &h) != nil || h.Target != target {
+// Version 2 has the fields of version 1.
+var historyFormat = record.Format[History]{Key: HistoryAnnotation, Version: 2, Check: History.check}
+
+// ReadHistory returns the zero History if none is stored. Its error is a *record.Error, after which the FederatedHPA
+// must not scale.
+func ReadHistory(annotations map[string]string) (History, error) {
+	return historyFormat.Read(annotations[HistoryAnnotation])
+}
+
+// For returns the History if it is a target's, and otherwise one that starts with that target's count.
+func (h History) For(target types.UID, count int32) History {
+	if h.Target != target {
 		return History{Target: target, Latest: count}
 	}
 	return h
 }
 
 // String is the annotation's value.
-func (h History) String() string {
-	text, _ := json.Marshal(h) // numbers, strings and clock readings always encode
-	return string(text)
+func (h History) String() string { return historyFormat.Write(h) }
+
+func (h History) check() error {
+	if h.Target == "" {
+		return errors.New("it names no target")
+	}
+	lowest := h.Latest
+	for _, entry := range h.Earlier {
+		lowest = min(lowest, entry.Count)
+	}
+	if lowest < 0 {
+		return fmt.Errorf("it has a proposal of %d", lowest)
+	}
+	return nil
 }
 
 func (e Entry) within(window time.Duration, now time.Time) bool {

@@ -1,6 +1,7 @@
 package autoscale
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,10 +24,14 @@ type stored struct {
 }
 
 func (s *stored) step(proposed int32, now time.Time) Recommendation {
-	record := replicas.ReadRecord(s.annotations)
+	record, recordErr := replicas.ReadRecord(s.annotations)
+	history, historyErr := ReadHistory(s.annotations)
+	if err := errors.Join(recordErr, historyErr); err != nil {
+		panic(err)
+	}
 	r := Recommend(Input{
 		Settings: Defaults(), Spec: s.spec, Count: s.count, Proposed: proposed, Now: now,
-		History: ReadHistory(s.annotations, "web", s.count), Steps: record.Steps,
+		History: history.For("web", s.count), Steps: record.Steps,
 	})
 	owner := &replicas.Owner{Wants: &r.Count, Memory: Memory(s.spec)}
 	owner.Min, owner.Max = Bounds(s.spec)
@@ -101,9 +106,10 @@ func TestStoredHistoryEqualsOneThatForgetsNothing(t *testing.T) {
 }
 
 func TestHistoryOfAnotherTargetIsDropped(t *testing.T) {
-	for _, text := range []string{History{Target: "other", Latest: 90}.String(), "damaged", ""} {
-		if got := ReadHistory(map[string]string{HistoryAnnotation: text}, "web", 3); got.Latest != 3 {
-			t.Errorf("%q was read as %v", text, got)
+	for _, text := range []string{History{Target: "other", Latest: 90}.String(), ""} {
+		stored, err := ReadHistory(map[string]string{HistoryAnnotation: text})
+		if got := stored.For("web", 3); err != nil || got.Latest != 3 {
+			t.Errorf("%q was read as %v: %v", text, got, err)
 		}
 	}
 }

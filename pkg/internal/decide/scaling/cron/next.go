@@ -13,17 +13,23 @@ const horizonYears = 41
 func (s *Schedule) Location() *time.Location { return s.zone }
 
 // Relative is true for an @every schedule, which has no times of its own.
-func (s *Schedule) Relative() bool { return s.every > 0 }
+func (s *Schedule) Relative() bool { return s.every > 0 && s.anchor.IsZero() }
 
-// Next returns the first firing strictly after a time, or the zero time if there is none. An @every schedule counts
+// Next returns the first firing strictly after a time, or the zero time if there is none. A Relative schedule counts
 // from that time.
 //
 // A time that the clock skips fires once, at the jump, and one that it repeats fires the first time only. A schedule
 // for every hour is set for no particular time of day, so it keeps its rhythm through both.
 func (s *Schedule) Next(after time.Time) time.Time {
 	after = after.Truncate(time.Second)
-	if s.every > 0 {
+	if s.Relative() {
 		return after.Add(s.every).UTC()
+	}
+	if s.every > 0 {
+		if after.Before(s.anchor) {
+			return s.anchor
+		}
+		return s.Latest(s.anchor, after).Add(s.every)
 	}
 	hourly := len(s.hours) == 24
 	// Each round covers one stretch in which the zone's offset is constant.

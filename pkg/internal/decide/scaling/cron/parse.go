@@ -13,9 +13,13 @@ import (
 
 // Schedule is a set of instants, in whole seconds. It is immutable.
 type Schedule struct {
+	// text is the same only for schedules with the same firings.
+	text string
 	zone *time.Location
-	// every is the interval of an @every schedule, which has none of the other fields.
-	every time.Duration
+	// every is the interval of an @every schedule, which has none of the other fields. anchor is one of its firings, or
+	// zero if it has no times of its own.
+	every  time.Duration
+	anchor time.Time
 
 	seconds, minutes, hours, months set
 	years                           set // empty means every year
@@ -81,7 +85,8 @@ func parseEvery(words []string, zone *time.Location) (*Schedule, error) {
 	if err != nil || every <= 0 {
 		return nil, errors.New(`@every needs a positive duration, as in "@every 1h30m"`)
 	}
-	return &Schedule{zone: zone, every: max(time.Second, every.Truncate(time.Second))}, nil
+	every = max(time.Second, every.Truncate(time.Second))
+	return &Schedule{text: "@every " + every.String(), zone: zone, every: every}, nil
 }
 
 func parseFields(words []string, zone *time.Location) (*Schedule, error) {
@@ -91,7 +96,7 @@ func parseFields(words []string, zone *time.Location) (*Schedule, error) {
 	if len(words) == 5 || len(words) == 6 && startsWithYear.MatchString(words[5]) {
 		words = append([]string{"0"}, words...)
 	}
-	s := &Schedule{zone: zone}
+	s := &Schedule{text: "TZ=" + zone.String() + " " + strings.Join(words, " "), zone: zone}
 	var errs [7]error
 	s.seconds, errs[0] = secondField.parse(words[0])
 	s.minutes, errs[1] = minuteField.parse(words[1])
@@ -118,5 +123,21 @@ func parseFields(words []string, zone *time.Location) (*Schedule, error) {
 func (s *Schedule) AsTKE() *Schedule {
 	other := *s
 	other.monthDays.wildcard, other.weekdays.wildcard = s.monthDays.starred, s.weekdays.starred
+	if other.monthDays.wildcard != s.monthDays.wildcard || other.weekdays.wildcard != s.weekdays.wildcard {
+		other.text += " as TKE"
+	}
 	return &other
 }
+
+// Through returns the schedule of a rule that fires at a given time. That fixes the times of an @every schedule, and
+// changes no other.
+func (s *Schedule) Through(firing time.Time) *Schedule {
+	if !s.Relative() {
+		return s
+	}
+	anchor := time.Unix(firing.Unix()%int64(s.every/time.Second), 0).UTC()
+	return &Schedule{text: s.text + " from " + anchor.Format(time.RFC3339), zone: s.zone, every: s.every, anchor: anchor}
+}
+
+// String names the schedule and its zone. Two schedules with the same name have the same firings.
+func (s *Schedule) String() string { return s.text }

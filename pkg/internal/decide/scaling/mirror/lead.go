@@ -19,13 +19,13 @@ type Upstream struct {
 
 // Lead returns the count that a workload takes from upstream or is forced to, or nil if there is none. own is the count
 // that it has.
-func (s Settings) Lead(upstream Upstream, own int32) (lead *replicas.Lead, waits []replicas.Wait) {
+func (s Settings) Lead(upstream Upstream, own int32) (lead *replicas.Lead, waits []model.Wait) {
 	if s.Follows == nil {
 		return nil, nil
 	}
 	name := s.Follows.GroupKind.Kind + " " + s.Follows.Name
 	if upstream.Problem != "" {
-		waits = append(waits, replicas.Wait{Reason: replicas.WaitInvalid, Message: upstream.Problem})
+		waits = append(waits, model.Wait{Reason: replicas.WaitInvalid, Message: upstream.Problem})
 	}
 	switch {
 	case s.Force != nil:
@@ -38,13 +38,13 @@ func (s Settings) Lead(upstream Upstream, own int32) (lead *replicas.Lead, waits
 		switch {
 		case upstream.Count > own && s.AwaitLeader && !upstream.Ready:
 			lead.Count = own
-			waits = append(waits, replicas.Waitf(replicas.WaitZone, "the increase to %d waits until all pods of the leader, %s, are ready", upstream.Count, name))
+			waits = append(waits, model.Waitf(replicas.WaitZone, "the increase to %d waits until all pods of the leader, %s, are ready", upstream.Count, name))
 		case upstream.Count < own && upstream.Silent != "":
 			lead.Count = own
-			waits = append(waits, replicas.Waitf(replicas.WaitZone, "the decrease to %d waits for news of the leader, %s, from %s", upstream.Count, name, upstream.Silent))
+			waits = append(waits, model.Waitf(replicas.WaitZone, "the decrease to %d waits for news of the leader, %s, from %s", upstream.Count, name, upstream.Silent))
 		case upstream.Count < own && upstream.InForce > upstream.Count:
 			lead.Count = min(own, upstream.InForce)
-			waits = append(waits, replicas.Waitf(replicas.WaitZone, "the decrease to %d waits for the leader, %s, which still runs %d", upstream.Count, name, upstream.InForce))
+			waits = append(waits, model.Waitf(replicas.WaitZone, "the decrease to %d waits for the leader, %s, which still runs %d", upstream.Count, name, upstream.InForce))
 		}
 	}
 	return lead, waits

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // Zone is another workload of the same group, in the same cluster.
@@ -55,7 +56,7 @@ func Departed(workload *unstructured.Unstructured) (zone Zone, found bool) {
 
 // Spaced returns what a decrease waits for in the other zones, if anything, and the time at which that ends by itself.
 // Of the two workloads' minimum times the longer counts. A forced count waits only if there is a hook.
-func (s Settings) Spaced(others []Zone, now time.Time) (wait *replicas.Wait, until time.Time) {
+func (s Settings) Spaced(others []Zone, now time.Time) (wait *model.Wait, until time.Time) {
 	if s.Force != nil && s.Hook == nil {
 		return nil, until
 	}
@@ -66,14 +67,14 @@ func (s Settings) Spaced(others []Zone, now time.Time) (wait *replicas.Wait, unt
 		}
 		last, err := time.Parse(time.RFC3339, zone.LastDownscale)
 		if err != nil {
-			return new(replicas.Waitf(replicas.WaitInvalid, "the annotation %s of zone %s is no RFC 3339 time; correct or remove it", LastDownscaleAnnotation, zone.Name)), time.Time{}
+			return new(model.Waitf(replicas.WaitInvalid, "the annotation %s of zone %s is no RFC 3339 time; correct or remove it", LastDownscaleAnnotation, zone.Name)), time.Time{}
 		}
 		if end := last.Add(spacing); end.After(now) && end.After(until) {
-			wait, until = new(replicas.Waitf(replicas.WaitZone, "zone %s shrank less than %s ago, so the decrease waits until %s", zone.Name, spacing, replicas.Stamp(end))), end
+			wait, until = new(model.Waitf(replicas.WaitZone, "zone %s shrank less than %s ago, so the decrease waits until %s", zone.Name, spacing, replicas.Stamp(end)).Ending(replicas.Deadline(end))), end
 		}
 	}
 	if i := slices.IndexFunc(others, func(zone Zone) bool { return !zone.Steady }); wait == nil && s.Hook != nil && i >= 0 {
-		wait = new(replicas.Waitf(replicas.WaitZone, "the decrease waits until all pods of zone %s are ready and up to date", others[i].Name))
+		wait = new(model.Waitf(replicas.WaitZone, "the decrease waits until all pods of zone %s are ready and up to date", others[i].Name))
 	}
 	return wait, until
 }

@@ -79,7 +79,7 @@ func TestSpaced(t *testing.T) {
 		"a hook waits for steady zones":   {Settings{Hook: &Address{}}, []Zone{{Name: "c"}}, "all pods of zone c", 0},
 	} {
 		wait, until := c.settings.Spaced(c.others, noon)
-		got := ptr.Deref(wait, replicas.Wait{}).Message
+		got := ptr.Deref(wait, model.Wait{}).Message
 		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") || max(until.Sub(noon), 0) != c.left {
 			t.Errorf("%s: got %q until %s, want %q for %s", name, got, until, c.want, c.left)
 		}

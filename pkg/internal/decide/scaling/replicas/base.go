@@ -1,9 +1,9 @@
 package replicas
 
 import (
-	"slices"
-
 	"k8s.io/utils/ptr"
+
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // Lead is a count that a workload takes from another object, or is forced to. It beats every other source.
@@ -46,7 +46,7 @@ func (d Decision) Wanted(in Input) int32 {
 
 // Limit changes a decision so that it writes the count that the holds and gates allow, and remembers the base and what
 // that waits for. It says whether anything needs writing, which may be the Record alone.
-func (d *Decision) Limit(in Input, allowed int32, waits []Wait) (write bool) {
+func (d *Decision) Limit(in Input, allowed int32, waits []model.Wait) (write bool) {
 	live, known := in.Live[Count]
 	wanted, decided := d.Wanted(in), d.Write != nil
 	if !known && !decided {
@@ -63,5 +63,5 @@ func (d *Decision) Limit(in Input, allowed int32, waits []Wait) (write bool) {
 		d.Record.Base, d.Record.Written = &wanted, &allowed
 	}
 	d.Record.Waits = waits
-	return decided || d.Write != nil || !slices.Equal(in.Record.Waits, waits) || !ptr.Equal(in.Record.Rival, d.Record.Rival)
+	return decided || d.Write != nil || !SameWaits(in.Record.Waits, waits) || !ptr.Equal(in.Record.Rival, d.Record.Rival)
 }

@@ -1,8 +1,13 @@
 package replicas
 
 import (
-	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
 	"time"
+
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/record"
 )
 
 // Annotation holds a target's Record. It is written in the same patch as the count, and never sent to members.
@@ -22,7 +27,7 @@ type Record struct {
 	// Members are the counts that sync-back last added up, by cluster.
 	Members map[string]int32 `json:"members,omitempty"`
 	// Waits are what keeps the target from its base, and what is wrong with its settings.
-	Waits []Wait `json:"waits,omitempty"`
+	Waits []model.Wait `json:"waits,omitempty"`
 	// Rival is set while somebody undoes a window's count, and Narrowed while a window bounds an autoscaler.
 	Rival    *Rival    `json:"rival,omitempty"`
 	Narrowed *Narrowed `json:"narrowed,omitempty"`
@@ -76,17 +81,42 @@ type Fired struct {
 	At     time.Time `json:"at"`
 }
 
-// ReadRecord treats text that it cannot read as no record. The rules' own status then still prevents a replay.
-func ReadRecord(annotations map[string]string) Record {
-	var record Record
-	if json.Unmarshal([]byte(annotations[Annotation]), &record) != nil {
-		return Record{}
-	}
-	return record
+// Version 2 has the fields of version 1, and a wait may say when it ends.
+var format = record.Format[Record]{Key: Annotation, Version: 2, Check: Record.check}
+
+// ReadRecord returns the empty Record if there is none. Its error is a *record.Error, after which the base is unknown and
+// neither the count nor the record may be written.
+func ReadRecord(annotations map[string]string) (Record, error) {
+	return format.Read(annotations[Annotation])
 }
 
-// String is the annotation's value.
-func (r Record) String() string {
-	text, _ := json.Marshal(r) // numbers, strings and clock readings always encode
-	return string(text)
+// String is the annotation's value, which is empty for an empty Record.
+func (r Record) String() string { return format.Write(r) }
+
+// check refuses the numbers that no writer can have stored.
+func (r Record) check() error {
+	if r.Base != nil && *r.Base < 0 {
+		return fmt.Errorf("its base is %d", *r.Base)
+	}
+	if r.Written != nil && *r.Written < 0 {
+		return fmt.Errorf("its written count is %d", *r.Written)
+	}
+	for _, cluster := range slices.Sorted(maps.Keys(r.Members)) {
+		if count := r.Members[cluster]; count < 0 {
+			return fmt.Errorf("its count for %s is %d", cluster, count)
+		}
+	}
+	if r.Rival != nil && (r.Rival.Count < 0 || r.Rival.Times < 0) {
+		return fmt.Errorf("it has a count of %d put back %d times", r.Rival.Count, r.Rival.Times)
+	}
+	if r.Narrowed == nil {
+		return nil
+	}
+	for _, field := range slices.Sorted(maps.Keys(r.Narrowed.Written)) {
+		own, known := r.Narrowed.Own[field]
+		if !known || own < 0 || r.Narrowed.Written[field] < 0 {
+			return fmt.Errorf("it has no usable %s to restore", field)
+		}
+	}
+	return nil
 }

@@ -1,39 +1,39 @@
 package replicas
 
 import (
-	"fmt"
+	"slices"
 	"time"
 
-	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
-// WaitReason is a kind of Wait. It is an Event's reason and a metric's label.
-type WaitReason string
-
-// What a count can wait for. Only the last three need a person.
+// What a count can wait for. Each is also an Event's reason and a metric's label. The message of a wait stays the same
+// for as long as its cause does.
 const (
-	WaitDrain    WaitReason = "Draining"
-	WaitZone     WaitReason = "WaitingForZone"
-	WaitHold     WaitReason = "Held"
-	WaitOperator WaitReason = "LeftToRolloutOperator"
-	WaitRival    WaitReason = "CountReverted"
-	WaitPod      WaitReason = "DrainFailed"
-	WaitInvalid  WaitReason = "InvalidScalingSettings"
+	WaitDrain    model.Reason = "Draining"
+	WaitZone     model.Reason = "WaitingForZone"
+	WaitHold     model.Reason = "Held"
+	WaitOperator model.Reason = "LeftToRolloutOperator"
+	WaitRival    model.Reason = "CountReverted"
+	WaitPod      model.Reason = "DrainFailed"
+	WaitInvalid  model.Reason = "InvalidScalingSettings"
 )
 
-// Wait is something that keeps a workload from the count that it should have, or that needs mending. Its message stays
-// the same for as long as its cause does.
-type Wait struct {
-	Reason  WaitReason `json:"reason"`
-	Message string     `json:"message"`
+// EndsByItself is false for a wait that needs a person.
+func EndsByItself(wait model.Wait) bool {
+	return wait.Reason == WaitDrain || wait.Reason == WaitZone || wait.Reason == WaitHold
 }
 
-// Waitf formats a Wait.
-func Waitf(reason WaitReason, format string, args ...any) Wait {
-	return Wait{reason, conditions.Shorten(fmt.Sprintf(format, args...))}
+// SameWait leaves Until out, which a record of version 1 lacks and which the message states too.
+func SameWait(a, b model.Wait) bool {
+	return a.Reason == b.Reason && a.Cluster == b.Cluster && a.Message == b.Message
 }
 
-// Stamp writes a deadline, rounded up to the second.
-func Stamp(t time.Time) string {
-	return t.Add(time.Second - 1).UTC().Format(time.RFC3339)
-}
+// SameWaits is SameWait for lists.
+func SameWaits(a, b []model.Wait) bool { return slices.EqualFunc(a, b, SameWait) }
+
+// Deadline rounds a time up to the second, in UTC.
+func Deadline(t time.Time) time.Time { return t.Add(time.Second - 1).Truncate(time.Second).UTC() }
+
+// Stamp writes a Deadline.
+func Stamp(t time.Time) string { return Deadline(t).Format(time.RFC3339) }

@@ -28,7 +28,7 @@ func TestCronHPASchedules(t *testing.T) {
 		{schedule: "0 8 1-31 * mon", want: at(1, 8)},
 	} {
 		view := FromCronHPA(cronHPA(`{schedule: "`+c.schedule+`"}`), c.zone)
-		starts, _ := UpdateStarts(view, at(1, 7), at(1, 7))
+		starts, _ := UpdateStarts(view, nil, at(1, 7), at(1, 7))
 		if got := Evaluate(view, starts, at(1, 7))[0]; !got.Next.Equal(c.want) || got.Problem != nil {
 			t.Errorf("%s is next due %v (problem: %v), want %v", c.schedule, got.Next, got.Problem, c.want)
 		}

@@ -28,6 +28,8 @@ type State struct {
 	Past *replicas.Firing
 	// Next is the first firing after the moment. It is zero if there is none.
 	Next time.Time
+	// Schedule has Next and the firings after it. It is nil if there are none.
+	Schedule *cron.Schedule
 }
 
 // Check returns why the rule at an index cannot run, suspended or not, or nil.
@@ -85,6 +87,9 @@ func Evaluate(object *autoscalingv1alpha1.CronFederatedHPA, starts Starts, now t
 		if !state.Next.IsZero() && !state.Next.After(now) {
 			state.Due = firing(schedule.Latest(state.Next, now))
 			state.Next = schedule.Next(state.Due.Due)
+		}
+		if !state.Next.IsZero() {
+			state.Schedule = schedule.Through(state.Next)
 		}
 	}
 	return states

@@ -40,7 +40,11 @@ func (s *shop) edit(when time.Time, change func(rules []autoscalingv1alpha1.Cron
 
 // pass gives every due firing one verdict, and returns them as "rule day/hour".
 func (s *shop) pass(now time.Time, verdict replicas.Verdict) string {
-	starts, _ := UpdateStarts(s.CronFederatedHPA, s.edited, now)
+	stored, err := ReadStarts(s.Annotations)
+	if err != nil {
+		return err.Error()
+	}
+	starts, _ := UpdateStarts(s.CronFederatedHPA, stored, s.edited, now)
 	s.Annotations[StartsAnnotation] = starts.String()
 	report := Report{States: Evaluate(s.CronFederatedHPA, starts, now), Outcomes: map[string]replicas.Outcome{}, Now: now}
 	var due []string

@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -13,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/model/record"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
@@ -30,20 +33,49 @@ type Start struct {
 	Generation int64     `json:"generation"`
 }
 
+// storedStarts is version 2 of the annotation. Version 1 is the Starts alone.
+type storedStarts struct {
+	Rules Starts `json:"rules"`
+}
+
+var startsFormat = record.Format[storedStarts]{
+	Key: StartsAnnotation, Version: 2,
+	Migrate: func(_ int, text []byte) (storedStarts, error) {
+		var stored storedStarts
+		err := json.Unmarshal(text, &stored.Rules)
+		return stored, err
+	},
+	Check: func(stored storedStarts) error { return stored.Rules.check() },
+}
+
+// ReadStarts returns nil if there is no record. Its error is a *record.Error, after which no rule of the object may run.
+func ReadStarts(annotations map[string]string) (Starts, error) {
+	text := annotations[StartsAnnotation]
+	// Version 1 may have a rule that is named "version". No later version has a Start under that key.
+	var first Starts
+	if json.Unmarshal([]byte(text), &first) == nil && first != nil && first.check() == nil {
+		return first, nil
+	}
+	stored, err := startsFormat.Read(text)
+	return stored.Rules, err
+}
+
 // String is the annotation's value.
-func (s Starts) String() string {
-	text, _ := json.Marshal(s) // numbers, strings and clock readings always encode
-	return string(text)
+func (s Starts) String() string { return startsFormat.Write(storedStarts{Rules: s}) }
+
+func (s Starts) check() error {
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		if start := s[name]; start.Hash == "" || start.Time.IsZero() || start.Generation < 0 {
+			return fmt.Errorf("the rule %.40q lacks its hash, its time or its generation", name)
+		}
+	}
+	return nil
 }
 
 // UpdateStarts returns the object's Starts, and whether they differ from the stored ones. A new or edited rule counts
 // from edited, the best guess at when the spec last changed. A guess that cannot be right gives way to now, which
 // may miss a firing but never repeats one.
-func UpdateStarts(object *autoscalingv1alpha1.CronFederatedHPA, edited, now time.Time) (starts Starts, changed bool) {
-	var stored Starts
-	if json.Unmarshal([]byte(object.Annotations[StartsAnnotation]), &stored) != nil {
-		stored = nil
-	}
+func UpdateStarts(object *autoscalingv1alpha1.CronFederatedHPA, stored Starts, edited, now time.Time) (starts Starts, changed bool) {
 	if object.Generation == 1 {
 		edited = object.CreationTimestamp.Time
 	}

@@ -146,9 +146,10 @@ func Moved(old, now *Plan) (refs []model.Ref) {
 }
 
 // LeftToDo says whether the writer of replicas has changed an object in a way that it must undo, or has noted a wait.
+// A record that cannot be read may say either.
 func LeftToDo(object *unstructured.Unstructured) bool {
 	annotations := object.GetAnnotations()
-	record := replicas.ReadRecord(annotations)
-	return record.Pending() || len(record.Waits) > 0 || record.Rival != nil || record.Narrowed != nil ||
+	record, err := replicas.ReadRecord(annotations)
+	return err != nil || record.Pending() || len(record.Waits) > 0 || record.Rival != nil || record.Narrowed != nil ||
 		annotations[SuspendedAnnotation] != "" || replicas.InstanceOf(object, nil).HeldBy != ""
 }

@@ -85,7 +85,7 @@ func ConnectTo(config *rest.Config) (*Connection, error) {
 	}
 	// A member must not be able to point the hub, and the token, somewhere else.
 	httpClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	c := &Connection{watchErrors: map[string]error{}}
+	c := &Connection{}
 	if c.Typed, err = kubernetes.NewForConfigAndClient(config, httpClient); err != nil {
 		return nil, err
 	}
@@ -123,6 +123,9 @@ func useProxy(config *rest.Config, access Access) error {
 func (c *Connection) ReportWatch(name string, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.watchErrors == nil {
+		c.watchErrors = map[string]error{}
+	}
 	if err == nil {
 		delete(c.watchErrors, name)
 	} else {

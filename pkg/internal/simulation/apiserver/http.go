@@ -82,6 +82,8 @@ func (t transport) route(w http.ResponseWriter, r *http.Request) error {
 	case !isResource:
 		return t.client.send(r.Context(), request, func() error { return s.catalog.discovery().serve(w, r) })
 	case path.resource.Resource == "pods" && path.subresource == "proxy":
+		r = r.Clone(r.Context())
+		r.Host = path.name // as in https:NAME:PORT
 		_, name, _, _ := utilnet.SplitSchemeNamePort(path.name)
 		request.Ref, request.Subresource = model.Ref{GroupKind: podKind, Namespace: path.namespace, Name: name}, path.subresource
 		return t.client.send(r.Context(), request, func() error { return s.proxyToPod(request.Ref, path.rest, w, r) })

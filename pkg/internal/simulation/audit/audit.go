@@ -1,0 +1,185 @@
+// Package audit checks Tideway's promises against every change in a simulated fleet. It judges by what users wrote and by
+// what happened in the members. It calls none of Tideway's deciders, and believes none of the causes that Tideway records.
+//
+// Tideway acts on an edit some time after it was made, perhaps after it was undone. So whatever a user asked for counts
+// until the fleet has come to rest, which the caller reports with Rest.
+package audit
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/clock"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+)
+
+// Actor is who made a change.
+type Actor int
+
+const (
+	// User is a person or a pipeline.
+	User Actor = iota
+	// Tideway is the hub or an agent.
+	Tideway
+	// Kubernetes is a cluster's own controllers.
+	Kubernetes
+)
+
+// Change is one write that took effect. Old is nil for a creation, and New for a deletion. Neither is ever modified.
+type Change struct {
+	Cluster  string
+	Actor    Actor
+	Old, New *unstructured.Unstructured
+}
+
+func (c Change) object() *unstructured.Unstructured {
+	if c.New != nil {
+		return c.New
+	}
+	return c.Old
+}
+
+// deletes is true for the write that removes an object, or that begins to.
+func (c Change) deletes() bool { return isLive(c.Old) && !isLive(c.New) }
+
+// edits is true unless only the status or the metadata changed.
+func (c Change) edits() bool {
+	return c.Old == nil || c.New == nil || c.Old.GetGeneration() != c.New.GetGeneration()
+}
+
+// Promise names one thing that is checked.
+type Promise string
+
+// The promises.
+const (
+	DeletionHasCause      Promise = "nothing is deleted without a cause"
+	ClaimIsKept           Promise = "a volume claim goes only with its template"
+	ReplicaStaysWithClaim Promise = "a change of count moves no replica from its claim"
+	DependencyComesFirst  Promise = "a dependency is in a member before its workload"
+	CountIsAskedFor       Promise = "no base is lost and no firing is applied twice"
+	FiringIsApplied       Promise = "no firing is lost"
+	MoveDoesNotDip        Promise = "no move dips below the total"
+	PodIsDrained          Promise = "no pod goes before its drain"
+	ReadyIsTrue           Promise = "no generation is called ready that is not"
+	LoweredIsRestored     Promise = "what was lowered is restored"
+)
+
+// Promises lists them all.
+var Promises = []Promise{
+	DeletionHasCause, ClaimIsKept, ReplicaStaysWithClaim, DependencyComesFirst, CountIsAskedFor,
+	FiringIsApplied, MoveDoesNotDip, PodIsDrained, ReadyIsTrue, LoweredIsRestored,
+}
+
+// Auditor follows one fleet.
+type Auditor struct {
+	// Checked counts the occasions on which each promise could have been broken.
+	Checked map[Promise]int
+	// Violations describes those on which one was.
+	Violations []string
+
+	hub string
+	// standalone is true if the workloads run in the hub's own cluster.
+	standalone bool
+	clock      clock.PassiveClock
+
+	members   []string
+	clusters  map[string]*clusterv1alpha1.Cluster
+	policies  map[key]*policyv1alpha1.PropagationPolicy
+	templates map[key]*template
+	// ordered has the templates in the order in which they were first heard of.
+	ordered    []*template
+	creations  int
+	namespaces map[string]*namespace
+	// customized is true once a script or a cluster-wide override may have changed what any copy should be.
+	customized bool
+	pods       map[podKey]*pod
+}
+
+// New returns an Auditor for a hub, by the name that its changes carry. Without members it is a standalone cluster.
+func New(hub string, members []string, clock clock.PassiveClock) *Auditor {
+	return &Auditor{
+		Checked:    map[Promise]int{},
+		hub:        hub,
+		standalone: len(members) == 0,
+		clock:      clock,
+		members:    members,
+		clusters:   map[string]*clusterv1alpha1.Cluster{},
+		policies:   map[key]*policyv1alpha1.PropagationPolicy{},
+		templates:  map[key]*template{},
+		namespaces: map[string]*namespace{},
+		pods:       map[podKey]*pod{},
+	}
+}
+
+// See takes the changes of all clusters, in the order in which they happened.
+func (a *Auditor) See(change Change) {
+	kind := change.object().GetKind()
+	switch {
+	case kind == "Event" || kind == "Lease" || kind == "Node" || kind == "Work":
+	case kind == "Pod" && len(change.object().GetOwnerReferences()) > 0:
+		a.seePod(change)
+	case change.Cluster == a.hub:
+		a.seeOnHub(change)
+	default:
+		a.seeInMember(change)
+	}
+}
+
+func (a *Auditor) seeOnHub(change Change) {
+	switch change.object().GetKind() {
+	case "Cluster":
+		a.seeCluster(change)
+	case "PropagationPolicy", "ClusterPropagationPolicy":
+		a.seePolicy(change)
+	case "ResourceBinding", "ClusterResourceBinding":
+		a.seeBinding(change)
+	case "WorkloadRebalancer":
+		a.seeRebalancer(change)
+	case "OverridePolicy":
+		a.namespace(change.object().GetNamespace()).overridden = true
+	case "ClusterOverridePolicy", "ResourceInterpreterCustomization":
+		a.customized = true
+	case "ScalingPlan":
+		a.seePlan(change)
+	case "Watchdog":
+		a.seeWatchdog(change)
+	case "CronFederatedHPA", "CronHPA":
+		a.seeRules(change)
+	case "FederatedHPA":
+		a.targetOf(change.object()).count.hasOwner = true
+	default:
+		a.seeTemplate(change)
+	}
+}
+
+// Rest says that every process runs, reaches every server and has acted on all that it was told, retries included.
+// From here on, what users asked for earlier and have since taken back justifies nothing.
+func (a *Auditor) Rest() {
+	for _, name := range slices.Sorted(maps.Keys(a.namespaces)) {
+		a.namespaces[name].rest(a.clock.Now())
+	}
+	for _, t := range a.ordered {
+		a.rest(t)
+	}
+	a.reconsiderAll()
+}
+
+// Finish makes the checks that need a fleet at rest in which no window is open and no Watchdog holds anything.
+func (a *Auditor) Finish() {
+	for _, t := range a.ordered {
+		a.checkFinalCount(t)
+		a.checkRestored(t)
+	}
+}
+
+// check counts an occasion, and records a violation unless the promise was kept.
+func (a *Auditor) check(promise Promise, kept bool, format string, args ...any) {
+	a.Checked[promise]++
+	if !kept {
+		a.Violations = append(a.Violations, string(promise)+": "+fmt.Sprintf(format, args...))
+	}
+}

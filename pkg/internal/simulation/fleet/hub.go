@@ -1,0 +1,63 @@
+package fleet
+
+import (
+	"context"
+	"sync"
+
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	"github.com/tideway-io/tideway/pkg/internal/controller"
+	"github.com/tideway-io/tideway/pkg/internal/kube/events"
+	"github.com/tideway-io/tideway/pkg/internal/kube/script"
+	"github.com/tideway-io/tideway/pkg/internal/member"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
+	"github.com/tideway-io/tideway/pkg/internal/simulation/machine"
+)
+
+// scripts serves every fleet. It starts a worker process only when a script is called.
+var scripts = sync.OnceValue(func() *script.Runner { return script.NewRunner(context.Background()) })
+
+// HubProcess returns the process of tideway hub or tideway standalone, or nil while there is none.
+func (f *Fleet) HubProcess() *machine.Process {
+	if f.process == nil || !f.process.Alive() {
+		return nil
+	}
+	return f.process
+}
+
+// KillHub ends the hub's process at once, even inside one of its requests.
+func (f *Fleet) KillHub() {
+	if f.HubProcess() != nil {
+		f.process.Kill()
+	}
+}
+
+// StartHub starts the hub's process, unless it runs.
+func (f *Fleet) StartHub() {
+	if f.HubProcess() != nil {
+		return
+	}
+	p := f.Start(ProcessName)
+	f.process = p
+	mgr := p.NewManager(f.Hub.Server)
+	options := controller.Options{Settings: f.Settings, Identity: identity, HashKey: []byte("the simulation's key"), Scripts: scripts()}
+	options.Events = &events.Recorder{Sink: func(event model.Event) {
+		if p.Alive() {
+			f.Events = append(f.Events, Event{event, f.Now()})
+		}
+	}}
+	if len(f.Members) == 0 {
+		_, err := controller.SetupStandalone(p.Context(), mgr, options)
+		utilruntime.Must(err)
+		return
+	}
+	hub, err := controller.SetupHub(p.Context(), mgr, options)
+	utilruntime.Must(err)
+	f.clusters, err = setupClusterController(f, mgr, hub)
+	utilruntime.Must(err)
+}
+
+func connectionOf(client *apiserver.Client) *member.Connection {
+	return &member.Connection{Typed: client.Typed(), Dynamic: client.Dynamic(), Metadata: client.Metadata()}
+}

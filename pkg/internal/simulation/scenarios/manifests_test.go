@@ -1,0 +1,102 @@
+package scenarios
+
+import (
+	"fmt"
+	"strings"
+)
+
+const (
+	duplicated = "placement: {}"
+	evenly     = "placement: {replicaScheduling: {replicaSchedulingType: Divided}}"
+	weighted   = `placement: {replicaScheduling: {weightPreference: {staticWeightList: [
+		{targetCluster: {clusterNames: [member1]}, weight: 3}, {targetCluster: {clusterNames: [member2]}, weight: 2},
+		{targetCluster: {clusterNames: [member3]}, weight: 1}]}}}`
+	inMember1 = "placement: {clusterAffinity: {clusterNames: [member1]}}"
+	inTwo     = "placement: {clusterAffinity: {clusterNames: [member1, member2]}, replicaScheduling: {replicaSchedulingType: Divided}}"
+
+	hpas        = "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}"
+	deployments = "{apiVersion: apps/v1, kind: Deployment}"
+	configMaps  = "{apiVersion: v1, kind: ConfigMap}"
+
+	web        = "deployments/web"
+	webBinding = "resourcebindings/web-deployment"
+	settings   = "configmaps/settings"
+)
+
+func workload(kind, name string, count int) string {
+	return fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: %[2]s}, spec: {replicas: %d, selector: {matchLabels: {app: %[2]s}},
+		template: {metadata: {labels: {app: %[2]s}}, spec: {containers: [{name: app, image: "app:1", resources: {requests: {cpu: 100m}}, ports: [{containerPort: 80}]}]}}}}`, kind, name, count)
+}
+
+func deployment(count int) string { return workload("Deployment", "web", count) }
+
+func configMap(name, value string) string {
+	return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {key: %s}}", name, value)
+}
+
+func policy(name, selectors, rest string) string {
+	return fmt.Sprintf("{apiVersion: policy.karmada.io/v1alpha1, kind: PropagationPolicy, metadata: {name: %s}, spec: {resourceSelectors: [%s], %s}}", name, selectors, rest)
+}
+
+func clusterPolicy(name, selectors, rest string) string {
+	return fmt.Sprintf("{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterPropagationPolicy, metadata: {name: %s}, spec: {resourceSelectors: [%s], %s}}", name, selectors, rest)
+}
+
+func override(name, selectors, rules string) string {
+	return fmt.Sprintf("{apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy, metadata: {name: %s}, spec: {resourceSelectors: [%s], overrideRules: [%s]}}", name, selectors, rules)
+}
+
+// in is an override rule for one member.
+func in(member, overriders string) string {
+	return fmt.Sprintf("{targetCluster: {clusterNames: [%s]}, overriders: {%s}}", member, overriders)
+}
+
+// withPod adds fields to a workload's pod.
+func withPod(manifest, fields string) string {
+	return strings.Replace(manifest, "containers: [", fields+", containers: [", 1)
+}
+
+func cron(name, target, rules string) string {
+	return fmt.Sprintf("{apiVersion: autoscaling.karmada.io/v1alpha1, kind: CronFederatedHPA, metadata: {name: %s}, spec: {scaleTargetRef: %s, rules: [%s]}}", name, target, rules)
+}
+
+func targetDeployment(name string) string {
+	return fmt.Sprintf("{apiVersion: apps/v1, kind: Deployment, name: %s}", name)
+}
+
+// byCPU asks for one pod per 100m of load, and promptly follows the load down as well.
+const (
+	byCPU    = "metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 100}}}]"
+	promptly = "behavior: {scaleDown: {stabilizationWindowSeconds: 0}, scaleUp: {policies: [{type: Pods, value: 100, periodSeconds: 1}]}}"
+)
+
+func federatedHPA(name, target, rest string) string {
+	return fmt.Sprintf("{apiVersion: autoscaling.karmada.io/v1alpha1, kind: FederatedHPA, metadata: {name: %s}, spec: {scaleTargetRef: %s, %s}}", name, target, rest)
+}
+
+func nativeHPA(name, target, rest string) string {
+	return fmt.Sprintf("{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: %s}, spec: {scaleTargetRef: %s, %s}}", name, target, rest)
+}
+
+func cronHPA(name, target, crons string) string {
+	return fmt.Sprintf("{apiVersion: extensions.tkestack.io/v1, kind: CronHPA, metadata: {name: %s}, spec: {scaleTargetRef: %s, crons: [%s]}}", name, target, crons)
+}
+
+// widgetCRD defines a scalable kind in a group that is the test's own.
+const widgetCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.$NS.example}, spec: {
+	group: $NS.example, scope: Namespaced, names: {kind: Widget, plural: widgets},
+	versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}},
+		subresources: {status: {}, scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size}}}]}}`
+
+// installWidgets returns the name of the widget "one".
+func (s scope) installWidgets() string {
+	s.Helper()
+	s.apply(s.hub, widgetCRD)
+	plural := "widgets." + s.namespace + ".example"
+	return plural + "/one"
+}
+
+// startup is a patch that rolls a workload out with pods that take so long to turn Ready.
+func startup(delay string) string {
+	return fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{"sandbox.tideway.io/startup":%q}}}}}`, delay)
+}

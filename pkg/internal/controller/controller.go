@@ -77,7 +77,6 @@ func SetupHub(ctx context.Context, mgr process.Manager, options Options) (Hub, e
 	dispatcher := dispatch.New(ctx, mgr, options.Identity)
 	bindings, err := binding.Setup(ctx, mgr, binding.Options{
 		Store:         store,
-		Live:          mgr.Uncached(),
 		Dispatcher:    dispatcher,
 		Events:        options.Events,
 		Scripts:       options.Scripts,

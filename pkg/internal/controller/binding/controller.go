@@ -1,30 +1,25 @@
-// Package binding takes each template from its policy to a plan for the members in one pass: it matches, places,
-// writes the binding once, and only then hands the plan to the dispatcher.
+// Package binding takes each template from its policy to a plan for the members. It observes, has package
+// decide/placement/binding decide, and commits: the binding is written once, and only then do the members get the plan.
 package binding
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/clock"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement/failover"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
@@ -32,13 +27,18 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/kube/events"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
-	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
 	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
-const workers = 32
+const (
+	workers = 32
+	// mostRounds bounds the snapshots of one reconcile, for a template that changes faster than its questions are answered.
+	mostRounds = 16
+	// relationIndex finds a namespace's bindings by their bindings.Relations.
+	relationIndex = "relation"
+)
 
 // Options connects the controller to the rest of the hub. The manager's cache must have sources.Index.
 type Options struct {
@@ -47,82 +47,66 @@ type Options struct {
 	Events     *events.Recorder
 	Skip       policy.Skip
 	HashKey    render.HashKey
-	// Live has no cache.
-	Live client.Client
+	// Scripts runs the scripts of customizations.
+	Scripts interpreter.Runner
 	// EvictionRate is how many workloads may begin to fail over in a second.
 	EvictionRate float64
 	// EnforceQuotas has a placement refused that would exceed a FederatedResourceQuota.
 	EnforceQuotas bool
-	// Scripts runs the scripts of customizations.
-	Scripts interpreter.Runner
 }
 
 // Controller is safe for concurrent use.
 type Controller struct {
 	Options
-	// Store hides that of the options, so that a rehearsal can bring its own.
-	Store    Templates
 	lifetime context.Context
-	client   Objects
-	statuses client.StatusClient
-	// cache does not wait for our own writes, which suits the kinds that this controller only reads.
-	cache client.Reader
-	// server has no cache.
-	server client.Reader
-	clock  clock.PassiveClock
-	// started is when the controller was made, and rehearsal is true if it has no members to ask.
-	started   time.Time
-	rehearsal bool
-	queue     *queue.Queue[model.Ref]
-	// active holds the Ref of every template whose fate depends on the clusters.
-	active sync.Map
+	manager  process.Manager
+	queue    *queue.Queue[model.Ref]
 
-	scripts   interpreter.Runner
-	brake     *failover.Brake
-	room      room
-	listeners listeners
-	// edits holds an edit for each policy, by UID, and counts a stuckCount for each copy that may spill.
-	edits, counts sync.Map
-	// gone holds the UID of each template that the hub has reported deleted, until its binding has gone too.
-	gone sync.Map
-	// down says of each Cluster whether it has been found not Ready. Only their event handler touches it.
-	down map[string]bool
-}
-
-func newController(ctx context.Context, mgr process.Runtime, options Options) *Controller {
-	return &Controller{
-		Options: options, lifetime: ctx, clock: mgr, started: mgr.Now(), queue: queue.New[model.Ref](ctx, mgr, "binding"),
-		scripts: options.Scripts, brake: failover.NewBrake(options.EvictionRate), down: map[string]bool{},
-		room: room{waiting: map[model.Ref]waiter{}}, listeners: listeners{of: map[model.Ref]sets.Set[model.Ref]{}},
-	}
+	// All of these are only in memory, and each has a lock that is never held across a request.
+	fleet      fleetCache
+	memory     *memory
+	listeners  *listeners
+	room       *room
+	brake      *brake
+	namespaces *namespaces
+	stuckPods  *stuckPods
 }
 
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr process.Manager, options Options) (*Controller, error) {
-	c := newController(ctx, mgr, options)
-	c.client, c.cache, c.server, c.Store = mgr.Client(), mgr.Cache(), mgr.Uncached(), options.Store
-	c.statuses = mgr.Client()
-	options.Store.Subscribe(c.onTemplate)
-	options.Store.SubscribeKinds(func() { c.recheck(func(model.Ref) bool { return true }) })
+	c := &Controller{
+		Options: options, lifetime: ctx, manager: mgr, queue: queue.New[model.Ref](ctx, mgr, "binding"),
+		memory: newMemory(), listeners: newListeners(), room: newRoom(), brake: newBrake(options.EvictionRate),
+		namespaces: newNamespaces(), stuckPods: newStuckPods(),
+	}
+	c.Store.Subscribe(c.onTemplate)
+	c.Store.SubscribeKinds(c.recheckAll)
 	c.Dispatcher.Subscribe(c.onNotice)
 	// No policy names Namespaces. The first pass over one starts their watch.
-	c.queue.Push(queue.News, model.Ref{GroupKind: policy.NamespaceKind, Name: "default"})
+	c.queue.Push(queue.News, model.Ref{GroupKind: policy.NamespaceKind, Name: metav1.NamespaceDefault})
 	return c, errors.Join(
-		mgr.IndexField(ctx, &workv1alpha2.ResourceBinding{}, relationIndex, relations),
+		mgr.IndexField(ctx, &workv1alpha2.ResourceBinding{}, relationIndex, relationKeys),
 		queue.Watch[client.Object](ctx, mgr, &workv1alpha2.ResourceBinding{}, c.onBinding),
 		queue.Watch[client.Object](ctx, mgr, &workv1alpha2.ClusterResourceBinding{}, c.onBinding),
-		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.PropagationPolicy{}, c.onPolicy),
-		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.ClusterPropagationPolicy{}, c.onPolicy),
+		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.PropagationPolicy{}, c.memory.notePolicy),
+		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.ClusterPropagationPolicy{}, c.memory.notePolicy),
 		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.OverridePolicy{}, c.onOverride),
 		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.ClusterOverridePolicy{}, c.onOverride),
-		queue.Watch(ctx, mgr, &policyv1alpha1.FederatedResourceQuota{}, func(queue.Change[*policyv1alpha1.FederatedResourceQuota]) { c.retryWaiting() }),
+		queue.Watch(ctx, mgr, &policyv1alpha1.FederatedResourceQuota{}, c.onQuota),
 		queue.Watch(ctx, mgr, &interpreter.Customization{}, c.onCustomization),
 		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, c.onCluster),
-		queue.Watch(ctx, mgr, &autoscalingv2.HorizontalPodAutoscaler{}, c.onHPA),
+		queue.Watch(ctx, mgr, &autoscalingv2.HorizontalPodAutoscaler{}, c.onAutoscaler),
 		queue.Watch(ctx, mgr, &scalingv1alpha1.Watchdog{}, c.onWatchdog),
-		queue.Watch(ctx, mgr, &windows.Plan{}, c.onPlan),
+		queue.Watch(ctx, mgr, &windows.Plan{}, c.onScalingPlan),
 		c.queue.Serve(mgr, workers, c.reconcile),
 	)
+}
+
+func relationKeys(object client.Object) (keys []string) {
+	for _, relation := range bindings.Relations(bindings.From(object)) {
+		keys = append(keys, string(relation))
+	}
+	return keys
 }
 
 // Revisit asks for a pass over templates.
@@ -130,169 +114,89 @@ func (c *Controller) Revisit(priority queue.Priority, refs ...model.Ref) {
 	c.queue.Push(priority, refs...)
 }
 
-// InUse says whether a binding still names a cluster.
+// Surveyed takes a member's sums, which it keeps, and the time at which their count began.
+func (c *Controller) Surveyed(cluster string, sums *clusterv1alpha1.ResourceSummary, began time.Time) {
+	c.queue.Push(queue.News, c.room.surveyed(cluster, sums, began, c.manager.Now())...)
+}
+
+// InUse says whether a binding still names a cluster. One whose record cannot be read may, and is named in the error.
 func (c *Controller) InUse(ctx context.Context, cluster string) (bool, error) {
-	all, err := bindingclient.List(ctx, c.cache, "")
+	all, err := bindingclient.List(ctx, c.manager.Cache(), "")
 	for _, b := range all {
-		if _, active := c.active.Load(bindings.Ref(b)); (active || hasFinalizer(b)) && bindings.Holders(b).Has(cluster) {
+		if !c.memory.isActive(bindings.Ref(b)) && !controllerutil.ContainsFinalizer(b, bindings.Finalizer(b)) {
+			continue
+		}
+		stored, err := bindings.ReadRecord(b)
+		if err != nil {
+			return true, fmt.Errorf("binding %s may have a copy in %s: %w", client.ObjectKeyFromObject(b), cluster, err)
+		}
+		if bindings.Holders(b, stored).Has(cluster) {
 			return true, nil
 		}
 	}
 	return false, err
 }
 
-// pass is one look at one template.
+// pass is what one reconcile carries from each snapshot to the next.
 type pass struct {
-	*Controller
-	ref  model.Ref
-	kind model.Kind
-	// served is false if the hub no longer has the kind.
-	served bool
-	// template and binding are nil if they do not exist. The binding is this pass's own.
-	template *unstructured.Unstructured
-	binding  *bindings.Binding
-	freeName string
-	fleet    fleet
-	// watched is true if a Watchdog may hold the copies.
-	watched bool
-	// previous is the plan in force, and reports say how far it has come.
-	previous *delivery.Plan
-	reports  map[string]delivery.Report
-	now      time.Time
-
-	// The rest is filled in on the way to a plan.
-	rules  interpreter.Rules
-	size   interpreter.Size
-	record bindings.Record
-	// unbounded is the template's count, which size has within the window.
-	unbounded *int32
-	// full is the count that it would have if no window had lowered it. It is zero if none has.
-	full   int32
-	limits windows.Limits
-	claims podspec.Claims
-	// returning are clusters that had the workload, or an earlier one of its name, and now run nothing of it.
-	returning []string
-	// shares are the counts that the clusters are to run.
-	shares map[string]int32
-	// scaled is the binding of a HorizontalPodAutoscaler's target, if that has a plan.
-	scaled *bindings.Binding
-	// frozen says why no copy may be written, and broken is true if that is a failure.
-	frozen string
-	broken bool
-	// chosen is the template's policy, or nil.
-	chosen *policy.Policy
-	// policyLost is true if no policy selects the template, and skipped if none may.
-	policyLost, skipped bool
-	scheduling          departure.Scheduling
-	// needs are the dependencies that the template has now.
-	needs []podspec.Dependency
-	// remarks qualify the placement.
-	remarks []string
-	// failed is true if the workload waits for room or quota.
-	failed bool
-	// stored runs once the binding is, and undo if that fails.
-	stored, undo []func()
+	ref     model.Ref
+	answers binding.Answers
+	// read are the templates whose reports it has read, and follow those of them whose next change is to bring another pass.
+	read, follow []model.Ref
+	// awaitsRoom keeps the workload's place among those that lack room.
+	awaitsRoom bool
 }
 
-func (c *Controller) reconcile(ctx context.Context, ref model.Ref) error {
+func (c *Controller) reconcile(ctx context.Context, ref model.Ref) (err error) {
 	if ref.Name == "" {
 		return c.revisitKind(ctx, ref)
 	}
-	return (&pass{Controller: c, ref: ref, now: c.clock.Now()}).run(ctx)
-}
-
-func (p *pass) run(ctx context.Context) (err error) {
 	// Active before the clusters are read, so that no change to them falls in between.
-	p.active.Store(p.ref, nil)
-	defer func() { p.leaveLine(err) }()
-	if err := p.load(ctx); err != nil {
-		return err
+	c.memory.activate(ref)
+	p := &pass{ref: ref}
+	defer func() { c.end(p, err) }()
+	for range mostRounds {
+		again, err := c.round(ctx, p)
+		if !again || err != nil {
+			return err
+		}
 	}
-	if err := p.discardTemporary(ctx); err != nil {
-		return err
-	}
-	if p.binding == nil && p.template == nil {
-		p.gone.Delete(p.ref)
-	}
-	switch b := p.binding; {
-	case p.migrating():
-		p.rest()
-		return nil
-	case b == nil && p.ref.GroupKind == policy.NamespaceKind && (p.template == nil || p.Skip.Automatic(p.seen())):
-		return p.propagateNamespace(ctx)
-	case b == nil && p.template == nil:
-		p.rest()
-		return nil
-	case b != nil && (p.template == nil || b.DeletionTimestamp != nil || p.outlivedTemplate() || bindings.IsTemporary(b)):
-		return p.retire(ctx)
-	}
-	return p.bind(ctx)
+	return fmt.Errorf("%s changed in each of %d looks at it", ref, mostRounds)
 }
 
-func (p *pass) load(ctx context.Context) (err error) {
-	if p.binding, p.freeName, err = bindingclient.Find(ctx, p.client, p.ref); err != nil {
-		return err
+// round observes, decides and commits once. It says whether the next round should follow at once.
+func (c *Controller) round(ctx context.Context, p *pass) (again bool, err error) {
+	reader := &lookup{ctx: ctx, controller: c, pass: p}
+	snapshot, err := c.observe(ctx, p, reader)
+	if err != nil {
+		return false, err
 	}
-	p.kind, err = p.Store.Kind(ctx, p.ref.GroupKind)
-	if p.served = err == nil; p.served {
-		p.template, err = p.Store.Get(ctx, p.ref)
+	outcome := binding.Decide(snapshot, c.manager.Now())
+	if reader.err != nil {
+		return false, reader.err
 	}
-	if err != nil && !errors.Is(err, model.ErrNotServed) && !errors.Is(err, model.ErrNotWatchable) {
-		return err
+	if outcome.Ask.Any() {
+		return c.answer(ctx, p, outcome.Ask)
 	}
-	var clusters clusterv1alpha1.ClusterList
-	if err := p.cache.List(ctx, &clusters, client.UnsafeDisableDeepCopy); err != nil {
-		return fmt.Errorf("listing clusters: %w", err)
+	return c.commit(ctx, p, snapshot, outcome)
+}
+
+// end gives up what a pass has held.
+func (c *Controller) end(p *pass, err error) {
+	if !p.awaitsRoom {
+		c.room.stopWaiting(p.ref, err, c.manager.Now())
 	}
-	p.fleet = fleet{}
-	for i := range clusters.Items {
-		p.fleet[clusters.Items[i].Name] = &clusters.Items[i]
+	c.queue.Push(queue.News, c.namespaces.release(p.ref)...)
+	if priority, missed := c.listeners.settle(p.ref, p.read, p.follow); missed {
+		c.queue.Push(priority, p.ref)
 	}
-	if p.previous, p.reports = p.Dispatcher.Reports(p.ref); p.previous != nil && p.previous.Origin.Quota {
-		p.previous, p.reports = nil, nil
+}
+
+// revisitKind is for a dependency that is selected by labels, whose Ref has no name.
+func (c *Controller) revisitKind(ctx context.Context, ref model.Ref) error {
+	objects, err := c.objectsOf(ctx, ref)
+	for _, object := range objects {
+		c.queue.Push(queue.News, model.RefOf(object))
 	}
-	var watchdogs scalingv1alpha1.WatchdogList
-	err = sources.Find(ctx, p.cache, p.ref, &watchdogs)
-	p.watched = len(watchdogs.Items) > 0
 	return err
 }
-
-func (p *pass) seen() policy.Template { return policy.TemplateOf(p.template, p.kind) }
-
-// rest ends all work on a template, once the removals that were ordered are done.
-func (p *pass) rest() {
-	if p.previous != nil {
-		for cluster, target := range p.previous.Targets {
-			if (target.Deletes() || target.LetsGo()) && p.awaits(cluster) {
-				return
-			}
-		}
-	}
-	if p.previous != nil {
-		p.Dispatcher.Forget(p.ref)
-		for cluster := range p.previous.Targets {
-			p.counts.Delete(copyKey{p.ref, cluster})
-		}
-	}
-	p.active.Delete(p.ref)
-}
-
-// wakeAt asks for another pass, unless the time is zero.
-func (p *pass) wakeAt(t time.Time) {
-	if !t.IsZero() {
-		p.queue.Wake(queue.News, t.Sub(p.clock.Now()), p.ref)
-	}
-}
-
-// afterwards runs fn once the binding is stored, as an Event about it must.
-func (p *pass) afterwards(fn func()) { p.stored = append(p.stored, fn) }
-
-// awaits says whether a member has yet to carry out a departure.
-func (p *pass) awaits(cluster string) bool {
-	return p.reports[cluster].State != delivery.Removed && p.fleet.isMember(cluster)
-}
-
-// fleet holds the cache's own Clusters, by name.
-type fleet map[string]*clusterv1alpha1.Cluster
-
-func (f fleet) isMember(name string) bool { return f[name] != nil && f[name].DeletionTimestamp == nil }

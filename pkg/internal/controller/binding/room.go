@@ -1,47 +1,29 @@
 package binding
 
 import (
-	"context"
-	"errors"
-	"hash/fnv"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
-	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
-	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
-	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
-// retryEvery is for a workload that waits for something of which no event tells, such as the end of a reservation.
-const retryEvery = 10 * time.Second
-
-// agentLag is how old the pods in a pull member's new sums are taken to be. Its agent does not say when it counted them.
-const agentLag = 3 * time.Second
-
-// errOutranked means that a workload with a higher priority must have its try first. Another pass has been asked for.
-var errOutranked = errors.New("a workload with a higher priority goes first")
-
-// room is what the workloads compete for.
+// room is what the workloads compete for. Decisions read it at any time, and only reserving is serial. After a start the
+// clusters' own sums count, and every workload that lacks room finds that out again.
 type room struct {
 	mu     sync.Mutex
 	ledger capacity.Ledger
-	// arrivals have a lock of their own, so that no notice waits for a decision.
-	arrivals arrivals
-	// waiting are those that did not fit, and changed is when they last had a reason to hope.
+	// arrivals are the reservations whose pods their member has yet to report. Until it has, no survey can have counted them.
+	arrivals map[model.Ref][]arrival
+	// waiting are those that did not fit, and changed is when capacity or quota last did.
 	waiting map[model.Ref]waiter
 	changed time.Time
-	// namespaces put in order the decisions that depend on other bindings. Namespaces share them by their hash.
-	namespaces [64]sync.Mutex
 }
 
 type waiter struct {
@@ -49,129 +31,158 @@ type waiter struct {
 	tried    time.Time
 }
 
-// Surveyed takes a member's sums, which it keeps, and the time at which their count began.
-func (c *Controller) Surveyed(cluster string, sums *clusterv1alpha1.ResourceSummary, began time.Time) {
-	c.room.mu.Lock()
-	defer c.room.mu.Unlock()
-	// Under one lock, so that nobody takes the new room before those in line are known to have a claim.
-	if c.room.ledger.Surveyed(cluster, sums, began) {
-		c.callWaiting()
+type arrival struct {
+	*capacity.Reservation
+	cluster string
+	kind    model.Kind
+	// after is the binding's generation before the decision.
+	after int64
+}
+
+// booking is the answer to a decision that needs room. Nothing is reserved if the room has gone, or others come first.
+type booking struct {
+	reservations []*capacity.Reservation
+	gone         bool
+	outrankedBy  []model.Ref
+}
+
+func newRoom() *room {
+	return &room{arrivals: map[model.Ref][]arrival{}, waiting: map[model.Ref]waiter{}}
+}
+
+func (r *room) free(cluster *clusterv1alpha1.Cluster, request capacity.Request, now time.Time) int32 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.ledger.Free(cluster, request, now)
+}
+
+// reserve sets aside the room that a decision adds, or puts the workload on the wait list.
+func (r *room) reserve(s *binding.Snapshot, wanted binding.Room, now time.Time) booking {
+	if !wanted.Lacking && len(wanted.Added) == 0 {
+		return booking{}
 	}
-}
-
-func (c *Controller) retryWaiting() {
-	c.room.mu.Lock()
-	defer c.room.mu.Unlock()
-	c.callWaiting()
-}
-
-// callWaiting gives everybody in line another try. The caller holds the room's lock.
-func (c *Controller) callWaiting() {
-	c.room.changed = c.clock.Now()
-	c.queue.Push(queue.News, slices.Collect(maps.Keys(c.room.waiting))...)
-}
-
-// leaveLine ends every pass, so that a workload that no longer asks for room outranks nobody. After an error it keeps its
-// place for the retry, but not for so long that one whose binding cannot be stored holds up the rest.
-func (p *pass) leaveLine(err error) {
-	if p.failed {
-		return
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if wanted.Lacking {
+		r.waiting[s.Ref] = waiter{wanted.Priority, now}
+		return booking{}
 	}
-	p.room.mu.Lock()
-	defer p.room.mu.Unlock()
-	if err == nil || p.now.Sub(p.room.waiting[p.ref].tried) > 2*retryEvery {
-		delete(p.room.waiting, p.ref)
+	if first := r.outranking(s.Ref, wanted, now); len(first) > 0 {
+		return booking{outrankedBy: first}
 	}
-}
-
-// lockNamespace returns the function that unlocks, for when the binding is stored.
-func (p *pass) lockNamespace(b *bindings.Binding) (unlock func()) {
-	if !p.EnforceQuotas && b.Spec.Placement.WorkloadAffinity == nil {
-		return func() {}
-	}
-	hash := fnv.New32a()
-	hash.Write([]byte(b.Namespace))
-	lock := &p.room.namespaces[hash.Sum32()%uint32(len(p.room.namespaces))]
-	lock.Lock()
-	return lock.Unlock
-}
-
-// reserve sets aside the room that a decision adds, or puts the workload in line. The caller holds the room's lock.
-func (p *pass) reserve(b *bindings.Binding, in placement.Input, d placement.Decision, request capacity.Request) error {
-	priority := ptr.Deref(b.Spec.SchedulePriority, workv1alpha2.SchedulePriority{}).Priority
-	if d.Failure != nil {
-		if p.failed = in.Weighs() || d.Failure.Reason == workv1alpha2.ReasonQuotaExceeded || in.With != nil || in.Without != nil; p.failed {
-			p.room.waiting[p.ref] = waiter{priority, p.clock.Now()}
-			p.wakeAt(p.now.Add(retryEvery))
+	for cluster, needed := range wanted.Needed {
+		if r.ledger.Free(s.Fleet.Cluster(cluster), wanted.Request, now) < needed {
+			return booking{gone: true}
 		}
+	}
+	var generation int64
+	if s.Binding != nil {
+		generation = s.Binding.Generation
+	}
+	var booked booking
+	for cluster, count := range wanted.Added {
+		reservation := r.ledger.Reserve(cluster, wanted.Request, count, now)
+		booked.reservations = append(booked.reservations, reservation)
+		r.arrivals[s.Ref] = append(r.arrivals[s.Ref], arrival{reservation, cluster, s.Kind, generation})
+	}
+	return booked
+}
+
+// outranking returns the waiting workloads of higher priority that have not just had a try. It needs the lock held.
+func (r *room) outranking(ref model.Ref, wanted binding.Room, now time.Time) (first []model.Ref) {
+	if !wanted.Yields {
 		return nil
 	}
-	had, added := map[string]int32{}, map[string]int32{}
-	for _, target := range in.Current {
-		had[target.Name] = target.Replicas
-	}
-	for _, target := range d.Clusters {
-		if before, incumbent := had[target.Name]; target.Replicas > before || in.Whole && !incumbent {
-			added[target.Name] = max(target.Replicas-before, 1)
+	for other, w := range r.waiting {
+		if other != ref && w.priority > wanted.Priority && (w.tried.Before(r.changed) || now.Sub(w.tried) > time.Second) {
+			first = append(first, other)
 		}
 	}
-	var outranked bool
-	for ref, other := range p.room.waiting {
-		if len(added) > 0 && (in.Weighs() || p.EnforceQuotas) && other.priority > priority && (other.tried.Before(p.room.changed) || p.now.Sub(other.tried) > time.Second) {
-			p.queue.Push(queue.News, ref)
-			outranked = true
-		}
-	}
-	if outranked {
-		p.failed = true // it keeps its own place
-		p.wakeAt(p.now.Add(50 * time.Millisecond))
-		return errOutranked
-	}
-	for cluster, count := range added {
-		reservation := p.room.ledger.Reserve(cluster, request, count, p.now)
-		p.room.arrivals.expect(p.ref, arrival{reservation, cluster, p.kind, b.Generation})
-		p.undo = append(p.undo, func() {
-			p.room.arrivals.cancel(p.ref, reservation)
-			p.room.mu.Lock()
-			defer p.room.mu.Unlock()
-			reservation.Cancel()
-		})
-	}
-	return nil
+	slices.SortFunc(first, model.Ref.Compare)
+	return first
 }
 
-// quotaJudge returns what turns a decision that exceeds a quota into a failure. If it is the replicas that have grown,
-// and not their number, the copies are frozen too.
-func (p *pass) quotaJudge(ctx context.Context, b *bindings.Binding) (func(placement.Input, placement.Decision) placement.Decision, error) {
-	var quotas policyv1alpha1.FederatedResourceQuotaList
-	var all workv1alpha2.ResourceBindingList
-	var err error
-	if p.EnforceQuotas && b.Namespace != "" && (p.size.Replicas != nil || p.size.Components != nil) {
-		if err = p.cache.List(ctx, &quotas, client.InNamespace(b.Namespace), client.UnsafeDisableDeepCopy); err == nil && len(quotas.Items) > 0 {
-			err = p.client.List(ctx, &all, client.InNamespace(b.Namespace), client.UnsafeDisableDeepCopy)
-		}
+// cancel is for a decision that was not stored.
+func (r *room) cancel(ref model.Ref, booked booking) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, reservation := range booked.reservations {
+		reservation.Cancel()
 	}
-	return func(in placement.Input, d placement.Decision) placement.Decision {
-		before, after := capacity.Usage{}, capacity.Usage{}
-		for i := range all.Items {
-			other := &all.Items[i]
-			if before.Add(&other.Spec, other.Spec.Clusters); other.Name != b.Name {
-				after.Add(&other.Spec, other.Spec.Clusters)
-			}
+	r.dropArrivals(ref, func(a arrival) bool { return slices.Contains(booked.reservations, a.Reservation) })
+}
+
+// stopWaiting is for a workload that no longer asks for room, and so must outrank nobody. After an error it keeps its place
+// for the retry, but not for so long that one whose binding cannot be stored holds up the rest.
+func (r *room) stopWaiting(ref model.Ref, err error, now time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err == nil || now.Sub(r.waiting[ref].tried) > 2*binding.RetryEvery {
+		delete(r.waiting, ref)
+	}
+}
+
+// noteChange is for anything that may have made room. It returns those that are to try again.
+func (r *room) noteChange(now time.Time) []model.Ref {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.changed = now
+	return slices.SortedFunc(maps.Keys(r.waiting), model.Ref.Compare)
+}
+
+// surveyed takes a member's sums, and returns those that are to try again.
+func (r *room) surveyed(cluster string, sums *clusterv1alpha1.ResourceSummary, began, now time.Time) []model.Ref {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.ledger.Surveyed(cluster, sums, began) {
+		return nil
+	}
+	// Under the same lock, so that nobody takes the new room before those that wait are known to have a claim.
+	r.changed = now
+	return slices.SortedFunc(maps.Keys(r.waiting), model.Ref.Compare)
+}
+
+func (r *room) forgetCluster(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.ledger.Forget(name)
+}
+
+// checkArrivals must see every notice.
+func (r *room) checkArrivals(notice member.Notice, fleet member.Fleet, now time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	concerned := func(a arrival) bool { return notice.Cluster == "" || notice.Cluster == a.cluster }
+	if !slices.ContainsFunc(r.arrivals[notice.Ref], concerned) {
+		return
+	}
+	plan, reports := fleet.Reports(notice.Ref)
+	r.dropArrivals(notice.Ref, func(a arrival) bool {
+		if concerned(a) && a.isOver(plan, reports[a.cluster]) {
+			a.Arrive(now)
+			return true
 		}
-		if len(quotas.Items) > 0 {
-			after.Add(&b.Spec, d.Clusters)
-		}
-		for i := range quotas.Items {
-			why := capacity.Exceeds(&quotas.Items[i], before, after)
-			if why == "" {
-				continue
-			}
-			if was := p.binding; was != nil && len(in.Current) > 0 && !slices.Equal(capacity.RequestOf(&was.Spec), capacity.RequestOf(&b.Spec)) {
-				b.Spec.ReplicaRequirements, b.Spec.Components, p.frozen = was.Spec.ReplicaRequirements, was.Spec.Components, why
-			}
-			return placement.Decision{Clusters: in.Current, AffinityName: in.AffinityName, Failure: &placement.Failure{Reason: workv1alpha2.ReasonQuotaExceeded, Message: why}}
-		}
-		return d
-	}, err
+		return a.Expired(now)
+	})
+}
+
+// dropArrivals needs the lock held.
+func (r *room) dropArrivals(ref model.Ref, done func(arrival) bool) {
+	if left := slices.DeleteFunc(r.arrivals[ref], done); len(left) > 0 {
+		r.arrivals[ref] = left
+	} else {
+		delete(r.arrivals, ref)
+	}
+}
+
+// isOver is true when the pods are there, or will not come.
+func (a arrival) isOver(plan *delivery.Plan, report delivery.Report) bool {
+	if plan == nil || plan.Origin.Template == "" {
+		return true
+	}
+	if plan.Origin.BindingGeneration <= a.after {
+		return false
+	}
+	target, targeted := plan.Targets[a.cluster]
+	return !targeted || target.Leaving() || report.State == delivery.Applied && report.Copy.HasPods(a.kind)
 }

@@ -4,20 +4,20 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"sync"
+	"time"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
 	"github.com/tideway-io/tideway/pkg/internal/member"
@@ -25,19 +25,19 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
+// agentLag is how old the pods in a pull member's new sums are taken to be. Its agent does not say when it counted them.
+const agentLag = 3 * time.Second
+
 func (c *Controller) onTemplate(change templates.Change) {
 	if change.StatusOnly() {
 		return
 	}
-	if change.New != nil {
-		c.gone.CompareAndDelete(change.Ref, change.New.GetUID())
-	} else if !change.Unwatched {
-		c.gone.Store(change.Ref, change.Old.GetUID())
-	}
+	c.memory.noteTemplate(change)
 	priority := queue.PriorityOf(change.Initial)
 	if change.Initial {
 		// An edit that was made while no hub ran is news all the same.
-		if observed, found, _ := unstructured.NestedInt64(change.New.Object, "status", "observedGeneration"); found && observed < change.New.GetGeneration() {
+		observed, found, _ := unstructured.NestedInt64(change.New.Object, "status", "observedGeneration")
+		if found && observed < change.New.GetGeneration() {
 			priority = queue.News
 		}
 	}
@@ -45,43 +45,56 @@ func (c *Controller) onTemplate(change templates.Change) {
 }
 
 func (c *Controller) onBinding(change queue.Change[client.Object]) {
-	if old, now := change.Old, change.New; old != nil && now != nil {
-		if old.GetGeneration() == now.GetGeneration() && old.GetUID() == now.GetUID() && maps.Equal(old.GetLabels(), now.GetLabels()) &&
-			maps.Equal(old.GetAnnotations(), now.GetAnnotations()) && len(old.GetFinalizers()) == len(now.GetFinalizers()) {
-			return
-		}
-		c.pushDependencies(change.Priority, bindings.From(old), bindings.From(now))
-		c.queue.Push(queue.Recheck, bindings.Ref(bindings.From(old)))
-		if now.GetDeletionTimestamp() == nil && old.GetAnnotations()[sharesAnnotation] != now.GetAnnotations()[sharesAnnotation] {
-			return // almost surely our own write
-		}
+	old, now := change.Old, change.New
+	if old == nil || now == nil {
+		c.pushDependencies(change.Priority, change.Object)
+		c.queue.Push(change.Priority, bindings.Ref(bindings.From(change.Object)))
+		return
 	}
-	c.pushDependencies(change.Priority, bindings.From(change.Object))
-	c.queue.Push(change.Priority, bindings.Ref(bindings.From(change.Object)))
+	if !change.Edited() && maps.Equal(old.GetLabels(), now.GetLabels()) && maps.Equal(old.GetAnnotations(), now.GetAnnotations()) &&
+		len(old.GetFinalizers()) == len(now.GetFinalizers()) {
+		return
+	}
+	c.pushDependencies(change.Priority, old)
+	c.pushDependencies(change.Priority, now)
+	c.queue.Push(queue.Recheck, bindings.Ref(bindings.From(old)))
+	// New shares are almost surely our own write, for which that re-check is enough.
+	if now.GetDeletionTimestamp() != nil || old.GetAnnotations()[bindings.SharesAnnotation] == now.GetAnnotations()[bindings.SharesAnnotation] {
+		c.queue.Push(change.Priority, bindings.Ref(bindings.From(now)))
+	}
+}
+
+// pushDependencies pushes a Ref without a name for those that are selected by labels.
+func (c *Controller) pushDependencies(priority queue.Priority, parent client.Object) {
+	for _, d := range bindings.Dependencies(bindings.From(parent)) {
+		c.queue.Push(priority, bindings.DependencyRef(d))
+	}
 }
 
 func (c *Controller) onCluster(change queue.Change[*clusterv1alpha1.Cluster]) {
 	old, now := change.Old, change.New
-	if delete(c.down, change.Object.Name); now != nil && now.DeletionTimestamp == nil {
-		c.down[now.Name] = !now.Ready() && meta.FindStatusCondition(now.Status.Conditions, clusterv1alpha1.ClusterConditionReady) != nil
-	}
-	if old == nil || now == nil || old.Generation != now.Generation || old.Ready() != now.Ready() || len(old.Status.Conditions) != len(now.Status.Conditions) ||
-		!maps.Equal(old.Labels, now.Labels) || !maps.Equal(old.Annotations, now.Annotations) ||
-		!equality.Semantic.DeepEqual(old.Status.APIEnablements, now.Status.APIEnablements) {
-		down := slices.DeleteFunc(slices.Collect(maps.Values(c.down)), func(down bool) bool { return !down })
-		c.brake.Observe(len(c.down), len(down), c.clock.Now())
+	c.brake.noteCluster(change.Object.Name, now, c.manager.Now())
+	c.fleet.invalidate()
+	if old == nil || now == nil || bearsOnPlacement(old, now) {
 		c.retryWaiting() // first, so that whatever room this opens goes by priority
-		c.recheck(func(model.Ref) bool { return true })
+		c.recheckAll()
 	}
 	switch {
 	case now == nil || old != nil && (old.UID != now.UID || old.Spec.SyncMode != now.Spec.SyncMode):
-		c.room.mu.Lock()
-		defer c.room.mu.Unlock()
-		c.room.ledger.Forget(change.Object.Name)
+		c.room.forgetCluster(change.Object.Name)
 	case old != nil && now.Spec.SyncMode == clusterv1alpha1.SyncModePull && !equality.Semantic.DeepEqual(old.Status.ResourceSummary, now.Status.ResourceSummary):
-		c.Surveyed(now.Name, now.Status.ResourceSummary, c.clock.Now().Add(-agentLag))
+		c.Surveyed(now.Name, now.Status.ResourceSummary, c.manager.Now().Add(-agentLag))
 	}
 }
+
+// bearsOnPlacement leaves out a change of capacity, which concerns only the workloads that lack room.
+func bearsOnPlacement(old, now *clusterv1alpha1.Cluster) bool {
+	return old.UID != now.UID || old.Generation != now.Generation || old.Ready() != now.Ready() || len(old.Status.Conditions) != len(now.Status.Conditions) ||
+		!maps.Equal(old.Labels, now.Labels) || !maps.Equal(old.Annotations, now.Annotations) ||
+		!equality.Semantic.DeepEqual(old.Status.APIEnablements, now.Status.APIEnablements)
+}
+
+func (c *Controller) onQuota(queue.Change[*policyv1alpha1.FederatedResourceQuota]) { c.retryWaiting() }
 
 func (c *Controller) onOverride(change queue.Change[client.Object]) {
 	namespace := change.Object.GetNamespace()
@@ -93,9 +106,15 @@ func (c *Controller) onOverride(change queue.Change[client.Object]) {
 func (c *Controller) onCustomization(change queue.Change[*interpreter.Customization]) {
 	if change.Edited() {
 		now, old := interpreter.TargetOf(change.Object), interpreter.TargetOf(cmp.Or(change.Old, change.Object))
-		c.recheck(func(ref model.Ref) bool {
-			return ref.GroupKind == now.GroupKind() || ref.GroupKind == old.GroupKind()
-		})
+		c.recheck(func(ref model.Ref) bool { return ref.GroupKind == now.GroupKind() || ref.GroupKind == old.GroupKind() })
+	}
+}
+
+func (c *Controller) onAutoscaler(change queue.Change[*autoscalingv2.HorizontalPodAutoscaler]) {
+	for _, hpa := range []*autoscalingv2.HorizontalPodAutoscaler{change.Old, change.New} {
+		if hpa != nil && (policy.ClaimOn(hpa) != policy.Claim{} || change.Old != nil && change.Edited()) {
+			c.queue.Push(change.Priority, targets.Of(hpa))
+		}
 	}
 }
 
@@ -105,49 +124,30 @@ func (c *Controller) onWatchdog(change queue.Change[*scalingv1alpha1.Watchdog]) 
 	}
 }
 
+func (c *Controller) onScalingPlan(change queue.Change[*windows.Plan]) {
+	moved := windows.Moved(change.Old, change.New)
+	if moved == nil {
+		return
+	}
+	c.queue.Push(change.Priority, moved...)
+	c.recheck(func(ref model.Ref) bool {
+		return ref.GroupKind == targets.HPA && ref.Namespace == change.Object.Namespace
+	})
+}
+
 func (c *Controller) onNotice(notice member.Notice) {
 	if notice.Removed || notice.Stray {
 		c.queue.Push(notice.Priority, notice.Ref)
 	}
-	c.room.arrivals.check(notice, c.Dispatcher, c.clock.Now())
-	c.listeners.mu.Lock()
-	waiting := c.listeners.of[notice.Ref]
-	delete(c.listeners.of, notice.Ref)
-	c.listeners.mu.Unlock()
-	for ref := range waiting {
-		c.queue.Push(notice.Priority, ref)
-	}
+	c.room.checkArrivals(notice, c.Dispatcher, c.manager.Now())
+	c.queue.Push(notice.Priority, c.listeners.notify(notice.Ref, notice.Priority)...)
 }
+
+// retryWaiting gives every workload that lacks room another try.
+func (c *Controller) retryWaiting() { c.queue.Push(queue.News, c.room.noteChange(c.manager.Now())...) }
 
 func (c *Controller) recheck(concerned func(model.Ref) bool) {
-	for ref := range c.active.Range {
-		if ref := ref.(model.Ref); concerned(ref) {
-			c.queue.Push(queue.Recheck, ref)
-		}
-	}
+	c.queue.Push(queue.Recheck, c.memory.activeWhere(concerned)...)
 }
 
-// listeners are the templates that want one more pass when the reports on another, or on themselves, next change. Most
-// never do, so what members report costs this controller nothing.
-type listeners struct {
-	mu sync.Mutex
-	of map[model.Ref]sets.Set[model.Ref]
-}
-
-// listen returns the reports on a template, and asks for a pass when they change.
-func (p *pass) listen(to model.Ref) (*delivery.Plan, map[string]delivery.Report) {
-	p.listeners.mu.Lock()
-	if p.listeners.of[to] == nil {
-		p.listeners.of[to] = sets.New[model.Ref]()
-	}
-	p.listeners.of[to].Insert(p.ref)
-	p.listeners.mu.Unlock()
-	return p.Dispatcher.Reports(to)
-}
-
-// follow is listen for the pass's own template.
-func (p *pass) follow() {
-	if plan, reports := p.listen(p.ref); plan == p.previous {
-		p.reports = reports
-	}
-}
+func (c *Controller) recheckAll() { c.recheck(func(model.Ref) bool { return true }) }

@@ -25,6 +25,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
+	"github.com/tideway-io/tideway/pkg/internal/kube/policyclient"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
@@ -126,7 +127,8 @@ func (r *reconciler) reconcile(ctx context.Context, name types.NamespacedName) e
 			return client.IgnoreNotFound(err)
 		}
 	}
-	_, missing, err := policy.Resolve(ctx, r.cache, p)
+	found, err := policyclient.References(ctx, r.cache, p)
+	missing := policy.Missing(p, found)
 	if err == nil && conditions.Set(&p.Status.Conditions, p.Generation, r.readiness(p, missing, unserved, kindsErr), support(p)) {
 		err = client.IgnoreNotFound(r.client.Status().Update(ctx, object))
 	}

@@ -2,19 +2,15 @@ package overview
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
 
-	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
-	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/explain/forecast"
@@ -145,17 +141,8 @@ func caveats(f why.Facts, report why.Report) (notes []string) {
 // divider returns the shares that a count would get if it came now. A count that cannot be placed keeps the present ones.
 func divider(f why.Facts, report why.Report) func(count int32) map[string]int32 {
 	b, known := f.Binding, map[int32]map[string]int32{}
-	in := placement.Input{
-		UID: f.Object.GetUID(), GVK: f.Object.GroupVersionKind(), Placement: *b.Spec.Placement, Clusters: f.Clusters, Current: b.Spec.Clusters,
-		AffinityName: b.Annotations[bindings.AffinityAnnotation], Evicting: bindings.Evicting(b), Caps: bindings.ReadRecord(b).Caps(),
-		Volumes: bindings.VolumesOf(b, f.Object.Unstructured),
-		Free: func(cluster *clusterv1alpha1.Cluster) int32 {
-			return capacity.Free(cluster, capacity.RequestOf(&b.Spec))
-		},
-	}
-	if applied := new(policyv1alpha1.Placement); json.Unmarshal([]byte(b.Annotations[workv1alpha2.AppliedPlacementAnnotation]), applied) == nil {
-		in.Applied = applied
-	}
+	progress, _ := bindings.ReadRecord(b) // the report tells of one that cannot be read
+	in := binding.StoredInput(f.Object.Unstructured, b, progress, f.Clusters)
 	divided, retained := placement.Divided(b.Spec.Placement), render.Retains(f.Object.Unstructured)
 	return func(count int32) map[string]int32 {
 		if known[count] != nil {

@@ -119,7 +119,8 @@ func compare(ref model.Ref, was, will *delivery.Plan) *Object {
 		case frozen(next) && same && next.Why == old.Why:
 			continue
 		case frozen(next):
-			if change = (Change{Cluster: cluster, Action: Frozen, Why: next.Why.String()}); next.Shown == delivery.Failed {
+			change = Change{Cluster: cluster, Action: Frozen, Why: next.Why.String()}
+			if next.Shown == delivery.Failed {
 				change.Action = Blocked
 			}
 		case !had:

@@ -19,7 +19,7 @@ import (
 // objects are by namespace and name.
 type objects = map[model.Ref]*unstructured.Unstructured
 
-// hub reads each thing once, so that both rehearsals see the same hub.
+// hub reads each thing once, so that both stages have the same hub.
 type hub struct {
 	dynamic   dynamic.Interface
 	discovery rest.Interface

@@ -1,5 +1,5 @@
 // Package preview works out what applying some objects to a hub would do in each member. It has the hub try them in a
-// dry run, and then rehearses the binding controller twice in memory: on the hub as it is, and as it would be.
+// dry run, and then makes the binding controller's decisions twice: on the hub as it is, and as it would be.
 package preview
 
 import (
@@ -17,13 +17,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/controller/binding"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/kube/script"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
@@ -39,10 +39,8 @@ type Request struct {
 }
 
 var (
-	clusterKind = schema.ParseGroupKind("Cluster.cluster.karmada.io")
 	// shaping are the kinds, beside policies, whose objects change what becomes of others.
-	shaping = sets.New(clusterKind, targets.HPA, schema.ParseGroupKind("PriorityClass.scheduling.k8s.io"),
-		schema.ParseGroupKind("ResourceInterpreterCustomization.config.karmada.io"))
+	shaping = sets.New(clusterKind, targets.HPA, priorityClassKind, customizationKind)
 	// acting are those that do their work later, or through another controller.
 	acting = map[string]string{
 		"ScalingPlan": byTheClock, "Calendar": byTheClock, "CronFederatedHPA": byTheClock, "CronHPA": byTheClock,
@@ -68,7 +66,7 @@ func Run(ctx context.Context, config *rest.Config, r Request) (*Result, error) {
 		return nil, err
 	}
 	skip := policy.DefaultSkip()
-	before, after := stage{h, map[schema.GroupKind]objects{}}, stage{h, map[schema.GroupKind]objects{}}
+	before, after := newStage(h), newStage(h)
 	result, named, affected := &Result{Objects: []Object{}, Notes: []string{}}, sets.New[model.Ref](), sets.New[model.Ref]()
 	for i, given := range r.Objects {
 		next, err := after.dryApply(ctx, given.DeepCopy(), r)
@@ -97,21 +95,16 @@ func Run(ctx context.Context, config *rest.Config, r Request) (*Result, error) {
 		}
 	}
 
-	refs := slices.Collect(maps.Keys(affected.Union(named)))
-	was, err := before.rehearse(ctx, skip, refs)
-	if err != nil {
-		return nil, err
-	}
-	will, err := after.rehearse(ctx, skip, refs)
+	ctx, stopScripts := context.WithCancel(ctx)
+	defer stopScripts()
+	settings := binding.Settings{Skip: skip, Scripts: script.NewRunner(ctx)}
+	was, will, err := plansOnBoth(ctx, before, after, settings, affected.Union(named))
 	if err != nil {
 		return nil, err
 	}
 	// What a changed template begins or ceases to depend on was in only one of the two.
 	if all := sets.KeySet(was).Union(sets.KeySet(will)); len(all) > min(len(was), len(will)) {
-		refs = slices.Collect(maps.Keys(all))
-		if was, err = before.rehearse(ctx, skip, refs); err == nil {
-			will, err = after.rehearse(ctx, skip, refs)
-		}
+		was, will, err = plansOnBoth(ctx, before, after, settings, all)
 		if err != nil {
 			return nil, err
 		}
@@ -126,9 +119,13 @@ func Run(ctx context.Context, config *rest.Config, r Request) (*Result, error) {
 	return result, nil
 }
 
-func (s stage) rehearse(ctx context.Context, skip policy.Skip, refs []model.Ref) (map[model.Ref]*delivery.Plan, error) {
-	typed := typedStage{stage: s, scheme: scheme.New(), indexes: map[schema.GroupKind]client.IndexerFunc{}, typed: map[*unstructured.Unstructured]client.Object{}}
-	return binding.Rehearse(ctx, binding.Stage{Templates: s, Objects: typed, Skip: skip}, refs)
+func plansOnBoth(ctx context.Context, before, after stage, settings binding.Settings, refs sets.Set[model.Ref]) (was, will map[model.Ref]*delivery.Plan, err error) {
+	was, err = plansFor(ctx, before, settings, refs.UnsortedList())
+	if err != nil {
+		return nil, nil, err
+	}
+	will, err = plansFor(ctx, after, settings, refs.UnsortedList())
+	return was, will, err
 }
 
 // noteOn also fails for a policy that the hub would accept and then not use.
@@ -152,9 +149,9 @@ func (s stage) findAffected(ctx context.Context, affected sets.Set[model.Ref], l
 	if ref.GroupKind.Group != policyv1alpha1.GroupVersion.Group && !shaping.Has(ref.GroupKind) {
 		return nil
 	}
-	kinds := []schema.GroupKind{schema.ParseGroupKind("ResourceBinding.work.karmada.io")}
+	kinds := []schema.GroupKind{bindingKind}
 	if ref.Namespace == "" {
-		kinds = append(kinds, schema.ParseGroupKind("ClusterResourceBinding.work.karmada.io"), policy.NamespaceKind)
+		kinds = append(kinds, clusterBindingKind, policy.NamespaceKind)
 	}
 	for _, version := range []*unstructured.Unstructured{live, next} {
 		if version == nil {

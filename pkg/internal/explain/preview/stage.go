@@ -7,21 +7,27 @@ import (
 	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
-// stage is the hub with some objects laid over it. Writes go no further.
+// stage is the hub with some objects laid over it.
 type stage struct {
 	*hub
 	over map[schema.GroupKind]objects
+}
+
+func newStage(h *hub) stage { return stage{h, map[schema.GroupKind]objects{}} }
+
+// clone returns a stage that can be changed without changing this one.
+func (s stage) clone() stage {
+	clone := newStage(s.hub)
+	for kind, laid := range s.over {
+		clone.over[kind] = maps.Clone(laid)
+	}
+	return clone
 }
 
 func (s stage) put(object *unstructured.Unstructured) {
@@ -32,6 +38,7 @@ func (s stage) put(object *unstructured.Unstructured) {
 	s.over[ref.GroupKind][ref] = object
 }
 
+// Get returns nil for an object that is not there.
 func (s stage) Get(ctx context.Context, ref model.Ref) (*unstructured.Unstructured, error) {
 	if object, laid := s.over[ref.GroupKind][ref]; laid {
 		return object, nil
@@ -39,6 +46,7 @@ func (s stage) Get(ctx context.Context, ref model.Ref) (*unstructured.Unstructur
 	return s.get(ctx, ref)
 }
 
+// List returns the objects of a kind in one namespace, or in all, in order.
 func (s stage) List(ctx context.Context, kind schema.GroupKind, namespace string) ([]*unstructured.Unstructured, error) {
 	found, err := s.list(ctx, kind, namespace)
 	if err != nil {
@@ -50,102 +58,27 @@ func (s stage) List(ctx context.Context, kind schema.GroupKind, namespace string
 			found[ref] = object
 		}
 	}
-	return slices.Collect(maps.Values(found)), nil
+	var sorted []*unstructured.Unstructured
+	for _, ref := range slices.SortedFunc(maps.Keys(found), model.Ref.Compare) {
+		sorted = append(sorted, found[ref])
+	}
+	return sorted, nil
 }
 
-func (s stage) Patch(ctx context.Context, ref model.Ref, mergePatch []byte, _ ...string) (*unstructured.Unstructured, error) {
-	object, err := s.Get(ctx, ref)
-	if err != nil {
-		return nil, err
-	}
+// patch lays the result of a JSON merge patch over the hub.
+func (s stage) patch(object *unstructured.Unstructured, mergePatch []byte) error {
 	text, err := json.Marshal(object)
-	if err == nil {
-		text, err = jsonpatch.MergePatch(text, mergePatch)
+	if err != nil {
+		return err
+	}
+	text, err = jsonpatch.MergePatch(text, mergePatch)
+	if err != nil {
+		return err
 	}
 	patched := &unstructured.Unstructured{}
-	if err == nil {
-		err = patched.UnmarshalJSON(text)
+	if err := patched.UnmarshalJSON(text); err != nil {
+		return err
 	}
-	if err == nil {
-		s.put(patched)
-	}
-	return patched, err
-}
-
-// typedStage is a stage for the kinds that have a Go type.
-type typedStage struct {
-	stage  stage
-	scheme *runtime.Scheme
-	// indexes are by kind; each has one. typed holds the conversions that have been made.
-	indexes map[schema.GroupKind]client.IndexerFunc
-	typed   map[*unstructured.Unstructured]client.Object
-}
-
-func (t typedStage) kindOf(object runtime.Object) schema.GroupVersionKind {
-	gvk, _ := apiutil.GVKForObject(object, t.scheme) // the controller uses only kinds of the scheme
-	return gvk
-}
-
-func (t typedStage) IndexField(_ context.Context, example client.Object, _ string, keys client.IndexerFunc) error {
-	t.indexes[t.kindOf(example).GroupKind()] = keys
+	s.put(patched)
 	return nil
 }
-
-func (t typedStage) Get(ctx context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
-	kind := t.kindOf(into).GroupKind()
-	object, err := t.stage.Get(ctx, model.Ref{GroupKind: kind, Namespace: key.Namespace, Name: key.Name})
-	if err != nil {
-		return err
-	} else if object == nil {
-		return apierrors.NewNotFound(schema.GroupResource{Group: kind.Group, Resource: kind.Kind}, key.Name)
-	}
-	return runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, into)
-}
-
-func (t typedStage) List(ctx context.Context, into client.ObjectList, options ...client.ListOption) error {
-	asked, gvk := (&client.ListOptions{}).ApplyOptions(options), t.kindOf(into)
-	gvk.Kind = gvk.Kind[:len(gvk.Kind)-len("List")]
-	var wanted string
-	if asked.FieldSelector != nil {
-		wanted = asked.FieldSelector.Requirements()[0].Value
-	}
-	found, err := t.stage.List(ctx, gvk.GroupKind(), asked.Namespace)
-	if err != nil {
-		return err
-	}
-	var items []runtime.Object
-	for _, object := range found {
-		if t.typed[object] == nil {
-			typed, err := t.scheme.New(gvk)
-			if err == nil {
-				err = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed)
-			}
-			if err != nil {
-				return err
-			}
-			t.typed[object] = typed.(client.Object)
-		}
-		if asked.FieldSelector == nil || slices.Contains(t.indexes[gvk.GroupKind()](t.typed[object]), wanted) {
-			items = append(items, t.typed[object])
-		}
-	}
-	return meta.SetList(into, items)
-}
-
-func (t typedStage) Create(ctx context.Context, object client.Object, _ ...client.CreateOption) error {
-	return t.Update(ctx, object)
-}
-
-func (t typedStage) Update(_ context.Context, object client.Object, _ ...client.UpdateOption) error {
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
-	if err == nil {
-		stored := &unstructured.Unstructured{Object: fields}
-		stored.SetManagedFields(nil)
-		stored.SetGroupVersionKind(t.kindOf(object))
-		t.stage.put(stored)
-	}
-	return err
-}
-
-// Delete is asked only for a binding whose template is gone, which no plan is about.
-func (t typedStage) Delete(context.Context, client.Object, ...client.DeleteOption) error { return nil }

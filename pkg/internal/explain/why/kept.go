@@ -28,7 +28,11 @@ type KeptCopy struct {
 // KeptCopies returns those of one binding. neighbours are the bindings of its namespace, and may include others.
 func KeptCopies(b *bindings.Binding, neighbours []*bindings.Binding) (kept []KeptCopy) {
 	ref, clusters := bindings.Ref(b), bindings.Kept(b)
-	needed := len(bindings.Holders(b)) > len(clusters)
+	progress, err := bindings.ReadRecord(b)
+	if err != nil {
+		return nil // nothing says which copies are still needed, so no deletion can be advised
+	}
+	needed := len(bindings.Holders(b, progress)) > len(clusters)
 	for _, cluster := range clusters {
 		users := usersOf(ref, cluster, neighbours)
 		kept = append(kept, KeptCopy{Object: ref.String(), Cluster: cluster, UsedBy: users})
@@ -56,7 +60,12 @@ func usersOf(claim model.Ref, cluster string, neighbours []*bindings.Binding) (u
 		return nil
 	}
 	for _, other := range neighbours {
-		if other.Namespace == claim.Namespace && slices.Contains(bindings.ReadRecord(other).Claims, claim.Name) && bindings.Holders(other).Has(cluster) {
+		if other.Namespace != claim.Namespace {
+			continue
+		}
+		// A workload whose record cannot be read may use any claim.
+		progress, err := bindings.ReadRecord(other)
+		if (err != nil || slices.Contains(progress.Claims, claim.Name)) && bindings.Holders(other, progress).Has(cluster) {
 			users = append(users, bindings.Ref(other).String())
 		}
 	}

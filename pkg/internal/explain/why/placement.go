@@ -10,15 +10,13 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
@@ -31,6 +29,7 @@ func (e *explainer) explainPlacement() {
 		e.explainUnclaimed()
 	}
 	if b != nil {
+		e.readProgress()
 		defer e.explainExtras()
 	}
 	if b == nil || b.Spec.Placement == nil {
@@ -38,7 +37,11 @@ func (e *explainer) explainPlacement() {
 			e.Steps = append(e.Steps, Step{Step: "division", Source: claim.String(), Message: claim.String() + " claims it"})
 		} else if claim != (policy.Claim{}) {
 			e.Steps = append(e.Steps, Step{Step: "division", Source: claim.String(), Message: claim.String() + " claims it, and has not placed it"})
-			e.waitFor(claim.String(), map[bool]string{true: "it is lazy, and waits for this object's next edit", false: "see its Ready condition"}[e.Object.GetAnnotations()[render.DormantAnnotation] != ""])
+			why := "see its Ready condition"
+			if e.Object.GetAnnotations()[render.DormantAnnotation] != "" {
+				why = "it is lazy, and waits for this object's next edit"
+			}
+			e.waitFor(claim.String(), why)
 		}
 		return
 	}
@@ -50,7 +53,11 @@ func (e *explainer) explainPlacement() {
 	if claim != (policy.Claim{}) {
 		how := "Duplicated: each cluster gets it whole"
 		if divided {
-			how = fmt.Sprintf("%d is Divided by %s", b.Spec.Replicas, map[bool]string{true: "weight", false: "free capacity"}[placement.Static(b.Spec.Placement)])
+			by := "free capacity"
+			if placement.Static(b.Spec.Placement) {
+				by = "weight"
+			}
+			how = fmt.Sprintf("%d is Divided by %s", b.Spec.Replicas, by)
 		}
 		e.Steps = append(e.Steps, Step{Step: "division", Source: claim.String(), Message: how + ", under " + claim.String()})
 	}
@@ -83,33 +90,44 @@ func (e *explainer) explainPlacement() {
 			e.waitFor(c.Name, fmt.Sprintf("%d of %d pods are Ready", *c.Ready, *c.Desired))
 		}
 	}
-	if applied := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionFullyApplied); applied != nil && applied.Reason == workv1alpha2.ReasonWaiting {
-		// A cluster that was dropped has no status item, and may still be draining or giving its replicas up.
-		for part := range strings.SplitSeq(applied.Message, "; ") {
-			if name, _, _ := strings.Cut(part, ": "); strings.Contains(part, ": ") && !slices.Contains(e.Waiting, part) &&
-				!slices.ContainsFunc(e.Waiting, func(known string) bool { return strings.HasPrefix(known, name+": ") && strings.Contains(known, part) }) {
-				e.waitFor(part)
-			}
-		}
-	}
-	for _, r := range placement.Explain(placement.Input{
-		UID: e.Object.GetUID(), GVK: e.Object.GroupVersionKind(), Replicas: count, Placement: *b.Spec.Placement,
-		Clusters: e.Facts.Clusters, Current: b.Spec.Clusters, AffinityName: b.Annotations[bindings.AffinityAnnotation],
-		Evicting: bindings.Evicting(b), Caps: bindings.ReadRecord(b).Caps(), Whole: len(b.Spec.Components) > 0,
-		Volumes: bindings.VolumesOf(b, e.Object.Unstructured),
-		Free: func(cluster *clusterv1alpha1.Cluster) int32 {
-			return capacity.Free(cluster, capacity.RequestOf(&b.Spec))
-		},
-	}) {
+	e.explainMoves()
+	in := binding.StoredInput(e.Object.Unstructured, b, e.progress, e.Facts.Clusters)
+	in.Replicas = count
+	for _, r := range placement.Explain(in) {
 		e.Rejected = append(e.Rejected, Rejected(r))
 	}
-	if scheduled := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionScheduled); scheduled != nil && scheduled.Status == metav1.ConditionFalse {
+	scheduled := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionScheduled)
+	if scheduled != nil && scheduled.Message != bindings.PlacedMessage {
 		e.waitFor("placement", scheduled.Message)
-	} else if _, remark, found := strings.Cut(ptr.Deref(scheduled, metav1.Condition{}).Message, "; "); found {
-		e.waitFor("placement", remark)
 	} else if claim != (policy.Claim{}) && e.Replicas != nil && *e.Replicas != b.Spec.Replicas {
 		e.waitFor("placement", fmt.Sprintf("the binding still has the count %d", b.Spec.Replicas))
 	}
+}
+
+// explainMoves adds what the clusters' status items do not say.
+func (e *explainer) explainMoves() {
+	b := e.Binding
+	applied := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionFullyApplied)
+	if applied == nil || applied.Reason != workv1alpha2.ReasonWaiting {
+		return
+	}
+	// A cluster that was dropped has no item, and may still be draining or giving its replicas up.
+	if len(bindings.Holders(b, e.progress)) > len(b.Spec.Clusters) {
+		e.waitFor(applied.Message)
+		return
+	}
+	for _, wait := range binding.Moves(e.progress, e.limits) {
+		e.waitFor(wait.String())
+	}
+}
+
+// readProgress leaves the record empty, and says so, if it cannot be read. The hub then changes no copy.
+func (e *explainer) readProgress() {
+	progress, err := bindings.ReadRecord(e.Binding)
+	if err != nil {
+		e.waitFor("placement", err.Error())
+	}
+	e.progress = progress
 }
 
 // desired takes a member's word for a count that it keeps for itself, or that an override may have set.
@@ -122,7 +140,7 @@ func (e *explainer) desired(c Cluster, retained bool) int32 {
 	switch {
 	case limit.Sleep || held && !replicas.InstanceOf(e.Object.Unstructured, nil).Ignored:
 		return 0
-	case c.Running != nil && (retained || settled && len(bindings.ReadRecord(e.Binding).Overrides) > 0):
+	case c.Running != nil && (retained || settled && len(e.progress.Overrides) > 0):
 		return *c.Running
 	}
 	return limit.Clamp(*c.Share)
@@ -137,12 +155,11 @@ func (e *explainer) explainExtras() {
 		}
 		e.Steps = append(e.Steps, Step{Step: "dependency", Source: parent.Name, Message: "it follows " + parent.Name + " to " + cmp.Or(strings.Join(clusters, ", "), "no cluster")})
 	}
-	record := bindings.ReadRecord(e.Binding)
-	for _, cluster := range slices.Sorted(maps.Keys(record.Displaced)) {
-		lost := record.Displaced[cluster]
+	for _, cluster := range slices.Sorted(maps.Keys(e.progress.Displaced)) {
+		lost := e.progress.Displaced[cluster]
 		e.Steps = append(e.Steps, Step{Step: "division", Message: fmt.Sprintf("%s gets at most %d, since %d of its replicas were moved away", cluster, lost.Cap, lost.Replicas)})
 	}
-	for _, title := range record.Overrides {
+	for _, title := range e.progress.Overrides {
 		e.Steps = append(e.Steps, Step{Step: "override", Source: title, Message: title + " changes its copies"})
 	}
 }
@@ -165,7 +182,9 @@ func (e *explainer) cluster(name string) (c Cluster, applied bool) {
 		if item.Status != nil && json.Unmarshal(item.Status.Raw, &pods) == nil && pods.Replicas != nil {
 			c.Running, c.Ready = pods.Replicas, pods.ReadyReplicas
 		}
-		if c.State, applied = cmp.Or(item.AppliedMessage, c.State), item.Applied && item.AppliedMessage == ""; applied {
+		c.State = cmp.Or(item.AppliedMessage, c.State)
+		applied = item.Applied && item.AppliedMessage == ""
+		if applied {
 			c.State = "applied"
 		}
 	}

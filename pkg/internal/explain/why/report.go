@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -88,6 +89,8 @@ type explainer struct {
 	ref    model.Ref
 	now    time.Time
 	limits windows.Limits
+	// progress is the binding's record.
+	progress bindings.Record
 }
 
 // Explain does not modify the facts.

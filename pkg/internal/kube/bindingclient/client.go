@@ -57,19 +57,7 @@ func Get(ctx context.Context, c client.Reader, namespace, name string) (*binding
 
 // Find returns a template's binding. If there is none, or only a temporary one, it returns the name that a new one should have.
 func Find(ctx context.Context, c client.Reader, ref model.Ref) (b *bindings.Binding, free string, err error) {
-	for _, name := range bindings.Names(ref) {
-		switch b, err = Get(ctx, c, ref.Namespace, name); {
-		case err != nil || b != nil && bindings.Ref(b) == ref:
-			return b, "", err
-		case b == nil && free == "":
-			free = name
-		}
-	}
-	if free == "" {
-		return nil, "", fmt.Errorf("the bindings %v are for other objects; delete the last", bindings.Names(ref))
-	}
-	b, err = FindTemporary(ctx, c, ref)
-	return b, free, err
+	return bindings.Find(ref, func(name string) (*bindings.Binding, error) { return Get(ctx, c, ref.Namespace, name) })
 }
 
 // FindTemporary returns a template's temporary binding, or nil.

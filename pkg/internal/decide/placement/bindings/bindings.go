@@ -3,6 +3,7 @@ package bindings
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
@@ -22,6 +24,12 @@ const DepartingAnnotation = "tideway.io/departing"
 
 // ContentAnnotation on a binding is the hash of the template's content, so that an edit gives it a new generation.
 const ContentAnnotation = "tideway.io/template-hash"
+
+// SharesAnnotation on a binding is spec.clusters in short, for kubectl's table.
+const SharesAnnotation = "tideway.io/shares"
+
+// PlacedMessage is all that a Scheduled condition says of a placement that nothing qualifies.
+const PlacedMessage = "the template is placed"
 
 // InheritedAnnotation is on a binding whose clusters Karmada chose. It is InheritedNew until the hub has taken them up,
 // and then the fingerprint of what they stand for.
@@ -67,6 +75,31 @@ func About(b *Binding) corev1.ObjectReference {
 	return model.About(workv1alpha2.GroupVersion.WithKind("ResourceBinding"), b)
 }
 
+// Finalizer keeps a binding until its copies have gone.
+func Finalizer(b *Binding) string {
+	if b.Namespace == "" {
+		return workv1alpha2.ClusterResourceBindingFinalizer
+	}
+	return workv1alpha2.ResourceBindingFinalizer
+}
+
+// IDLabel is the key under which a binding and its copies have its permanent ID.
+func IDLabel(b *Binding) string {
+	if b.Namespace == "" {
+		return workv1alpha2.ClusterResourceBindingIDLabel
+	}
+	return workv1alpha2.ResourceBindingIDLabel
+}
+
+// AppliedPlacement is the placement that last succeeded, or nil.
+func AppliedPlacement(b *Binding) *policyv1alpha1.Placement {
+	var applied *policyv1alpha1.Placement
+	if json.Unmarshal([]byte(b.Annotations[workv1alpha2.AppliedPlacementAnnotation]), &applied) != nil {
+		return nil
+	}
+	return applied
+}
+
 const temporarySuffix = "-tmp"
 
 // TemporaryName is that of the binding which holds a template's record while its usual binding is deleted and made again.
@@ -78,6 +111,29 @@ func TemporaryName(ref model.Ref) string {
 // IsTemporary says whether a binding has its template's TemporaryName.
 func IsTemporary(b *Binding) bool {
 	return strings.HasSuffix(b.Name, temporarySuffix) && b.Name == TemporaryName(Ref(b))
+}
+
+// Find returns a template's binding, by a function that returns the one of a name, or nil. If there is none, or only a
+// temporary one, it also returns the name that a new one should have.
+func Find(ref model.Ref, get func(name string) (*Binding, error)) (*Binding, string, error) {
+	var free string
+	for _, name := range Names(ref) {
+		b, err := get(name)
+		if err != nil || b != nil && Ref(b) == ref {
+			return b, "", err
+		}
+		if b == nil && free == "" {
+			free = name
+		}
+	}
+	if free == "" {
+		return nil, "", fmt.Errorf("the bindings %v are for other objects; delete the last", Names(ref))
+	}
+	temporary, err := get(TemporaryName(ref))
+	if temporary == nil || Ref(temporary) != ref {
+		return nil, free, err
+	}
+	return temporary, free, nil
 }
 
 // Names are Karmada's name for a binding, if it is a valid one, and then one that no other template shares.

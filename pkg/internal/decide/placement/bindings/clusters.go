@@ -32,8 +32,16 @@ func Present(b *Binding, record Record) sets.Set[string] {
 }
 
 // Holders are all the clusters that may have a copy.
-func Holders(b *Binding) sets.Set[string] {
-	return Present(b, ReadRecord(b)).Insert(Departing(b)...)
+func Holders(b *Binding, record Record) sets.Set[string] {
+	return Present(b, record).Insert(Departing(b)...).Insert(record.Sent...)
+}
+
+// Evicting names the clusters of a binding's eviction tasks.
+func Evicting(b *Binding) (clusters []string) {
+	for _, task := range b.Spec.GracefulEvictionTasks {
+		clusters = append(clusters, task.FromCluster)
+	}
+	return clusters
 }
 
 // Kept are the departing clusters whose copy the hub does not delete.
@@ -42,7 +50,10 @@ func Kept(b *Binding) []string {
 	if len(departing) == 0 || b.DeletionTimestamp != nil {
 		return nil
 	}
-	record := ReadRecord(b)
+	record, err := ReadRecord(b)
+	if err != nil {
+		return departing
+	}
 	return slices.DeleteFunc(departing, func(cluster string) bool {
 		c := departure.Case{Kind: Ref(b).GroupKind, Cause: record.Causes[cluster], Preserved: slices.Contains(record.Released, cluster)}
 		return departure.Admit(c) != departure.Keep

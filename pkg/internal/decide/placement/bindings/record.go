@@ -2,16 +2,16 @@ package bindings
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"maps"
-	"strings"
+	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/model/record"
 )
 
 const (
@@ -25,6 +25,9 @@ const (
 
 // Record is what is under way in a binding. It is written together with spec.clusters.
 type Record struct {
+	// Sent are the clusters that were to have a copy when the hub last wrote the binding. They show which ones somebody else
+	// has taken out of the spec since.
+	Sent []string `json:"sent,omitempty"`
 	// Move is set while givers wait for receivers.
 	Move *placement.Move `json:"move,omitempty"`
 	// Unhealthy is since when each copy has been, under application failover.
@@ -77,31 +80,87 @@ type Displacement struct {
 	WellSince time.Time `json:"wellSince,omitzero"`
 }
 
-// ReadRecord treats text that it cannot read as a record that allows no deletion. The maps that are written to are never nil.
-func ReadRecord(b *Binding) (r Record) {
-	// Format 1 has departures and no causes.
-	unstated := departure.PlacementDropped
-	if text := b.Annotations[RecordAnnotation]; text != "" && json.Unmarshal([]byte(text), &r) != nil {
-		r, unstated = Record{}, departure.NoCause
-	}
-	causes := map[string]departure.Cause{}
-	for _, cluster := range Departing(b) {
-		cause, stated := r.Causes[cluster]
-		if !stated {
+// recordFormat reads a record without a version, whose departures may have no causes, as version 1.
+func recordFormat(departing []string) record.Format[Record] {
+	return record.Format[Record]{Key: RecordAnnotation, Version: 2, Check: checkRecord, Migrate: func(_ int, text []byte) (Record, error) {
+		var r Record
+		err := json.Unmarshal(text, &r)
+		r.Causes = causesOf(departing, r.Causes, departure.PlacementDropped)
+		return r, err
+	}}
+}
+
+// causesOf returns a cause for each departing cluster, and for no other.
+func causesOf(departing []string, stated map[string]departure.Cause, unstated departure.Cause) map[string]departure.Cause {
+	causes := make(map[string]departure.Cause, len(departing))
+	for _, cluster := range departing {
+		cause, isStated := stated[cluster]
+		if !isStated {
 			cause = unstated
 		}
 		causes[cluster] = cause
 	}
-	r.Causes = causes
-	maps.DeleteFunc(r.Displaced, func(_ string, d *Displacement) bool { return d == nil })
-	r.Unhealthy, r.Displaced = maps.Collect(maps.All(r.Unhealthy)), maps.Collect(maps.All(r.Displaced))
-	return r
+	return causes
+}
+
+// ReadRecord returns a *record.Error for a record that is unreadable, absurd or from a later release. Its binding must then
+// be left as it is. Otherwise Causes, Unhealthy and Displaced are never nil.
+func ReadRecord(b *Binding) (Record, error) {
+	text, departing := b.Annotations[RecordAnnotation], Departing(b)
+	if text == "" && len(departing) > 0 {
+		text = "{}" // version 1 leaves an empty record out, and only there is one with departures empty
+	}
+	r, err := recordFormat(departing).Read(text)
+	if err != nil {
+		return Record{}, err
+	}
+	r.Causes = causesOf(departing, r.Causes, departure.NoCause)
+	if r.Unhealthy == nil {
+		r.Unhealthy = map[string]time.Time{}
+	}
+	if r.Displaced == nil {
+		r.Displaced = map[string]*Displacement{}
+	}
+	return r, nil
 }
 
 // String is the annotation's value, or nothing if the record is empty.
-func (r Record) String() string {
-	text, _ := json.Marshal(r) // numbers, strings and clock readings always encode
-	return strings.TrimPrefix(string(text), "{}")
+func (r Record) String() string { return recordFormat(nil).Write(r) }
+
+func checkRecord(r Record) error {
+	for _, cluster := range slices.Sorted(maps.Keys(r.Causes)) {
+		if cause := r.Causes[cluster]; !cause.Known() {
+			return fmt.Errorf("%s departs for the unknown cause %q", cluster, cause)
+		}
+	}
+	for _, cluster := range slices.Sorted(maps.Keys(r.Displaced)) {
+		if d := r.Displaced[cluster]; d == nil || d.Cap < 0 || d.Replicas < 0 {
+			return fmt.Errorf("the displacement from %s is empty or negative", cluster)
+		}
+	}
+	counts := append([]map[string]int32{r.Completions, r.Assigned.Shares, r.Left, r.Counts, r.Starts, r.FullShares}, r.Volumes.Places...)
+	if r.Move != nil {
+		counts = append(counts, r.Move.Counts)
+	}
+	if r.Assigned.Count < 0 || r.Move != nil && r.Move.Ready < 0 {
+		return errors.New("it has a negative total")
+	}
+	return checkCounts(counts)
+}
+
+func checkCounts(all []map[string]int32) error {
+	var negative []string
+	for _, counts := range all {
+		for cluster, count := range counts {
+			if count < 0 {
+				negative = append(negative, cluster)
+			}
+		}
+	}
+	if len(negative) > 0 {
+		return fmt.Errorf("it has a negative count for %s", slices.Min(negative))
+	}
+	return nil
 }
 
 // Caps are the limits that the displacements set.
@@ -111,31 +170,4 @@ func (r Record) Caps() map[string]int32 {
 		caps[cluster] = d.Cap
 	}
 	return caps
-}
-
-// Evicting names the clusters of a binding's eviction tasks.
-func Evicting(b *Binding) (clusters []string) {
-	for _, task := range b.Spec.GracefulEvictionTasks {
-		clusters = append(clusters, task.FromCluster)
-	}
-	return clusters
-}
-
-// Dependencies reads what a binding's template needs. Whatever it says, they are in the binding's own namespace.
-func Dependencies(b *Binding) (list []podspec.Dependency) {
-	if text := b.Annotations[workv1alpha2.DependenciesAnnotation]; text == "" || b.Namespace == "" || json.Unmarshal([]byte(text), &list) != nil {
-		return nil
-	}
-	for i := range list {
-		list[i].Namespace = b.Namespace
-	}
-	return list
-}
-
-// VolumesOf is where a binding's template has its data, or nil if that has no volume claims.
-func VolumesOf(b *Binding, template *unstructured.Unstructured) *placement.Volumes {
-	if !podspec.ClaimsOf(template).Any() {
-		return nil
-	}
-	return new(ReadRecord(b).Volumes)
 }

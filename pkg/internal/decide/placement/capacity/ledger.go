@@ -3,7 +3,6 @@ package capacity
 import (
 	"cmp"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,11 +27,12 @@ type Reservation struct {
 	request Request
 	count   int64
 	at      time.Time
-	arrived atomic.Pointer[time.Time]
+	// arrived is zero until the cluster has the pods.
+	arrived time.Time
 }
 
-// Arrive notes that the cluster has the pods. It and Expired may be called beside any other method.
-func (r *Reservation) Arrive(now time.Time) { r.arrived.Store(&now) }
+// Arrive notes that the cluster has the pods.
+func (r *Reservation) Arrive(now time.Time) { r.arrived = now }
 
 // Expired is true once the reservation has ended, whatever became of its pods.
 func (r *Reservation) Expired(now time.Time) bool { return now.Sub(r.at) > lifetime }
@@ -62,8 +62,7 @@ func (l *Ledger) Surveyed(cluster string, sums *clusterv1alpha1.ResourceSummary,
 	}
 	l.sums[cluster] = sums
 	l.keep(cluster, slices.DeleteFunc(l.entries[cluster], func(r *Reservation) bool {
-		arrived := r.arrived.Load()
-		return r.Expired(began) || arrived != nil && arrived.Before(began)
+		return r.Expired(began) || !r.arrived.IsZero() && r.arrived.Before(began)
 	}))
 	return true
 }

@@ -23,9 +23,6 @@ const (
 type History struct {
 	// Placed is true if the stored binding had the cluster in its own right, and Required if a workload needed it there.
 	Placed, Required bool
-	// Departing is true if the copy was leaving under an earlier binding, and Earlier is the cause of that.
-	Departing bool
-	Earlier   Cause
 	Scheduling
 }
 
@@ -37,8 +34,6 @@ func CauseOf(h History) Cause {
 		return PlacementDropped
 	case h.Required:
 		return LastUserLeft
-	case h.Departing:
-		return h.Earlier
 	}
 	// Somebody has taken the cluster out of the binding.
 	switch h.Scheduling {

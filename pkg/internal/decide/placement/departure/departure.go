@@ -27,6 +27,9 @@ const (
 
 var causes = []Cause{TemplateDeleted, PlacementDropped, LastUserLeft, UserAsked}
 
+// Known is true for NoCause and for the causes on the list.
+func (c Cause) Known() bool { return c == NoCause || slices.Contains(causes, c) }
+
 // Case is one copy that is no longer wanted.
 type Case struct {
 	Kind  schema.GroupKind

@@ -42,14 +42,12 @@ func TestCauseOf(t *testing.T) {
 		History
 		want Cause
 	}{
-		"a placement dropped it":                    {History{Placed: true, Required: true, Scheduling: Scheduled}, PlacementDropped},
-		"a move ends while placing fails":           {History{Placed: true, Required: true}, PlacementDropped},
-		"no workload needs it":                      {History{Required: true}, LastUserLeft},
-		"an earlier template's copy is still there": {History{Departing: true, Earlier: TemplateDeleted}, TemplateDeleted},
-		"a placement gives a kept copy no cause":    {History{Departing: true, Scheduling: Scheduled}, NoCause},
-		"edited out, and placing fails":             {History{}, NoCause},
-		"edited out, and placed elsewhere":          {History{Scheduling: Scheduled}, PlacementDropped},
-		"edited out by its own scheduler":           {History{Scheduling: ScheduledByOthers}, UserAsked},
+		"a placement dropped it":           {History{Placed: true, Required: true, Scheduling: Scheduled}, PlacementDropped},
+		"a move ends while placing fails":  {History{Placed: true, Required: true}, PlacementDropped},
+		"no workload needs it":             {History{Required: true}, LastUserLeft},
+		"edited out, and placing fails":    {History{}, NoCause},
+		"edited out, and placed elsewhere": {History{Scheduling: Scheduled}, PlacementDropped},
+		"edited out by its own scheduler":  {History{Scheduling: ScheduledByOthers}, UserAsked},
 	} {
 		if got := CauseOf(c.History); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)

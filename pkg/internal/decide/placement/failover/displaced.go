@@ -22,7 +22,8 @@ func Recover(d *bindings.Displacement, well bool, returnAfter *int32, now time.T
 	if d.WellSince.IsZero() {
 		d.WellSince = now.UTC()
 	}
-	switch again = d.WellSince; {
+	again = d.WellSince
+	switch {
 	case returnAfter != nil:
 		again = again.Add(seconds(*returnAfter))
 	case !d.Tainted:

@@ -22,6 +22,7 @@ import (
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 const defaultGrace = 10 * time.Minute
@@ -47,7 +48,8 @@ func TaintDeadline(cluster *clusterv1alpha1.Cluster, tolerations []corev1.Tolera
 			if !t.ToleratesTaint(logr.Discard(), taint, false) {
 				continue
 			}
-			if tolerated = true; t.TolerationSeconds != nil && (patience == nil || *t.TolerationSeconds < *patience) {
+			tolerated = true
+			if t.TolerationSeconds != nil && (patience == nil || *t.TolerationSeconds < *patience) {
 				patience = t.TolerationSeconds
 			}
 		}
@@ -82,7 +84,8 @@ func Evict(b *bindings.Binding, from workv1alpha2.TargetCluster, taint *corev1.T
 		own := behavior.Application
 		task.Reason, task.Producer = workv1alpha2.EvictionApplicationFailure, workv1alpha2.ProducerApplication
 		task.Message = fmt.Sprintf("the copy has been unhealthy for %s", Toleration(own))
-		switch task.PurgeMode, preservation = cmp.Or(own.PurgeMode, policyv1alpha1.PurgeGracefully), own.StatePreservation; task.PurgeMode {
+		task.PurgeMode, preservation = cmp.Or(own.PurgeMode, policyv1alpha1.PurgeGracefully), own.StatePreservation
+		switch task.PurgeMode {
 		case policyv1alpha1.PurgeNever:
 			task.SuppressDeletion = new(true)
 		case policyv1alpha1.PurgeGracefully:
@@ -121,17 +124,21 @@ type Replacement struct {
 	Running bool
 }
 
-// Ends says whether a task's copy may go, or else what it waits for and when to ask again. A copy that is purged
-// directly is not for this to judge.
-func Ends(task Task, r Replacement, now time.Time) (ends bool, wait string, again time.Time) {
-	end := ptr.Deref(task.CreationTimestamp, metav1.NewTime(now)).Add(seconds(ptr.Deref(task.GracePeriodSeconds, int32(defaultGrace.Seconds()))))
-	switch kept := task.SuppressDeletion; {
-	case ptr.Deref(kept, task.PurgeMode == policyv1alpha1.PurgeNever):
-		return false, "its copy is kept until the task's suppressDeletion is set to false", again
-	case kept != nil || r.Healthy || r.Running && !now.Before(end):
-		return true, "", again
+// ReasonReplacing is that of a copy which is kept while its workload fails over.
+const ReasonReplacing model.Reason = "AwaitingReplacement"
+
+// Awaits returns what a task's copy is kept for, or no Wait if it may go. A copy that is purged directly is not for this
+// to judge.
+func Awaits(task Task, r Replacement, now time.Time) model.Wait {
+	grace := seconds(ptr.Deref(task.GracePeriodSeconds, int32(defaultGrace.Seconds())))
+	end := ptr.Deref(task.CreationTimestamp, metav1.NewTime(now)).Add(grace)
+	switch {
+	case ptr.Deref(task.SuppressDeletion, task.PurgeMode == policyv1alpha1.PurgeNever):
+		return model.Waitf(ReasonReplacing, "its copy is kept until the task's suppressDeletion is set to false")
+	case task.SuppressDeletion != nil || r.Healthy || r.Running && !now.Before(end):
+		return model.Wait{}
 	case now.Before(end):
-		return false, "its copy is kept until the replacement is healthy, or until " + replicas.Stamp(end), end
+		return model.Waitf(ReasonReplacing, "its copy is kept until the replacement is healthy, or until %s", replicas.Stamp(end)).Ending(end)
 	}
-	return false, "its copy is kept past the grace period, because no replacement is running", again
+	return model.Waitf(ReasonReplacing, "its copy is kept past the grace period, because no replacement is running")
 }

@@ -6,14 +6,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/build"
 )
 
@@ -38,7 +36,7 @@ func TestTaintDeadline(t *testing.T) {
 	}
 }
 
-func TestEnds(t *testing.T) {
+func TestWhenAnEvictedCopyMayGo(t *testing.T) {
 	const fresh, old = `creationTimestamp: "2027-01-01T11:55:00Z"`, `creationTimestamp: "2027-01-01T11:50:00Z"`
 	healthy, running := Replacement{Healthy: true, Running: true}, Replacement{Running: true}
 	for _, c := range []struct {
@@ -49,8 +47,8 @@ func TestEnds(t *testing.T) {
 		{fresh, healthy, true}, {fresh, running, false}, {old, running, true}, {old, Replacement{}, false},
 		{fresh + ", gracePeriodSeconds: 60", running, true}, {old + ", suppressDeletion: true", healthy, false}, {fresh + ", suppressDeletion: false", Replacement{}, true},
 	} {
-		if got, wait, _ := Ends(build.YAML[Task]("{"+c.task+"}"), c.replacement, noon); got != c.want || got != (wait == "") {
-			t.Errorf("%s with %+v: got %v, %q", c.task, c.replacement, got, wait)
+		if wait := Awaits(build.YAML[Task]("{"+c.task+"}"), c.replacement, noon); wait.IsZero() != c.want {
+			t.Errorf("%s with %+v: got %q", c.task, c.replacement, wait)
 		}
 	}
 }
@@ -66,23 +64,15 @@ func TestStateThatCannotBeFoundStopsTheEviction(t *testing.T) {
 	}
 }
 
-func TestBrake(t *testing.T) {
-	brake := NewBrake(0.5)
-	var turns []time.Duration
-	for i := range burst + 2 {
-		turns = append(turns, brake.Turn(model.Ref{Name: fmt.Sprint(i)}, noon).Sub(noon))
-	}
-	turns = append(turns, brake.Turn(model.Ref{Name: fmt.Sprint(burst)}, noon).Sub(noon))
-	if diff := cmp.Diff([]time.Duration{burst: 2 * time.Second, burst + 1: 4 * time.Second, burst + 2: 2 * time.Second}, turns); diff != "" {
-		t.Error(diff)
-	}
+func TestFailoverStopsWhileMostMembersAreDownAndALittleLonger(t *testing.T) {
+	var outage Outage
 	for _, c := range []struct {
 		down    int
 		at      time.Duration
 		stopped bool
 	}{{2, 0, false}, {3, 0, true}, {3, time.Hour, true}, {1, time.Hour, true}, {1, time.Hour + afterOutage, false}} {
-		brake.Observe(4, c.down, noon.Add(c.at))
-		if why, _ := brake.Stopped(noon.Add(c.at)); (why != "") != c.stopped {
+		outage = outage.Next(4, c.down, noon.Add(c.at))
+		if why := outage.Stops(noon.Add(c.at)); why.IsZero() == c.stopped {
 			t.Errorf("%d of 4 down at %s: got %q", c.down, c.at, why)
 		}
 	}

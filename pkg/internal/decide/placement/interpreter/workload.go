@@ -26,15 +26,20 @@ type Size struct {
 	Components []workv1alpha2.Component
 }
 
+// ComponentsError is a failure of the script for GetComponents.
+type ComponentsError struct{ error }
+
+func (e ComponentsError) Unwrap() error { return e.error }
+
 // Size has no Replicas for a kind without a count.
 func (r Rules) Size(template *unstructured.Unstructured) (size Size, err error) {
 	if r.Has(GetComponents) {
 		results, err := r.call(GetComponents, template.Object)
 		if err != nil {
-			return size, err
+			return size, ComponentsError{err}
 		}
 		if scriptresult.Decode(results[0], &size.Components) != nil || slices.ContainsFunc(size.Components, func(c workv1alpha2.Component) bool { return c.Replicas < 0 }) {
-			return Size{}, wrong(GetComponents, "nil, or a list of {name, replicas, replicaRequirements}")
+			return Size{}, ComponentsError{wrong(GetComponents, "nil, or a list of {name, replicas, replicaRequirements}")}
 		}
 		if len(size.Components) > 0 {
 			return size, nil

@@ -1,4 +1,4 @@
-// Package policy decides which propagation policy a template belongs to. All but Resolve is pure.
+// Package policy decides which propagation policy a template belongs to. It is pure.
 //
 // Both scopes use one type: a Policy without a namespace is a ClusterPropagationPolicy.
 package policy

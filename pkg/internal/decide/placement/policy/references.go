@@ -1,34 +1,31 @@
 package policy
 
 import (
-	"context"
 	"fmt"
-
-	schedulingv1 "k8s.io/api/scheduling/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"slices"
 )
 
-// Resolve looks up what a policy names. It returns the value of its priority class, if it has one, and otherwise says what
-// the policy must wait for before it takes effect.
-func Resolve(ctx context.Context, cache client.Reader, p *Policy) (priority *int32, missing string, err error) {
+// References is what the hub has of the objects that a policy names.
+type References struct {
+	// Overrides are those of spec.dependentOverrides that exist.
+	Overrides []string
+	// Priority is the value of the PriorityClass in spec.schedulePriority, if that exists.
+	Priority *int32
+}
+
+// Missing says what a policy must wait for before it takes effect, or nothing.
+func Missing(p *Policy, found References) string {
+	kind := "OverridePolicy"
+	if p.Namespace == "" {
+		kind = "ClusterOverridePolicy"
+	}
 	for _, name := range p.Spec.DependentOverrides {
-		kind, override := "OverridePolicy", client.Object(&policyv1alpha1.OverridePolicy{})
-		if p.Namespace == "" {
-			kind, override = "ClusterOverridePolicy", &policyv1alpha1.ClusterOverridePolicy{}
-		}
-		if err := cache.Get(ctx, client.ObjectKey{Namespace: p.Namespace, Name: name}, override, client.UnsafeDisableDeepCopy); err != nil {
-			return nil, fmt.Sprintf("spec.dependentOverrides: there is no %s %s; create it, or correct the name", kind, name), client.IgnoreNotFound(err)
+		if !slices.Contains(found.Overrides, name) {
+			return fmt.Sprintf("spec.dependentOverrides: there is no %s %s; create it, or correct the name", kind, name)
 		}
 	}
-	if p.Spec.SchedulePriority == nil {
-		return nil, "", nil
+	if p.Spec.SchedulePriority != nil && found.Priority == nil {
+		return fmt.Sprintf("spec.schedulePriority: the hub has no PriorityClass %s; create it, or correct the name", p.Spec.SchedulePriority.PriorityClassName)
 	}
-	var class schedulingv1.PriorityClass
-	name := p.Spec.SchedulePriority.PriorityClassName
-	if err := cache.Get(ctx, client.ObjectKey{Name: name}, &class); err != nil {
-		return nil, fmt.Sprintf("spec.schedulePriority: the hub has no PriorityClass %s; create it, or correct the name", name), client.IgnoreNotFound(err)
-	}
-	return &class.Value, "", nil
+	return ""
 }

@@ -1,0 +1,73 @@
+package binding
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// answer puts what a decision has asked for into the pass's answers. It returns false if the pass must end, and wait to be
+// queued again.
+func (c *Controller) answer(ctx context.Context, p *pass, ask binding.Questions) (bool, error) {
+	for _, barrier := range ask.Barriers {
+		if err := c.catchUp(ctx, barrier); err != nil && !barrier.Optional {
+			return false, err
+		}
+		p.answers.Passed = append(p.answers.Passed, barrier)
+	}
+	if ask.WholeTemplate {
+		whole, err := c.readWhole(ctx, p.ref)
+		if err != nil {
+			return false, err
+		}
+		p.answers.WholeTemplate = whole
+	}
+	if ask.LastPlacement {
+		stored, err := c.readLastPlacement(ctx, p.ref)
+		if err != nil {
+			return false, err
+		}
+		p.answers.LastPlacement, p.answers.LastPlacementRead = stored, true
+	}
+	if ask.EvictionTurn {
+		p.answers.EvictionTurn = c.brake.turn(p.ref, c.manager.Now())
+	}
+	if ask.Exclusive {
+		if !c.namespaces.acquire(p.ref) {
+			p.awaitsRoom = true
+			return false, nil
+		}
+		p.answers.Exclusive = true
+	}
+	return true, nil
+}
+
+func (c *Controller) catchUp(ctx context.Context, barrier binding.Barrier) error {
+	named := metav1.ObjectMeta{Namespace: barrier.Policy.Namespace, Name: barrier.Policy.Name}
+	switch {
+	case named.Name == "":
+		return c.Store.CatchUp(ctx, barrier.Template)
+	case named.Namespace == "":
+		return c.manager.CatchUp(ctx, &policyv1alpha1.ClusterPropagationPolicy{ObjectMeta: named})
+	}
+	return c.manager.CatchUp(ctx, &policyv1alpha1.PropagationPolicy{ObjectMeta: named})
+}
+
+// readWhole is for the managedFields, which the cache does not keep.
+func (c *Controller) readWhole(ctx context.Context, ref model.Ref) (*unstructured.Unstructured, error) {
+	objects, err := c.Store.Client(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	whole, err := objects.Get(ctx, ref.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", ref, err)
+	}
+	return whole, nil
+}

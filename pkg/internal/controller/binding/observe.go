@@ -1,0 +1,163 @@
+package binding
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	configv1alpha1 "github.com/tideway-io/tideway/apis/config/v1alpha1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
+	"github.com/tideway-io/tideway/pkg/internal/kube/policyclient"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// observe reads the caches, and decides nothing.
+func (c *Controller) observe(ctx context.Context, p *pass, reader *lookup) (*binding.Snapshot, error) {
+	s := &binding.Snapshot{
+		Settings: binding.Settings{Hub: c.Dispatcher.Hub(), Skip: c.Skip, HashKey: c.HashKey, EnforceQuotas: c.EnforceQuotas, Scripts: c.Scripts},
+		Ref:      p.ref, Answers: p.answers, Lookup: reader,
+	}
+	// The binding comes first, so that the template is at least as new as the one that it was written for.
+	if err := c.observeBinding(ctx, s); err != nil {
+		return nil, err
+	}
+	if err := c.observeTemplate(ctx, s); err != nil {
+		return nil, err
+	}
+	fleet, err := c.fleet.get(ctx, c.manager.Cache())
+	if err != nil {
+		return nil, err
+	}
+	s.Fleet, s.Delivery = fleet, reader.Delivery(p.ref)
+	s.Memory = c.memory.recall(p.ref, s.Template, s.Binding != nil)
+	s.Outage, s.StuckPods = c.brake.lastOutage(), c.stuckPods.of(p.ref)
+	if s.Template != nil {
+		return s, c.observeSurroundings(ctx, s)
+	}
+	if p.ref.GroupKind == policy.NamespaceKind {
+		s.NamespaceHolders = c.Dispatcher.HoldersOfNamespace(p.ref.Name)
+	}
+	return s, nil
+}
+
+func (c *Controller) observeBinding(ctx context.Context, s *binding.Snapshot) (err error) {
+	s.Binding, s.FreeName, err = bindingclient.Find(ctx, c.manager.Client(), s.Ref)
+	if s.Binding != nil && !bindings.IsTemporary(s.Binding) {
+		s.Temporary, err = bindingclient.FindTemporary(ctx, c.manager.Client(), s.Ref)
+	}
+	return err
+}
+
+func (c *Controller) observeTemplate(ctx context.Context, s *binding.Snapshot) error {
+	kind, err := c.Store.Kind(ctx, s.Ref.GroupKind)
+	if err == nil {
+		s.Template, err = c.Store.Get(ctx, s.Ref)
+	}
+	if isNotServed(err) {
+		s.Defined = c.Store.Defines(s.Ref.GroupKind)
+		return nil
+	}
+	s.Kind, s.Served = kind, true
+	return err
+}
+
+func isNotServed(err error) bool {
+	return errors.Is(err, model.ErrNotServed) || errors.Is(err, model.ErrNotWatchable)
+}
+
+func (c *Controller) observeSurroundings(ctx context.Context, s *binding.Snapshot) error {
+	cache, namespace := c.manager.Cache(), s.Ref.Namespace
+	var policiesErr, overridesErr, plansErr error
+	s.Policies, policiesErr = policyclient.Propagation(ctx, cache, namespace)
+	s.Overrides, overridesErr = policyclient.Overrides(ctx, cache, namespace)
+	s.ScalingPlans, plansErr = sources.Plans(ctx, cache, namespace)
+
+	var customizations configv1alpha1.ResourceInterpreterCustomizationList
+	var watchdogs scalingv1alpha1.WatchdogList
+	var autoscalers autoscalingv2.HorizontalPodAutoscalerList
+	var quotas policyv1alpha1.FederatedResourceQuotaList
+	errs := []error{policiesErr, overridesErr, plansErr, cache.List(ctx, &customizations, client.UnsafeDisableDeepCopy)}
+	if s.Kind.Scalable {
+		errs = append(errs, sources.Find(ctx, cache, s.Ref, &watchdogs), sources.Find(ctx, cache, s.Ref, &autoscalers))
+	}
+	if c.EnforceQuotas && namespace != "" {
+		errs = append(errs, cache.List(ctx, &quotas, client.InNamespace(namespace), client.UnsafeDisableDeepCopy))
+	}
+	slices.SortFunc(quotas.Items, func(a, b policyv1alpha1.FederatedResourceQuota) int { return cmp.Compare(a.Name, b.Name) })
+	s.Customizations, s.Watched, s.Autoscalers, s.Quotas = customizations.Items, len(watchdogs.Items) > 0, autoscalers.Items, quotas.Items
+	return errors.Join(errs...)
+}
+
+// objectsOf is binding.Lookup's Objects.
+func (c *Controller) objectsOf(ctx context.Context, ref model.Ref) ([]*unstructured.Unstructured, error) {
+	var objects []*unstructured.Unstructured
+	var err error
+	if ref.Name == "" {
+		objects, err = c.Store.List(ctx, ref.GroupKind, ref.Namespace)
+	} else {
+		var object *unstructured.Unstructured
+		object, err = c.Store.Get(ctx, ref)
+		if object != nil {
+			objects = append(objects, object)
+		}
+	}
+	if isNotServed(err) {
+		return nil, nil
+	}
+	slices.SortFunc(objects, func(a, b *unstructured.Unstructured) int { return cmp.Compare(a.GetName(), b.GetName()) })
+	return objects, err
+}
+
+// fleetCache has the one binding.Fleet that all passes share. The first pass after a change to a Cluster builds it anew.
+type fleetCache struct {
+	mu      sync.Mutex
+	built   *binding.Fleet
+	changes uint64
+}
+
+func (f *fleetCache) invalidate() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.built = nil
+	f.changes++
+}
+
+func (f *fleetCache) get(ctx context.Context, cache client.Reader) (*binding.Fleet, error) {
+	f.mu.Lock()
+	built, changes := f.built, f.changes
+	f.mu.Unlock()
+	if built != nil {
+		return built, nil
+	}
+
+	var list clusterv1alpha1.ClusterList
+	if err := cache.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("listing clusters: %w", err)
+	}
+	clusters := make([]*clusterv1alpha1.Cluster, len(list.Items))
+	for i := range list.Items {
+		clusters[i] = &list.Items[i]
+	}
+	built = binding.NewFleet(clusters)
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.changes == changes {
+		f.built = built
+	}
+	return built, nil
+}

@@ -1,0 +1,223 @@
+package binding
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// bind is for a template that exists. stored is the record of its binding, if it has one.
+func bind(s *Snapshot, stored bindings.Record, now time.Time, fx *effects) Outcome {
+	// The template itself comes first, so that all that follows sees it as it is stored.
+	chosen, patch := claim(s, fx)
+	if patch != nil {
+		first := s.Binding == nil && policy.ClaimOn(s.Template) == policy.Claim{}
+		return Outcome{TemplatePatch: patch, FirstClaim: first, AppliesPolicy: true, Again: true}
+	}
+	patch, ask := labelForAutoscalers(s, fx)
+	if patch != nil || ask.Any() {
+		return Outcome{Ask: ask, TemplatePatch: patch, Again: true}
+	}
+
+	rule := ruleOf(s, chosen)
+	if ask := confirmLazyPolicy(s, rule); ask.Any() {
+		return Outcome{Ask: ask}
+	}
+	parents := parentsOf(s, rule)
+	if s.Binding != nil {
+		return update(s, rule, parents, version{s.Binding, stored}, now, fx)
+	}
+
+	needed := rule.governs || len(parents) > 0 && s.Template.GetDeletionTimestamp() == nil
+	first := &draft{Binding: &bindings.Binding{ObjectMeta: metav1.ObjectMeta{Namespace: s.Ref.Namespace, Name: s.FreeName}}}
+	if mayHaveLostBinding(s, rule) {
+		if !searchIsOver(s) {
+			fx.follow(s.Ref)
+			return Outcome{Plan: searchPlan(s)}
+		}
+		first.takeFoundCopies(s.Delivery.Reports, s.Fleet, rule.governs)
+		needed = needed || foundAnyCopy(s.Delivery.Reports)
+	}
+	if !needed || s.Answers.NamespaceTerminating {
+		return Outcome{Forget: true}
+	}
+	return update(s, rule, parents, version{first.finish(), first.record}, now, fx)
+}
+
+// version is a binding and its record as a decision found them. For a new binding it has the copies that already exist.
+type version struct {
+	*bindings.Binding
+	record bindings.Record
+}
+
+// update brings a binding up to date, and makes its plan.
+func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version, now time.Time, fx *effects) Outcome {
+	w := interpret(s, now, fx)
+	d := newDraft(before.Binding)
+
+	// What the members have to say comes before the clusters that have left are dropped.
+	d.record.Counts = membersCounts(s, d, fx)
+	d.record.Left = clustersThatLeft(s.Fleet, w, d)
+	d.dropClusters(s.Fleet.isNoMember)
+
+	d.takeTemplate(s, w, rule, fx)
+	d.takePolicy(s, rule)
+
+	var placed scheduled
+	var needs []podspec.Dependency
+	freeze := rule.freeze
+	switch {
+	case !rule.governs:
+		d.annotate(bindings.InheritedAnnotation, "") // it has no placement to inherit, and its migration is over
+	case !freeze.IsZero():
+	case !w.failure.IsZero():
+		placed = frozenBy(w.failure)
+		freeze = w.failure
+	default:
+		needs, freeze = listDependencies(s, w, d, now, fx)
+		placed = schedule(s, w, d, now, fx)
+		freeze = cmp.Or(placed.freeze, freeze)
+	}
+	if placed.ask.Any() {
+		return Outcome{Ask: placed.ask}
+	}
+
+	var parentsDisagree bool
+	if !rule.skipped { // the copies of one that is skipped are frozen where they are
+		parentsDisagree = followParents(s, rule, parents, d, now, fx)
+	}
+	recordDepartures(s, before, d, placed.by)
+	d.annotate(bindings.SharesAnnotation, describeShares(d, w.size.Replicas != nil))
+
+	shares := countsToRun(w, d)
+	lacking, ask := lackingDependencies(s, needs, slices.Sorted(maps.Keys(shares)), now, fx)
+	if ask.Any() {
+		return Outcome{Ask: ask}
+	}
+	plan := makePlan(s, w, d, orders{shares: shares, freeze: freeze, freezeFollowers: rule.skipped, lacking: lacking}, now, fx)
+	plan.Origin.Remark = fx.remarks
+	if placed.decision != nil {
+		plan.Origin.Decided, plan.Origin.Failure, plan.Origin.AffinityName = true, placed.decision.Failure, placed.decision.AffinityName
+	}
+
+	o := Outcome{
+		Room: placed.room, Writes: d.writes(s.Binding), DeleteLastPlacement: placed.usedLastPlacement, Plan: plan, StuckPods: placed.stuckPods,
+		AppliesPolicy: true,
+	}
+	if len(o.Writes) == 0 {
+		return o
+	}
+	plan.Fresh = true
+	o.Recheck = autoscalersUnderWindows(s, w)
+	warnOfLostCounts(s, d, fx)
+	if parentsDisagree && (s.Binding == nil || !equality.Semantic.DeepEqual(s.Binding.Spec, d.Spec)) {
+		fx.emit(model.Warning("DependencyPolicyConflict",
+			"the workloads that need this object disagree on conflictResolution or preserveResourcesOnDeletion; Overwrite and true win", bindings.About(d.Binding)))
+	}
+	return o
+}
+
+// takeTemplate copies what the template says into the binding. One that its policy has frozen takes up no edit.
+func (d *draft) takeTemplate(s *Snapshot, w *workload, rule rule, fx *effects) {
+	if rule.freeze.IsZero() || d.record.Claims == nil {
+		d.record.Claims = w.claims.Shared
+	}
+	if rule.governs && !rule.freeze.IsZero() {
+		d.annotate(bindings.ContentAnnotation, s.HashKey.Rekey(s.Template, d.Annotations[bindings.ContentAnnotation]))
+		return
+	}
+	d.identify(s)
+	if !w.failure.IsZero() {
+		return
+	}
+	d.Spec.Replicas, d.Spec.ReplicaRequirements, d.Spec.Components = ptr.Deref(w.size.Replicas, 0), w.size.Requirements, w.size.Components
+	switch {
+	case s.Binding != nil:
+	case w.size.Components != nil:
+		fx.emit(model.Normal("GetComponentsSucceed", "the components are known", s.about()))
+	case w.rules.Has(interpreter.GetReplicas):
+		fx.emit(model.Normal("GetReplicasSucceed", "the count is known", s.about()))
+	}
+}
+
+// identify ties the binding to the template and its present content.
+func (d *draft) identify(s *Snapshot) {
+	template, idLabel := s.Template, bindings.IDLabel(d.Binding)
+	d.addFinalizer(bindings.Finalizer(d.Binding))
+	metav1.SetMetaDataLabel(&d.ObjectMeta, idLabel, policy.PermanentID(d.Labels[idLabel], template.GetUID()))
+	// An owner is set only once, because its removal is how an orphaning delete asks for the copies to stay.
+	if d.Spec.Resource.UID != template.GetUID() {
+		d.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(template, s.Kind.GVK)}
+	}
+	content, edited := s.HashKey.Fingerprint(template, d.Annotations[bindings.ContentAnnotation])
+	d.annotate(bindings.ContentAnnotation, content)
+	resourceVersion := d.Spec.Resource.ResourceVersion
+	if edited || d.Spec.Resource.Name == "" {
+		resourceVersion = template.GetResourceVersion()
+	}
+	d.Spec.Resource = workv1alpha2.ObjectReference{
+		APIVersion: template.GetAPIVersion(), Kind: template.GetKind(), Namespace: s.Ref.Namespace, Name: s.Ref.Name,
+		UID: template.GetUID(), ResourceVersion: resourceVersion,
+	}
+}
+
+// takePolicy marks the binding with its policy, and copies what that says if it is in effect.
+func (d *draft) takePolicy(s *Snapshot, rule rule) {
+	policy.ClaimBy(rule.policy).Mark(d.Binding)
+	if !rule.inEffect() {
+		return
+	}
+	from, spec := rule.policy.Spec.DeepCopy(), &d.Spec
+	spec.Placement, spec.Failover, spec.PropagateDeps = &from.Placement, from.Failover, from.PropagateDeps
+	spec.PreserveResourcesOnDeletion = from.PreserveResourcesOnDeletion
+	spec.SchedulerName = cmp.Or(from.SchedulerName, policyv1alpha1.DefaultScheduler)
+	spec.ConflictResolution = cmp.Or(from.ConflictResolution, policyv1alpha1.ConflictAbort)
+	spec.SchedulePriority = nil
+	if rule.priority != nil {
+		spec.SchedulePriority = &workv1alpha2.SchedulePriority{Priority: *rule.priority}
+	}
+
+	// Suspending the scheduling is not the policy's to say.
+	suspension := ptr.Deref(spec.Suspension, workv1alpha2.Suspension{})
+	suspension.Suspension = ptr.Deref(from.Suspension, policyv1alpha1.Suspension{})
+	spec.Suspension = nil
+	if suspension != (workv1alpha2.Suspension{}) {
+		spec.Suspension = &suspension
+	}
+
+	if s.Binding == nil && len(spec.Clusters) > 0 {
+		d.keepFoundClusters(s.Fleet)
+	}
+}
+
+// describeShares is the value of bindings.SharesAnnotation.
+func describeShares(d *draft, hasCount bool) string {
+	if d.Spec.Placement == nil {
+		return strings.Join(sets.List(bindings.Present(d.Binding, d.record)), ",")
+	}
+	var shares []string
+	for _, target := range d.Spec.Clusters {
+		if hasCount || d.Spec.Replicas > 0 {
+			shares = append(shares, fmt.Sprintf("%s=%d", target.Name, target.Replicas))
+		} else {
+			shares = append(shares, target.Name)
+		}
+	}
+	return strings.Join(shares, ",")
+}

@@ -1,0 +1,79 @@
+package binding
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
+)
+
+// recordDepartures lists every cluster that may still have a copy and is to have none, with the cause, in the write that drops
+// it. The clusters and the causes follow from the stored binding alone. The members' reports only end a departure.
+func recordDepartures(s *Snapshot, before version, d *draft, by departure.Scheduling) {
+	wanted := bindings.Present(d.Binding, d.record)
+	causes := map[string]departure.Cause{}
+	for cluster := range bindings.Holders(before.Binding, before.record).Difference(wanted) {
+		cause, recorded := before.record.Causes[cluster]
+		if !recorded && s.Fleet.isMember(cluster) {
+			cause = departure.CauseOf(departure.History{
+				Placed:     bindings.PlacedIn(before.Binding, before.record).Has(cluster),
+				Required:   bindings.Present(before.Binding, before.record).Has(cluster),
+				Scheduling: by,
+			})
+		}
+		if _, pending := depart(s, cluster, cause, slices.Contains(d.record.Released, cluster)); pending {
+			causes[cluster] = cause
+		}
+	}
+	d.setDeparting(causes)
+	d.record.Sent = sets.List(wanted)
+	d.record.Released = sets.List(sets.New(d.record.Released...).Intersection(wanted.Union(sets.KeySet(causes))))
+}
+
+// depart returns the order for a copy that is no longer wanted. pending is false once the member has carried that out, and
+// for a cluster that has left, or is leaving and cannot be reached.
+func depart(s *Snapshot, cluster string, cause departure.Cause, preserved bool) (target delivery.Target, pending bool) {
+	c := departure.Case{Kind: s.Ref.GroupKind, Cause: cause, Preserved: preserved}
+	switch {
+	case s.Fleet.isMember(cluster):
+	case !s.Fleet.isReady(cluster):
+		return delivery.Depart(departure.Case{Kind: c.Kind}), false
+	case s.Fleet.byName[cluster].Annotations[clusterv1alpha1.RemoveWorkloadsAnnotation] == "true":
+		c.Cause, c.ClusterLeaves = cmp.Or(cause, departure.UserAsked), true
+	default:
+		c = departure.Case{Kind: c.Kind, ClusterLeaves: true} // it takes its workloads with it
+	}
+	target = delivery.Depart(c)
+	report := s.Delivery.Reports[cluster]
+	if target.Action == delivery.Restore {
+		return target, delivery.CanBeLowered(s.Kind) && report.State != delivery.Removed && !report.NothingToRestore()
+	}
+	// A Restore that is done says nothing of whether the copy is there.
+	return target, report.State != delivery.Removed || s.Delivery.order(cluster).Action == delivery.Restore
+}
+
+// planDepartures starts a binding's plan with the clusters that it has dropped. gated has their pods drained first.
+func planDepartures(s *Snapshot, b *bindings.Binding, r bindings.Record, gated bool) *delivery.Plan {
+	plan := newPlan(s, b)
+	for cluster, cause := range r.Causes {
+		target, _ := depart(s, cluster, cause, slices.Contains(r.Released, cluster))
+		target.Guarded = gated && target.Deletes()
+		plan.Targets[cluster] = target
+	}
+	return plan
+}
+
+// newPlan has no targets.
+func newPlan(s *Snapshot, b *bindings.Binding) *delivery.Plan {
+	return &delivery.Plan{
+		Ref: s.Ref, GVK: schema.FromAPIVersionAndKind(b.Spec.Resource.APIVersion, b.Spec.Resource.Kind), ReplicasPath: s.Kind.ReplicasPath,
+		Targets: map[string]delivery.Target{},
+		Origin:  delivery.Origin{Binding: b.Name, BindingUID: b.UID, BindingGeneration: b.Generation},
+	}
+}

@@ -1,0 +1,124 @@
+package binding
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// listDependencies lists in the binding what the template needs, and returns that. What it no longer needs stays listed until
+// every member has the template that can do without. If a script fails, the list stays as it is, and the copies must freeze.
+func listDependencies(s *Snapshot, w *workload, d *draft, now time.Time, fx *effects) (needs []podspec.Dependency, freeze model.Wait) {
+	if !d.Spec.PropagateDeps || d.Namespace == "" {
+		d.annotate(workv1alpha2.DependenciesAnnotation, "")
+		d.Finalizers = slices.DeleteFunc(d.Finalizers, func(name string) bool { return name == workv1alpha2.DependenciesFinalizer })
+		d.record.DependencyRules, d.record.Unnamed = "", nil
+		return nil, model.Wait{}
+	}
+	needs, err := w.rules.Dependencies(s.Template)
+	if err != nil {
+		return nil, scriptFailed(s, "GetDependenciesFailed", err, now, fx)
+	}
+	old, scripts := bindings.Dependencies(d.Binding), w.rules.Fingerprint(interpreter.GetDependencies)
+	d.record.Unnamed = departure.KeepUnnamed(departure.Dependencies{
+		Listed: old, Named: needs, Unnamed: d.record.Unnamed, RulesChanged: scripts != d.record.DependencyRules,
+	})
+	d.record.DependencyRules = scripts
+	if len(d.record.Unnamed) > 0 {
+		fx.remark(model.Waitf(ReasonUnnamedDependencies, "%d dependencies that only an earlier script named still follow it", len(d.record.Unnamed)))
+	}
+
+	needed := podspec.Tidy(slices.Concat(needs, d.record.Unnamed))
+	listed := podspec.Tidy(slices.Concat(needed, old))
+	if len(listed) > len(needed) {
+		fx.follow(s.Ref)
+		if allMembersHave(s.Delivery, s.Template.GetGeneration()) {
+			listed = needed
+		}
+	}
+	if d.Annotations[workv1alpha2.DependenciesAnnotation] == "" {
+		fx.emit(model.Normal("GetDependenciesSucceed", fmt.Sprintf("it has %d", len(listed)), s.about()))
+		fx.emit(model.Normal("SyncScheduleResultToDependenciesSucceed", "the dependencies follow this binding's clusters", bindings.About(d.Binding)))
+	}
+	bindings.SetDependencies(d.Binding, listed)
+	d.addFinalizer(workv1alpha2.DependenciesFinalizer)
+	return needs, model.Wait{}
+}
+
+// allMembersHave says whether every member that is to have a copy has a generation of the template.
+func allMembersHave(sent Delivery, generation int64) bool {
+	if sent.Plan == nil || sent.Plan.Origin.Generation != generation {
+		return false
+	}
+	for cluster, target := range sent.Plan.Targets {
+		state := sent.Reports[cluster].State
+		if !target.Leaving() && state != delivery.Applied && state != delivery.Waiting {
+			return false
+		}
+	}
+	return true
+}
+
+// lackingDependencies names, by cluster, a dependency that is on its way there. One that is missing on the hub, frozen or
+// refused holds nothing up.
+func lackingDependencies(s *Snapshot, needs []podspec.Dependency, clusters []string, now time.Time, fx *effects) (map[string]string, Questions) {
+	lacking := map[string]string{}
+	var ask Questions
+	for _, need := range needs {
+		objects := s.Lookup.Objects(bindings.DependencyRef(need))
+		// It may have been made just before the workload. One that cannot be read, as under an impossible name, is missing.
+		barrier := Barrier{Template: bindings.DependencyRef(need), Optional: true}
+		if len(objects) == 0 && need.Name != "" && isNewlyNeeded(s, need) && !s.confirmed(barrier) {
+			ask.Barriers = append(ask.Barriers, barrier)
+		}
+		for _, object := range objects {
+			ref := model.RefOf(object)
+			if ref == s.Ref || !bindings.Selects(need, object) || object.GetDeletionTimestamp() != nil ||
+				s.Skip.Template(policy.TemplateOf(object, s.Lookup.Kind(ref.GroupKind))) {
+				continue
+			}
+			fx.follow(ref)
+			sent := s.Lookup.Delivery(ref)
+			for _, cluster := range clusters {
+				if !isOnItsWay(sent, cluster) {
+					continue
+				}
+				lacking[cluster] = max(lacking[cluster], ref.GroupKind.Kind+" "+ref.Name)
+				if sent.Plan == nil {
+					fx.wakeAt(now.Add(time.Second)) // it may be deleted before it ever has a plan
+				}
+			}
+		}
+	}
+	return lacking, ask
+}
+
+// isOnItsWay is true for a dependency that a cluster does not have yet, and will get.
+func isOnItsWay(sent Delivery, cluster string) bool {
+	report, planned := sent.Reports[cluster]
+	order := sent.order(cluster)
+	if !planned || order.Leaving() {
+		return true
+	}
+	return order.Action != delivery.Freeze && report.Copy == nil && report.State != delivery.Failed
+}
+
+// isNewlyNeeded is false once a plan has gone ahead with a dependency listed, so that one which the hub never has costs no
+// barrier in later decisions.
+func isNewlyNeeded(s *Snapshot, need podspec.Dependency) bool {
+	if s.Binding == nil || s.Delivery.shows(delivery.Pending) {
+		return true
+	}
+	return !slices.ContainsFunc(bindings.Dependencies(s.Binding), func(listed podspec.Dependency) bool {
+		return bindings.DependencyRef(listed) == bindings.DependencyRef(need)
+	})
+}

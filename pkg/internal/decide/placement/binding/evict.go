@@ -1,0 +1,249 @@
+package binding
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/failover"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// replacementOf is how some clusters are doing with their shares.
+func replacementOf(s *Snapshot, w *workload, d *draft, clusters []workv1alpha2.TargetCluster) failover.Replacement {
+	origin := s.Delivery.origin()
+	current := s.Binding != nil && origin.Failure == nil && origin.Placed &&
+		origin.Generation == s.Template.GetGeneration() && origin.BindingGeneration == s.Binding.Generation
+	r := failover.Replacement{Healthy: current && len(clusters) > 0 && len(raising(d.record.Starts, w.limits)) == 0}
+	for _, target := range clusters {
+		healthy := health(s, w, target.Name) == workv1alpha2.ResourceHealthy
+		r.Healthy = r.Healthy && healthy
+		r.Running = r.Running || healthy || s.Kind.CountsReady && readiness(s, w, bindings.Evicting(d.Binding), target.Name).Ready > 0
+	}
+	return r
+}
+
+// purge is the order for a copy that is failed over from directly. One that holds data is kept, and nothing waits for it.
+func purge(ref model.Ref) delivery.Target {
+	return delivery.Depart(departure.Case{Kind: ref.GroupKind, Cause: departure.PlacementDropped})
+}
+
+// unfinishedEvictions leaves out the tasks that are done, whose clusters then depart like any other.
+func unfinishedEvictions(s *Snapshot, w *workload, d *draft, now time.Time, fx *effects) (tasks []failover.Task) {
+	if len(d.Spec.GracefulEvictionTasks) == 0 {
+		return nil
+	}
+	fx.follow(s.Ref)
+	replacement := replacementOf(s, w, d, staying(d.Binding))
+	for _, task := range d.Spec.GracefulEvictionTasks {
+		if task.PurgeMode == policyv1alpha1.PurgeDirectly {
+			if s.Delivery.Reports[task.FromCluster].State == delivery.Removed || !purge(s.Ref).Deletes() {
+				continue
+			}
+		} else {
+			wait := cmp.Or(failover.Awaits(task, replacement, now), s.failoverStopped(now))
+			if wait.IsZero() {
+				continue
+			}
+			fx.remark(wait.In(task.FromCluster))
+		}
+		if task.CreationTimestamp == nil { // a user has added it
+			task.CreationTimestamp = new(metav1.NewTime(now).Rfc3339Copy())
+		}
+		tasks = append(tasks, task)
+	}
+	return tasks
+}
+
+func applicationFailover(b *bindings.Binding) *policyv1alpha1.ApplicationFailoverBehavior {
+	return ptr.Deref(b.Spec.Failover, policyv1alpha1.FailoverBehavior{}).Application
+}
+
+// isUnheard is true for a Ready member that has yet to report, as after a start.
+func isUnheard(s *Snapshot, cluster string) bool {
+	return !s.Delivery.Reports[cluster].Known && s.Fleet.isReady(cluster)
+}
+
+// unhealthySince keeps a clock for each copy under application failover. A start of this process resets none.
+func unhealthySince(s *Snapshot, w *workload, d *draft, now time.Time, fx *effects) map[string]time.Time {
+	if applicationFailover(d.Binding) == nil {
+		return nil
+	}
+	fx.follow(s.Ref)
+	since := maps.Clone(d.record.Unhealthy)
+	for _, cluster := range namesOf(staying(d.Binding)) {
+		switch {
+		case isUnheard(s, cluster):
+		case health(s, w, cluster) == workv1alpha2.ResourceUnhealthy:
+			since[cluster] = cmp.Or(since[cluster], now.UTC())
+		default:
+			delete(since, cluster)
+		}
+	}
+	return since
+}
+
+// dueEvictions returns a task for each cluster that the workload should leave now.
+func dueEvictions(s *Snapshot, d *draft, now time.Time, fx *effects) (due []failover.Task) {
+	hasCome := func(deadline time.Time) bool {
+		if deadline.After(now) {
+			fx.wakeAt(deadline)
+		}
+		return !deadline.After(now)
+	}
+	for _, target := range staying(d.Binding) {
+		deadline, taint := failover.TaintDeadline(s.Fleet.byName[target.Name], d.Spec.Placement.ClusterTolerations, now)
+		if taint != nil && !hasCome(deadline) {
+			taint = nil
+		}
+		if taint == nil {
+			since, unhealthy := d.record.Unhealthy[target.Name]
+			if !unhealthy || isUnheard(s, target.Name) || !hasCome(since.Add(failover.Toleration(applicationFailover(d.Binding)))) {
+				continue
+			}
+		}
+		if partFinished(s, target.Name, fx) {
+			continue
+		}
+		task, err := failover.Evict(d.Binding, target, taint, now)
+		if err != nil {
+			cannotEvict(s, d, []string{target.Name}, err.Error(), now, fx)
+			continue
+		}
+		due = append(due, task)
+	}
+	return due
+}
+
+func cannotEvict(s *Snapshot, d *draft, clusters []string, why string, now time.Time, fx *effects) {
+	wait := model.Waitf(ReasonCannotEvict, "it cannot be failed over from: %s", why).In(clusters[0])
+	if len(clusters) > 1 {
+		wait = model.Waitf(ReasonCannotEvict, "%s: %s", strings.Join(clusters, ", "), wait.Message)
+	}
+	fx.remark(wait)
+	fx.wakeAt(now.Add(RetryEvery))
+	if !s.Delivery.origin().Remark.Has(wait.Reason, wait.Cluster) {
+		fx.emit(model.Warning("EvictWorkloadFromClusterFailed", wait.String(), s.about(), bindings.About(d.Binding)))
+	}
+}
+
+// eviction is a failover that can begin.
+type eviction struct {
+	tasks    []failover.Task
+	decision placement.Decision
+	// fallbacks are the clusters that the workload left earlier, and that the decision was free to go back to.
+	fallbacks []string
+}
+
+// planEviction returns nil unless some tasks are due, and the workload has somewhere to go.
+func planEviction(s *Snapshot, w *workload, d *draft, in placement.Input, due []failover.Task, place placer, now time.Time, fx *effects) *eviction {
+	if len(due) == 0 {
+		return nil
+	}
+	if stopped := s.failoverStopped(now); !stopped.IsZero() {
+		fx.remark(stopped)
+		return nil
+	}
+	var leaving []string
+	for _, task := range due {
+		leaving = append(leaving, task.FromCluster)
+	}
+	in.Current, in.Evicting, in.Strict = without(in.Current, leaving), slices.Concat(in.Evicting, leaving), true
+	e := &eviction{tasks: due, decision: place(in)}
+	if e.decision.Failure != nil {
+		e.fallbacks = fallbackClusters(s.Fleet, d, due, now)
+	}
+	if len(e.fallbacks) > 0 {
+		in.Evicting = slices.DeleteFunc(in.Evicting, func(name string) bool { return slices.Contains(e.fallbacks, name) })
+		in.Caps = withoutCaps(in.Caps, e.fallbacks)
+		e.decision = place(in)
+	}
+	if e.decision.Failure != nil {
+		cannotEvict(s, d, leaving, e.decision.Failure.Message, now, fx)
+		return nil
+	}
+	purges := slices.ContainsFunc(due, func(task failover.Task) bool { return task.PurgeMode == policyv1alpha1.PurgeDirectly })
+	if purges && !replacementOf(s, w, d, in.Current).Running {
+		if obstacle := obstacleToNewCopies(s, w, d, without(e.decision.Clusters, namesOf(in.Current))); obstacle != "" {
+			cannotEvict(s, d, leaving, "no other copy is running, and "+obstacle, now, fx)
+			return nil
+		}
+	}
+	return e
+}
+
+// beginEviction records the tasks, and what their clusters lose.
+func (d *draft) beginEviction(s *Snapshot, e *eviction, fx *effects) {
+	for _, name := range namesOf(e.decision.Clusters) {
+		if slices.Contains(e.fallbacks, name) {
+			delete(d.record.Displaced, name)
+			d.Spec.GracefulEvictionTasks = slices.DeleteFunc(d.Spec.GracefulEvictionTasks, func(task failover.Task) bool { return task.FromCluster == name })
+		}
+	}
+	d.Spec.GracefulEvictionTasks = append(d.Spec.GracefulEvictionTasks, e.tasks...)
+	for _, task := range e.tasks {
+		d.record.Displaced[task.FromCluster] = &bindings.Displacement{Replicas: ptr.Deref(task.Replicas, 0), Tainted: task.Reason == workv1alpha2.EvictionTaintUntolerated}
+		if task.PreservedLabelState != nil && len(e.decision.Clusters) == 1 {
+			d.record.Labels = map[string]map[string]string{e.decision.Clusters[0].Name: task.PreservedLabelState}
+		}
+		fx.emit(model.Normal("EvictWorkloadFromClusterSucceed", "failing over from "+task.FromCluster+": "+task.Message, s.about(), bindings.About(d.Binding)))
+	}
+}
+
+// fallbackClusters are those that the workload left and may go back to early, if nothing else fits. It does not go back and
+// forth between clusters in which it is unhealthy.
+func fallbackClusters(fleet *Fleet, d *draft, due []failover.Task, now time.Time) (names []string) {
+	forced := slices.ContainsFunc(due, func(task failover.Task) bool { return task.Reason == workv1alpha2.EvictionTaintUntolerated })
+	for _, name := range slices.Sorted(maps.Keys(d.record.Displaced)) {
+		tainted := d.record.Displaced[name].Tainted
+		leaving := slices.ContainsFunc(due, func(task failover.Task) bool { return task.FromCluster == name })
+		mustFinishLeaving := slices.ContainsFunc(d.Spec.GracefulEvictionTasks, func(task failover.Task) bool {
+			return task.FromCluster == name && (!tainted || task.PurgeMode != policyv1alpha1.PurgeGracefully)
+		})
+		if (tainted || forced) && !leaving && !mustFinishLeaving && isSchedulable(fleet.byName[name], d.Spec.Placement, now) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// isSchedulable says whether a cluster would take the workload, with no taint that drives it out later.
+func isSchedulable(cluster *clusterv1alpha1.Cluster, p *policyv1alpha1.Placement, now time.Time) bool {
+	_, taint := failover.TaintDeadline(cluster, p.ClusterTolerations, now)
+	return taint == nil && placement.Admits(cluster, p.ClusterTolerations)
+}
+
+// withoutCaps returns a new map.
+func withoutCaps(caps map[string]int32, clusters []string) map[string]int32 {
+	caps = maps.Clone(caps)
+	for _, cluster := range clusters {
+		delete(caps, cluster)
+	}
+	return caps
+}
+
+// obstacleToNewCopies returns why none of some new clusters would get a copy, or nothing if one would.
+func obstacleToNewCopies(s *Snapshot, w *workload, d *draft, receivers []workv1alpha2.TargetCluster) string {
+	r := newRenderer(s, w, d, false)
+	obstacle := "no new cluster fits"
+	for _, target := range receivers {
+		why := cmp.Or(r.render(target.Name, target.Replicas).failure(), suspension(d.Binding, target.Name))
+		if why.IsZero() {
+			return ""
+		}
+		obstacle = target.Name + " would get none: " + why.Message
+	}
+	return obstacle
+}

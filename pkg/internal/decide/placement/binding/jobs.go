@@ -1,0 +1,108 @@
+package binding
+
+import (
+	"encoding/json"
+	"slices"
+
+	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+)
+
+// fitJob amends a decision by what a Job's copies allow. parts are the completions that each cluster has been given.
+func fitJob(s *Snapshot, w *workload, parts map[string]int32, in placement.Input, d placement.Decision, fx *effects) placement.Decision {
+	if s.Ref.GroupKind != aggregate.JobKind || d.Failure != nil {
+		return d
+	}
+	mode, _, _ := unstructured.NestedString(s.Template.Object, "spec", "completionMode")
+	if mode == string(batchv1.IndexedCompletion) && placement.Divided(&in.Placement) && len(d.Clusters) > 1 {
+		d.Clusters, d.AffinityName = slices.Clone(in.Current), in.AffinityName
+		d.Failure = &placement.Failure{
+			Reason:  workv1alpha2.ReasonSchedulerError,
+			Message: "an Indexed Job cannot be divided, because each member would count its indexes from 0; place it in one cluster",
+		}
+		return d
+	}
+	if changesParts(w, parts, in, d) {
+		d = pinJob(parts, in, d)
+	}
+	d.Clusters = passOnParallelism(d.Clusters, parts, func(cluster string) bool { return partFinished(s, cluster, fx) })
+	return d
+}
+
+// passOnParallelism gives the parallelism of finished parts to those that have none.
+func passOnParallelism(clusters []workv1alpha2.TargetCluster, parts map[string]int32, finished func(cluster string) bool) []workv1alpha2.TargetCluster {
+	clusters = slices.Clone(clusters)
+	for i, target := range clusters {
+		if target.Replicas > 0 || parts[target.Name] == 0 || finished(target.Name) {
+			continue
+		}
+		giver := slices.IndexFunc(clusters, func(other workv1alpha2.TargetCluster) bool { return other.Replicas > 0 && finished(other.Name) })
+		if giver >= 0 {
+			clusters[giver].Replicas--
+			clusters[i].Replicas++
+		}
+	}
+	return clusters
+}
+
+// partFinished says whether the template is a Job whose copy in a cluster has ended.
+func partFinished(s *Snapshot, cluster string, fx *effects) bool {
+	if s.Ref.GroupKind != aggregate.JobKind {
+		return false
+	}
+	fx.follow(s.Ref)
+	var status batchv1.JobStatus
+	held := s.Delivery.Reports[cluster].Copy
+	return held != nil && json.Unmarshal(held.Status, &status) == nil && aggregate.Ended(status)
+}
+
+// changesParts says whether a decision would change the completions of a Job's copy that exists, which its member refuses.
+func changesParts(w *workload, parts map[string]int32, in placement.Input, d placement.Decision) bool {
+	if w.size.Completions == nil || parts == nil || replicas.Sum(parts) != *w.size.Completions {
+		return false
+	}
+	for cluster, part := range placement.Apportion(*w.size.Completions, d.Clusters, in.UID) {
+		if has, exists := parts[cluster]; exists && has != part {
+			return true
+		}
+	}
+	return false
+}
+
+// pinJob keeps such a Job in its clusters, and divides only its parallelism anew.
+func pinJob(parts map[string]int32, in placement.Input, d placement.Decision) placement.Decision {
+	const why = "a Job whose completions are divided stays in the clusters where it began"
+	if len(in.Evicting) > 0 {
+		d.Failure = &placement.Failure{Reason: workv1alpha2.ReasonSchedulerError, Message: why}
+	} else if !slices.Equal(namesOf(d.Clusters), namesOf(in.Current)) {
+		d.Remark = why
+	}
+	d.Clusters = slices.Clone(in.Current)
+	if placement.Total(d.Clusters) == int64(*in.Replicas) {
+		return d
+	}
+	for i := range d.Clusters {
+		d.Clusters[i].Replicas = parts[d.Clusters[i].Name]
+	}
+	parallelism := placement.Apportion(*in.Replicas, d.Clusters, in.UID)
+	for i := range d.Clusters {
+		d.Clusters[i].Replicas = parallelism[d.Clusters[i].Name]
+	}
+	return d
+}
+
+// completionsAfter returns each cluster's part of a divided Job after a decision, or nil.
+func completionsAfter(w *workload, parts map[string]int32, in placement.Input, d placement.Decision) map[string]int32 {
+	switch {
+	case w.size.Completions == nil || !placement.Divided(&in.Placement):
+		return nil
+	case changesParts(w, parts, in, d):
+		return parts
+	}
+	return placement.Apportion(*w.size.Completions, d.Clusters, in.UID)
+}

@@ -1,0 +1,227 @@
+package binding
+
+import (
+	"cmp"
+	"fmt"
+	"hash/fnv"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// parentsOf returns the bindings that depend on the template, by name.
+func parentsOf(s *Snapshot, rule rule) []*bindings.Binding {
+	if s.Ref.Namespace == "" || rule.skipped {
+		return nil
+	}
+	byName, byLabels := bindings.Needing(s.Ref), bindings.Needing(model.Ref{GroupKind: s.Ref.GroupKind})
+	parents := slices.Concat(s.Lookup.Related(byName), s.Lookup.Related(byLabels))
+	parents = slices.DeleteFunc(parents, func(b *bindings.Binding) bool { return bindings.Ref(b) == s.Ref || !isNeededBy(s, rule, b) })
+	slices.SortFunc(parents, func(a, b *bindings.Binding) int { return cmp.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(parents, func(a, b *bindings.Binding) bool { return a.Name == b.Name })
+}
+
+// isNeededBy says whether a binding lists the template, and the template's own policy lets it follow.
+func isNeededBy(s *Snapshot, rule rule, b *bindings.Binding) bool {
+	// A workload that has only lost its policy keeps what it has.
+	keeps := policy.ClaimOn(b) == policy.Claim{} && s.Binding != nil && requirementOf(s.Binding.Spec.RequiredBy, b.Name) != nil
+	lists := slices.ContainsFunc(bindings.Dependencies(b), func(d podspec.Dependency) bool { return bindings.Selects(d, s.Template) })
+	return lists && (keeps || policy.MayFollow(rule.policy, policy.ClaimOn(b)))
+}
+
+// requirementOf returns a parent's entry in spec.requiredBy, or nil.
+func requirementOf(requiredBy []workv1alpha2.BindingSnapshot, parent string) *workv1alpha2.BindingSnapshot {
+	for i := range requiredBy {
+		if requiredBy[i].Name == parent {
+			return &requiredBy[i]
+		}
+	}
+	return nil
+}
+
+// followParents gives the binding every cluster in which a parent may have a copy, so that it leaves after them. Unless a
+// policy of its own governs it, it also takes their settings, and the result says whether they disagree on those.
+func followParents(s *Snapshot, rule rule, parents []*bindings.Binding, d *draft, now time.Time, fx *effects) (disagree bool) {
+	before := d.Spec.RequiredBy
+	absent := absentParents(s, rule, d, parents)
+	if len(absent) > 0 {
+		fx.wakeAt(now.Add(time.Minute)) // no event tells of the deletion of a template that has no binding
+	}
+	parents = slices.DeleteFunc(slices.Clone(parents), bindings.IsTemporary)
+
+	d.Spec.RequiredBy = absent
+	maps.DeleteFunc(d.Labels, func(key, _ string) bool { return strings.HasPrefix(key, workv1alpha2.DependedByLabelPrefix) })
+	for _, parent := range parents {
+		d.Spec.RequiredBy = append(d.Spec.RequiredBy, requirement(s, d.Name, parent, requirementOf(before, parent.Name)))
+		metav1.SetMetaDataLabel(&d.ObjectMeta, dependedByLabel(parent), parent.Labels[bindings.IDLabel(parent)])
+	}
+	d.record.Released = append(d.record.Released, leftRunning(s, d, before)...)
+
+	kinds, preserved := sets.New[string](), sets.New[string]()
+	if len(absent) > 0 {
+		kinds.Insert(d.record.UserKinds...)
+		preserved.Insert(d.record.PreservedUsers...)
+	}
+	for _, parent := range parents {
+		kinds.Insert(bindings.Ref(parent).GroupKind.String())
+		if rule.governs && outlivesTemplate(parent) {
+			preserved.Insert(parent.Name)
+		}
+	}
+	d.record.UserKinds, d.record.PreservedUsers = sets.List(kinds), sets.List(preserved)
+
+	if rule.governs || len(parents) == 0 || len(absent) > 0 {
+		return false
+	}
+	return d.takeParentsSettings(parents)
+}
+
+// takeParentsSettings lets Overwrite and preservation win, and says whether any parent asks otherwise.
+func (d *draft) takeParentsSettings(parents []*bindings.Binding) (disagree bool) {
+	var overwriting, preserving int
+	for _, parent := range parents {
+		if parent.Spec.ConflictResolution == policyv1alpha1.ConflictOverwrite {
+			overwriting++
+		}
+		orphaned := parent.DeletionTimestamp != nil && len(parent.OwnerReferences) == 0
+		if ptr.Deref(parent.Spec.PreserveResourcesOnDeletion, false) || orphaned {
+			preserving++
+		}
+	}
+	d.Spec.ConflictResolution, d.Spec.PreserveResourcesOnDeletion = policyv1alpha1.ConflictAbort, nil
+	if overwriting > 0 {
+		d.Spec.ConflictResolution = policyv1alpha1.ConflictOverwrite
+	}
+	if preserving > 0 {
+		d.Spec.PreserveResourcesOnDeletion = new(true)
+	}
+	onlySome := func(count int) bool { return 0 < count && count < len(parents) }
+	return onlySome(overwriting) || onlySome(preserving)
+}
+
+func dependedByLabel(parent *bindings.Binding) string {
+	hash := fnv.New32a()
+	hash.Write([]byte(parent.Namespace + "/" + parent.Name))
+	return workv1alpha2.DependedByLabelPrefix + strings.Map(func(digit rune) rune { return rune("456789bcdf"[digit-'0']) }, fmt.Sprint(hash.Sum32()))
+}
+
+// requirement is a parent's entry in spec.requiredBy of the binding that is named. earlier is its last one, or nil.
+func requirement(s *Snapshot, name string, parent *bindings.Binding, earlier *workv1alpha2.BindingSnapshot) workv1alpha2.BindingSnapshot {
+	clusters, complete := demandedBy(s.Lookup, name, parent)
+	if !complete && earlier != nil {
+		clusters.Insert(namesOf(earlier.Clusters)...)
+	}
+	entry := workv1alpha2.BindingSnapshot{Namespace: parent.Namespace, Name: parent.Name}
+	for _, cluster := range slices.DeleteFunc(sets.List(clusters), s.Fleet.isNoMember) {
+		entry.Clusters = append(entry.Clusters, workv1alpha2.TargetCluster{Name: cluster})
+	}
+	return entry
+}
+
+// demandedBy returns the clusters in which a parent needs the template of the binding that is named. They are not complete
+// if a record cannot be read.
+//
+// Objects that depend on each other would keep each other everywhere for ever, so in a cycle only the clusters count that
+// one of the others was itself placed in.
+func demandedBy(lookup Lookup, name string, parent *bindings.Binding) (clusters sets.Set[string], complete bool) {
+	ancestors, inCycle := ancestorsOf(lookup, name, parent)
+	if !inCycle {
+		r, err := bindings.ReadRecord(parent)
+		return bindings.Holders(parent, r), err == nil
+	}
+	clusters, complete = sets.New[string](), true
+	for _, ancestor := range ancestors {
+		r, err := bindings.ReadRecord(ancestor)
+		clusters = clusters.Union(bindings.PlacedIn(ancestor, r))
+		complete = complete && err == nil
+	}
+	return clusters, complete
+}
+
+// ancestorsOf returns a parent and all that need it in turn, but for the binding that is named, and whether that is one of them.
+func ancestorsOf(lookup Lookup, name string, parent *bindings.Binding) (ancestors []*bindings.Binding, inCycle bool) {
+	ancestors = []*bindings.Binding{parent}
+	seen := sets.New(parent.Name)
+	for i := 0; i < len(ancestors); i++ {
+		for _, next := range ancestors[i].Spec.RequiredBy {
+			if !seen.Has(next.Name) && next.Name != name {
+				if ancestor := lookup.BindingNamed(next.Name); ancestor != nil {
+					ancestors = append(ancestors, ancestor)
+				}
+			}
+			seen.Insert(next.Name)
+		}
+	}
+	return ancestors, seen.Has(name)
+}
+
+// leftRunning returns the clusters in which a former parent was left running when it was deleted, and needs what it depended
+// on. Where the template's own policy has placed it, that policy goes on deciding.
+func leftRunning(s *Snapshot, d *draft, before []workv1alpha2.BindingSnapshot) (clusters []string) {
+	for _, was := range before {
+		preserved := ptr.Deref(d.Spec.PreserveResourcesOnDeletion, false) || slices.Contains(d.record.PreservedUsers, was.Name)
+		if preserved && requirementOf(d.Spec.RequiredBy, was.Name) == nil && isDeleted(s.Lookup, was.Name) {
+			clusters = append(clusters, namesOf(without(was.Clusters, namesOf(staying(d.Binding))))...)
+		}
+	}
+	return clusters
+}
+
+// isDeleted tells a former parent that is going from one that no longer names the template.
+func isDeleted(lookup Lookup, parent string) bool {
+	b := lookup.BindingNamed(parent)
+	if b == nil || b.DeletionTimestamp != nil {
+		return true
+	}
+	objects := lookup.Objects(bindings.Ref(b))
+	return len(objects) == 0 || objects[0].GetDeletionTimestamp() != nil
+}
+
+// absentParents are the former parents whose binding is missing while their template is not, as while that binding is made
+// again. They still need what they needed.
+func absentParents(s *Snapshot, rule rule, d *draft, parents []*bindings.Binding) (absent []workv1alpha2.BindingSnapshot) {
+	replacing := slices.ContainsFunc(parents, bindings.IsTemporary)
+	for _, was := range d.Spec.RequiredBy {
+		if slices.ContainsFunc(parents, func(parent *bindings.Binding) bool { return parent.Name == was.Name }) {
+			continue
+		}
+		// A binding that lists the template may have come since the parents were looked up.
+		if b := s.Lookup.BindingNamed(was.Name); b != nil && !isNeededBy(s, rule, b) {
+			continue
+		}
+		if replacing || hasTemplate(s, d.record.UserKinds, was.Name) {
+			absent = append(absent, was)
+		}
+	}
+	return absent
+}
+
+// hasTemplate says whether a workload of one of some kinds exists whose binding would have a name.
+func hasTemplate(s *Snapshot, kinds []string, bindingName string) bool {
+	for _, kind := range kinds {
+		ref := model.Ref{GroupKind: schema.ParseGroupKind(kind), Namespace: s.Ref.Namespace}
+		// A binding's name usually shows its template's. Otherwise all of the kind are looked at.
+		if name, plain := strings.CutSuffix(bindingName, "-"+strings.ToLower(ref.GroupKind.Kind)); plain {
+			ref.Name = name
+		}
+		for _, object := range s.Lookup.Objects(ref) {
+			if object.GetDeletionTimestamp() == nil && slices.Contains(bindings.Names(model.RefOf(object)), bindingName) {
+				return true
+			}
+		}
+	}
+	return false
+}

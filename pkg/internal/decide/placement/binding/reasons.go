@@ -1,0 +1,88 @@
+package binding
+
+import (
+	"time"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/record"
+)
+
+// Why a copy is frozen. A record that cannot be used has the reason record.Reason.
+const (
+	ReasonTemplateTerminating model.Reason = "TemplateTerminating"
+	ReasonBindingTerminating  model.Reason = "BindingTerminating"
+	ReasonKindNotServed       model.Reason = "KindNotServed"
+	ReasonNoPolicy            model.Reason = "NoPolicy"
+	ReasonPolicyNotReady      model.Reason = "PolicyNotReady"
+	ReasonSuspended           model.Reason = "Suspended"
+	ReasonScriptFailed        model.Reason = "ScriptFailed"
+	ReasonRenderFailed        model.Reason = "RenderFailed"
+	ReasonQuotaExceeded       model.Reason = workv1alpha2.ReasonQuotaExceeded
+	ReasonEvicted             model.Reason = "Evicted"
+	ReasonPurgePending        model.Reason = "PurgePending"
+	ReasonJobFinished         model.Reason = "JobFinished"
+	ReasonDependencyPending   model.Reason = "DependencyPending"
+)
+
+// What qualifies a placement. Package failover has two more.
+const (
+	ReasonPlacementFallsShort model.Reason = "PlacementFallsShort"
+	ReasonCannotEvict         model.Reason = "CannotEvict"
+	ReasonEvictionTurn        model.Reason = "AwaitingEvictionTurn"
+	ReasonCannotSpill         model.Reason = "CannotSpill"
+	ReasonHasVolumeClaims     model.Reason = "HasVolumeClaims"
+	ReasonUnnamedDependencies model.Reason = "UnnamedDependencies"
+)
+
+// Why a cluster does not run its share yet.
+const (
+	ReasonMoving  model.Reason = "Moving"
+	ReasonRaising model.Reason = "RaisingCount"
+)
+
+const (
+	// RetryEvery is for a workload that waits for something of which no event tells, such as the end of a reservation.
+	RetryEvery = 10 * time.Second
+	// retryScript is when a script that failed is tried again.
+	retryScript = 30 * time.Second
+)
+
+// isFailure tells a freeze that a person must mend from one that a rule asks for.
+func isFailure(freeze model.Wait) bool {
+	return freeze.Reason == ReasonScriptFailed || freeze.Reason == record.Reason
+}
+
+// scriptFailed warns of a script's error, and returns it as the reason for a freeze.
+func scriptFailed(s *Snapshot, eventReason string, err error, now time.Time, fx *effects) model.Wait {
+	fx.emit(model.Warning(eventReason, err.Error(), s.about()))
+	fx.wakeAt(now.Add(retryScript))
+	return model.Waitf(ReasonScriptFailed, "%v", err)
+}
+
+// failureOf is the Scheduled condition for a freeze that isFailure.
+func failureOf(freeze model.Wait) placement.Failure {
+	if freeze.Reason == record.Reason {
+		return placement.Failure{Reason: record.Reason, Message: freeze.Message}
+	}
+	return placement.Failure{Reason: workv1alpha2.ReasonSchedulerError, Message: freeze.Message}
+}
+
+// recordUnreadable warns once of a record that cannot be used, and returns that as the reason for a freeze.
+func recordUnreadable(s *Snapshot, err error, fx *effects) model.Wait {
+	freeze := model.Waitf(record.Reason, "%v", err)
+	if s.Delivery.failedFor(failureOf(freeze)) {
+		return freeze
+	}
+	event := model.Warning(record.Reason, freeze.Message)
+	if s.Template != nil {
+		event.About = append(event.About, s.about())
+	}
+	if s.Binding != nil {
+		event.About = append(event.About, bindings.About(s.Binding))
+	}
+	fx.emit(event)
+	return freeze
+}

@@ -1,0 +1,177 @@
+package binding
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/override"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// renderer makes the manifests of one template.
+type renderer struct {
+	snapshot *Snapshot
+	workload *workload
+	record   *bindings.Record
+	source   render.Source
+	overrider
+	// shared has the manifests that depend on nothing but the count, so that clusters with equal shares get the same one.
+	shared map[int32]*render.Manifest
+}
+
+// rendering is one member's manifest, or why there is none.
+type rendering struct {
+	cluster  string
+	manifest *render.Manifest
+	// overrides are the titles of the policies that applied.
+	overrides []string
+	err       error
+	// overrideFailed and scriptFailed say where err comes from, if from either.
+	overrideFailed, scriptFailed bool
+}
+
+func (r rendering) failure() model.Wait {
+	if r.err == nil {
+		return model.Wait{}
+	}
+	return model.Waitf(ReasonRenderFailed, "%v", r.err)
+}
+
+// newRenderer takes guarded for a workload whose count is written separately.
+func newRenderer(s *Snapshot, w *workload, d *draft, guarded bool) *renderer {
+	source := render.Source{
+		Template: withoutPlansSuspension(s.Template), ReplicasPath: s.Kind.ReplicasPath, Hub: s.Hub, Guarded: guarded,
+		Hooks: w.rules.Hooks(), Overwrite: d.Spec.ConflictResolution == policyv1alpha1.ConflictOverwrite,
+	}
+	source.Labels, source.Annotations = policy.ClaimOn(d.Binding).Keys()
+	source.Labels[bindings.IDLabel(d.Binding)] = d.Labels[bindings.IDLabel(d.Binding)]
+	if d.Namespace == "" {
+		source.Annotations[workv1alpha2.ClusterResourceBindingNameAnnotation] = d.Name
+	} else {
+		source.Annotations[workv1alpha2.ResourceBindingNamespaceAnnotation] = d.Namespace
+		source.Annotations[workv1alpha2.ResourceBindingNameAnnotation] = d.Name
+	}
+	return &renderer{snapshot: s, workload: w, record: &d.record, source: source, overrider: newOverrider(s), shared: map[int32]*render.Manifest{}}
+}
+
+// render returns a cluster's manifest with its share.
+func (r *renderer) render(cluster string, count int32) rendering {
+	source, share := r.inputs(cluster, count, count)
+	shareable := len(r.policies) == 0 && share.Completions == nil && source.Bound == nil && r.record.Labels[cluster] == nil
+	if shareable && r.shared[count] != nil {
+		return rendering{cluster: cluster, manifest: r.shared[count]}
+	}
+	result := r.renderFor(r.snapshot.Fleet.byName[cluster], source, share)
+	if shareable {
+		r.shared[count] = result.manifest
+	}
+	return result
+}
+
+// renderStart returns a manifest that sets a retained count to its start. It is nil while the member's count is not known.
+// It is also nil, and reached is true, where an override or a window would turn the increase into a decrease.
+func (r *renderer) renderStart(cluster string, count int32) (m *render.Manifest, reached bool) {
+	source, share := r.inputs(cluster, count, r.record.Starts[cluster])
+	source.SetsCount = true
+	result := r.renderFor(r.snapshot.Fleet.byName[cluster], source, share)
+	report := r.snapshot.Delivery.Reports[cluster]
+	switch {
+	case result.err != nil || !report.Known:
+		return nil, false
+	case report.Copy != nil && report.Copy.Own(0) >= ptr.Deref(result.manifest.Count, 0):
+		return nil, true
+	}
+	return result.manifest, false
+}
+
+// inputs are those for a cluster that has a share, and is to be given a count.
+func (r *renderer) inputs(cluster string, share, count int32) (render.Source, render.Share) {
+	var part render.Share
+	if total := r.workload.unbounded; total != nil && count != *total {
+		part.Replicas = &count
+	}
+	if completions, divided := r.record.Completions[cluster]; divided {
+		part.Completions = &completions
+	}
+	source := r.source
+	source.Bound = boundByWindows(r.snapshot, r.workload, r.record, cluster, share)
+	if slices.Contains(r.record.Giving, cluster) {
+		source.Bound = keepingClaims(source.Bound)
+	}
+	if preserved := r.record.Labels[cluster]; preserved != nil {
+		source.Labels = labels.Merge(preserved, source.Labels)
+	}
+	return source, part
+}
+
+// overrider renders a template under its override policies.
+type overrider struct {
+	template policy.Template
+	policies []*override.Policy
+	// enforced is true if the template's propagation policy is, and then that alone decides about conflicts.
+	enforced bool
+}
+
+func newOverrider(s *Snapshot) overrider {
+	template, holder := s.selectable(), policy.ClaimOn(s.Template).Policy
+	enforced := slices.ContainsFunc(s.Policies, func(p *policy.Policy) bool {
+		return p.Namespace == holder.Namespace && p.Name == holder.Name && policy.Enforced(p)
+	})
+	return overrider{template: template, policies: override.Relevant(slices.Clone(s.Overrides), template), enforced: enforced}
+}
+
+func (o overrider) renderFor(cluster *clusterv1alpha1.Cluster, source render.Source, share render.Share) rendering {
+	result := rendering{cluster: cluster.Name}
+	if len(o.policies) > 0 || o.enforced {
+		source.Override = func(object *unstructured.Unstructured) error {
+			applied, err := override.Apply(object, o.template, o.policies, cluster)
+			result.overrides, result.overrideFailed = applied, err != nil
+			if o.enforced {
+				unstructured.RemoveNestedField(object.Object, "metadata", "annotations", workv1alpha2.ConflictResolutionAnnotation)
+			}
+			return err
+		}
+	}
+	result.manifest, result.err = render.Render(source, share)
+	result.scriptFailed = result.err != nil && !result.overrideFailed && source.Revise != nil
+	return result
+}
+
+// reportRenderings announces what is new about the overrides and scripts. It returns the overrides that apply in any cluster.
+func reportRenderings(s *Snapshot, renderings []rendering, recorded []string, now time.Time, fx *effects) []string {
+	titles := sets.New[string]()
+	var scriptErr, overrideErr error
+	for _, r := range renderings {
+		titles.Insert(r.overrides...)
+		if r.scriptFailed {
+			scriptErr = r.err
+		}
+		if r.overrideFailed {
+			overrideErr = fmt.Errorf("%s: %w", r.cluster, r.err)
+		}
+	}
+	applied, failedBefore := sets.List(titles), s.Delivery.shows(delivery.Failed)
+	switch {
+	case scriptErr != nil:
+		scriptFailed(s, "ReviseReplicaFailed", scriptErr, now, fx)
+	case overrideErr != nil && !failedBefore:
+		fx.emit(model.Warning("ApplyOverridePolicyFailed", overrideErr.Error(), s.about()))
+	case overrideErr == nil && len(applied) > 0 && (failedBefore || !slices.Equal(applied, recorded)):
+		fx.emit(model.Normal("ApplyOverridePolicySucceed", "applied "+strings.Join(applied, ", "), s.about()))
+	}
+	return applied
+}

@@ -1,0 +1,94 @@
+package binding
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// recordVolumes notes where a workload with claims has its data after a decision, and warns of what that leaves behind.
+func (d *draft) recordVolumes(s *Snapshot, w *workload, in placement.Input, had []workv1alpha2.TargetCluster, decision placement.Decision, fx *effects) {
+	if in.Volumes == nil {
+		d.record.Volumes = placement.Volumes{}
+		return
+	}
+	volumes, losses := placement.Remember(in, had, decision)
+	d.record.Volumes = volumes
+	d.recordLosses(s, w, losses, fx)
+	if scheduling := replicaScheduling(&in.Placement); scheduling.SpillAfterSeconds != nil || scheduling.ReturnAfterSeconds != nil {
+		fx.remark(model.Waitf(ReasonHasVolumeClaims, "it has volume claims, so spillAfterSeconds and returnAfterSeconds do not move it"))
+	}
+}
+
+// assignment is the record of the draft's shares, which only a workload with claims has.
+func assignment(w *workload, d *draft) placement.Assignment {
+	if !w.claims.Any() {
+		return placement.Assignment{}
+	}
+	return d.record.Assigned.Next(d.Spec.Clusters, d.Spec.Replicas)
+}
+
+// recordLosses has the clusters that replicas leave keep their claims, and warns that the data stays there.
+func (d *draft) recordLosses(s *Snapshot, w *workload, losses []placement.Loss, fx *effects) {
+	for _, loss := range losses {
+		if !slices.Contains(d.record.Giving, loss.Cluster) {
+			d.record.Giving = append(d.record.Giving, loss.Cluster)
+		}
+		if names := w.claims.Of(loss.From, loss.To); len(names) > 0 {
+			message := fmt.Sprintf("replicas leave %s without their data, which is in these volume claims there: %s", loss.Cluster, strings.Join(names, ", "))
+			fx.emit(model.Warning("VolumeClaimsLeftBehind", message, s.about(), bindings.About(d.Binding)))
+		}
+	}
+}
+
+// stillGiving leaves out the clusters whose moved pods have all gone. The template's whenScaled then applies there again.
+func stillGiving(s *Snapshot, d *draft, fx *effects) (giving []string) {
+	if len(d.record.Giving) == 0 {
+		return nil
+	}
+	fx.follow(s.Ref)
+	holders := bindings.Holders(d.Binding, d.record)
+	for _, cluster := range d.record.Giving {
+		given := d.record.Move == nil && hasGiven(s.Kind, s.Delivery.order(cluster), s.Delivery.Reports[cluster])
+		if holders.Has(cluster) && !given {
+			giving = append(giving, cluster)
+		}
+	}
+	return giving
+}
+
+// hasGiven says whether a copy has come down to its share, and its other pods have gone.
+func hasGiven(kind model.Kind, order delivery.Target, report delivery.Report) bool {
+	// A frozen copy counts as applied at any count.
+	if order.Action != delivery.Apply || report.State != delivery.Applied || !report.Fresh {
+		return false
+	}
+	_, current := report.Copy.Ready(kind)
+	return current && !kind.HasPods(report.Copy.Fields(), ptr.Deref(report.Copy.Count, 0)+1)
+}
+
+// keepingClaims has a copy keep the claims of the pods that it loses, before some other changes, which may be nil.
+func keepingClaims(then lastChanges) lastChanges {
+	return func(object *unstructured.Unstructured) (render.Lowered, error) {
+		if podspec.DeletesClaims(object, podspec.WhenScaled) {
+			if err := podspec.KeepClaimsWhenScaled(object); err != nil {
+				return render.Lowered{}, err
+			}
+		}
+		if then == nil {
+			return render.Lowered{}, nil
+		}
+		return then(object)
+	}
+}

@@ -1,0 +1,139 @@
+package binding
+
+import (
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
+)
+
+// windowsOf returns the template's windows. For a HorizontalPodAutoscaler it returns those of its target, and that one's binding.
+func windowsOf(s *Snapshot) (limits windows.Limits, scaled *bindings.Binding) {
+	if len(s.ScalingPlans) == 0 {
+		return nil, nil
+	}
+	if s.Ref.GroupKind != targets.HPA {
+		return windows.Resolve(s.ScalingPlans, s.Template), nil
+	}
+	named, _, _ := unstructured.NestedStringMap(s.Template.Object, "spec", "scaleTargetRef")
+	if named["name"] == "" {
+		return nil, nil
+	}
+	ref := model.NewRef(named["apiVersion"], named["kind"], s.Ref.Namespace, named["name"])
+	found := s.Lookup.Objects(ref)
+	if len(found) == 0 {
+		return nil, nil
+	}
+	return windows.Resolve(s.ScalingPlans, found[0]), s.Lookup.BindingOf(ref)
+}
+
+// autoscalersUnderWindows are those whose bounds are divided as the template's replicas are.
+func autoscalersUnderWindows(s *Snapshot, w *workload) (refs []model.Ref) {
+	if len(w.limits) == 0 || !w.retains {
+		return nil
+	}
+	for i := range s.Autoscalers {
+		refs = append(refs, autoscalerRef(&s.Autoscalers[i]))
+	}
+	slices.SortFunc(refs, model.Ref.Compare)
+	return refs
+}
+
+// fullShares returns what the clusters would run if no window had lowered the count, or nil if none has.
+func fullShares(w *workload, in placement.Input, had, placed []workv1alpha2.TargetCluster) map[string]int32 {
+	if w.full == 0 {
+		return nil
+	}
+	in.Current = placed
+	return placement.FullShares(in, w.full, in.FullShares, sharesOf(had))
+}
+
+// lastChanges is the type of render.Hooks.Bound.
+type lastChanges = func(*unstructured.Unstructured) (render.Lowered, error)
+
+// boundByWindows returns what keeps one member's manifest to the windows, or nil.
+func boundByWindows(s *Snapshot, w *workload, r *bindings.Record, cluster string, share int32) lastChanges {
+	full, path := r.FullShares[cluster], s.Kind.ReplicasPath
+	boundsAutoscaler := s.Ref.GroupKind == targets.HPA && len(w.limits) > 0
+	if w.limits.In(cluster).Window == "" && full == 0 && !suspendedByPlan(s.Template) && !boundsAutoscaler {
+		return nil
+	}
+	return func(object *unstructured.Unstructured) (render.Lowered, error) {
+		unbounded := object.DeepCopy()
+		var err error
+		// The share is that of the lowered count, unless an override has replaced it.
+		if count := render.Totals(object, path).Replicas; full > 0 && ptr.Equal(count, &share) {
+			err = unstructured.SetNestedField(unbounded.Object, int64(max(full, share)), path...)
+		}
+		err = errors.Join(err, applyWindows(s, w, object, cluster))
+		lowered := render.Compare(object, unbounded, path)
+		if render.Retains(object) {
+			lowered.Replicas = r.Starts[cluster] // any other count to restore is in its hold
+		}
+		return lowered, err
+	}
+}
+
+func applyWindows(s *Snapshot, w *workload, object *unstructured.Unstructured, cluster string) error {
+	local := w.limits.In(cluster)
+	clamp := func(limit replicas.Limit, path ...string) error {
+		count, found, _ := unstructured.NestedInt64(object.Object, path...)
+		if !found {
+			return nil
+		}
+		return unstructured.SetNestedField(object.Object, int64(limit.Clamp(int32(count))), path...)
+	}
+	switch {
+	case s.Ref.GroupKind == targets.HPA:
+		var err error
+		for _, limit := range []replicas.Limit{partOf(w.limits.Fleet().Awake(), w.scaled, s.Fleet, cluster), local.Awake()} {
+			err = errors.Join(err, clamp(limit, "spec", "minReplicas"), clamp(limit, "spec", "maxReplicas"))
+		}
+		return err
+	case s.Ref.GroupKind == windows.CronJobKind && (local.Sleep || suspendedByPlan(s.Template)):
+		return unstructured.SetNestedField(object.Object, true, "spec", "suspend")
+	case local.Window != "" && s.Kind.ReplicasPath != nil:
+		return clamp(local, s.Kind.ReplicasPath...)
+	}
+	return nil
+}
+
+// partOf divides the fleet's bounds among the members' autoscalers as their workload is divided. Each keeps at least one.
+func partOf(limit replicas.Limit, scaled *bindings.Binding, fleet *Fleet, cluster string) replicas.Limit {
+	if scaled == nil || !placement.Divided(scaled.Spec.Placement) {
+		return limit
+	}
+	in := placement.Input{UID: scaled.Spec.Resource.UID, Placement: *scaled.Spec.Placement, Current: scaled.Spec.Clusters, Clusters: fleet.clusters}
+	limit.Min = placement.DivideBound(in, limit.Min)[cluster]
+	if limit.Max > 0 {
+		limit.Max = max(1, placement.DivideBound(in, limit.Max)[cluster])
+	}
+	return limit
+}
+
+func suspendedByPlan(template *unstructured.Unstructured) bool {
+	if template.GroupVersionKind().GroupKind() != windows.CronJobKind {
+		return false
+	}
+	suspended, _, _ := unstructured.NestedBool(template.Object, "spec", "suspend")
+	return suspended && template.GetAnnotations()[windows.SuspendedAnnotation] != ""
+}
+
+// withoutPlansSuspension is the template to render. applyWindows puts the suspension back, and so tells it from an override's.
+func withoutPlansSuspension(template *unstructured.Unstructured) *unstructured.Unstructured {
+	if suspendedByPlan(template) {
+		template = template.DeepCopy()
+		_ = unstructured.SetNestedField(template.Object, false, "spec", "suspend") // the field has just been read
+	}
+	return template
+}

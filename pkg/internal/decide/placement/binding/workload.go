@@ -1,0 +1,117 @@
+package binding
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// workload is what a template asks for, by its kind's rules and under the windows in force. Any kind counts as one here.
+type workload struct {
+	rules  interpreter.Rules
+	claims podspec.Claims
+	// size has the count within the window. unbounded is the template's own.
+	size      interpreter.Size
+	unbounded *int32
+	// full is the count that it would have if no window had lowered it. It is zero if none has.
+	full int32
+	// limits are the windows of the template or, for a HorizontalPodAutoscaler, of its target. scaled is that target's binding.
+	limits windows.Limits
+	scaled *bindings.Binding
+	// retains is true if the members keep their own counts, and synced are those that sync-back last added up.
+	retains bool
+	synced  map[string]int32
+	// failure is why the size is not known.
+	failure model.Wait
+}
+
+// interpret keeps the count to the window in force, as the writer of replicas does, so that the members never see one that
+// a pipeline has put back.
+func interpret(s *Snapshot, now time.Time, fx *effects) *workload {
+	w := &workload{
+		rules: interpreter.For(s.Kind, s.Customizations, s.Scripts), claims: podspec.ClaimsOf(s.Template), retains: render.Retains(s.Template),
+	}
+	w.limits, w.scaled = windowsOf(s)
+	size, err := w.rules.Size(s.Template)
+	if err != nil {
+		reason := "GetReplicasFailed"
+		if errors.As(err, &interpreter.ComponentsError{}) {
+			reason = "GetComponentsFailed"
+		}
+		w.failure = scriptFailed(s, reason, err, now, fx)
+		return w
+	}
+	w.size, w.unbounded = size, size.Replicas
+	if s.Kind.ReplicasPath == nil || size.Replicas == nil {
+		return w
+	}
+
+	planned := len(s.ScalingPlans) > 0
+	if planned {
+		window := w.limits.Fleet()
+		if w.retains {
+			window = window.Asleep() // members that keep their own counts only sleep by it
+		}
+		w.size.Replicas = new(window.Clamp(*size.Replicas))
+	}
+	if !planned && !w.retains {
+		return w
+	}
+	scaling, err := replicas.ReadRecord(s.Template.GetAnnotations())
+	if err != nil {
+		w.failure = recordUnreadable(s, err, fx)
+		return w
+	}
+	w.synced = scaling.Members
+	if base := baseOf(scaling, *size.Replicas); planned && base > *w.size.Replicas {
+		w.full = base
+	}
+	return w
+}
+
+// baseOf is the count that a template would have without windows.
+func baseOf(scaling replicas.Record, count int32) int32 {
+	return replicas.Input{Live: replicas.Values{replicas.Count: count}, Record: scaling}.Base()
+}
+
+// health judges a copy by a fresh report on the plan in force.
+func health(s *Snapshot, w *workload, cluster string) workv1alpha2.ResourceHealth {
+	report := s.Delivery.Reports[cluster]
+	if !report.Fresh || report.State != delivery.Applied {
+		return workv1alpha2.ResourceUnknown
+	}
+	verdict, _ := w.rules.Health(s.Template, report.Member(cluster, s.Delivery.order(cluster))) // the status says why it failed
+	return verdict
+}
+
+// readiness is what is known of a cluster's ready replicas. evicting are the clusters whose replicas no longer count.
+func readiness(s *Snapshot, w *workload, evicting []string, cluster string) placement.Readiness {
+	report := s.Delivery.Reports[cluster]
+	switch {
+	case !s.Fleet.isReadyMember(cluster) || slices.Contains(evicting, cluster):
+		return placement.Readiness{Gone: true}
+	case !report.Known:
+		return placement.Readiness{Unheard: true}
+	case report.Copy == nil:
+		return placement.Readiness{}
+	case s.Kind.ReplicasPath == nil && w.rules.Has(interpreter.GetReplicas):
+		// Only a script knows the count, so a copy is ready whole or not at all.
+		if health(s, w, cluster) == workv1alpha2.ResourceHealthy {
+			return placement.Readiness{Ready: s.Delivery.order(cluster).Share}
+		}
+		return placement.Readiness{Unheard: !report.Fresh}
+	}
+	ready, _ := report.Copy.Ready(s.Kind)
+	return placement.Readiness{Ready: ready}
+}

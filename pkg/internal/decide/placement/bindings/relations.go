@@ -1,0 +1,71 @@
+package bindings
+
+import (
+	"encoding/json"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// Dependencies reads what a binding's template needs. Whatever it says, they are in the binding's own namespace.
+func Dependencies(b *Binding) (list []podspec.Dependency) {
+	text := b.Annotations[workv1alpha2.DependenciesAnnotation]
+	if text == "" || b.Namespace == "" || json.Unmarshal([]byte(text), &list) != nil {
+		return nil
+	}
+	for i := range list {
+		list[i].Namespace = b.Namespace
+	}
+	return list
+}
+
+// SetDependencies is the reverse of Dependencies.
+func SetDependencies(b *Binding, list []podspec.Dependency) {
+	text, _ := json.Marshal(append([]podspec.Dependency{}, list...)) // strings always encode
+	metav1.SetMetaDataAnnotation(&b.ObjectMeta, workv1alpha2.DependenciesAnnotation, string(text))
+}
+
+// DependencyRef has no name for a dependency that is selected by labels.
+func DependencyRef(d podspec.Dependency) model.Ref {
+	return model.NewRef(d.APIVersion, d.Kind, d.Namespace, d.Name)
+}
+
+// Selects says whether a dependency stands for an object, by name or by labels.
+func Selects(d podspec.Dependency, object *unstructured.Unstructured) bool {
+	ref := DependencyRef(d)
+	if d.Name != "" || ref.GroupKind != object.GroupVersionKind().GroupKind() {
+		return ref == model.RefOf(object)
+	}
+	selector, err := metav1.LabelSelectorAsSelector(d.LabelSelector)
+	return err == nil && selector.Matches(labels.Set(object.GetLabels()))
+}
+
+// Relation is a key by which the bindings of a namespace can be found.
+type Relation string
+
+// Needing finds the bindings that list a dependency. Without a name it finds those that select some of the kind by labels.
+func Needing(ref model.Ref) Relation {
+	return Relation("needs " + ref.GroupKind.String() + "/" + ref.Name)
+}
+
+// InAffinityGroup finds the bindings that are to share their clusters.
+func InAffinityGroup(group string) Relation { return Relation("with " + group) }
+
+// InAntiAffinityGroup finds the bindings that are to share no cluster.
+func InAntiAffinityGroup(group string) Relation { return Relation("without " + group) }
+
+// Relations are all the keys that find a binding.
+func Relations(b *Binding) (keys []Relation) {
+	for _, d := range Dependencies(b) {
+		keys = append(keys, Needing(DependencyRef(d)))
+	}
+	if groups := b.Spec.WorkloadAffinityGroups; groups != nil {
+		keys = append(keys, InAffinityGroup(groups.AffinityGroup), InAntiAffinityGroup(groups.AntiAffinityGroup))
+	}
+	return keys
+}

@@ -121,7 +121,7 @@ func setupScaling(ctx context.Context, mgr process.Manager, options Options, sto
 			Wakeups:     options.Wakeups,
 		}),
 		watchdog.Setup(ctx, mgr, watchdog.Options{Store: store, Fleet: fleet, Events: options.Events}),
-		plan.Setup(ctx, mgr, plan.Options{Store: store, Events: options.Events, Dispatcher: members}),
+		plan.Setup(ctx, mgr, plan.Options{Store: store, Fleet: fleet, Events: options.Events}),
 		validity.SetupScaling(ctx, mgr),
 	)
 }

@@ -112,7 +112,8 @@ func (s *scene) pass() Outcome {
 	}
 	if outcome.Status != nil {
 		text, _ := json.Marshal(outcome.Status)
-		w.Status = build.YAML[scalingv1alpha1.WatchdogStatus](string(text))
+		w.Status = scalingv1alpha1.WatchdogStatus{}
+		_ = json.Unmarshal(text, &w.Status)
 		s.writes++
 	}
 	for _, event := range outcome.Events {
@@ -142,8 +143,9 @@ func (s *scene) pass() Outcome {
 // probe runs passes until they come to rest, in each of some intervals.
 func (s *scene) probe(times int) {
 	for range times {
-		for range 8 {
-			s.pass()
+		for busy := true; busy; {
+			outcome := s.pass()
+			busy = outcome.Status != nil || len(outcome.Probes) > 0
 		}
 		s.now = s.now.Add(10 * time.Second)
 	}

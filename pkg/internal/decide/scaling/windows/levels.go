@@ -1,7 +1,6 @@
 package windows
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -10,12 +9,16 @@ import (
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
-// Progress is how a level's targets are doing with the bounds that are stored for it. An empty text means done, and any
+// ReasonLevelOrder means that a level keeps its bounds until others have had their turn.
+const ReasonLevelOrder model.Reason = "LevelOrder"
+
+// Progress is how a level's targets are doing with the bounds that are stored for it. The zero Wait means done, and any
 // other says what is not.
 type Progress struct {
-	Growing, Shrinking string
+	Growing, Shrinking model.Wait
 	// Down is true if a target that is still growing has no ready pod at all.
 	Down bool
 }
@@ -23,26 +26,26 @@ type Progress struct {
 // Advance takes one scope's levels, which are sorted, towards a limit. Whatever rises goes up through them, each once the
 // lower ones are ready. Then whatever falls goes down through them, each once the higher ones have shrunk. It returns the
 // levels to store, and what each that is held back waits for.
-func Advance(plan *Plan, cluster string, levels []int32, wanted replicas.Limit, progress func(level int32) Progress) ([]scalingv1alpha1.LevelStatus, map[int32]string) {
+func Advance(plan *Plan, cluster string, levels []int32, wanted replicas.Limit, progress func(level int32) Progress) ([]scalingv1alpha1.LevelStatus, map[int32]model.Wait) {
 	stored, next := make([]replicas.Limit, len(levels)), make([]replicas.Limit, len(levels))
 	for i, level := range levels {
 		stored[i] = storedLimit(plan, cluster, level)
 	}
 	copy(next, stored)
-	waits := map[int32]string{}
+	waits := map[int32]model.Wait{}
 	differ := func(a, b replicas.Limit) bool { return a.Min != b.Min || a.Max != b.Max || a.Sleep != b.Sleep }
 	// step moves the level at i, if those before it are where they should be and done with that.
-	step := func(i int, to replicas.Limit, before []int, undone func(Progress) string) bool {
+	step := func(i int, to replicas.Limit, before []int, undone func(Progress) model.Wait) bool {
 		for _, j := range before {
 			if !differ(next[i], to) {
 				break
 			}
-			why := "it is changing"
+			why := model.Waitf(ReasonLevelOrder, "it is changing")
 			if !differ(next[j], stored[j]) {
 				why = undone(progress(levels[j]))
 			}
-			if why != "" {
-				waits[levels[i]] = fmt.Sprintf("level %d goes first: %s", levels[j], why)
+			if !why.IsZero() {
+				waits[levels[i]] = model.Waitf(ReasonLevelOrder, "level %d goes first: %s", levels[j], why)
 				return false
 			}
 		}
@@ -52,7 +55,7 @@ func Advance(plan *Plan, cluster string, levels []int32, wanted replicas.Limit, 
 
 	var passed []int
 	for i := range levels {
-		if !step(i, raise(next[i], wanted), passed, func(p Progress) string { return p.Growing }) {
+		if !step(i, raise(next[i], wanted), passed, func(p Progress) model.Wait { return p.Growing }) {
 			break
 		}
 		passed = append(passed, i)
@@ -60,7 +63,7 @@ func Advance(plan *Plan, cluster string, levels []int32, wanted replicas.Limit, 
 	if len(passed) == len(levels) {
 		passed = nil
 		for i := range slices.Backward(levels) {
-			if !step(i, wanted, passed, func(p Progress) string { return p.Shrinking }) {
+			if !step(i, wanted, passed, func(p Progress) model.Wait { return p.Shrinking }) {
 				break
 			}
 			passed = append(passed, i)
@@ -77,8 +80,8 @@ func Advance(plan *Plan, cluster string, levels []int32, wanted replicas.Limit, 
 		if limit.Max > 0 {
 			statuses[i].MaxReplicas = &limit.Max
 		}
-		if differ(limit, wanted) && waits[level] == "" {
-			waits[level] = "other levels go first"
+		if differ(limit, wanted) && waits[level].IsZero() {
+			waits[level] = model.Waitf(ReasonLevelOrder, "other levels go first")
 		}
 	}
 	return statuses, waits

@@ -10,6 +10,7 @@ import (
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/build"
 )
 
@@ -23,20 +24,20 @@ func TestAdvance(t *testing.T) {
 		middle Progress
 		// want has the bounds of levels 0, 1 and 2 after each pass.
 		want  []string
-		waits map[int32]string
+		waits map[int32]model.Wait
 	}{
 		"a sleep goes down": {from: none, to: sleep, want: []string{"no bounds|no bounds|asleep", "no bounds|asleep|asleep", "asleep|asleep|asleep"}},
 		"waking goes up":    {from: sleep, to: none, want: []string{"no bounds|asleep|asleep", "no bounds|no bounds|asleep", "no bounds|no bounds|no bounds"}},
 		"an increase waits for readiness": {
-			from: low, to: high, middle: Progress{Growing: "api is not ready"},
-			want: []string{"10 to 50|2 to 5|2 to 5", "10 to 50|10 to 50|2 to 5"}, waits: map[int32]string{2: "level 1 goes first: api is not ready"},
+			from: low, to: high, middle: Progress{Growing: model.Waitf("Pods", "api is not ready")},
+			want: []string{"10 to 50|2 to 5|2 to 5", "10 to 50|10 to 50|2 to 5"}, waits: map[int32]model.Wait{2: model.Waitf(ReasonLevelOrder, "level 1 goes first: api is not ready")},
 		},
 		"a decrease waits for pods to go": {
-			from: high, to: low, middle: Progress{Shrinking: "api has pods"},
-			want: []string{"10 to 50|10 to 50|2 to 5", "10 to 50|2 to 5|2 to 5"}, waits: map[int32]string{0: "level 1 goes first: api has pods"},
+			from: high, to: low, middle: Progress{Shrinking: model.Waitf("Pods", "api has pods")},
+			want: []string{"10 to 50|10 to 50|2 to 5", "10 to 50|2 to 5|2 to 5"}, waits: map[int32]model.Wait{0: model.Waitf(ReasonLevelOrder, "level 1 goes first: api has pods")},
 		},
 		"a decrease does not wait for readiness": {
-			from: low, to: sleep, middle: Progress{Growing: "api is not ready"}, want: []string{"2 to 5|2 to 5|asleep", "2 to 5|asleep|asleep", "asleep|asleep|asleep"},
+			from: low, to: sleep, middle: Progress{Growing: model.Waitf("Pods", "api is not ready")}, want: []string{"2 to 5|2 to 5|asleep", "2 to 5|asleep|asleep", "asleep|asleep|asleep"},
 		},
 		"a floor goes up before a ceiling comes down": {from: none, to: low, want: []string{
 			"at least 2|no bounds|no bounds", "at least 2|at least 2|no bounds", "at least 2|at least 2|2 to 5", "at least 2|2 to 5|2 to 5", "2 to 5|2 to 5|2 to 5",
@@ -47,7 +48,7 @@ func TestAdvance(t *testing.T) {
 			// A level that is new takes the bounds of another.
 			plan.Status.Levels, _ = Advance(plan, "", []int32{0}, c.from, nil)
 			var got []string
-			waits := map[int32]string{}
+			waits := map[int32]model.Wait{}
 			for range 10 {
 				plan.Status.Levels, waits = Advance(plan, "", []int32{0, 1, 2}, c.to, func(level int32) Progress { return map[int32]Progress{1: c.middle}[level] })
 				var bounds []string

@@ -116,7 +116,8 @@ func CheckSpec(plan *Plan) (problems field.ErrorList) {
 		}
 		names.Insert(name)
 		w, some := readWindow(plan, i, zone)
-		if problems = append(problems, some...); len(some) == 0 {
+		problems = append(problems, some...)
+		if len(some) == 0 {
 			problems = append(problems, w.checkTimes(path)...)
 		}
 	}
@@ -143,7 +144,8 @@ func readWindow(plan *Plan, i int, zone *time.Location) (w window, problems fiel
 	var err error
 	switch once := spec.From != nil && spec.Until != nil; {
 	case once && spec.Start+spec.End+spec.Duration == "":
-		if w.from, w.until = wholeSecond(spec.From.Time), wholeSecond(spec.Until.Time); !w.from.Before(w.until) {
+		w.from, w.until = wholeSecond(spec.From.Time), wholeSecond(spec.Until.Time)
+		if !w.from.Before(w.until) {
 			invalid("until", errors.New("it must be later than from"))
 		}
 	case spec.Start == "" || spec.From != nil || spec.Until != nil || (spec.End == "") == (spec.Duration == ""):
@@ -152,7 +154,8 @@ func readWindow(plan *Plan, i int, zone *time.Location) (w window, problems fiel
 		w.start, w.end = schedule("start", spec.Start), schedule("end", spec.End)
 	default:
 		w.start = schedule("start", spec.Start)
-		if w.duration, err = ParseDuration(spec.Duration); err == nil && (w.duration < time.Second || w.duration%time.Second != 0) {
+		w.duration, err = ParseDuration(spec.Duration)
+		if err == nil && (w.duration < time.Second || w.duration%time.Second != 0) {
 			err = errors.New("it must be one or more whole seconds")
 		}
 		invalid("duration", err)

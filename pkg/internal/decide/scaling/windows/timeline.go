@@ -47,7 +47,8 @@ func ForCluster(plan *Plan, calendars []scalingv1alpha1.Calendar, cluster *clust
 	own := zone
 	if cluster != nil && cluster.Annotations[scalingv1alpha1.TimeZoneAnnotation] != "" {
 		var err error
-		if own, err = cron.Zone(cluster.Annotations[scalingv1alpha1.TimeZoneAnnotation]); err != nil {
+		own, err = cron.Zone(cluster.Annotations[scalingv1alpha1.TimeZoneAnnotation])
+		if err != nil {
 			return nil, fmt.Errorf("annotation %s of Cluster %s: %w", scalingv1alpha1.TimeZoneAnnotation, cluster.Name, err)
 		}
 	}
@@ -113,7 +114,8 @@ func raise(a, b replicas.Limit) replicas.Limit {
 		return b
 	}
 	raised := a
-	if raised.Min, raised.Max = max(a.Min, b.Min), max(a.Max, b.Max); a.Max == 0 || b.Max == 0 {
+	raised.Min, raised.Max = max(a.Min, b.Min), max(a.Max, b.Max)
+	if a.Max == 0 || b.Max == 0 {
 		raised.Max = 0
 	}
 	if raised != a && b.Window != "" {
@@ -139,7 +141,8 @@ func Combine(limits []replicas.Limit) (combined replicas.Limit) {
 
 // At returns the bounds at a time. early is true if a lead time has raised them.
 func (t Timeline) At(at time.Time) (limit replicas.Limit, early bool) {
-	if at = at.Truncate(time.Second); t.paused(at) {
+	at = at.Truncate(time.Second)
+	if t.paused(at) {
 		return limit, false
 	}
 	plain := t.winner(at)
@@ -150,7 +153,8 @@ func (t Timeline) At(at time.Time) (limit replicas.Limit, early bool) {
 		// A few edges are enough: a window that has more within its lead time is about to open in any case.
 		for edge, edges := at, 0; w.lead > 0 && edges < 8; edges++ {
 			open, next := w.at(edge)
-			if edge = next; edge.IsZero() || edge.Sub(at) > w.lead {
+			edge = next
+			if edge.IsZero() || edge.Sub(at) > w.lead {
 				break
 			}
 			then := t.winner(edge)
@@ -195,10 +199,12 @@ func (t Timeline) Next(after time.Time) (at time.Time, limit replicas.Limit) {
 	now, _ := t.At(after)
 	at = after
 	for range 300 {
-		if at = t.Edge(at); at.IsZero() {
+		at = t.Edge(at)
+		if at.IsZero() {
 			break
 		}
-		if limit, _ = t.At(at); limit != now {
+		limit, _ = t.At(at)
+		if limit != now {
 			return at, limit
 		}
 	}

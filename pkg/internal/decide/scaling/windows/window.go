@@ -50,14 +50,18 @@ func (w window) skipped(start time.Time) bool {
 // nextStart returns the first start after a time that is neither excepted nor skipped, or zero.
 func (w window) nextStart(after time.Time) (start time.Time) {
 	for skips := 0; ; {
-		if w.start != nil {
+		switch {
+		case w.start != nil:
 			start = w.start.Next(after)
-		} else if start = w.from; !start.After(after) {
+		case w.from.After(after):
+			start = w.from
+		default:
 			return time.Time{}
 		}
 		if !start.IsZero() && w.skipped(start) {
 			// One that is set for the very hour of the yearly jump never comes.
-			if after, skips = start, skips+1; skips > 10 {
+			after, skips = start, skips+1
+			if skips > 10 {
 				return time.Time{}
 			}
 			continue
@@ -69,7 +73,8 @@ func (w window) nextStart(after time.Time) (start time.Time) {
 		}
 		// A clock change at midnight can put the end of the last day an hour out, so this stops short of it.
 		last, _ := time.ParseInLocation(time.DateOnly, w.except[i].last, w.zone) // it has been checked
-		if after = last.Add(22 * time.Hour); after.Before(start) {
+		after = last.Add(22 * time.Hour)
+		if after.Before(start) {
 			after = start
 		}
 	}
@@ -95,7 +100,8 @@ func (w window) at(t time.Time) (open bool, edge time.Time) {
 	var since time.Time
 	switch {
 	case w.start == nil:
-		if since = w.from.Add(-time.Second); !t.Before(w.until) {
+		since = w.from.Add(-time.Second)
+		if !t.Before(w.until) {
 			return false, time.Time{}
 		}
 	case w.end == nil:

@@ -6,6 +6,7 @@ import (
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 func TestALevelThatIsPartlyReadyTimesOut(t *testing.T) {
@@ -22,7 +23,7 @@ func TestALevelThatIsPartlyReadyTimesOut(t *testing.T) {
 		SetSince(nil, plan.Status.Levels, morning.Add(-8*time.Hour))
 		for _, now := range []time.Time{morning, morning.Add(time.Minute), morning.Add(c.after)} {
 			next, _ := Advance(plan, "", []int32{0, 1}, replicas.Limit{}, func(level int32) Progress {
-				return TimeOut(plan, "", level, Progress{Growing: "db is not ready", Down: c.down}, now)
+				return TimeOut(plan, "", level, Progress{Growing: model.Waitf("Pods", "db is not ready"), Down: c.down}, now)
 			})
 			SetSince(plan.Status.Levels, next, now)
 			plan.Status.Levels = next

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // ReadyTimeout is how long a level that is only partly ready holds back those above it.
@@ -29,7 +30,7 @@ func SetSince(before, next []scalingv1alpha1.LevelStatus, now time.Time) {
 func TimeOut(plan *Plan, cluster string, level int32, progress Progress, now time.Time) Progress {
 	stored := findLevel(plan.Status.Levels, cluster, level)
 	if stored != nil && stored.Since != nil && now.Sub(stored.Since.Time) >= ReadyTimeout && !progress.Down {
-		progress.Growing = ""
+		progress.Growing = model.Wait{}
 	}
 	return progress
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/status"
@@ -21,7 +20,6 @@ var statusSeconds = promauto.With(metrics.Registry).NewHistogram(prometheus.Hist
 	Buckets: prometheus.ExponentialBuckets(0.005, 2, 16),
 })
 
-// commit writes the binding before the template, so that it is not behind a template that says it is done.
 func (r *reconciler) commit(ctx context.Context, snapshot status.Snapshot, outcome status.Outcome) error {
 	ref := snapshot.Plan.Ref
 	if again := outcome.Again; again != nil && again.Background {
@@ -30,21 +28,24 @@ func (r *reconciler) commit(ctx context.Context, snapshot status.Snapshot, outco
 		r.queue.Wake(interim, again.After, ref)
 	}
 
-	if outcome.Binding != nil {
-		if err := bindingclient.UpdateStatus(ctx, r.mgr.Client(), outcome.Binding); err != nil {
-			r.tracker.remember(ref, outcome.Memory)
-			return client.IgnoreNotFound(fmt.Errorf("writing the binding's status: %w", err))
-		}
-	}
-	r.Events.Record(outcome.Events...)
-
-	conclusion := status.Conclude(snapshot, outcome, r.writeTemplate(ctx, ref, outcome.Template))
+	conclusion := r.write(ctx, snapshot, outcome)
 	r.Events.Record(conclusion.Events...)
 	r.tracker.remember(ref, conclusion.Memory)
 	if conclusion.UpToDate {
 		r.observeDelay(ref, outcome)
 	}
 	return conclusion.Err
+}
+
+// write puts the binding before the template, so that it is not behind a template that says it is done.
+func (r *reconciler) write(ctx context.Context, snapshot status.Snapshot, outcome status.Outcome) status.Conclusion {
+	if outcome.Binding != nil {
+		if err := bindingclient.UpdateStatus(ctx, r.mgr.Client(), outcome.Binding); err != nil {
+			return status.BindingFailed(outcome, fmt.Errorf("writing the binding's status: %w", err))
+		}
+	}
+	r.Events.Record(outcome.Events...)
+	return status.Conclude(snapshot, outcome, r.writeTemplate(ctx, snapshot.Plan.Ref, outcome.Template))
 }
 
 // writeTemplate patches the status even if the stand-in fails, since only Helm needs that.

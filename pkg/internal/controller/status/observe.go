@@ -4,6 +4,10 @@ import (
 	"context"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/status"
 	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
@@ -22,6 +26,11 @@ func (r *reconciler) observe(ctx context.Context, ref model.Ref, now time.Time) 
 		return snapshot, nil
 	}
 
+	if snapshot.Memory.Unconfirmed {
+		if err := r.catchUp(ctx, plan); err != nil {
+			return snapshot, err
+		}
+	}
 	var err error
 	if plan.Origin.Template != "" {
 		snapshot.Template, err = r.Store.Get(ctx, ref)
@@ -32,4 +41,15 @@ func (r *reconciler) observe(ctx context.Context, ref model.Ref, now time.Time) 
 	snapshot.Backlog = r.queue.Len()
 	snapshot.Binding, err = bindingclient.Get(ctx, r.mgr.Client(), ref.Namespace, plan.Origin.Binding)
 	return snapshot, err
+}
+
+// catchUp keeps a status from being compared with one that a write, whose answer was lost, has since replaced.
+func (r *reconciler) catchUp(ctx context.Context, plan *delivery.Plan) error {
+	if plan.Origin.Template != "" {
+		if err := r.Store.CatchUp(ctx, plan.Ref); err != nil {
+			return err
+		}
+	}
+	binding := &bindings.Binding{ObjectMeta: metav1.ObjectMeta{Namespace: plan.Ref.Namespace, Name: plan.Origin.Binding}}
+	return r.mgr.CatchUp(ctx, bindings.Object(binding))
 }

@@ -99,7 +99,7 @@ func templateEvents(s Snapshot, err error) (events []model.Event, failing bool) 
 // decideWithoutBinding is for a Namespace, whose only report is a warning, and for a quota, which reports for itself.
 func decideWithoutBinding(s Snapshot) Outcome {
 	failed := obstaclesOf(s, delivery.Failed)
-	outcome := Outcome{Memory: Memory{Warned: failed}}
+	outcome := Outcome{memory: Memory{Warned: failed}}
 	if len(failed) > 0 && !slices.Equal(failed, s.Memory.Warned) && s.Plan.Origin.Template != "" {
 		outcome.Events = []model.Event{model.Warning("SyncFailed", failed.String(), aboutTemplate(s.Plan))}
 	}

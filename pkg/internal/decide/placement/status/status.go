@@ -45,6 +45,9 @@ type Memory struct {
 	Settled *delivery.Plan
 	// TemplateAhead is the plan that the template shows as settled, and the binding does not yet.
 	TemplateAhead *delivery.Plan
+	// Unconfirmed is true after a write that failed and may still have taken effect. The caches must then catch up before
+	// the template and the binding are read. A new process does that anyway.
+	Unconfirmed bool
 
 	// TemplateFailing is true from a failed write of the template's status until one succeeds.
 	TemplateFailing bool
@@ -63,9 +66,9 @@ type Outcome struct {
 
 	// Again is nil if only a notice calls for another pass.
 	Again *Wake
-	// Memory is what to keep if the binding cannot be written. Otherwise Conclude has the last word.
-	Memory Memory
 
+	// memory is what Conclude begins with.
+	memory Memory
 	// final is true if these writes bring the status up to date, and settled if no more is expected of the plan.
 	final, settled bool
 	// scriptFailure is why a member's item in the binding is incomplete.
@@ -89,7 +92,7 @@ func Decide(s Snapshot, now time.Time) Outcome {
 	}
 	wake, memory := postpone(s, maySettle(s), now)
 	if wake != nil {
-		return Outcome{Again: wake, Memory: memory}
+		return Outcome{Again: wake, memory: memory}
 	}
 
 	members := membersOf(s.Plan, s.Reports, now)
@@ -97,18 +100,18 @@ func Decide(s Snapshot, now time.Time) Outcome {
 	settled := maySettle(s) && (s.Plan.Origin.Failure != nil || update == nil || update.complete)
 	wake, memory = postpone(s, settled, now)
 	if wake != nil {
-		return Outcome{Again: wake, Memory: memory}
+		return Outcome{Again: wake, memory: memory}
 	}
 	if !isOrigin(s.Binding, s.Plan) {
-		return Outcome{Memory: memory} // a new plan follows, and with it a pass
+		return Outcome{memory: memory} // a new plan follows, and with it a pass
 	}
 	if settled && s.Backlog > burst && memory.TemplateAhead != s.Plan && update != nil && update.Patch != nil {
 		memory.TemplateAhead = s.Plan
-		return Outcome{Template: update, Again: &Wake{Background: true}, Memory: memory}
+		return Outcome{Template: update, Again: &Wake{Background: true}, memory: memory}
 	}
 
 	items, scriptFailure := itemsOf(s, members)
-	outcome := Outcome{Template: update, Memory: memory, final: true, settled: settled, scriptFailure: scriptFailure}
+	outcome := Outcome{Template: update, memory: memory, final: true, settled: settled, scriptFailure: scriptFailure}
 	outcome.Binding = nextBinding(s, items, now)
 	if outcome.Binding != nil {
 		outcome.Events = bindingEvents(s, outcome.Binding.Status)
@@ -131,9 +134,20 @@ type Conclusion struct {
 	Err error
 }
 
+// BindingFailed concludes an Outcome whose binding could not be written, and of which nothing else was.
+func BindingFailed(outcome Outcome, err error) Conclusion {
+	c := Conclusion{Memory: outcome.memory}
+	if apierrors.IsNotFound(err) {
+		return c
+	}
+	c.Err = err
+	c.Memory.Unconfirmed = c.Memory.Unconfirmed || !apierrors.IsConflict(err)
+	return c
+}
+
 // Conclude follows an Outcome whose binding was written, or needed no write. templateErr is from writing the template.
 func Conclude(s Snapshot, outcome Outcome, templateErr error) Conclusion {
-	c := Conclusion{Memory: outcome.Memory}
+	c := Conclusion{Memory: outcome.memory}
 	if s.Plan.Origin.Binding == "" {
 		c.UpToDate = true // there is no status to write
 		return c
@@ -149,6 +163,7 @@ func Conclude(s Snapshot, outcome Outcome, templateErr error) Conclusion {
 		events, failing := templateEvents(s, c.Err)
 		c.Events = append(c.Events, events...)
 		c.Memory.TemplateFailing = failing
+		c.Memory.Unconfirmed = c.Memory.Unconfirmed || templateErr != nil
 	}
 	if !outcome.scriptFailure.IsZero() {
 		c.Err = errors.Join(c.Err, errors.New(outcome.scriptFailure.String()))

@@ -290,6 +290,31 @@ func TestAFailingScriptLeavesTheRestWrittenAndIsRetried(t *testing.T) {
 	}
 }
 
+func TestAWriteThatMayHaveTakenEffectIsUnconfirmed(t *testing.T) {
+	for name, c := range map[string]struct {
+		err                  error
+		unconfirmed, retried bool
+	}{
+		"a timeout":  {errors.New("timeout"), true, true},
+		"a conflict": {apierrors.NewConflict(schema.GroupResource{}, "web", nil), false, true},
+		"a deletion": {apierrors.NewNotFound(schema.GroupResource{}, "web"), false, false},
+	} {
+		got := BindingFailed(Decide(newScene().observe(noon), noon), c.err)
+		if got.Memory.Unconfirmed != c.unconfirmed || (got.Err != nil) != c.retried || got.Memory.Settled != nil {
+			t.Errorf("%s of the binding: got %+v", name, got)
+		}
+	}
+
+	s := newScene()
+	for _, err := range []error{errors.New("timeout"), nil} {
+		s.templateErr = err
+		s.pass(noon)
+		if s.Memory.Unconfirmed != (err != nil) {
+			t.Errorf("with the template's answer %v: got %+v", err, s.Memory)
+		}
+	}
+}
+
 func TestAScriptsStatusIsSettledOnceApplied(t *testing.T) {
 	s := newScene()
 	s.Reports["west"] = unobserved()

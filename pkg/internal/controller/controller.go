@@ -114,7 +114,8 @@ func setupScaling(ctx context.Context, mgr process.Manager, options Options, sto
 		scaling.Setup(ctx, mgr, scaling.Options{
 			Store:       store,
 			Events:      options.Events,
-			Dispatcher:  members,
+			Fleet:       fleet,
+			Standalone:  members == nil,
 			Autoscaling: options.Autoscaling,
 			CronHPAZone: options.CronHPAZone,
 			Operator:    options.Operator,

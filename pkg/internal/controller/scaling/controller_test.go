@@ -11,7 +11,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	clocktesting "k8s.io/utils/clock/testing"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
@@ -21,6 +21,16 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
+// cachedManager has only a time and a cache.
+type cachedManager struct {
+	process.Manager
+	now   time.Time
+	cache client.Reader
+}
+
+func (m cachedManager) Now() time.Time       { return m.now }
+func (m cachedManager) Cache() client.Reader { return m.cache }
+
 // A standby sees a rule while it is not yet due, and no event tells it when that time has passed.
 func TestANewLeaderTakesOverdueRulesFirst(t *testing.T) {
 	now := time.Date(2026, time.March, 2, 9, 0, 0, 0, time.UTC)
@@ -29,7 +39,7 @@ func TestANewLeaderTakesOverdueRulesFirst(t *testing.T) {
 		t.Fatal(err)
 	}
 	cache := fake.NewClientBuilder().WithScheme(scheme)
-	r := &reconciler{clock: clocktesting.NewFakePassiveClock(now), queue: queue.New[model.Ref](t.Context(), process.System{}, t.Name())}
+	r := &reconciler{targets: queue.New[model.Ref](t.Context(), process.System{}, t.Name())}
 
 	for name, due := range map[string]time.Time{"missed": now.Add(-time.Second), "coming": now.Add(time.Second)} {
 		status := autoscalingv1alpha1.CronFederatedHPAStatus{
@@ -41,11 +51,11 @@ func TestANewLeaderTakesOverdueRulesFirst(t *testing.T) {
 		tke.Status.CronFederatedHPAStatus = status
 		for target, ref := range map[string]*autoscalingv2.CrossVersionObjectReference{name: &federated.Spec.ScaleTargetRef, name + "-tke": &tke.Spec.ScaleTargetRef} {
 			*ref = autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: target}
-			r.queue.Push(queue.Recheck, model.NewRef(ref.APIVersion, ref.Kind, meta.Namespace, target))
+			r.targets.Push(queue.Recheck, model.NewRef(ref.APIVersion, ref.Kind, meta.Namespace, target))
 		}
 		cache.WithObjects(federated, tke)
 	}
-	r.cache = cache.Build()
+	r.mgr = cachedManager{now: now, cache: cache.Build()}
 
 	if err := r.pushOverdue(t.Context()); err != nil {
 		t.Fatal(err)
@@ -53,8 +63,8 @@ func TestANewLeaderTakesOverdueRulesFirst(t *testing.T) {
 	want := map[string]queue.Priority{"missed": queue.News, "missed-tke": queue.News, "coming": queue.Recheck, "coming-tke": queue.Recheck}
 	got := map[string]queue.Priority{}
 	var served sync.WaitGroup
-	served.Add(r.queue.Len())
-	r.queue.Work(1, func(_ context.Context, ref model.Ref, priority queue.Priority) error {
+	served.Add(r.targets.Len())
+	r.targets.Work(1, func(_ context.Context, ref model.Ref, priority queue.Priority) error {
 		got[ref.Name] = priority
 		served.Done()
 		return nil

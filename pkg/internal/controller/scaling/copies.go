@@ -2,19 +2,18 @@ package scaling
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"strings"
-	"sync/atomic"
+	"fmt"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/gates"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/member"
@@ -22,125 +21,136 @@ import (
 )
 
 const (
-	copyWorkers = 32
-	// copiesPerMember keeps a slow member from taking all the workers.
-	copiesPerMember = 4
-	copyTimeout     = 15 * time.Second
+	// copyTimeout bounds the requests that a pass itself makes to a member.
+	copyTimeout = 15 * time.Second
+	// busyPause is how soon a copy comes again whose member has all the passes that it may.
+	busyPause = 50 * time.Millisecond
 )
 
-// pushCopies asks for a pass over those of a notice's copies that are guarded, or were until now.
-func (r *reconciler) pushCopies(notice member.Notice) {
-	if r.Dispatcher == nil {
-		return
-	}
-	clusters := r.Dispatcher.Guarded(notice)
-	if notice.Cluster == "" {
-		clusters = append(clusters, r.board.members(notice.Ref)...)
-	}
-	for _, cluster := range clusters {
-		r.copies.Push(notice.Priority, siteKey{cluster, notice.Ref})
-	}
-}
-
-// reconcileCopy brings one member's copy as near to its share as the holds and gates allow. For a guarded copy that
-// exists, nothing else writes the count.
-func (r *reconciler) reconcileCopy(ctx context.Context, key siteKey) error {
-	plan, reports := r.Dispatcher.Reports(key.Ref)
-	report, targeted := reports[key.Cluster]
-	connection := r.Dispatcher.Connection(key.Cluster)
-	if targeted && (!report.Known || connection == nil) {
-		return nil // what was prepared stays so, and a notice follows when the member is back
-	}
-	var template *unstructured.Unstructured
-	kind, err := r.Store.Kind(ctx, key.Ref.GroupKind)
-	if err == nil {
-		template, err = r.Store.Get(ctx, key.Ref)
-	}
-	if err != nil && !errors.Is(err, model.ErrNotServed) {
-		return err
-	}
-	held := report.Copy
-	if template == nil || held == nil || held.Count == nil || plan.Targets[key.Cluster].LetsGo() || !plan.Targets[key.Cluster].Guarded && held.HeldBy == "" {
-		r.forget(key)
+// reconcileCopy is one pass over a member's copy. It does not wait for the member's worker, which makes the write.
+func (r *reconciler) reconcileCopy(ctx context.Context, key gates.Workload) error {
+	switch r.copyWrites.beginPass(key) {
+	case awaitingWrite:
+		return nil // it is queued again when that ends
+	case memberBusy:
+		r.copies.Wake(queue.News, busyPause, key)
 		return nil
 	}
-
-	busy, _ := r.busy.LoadOrStore(key.Cluster, &atomic.Int32{})
-	defer busy.(*atomic.Int32).Add(-1)
-	if busy.(*atomic.Int32).Add(1) > copiesPerMember {
-		r.copies.Wake(queue.News, 50*time.Millisecond, key)
-		return nil
-	}
+	defer r.copyWrites.endPass(key)
 	ctx, cancel := context.WithTimeout(ctx, copyTimeout)
 	defer cancel()
 
-	target := plan.Targets[key.Cluster]
-	s := site{
-		siteKey: key, Instance: held.Instance, settings: mirror.Read(template), window: target.Window.Asleep(), now: r.clock.Now(),
-		pods: connection.Typed, peers: connection.Dynamic.Resource(kind.Resource).Namespace(key.Ref.Namespace),
-	}
-	if m := target.Manifest; m != nil && m.Overridden != nil {
-		s.settings = *m.Overridden
-	}
-	wanted := target.Share
-	if target.Own || target.Action == delivery.Freeze || target.Leaving() && !target.Guarded {
-		wanted = held.Own(target.Share)
-	}
-	a, err := r.allow(ctx, s, wanted)
-	if err == nil && target.Leaving() && a.count == 0 && *held.Count > 0 && s.settings.Group != "" {
-		err = s.bequeath(ctx, r.Dispatcher.Hub())
-	}
-	about := model.About(kind.GVK, template)
-	if err == nil && (a.count != *held.Count || a.marks != nil) {
-		if err = r.inTurn(&s, a.count, func() error { return r.patchCopy(ctx, plan, template, s, a) }); lostRace(err) {
-			return err
-		} else if err == nil {
-			ctrl.LoggerFrom(ctx).Info("Scaled a copy", "from", *held.Count, "to", a.count, "held", a.held)
-			r.announceWrite(s, about, a)
-		} else if a.count < *held.Count {
-			r.board.refuse(key, err, s.now)
-		}
-	}
-	if err = client.IgnoreNotFound(err); err != nil {
-		a.waits, a.undecided = []model.Wait{cannotSet(err)}, false
-	}
-	if !a.again.IsZero() {
-		r.copies.Wake(queue.News, a.again.Sub(r.clock.Now()), key)
-	}
-	before := r.board.get(key)
-	if a.undecided {
-		a.waits = before
-	}
-	r.announceWaits(key, about, before, a.waits)
-	var messages []string
-	for _, wait := range a.waits {
-		messages = append(messages, wait.Message)
-	}
-	r.Dispatcher.Explain(key.Ref, key.Cluster, target.Share, strings.Join(messages, "; "))
-	return err
-}
-
-func (r *reconciler) patchCopy(ctx context.Context, plan *delivery.Plan, template *unstructured.Unstructured, s site, a allowance) error {
-	body, err := countPatch(plan, template, s, a)
+	now := r.mgr.Now()
+	connection := r.Fleet.Member(key.Cluster).Connection()
+	snapshot, err := r.observeCopy(ctx, key, connection != nil)
 	if err != nil {
 		return err
 	}
-	return r.Dispatcher.Patch(ctx, plan, s.Cluster, body)
+
+	where := place{Workload: key, kind: snapshot.Kind, connection: connection}
+	outcome := gates.DecideCopy(snapshot, now)
+	for outcome.Gates.Request != nil {
+		r.answerGates(ctx, where, &snapshot.Answers, outcome.Gates.Request, now)
+		outcome = gates.DecideCopy(snapshot, now)
+	}
+
+	switch outcome.Action {
+	case gates.Forget:
+		r.forget(key)
+		r.copyWrites.succeeded(key)
+	case gates.Allow:
+		r.commitCopy(ctx, where, snapshot, outcome, now)
+	}
+	return nil
 }
 
-// countPatch is the merge patch that gives a copy its count. If replicas are only moving, it also keeps their claims,
-// because the apply that does so may come later, or fail.
-func countPatch(plan *delivery.Plan, template *unstructured.Unstructured, s site, a allowance) ([]byte, error) {
-	patch := a.marks.Patch(s.ResourceVersion)
-	if err := unstructured.SetNestedField(patch.Object, int64(a.count), plan.ReplicasPath...); err != nil {
-		return nil, err
+func (r *reconciler) observeCopy(ctx context.Context, key gates.Workload, connected bool) (gates.CopySnapshot, error) {
+	plan, reports := r.Fleet.Reports(key.Ref)
+	s := gates.CopySnapshot{Workload: key, Plan: plan, Report: reports[key.Cluster], Connected: connected, Shown: r.waits.get(key)}
+	var err error
+	s.Kind, err = r.Store.Kind(ctx, key.Ref.GroupKind)
+	if err == nil {
+		s.Template, err = r.Store.Get(ctx, key.Ref)
 	}
-	// An override may have set the policy of any StatefulSet. Another kind need not have the field.
-	hasPolicy := plan.GVK == appsv1.SchemeGroupVersion.WithKind("StatefulSet") || podspec.DeletesClaims(template, podspec.WhenScaled)
-	if hasPolicy && plan.Targets[s.Cluster].KeepsClaims() {
-		if err := podspec.KeepClaimsWhenScaled(patch); err != nil {
-			return nil, err
+	if err != nil && !errors.Is(err, model.ErrNotServed) {
+		return s, err
+	}
+	s.Observed, err = r.observeGates(ctx, key)
+	return s, err
+}
+
+// commitCopy records a departure before the count that completes it, and reports once the member's worker has answered.
+func (r *reconciler) commitCopy(ctx context.Context, where place, s gates.CopySnapshot, o gates.CopyOutcome, now time.Time) {
+	key := where.Workload
+	r.commitGates(key, o.Gates, now)
+	if again := o.Gates.LookAgain; !again.IsZero() {
+		r.copies.Wake(queue.News, max(again.Sub(r.mgr.Now()), 0), key)
+	}
+	if o.Departure != "" {
+		s.WriteFailure = r.recordDownscaleOnPeers(ctx, where, o.Gates.Group, o.Departure)
+	}
+	if s.WriteFailure != nil {
+		o = gates.DecideCopy(s, now)
+	}
+
+	endTurn := func() {}
+	if o.Writes() {
+		endTurn = r.holdTurn(key, o.Gates)
+	}
+	r.copyWrites.beginWrite(key)
+	r.Fleet.Member(key.Cluster).Allow(key.Ref, o.Allowance, func(err error) {
+		endTurn()
+		r.reportCopy(ctx, s, o, err, now)
+		if r.copyWrites.endWrite(key) {
+			r.copies.Push(queue.News, key)
+		}
+	})
+}
+
+// reportCopy takes the member's answer to an Allowance. It must not block.
+func (r *reconciler) reportCopy(ctx context.Context, s gates.CopySnapshot, o gates.CopyOutcome, err error, now time.Time) {
+	key, log := s.Workload, ctrl.LoggerFrom(ctx)
+	switch {
+	case errors.Is(err, member.ErrSuperseded) || errors.Is(err, member.ErrUnreachable):
+		return
+	case apierrors.IsConflict(err):
+		r.copies.Wake(queue.News, r.copyWrites.failed(key), key)
+		return
+	case err != nil:
+		s.WriteFailure = err
+		o = gates.DecideCopy(s, now)
+		r.Fleet.Member(key.Cluster).Allow(key.Ref, o.Allowance, func(error) {}) // it only has waits to show
+	case o.Writes():
+		log.Info("Scaled a copy", "from", *s.Report.Copy.Count, "to", o.Allowance.Count, "held", o.Gates.Held)
+	}
+
+	r.waits.set(key, o.Allowance.Waits)
+	r.waits.refuse(key, o.Refusal, now)
+	r.Events.Record(o.Events...)
+	if o.Failure == nil {
+		r.copyWrites.succeeded(key)
+		return
+	}
+	log.Error(o.Failure, "Cannot scale a copy")
+	r.copies.Wake(queue.News, r.copyWrites.failed(key), key)
+}
+
+// recordDownscaleOnPeers tells this hub's other zones in a member of a copy's last decrease.
+func (r *reconciler) recordDownscaleOnPeers(ctx context.Context, where place, group, departure string) error {
+	zones, err := where.zones(ctx, group)
+	if err != nil {
+		return err
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, mirror.DepartedAnnotation, departure)
+	for i := range zones {
+		peer := &zones[i]
+		if peer.GetName() == where.Ref.Name || peer.GetAnnotations()[render.HubAnnotation] != r.Fleet.Hub() {
+			continue
+		}
+		_, err := where.peers().Patch(ctx, peer.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: model.FieldManager})
+		if client.IgnoreNotFound(err) != nil {
+			return err
 		}
 	}
-	return json.Marshal(patch.Object)
+	return nil
 }

@@ -1,6 +1,7 @@
 package scaling
 
 import (
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -9,7 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
-	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/gates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/scale"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 var (
@@ -54,11 +57,11 @@ func result(err error) string {
 	return "success"
 }
 
-func observeFiring(firing replicas.Firing, outcome replicas.Outcome, began, ended time.Time) {
+func observeFiring(attempt scale.Attempt, began, ended time.Time) {
 	label := "error"
-	if outcome.Verdict == replicas.Acts {
+	if attempt.Succeeded {
 		label = "success"
-		delaySeconds.Observe(ended.Sub(firing.Due).Seconds())
+		delaySeconds.Observe(ended.Sub(attempt.Firing.Due).Seconds())
 	}
 	firingSeconds.WithLabelValues(label).Observe(ended.Sub(began).Seconds())
 }
@@ -73,4 +76,19 @@ func observeEvaluation(e *autoscale.Evaluation, err error, took time.Duration) {
 
 func observePull(metric autoscalingv2.MetricSourceType, took time.Duration, err error) {
 	pullSeconds.WithLabelValues(result(err), string(metric)).Observe(took.Seconds())
+}
+
+// observeWaits has the gauge follow a change of a workload's waits.
+func observeWaits(workload gates.Workload, before, waits model.Waits) {
+	labels := func(wait model.Wait) []string {
+		return []string{workload.Cluster, workload.Ref.Namespace, workload.Ref.GroupKind.Kind, workload.Ref.Name, string(wait.Reason)}
+	}
+	for _, old := range before {
+		if !slices.ContainsFunc(waits, func(wait model.Wait) bool { return wait.Reason == old.Reason }) {
+			waiting.DeleteLabelValues(labels(old)...)
+		}
+	}
+	for _, wait := range waits {
+		waiting.WithLabelValues(labels(wait)...).Set(1)
+	}
 }

@@ -1,93 +1,84 @@
 package scaling
 
 import (
-	"context"
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/gates"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
-// turns holds the Turns of every group that is changing, under a key that has the group's name.
-type turns struct {
-	mu     sync.Mutex
-	groups map[siteKey]*mirror.Turns
+// group is the zones of one kind and namespace that have the same label.
+type group struct {
+	// scope has no name.
+	scope model.Ref
+	name  string
 }
 
-func (s site) groupKey() siteKey { return siteKey{s.Cluster, groupKey(s.Ref, s.settings.Group)} }
+func groupOf(zone model.Ref, name string) group {
+	zone.Name = ""
+	return group{scope: zone, name: name}
+}
+
+type groupInCluster struct {
+	cluster string
+	group
+}
+
+// turns holds the Turns of every group that is changing. After a restart two zones may change less than a turn apart; the
+// minimum time between decreases does not depend on it. It is safe for concurrent use.
+type turns struct {
+	mu     sync.Mutex
+	groups map[groupInCluster]*mirror.Turns
+}
+
+func newTurns() *turns { return &turns{groups: map[groupInCluster]*mirror.Turns{}} }
 
 // of needs the lock held.
-func (t *turns) of(s site) *mirror.Turns {
-	maps.DeleteFunc(t.groups, func(_ siteKey, group *mirror.Turns) bool { return group.Idle(s.now) })
-	key := s.groupKey()
+func (t *turns) of(zone gates.Workload, name string, now time.Time) *mirror.Turns {
+	maps.DeleteFunc(t.groups, func(_ groupInCluster, group *mirror.Turns) bool { return group.Idle(now) })
+	key := groupInCluster{zone.Cluster, groupOf(zone.Ref, name)}
 	if t.groups[key] == nil {
 		t.groups[key] = &mirror.Turns{}
 	}
 	return t.groups[key]
 }
 
-func (t *turns) take(s site, lowers, awaited bool) (granted bool, first string, retry time.Time) {
-	if s.settings.Group == "" {
-		return true, "", retry
-	}
+func (t *turns) take(zone gates.Workload, request gates.TakeTurn, awaited bool, now time.Time) gates.Turn {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	group := t.of(s)
-	return group.Take(s.Ref.Name, s.now, awaited || lowers && group.Expects(s.Ref.Name, s.now))
+	group := t.of(zone, request.Group, now)
+	awaited = awaited || request.Lowers && group.Expects(zone.Ref.Name, now)
+	granted, first, retry := group.Take(zone.Ref.Name, now, awaited)
+	return gates.Turn{Granted: granted, First: first, Retry: retry}
 }
 
-func (t *turns) expect(s site, at time.Time) {
+func (t *turns) expect(zone gates.Workload, name string, at, now time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.of(s).Expect(s.Ref.Name, at)
+	t.of(zone, name, now).Expect(zone.Ref.Name, at)
+}
+
+func (t *turns) write(zone gates.Workload, name string, now time.Time) (written func(now time.Time)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	done := t.of(zone, name, now).Write(zone.Ref.Name)
+	return func(now time.Time) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		done(now)
+	}
 }
 
 // withdraw looks in every group, since a workload that was deleted or relabelled no longer says which was its own.
-func (t *turns) withdraw(site siteKey) {
+func (t *turns) withdraw(zone gates.Workload) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for key, group := range t.groups {
-		if key.Ref.Name = site.Ref.Name; key == site {
-			group.Withdraw(site.Ref.Name)
+		if key.cluster == zone.Cluster && key.group == groupOf(zone.Ref, key.name) {
+			group.Withdraw(zone.Ref.Name)
 		}
 	}
-}
-
-// inTurn runs the write of a count. The turn lasts to its end, whatever the outcome: one that fails may have taken effect.
-func (r *reconciler) inTurn(s *site, count int32, write func() error) error {
-	if s == nil || s.settings.Group == "" || count == *s.Count {
-		return write()
-	}
-	r.turns.mu.Lock()
-	done := r.turns.of(*s).Write(s.Ref.Name)
-	r.turns.mu.Unlock()
-	defer func() {
-		r.turns.mu.Lock()
-		defer r.turns.mu.Unlock()
-		done(r.clock.Now())
-	}()
-	return write()
-}
-
-// awaitsZone is true if a change is on its way to a zone that comes before a site by name. It looks at the stages in
-// the order in which a change passes them, so that one which moves on meanwhile is not missed.
-func (r *reconciler) awaitsZone(ctx context.Context, s site) bool {
-	zones, unheard := r.links.earlier(s.Ref, s.settings.Group)
-	if unheard || r.Dispatcher == nil {
-		return unheard
-	}
-	return slices.ContainsFunc(zones, func(zone model.Ref) bool {
-		template, _ := r.Store.Get(ctx, zone) // what cannot be read is not awaited
-		plan, reports := r.Dispatcher.Reports(zone)
-		if template == nil || plan == nil {
-			return false
-		}
-		report := reports[s.Cluster]
-		return report.Copy != nil && plan.Targets[s.Cluster].Action != delivery.Freeze &&
-			(plan.Origin.Generation < template.GetGeneration() || report.State == delivery.Pending)
-	})
 }

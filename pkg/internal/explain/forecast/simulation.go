@@ -11,8 +11,10 @@ import (
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/cron"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/gates"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/scale"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
@@ -103,6 +105,9 @@ func (o Objects) simulation(w Workload, now, from time.Time) (*simulation, error
 // fire carries out the rules that are due by a time, and names the last that had an effect.
 func (s *simulation) fire(at time.Time) (why string) {
 	counts, bounds := replicas.Input{Live: replicas.Values{replicas.Count: s.Base}, Now: at}, replicas.Input{Live: s.bounds, Record: s.record, Now: at}
+	if s.overruled {
+		counts.Owner = scale.OwnerOf("", s.bounds[replicas.Min], s.bounds[replicas.Max], replicas.Limit{})
+	}
 	var bounding []*rule
 	for i := range s.rules {
 		r := &s.rules[i]
@@ -116,7 +121,7 @@ func (s *simulation) fire(at time.Time) (why string) {
 		}
 		if _, counted := firing.Sets[replicas.Count]; !counted {
 			bounds.Due, bounding = append(bounds.Due, firing), append(bounding, r)
-		} else if !s.overruled || s.Base == 0 {
+		} else {
 			counts.Due = append(counts.Due, firing)
 		}
 	}
@@ -148,7 +153,7 @@ func limitAt(timelines []windows.Timeline, at time.Time) (limit replicas.Limit, 
 	for i, timeline := range timelines {
 		own, early := timeline.At(at)
 		limits[i], earlyPlans[own.Plan] = own, early
-		edge = earlier(edge, timeline.Edge(at))
+		edge = gates.Earlier(edge, timeline.Edge(at))
 	}
 	limit = windows.Combine(limits)
 	switch {
@@ -158,14 +163,6 @@ func limitAt(timelines []windows.Timeline, at time.Time) (limit replicas.Limit, 
 		return limit, limit.Source() + ", ahead of its time", edge
 	}
 	return limit, limit.Source(), edge
-}
-
-// earlier takes zero for never.
-func earlier(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }
 
 // tooLong is the error of a run that had used its steps up by some time before its end.
@@ -201,9 +198,9 @@ func (s *simulation) run(from, until time.Time, most int) (Series, error) {
 			series.Changes = append(series.Changes, change)
 		}
 		for _, r := range s.rules {
-			edge = earlier(edge, r.firing.Due)
+			edge = gates.Earlier(edge, r.firing.Due)
 		}
-		edge = earlier(edge, until)
+		edge = gates.Earlier(edge, until)
 		series.Peak, series.ReplicaHours = max(series.Peak, change.Max), series.ReplicaHours+float64(change.Max)*edge.Sub(at).Hours()
 		if at, before = edge, limit; steps >= most && at.Before(until) {
 			return series, tooLong{most, at}
@@ -222,7 +219,7 @@ func (s *simulation) run(from, until time.Time, most int) (Series, error) {
 			if limit.Bounds() != bounds {
 				series.ClusterChanges = append(series.ClusterChanges, ClusterChange{at, cluster, limit.Bounds(), why, limit})
 			}
-			if at, bounds = earlier(edge, until), limit.Bounds(); steps >= most && at.Before(until) {
+			if at, bounds = gates.Earlier(edge, until), limit.Bounds(); steps >= most && at.Before(until) {
 				return series, tooLong{most, at}
 			}
 		}

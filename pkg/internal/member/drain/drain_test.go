@@ -13,47 +13,19 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 	clocktesting "k8s.io/utils/clock/testing"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/gates"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
-	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
-	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 var noon = time.Date(2027, 1, 1, 12, 0, 0, 0, time.UTC)
 
-func TestOnlyTheTailThatHasWaitedGoes(t *testing.T) {
-	since := func(minutes time.Duration) progress {
-		return progress{reply: reply{began: noon.Add(-minutes * time.Minute)}}
-	}
-	failing := func(minutes time.Duration) progress { return progress{since(minutes).reply, "it is down"} }
-	for name, c := range map[string]struct {
-		order Order
-		// pods are 3 to 6, of a set of 7 that is to keep 3 after an hour.
-		pods    [4]progress
-		want    int32
-		givenUp []string
-		waits   []model.Reason
-	}{
-		"all have waited":               {Order{}, [4]progress{since(60), since(60), since(60), since(60)}, 3, nil, nil},
-		"a gap stops the walk":          {Order{}, [4]progress{since(90), since(59), since(90), since(90)}, 5, nil, []model.Reason{replicas.WaitDrain}},
-		"so does a failure":             {Order{}, [4]progress{since(90), failing(999), since(90), since(90)}, 5, nil, []model.Reason{replicas.WaitPod}},
-		"one further down is named":     {Order{}, [4]progress{failing(1), since(1), since(1), since(1)}, 7, nil, []model.Reason{replicas.WaitDrain, replicas.WaitPod}},
-		"a timeout gives it up":         {Order{GiveUp: 2 * time.Hour}, [4]progress{since(90), failing(120), since(90), since(90)}, 3, []string{"db-4"}, nil},
-		"but never before the delay":    {Order{GiveUp: time.Minute}, [4]progress{since(90), failing(59), since(90), since(90)}, 5, nil, []model.Reason{replicas.WaitPod}},
-		"a hook takes all pods or none": {Order{Hook: true}, [4]progress{since(0), failing(0), since(0), since(0)}, 7, nil, []model.Reason{replicas.WaitPod}},
-	} {
-		c.order.Name, c.order.Count, c.order.Keep, c.order.Delay = "db", 7, 3, time.Hour
-		v := c.order.judge(map[int32]progress{3: c.pods[0], 4: c.pods[1], 5: c.pods[2], 6: c.pods[3]}, noon)
-		var waits []model.Reason
-		for _, wait := range v.Waits {
-			waits = append(waits, wait.Reason)
-		}
-		if v.Count != c.want || !slices.Equal(v.GivenUp, c.givenUp) || !slices.Equal(waits, c.waits) {
-			t.Errorf("%s: got %+v", name, v)
-		}
-	}
-}
+// goroutines is a tasks.Runtime with a clock that the test sets.
+type goroutines struct{ clock.PassiveClock }
+
+func (goroutines) Go(_ string, task func()) { go task() }
 
 // fixture is a Drainer, and a server that has the pods of the set shop/db and their proxies.
 type fixture struct {
@@ -69,7 +41,7 @@ type fixture struct {
 
 func newFixture(t *testing.T, pod http.HandlerFunc) *fixture {
 	f := &fixture{T: t, clock: clocktesting.NewFakePassiveClock(noon), rounds: make(chan struct{}, 9)}
-	f.Drainer = New(t.Context(), f.clock, func(string, model.Ref) { f.rounds <- struct{}{} })
+	f.Drainer = New(t.Context(), goroutines{f.clock}, func(gates.Workload) { f.rounds <- struct{}{} })
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		below := strings.TrimPrefix(r.URL.RequestURI(), "/api/v1/namespaces/shop/pods/")
 		if r.Method == http.MethodGet && !strings.Contains(below, "/") {
@@ -87,12 +59,12 @@ func newFixture(t *testing.T, pod http.HandlerFunc) *fixture {
 	return f
 }
 
-func order(count, keep int32) Order {
-	return Order{Namespace: "shop", Name: "db", UID: "set", Address: mirror.Address{Scheme: "http", Port: 70, Path: "/d", Query: "q=1"}, Delay: time.Hour, First: 5, Count: count, Keep: keep}
+func order(count, keep int32) gates.Order {
+	return gates.Order{Namespace: "shop", Name: "db", UID: "set", Address: mirror.Address{Scheme: "http", Port: 70, Path: "/d", Query: "q=1"}, Delay: time.Hour, First: 5, Count: count, Keep: keep}
 }
 
 // round runs one, which must be due, and checks its calls, each given as a method and an ordinal.
-func (f *fixture) round(o Order, calls ...string) Verdict {
+func (f *fixture) round(o gates.Order, calls ...string) gates.Verdict {
 	f.Helper()
 	if v := f.Ask("", f.client, o); v.Count != o.Count {
 		f.Fatalf("before the round: %+v", v)
@@ -202,7 +174,7 @@ func TestHookThatFailsIsTakenBack(t *testing.T) {
 			w.WriteHeader(http.StatusInternalServerError)
 		}
 	})
-	hook := func(keep int32) Order {
+	hook := func(keep int32) gates.Order {
 		o := order(3, keep)
 		o.Hook, o.Delay = true, 0
 		return o
@@ -214,4 +186,25 @@ func TestHookThatFailsIsTakenBack(t *testing.T) {
 		t.Errorf("got %+v", v)
 	}
 	f.round(hook(3), "DELETE 7")
+}
+
+func TestAFailedHookIsRecalledUntilItIsDueAgain(t *testing.T) {
+	f := newFixture(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	})
+	hook := order(1, 0)
+	hook.Hook = true
+	if v := f.Recall("", hook); v.Count != 0 {
+		t.Errorf("before any call: %+v", v)
+	}
+	failed := f.round(hook, "DELETE 5", "POST 5")
+	if diff := cmp.Diff(failed, f.Recall("", hook)); diff != "" || failed.Count != 1 {
+		t.Errorf("after the failure %+v: %s", failed, diff)
+	}
+	f.clock.SetTime(failed.Again)
+	if v := f.Recall("", hook); v.Count != 0 {
+		t.Errorf("when it is due again: %+v", v)
+	}
 }

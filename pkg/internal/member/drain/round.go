@@ -5,58 +5,86 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 	"time"
+
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/gates"
+	"github.com/tideway-io/tideway/pkg/internal/member/tasks"
 )
 
-// each calls fn for every ordinal, as many at a time as there are slots, and returns the results in the same order.
-func each[T any](slots chan struct{}, ordinals []int32, fn func(int32) T) []T {
-	var group sync.WaitGroup
+// callEach makes one call for each ordinal, as many at a time as the limiter allows. then gets the results in the same order.
+func callEach[T any](calls *tasks.Limiter, ordinals []int32, call func(ordinal int32) T, then func([]T)) {
 	results := make([]T, len(ordinals))
+	finished := tasks.AfterAll(len(ordinals), func() { then(results) })
 	for i, ordinal := range ordinals {
-		slots <- struct{}{}
-		group.Go(func() {
-			defer func() { <-slots }()
-			results[i] = fn(ordinal)
+		calls.Go(func(done func()) {
+			results[i] = call(ordinal)
+			done()
+			finished()
 		})
 	}
-	group.Wait()
-	return results
 }
 
-// cancelBelow tells those of the first count pods that may be prepared that they stay.
-func (s *set) cancelBelow(ctx context.Context, slots chan struct{}, count int32) {
+// callPods is one round: the pods that stay hear so, and then those that depart. A last-moment call that not all of them
+// answer is taken back.
+func (s *set) callPods(ctx context.Context, then func()) {
+	s.cancelFirst(ctx, s.Keep, func() {
+		s.prepareDeparting(ctx, func() {
+			if s.Hook && s.Judge(s.departing, s.asked).Count > s.Keep {
+				s.cancelFirst(ctx, s.Count, then)
+			} else {
+				then()
+			}
+		})
+	})
+}
+
+// cancelOurs tells all the pods that we have prepared that they stay.
+func (s *set) cancelOurs(ctx context.Context, then func()) {
+	maps.DeleteFunc(s.prepared, func(_ int32, ours bool) bool { return !ours })
+	s.cancelFirst(ctx, s.Count, then)
+}
+
+// cancelFirst tells those of the first count pods that may be prepared that they stay.
+func (s *set) cancelFirst(ctx context.Context, count int32, then func()) {
 	ordinals := slices.DeleteFunc(slices.Sorted(maps.Keys(s.prepared)), func(ordinal int32) bool { return ordinal-s.First >= count })
-	failing := cmp.Or(s.cancelFailing, s.asked)
-	s.cancelFailing = time.Time{}
-	for i, err := range each(slots, ordinals, func(ordinal int32) error { return s.cancel(ctx, ordinal) }) {
-		if err == nil {
-			delete(s.prepared, ordinals[i])
-		} else {
-			s.cancelFailing = failing
+	cancel := func(ordinal int32) error { return s.cancel(ctx, ordinal) }
+	callEach(s.calls, ordinals, cancel, func(errs []error) {
+		failingSince := cmp.Or(s.cancelFailing, s.asked)
+		s.cancelFailing = time.Time{}
+		for i, err := range errs {
+			if err == nil {
+				delete(s.prepared, ordinals[i])
+			} else {
+				s.cancelFailing = failingSince
+			}
 		}
-	}
+		then()
+	})
 }
 
 // prepareDeparting calls every pod, whatever the others say, so that their delays run side by side.
-func (s *set) prepareDeparting(ctx context.Context, slots chan struct{}) {
+func (s *set) prepareDeparting(ctx context.Context, then func()) {
 	var ordinals []int32
 	for i := s.Keep; i < s.Count; i++ {
 		ordinals = append(ordinals, s.First+i)
 	}
-	before := s.departing
-	s.departing = map[int32]progress{}
-	for i, now := range each(slots, ordinals, func(ordinal int32) progress {
-		r, err := s.prepare(ctx, ordinal)
+	prepare := func(ordinal int32) gates.Progress {
+		progress, err := s.prepare(ctx, ordinal)
 		if err != nil {
-			return progress{reply{began: s.asked}, err.Error()}
+			return gates.Progress{Began: s.asked, Failure: err.Error()}
 		}
-		return progress{reply: r}
-	}) {
-		// Failures have no pod and no timestamp, so a run of them keeps its beginning too.
-		if was, known := before[ordinals[i]]; known && was.pod == now.pod && was.timestamp == now.timestamp {
-			now.began = was.began
-		}
-		s.departing[ordinals[i]] = now
+		return progress
 	}
+	callEach(s.calls, ordinals, prepare, func(answers []gates.Progress) {
+		departing := make(map[int32]gates.Progress, len(answers))
+		for i, answer := range answers {
+			// Failures have no pod and no timestamp, so a run of them keeps its beginning too.
+			if was, known := s.departing[ordinals[i]]; known && was.Pod == answer.Pod && was.Timestamp == answer.Timestamp {
+				answer.Began = was.Began
+			}
+			departing[ordinals[i]] = answer
+		}
+		s.departing = departing
+		then()
+	})
 }

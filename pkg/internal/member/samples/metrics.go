@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	customv1beta2 "k8s.io/metrics/pkg/apis/custom_metrics/v1beta2"
 	externalv1beta1 "k8s.io/metrics/pkg/apis/external_metrics/v1beta1"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
@@ -24,28 +25,20 @@ import (
 
 var errNoValue = errors.New("the adapter has no value for it")
 
-func (r *reader) read(ctx context.Context, metric autoscale.Metric) (autoscale.Reading, error) {
+// adapterMetric reads a metric that is no resource's.
+func (r *reader) adapterMetric(ctx context.Context, metric autoscale.Metric) (autoscale.Reading, error) {
 	switch metric.Type {
 	case autoscalingv2.PodsMetricSourceType:
 		return r.podsMetric(ctx, metric)
 	case autoscalingv2.ObjectMetricSourceType:
 		return r.objectMetric(ctx, metric)
-	case autoscalingv2.ExternalMetricSourceType:
-		return r.externalMetric(ctx, metric)
 	}
-	return r.resourceMetric(metric)
+	return r.externalMetric(ctx, metric)
 }
 
-func (r *reader) resourceMetric(metric autoscale.Metric) (autoscale.Reading, error) {
+func resourceMetric(pods []metricsv1beta1.PodMetrics, metric autoscale.Metric) autoscale.Reading {
 	reading := autoscale.Reading{Pods: map[string]autoscale.Sample{}}
-	list, err := r.usage()
-	if apierrors.IsNotFound(err) {
-		err = errors.New("the cluster does not serve metrics.k8s.io; install metrics-server there")
-	}
-	if err != nil {
-		return reading, err
-	}
-	for _, pod := range list.Items {
+	for _, pod := range pods {
 		sample, counted, whole := autoscale.Sample{At: pod.Timestamp.Time, Window: pod.Window.Duration}, false, true
 		for _, container := range pod.Containers {
 			if metric.Container == "" || container.Name == metric.Container {
@@ -57,7 +50,7 @@ func (r *reader) resourceMetric(metric autoscale.Metric) (autoscale.Reading, err
 			reading.Pods[pod.Name] = sample
 		}
 	}
-	return reading, nil
+	return reading
 }
 
 func (r *reader) podsMetric(ctx context.Context, metric autoscale.Metric) (autoscale.Reading, error) {
@@ -96,7 +89,8 @@ func (r *reader) custom(ctx context.Context, metric autoscale.Metric, parameters
 		parameters.Set("metricLabelSelector", series)
 	}
 	var list customv1beta2.MetricValueList
-	if err = r.get(ctx, &list, customv1beta2.SchemeGroupVersion, parameters, path...); apierrors.IsNotFound(err) {
+	err = r.get(ctx, &list, customv1beta2.SchemeGroupVersion, parameters, path...)
+	if apierrors.IsNotFound(err) {
 		older := schema.GroupVersion{Group: customv1beta2.GroupName, Version: "v1beta1"}
 		if again := r.get(ctx, &list, older, parameters, path...); !apierrors.IsNotFound(again) {
 			err = again

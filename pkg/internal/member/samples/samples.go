@@ -1,4 +1,4 @@
-// Package samples reads a workload's pods and metrics from one cluster, through that cluster's own metrics APIs.
+// Package samples reads a workload's pods and metrics in the background, through each cluster's own metrics APIs.
 package samples
 
 import (
@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"sync"
 	"time"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -21,67 +20,117 @@ import (
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/member/tasks"
 )
+
+// Observer hears how long one metric took to read from one cluster.
+type Observer func(metric autoscalingv2.MetricSourceType, took time.Duration, err error)
 
 // Query names a workload and its metrics, which must be valid.
 type Query struct {
 	Resource        schema.GroupVersionResource
 	Namespace, Name string
 	Metrics         []autoscalingv2.MetricSpec
-	// Observe hears how each metric went.
-	Observe func(metric autoscalingv2.MetricSourceType, took time.Duration, err error)
+	// Deadline is when what has not been read becomes a Problem.
+	Deadline time.Time
+	Observe  Observer
 }
 
-// NoSelector is the Problem of a site whose workload does not say which pods are its own.
-const NoSelector = "the workload's /scale has no selector; give its CRD a labelSelectorPath, and have its controller fill that"
+const noSelector = "the workload's /scale has no selector; give its CRD a labelSelectorPath, and have its controller fill that"
 
 type reader struct {
 	Query
+	runtime  tasks.Runtime
 	client   kubernetes.Interface
 	selector string
-	// usage is read once for all resource metrics.
-	usage func() (*metricsv1beta1.PodMetricsList, error)
 }
 
-// Gather fills a site in. What cannot be read before ctx ends becomes a Problem of the site or of one metric.
-func Gather(ctx context.Context, client kubernetes.Interface, query Query, site *autoscale.Site) {
-	r := &reader{Query: query, client: client}
-	var scale autoscalingv1.Scale
-	if err := r.get(ctx, &scale, query.Resource.GroupVersion(), nil, query.Resource.Resource, query.Name, "scale"); err != nil {
-		site.Problem, site.Absent = "reading the workload's scale: "+describe(err), apierrors.IsNotFound(err)
-		return
-	}
-	if site.Replicas, site.Selector = scale.Status.Replicas, scale.Status.Selector; site.Selector == "" {
-		site.Problem = NoSelector
+// Gather fills a site in, and then calls done, perhaps from another task. What cannot be read becomes a Problem of the site
+// or of one metric.
+func Gather(ctx context.Context, process tasks.Runtime, client kubernetes.Interface, query Query, site *autoscale.Site, done func()) {
+	r := &reader{Query: query, runtime: process, client: client}
+	r.untilDeadline(ctx, func(ctx context.Context) { r.readScale(ctx, site) })
+	if site.Problem != "" {
+		done()
 		return
 	}
 	r.selector = site.Selector
-	r.usage = sync.OnceValues(func() (*metricsv1beta1.PodMetricsList, error) {
-		var list metricsv1beta1.PodMetricsList
-		return &list, r.get(ctx, &list, metricsv1beta1.SchemeGroupVersion, url.Values{"labelSelector": {r.selector}}, "pods")
-	})
-
-	// Side by side, so that an adapter that hangs costs only its own metrics.
-	var group sync.WaitGroup
 	site.Readings = make([]autoscale.Reading, len(query.Metrics))
+
+	// Side by side, so that an adapter that hangs costs only its own metrics. All resource metrics are in one answer.
+	reads := []func(context.Context){func(ctx context.Context) { r.listPods(ctx, site) }}
+	var resourceMetrics []int
 	for i, spec := range query.Metrics {
-		group.Go(func() {
-			began := time.Now()
-			reading, err := r.read(ctx, autoscale.MetricOf(spec))
-			if err != nil {
-				reading = autoscale.Reading{Problem: describe(err)}
-			}
-			site.Readings[i] = reading
-			query.Observe(spec.Type, time.Since(began), err)
+		if spec.Type == autoscalingv2.ResourceMetricSourceType || spec.Type == autoscalingv2.ContainerResourceMetricSourceType {
+			resourceMetrics = append(resourceMetrics, i)
+		} else {
+			reads = append(reads, func(ctx context.Context) { r.readAdapterMetric(ctx, i, site) })
+		}
+	}
+	if len(resourceMetrics) > 0 {
+		reads = append(reads, func(ctx context.Context) { r.readResourceMetrics(ctx, resourceMetrics, site) })
+	}
+	finished := tasks.AfterAll(len(reads), done)
+	for _, read := range reads {
+		process.Go("samples", func() {
+			r.untilDeadline(ctx, read)
+			finished()
 		})
 	}
-	pods, err := client.CoreV1().Pods(query.Namespace).List(ctx, metav1.ListOptions{LabelSelector: r.selector})
-	group.Wait()
+}
+
+func (r *reader) untilDeadline(ctx context.Context, read func(context.Context)) {
+	ctx, cancel := context.WithTimeout(ctx, r.Deadline.Sub(r.runtime.Now()))
+	defer cancel()
+	read(ctx)
+}
+
+func (r *reader) readScale(ctx context.Context, site *autoscale.Site) {
+	var scale autoscalingv1.Scale
+	if err := r.get(ctx, &scale, r.Resource.GroupVersion(), nil, r.Resource.Resource, r.Name, "scale"); err != nil {
+		site.Problem, site.Absent = "reading the workload's scale: "+describe(err), apierrors.IsNotFound(err)
+		return
+	}
+	site.Replicas, site.Selector = scale.Status.Replicas, scale.Status.Selector
+	if site.Selector == "" {
+		site.Problem, site.NoSelector = noSelector, true
+	}
+}
+
+func (r *reader) listPods(ctx context.Context, site *autoscale.Site) {
+	pods, err := r.client.CoreV1().Pods(r.Namespace).List(ctx, metav1.ListOptions{LabelSelector: r.selector})
 	if err != nil {
 		site.Problem = "listing pods: " + describe(err)
 		return
 	}
 	site.Pods = pods.Items
+}
+
+func (r *reader) readAdapterMetric(ctx context.Context, index int, site *autoscale.Site) {
+	began := r.runtime.Now()
+	reading, err := r.adapterMetric(ctx, autoscale.MetricOf(r.Metrics[index]))
+	site.Readings[index] = r.observed(index, began, reading, err)
+}
+
+func (r *reader) readResourceMetrics(ctx context.Context, indexes []int, site *autoscale.Site) {
+	began := r.runtime.Now()
+	var usage metricsv1beta1.PodMetricsList
+	err := r.get(ctx, &usage, metricsv1beta1.SchemeGroupVersion, url.Values{"labelSelector": {r.selector}}, "pods")
+	if apierrors.IsNotFound(err) {
+		err = errors.New("the cluster does not serve metrics.k8s.io; install metrics-server there")
+	}
+	for _, index := range indexes {
+		site.Readings[index] = r.observed(index, began, resourceMetric(usage.Items, autoscale.MetricOf(r.Metrics[index])), err)
+	}
+}
+
+// observed returns the reading, or one that has the error as its Problem.
+func (r *reader) observed(index int, began time.Time, reading autoscale.Reading, err error) autoscale.Reading {
+	r.Observe(r.Metrics[index].Type, r.runtime.Now().Sub(began), err)
+	if err != nil {
+		return autoscale.Reading{Problem: describe(err)}
+	}
+	return reading
 }
 
 // get reads a path inside the workload's namespace.

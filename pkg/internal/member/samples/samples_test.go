@@ -1,7 +1,6 @@
 package samples
 
 import (
-	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -15,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/model/build"
 )
 
@@ -47,8 +47,9 @@ func TestGather(t *testing.T) {
 	defer server.Close()
 
 	var site autoscale.Site
-	Gather(context.Background(), kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL, QPS: -1}), Query{
-		Resource: appsv1.SchemeGroupVersion.WithResource("deployments"), Namespace: "shop", Name: "web",
+	done := make(chan struct{})
+	Gather(t.Context(), process.System{}, kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL, QPS: -1}), Query{
+		Resource: appsv1.SchemeGroupVersion.WithResource("deployments"), Namespace: "shop", Name: "web", Deadline: time.Now().Add(time.Hour),
 		Observe: func(autoscalingv2.MetricSourceType, time.Duration, error) {},
 		Metrics: build.YAML[[]autoscalingv2.MetricSpec](`[
 			{type: Resource, resource: {name: cpu}},
@@ -59,7 +60,8 @@ func TestGather(t *testing.T) {
 			{type: External, external: {metric: {name: empty}}},
 			{type: External, external: {metric: {name: huge}}},
 			{type: External, external: {metric: {name: ../bank/queue}}}]`),
-	}, &site)
+	}, &site, func() { close(done) })
+	<-done
 	want := []autoscale.Reading{
 		{Pods: map[string]autoscale.Sample{"a": {Value: 1.5}}},
 		{Pods: map[string]autoscale.Sample{"a": {Value: 0.5}}},

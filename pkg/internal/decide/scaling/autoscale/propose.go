@@ -20,8 +20,9 @@ type Site struct {
 	Share int32
 	// Problem says why nothing else is known.
 	Problem string
-	// Absent is true if the problem is that the cluster has no such workload.
-	Absent bool
+	// Absent is true if the problem is that the cluster has no such workload, and NoSelector if it is that the workload
+	// does not say which pods are its own.
+	Absent, NoSelector bool
 	// Replicas and Selector are from the status of its /scale.
 	Replicas int32
 	Selector string

@@ -55,7 +55,9 @@ func (s Settings) Lead(upstream Upstream, own int32) (lead *replicas.Lead, waits
 func Cycle(start model.Ref, follows func(model.Ref) *model.Ref) []string {
 	names, seen := []string{start.Name}, map[model.Ref]bool{}
 	for next := follows(start); next != nil && !seen[*next]; next = follows(*next) {
-		if names, seen[*next] = append(names, next.Name), true; *next == start {
+		names = append(names, next.Name)
+		seen[*next] = true
+		if *next == start {
 			return names
 		}
 	}

@@ -36,7 +36,8 @@ func (t *Turns) Take(name string, now time.Time, awaited bool) (granted bool, fi
 		t.line = map[string]place{}
 	}
 	t.dropAbsent(now)
-	if delete(t.due, name); t.writing {
+	delete(t.due, name)
+	if t.writing {
 		t.since = now
 	}
 	own, known := t.line[name]
@@ -69,7 +70,8 @@ func (t *Turns) Withdraw(name string) {
 
 // Expect is for a workload whose decrease waits for the other zones, until a time or later.
 func (t *Turns) Expect(name string, at time.Time) {
-	if delete(t.line, name); t.due == nil {
+	delete(t.line, name)
+	if t.due == nil {
 		t.due = map[string]time.Time{}
 	}
 	t.due[name] = at

@@ -36,6 +36,20 @@ func ZoneOf(workload *unstructured.Unstructured) Zone {
 	return zone
 }
 
+// OtherZones returns the zones of a group but one, with the last zone to have departed as that one remembers it.
+func OtherZones(group []unstructured.Unstructured, own string) []Zone {
+	var others []Zone
+	for i := range group {
+		workload := &group[i]
+		if workload.GetName() != own {
+			others = append(others, ZoneOf(workload))
+		} else if departed, found := Departed(workload); found {
+			others = append(others, departed)
+		}
+	}
+	return others
+}
+
 // DepartedAnnotation on a member's copy stands in for the last zone that was removed from that member.
 const DepartedAnnotation = "tideway.io/departed-zone"
 

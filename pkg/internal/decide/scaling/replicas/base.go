@@ -56,7 +56,8 @@ func (d *Decision) Limit(in Input, allowed int32, waits []model.Wait) (write boo
 		// Somebody else's count is the base now.
 		d.Record.By, decided = &Author{Source: Edit, At: in.Now}, true
 	}
-	if d.Write = nil; !known || allowed != live {
+	d.Write = nil
+	if !known || allowed != live {
 		d.Write = Values{Count: allowed}
 	}
 	if decided || d.Write != nil {

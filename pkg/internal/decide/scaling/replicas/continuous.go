@@ -51,7 +51,8 @@ func (in Input) own(d *Decision) {
 	} else if owner.Min <= count && count <= owner.Max {
 		return
 	}
-	if count = min(max(count, owner.Min), owner.Max); count == live {
+	count = min(max(count, owner.Min), owner.Max)
+	if count == live {
 		return
 	}
 	d.setCount(count, &Author{Source: Autoscaler, Name: owner.Name, At: in.Now, Why: why})

@@ -2,6 +2,7 @@ package replicas
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,7 +47,8 @@ func InstanceOf(object *unstructured.Unstructured, replicasPath []string) Instan
 	}
 	i := Instance{UID: object.GetUID(), ResourceVersion: object.GetResourceVersion()}
 	if saved, held, _ := unstructured.NestedString(object.Object, "metadata", "labels", HeldLabel); held {
-		if i.Saved, i.HeldBy = saved, annotation(HeldByAnnotation); i.HeldBy == "" || watchdogIn(i.HeldBy) && annotation(SavedAnnotation) != saved {
+		i.Saved, i.HeldBy = saved, annotation(HeldByAnnotation)
+		if i.HeldBy == "" || watchdogIn(i.HeldBy) && annotation(SavedAnnotation) != saved {
 			i.HeldBy = "(unknown)" // which has the annotations written again
 		}
 	}
@@ -96,6 +98,11 @@ func (i Instance) Hold(wanted int32, by []string) (held bool, marks Marks) {
 // SleepPrefix and a ScalingPlan's name make a holder. No Watchdog can have such a name.
 const SleepPrefix = "plan:"
 
+// Sleeps is true if a ScalingPlan is among those that hold it.
+func (i Instance) Sleeps() bool {
+	return slices.ContainsFunc(strings.Split(i.HeldBy, ","), func(holder string) bool { return strings.HasPrefix(holder, SleepPrefix) })
+}
+
 func watchdogIn(heldBy string) bool {
 	return slices.ContainsFunc(strings.Split(heldBy, ","), func(holder string) bool { return !strings.HasPrefix(holder, SleepPrefix) })
 }
@@ -116,6 +123,17 @@ func Holders(heldBy string) string {
 // Marks are annotations, and HeldLabel, to set, or with nil to remove.
 type Marks map[string]*string
 
+// With returns both sets of marks, or nil if there are none.
+func (m Marks) With(others Marks) Marks {
+	if len(m)+len(others) == 0 {
+		return nil
+	}
+	both := Marks{}
+	maps.Copy(both, m)
+	maps.Copy(both, others)
+	return both
+}
+
 // Patch returns a merge patch that writes them, if the object is still at a version.
 func (m Marks) Patch(resourceVersion string) *unstructured.Unstructured {
 	labels, annotations := map[string]any{}, map[string]any{}
@@ -134,7 +152,8 @@ func (m Marks) Undo(object metav1.Object) Marks {
 	before := Marks{}
 	for key := range m {
 		values := object.GetAnnotations()
-		if before[key] = nil; key == HeldLabel {
+		before[key] = nil
+		if key == HeldLabel {
 			values = object.GetLabels()
 		}
 		if value, set := values[key]; set {

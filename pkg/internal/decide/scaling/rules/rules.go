@@ -56,9 +56,10 @@ func Upcoming(object *autoscalingv1alpha1.CronFederatedHPA, i int) (*cron.Schedu
 
 // Evaluate returns the state of each rule, in the spec's order. starts must be current: see UpdateStarts.
 func Evaluate(object *autoscalingv1alpha1.CronFederatedHPA, starts Starts, now time.Time) []State {
-	var reported int64 // the generation that the status describes
-	if ready := meta.FindStatusCondition(object.Status.Conditions, autoscalingv1alpha1.ConditionReady); ready != nil {
-		reported = ready.ObservedGeneration
+	// This is the generation that the histories describe. Ready may be about a later one, whose rules were Stopped.
+	var reported int64
+	if scheduled := meta.FindStatusCondition(object.Status.Conditions, autoscalingv1alpha1.ConditionScheduled); scheduled != nil {
+		reported = scheduled.ObservedGeneration
 	}
 	histories := historiesByRule(object)
 	states := make([]State, len(object.Spec.Rules))

@@ -1,0 +1,178 @@
+package scale
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/gates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/record"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
+)
+
+// limited is a decision after the window, the holds and the gates.
+type limited struct {
+	decision replicas.Decision
+	marks    replicas.Marks
+	// needsWrite is true if the sizes, the marks or the record must be written.
+	needsWrite bool
+	// refused is why nothing may be written. It is worth a retry.
+	refused error
+
+	// applied is true if the target's count has been limited. Only then are window and waits set.
+	applied bool
+	window  replicas.Limit
+	waits   model.Waits
+	gates   *gates.Outcome
+}
+
+// limit applies the window to a decision, and in a standalone cluster the holds and the gates. On a hub those apply to each
+// member's copy: see gates.DecideCopy. waits are those of the target's settings and its leader.
+func (s Snapshot) limit(t target, in replicas.Input, d replicas.Decision, waits model.Waits) (limited, Request) {
+	live, counted := in.Live[replicas.Count]
+	switch {
+	case !t.usable():
+		return limited{decision: d}, nil
+	case s.Target.Ref.GroupKind == targets.HPA:
+		needsWrite := d.Narrow(in, t.window)
+		return limited{decision: d, needsWrite: needsWrite}, nil
+	case !t.limitable || !counted || !s.Target.KeepsRecord() || IsCopy(s.Target.Object, s.Standalone):
+		return limited{decision: d, needsWrite: d.Write != nil}, nil
+	case s.RolloutOperator != "":
+		// Only a hold from before the rollout-operator came is undone.
+		_, marks := s.Target.instance().Hold(in.Lead.Count, nil)
+		l := allow(in, d, in.Lead.Count, marks, waits)
+		l.gates = &gates.Outcome{Count: in.Lead.Count, DropDrain: true, DropHook: true}
+		return l, nil
+	}
+
+	window := t.window
+	rival, request := s.rival(in, window)
+	if request != nil {
+		return limited{}, request
+	}
+	d.Record.Rival = rival
+	if rival.Conceded() {
+		waits = append(waits, s.concession(rival))
+		window = replicas.Limit{}
+	}
+
+	base := d.Wanted(in)
+	wanted := window.Clamp(base)
+	forbidden := wanted < live && t.settings.NoDownscale
+	if forbidden && base < live && d.Write != nil && in.Lead == nil {
+		// The source that asked for it is told, and asks again.
+		return limited{decision: d, refused: errors.New(gates.NoDownscale(wanted).Message)}, nil
+	}
+
+	var l limited
+	switch {
+	case s.Standalone:
+		l, request = s.passGates(t, in, d, window, waits)
+	case forbidden:
+		l = allow(in, d, live, nil, append(waits, gates.NoDownscale(wanted)))
+	default:
+		l = allow(in, d, wanted, nil, waits)
+	}
+	l.window = window
+	return l, request
+}
+
+func (s Snapshot) passGates(t target, in replicas.Input, d replicas.Decision, window replicas.Limit, waits model.Waits) (limited, Request) {
+	passed := gates.Decide(gates.Snapshot{
+		Ref: s.Target.Ref, Instance: s.Target.instance(), Settings: t.settings, Base: d.Wanted(in), Window: window, Observed: s.Gates,
+	}, in.Now)
+	if passed.Request != nil {
+		return limited{}, AskGates{passed.Request}
+	}
+	if passed.Failure != nil {
+		return limited{decision: d, refused: passed.Failure, gates: &passed}, nil
+	}
+	waits = append(waits, passed.Waits...)
+	if passed.Undecided {
+		waits = in.Record.Waits
+	}
+	l := allow(in, d, passed.Count, passed.Marks, waits)
+	l.gates = &passed
+	return l, nil
+}
+
+// allow has a decision write the count that is allowed, and remember the base and what that waits for.
+func allow(in replicas.Input, d replicas.Decision, count int32, marks replicas.Marks, waits model.Waits) limited {
+	changed := d.Limit(in, count, waits)
+	return limited{decision: d, marks: marks, needsWrite: changed || marks != nil, applied: true, waits: waits}
+}
+
+// rival returns the record of somebody who keeps putting the count back against a window, or nil.
+func (s Snapshot) rival(in replicas.Input, window replicas.Limit) (*replicas.Rival, Request) {
+	rival, reverted := in.Rival(window)
+	switch {
+	case !reverted:
+	case s.Managers == nil:
+		return nil, ReadManagers{}
+	case s.Managers.Known:
+		others := slices.DeleteFunc(slices.Clone(s.Managers.Names), func(name string) bool { return name == model.FieldManager })
+		rival.Manager = strings.Join(others, " and ")
+	}
+	return rival, nil
+}
+
+// concession says that the count is left to a rival. On a hub the binding still keeps to the window.
+func (s Snapshot) concession(rival *replicas.Rival) model.Wait {
+	consequence := "the members keep to the window all the same"
+	if s.Standalone {
+		consequence = "it is left so"
+	}
+	return model.Waitf(replicas.WaitRival, "%s keeps setting the count to %d against %s, and %s; take spec.replicas out of its manifest",
+		cmp.Or(rival.Manager, "somebody"), rival.Count, rival.Source, consequence)
+}
+
+// reportLimits sets the Outcome's Tracking, Waits and Refusal, and adds the Events on the target.
+func (s Snapshot) reportLimits(o *Outcome, r result) {
+	switch {
+	case r.target.frozen():
+		o.Tracking = Show
+		o.Waits = model.Waits{model.Waitf(record.Reason, "%s", r.target.problem.Message)}
+		o.Events = append(o.Events, gates.WaitEvents("", s.Shown, o.Waits, s.Target.About())...)
+	case r.failure != nil && !r.applied:
+	case r.failure != nil:
+		if r.gates != nil && r.gates.Count < r.in.Live[replicas.Count] {
+			o.Refusal = gates.RefusalOf(r.failure, r.in.Now)
+		}
+		// Otherwise a source's status says so.
+		if !o.Timed {
+			o.Events = append(o.Events, model.Warning("ScaleFailed", r.failure.Error(), s.Target.About()))
+		}
+	case r.deleted || !r.applied:
+		o.Tracking = Forget
+	default:
+		o.Tracking = Show
+		o.Waits = r.waits
+		o.Events = append(o.Events, s.writeEvents(r)...)
+		o.Events = append(o.Events, gates.WaitEvents("", r.in.Record.Waits, r.waits, s.Target.About())...)
+	}
+}
+
+func (s Snapshot) writeEvents(r result) []model.Event {
+	if r.patch == nil {
+		return nil
+	}
+	var events []model.Event
+	about, stored := s.Target.About(), r.decision.Record
+	if lead := r.in.Lead; lead != nil && r.wroteFor(lead.Source) {
+		events = append(events, model.Normal("CountFollowed", fmt.Sprintf("the count is to be %d: %s", lead.Count, lead.Why), about))
+	}
+	count, changed := r.patch.Sizes[replicas.Count]
+	if changed && r.window.Window != "" && stored.Pending() && count == r.window.Clamp(*stored.Base) {
+		message := fmt.Sprintf("the count is %d in place of %d: %s, by %s", count, *stored.Base, r.window.Bounds(), r.window.Source())
+		events = append(events, model.Normal("WindowApplied", message, about))
+	}
+	if r.gates != nil {
+		events = append(events, r.gates.Written("", about)...)
+	}
+	return events
+}

@@ -181,6 +181,20 @@ func zeroInJSON(f jsonField) any {
 	return nil
 }
 
+// blankOf returns the structs and lists that the zero value of a struct has in JSON.
+func blankOf(t reflect.Type) map[string]any {
+	blank := map[string]any{}
+	for _, f := range jsonFields(t) {
+		switch kind := f.Type.Kind(); {
+		case kind == reflect.Struct && !encodesItself(f.Type):
+			blank[f.name] = blankOf(f.Type)
+		case kind == reflect.Slice && !f.omitEmpty:
+			blank[f.name] = []any{}
+		}
+	}
+	return blank
+}
+
 func encodesItself(t reflect.Type) bool {
 	return reflect.PointerTo(t).Implements(reflect.TypeFor[json.Marshaler]())
 }

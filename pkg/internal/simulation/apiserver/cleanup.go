@@ -62,7 +62,7 @@ func (c Cleanup) Run() {
 	if !slices.Contains(s.Cleanups(), c) {
 		return
 	}
-	w := write{kind: o.kind, namespace: o.Namespace, name: o.Name, verb: Patch, writer: GarbageCollector}
+	w := write{kind: o.kind, namespace: o.Namespace, name: o.Name, verb: Patch, writer: GarbageCollector, direct: true}
 	var err error
 	switch c.action {
 	case deleteDependent, deleteContent:
@@ -75,13 +75,9 @@ func (c Cleanup) Run() {
 		finalizers := slices.DeleteFunc(slices.Clone(o.finalizers()), func(finalizer any) bool { return finalizer == c.subject })
 		_, err = s.replace(w, o, withPath(o.Content, finalizers, "metadata", "finalizers"))
 	case finalizeNamespace:
-		var next *Object
-		if len(o.finalizers()) > 0 {
-			content := with(o.Content, "metadata", clone(o.metadata()))
-			content["spec"] = map[string]any{}
-			next = s.nextVersion(o.kind, content, o.managers)
-		}
-		_, err = s.admitAndCommit(w, o, next)
+		content := with(o.Content, "metadata", clone(o.metadata()))
+		content["spec"] = map[string]any{}
+		_, err = s.finish(w, o, s.nextVersion(o.kind, content, o.managers))
 	}
 	utilruntime.Must(err) // it is due, and admission does not see it
 }

@@ -20,7 +20,7 @@ import (
 )
 
 // ControllerRuntime returns controller-runtime's client, without a cache. If onWrite is not nil, it hears the answer to
-// each write that succeeded. For a deletion that is the object's last state, at the version of its deletion.
+// each write that succeeded. If the object is gone, that has the version of its deletion.
 func (c *Client) ControllerRuntime(onWrite func(*Object)) client.Client {
 	return controllerClient{client: c, onWrite: onWrite}
 }

@@ -103,7 +103,7 @@ func (c *converter) decode(value any, target reflect.Value) error {
 			return nil
 		}
 	case int64:
-		if target.CanInt() {
+		if target.CanInt() && !target.OverflowInt(value) {
 			target.SetInt(value)
 			return nil
 		}

@@ -37,6 +37,8 @@ type kind struct {
 	shape *shape
 	// goType may be nil.
 	goType reflect.Type
+	// blank is what a built-in object holds before anything is set. Nobody comes to own those fields.
+	blank map[string]any
 	// immutable are the fields of the spec that an update cannot change.
 	immutable []string
 	// selectable are the fields that a selector can name, besides the name and namespace.
@@ -148,7 +150,7 @@ var builtinCatalog = sync.OnceValue(func() *catalog {
 			resource, _ := meta.UnsafeGuessKindToResource(gvk)
 			k.GroupKind, k.versions, k.plural = gvk.GroupKind(), []string{gvk.Version}, resource.Resource
 			k.goType = Scheme().AllKnownTypes()[gvk]
-			k.shape = shapes.of(k.goType)
+			k.shape, k.blank = shapes.of(k.goType), blankOf(k.goType)
 			kinds = append(kinds, &k)
 		}
 	}

@@ -158,10 +158,13 @@ func (w write) nextManagers(managers []*manager, from, to map[string]any, now ti
 		return k.withManager(nil, w.managerID(), w.applied, now), nil
 	}
 
+	if from == nil {
+		from = k.blank
+	}
 	before, after := k.ownable(from), k.ownable(to)
 	if !isRecorded {
 		id := managerID{name: "before-first-apply", operation: metav1.ManagedFieldsOperationUpdate}
-		managers = k.withManager(nil, id, k.shape.changedFields(k.ownable(nil), before), time.Time{})
+		managers = k.withManager(nil, id, k.shape.changedFields(k.ownable(k.blank), before), time.Time{})
 	}
 	changed := k.shape.changedFields(before, after)
 	changedOrRemoved := k.shape.changedFields(after, before).union(changed)

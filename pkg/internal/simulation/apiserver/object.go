@@ -68,17 +68,29 @@ func (o *Object) Unstructured() *unstructured.Unstructured {
 
 // Typed returns the object as its Go type, with an empty TypeMeta, or nil if its kind has none. All callers share one value.
 func (o *Object) Typed() client.Object {
-	if o.typed == nil && o.kind.goType != nil {
-		typed := reflect.New(o.kind.goType).Interface().(client.Object)
-		content := with(o.Content, "metadata", without(o.metadata(), "managedFields"))
-		if err := decode(content, typed); err != nil {
-			panic(fmt.Sprintf("%v does not fit its Go type: %v", o.Ref, err))
-		}
-		typed.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
-		typed.SetManagedFields(managedFieldsEntries(o.managers))
-		o.typed = typed
+	if err := o.convert(); err != nil {
+		panic(fmt.Sprintf("%v does not fit its Go type: %v", o.Ref, err))
 	}
 	return o.typed
+}
+
+// convert makes the Go value, unless that has been done.
+func (o *Object) convert() error {
+	if o.typed != nil || o.kind.goType == nil {
+		return nil
+	}
+	typed := reflect.New(o.kind.goType).Interface().(client.Object)
+	content := o.Content
+	if len(o.managers) > 0 {
+		content = with(content, "metadata", without(o.metadata(), "managedFields"))
+	}
+	if err := decode(content, typed); err != nil {
+		return err
+	}
+	typed.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+	typed.SetManagedFields(managedFieldsEntries(o.managers))
+	o.typed = typed
+	return nil
 }
 
 func (o *Object) metadata() map[string]any { return asMap(o.Content["metadata"]) }

@@ -8,8 +8,9 @@
 // through a Writer. The code under test gets the usual client interfaces from Server.Connect, and each of its requests
 // passes an Interceptor.
 //
-// It has no authorization, CEL or schema validation, no pages in lists, and no grace period for pods. It runs no
-// controller but the garbage collector and those that empty a namespace or a CRD, and these only through Cleanups.
+// It has no authorization or CEL, little validation, no pages in lists, and no grace period for pods. It allocates nothing,
+// such as a Service's address or a Job's selector. It runs no controller but the garbage collector and those that empty a
+// namespace or a CRD, and these only through Cleanups.
 package apiserver
 
 import (

@@ -6,10 +6,7 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	validation "k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -30,7 +27,8 @@ type write struct {
 	// writer is for the Change, and manager for managedFields.
 	writer, manager string
 	dryRun, force   bool
-	// direct is set for a Writer, whose new objects keep their status, and whose updates need no resource version.
+	// direct is set for the simulation's own writes. Their new objects keep their status, their updates need no resource version,
+	// and their values are trusted to have the right types.
 	direct bool
 	// applied are the fields that an apply claims.
 	applied *fieldSet
@@ -44,6 +42,10 @@ func (w write) notFound() error { return apierrors.NewNotFound(w.kind.resource()
 
 func (w write) conflict(cause error) error {
 	return apierrors.NewConflict(w.kind.resource(), w.name, cause)
+}
+
+func (w write) otherUID(wanted string, stored *Object) error {
+	return w.conflict(fmt.Errorf("the UID in the precondition is %s, and that of the object %s", wanted, stored.UID))
 }
 
 func (w write) invalid(cause *validation.Error) error {
@@ -94,31 +96,7 @@ func (s *Server) create(w write, content map[string]any) (*Object, error) {
 	if !w.dryRun {
 		s.created++
 	}
-	return s.admitAndCommit(w, nil, created)
-}
-
-// checkPlaceFor refuses a new object whose namespace or CRD is missing or terminating.
-func (s *Server) checkPlaceFor(w write) error {
-	if w.kind.is(custom) {
-		if definition := s.Get(model.Ref{GroupKind: definitionKind, Name: w.kind.resource().String()}); definition.Terminating {
-			return apierrors.NewForbidden(w.kind.resource(), w.name, errors.New("create not allowed while custom resource definition is terminating"))
-		}
-	}
-	if !w.kind.is(namespaced) {
-		return nil
-	}
-	namespace := s.Get(model.Ref{GroupKind: namespaceKind, Name: w.namespace})
-	if namespace == nil {
-		return apierrors.NewNotFound(corev1.Resource("namespaces"), w.namespace)
-	}
-	if !namespace.Terminating {
-		return nil
-	}
-	err := apierrors.NewForbidden(w.kind.resource(), w.name, fmt.Errorf("unable to create new content in namespace %s because it is being terminated", w.namespace))
-	err.ErrStatus.Details.Causes = []metav1.StatusCause{{
-		Type: corev1.NamespaceTerminatingCause, Message: fmt.Sprintf("namespace %s is being terminated", w.namespace), Field: "metadata.namespace",
-	}}
-	return err
+	return s.finish(w, nil, created)
 }
 
 // identified returns a shallow copy of content that names the write's object, with the server's metadata as it was.
@@ -148,7 +126,7 @@ func (s *Server) update(w write, content map[string]any) (*Object, error) {
 		return nil, w.notFound()
 	}
 	if uid := asString(lookUp(content, "metadata", "uid")); uid != "" && uid != string(old.UID) {
-		return nil, w.conflict(fmt.Errorf("the UID in the precondition is %s, and that of the object %s", uid, old.UID))
+		return nil, w.otherUID(uid, old)
 	}
 	needsVersion := w.kind.is(custom) && !w.direct && w.subresource != scaleSubresource
 	if needsVersion && asString(lookUp(content, "metadata", "resourceVersion")) == "" {
@@ -192,52 +170,7 @@ func (s *Server) replace(w write, old *Object, content map[string]any) (*Object,
 		metadata["generation"] = old.Generation + 1
 	}
 	updated := s.nextVersion(w.kind, with(content, "metadata", metadata), managers)
-	if updated.Terminating && !isHeldBack(updated) {
-		return s.admitAndCommit(w, old, nil)
-	}
-	return s.admitAndCommit(w, old, updated)
-}
-
-func (w write) checkIdentity(old *Object, metadata map[string]any) error {
-	if name := asString(metadata["name"]); name != "" && name != old.Name {
-		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", name, old.Name))
-	}
-	if version := asString(metadata["resourceVersion"]); version != "" && version != old.metadata()["resourceVersion"] {
-		return w.conflict(errModified)
-	}
-	uid := asString(metadata["uid"])
-	switch {
-	case uid == "" || uid == string(old.UID):
-		return nil
-	case w.subresource == statusSubresource && w.kind.is(custom):
-		return nil // a real server discards all but the status before it looks
-	case w.subresource == scaleSubresource:
-		return w.conflict(fmt.Errorf("the UID in the precondition is %s, and that of the object %s", uid, old.UID))
-	}
-	return w.invalid(validation.Invalid(validation.NewPath("metadata", "uid"), uid, "field is immutable"))
-}
-
-// validate makes the few checks that Tideway can run into. For a new object, old is nil.
-func (w write) validate(old *Object, content map[string]any) error {
-	if w.kind.scale != nil {
-		if count, _ := lookUp(content, w.kind.scale.spec...).(int64); count < 0 {
-			return w.invalid(validation.Invalid(validation.NewPath("spec", "replicas"), count, "must be greater than or equal to 0"))
-		}
-	}
-	if old == nil {
-		return nil
-	}
-	for _, name := range w.kind.immutable {
-		if !equal(old.Field("spec", name), lookUp(content, "spec", name)) {
-			return w.invalid(validation.Invalid(validation.NewPath("spec", name), validation.OmitValueType{}, "field is immutable"))
-		}
-	}
-	for _, finalizer := range asList(lookUp(content, "metadata", "finalizers")) {
-		if old.Terminating && !slices.Contains(old.finalizers(), finalizer) {
-			return w.invalid(validation.Forbidden(validation.NewPath("metadata", "finalizers"), "no new finalizers can be added if the object is being deleted"))
-		}
-	}
-	return nil
+	return s.finish(w, old, updated)
 }
 
 // raisesGeneration takes two contents of which the second was normalized against the first.
@@ -267,19 +200,28 @@ func (s *Server) nextVersion(k *kind, content map[string]any, managers []*manage
 	return newObject(k, content, s.version+1, managers)
 }
 
-// admitAndCommit returns the answer to the write. If the object is gone, that is its last state at the version of its deletion.
-func (s *Server) admitAndCommit(w write, old, next *Object) (*Object, error) {
+// finish admits and stores a write that makes an object's next version, and returns the answer. An object that is deleted
+// and that nothing holds back is gone instead, and the answer has the version of its deletion.
+func (s *Server) finish(w write, old, next *Object) (*Object, error) {
+	if !w.direct {
+		if err := next.convert(); err != nil {
+			return nil, w.invalid(validation.TypeInvalid(validation.NewPath("object"), validation.OmitValueType{}, err.Error()))
+		}
+	}
 	change := Change{Server: s.name, Writer: w.writer, Verb: w.verb, Subresource: w.subresource, Old: old, New: next}
+	if next.Terminating && !isHeldBack(next) {
+		change.New = nil
+	}
 	if s.Admit != nil && w.writer != GarbageCollector {
 		if err := s.Admit(change); err != nil {
 			return nil, err
 		}
 	}
-	if next == nil {
-		next = old.atVersion(s.version + 1)
-	}
-	if !w.dryRun {
+	switch {
+	case !w.dryRun:
 		s.commit(change)
+	case old != nil:
+		next = next.atVersion(old.Version)
 	}
 	return w.answer(next), nil
 }
@@ -289,67 +231,4 @@ func (w write) answer(o *Object) *Object {
 		return scaleOf(o)
 	}
 	return o
-}
-
-func (s *Server) delete(w write, options metav1.DeleteOptions) (*Object, error) {
-	old := s.Get(w.ref())
-	if old == nil {
-		return nil, w.notFound()
-	}
-	if wanted := options.Preconditions; wanted != nil {
-		if wanted.UID != nil && *wanted.UID != old.UID {
-			return nil, w.conflict(fmt.Errorf("the UID in the precondition is %s, and that of the object %s", *wanted.UID, old.UID))
-		}
-		if wanted.ResourceVersion != nil && *wanted.ResourceVersion != formatVersion(old.Version) {
-			return nil, w.conflict(errModified)
-		}
-	}
-	if old.Terminating {
-		return old, nil
-	}
-
-	metadata := clone(old.metadata())
-	metadata["deletionTimestamp"], metadata["deletionGracePeriodSeconds"] = formatTime(s.now()), int64(0)
-	if old.Generation > 0 {
-		metadata["generation"] = old.Generation + 1
-	}
-	if finalizer := finalizerForDeletion(old, options); finalizer != "" && !slices.Contains(old.finalizers(), any(finalizer)) {
-		metadata["finalizers"] = append(slices.Clip(old.finalizers()), finalizer)
-	}
-	content := with(old.Content, "metadata", metadata)
-	if old.GroupKind == namespaceKind {
-		content["status"] = map[string]any{"phase": string(corev1.NamespaceTerminating)}
-	}
-	terminating := s.nextVersion(w.kind, content, old.managers)
-	if !isHeldBack(terminating) {
-		return s.admitAndCommit(w, old, nil)
-	}
-	return s.admitAndCommit(w, old, terminating)
-}
-
-// finalizerForDeletion returns the finalizer that the server itself adds, if any.
-func finalizerForDeletion(o *Object, options metav1.DeleteOptions) string {
-	policy := metav1.DeletePropagationBackground
-	if options.PropagationPolicy != nil {
-		policy = *options.PropagationPolicy
-	} else if o.GroupKind == jobKind {
-		policy = metav1.DeletePropagationOrphan
-	}
-	switch {
-	case o.GroupKind == definitionKind:
-		return apiextensionsv1.CustomResourceCleanupFinalizer
-	case policy == metav1.DeletePropagationOrphan:
-		return metav1.FinalizerOrphanDependents
-	case policy == metav1.DeletePropagationForeground:
-		return metav1.FinalizerDeleteDependents
-	}
-	return ""
-}
-
-// isHeldBack is true if finalizers keep a deleted object.
-func isHeldBack(o *Object) bool { return len(o.finalizers()) > 0 || awaitsEmptying(o) }
-
-// awaitsEmptying is true for a namespace that still has the finalizer in its spec.
-func awaitsEmptying(o *Object) bool {
-	return o.GroupKind == namespaceKind && len(asList(o.Field("spec", "finalizers"))) > 0
 }

@@ -21,7 +21,7 @@ func setupBesideOperator(ctx context.Context, p shared) (err error) {
 		klog.FromContext(ctx).Info("Leaving the ReplicaTemplate CRD and the mirrored StatefulSets to rollout-operator; if that is gone, pass --take-over-from-rollout-operator")
 	}
 	guard := manager.RunnableFunc(func(ctx context.Context) error {
-		downscale.Cluster{Name: "this cluster", Typed: p.mgr.Typed(), Dynamic: p.mgr.Dynamic()}.Guard(ctx)
+		downscale.Cluster{Name: "this cluster", Runtime: p.mgr, Typed: p.mgr.Typed(), Dynamic: p.mgr.Dynamic()}.Guard(ctx)
 		return nil
 	})
 	return errors.Join(p.mgr.Add(guard), setupStandalone(ctx, p))

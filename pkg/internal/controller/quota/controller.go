@@ -93,10 +93,16 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 }
 
 func (r *reconciler) revisit(namespace string) {
-	for key := range r.known.Range {
-		if key := key.(client.ObjectKey); cmp.Or(namespace, key.Namespace) == key.Namespace {
-			r.queue.Wake(queue.Recheck, coalesce, key)
+	var keys []client.ObjectKey
+	for known := range r.known.Range {
+		key := known.(client.ObjectKey)
+		if namespace == "" || namespace == key.Namespace {
+			keys = append(keys, key)
 		}
+	}
+	slices.SortFunc(keys, func(a, b client.ObjectKey) int { return cmp.Compare(a.String(), b.String()) })
+	for _, key := range keys {
+		r.queue.Wake(queue.Recheck, coalesce, key)
 	}
 }
 
@@ -105,7 +111,8 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) error 
 	previous, reports := r.Dispatcher.Reports(ref)
 	var quota policyv1alpha1.FederatedResourceQuota
 	if err := r.client.Get(ctx, key, &quota); err != nil {
-		if r.known.Delete(key); apierrors.IsNotFound(err) && previous != nil && previous.Origin.Quota {
+		r.known.Delete(key)
+		if apierrors.IsNotFound(err) && previous != nil && previous.Origin.Quota {
 			r.Dispatcher.Forget(ref)
 		}
 		return client.IgnoreNotFound(err)
@@ -156,7 +163,7 @@ func (r *reconciler) plan(ctx context.Context, quota *policyv1alpha1.FederatedRe
 	}
 	for cluster := range strings.FieldsFuncSeq(quota.Annotations[holdersAnnotation], func(r rune) bool { return r == ',' }) {
 		if problem != "" && quota.DeletionTimestamp == nil {
-			plan.Targets[cluster] = delivery.Target{Action: delivery.Freeze, Why: model.Wait{Reason: "InvalidQuota", Message: problem}}
+			plan.Targets[cluster] = delivery.Target{Action: delivery.Freeze, Why: model.Wait{Reason: policyv1alpha1.ReasonInvalidSpec, Message: problem}}
 		} else if reports[cluster].State != delivery.Removed {
 			plan.Targets[cluster] = delivery.Depart(departure.Case{Kind: ref.GroupKind, Cause: cause})
 		}

@@ -6,12 +6,12 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/member"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -28,17 +28,17 @@ type journey struct {
 }
 
 // timePropagation observes each change once. One that a later change overtakes is timed until that one has arrived.
-func timePropagation(dispatcher *dispatch.Dispatcher) {
+func timePropagation(fleet member.Fleet, clock clock.PassiveClock) {
 	var mu sync.Mutex
 	travelling := map[model.Ref]journey{}
-	dispatcher.Subscribe(func(notice member.Notice) {
+	fleet.Subscribe(func(notice member.Notice) {
 		mu.Lock()
 		defer mu.Unlock()
 		j, timed := travelling[notice.Ref]
 		if notice.Cluster != "" && notice.Cluster != j.awaited || !timed && notice.Priority != queue.News {
 			return
 		}
-		plan, reports := dispatcher.Reports(notice.Ref)
+		plan, reports := fleet.Reports(notice.Ref)
 		var arrived bool
 		j.awaited = ""
 		for cluster, report := range reports {
@@ -52,13 +52,14 @@ func timePropagation(dispatcher *dispatch.Dispatcher) {
 		}
 		switch {
 		case j.awaited == "":
-			if delete(travelling, notice.Ref); timed && arrived {
-				propagationSeconds.Observe(time.Since(j.began).Seconds())
+			delete(travelling, notice.Ref)
+			if timed && arrived {
+				propagationSeconds.Observe(clock.Since(j.began).Seconds())
 			}
 		case timed:
 			travelling[notice.Ref] = j
 		case plan.Fresh && plan.Origin.Binding != "":
-			travelling[notice.Ref] = journey{time.Now(), j.awaited}
+			travelling[notice.Ref] = journey{clock.Now(), j.awaited}
 		}
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -30,7 +31,7 @@ var (
 
 // Setup has the leader serve the metrics. A standby knows nothing of the members, and its zeros would mislead.
 func Setup(mgr manager.Manager, dispatcher *dispatch.Dispatcher) error {
-	timePropagation(dispatcher)
+	timePropagation(dispatcher, clock.RealClock{})
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 		c := &collector{lifetime: ctx, cache: mgr.GetCache(), dispatcher: dispatcher}
 		if err := metrics.Registry.Register(c); err != nil {

@@ -214,16 +214,6 @@ func (c *Cache[T]) Observe(object metav1.Object) *T {
 	return written.value
 }
 
-// Expect is Observe for a write whose answer gives only the object's new version. The value stands until the watch
-// brings the real one, and only that is announced.
-func (c *Cache[T]) Expect(name cache.ObjectName, version string, value *T) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if old := c.entries[name]; old != nil && newer(version, c.seen) && newer(version, old.version) {
-		c.entries[name] = &entry[T]{name: name, version: version, value: value, expected: true}
-	}
-}
-
 // newer is false for versions that cannot be compared, so that the watch alone feeds the cache of an
 // aggregated API that has versions of its own.
 func newer(a, b string) bool {

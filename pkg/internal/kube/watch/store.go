@@ -1,7 +1,9 @@
 package watch
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,8 +17,6 @@ type entry[T any] struct {
 	name    cache.ObjectName
 	version string
 	value   *T
-	// expected marks a value that is the caller's guess.
-	expected bool
 }
 
 // GetObjectMeta lets the reflector key the entries that it gathers while a list is streamed.
@@ -60,7 +60,7 @@ func (s store[T]) Update(item any) error {
 	s.mu.Lock()
 	s.seen = next.version
 	old := s.entries[next.name]
-	known := old != nil && (newer(old.version, next.version) || old.version == next.version && old.version != "" && !old.expected)
+	known := old != nil && (newer(old.version, next.version) || old.version == next.version && old.version != "")
 	if !known {
 		s.entries[next.name] = next
 	}
@@ -77,8 +77,8 @@ func (s store[T]) Delete(item any) error {
 	s.mu.Lock()
 	s.seen = object.GetResourceVersion()
 	old := s.entries[name]
-	// An entry that is newer than the deletion is a successor that we created. A guess may be about one that has left the selector.
-	gone := old != nil && (old.expected || !newer(old.version, s.seen))
+	// An entry that is newer than the deletion is a successor that we created.
+	gone := old != nil && !newer(old.version, s.seen)
 	if gone {
 		delete(s.entries, name)
 	}
@@ -102,14 +102,14 @@ func (s store[T]) Replace(items []any, version string) error {
 	rewound := newer(s.seen, version)
 	var changes []Change[T]
 	for name, old := range s.entries {
-		if !rewound && newer(old.version, version) && (!old.expected || entries[name] != nil) {
+		if !rewound && newer(old.version, version) {
 			entries[name] = old
 		} else if entries[name] == nil {
 			changes = append(changes, Change[T]{Name: name, Old: old.value})
 		}
 	}
 	for name, e := range entries {
-		if old := s.entries[name]; old == nil || old.version != e.version || old.expected != e.expected {
+		if old := s.entries[name]; old == nil || old.version != e.version {
 			changes = append(changes, Change[T]{Name: name, Old: old.get(), New: e.value, Initial: initial})
 		}
 	}
@@ -117,6 +117,9 @@ func (s store[T]) Replace(items []any, version string) error {
 	s.entries, s.filled, s.seen, s.err = entries, true, version, nil
 	s.mu.Unlock()
 
+	slices.SortFunc(changes, func(a, b Change[T]) int {
+		return cmp.Or(cmp.Compare(a.Name.Namespace, b.Name.Namespace), cmp.Compare(a.Name.Name, b.Name.Name))
+	})
 	for _, change := range changes {
 		s.options.OnChange(change)
 	}

@@ -1,6 +1,6 @@
-// Package dispatch carries out plans in the members and reports what they hold. Each member has its own queue,
-// workers and watches, so a dead or slow one delays no other. For a pull member the hub writes each order into a Work,
-// and the member's agent carries it out with a Dispatcher of its own.
+// Package dispatch hands plans to the members' workers, and gathers their reports. Each member has its own worker, with
+// its own queue and watches, so a dead or slow one delays no other. For a pull member the hub writes each order into a
+// Work, and the member's agent carries it out with a Dispatcher of its own.
 package dispatch
 
 import (
@@ -11,29 +11,35 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/copystate"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/member"
+	"github.com/tideway-io/tideway/pkg/internal/member/pull"
+	"github.com/tideway-io/tideway/pkg/internal/member/worker"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
-// Dispatcher is safe for concurrent use. It keeps plans in memory only: bindings are the record.
+// Dispatcher is a hub's member.Fleet. It is safe for concurrent use, and keeps plans in memory only: bindings are the record.
 type Dispatcher struct {
 	lifetime context.Context
 	runtime  process.Runtime
 	hub      string
 
-	mu       sync.RWMutex
-	plans    map[model.Ref]*delivery.Plan
-	sessions map[string]*session
-	serial   uint64
-	// missed are the orders that were news while their member had no session. Its next one takes them first.
+	// mu is taken before any worker's lock. While it is held, each worker has the orders of exactly these plans.
+	mu      sync.RWMutex
+	plans   map[model.Ref]*delivery.Plan
+	workers map[string]*worker.Worker
+	// agents are the transports of the pull members among the workers.
+	agents map[string]*pull.Transport
+	// missed are the orders that were news while their member had no worker. Its next one takes them first.
 	missed      map[copyKey]bool
 	subscribers []func(member.Notice)
 }
+
+var _ member.Fleet = (*Dispatcher)(nil)
 
 type copyKey struct {
 	ref     model.Ref
@@ -42,7 +48,10 @@ type copyKey struct {
 
 // New returns a Dispatcher that marks copies with the hub's identity, and works until ctx ends.
 func New(ctx context.Context, runtime process.Runtime, hub string) *Dispatcher {
-	return &Dispatcher{lifetime: ctx, runtime: runtime, hub: hub, plans: map[model.Ref]*delivery.Plan{}, sessions: map[string]*session{}, missed: map[copyKey]bool{}}
+	return &Dispatcher{
+		lifetime: ctx, runtime: runtime, hub: hub, plans: map[model.Ref]*delivery.Plan{},
+		workers: map[string]*worker.Worker{}, agents: map[string]*pull.Transport{}, missed: map[copyKey]bool{},
+	}
 }
 
 // Hub is the identity that manifests must carry.
@@ -64,114 +73,28 @@ func (d *Dispatcher) notify(notice member.Notice) {
 	}
 }
 
-// Use sets the connection to a member, or with nil stops all work there. Repeating it changes nothing.
-func (d *Dispatcher) Use(cluster string, connection *member.Connection) {
-	d.use(cluster, connection, nil)
-}
-
-// use takes the Works of a pull member, or nil.
-func (d *Dispatcher) use(cluster string, connection *member.Connection, works dynamic.ResourceInterface) {
+// Set replaces a template's plan. Only the members whose target changed get a pass.
+func (d *Dispatcher) Set(plan *delivery.Plan) {
 	d.mu.Lock()
-	old := d.sessions[cluster]
-	if old == nil && connection == nil || old != nil && old.connection == connection {
+	old := d.plans[plan.Ref]
+	if samePlan(old, plan) {
 		d.mu.Unlock()
 		return
 	}
-	if old != nil {
-		old.stop()
-		old.connection.ForgetWatches()
-		delete(d.sessions, cluster)
-	}
-	refs := d.targeting(cluster)
-	if connection != nil {
-		d.sessions[cluster] = startSession(d, cluster, connection, works)
-		for _, ref := range refs {
-			d.sessions[cluster].push(queue.PriorityOf(!d.missed[copyKey{ref, cluster}]), ref)
-			delete(d.missed, copyKey{ref, cluster})
-		}
-	}
-	d.mu.Unlock()
-	for _, ref := range refs {
-		d.notify(member.Notice{Ref: ref, Priority: queue.Recheck})
-	}
-}
-
-// targeting needs the lock held.
-func (d *Dispatcher) targeting(cluster string) (refs []model.Ref) {
-	for ref, plan := range d.plans {
-		if _, targeted := plan.Targets[cluster]; targeted {
-			refs = append(refs, ref)
-		}
-	}
-	return refs
-}
-
-// Connection returns the connection that is in use for a member, or nil.
-func (d *Dispatcher) Connection(cluster string) *member.Connection {
-	if s := d.session(cluster); s.connected() {
-		return s.connection
-	}
-	return nil
-}
-
-func (d *Dispatcher) session(cluster string) *session {
-	d.mu.RLock()
-	defer d.mu.RUnlock()
-	return d.sessions[cluster]
-}
-
-// Set replaces a template's plan. Only the members whose order changed are visited.
-func (d *Dispatcher) Set(plan *delivery.Plan) {
-	if priority, changed := d.replace(plan); changed {
-		d.notify(member.Notice{Ref: plan.Ref, Priority: priority})
-	}
-}
-
-func (d *Dispatcher) replace(plan *delivery.Plan) (queue.Priority, bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	old := d.plans[plan.Ref]
-	var before map[string]delivery.Target
-	if old != nil {
-		before = old.Targets
-	}
 	// A binding that was written is news. The first plan for one that was not is the re-check after a start.
 	priority := queue.PriorityOf(old == nil && !plan.Fresh)
-	sameKind := old != nil && old.GVK == plan.GVK && slices.Equal(old.ReplicasPath, plan.ReplicasPath) && old.ReportWhole == plan.ReportWhole &&
-		reflect.DeepEqual(old.Rules.Scripts, plan.Rules.Scripts)
-	for cluster, target := range plan.Targets {
-		if was, known := before[cluster]; known && was.SameOrder(target) && sameKind {
-			target.Serial = was.Serial
-			// The hash leaves a retained count out, but the agent needs it to make the copy anew.
-			if s := d.sessions[cluster]; s != nil && s.remote != nil && !was.Equal(target) {
-				s.push(priority, plan.Ref)
-			}
-		} else {
-			d.serial++
-			target.Serial = d.serial
-			if priority == queue.News && d.sessions[cluster] == nil {
-				d.missed[copyKey{plan.Ref, cluster}] = true
-			}
-			d.sessions[cluster].push(priority, plan.Ref)
-		}
-		plan.Targets[cluster] = target
-	}
-	for cluster := range before {
-		if _, kept := plan.Targets[cluster]; !kept {
-			d.withdraw(plan.Ref, cluster)
+	d.plans[plan.Ref] = plan
+	for _, cluster := range slices.Sorted(maps.Keys(plan.Targets)) {
+		order := orderIn(plan, cluster)
+		if w := d.workers[cluster]; w != nil {
+			w.Desire(plan.Ref, order, priority)
+		} else if priority == queue.News && !order.Same(orderIn(old, cluster)) {
+			d.missed[copyKey{plan.Ref, cluster}] = true
 		}
 	}
-	changed := !sameKind || !reflect.DeepEqual(old.Origin, plan.Origin) || !maps.EqualFunc(old.Targets, plan.Targets, delivery.Target.Equal)
-	if changed {
-		d.plans[plan.Ref] = plan
-	}
-	return priority, changed
-}
-
-// withdraw has a member forget an order. It needs the lock held.
-func (d *Dispatcher) withdraw(ref model.Ref, cluster string) {
-	delete(d.missed, copyKey{ref, cluster})
-	d.sessions[cluster].push(queue.Recheck, ref)
+	d.withdraw(old, plan)
+	d.mu.Unlock()
+	d.notify(member.Notice{Ref: plan.Ref, Priority: priority})
 }
 
 // Forget drops a template's plan and leaves its copies as they are.
@@ -179,15 +102,56 @@ func (d *Dispatcher) Forget(ref model.Ref) {
 	d.mu.Lock()
 	old := d.plans[ref]
 	delete(d.plans, ref)
-	if old != nil {
-		for cluster := range old.Targets {
-			d.withdraw(ref, cluster)
-		}
-	}
+	d.withdraw(old, nil)
 	d.mu.Unlock()
 	if old != nil {
 		d.notify(member.Notice{Ref: ref, Priority: queue.Recheck})
 	}
+}
+
+// withdraw takes back the orders of one plan that the next lacks. Either may be nil. It needs the lock held.
+func (d *Dispatcher) withdraw(old, next *delivery.Plan) {
+	if old == nil {
+		return
+	}
+	for _, cluster := range slices.Sorted(maps.Keys(old.Targets)) {
+		if !orderIn(next, cluster).IsZero() {
+			continue
+		}
+		delete(d.missed, copyKey{old.Ref, cluster})
+		if w := d.workers[cluster]; w != nil {
+			w.Desire(old.Ref, copystate.Order{}, queue.Recheck)
+		}
+	}
+}
+
+func samePlan(old, plan *delivery.Plan) bool {
+	return old != nil && copystate.SameKind(old, plan) && reflect.DeepEqual(old.Origin, plan.Origin) &&
+		maps.EqualFunc(old.Targets, plan.Targets, delivery.Target.Equal)
+}
+
+// orderIn is zero if there is no plan, or it does not mention the member.
+func orderIn(plan *delivery.Plan, cluster string) copystate.Order {
+	if plan == nil {
+		return copystate.Order{}
+	}
+	if _, targeted := plan.Targets[cluster]; !targeted {
+		return copystate.Order{}
+	}
+	return copystate.Order{Plan: plan, Cluster: cluster}
+}
+
+func (d *Dispatcher) plan(ref model.Ref) *delivery.Plan {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	return d.plans[ref]
+}
+
+// Refs names every template that has a plan, in no order.
+func (d *Dispatcher) Refs() []model.Ref {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	return slices.Collect(maps.Keys(d.plans))
 }
 
 // Reports returns a template's plan, or nil, and a report for each of its targets. The plan is the same pointer until
@@ -200,36 +164,60 @@ func (d *Dispatcher) Reports(ref model.Ref) (*delivery.Plan, map[string]delivery
 		return nil, nil
 	}
 	reports := make(map[string]delivery.Report, len(plan.Targets))
-	for cluster, target := range plan.Targets {
-		if s := d.sessions[cluster]; s.connected() {
-			reports[cluster] = s.report(plan, target)
-		} else {
-			reports[cluster] = delivery.Report{State: delivery.Disconnected}
-		}
+	for cluster := range plan.Targets {
+		reports[cluster] = d.report(ref, cluster)
 	}
 	return plan, reports
+}
+
+// report is for a member that the template's plan mentions. It needs the lock held.
+func (d *Dispatcher) report(ref model.Ref, cluster string) delivery.Report {
+	w := d.workers[cluster]
+	if !w.Reachable() {
+		return delivery.Report{State: delivery.Disconnected}
+	}
+	state, seen := w.Snapshot(ref)
+	return state.Report(seen)
+}
+
+// Guarded implements member.Fleet.
+func (d *Dispatcher) Guarded(notice member.Notice) []string {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	plan := d.plans[notice.Ref]
+	if plan == nil || plan.ReplicasPath == nil {
+		return nil
+	}
+	clusters := []string{notice.Cluster}
+	if notice.Cluster == "" {
+		clusters = slices.Sorted(maps.Keys(plan.Targets))
+	}
+	return slices.DeleteFunc(clusters, func(cluster string) bool { return !d.needsAllowance(plan, cluster) })
+}
+
+// needsAllowance needs the lock held.
+func (d *Dispatcher) needsAllowance(plan *delivery.Plan, cluster string) bool {
+	target, targeted := plan.Targets[cluster]
+	if !targeted || !d.workers[cluster].Reachable() {
+		return false
+	}
+	if target.Guarded {
+		return true
+	}
+	held := d.report(plan.Ref, cluster).Copy
+	return held != nil && held.HeldBy != ""
 }
 
 // HoldersOfNamespace returns the connected members that hold a Namespace of ours, each with the UID of the Cluster that
 // it was last written for.
 func (d *Dispatcher) HoldersOfNamespace(name string) map[string]types.UID {
 	d.mu.RLock()
-	sessions := maps.Clone(d.sessions)
-	d.mu.RUnlock()
+	defer d.mu.RUnlock()
 	clusters := map[string]types.UID{}
-	for cluster, s := range sessions {
-		if held := s.namespace(name); held != nil && held.Hub == d.hub {
+	for cluster, w := range d.workers {
+		if held := w.Namespace(name); held != nil && held.Hub == d.hub {
 			clusters[cluster] = held.Membership
 		}
 	}
 	return clusters
-}
-
-func (d *Dispatcher) order(ref model.Ref, cluster string) (plan *delivery.Plan, target delivery.Target, found bool) {
-	d.mu.RLock()
-	defer d.mu.RUnlock()
-	if plan = d.plans[ref]; plan != nil {
-		target, found = plan.Targets[cluster]
-	}
-	return plan, target, found
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/watch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
@@ -32,52 +34,49 @@ const (
 type Cluster struct {
 	// Name identifies it in logs.
 	Name    string
+	Runtime process.Runtime
 	Typed   kubernetes.Interface
 	Dynamic dynamic.Interface
 }
 
-// Guard keeps the policies of a standalone cluster current until ctx ends.
+// Guard keeps the policies of a standalone cluster current in the background, until ctx ends.
 func (c Cluster) Guard(ctx context.Context) { c.keep(ctx, standalone) }
 
 // GuardCopies does so for a hub's copies in a member. It installs nothing until one of them asks for the last-moment call.
 func (c Cluster) GuardCopies(ctx context.Context) {
-	searching, found := context.WithCancel(ctx)
-	defer found()
+	searching, stopSearching := context.WithCancel(ctx)
+	found := sync.OnceFunc(func() {
+		stopSearching()
+		c.keep(ctx, copies)
+	})
 	watch.New(watch.Options[struct{}]{
 		Name: c.Name + " prepared statefulsets", Client: c.Dynamic.Resource(appsv1.SchemeGroupVersion.WithResource(setResource)),
 		LabelSelector: labels.Set(copies.labels).String(), Convert: func(*unstructured.Unstructured) *struct{} { return &struct{}{} },
 		OnChange: func(watch.Change[struct{}]) { found() }, OnState: func() {},
-	}).Start(searching, process.System{})
-	<-searching.Done()
-	if ctx.Err() == nil {
-		c.keep(ctx, copies)
-	}
+	}).Start(searching, c.Runtime)
 }
 
+// keep installs a scope's policies now, whenever a webhook that prepares decreases changes, and from time to time.
 func (c Cluster) keep(ctx context.Context, s scope) {
-	changed := make(chan struct{}, 1)
-	wake := func() {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	}
+	installs := queue.New[struct{}](ctx, c.Runtime, s.name+" "+c.Name)
 	var configurations []*watch.Cache[[]webhook]
 	for _, resource := range []string{"mutatingwebhookconfigurations", "validatingwebhookconfigurations"} {
 		cache := watch.New(watch.Options[[]webhook]{
 			Name: c.Name + " " + resource, Client: c.Dynamic.Resource(admissionv1.SchemeGroupVersion.WithResource(resource)), Convert: preparing,
 			OnChange: func(change watch.Change[[]webhook]) {
 				if change.Old != nil && len(*change.Old) > 0 || change.New != nil && len(*change.New) > 0 {
-					wake()
+					installs.Push(queue.News, struct{}{})
 				}
 			},
 			OnState: func() {},
 		})
 		configurations = append(configurations, cache)
-		cache.Start(ctx, process.System{})
+		cache.Start(ctx, c.Runtime)
 	}
 
-	for retry := firstRetry; ; {
+	retry := firstRetry
+	installs.Push(queue.News, struct{}{})
+	installs.Work(1, func(ctx context.Context, key struct{}, _ queue.Priority) error {
 		pause := recheckEvery
 		err := c.install(ctx, s, configurations)
 		if err == nil {
@@ -86,13 +85,9 @@ func (c Cluster) keep(ctx context.Context, s scope) {
 			klog.FromContext(ctx).Error(err, "Cannot have unprepared decreases refused; grant the rights to admissionregistration.k8s.io that the chart has", "cluster", c.Name)
 			pause, retry = retry, min(2*retry, recheckEvery)
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-changed:
-		case <-time.After(pause):
-		}
-	}
+		installs.Wake(queue.Recheck, pause, key)
+		return nil // the queue's own backoff is too short for a right that is missing
+	})
 }
 
 // install writes nothing while the webhooks are unknown, since it might then refuse what one of them prepares.

@@ -28,9 +28,7 @@ type bench struct {
 	folder    sandbox.Folder
 	program   string
 	workloads int
-	// ruled gives each member an admission policy for Deployments.
-	ruled  bool
-	broken []string
+	broken    []string
 
 	hub     *cluster
 	members []*cluster
@@ -52,9 +50,6 @@ func (b *bench) assemble(members int) {
 	for i := range members {
 		name := fmt.Sprint("member", i+1)
 		b.members = append(b.members, connect(b.ctx, name, b.folder.Kubeconfig(name), true))
-		if b.ruled {
-			b.members[i].addPolicy()
-		}
 		check(join.Join(b.ctx, join.Request{Name: name, Hub: b.hub.config, Member: b.members[i].config}))
 	}
 	for _, m := range b.members {

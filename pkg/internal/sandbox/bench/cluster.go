@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/prometheus/common/expfmt"
-	admissionv1 "k8s.io/api/admissionregistration/v1"
+	prommodel "github.com/prometheus/common/model"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,8 +20,6 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
-
-	prommodel "github.com/prometheus/common/model"
 
 	"github.com/tideway-io/tideway/pkg/internal/kube/kubeconfig"
 )
@@ -80,19 +78,6 @@ var podSpec = corev1.PodSpec{Containers: []corev1.Container{{Name: "shop", Image
 
 func (c *cluster) addNamespace(name string) {
 	_, err := c.client.CoreV1().Namespaces().Create(c.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
-	check(err)
-}
-
-// addPolicy leaves it unbound, so that it costs the member nothing.
-func (c *cluster) addPolicy() {
-	rule := admissionv1.NamedRuleWithOperations{}
-	rule.Operations, rule.Rule = []admissionv1.OperationType{admissionv1.Update}, admissionv1.Rule{APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{"deployments"}}
-	_, err := c.client.AdmissionregistrationV1().ValidatingAdmissionPolicies().Create(c.ctx, &admissionv1.ValidatingAdmissionPolicy{
-		ObjectMeta: metav1.ObjectMeta{Name: "any"},
-		Spec: admissionv1.ValidatingAdmissionPolicySpec{
-			MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{rule}}, Validations: []admissionv1.Validation{{Expression: "true"}},
-		},
-	}, metav1.CreateOptions{})
 	check(err)
 }
 

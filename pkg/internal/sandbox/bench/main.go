@@ -50,7 +50,6 @@ func run(ctx context.Context) (err error) {
 	members := flag.Int("members", 5, "the number of members, at least 2")
 	wanted := flag.String("phases", strings.Join(known, ","), "what to measure")
 	flag.IntVar(&b.workloads, "workloads", 200, "the number of Deployments, each divided over all members")
-	flag.BoolVar(&b.ruled, "admission", false, "give the members an admission policy, so that counts are applied and not written through /scale")
 	flag.StringVar(&b.program, "tideway", "bin/tideway", "the program to measure")
 	if flag.Parse(); *serve {
 		return sandbox.Serve(ctx)

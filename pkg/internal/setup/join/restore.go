@@ -7,7 +7,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/tideway-io/tideway/pkg/internal/member"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/member/push"
 	"github.com/tideway-io/tideway/pkg/internal/setup/install"
 )
 
@@ -29,7 +29,7 @@ func (l Leave) Restore(ctx context.Context) error {
 	config.Timeout = requestTimeout
 	connection, err := member.ConnectTo(config)
 	if err == nil {
-		err = dispatch.RestoreMember(ctx, connection, identity)
+		err = push.RestoreMember(ctx, connection, identity)
 	}
 	if err != nil {
 		return fmt.Errorf("%s has left, but some of its workloads may still be asleep or held; scale them there: %w", l.Name, err)

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/member/push"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/builtin"
@@ -87,7 +87,7 @@ func (m *Member) Unjoin(removeWorkloads bool) error {
 
 // Restore is what tidectl unjoin ends with if it has the member's kubeconfig.
 func (m *Member) Restore() error {
-	return dispatch.RestoreMember(context.Background(), connectionOf(m.Server.Connect(commandName, nil)), identity)
+	return push.RestoreMember(context.Background(), connectionOf(m.Server.Connect(commandName, nil)), identity)
 }
 
 // SetReachable ends or begins an outage between the member and the hub. The member's own controllers work on.

@@ -45,6 +45,7 @@ type FieldSet struct{ text unique.Handle[string] }
 // FieldSetOf takes the JSON of a set.
 func FieldSetOf(text []byte) FieldSet { return FieldSet{unique.Make(string(text))} }
 
+// String is the JSON of the set, or empty.
 func (s FieldSet) String() string {
 	if s == (FieldSet{}) {
 		return ""
@@ -65,12 +66,10 @@ func CopyOf(object *unstructured.Unstructured, replicasPath []string) *Copy {
 	if status, _ := object.Object["status"].(map[string]any); len(status) > 0 {
 		c.Status, _ = json.Marshal(status)
 	}
-	for _, entry := range ManagedFields(object) {
-		if IsOurApply(entry) {
+	for _, entry := range managedFields(object) {
+		if isOurApply(entry) {
 			owned, _ := json.Marshal(entry["fieldsV1"])
 			c.Owned = FieldSetOf(owned)
-		} else if entry["manager"] == model.FieldManager && entry["subresource"] == "scale" {
-			c.NoteScaled()
 		}
 	}
 	return c
@@ -82,27 +81,10 @@ func (c *Copy) BelongsTo(hub string) bool { return c.Hub == hub && c.Labelled }
 // IsLowered is true if a hold or a window has left something to restore. c may be nil.
 func (c *Copy) IsLowered() bool { return c != nil && (c.Lowered || c.HeldBy != "") }
 
-func (c *Copy) NoteScaled() {
-	if c.Hash.Shape != "" {
-		c.Hash.Content = ""
-	}
+// Has says whether the copy was last applied from a manifest, and is at its count if that is kept apart. Either may be nil.
+func (c *Copy) Has(m *render.Manifest) bool {
+	return c != nil && m != nil && c.Hash == m.Hash && (!m.CountApart || ptr.Equal(c.Count, m.Count))
 }
-
-func (c *Copy) Scaled() bool { return c.Hash.Content == "" && c.Hash.Shape != "" }
-
-// HasContent says whether the copy was last given what the user wants of it. Either may be nil.
-func (c *Copy) HasContent(m *render.Manifest) bool {
-	switch {
-	case c == nil || m == nil:
-		return false
-	case c.Scaled():
-		return c.Hash.Shape == m.Hash.Shape && ptr.Equal(c.Count, m.Count)
-	}
-	return c.Hash.Content == m.Hash.Content
-}
-
-// Has is HasContent, with the hub's own keys too.
-func (c *Copy) Has(m *render.Manifest) bool { return c.HasContent(m) && c.Hash.Marks == m.Hash.Marks }
 
 // Follows is true if c is a later version of the same object. Either may be nil.
 func (c *Copy) Follows(other *Copy) bool {
@@ -129,8 +111,8 @@ func (c *Copy) Fields() (status map[string]any) {
 	return status
 }
 
-// ManagedFields avoids the typed accessor, which would convert every entry of every event.
-func ManagedFields(object *unstructured.Unstructured) (entries []map[string]any) {
+// managedFields avoids the typed accessor, which would convert every entry of every event.
+func managedFields(object *unstructured.Unstructured) (entries []map[string]any) {
 	value, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "managedFields")
 	list, _ := value.([]any)
 	for _, item := range list {
@@ -141,6 +123,6 @@ func ManagedFields(object *unstructured.Unstructured) (entries []map[string]any)
 	return entries
 }
 
-func IsOurApply(entry map[string]any) bool {
+func isOurApply(entry map[string]any) bool {
 	return entry["manager"] == model.FieldManager && entry["operation"] == string(metav1.ManagedFieldsOperationApply) && entry["subresource"] == nil
 }

@@ -56,7 +56,8 @@ func (p *Plan) Frozen() model.Wait {
 func (p *Plan) InForce(reports map[string]Report) int32 {
 	counts, highest := map[string]int32{}, int32(0)
 	for cluster, target := range p.Targets {
-		if counts[cluster] = target.Share; reports[cluster].Copy != nil && (!target.Leaving() || target.Deletes()) {
+		counts[cluster] = target.Share
+		if reports[cluster].Copy != nil && (!target.Leaving() || target.Deletes()) {
 			counts[cluster] = reports[cluster].Copy.Own(target.Share)
 		}
 		highest = max(highest, counts[cluster])
@@ -148,9 +149,6 @@ type Target struct {
 	Own bool
 	// Giving is true while replicas of a workload with claims go from this copy to others.
 	Giving bool
-
-	// Serial tells this order from an equal one that was withdrawn in between.
-	Serial uint64
 }
 
 // Leaving is true if the copy is no longer wanted, and counts for nothing.
@@ -170,12 +168,12 @@ func (t Target) LetsGo() bool { return t.Action == Release || t.Action == Restor
 // SameOrder is true if a member has the same to do for both.
 func (t Target) SameOrder(other Target) bool {
 	return t.Action == other.Action && t.Guarded == other.Guarded && t.UndoWindows == other.UndoWindows &&
-		(t.Action != Apply || t.Manifest.Hash == other.Manifest.Hash)
+		(t.Action != Apply || t.Manifest.Same(other.Manifest))
 }
 
-// Equal goes by the manifests' hashes.
+// Equal compares the manifests with render.Manifest.Same.
 func (t Target) Equal(other Target) bool {
-	same := t.Manifest == other.Manifest || t.Manifest != nil && other.Manifest != nil && t.Manifest.Hash == other.Manifest.Hash
+	same := t.Manifest.Same(other.Manifest)
 	t.Manifest, other.Manifest = nil, nil
 	return same && t == other
 }

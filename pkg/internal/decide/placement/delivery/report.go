@@ -45,7 +45,7 @@ type Report struct {
 	// Fresh is true if the watch behind Copy is also connected now.
 	Fresh bool
 	Copy  *Copy
-	// Unconfirmed is true if a write for an earlier order may have changed the copy since.
+	// Unconfirmed is true if a write for an earlier order or share may have changed the copy since.
 	Unconfirmed bool
 }
 

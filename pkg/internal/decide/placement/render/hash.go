@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"maps"
+	"slices"
+	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -12,32 +14,53 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// resizable are the kinds whose count may change without an apply.
-var resizable = []schema.GroupVersionKind{appsv1.SchemeGroupVersion.WithKind("Deployment"), appsv1.SchemeGroupVersion.WithKind("StatefulSet")}
+// scaledOften are the kinds whose count is kept out of the hash, so that it can change without an apply.
+var scaledOften = []schema.GroupVersionKind{appsv1.SchemeGroupVersion.WithKind("Deployment"), appsv1.SchemeGroupVersion.WithKind("StatefulSet")}
 
 // Hash identifies a manifest. It does not depend on the template's generation, so a member whose share did not
 // change needs no write.
 type Hash struct {
-	// Content covers what the user wrote, with the member's share. A copy with the same is current.
+	// Content covers what the user wrote, with the member's share. It leaves out a count that is retained, or kept apart.
 	Content string
 	// Marks covers what the hub added.
 	Marks string
-	// Shape is Content without the count: a copy with the same needs only to be scaled. It is empty if that is not allowed.
-	Shape string
 }
 
-// ParseHash reads the value of HashAnnotation.
-func ParseHash(text string) (h Hash) {
-	h.Content, text, _ = strings.Cut(text, ".")
-	h.Marks, h.Shape, _ = strings.Cut(text, ".")
-	return h
-}
-
-func (h Hash) String() string {
-	if h.Shape == "" {
-		return h.Content + "." + h.Marks
+// ParseHash reads the value of HashAnnotation, or the hash in a Work.
+func ParseHash(text string) Hash {
+	content, rest, _ := strings.Cut(text, ".")
+	marks, withoutCount, format1 := strings.Cut(rest, ".")
+	if format1 {
+		// Its first part covered the count too, and its third is what Content is now.
+		return Hash{Content: withoutCount, Marks: marks}
 	}
-	return h.Content + "." + h.Marks + "." + h.Shape
+	content, _, _ = strings.Cut(content, "-")
+	return Hash{Content: content, Marks: marks}
+}
+
+// String is the value of HashAnnotation.
+func (h Hash) String() string { return h.Content + "." + h.Marks }
+
+// WorkHash is the hash as a Work has it. That also names a count which is kept apart, because an agent of format 1
+// applies only when the hash changes.
+func (m *Manifest) WorkHash() string {
+	if !m.CountApart {
+		return m.Hash.String()
+	}
+	return m.Hash.Content + "-" + strconv.Itoa(int(*m.Count)) + "." + m.Hash.Marks
+}
+
+// Same is true if two manifests, which may be nil, ask the same of a copy that exists.
+func (m *Manifest) Same(other *Manifest) bool {
+	if m == nil || other == nil {
+		return m == other
+	}
+	return m.Hash == other.Hash && m.CountApart == other.CountApart && (!m.CountApart || *m.Count == *other.Count)
+}
+
+// keepsCountApart needs the manifest's Count, Retained and retain.
+func (m *Manifest) keepsCountApart(object *unstructured.Unstructured) bool {
+	return m.Count != nil && m.Retained == nil && !m.Merges() && slices.Contains(scaledOften, object.GroupVersionKind())
 }
 
 // digestWithout leaves out the field at a path, which may be nil.

@@ -52,6 +52,8 @@ type Manifest struct {
 	// Count is the one in the manifest, after overrides, and Own is true if the member is to keep its own instead.
 	Count *int32
 	Own   bool
+	// CountApart is true if Count, at spec.replicas, is no part of Hash, and is compared by value.
+	CountApart bool
 	// Overridden are the copy's drain settings, if overrides may have made them differ from the template's.
 	Overridden *mirror.Settings
 
@@ -123,11 +125,14 @@ func Render(source Source, share Share) (*Manifest, error) {
 	if m.retain == nil {
 		m.retain = builtinRetention(object)
 	}
-	if m.Hash.Content, err = digestWithout(object, m.Retained); err != nil {
-		return nil, err
+	m.CountApart = m.keepsCountApart(object)
+	unhashed := m.Retained
+	if m.CountApart {
+		unhashed = source.ReplicasPath
 	}
-	if m.Count != nil && m.Retained == nil && !m.Merges() && slices.Contains(resizable, object.GroupVersionKind()) {
-		m.Hash.Shape, _ = digestWithout(object, source.ReplicasPath) // it has just been encoded
+	m.Hash.Content, err = digestWithout(object, unhashed)
+	if err != nil {
+		return nil, err
 	}
 
 	labels, annotations := source.marks(m.Overwrite)

@@ -57,14 +57,14 @@ func TestHashFollowsWhatTheMemberGets(t *testing.T) {
 	if hash("generation: 2", 7, 2, "a") != base {
 		t.Error("another member's share changed the hash")
 	}
-	if hash("", 6, 3, "a").Content == base.Content || hash("labels: {a: b}", 6, 2, "a").Content == base.Content {
+	if hash("labels: {a: b}", 6, 2, "a").Content == base.Content {
 		t.Error("an edit left the content hash")
 	}
-	if base.Shape == "" || hash("", 6, 3, "a").Shape != base.Shape || hash("labels: {a: b}", 6, 2, "a").Shape == base.Shape || hash(retained, 6, 2, "a").Shape != "" {
-		t.Error("the shape must follow all but the count, and be absent if that is the member's")
+	if hash("", 6, 3, "a") != base || hash(retained, 6, 3, "a") != hash(retained, 6, 2, "a") {
+		t.Error("a count that is compared by value, or is the member's, changed the hash")
 	}
-	// Members store these, so an upgrade that changed them would rewrite every copy.
-	if want := (Hash{Content: "3e1c183f1fae8585ceb0", Marks: "b00623f57d0b70e8a1ec", Shape: "db4596a8b0f221177bb9"}); base != want {
+	// Members store these, so an upgrade that changed them would rewrite every copy. This is the annotation of format 1.
+	if want := ParseHash("3e1c183f1fae8585ceb0.b00623f57d0b70e8a1ec.db4596a8b0f221177bb9"); base != want {
 		t.Errorf("the hash is %v, want %v", base, want)
 	}
 	if other := hash("", 6, 2, "b"); other.Content != base.Content || other.Marks == base.Marks {
@@ -107,6 +107,26 @@ func TestAGateThatAnOverrideAddsKeepsTheCountFromAnApply(t *testing.T) {
 		}
 		if m, err := Render(source, Share{}); err != nil || m.Gated() != gated || (m.Retained != nil) != gated {
 			t.Errorf("with the label %s: got %+v, %v", label, m, err)
+		}
+	}
+}
+
+func TestEveryChangeOfACountMakesAnotherManifest(t *testing.T) {
+	for kind, apart := range map[string]bool{"apps/v1, kind: Deployment": true, "apps/v1, kind: StatefulSet": true, "example.com/v1, kind: Widget": false} {
+		manifest := func(count int32, guarded bool) *Manifest {
+			source := Source{Template: build.Object("{apiVersion: " + kind + ", spec: {replicas: 1}}"), ReplicasPath: []string{"spec", "replicas"}, Guarded: guarded}
+			m, err := Render(source, Share{Replicas: &count})
+			if err != nil {
+				t.Fatal(err)
+			}
+			return m
+		}
+		two := manifest(2, false)
+		if two.CountApart != apart || !two.Same(manifest(2, false)) || two.Same(manifest(3, false)) || two.Same(manifest(2, true)) {
+			t.Errorf("%s: the count is apart: %t, and must make the difference", kind, two.CountApart)
+		}
+		if !manifest(2, true).Same(manifest(3, true)) {
+			t.Errorf("%s: a guarded count makes a difference", kind)
 		}
 	}
 }

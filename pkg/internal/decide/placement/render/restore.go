@@ -7,8 +7,10 @@ import (
 // Restore completes a manifest that was rendered in another process, given its decoded JSON and the hooks of its kind.
 func Restore(m Manifest, object *unstructured.Unstructured, replicasPath []string, hooks Hooks) *Manifest {
 	m.Count = count(object, replicasPath...)
-	if m.retain = hooks.Retain; m.retain == nil {
+	m.retain = hooks.Retain
+	if m.retain == nil {
 		m.retain = builtinRetention(object)
 	}
+	m.CountApart = m.keepsCountApart(object)
 	return &m
 }

@@ -1,0 +1,50 @@
+package works
+
+import (
+	"testing"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	workv1alpha1 "github.com/tideway-io/tideway/apis/work/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/copystate"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+)
+
+func TestWhatAnAgentReports(t *testing.T) {
+	apply, deletion := scaledTo(t, 2), scaledTo(t, 2)
+	apply.Origin.Generation, deletion.Origin.Generation = 2, 2
+	deletion.Targets["edge"] = delivery.Depart(departure.Case{Cause: departure.TemplateDeleted})
+	at := func(count int32) copystate.Observation {
+		return copystate.Observation{Known: true, Copy: &delivery.Copy{Hash: apply.Target().Manifest.Hash, Instance: replicas.Instance{Count: &count}}}
+	}
+	earlier, current := workv1alpha1.Report{ObservedGeneration: 1, EverKnown: true}, workv1alpha1.Report{ObservedGeneration: 2}
+	for name, c := range map[string]struct {
+		order  copystate.Order
+		stored workv1alpha1.Report
+		seen   copystate.Observation
+		// want is the reason of the Applied condition, or empty if the stored status stands.
+		want string
+	}{
+		"before the member is read":        {apply, current, copystate.Observation{}, ""},
+		"while a scale is under way":       {apply, earlier, at(1), ""},
+		"after it":                         {apply, earlier, at(2), "AppliedSuccessful"},
+		"somebody's scale":                 {apply, current, at(1), "Applying"},
+		"a refused watch":                  {apply, earlier, copystate.Observation{WatchError: "no", Forbidden: true}, "AppliedFailed"},
+		"an earlier process's failure":     {apply, workv1alpha1.Report{ObservedGeneration: 2, Failure: "no"}, at(2), ""},
+		"an earlier process's removal":     {deletion, workv1alpha1.Report{ObservedGeneration: 2, Removed: true}, copystate.Observation{Known: true}, ""},
+		"a kind that it never could see":   {deletion, workv1alpha1.Report{}, copystate.Observation{Forbidden: true}, "Removed"},
+		"a kind that it can no longer see": {deletion, earlier, copystate.Observation{Forbidden: true}, ""},
+	} {
+		var state copystate.State
+		state.Desire(c.order)
+		status, got := &workv1alpha1.WorkStatus{Report: c.stored}, ""
+		if UpdateStatus(status, &state, c.seen) {
+			got = meta.FindStatusCondition(status.Conditions, workv1alpha1.ConditionApplied).Reason
+		}
+		if got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}

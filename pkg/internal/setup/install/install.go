@@ -57,9 +57,6 @@ func Hub(ctx context.Context, c client.Client) error {
 	if err := ensureNamespace(ctx, c, ClusterNamespace); err != nil {
 		return err
 	}
-	if err := announceMigration(ctx, c); err != nil {
-		return err
-	}
 	return install(ctx, c, crds, []string{"admission/*.yaml"})
 }
 

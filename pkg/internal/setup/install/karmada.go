@@ -13,9 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// migrationAnnotation on Namespace says that the hub leaves alone the templates that a migration has yet to hand over.
-const migrationAnnotation = "tideway.io/accepts-migration"
-
 // Installed says whether Tideway installed a CRD.
 func Installed(crd metav1.Object) bool { return crd.GetAnnotations()[manifestAnnotation] != "" }
 
@@ -29,7 +26,7 @@ func refuseKarmada(ctx context.Context, c client.Reader, crdFiles []string) erro
 		if !strings.HasSuffix(crd.GetName(), ".karmada.io") {
 			continue
 		}
-		// Schemas are large, so one is read only where the metadata leaves a doubt.
+		// Schemas are large, so one is read only where the metadata does not tell.
 		brief, live := &metav1.PartialObjectMetadata{}, &unstructured.Unstructured{}
 		brief.SetGroupVersionKind(crd.GroupVersionKind())
 		live.SetGroupVersionKind(crd.GroupVersionKind())
@@ -62,41 +59,15 @@ func description(crd *unstructured.Unstructured) string {
 	return text
 }
 
-func announceMigration(ctx context.Context, c client.Client) error {
-	var namespace corev1.Namespace
-	err := c.Get(ctx, client.ObjectKey{Name: Namespace}, &namespace)
-	if err == nil && namespace.Annotations[migrationAnnotation] == "" {
-		patch := client.MergeFrom(namespace.DeepCopy())
-		metav1.SetMetaDataAnnotation(&namespace.ObjectMeta, migrationAnnotation, "true")
-		err = c.Patch(ctx, &namespace, patch)
-	}
-	if err != nil {
-		return fmt.Errorf("annotating namespace %s: %w", Namespace, err)
-	}
-	return nil
-}
-
-// RenewsTokens says whether a hub renews its members' tokens, which every version does that can take a migration.
-func RenewsTokens(ctx context.Context, c client.Reader) (bool, error) {
-	var namespace corev1.Namespace
-	err := c.Get(ctx, client.ObjectKey{Name: Namespace}, &namespace)
-	return namespace.Annotations[migrationAnnotation] != "", client.IgnoreNotFound(err)
-}
-
-// MigrationTarget returns the identity of a hub that can be migrated to. It writes nothing.
+// MigrationTarget returns the identity of the hub that a migration goes to. It writes nothing.
 func MigrationTarget(ctx context.Context, c client.Reader) (identity string, err error) {
 	var stored corev1.ConfigMap
-	var namespace corev1.Namespace
-	if err = c.Get(ctx, client.ObjectKey{Namespace: Namespace, Name: identityName}, &stored); err == nil {
-		err = c.Get(ctx, client.ObjectKey{Name: Namespace}, &namespace)
-	}
-	switch {
-	case apierrors.IsNotFound(err) || err == nil && stored.Data["id"] == "":
-		return "", errors.New("--kubeconfig leads to no hub; check the file, or run tideway hub against it first")
-	case err != nil:
+	err = c.Get(ctx, client.ObjectKey{Namespace: Namespace, Name: identityName}, &stored)
+	if client.IgnoreNotFound(err) != nil {
 		return "", fmt.Errorf("cannot use the hub; check its kubeconfig and that it is up: %w", err)
-	case namespace.Annotations[migrationAnnotation] == "":
-		return "", errors.New("the hub runs a version of Tideway that cannot take a migration; upgrade it first")
+	}
+	if stored.Data["id"] == "" {
+		return "", errors.New("--kubeconfig leads to no hub; check the file, or run tideway hub against it first")
 	}
 	return stored.Data["id"], nil
 }

@@ -15,11 +15,11 @@ import (
 )
 
 const (
-	// probePatience is how long a Deployment controller gets to show itself.
-	probePatience = 2 * time.Second
-	// suspectPatience is that for a cluster that has nodes and has never been a hub. It outlasts a change of leader among
+	// probeTimeout is how long a Deployment controller gets to show itself.
+	probeTimeout = 2 * time.Second
+	// longProbeTimeout is that for a cluster that has nodes and has never been a hub. It outlasts a change of leader among
 	// its controller managers.
-	suspectPatience = 30 * time.Second
+	longProbeTimeout = 30 * time.Second
 )
 
 var errOrdinary = errors.New(`this cluster runs workload controllers, so it cannot be a hub: it would run every template's pods itself, and overwrite their status.
@@ -57,19 +57,19 @@ func refuseOrdinaryCluster(ctx context.Context, c client.Client) error {
 	} else if err != nil {
 		return fmt.Errorf("checking for workload controllers: %w", err)
 	}
-	patience := probePatience
+	timeout := probeTimeout
 	if identityErr != nil && len(nodes.Items) > 0 {
-		patience = suspectPatience
+		timeout = longProbeTimeout
 	}
-	verdict := awaitSilence(ctx, c, client.ObjectKeyFromObject(probe), patience)
+	verdict := checkProbeIsIgnored(ctx, c, client.ObjectKeyFromObject(probe), timeout)
 	cleanUp, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
 	return errors.Join(verdict, client.IgnoreNotFound(c.Delete(cleanUp, probe)))
 }
 
-// awaitSilence returns nil only if a read that began after the patience had run out found the probe unanswered.
-func awaitSilence(ctx context.Context, c client.Reader, probe client.ObjectKey, patience time.Duration) error {
-	end := time.Now().Add(patience)
+// checkProbeIsIgnored returns nil only if a read that began after the timeout had run out found the probe unanswered.
+func checkProbeIsIgnored(ctx context.Context, c client.Reader, probe client.ObjectKey, timeout time.Duration) error {
+	end := time.Now().Add(timeout)
 	ctx, cancel := context.WithDeadline(ctx, end.Add(time.Minute))
 	defer cancel()
 	for {

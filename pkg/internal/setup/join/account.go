@@ -85,8 +85,8 @@ func (a account) ownTokens(ctx context.Context, member *server) ([]corev1.Secret
 	return slices.DeleteFunc(tokens, func(token corev1.Secret) bool { return !isSystem(&token) || accountOf(&token) != a.user.Name }), err
 }
 
-// lastingToken returns a token that does not expire. It is none that a Karmada has, or that was ever revoked.
-func (a account) lastingToken(ctx context.Context, member *server, cluster *clusterv1alpha1.Cluster, made *undo) ([]byte, error) {
+// nonExpiringToken returns a token that does not expire. It is none that a Karmada has, or that was ever revoked.
+func (a account) nonExpiringToken(ctx context.Context, member *server, cluster *clusterv1alpha1.Cluster, made *undo) ([]byte, error) {
 	tokens, err := a.ownTokens(ctx, member)
 	if err != nil {
 		return nil, err

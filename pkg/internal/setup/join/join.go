@@ -92,10 +92,7 @@ func Join(ctx context.Context, request Request) (err error) {
 	if joining.id == hub.id {
 		return errors.New("--cluster-kubeconfig leads to the hub itself, which cannot be its own member")
 	}
-	if err := checkVacant(clusters, request.Name, joining.id); err != nil {
-		return err
-	}
-	if request.TokenLifetime, err = request.lifetimeFor(ctx, hub); err != nil {
+	if err := checkNameAndIDAreFree(clusters, request.Name, joining.id); err != nil {
 		return err
 	}
 	spec, data, err := describeAccess(request.Member)
@@ -137,7 +134,7 @@ func Join(ctx context.Context, request Request) (err error) {
 			err = errors.Join(err, made.run(ctx))
 		}
 	}()
-	if err := request.enrol(ctx, joining, account, existing, secret, &made); err != nil {
+	if err := request.createAccount(ctx, joining, account, existing, secret, &made); err != nil {
 		return fmt.Errorf("in the member: %w", err)
 	}
 	if err := verify(ctx, spec, data); err != nil {
@@ -150,7 +147,7 @@ func Join(ctx context.Context, request Request) (err error) {
 	if term, expires := TermOf(secret); expires {
 		request.warn(term.Shortfall())
 	}
-	if err := request.retire(ctx, hub, joining, earlier, secret); err != nil {
+	if err := request.revokeReplacedToken(ctx, hub, joining, earlier, secret); err != nil {
 		request.warn("the earlier token may still be valid: " + err.Error())
 	}
 	if err := RevokeKarmada(ctx, request.Member, existing, request.warn); err != nil {
@@ -159,9 +156,9 @@ func Join(ctx context.Context, request Request) (err error) {
 	return nil
 }
 
-// retire revokes the token in the hub's earlier Secret, if it never expires and joining made it. That Secret is empty
+// revokeReplacedToken revokes the token in the hub's earlier Secret, if it never expires and joining made it. That Secret is empty
 // at a first join, and in another namespace if the account has moved.
-func (r Request) retire(ctx context.Context, hub, member *server, earlier, current *corev1.Secret) error {
+func (r Request) revokeReplacedToken(ctx context.Context, hub, member *server, earlier, current *corev1.Secret) error {
 	token := earlier.Data[clusterv1alpha1.SecretTokenKey]
 	if len(token) == 0 || bytes.Equal(token, current.Data[clusterv1alpha1.SecretTokenKey]) {
 		return nil
@@ -174,24 +171,6 @@ func (r Request) retire(ctx context.Context, hub, member *server, earlier, curre
 	return hub.deleteIfOurs(ctx, earlier)
 }
 
-// lifetimeFor gives no hub a token that it would let expire. Nor does it put a lasting one in place of a lifetime that
-// somebody chose.
-func (r Request) lifetimeFor(ctx context.Context, hub client.Reader) (time.Duration, error) {
-	if r.TokenLifetime == 0 {
-		return 0, nil
-	}
-	switch renews, err := install.RenewsTokens(ctx, hub); {
-	case err != nil:
-		return 0, fmt.Errorf("cannot tell whether the hub renews tokens; mend this, or pass --token-lifetime 0: %w", err)
-	case renews:
-		return r.TokenLifetime, nil
-	case r.TokenLifetime != DefaultTokenLifetime:
-		return 0, errors.New("the hub runs a version of Tideway that renews no tokens; upgrade it first, or leave out --token-lifetime")
-	}
-	r.warn("the hub runs a version of Tideway that renews no tokens, so it gets one that never expires; upgrade it, and then run this again")
-	return 0, nil
-}
-
 // namespaceOf is where joining has put a member's account and Secret, or would by default.
 func namespaceOf(clusters []clusterv1alpha1.Cluster, name string) string {
 	for _, cluster := range clusters {
@@ -202,13 +181,13 @@ func namespaceOf(clusters []clusterv1alpha1.Cluster, name string) string {
 	return install.ClusterNamespace
 }
 
-// enrol creates the account, and puts a token for it into the Secret that the hub will have.
-func (r Request) enrol(ctx context.Context, joining *server, a account, existing *clusterv1alpha1.Cluster, secret *corev1.Secret, made *undo) (err error) {
+// createAccount creates the account, and puts a token for it into the Secret that the hub will have.
+func (r Request) createAccount(ctx context.Context, joining *server, a account, existing *clusterv1alpha1.Cluster, secret *corev1.Secret, made *undo) (err error) {
 	if err := a.create(ctx, joining, made); err != nil {
 		return err
 	}
 	if r.TokenLifetime == 0 {
-		secret.Data[clusterv1alpha1.SecretTokenKey], err = a.lastingToken(ctx, joining, existing, made)
+		secret.Data[clusterv1alpha1.SecretTokenKey], err = a.nonExpiringToken(ctx, joining, existing, made)
 		return err
 	}
 	term := Term{Namespace: a.user.Namespace, Account: a.user.Name, Seconds: int64(r.TokenLifetime.Seconds())}
@@ -221,7 +200,7 @@ func errNotOurs(secret *corev1.Secret) error {
 	return fmt.Errorf("the Secret %s/%s exists and was not made by joining; delete it, or choose another name", secret.Namespace, secret.Name)
 }
 
-func checkVacant(clusters []clusterv1alpha1.Cluster, name, id string) error {
+func checkNameAndIDAreFree(clusters []clusterv1alpha1.Cluster, name, id string) error {
 	for _, cluster := range clusters {
 		switch {
 		case cluster.Name != name && cluster.Spec.ID == id:

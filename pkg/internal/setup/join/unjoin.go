@@ -104,15 +104,15 @@ func (l Leave) deleteCluster(ctx context.Context, hub *server, cluster *clusterv
 		return apierrors.IsNotFound(hub.Get(ctx, client.ObjectKeyFromObject(cluster), &clusterv1alpha1.Cluster{})), nil
 	})
 	if err != nil && l.Force && ctx.Err() == nil {
-		return letGo(ctx, hub, cluster)
+		return removeFinalizer(ctx, hub, cluster)
 	} else if err != nil {
 		return fmt.Errorf("%s is deleted, but the hub has not let go of it yet; check that tideway hub is running, then run this again, or pass --force: %w", l.Name, err)
 	}
 	return nil
 }
 
-// letGo stands in for a hub that does not release a deleted Cluster.
-func letGo(ctx context.Context, hub *server, cluster *clusterv1alpha1.Cluster) error {
+// removeFinalizer stands in for a hub that does not release a deleted Cluster.
+func removeFinalizer(ctx context.Context, hub *server, cluster *clusterv1alpha1.Cluster) error {
 	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"finalizers":null}}`, cluster.UID)
 	if err := hub.Patch(ctx, cluster, client.RawPatch(types.MergePatchType, patch)); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("removing the Cluster's finalizers: %w", err)

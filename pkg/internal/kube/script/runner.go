@@ -18,18 +18,16 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/utils/clock"
+
 	"k8s.io/apimachinery/pkg/util/cache"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
 const (
-	// timeLimit is for one call. A worker that has not answered by killAfter is stuck where it cannot notice that.
-	timeLimit = time.Second
-	killAfter = 3 * time.Second
-	// memoryLimit is for a worker's heap.
-	memoryLimit = 128 << 20
-	// mostGarbage is how much of that one call may leave to the next.
-	mostGarbage = memoryLimit / 8
+	// killAfter is how long a worker may take to answer, by the clock. It holds itself to the limits, so this is for one
+	// that does not get to run at all.
+	killAfter = 30 * time.Second
 	// longestMessage bounds what passes between the processes. No Kubernetes object is nearly so large.
 	longestMessage = 8 << 20
 
@@ -44,6 +42,7 @@ const (
 type request struct {
 	Source, Function string
 	Arguments        json.RawMessage
+	TimeLimit        time.Duration
 }
 
 type response struct {
@@ -55,17 +54,33 @@ type response struct {
 
 // Runner is safe for concurrent use.
 type Runner struct {
-	lifetime context.Context
-	// idle has a token for each worker that may run, which is nil until it has been started.
-	idle    chan *worker
+	lifetime  context.Context
+	clock     clock.WithDelayedExecution
+	timeLimit time.Duration
+	// idle has an item for each worker that may run, which is nil until it has been started.
+	idle chan *worker
+	// answers are by callKey, and by scriptKey for a script that fails at once. lastBreach holds a callKey.
 	answers *cache.LRUExpireCache
-	// turns lets a script take only one worker. Scripts share them by their hash.
-	turns [64]sync.Mutex
+	// scriptLocks let a script take only one worker. Scripts share them by their hash.
+	scriptLocks [64]sync.Mutex
 }
 
+type (
+	// scriptKey stands for one function of one script, and callKey for that with its arguments.
+	scriptKey [sha256.Size]byte
+	callKey   [sha256.Size]byte
+	// lastBreach is the key of a script's last call, if that broke a limit.
+	lastBreach scriptKey
+)
+
 // NewRunner returns a Runner whose workers end with ctx.
-func NewRunner(ctx context.Context) *Runner {
-	r := &Runner{lifetime: ctx, idle: make(chan *worker, workers), answers: cache.NewLRUExpireCache(1024)}
+func NewRunner(ctx context.Context) *Runner { return newRunner(ctx, clock.RealClock{}) }
+
+func newRunner(ctx context.Context, timers clock.WithDelayedExecution) *Runner {
+	r := &Runner{
+		lifetime: ctx, clock: timers, timeLimit: timeLimit,
+		idle: make(chan *worker, workers), answers: cache.NewLRUExpireCacheWithClock(1024, timers),
+	}
 	for range workers {
 		r.idle <- nil
 	}
@@ -79,44 +94,45 @@ func (r *Runner) Call(source, function string, arguments ...any) ([]any, error) 
 	if err != nil {
 		return nil, err
 	}
-	script := sha256.Sum256([]byte(function + "\n" + source))
-	call := sha256.Sum256(append(script[:], encoded...))
-	known, found := r.answers.Get(call)
-	if !found {
-		turn := &r.turns[int(script[0])%len(r.turns)]
-		turn.Lock()
-		if known, found = r.answers.Get(script); !found {
-			answer := r.ask(request{source, function, encoded})
-			known = answer
-			r.remember(script, call, answer)
-		}
-		turn.Unlock()
-	}
-	answer := known.(response)
+	answer := r.answer(request{Source: source, Function: function, Arguments: encoded, TimeLimit: r.timeLimit})
 	if answer.Error != "" {
 		return nil, fmt.Errorf("the script's %s: %s", function, answer.Error)
 	}
 	var results []any
-	return results, utiljson.Unmarshal(answer.Results, &results)
+	err = utiljson.Unmarshal(answer.Results, &results)
+	return results, err
 }
 
-type digest = [sha256.Size]byte
+// answer asks a worker, unless the answer is remembered.
+func (r *Runner) answer(q request) response {
+	script := scriptKey(sha256.Sum256([]byte(q.Function + "\n" + q.Source)))
+	call := callKey(sha256.Sum256(append(script[:], q.Arguments...)))
+	if known, found := r.answers.Get(call); found {
+		return known.(response)
+	}
+	lock := &r.scriptLocks[int(script[0])%len(r.scriptLocks)]
+	lock.Lock()
+	defer lock.Unlock()
+	if failure, found := r.answers.Get(script); found {
+		return failure.(response)
+	}
+	answer := r.ask(q)
+	r.remember(script, call, answer)
+	return answer
+}
 
-// offence is the key of a script's last call, if that broke a limit.
-type offence digest
-
-func (r *Runner) remember(script, call digest, answer response) {
+func (r *Runner) remember(script scriptKey, call callKey, answer response) {
 	if len(answer.Results) < 32<<10 {
 		r.answers.Add(call, answer, remembered)
 	}
 	if !answer.Exhausted {
-		r.answers.Remove(offence(script))
+		r.answers.Remove(lastBreach(script))
 		return
 	}
-	if last, offended := r.answers.Get(offence(script)); offended && last != call {
+	if last, found := r.answers.Get(lastBreach(script)); found && last != call {
 		r.answers.Add(script, answer, coolOff)
 	}
-	r.answers.Add(offence(script), call, remembered)
+	r.answers.Add(lastBreach(script), call, remembered)
 }
 
 func (r *Runner) ask(q request) response {
@@ -128,16 +144,20 @@ func (r *Runner) ask(q request) response {
 			return response{Error: "cannot start a process for it: " + err.Error(), Exhausted: true}
 		}
 	}
-	kill := time.AfterFunc(killAfter, w.stop)
+	kill := r.clock.AfterFunc(killAfter, w.stop)
 	answer, err := w.exchange(q)
-	if inTime := kill.Stop(); err != nil || !inTime {
-		w.stop()
-		_ = w.process.Wait() // how it ended is known
-		if w, answer = nil, (response{Error: tooSlow, Exhausted: true}); inTime {
-			answer.Error = fmt.Sprintf("it took more than %d MiB", memoryLimit>>20)
-		}
+	killed := !kill.Stop()
+	if err == nil && !killed {
+		return answer
 	}
-	return answer
+	w.stop()
+	_ = w.process.Wait() // the exit code says how it ended
+	stuck := w.process.ProcessState.ExitCode() == exitStuck
+	w = nil
+	if killed || stuck {
+		return response{Error: tooSlow, Exhausted: true}
+	}
+	return response{Error: fmt.Sprintf("it took more than %d MiB", memoryLimit>>20), Exhausted: true}
 }
 
 const tooSlow = "it ran for more than a second"
@@ -192,5 +212,6 @@ func (w *worker) exchange(q request) (answer response, err error) {
 	if !w.output.Scan() {
 		return answer, io.ErrUnexpectedEOF
 	}
-	return answer, json.Unmarshal(w.output.Bytes(), &answer)
+	err = json.Unmarshal(w.output.Bytes(), &answer)
+	return answer, err
 }

@@ -3,6 +3,9 @@ package script
 import (
 	"strings"
 	"testing"
+	"time"
+
+	clocktesting "k8s.io/utils/clock/testing"
 
 	"github.com/google/go-cmp/cmp"
 	lua "github.com/yuin/gopher-lua"
@@ -11,7 +14,7 @@ import (
 )
 
 func TestCall(t *testing.T) {
-	runner := NewRunner(t.Context())
+	runner := newRunner(t.Context(), clocktesting.NewFakeClock(time.Time{}))
 	const kube = `local kube = require("kube"); return `
 	const pod = `{spec = {serviceAccountName = "sa", volumes = {}, containers = {{resources = {limits = {cpu = "2"}}, envFrom = {{secretRef = {name = "s"}}}}}}}`
 	for body, want := range map[string]string{
@@ -33,7 +36,8 @@ func TestCall(t *testing.T) {
 }
 
 func TestBadScriptFailsAlone(t *testing.T) {
-	runner := NewRunner(t.Context())
+	runner := newRunner(t.Context(), clocktesting.NewFakeClock(time.Time{}))
+	const tooLarge = "it took more than 128 MiB"
 	const limits = "more than" // which limit comes first depends on the machine
 	for body, want := range map[string]string{
 		`error("no")`:    "luaScript:1: no",
@@ -46,13 +50,18 @@ func TestBadScriptFailsAlone(t *testing.T) {
 		`end function (`:                  "syntax error",
 		`while true do pcall(function() while true do end end) end`:                       tooSlow,
 		`local s = "aaaaaaaa"; for i = 1, 6 do s = s .. s end; s:find("a*a*a*a*a*a*a*b")`: tooSlow,
-		`local s = "x"; while true do s = s .. s end`:                                     limits,
-		`local t = {}; for i = 1, 1e9 do t[i] = {[6e7] = 1} end`:                          limits,
+		`local s = "x"; while true do s = s .. s end`:                                     tooLarge,
+		`local t = {}; for i = 1, 1e9 do t[i] = {[6e7] = 1} end`:                          tooLarge,
 		`local t = {}; for i = 1, 40 do t = {t, t} end; return t`:                         limits,
 	} {
+		runner.timeLimit = time.Hour
+		if want == tooSlow || want == limits {
+			runner.timeLimit = 20 * time.Millisecond // these would use up any limit
+		}
 		if _, err := runner.Call("function F() "+body+" end", "F"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", body, err, want)
 		}
+		runner.timeLimit = timeLimit
 		if got, err := runner.Call("function F(x) return x end", "F", body); err != nil || got[0] != body {
 			t.Errorf("after %s: got %v, %v", body, got, err)
 		}
@@ -62,8 +71,8 @@ func TestBadScriptFailsAlone(t *testing.T) {
 func TestACallLeavesNoGarbageToTheNext(t *testing.T) {
 	const source = `function F(fails) local s = "x"; for i = 1, 24 do s = s .. s end; assert(not fails, tostring(#s)); return #s end`
 	for _, arguments := range []string{"[false]", "[true]"} {
-		answer := respond(map[string]*lua.FunctionProto{}, request{source, "F", []byte(arguments)})
-		if got := string(answer.Results) + answer.Error; !strings.Contains(got, "16777216") && got != tooSlow {
+		answer := respond(map[string]*lua.FunctionProto{}, request{Source: source, Function: "F", Arguments: []byte(arguments), TimeLimit: time.Hour})
+		if got := string(answer.Results) + answer.Error; !strings.Contains(got, "16777216") {
 			t.Errorf("with %s: got %s, want the length of 16 MiB", arguments, got)
 		}
 		if left := heapSize(); left > mostGarbage {
@@ -73,12 +82,19 @@ func TestACallLeavesNoGarbageToTheNext(t *testing.T) {
 }
 
 func TestOneObjectDoesNotBarAScript(t *testing.T) {
-	runner := NewRunner(t.Context())
-	const source = `function F(n) local s = "x"; while n < 0 do s = s .. s end; return n end`
+	clock := clocktesting.NewFakeClock(time.Time{})
+	runner := newRunner(t.Context(), clock)
+	const source = `function F(n) while n < 0 do end; return n end`
 	for i, step := range []struct {
+		after    time.Duration
 		argument int
 		fails    bool
-	}{{-1, true}, {-1, true}, {1, false}, {-2, true}, {-3, true}, {2, true}} {
+	}{{0, -1, true}, {0, -1, true}, {0, 1, false}, {0, -2, true}, {0, -3, true}, {coolOff - time.Second, 2, true}, {2 * time.Second, 2, false}} {
+		clock.Step(step.after)
+		runner.timeLimit = timeLimit
+		if step.argument < 0 {
+			runner.timeLimit = 10 * time.Millisecond
+		}
 		if _, err := runner.Call(source, "F", step.argument); (err != nil) != step.fails {
 			t.Errorf("call %d, with %d: got %v", i, step.argument, err)
 		}

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"os"
 	"runtime/debug"
-	"runtime/metrics"
 	"slices"
 	"strings"
-	"time"
+
+	"k8s.io/utils/clock"
 
 	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/parse"
@@ -33,8 +33,9 @@ func serve() {
 	debug.SetMemoryLimit(memoryLimit * 3 / 4)
 	debug.SetMaxStack(memoryLimit / 2)
 	compiled, output := map[string]*lua.FunctionProto{}, json.NewEncoder(os.Stdout)
-	var answer response
-	for input := lines(os.Stdin); output.Encode(answer) == nil && input.Scan(); {
+	input := lines(os.Stdin)
+	var answer response // the first is empty, and says that the worker is up
+	for output.Encode(answer) == nil && input.Scan() {
 		var q request
 		if json.Unmarshal(input.Bytes(), &q) != nil {
 			return
@@ -46,12 +47,14 @@ func serve() {
 	}
 }
 
-// respond runs one call within the limits. It leaves neither its guard nor its garbage to fail the next.
+// respond runs one call within the limits. It leaves neither its limits nor its garbage to fail the next.
 func respond(compiled map[string]*lua.FunctionProto, q request) response {
-	ctx, cancel := context.WithTimeout(context.Background(), timeLimit)
+	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	done := make(chan struct{})
-	go guard(done)
+	go limits{
+		timeLimit: q.TimeLimit, clock: clock.RealClock{}, processorTime: processorTime, heapSize: heapSize, interrupt: cancel, exit: os.Exit,
+	}.enforce(done)
 	defer func() {
 		done <- struct{}{}
 		if heapSize() > mostGarbage {
@@ -66,28 +69,6 @@ func respond(compiled map[string]*lua.FunctionProto, q request) response {
 		return response{Error: conditions.Shorten(err.Error())}
 	}
 	return response{Results: results}
-}
-
-// guard ends the process if a call takes too much memory, or outlives a hub that would have killed it.
-func guard(done <-chan struct{}) {
-	end := time.Now().Add(2 * killAfter)
-	for {
-		select {
-		case <-done:
-			return
-		case now := <-time.After(2 * time.Millisecond):
-			if heapSize() > memoryLimit || now.After(end) {
-				os.Exit(1)
-			}
-		}
-	}
-}
-
-// heapSize includes the garbage that has yet to be collected.
-func heapSize() uint64 {
-	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(heap)
-	return heap[0].Value.Uint64()
 }
 
 // Check returns a script's syntax error, if it has one. It runs nothing.
@@ -139,7 +120,8 @@ func run(ctx context.Context, compiled map[string]*lua.FunctionProto, q request)
 			return nil, err
 		}
 	}
-	if encoded, err = json.Marshal(results); len(encoded) > longestMessage {
+	encoded, err = json.Marshal(results)
+	if len(encoded) > longestMessage {
 		return nil, errors.New("its result is too large")
 	}
 	return encoded, err

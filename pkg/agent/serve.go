@@ -92,7 +92,7 @@ func (a *agent) serve(ctx context.Context) error {
 // soon as the Cluster is no longer this member's, since the Works that follow may be meant for another of that name.
 func (l *link) report(ctx context.Context, dispatcher *dispatch.Dispatcher, caughtUp func() bool) error {
 	found := make(chan struct{}, 1)
-	surveyor := cluster.NewSurveyor(ctx, l.member, l.id, func() {
+	surveyor := cluster.NewSurveyor(ctx, process.System{}, l.member, l.id, func() {
 		select {
 		case found <- struct{}{}:
 		default:

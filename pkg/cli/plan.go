@@ -44,7 +44,7 @@ member is called. It fails if the hub would refuse an object, or could not place
 			if serverSide {
 				request.FieldManager = manager
 			}
-			result, err := preview.Run(cmd.Context(), lookup.Brisk(config), request)
+			result, err := preview.Run(cmd.Context(), lookup.Interactive(config), request)
 			if err == nil {
 				err = output.print(cmd, result, result.Print)
 			}

@@ -40,7 +40,7 @@ func (s *server) client() (client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return client.New(lookup.Brisk(config), client.Options{Scheme: scheme.New(), FieldOwner: "tidectl"})
+	return client.New(lookup.Interactive(config), client.Options{Scheme: scheme.New(), FieldOwner: "tidectl"})
 }
 
 // format is the value of --output.

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/utils/clock"
+
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
@@ -120,7 +122,9 @@ func run(ctx context.Context, config *rest.Config, options Options, prepare func
 		config.QPS = -1 // API Priority and Fairness does this job
 	}
 	var started atomic.Bool
-	config.Wrap(func(inner http.RoundTripper) http.RoundTripper { return patientStart{inner, &started} })
+	config.Wrap(func(inner http.RoundTripper) http.RoundTripper {
+		return retryReadsAtStart{inner: inner, clock: clock.RealClock{}, started: &started}
+	})
 	if err := checkReachable(config); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package hub
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"net/url"
 
 	"github.com/tideway-io/tideway/pkg/internal/controller"
@@ -40,7 +41,9 @@ func (o Options) parse() (s settings, err error) {
 	if err := s.Autoscaling.Check(); err != nil {
 		return s, err
 	}
-	if s.EvictionRate, s.EnforceQuotas = cmp.Or(o.EvictionRate, DefaultEvictionRate), o.EnforceQuotas; !(s.EvictionRate > 0) {
+	s.EnforceQuotas = o.EnforceQuotas
+	s.EvictionRate = cmp.Or(o.EvictionRate, DefaultEvictionRate)
+	if s.EvictionRate <= 0 || math.IsNaN(s.EvictionRate) {
 		return s, fmt.Errorf("the eviction rate must be above zero, not %v", o.EvictionRate)
 	}
 	if o.ClusterAPIKubeconfig != "" || o.ClusterAPIContext != "" {

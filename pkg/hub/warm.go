@@ -49,7 +49,7 @@ func (w *warmer) Start(ctx context.Context) error {
 			return nil
 		case <-w.mgr.Elected():
 			return nil
-		case <-time.After(warmEvery):
+		case <-w.mgr.After(warmEvery):
 		}
 	}
 }

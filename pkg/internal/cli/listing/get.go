@@ -100,15 +100,15 @@ func marked(object *unstructured.Unstructured, cluster string) *unstructured.Uns
 
 // printTables prints a table for each kind.
 func (q Query) printTables(answers reach.Answers[found], sayIfEmpty bool) error {
-	var sheets []*sheet
+	var sheets []*mergedTable
 	namespace := q.Namespace
 	for _, answer := range answers {
 		for _, info := range answer.Value.infos {
-			i := slices.IndexFunc(sheets, func(s *sheet) bool {
+			i := slices.IndexFunc(sheets, func(s *mergedTable) bool {
 				return s.mapping.Resource.GroupResource() == info.Mapping.Resource.GroupResource()
 			})
 			if i < 0 {
-				i, sheets = len(sheets), append(sheets, &sheet{mapping: info.Mapping})
+				i, sheets = len(sheets), append(sheets, &mergedTable{mapping: info.Mapping})
 			}
 			if q.AllNamespaces || !info.Namespaced() {
 				namespace = ""
@@ -119,7 +119,7 @@ func (q Query) printTables(answers reach.Answers[found], sayIfEmpty bool) error 
 		}
 	}
 	withKind := len(sheets) > 1
-	if sheets = slices.DeleteFunc(sheets, func(s *sheet) bool { return len(s.rows) == 0 }); len(sheets) == 0 && sayIfEmpty {
+	if sheets = slices.DeleteFunc(sheets, func(s *mergedTable) bool { return len(s.rows) == 0 }); len(sheets) == 0 && sayIfEmpty {
 		fmt.Fprintln(q.ErrOut, answers.Nothing(namespace))
 	}
 	for i, s := range sheets {

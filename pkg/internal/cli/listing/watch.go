@@ -58,10 +58,10 @@ type watcher struct {
 	// fail ends the watch.
 	fail context.CancelCauseFunc
 
-	mu      sync.Mutex
-	sheet   sheet
-	printer printers.ResourcePrinter
-	out     interface {
+	mu          sync.Mutex
+	mergedTable mergedTable
+	printer     printers.ResourcePrinter
+	out         interface {
 		io.Writer
 		Flush() error
 	}
@@ -162,8 +162,8 @@ func (w *watcher) write(cluster string, s *source, change watch.EventType, answe
 	}
 	var objects []runtime.Object
 	if w.IsHumanReadablePrinter {
-		err = w.sheet.add(cluster, answer)
-		objects = append(objects, w.sheet.take())
+		err = w.mergedTable.add(cluster, answer)
+		objects = append(objects, w.mergedTable.take())
 	} else {
 		for _, item := range itemsOf(answer) {
 			objects = append(objects, marked(&item, cluster))

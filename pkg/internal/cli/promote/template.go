@@ -36,8 +36,8 @@ func managed(live *unstructured.Unstructured) bool {
 	return live.GetLabels()[workv1alpha2.ManagedLabel] == "true"
 }
 
-// obstacle says why a member's object must be left alone, or is empty.
-func obstacle(live *unstructured.Unstructured) string {
+// whyNotPromotable says why a member's object must be left alone, or is empty.
+func whyNotPromotable(live *unstructured.Unstructured) string {
 	t := describe(live)
 	switch owner := metav1.GetControllerOf(live); {
 	case live.GetDeletionTimestamp() != nil:

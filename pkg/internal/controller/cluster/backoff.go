@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"time"
 
+	"k8s.io/utils/clock"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
@@ -22,12 +24,12 @@ type backoff struct {
 }
 
 // try makes an attempt, unless it is too soon after a failure.
-func (b *backoff) try(ctx context.Context, doing string, read func(context.Context) error) {
-	if time.Now().Before(b.next) {
+func (b *backoff) try(ctx context.Context, clock clock.PassiveClock, doing string, read func(context.Context) error) {
+	if clock.Now().Before(b.next) {
 		return
 	}
 	err := read(ctx)
-	*b = b.after(doing, err, time.Now())
+	*b = b.after(doing, err, clock.Now())
 }
 
 // after returns the state that follows an attempt.

@@ -19,7 +19,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -60,7 +59,7 @@ type reconciler struct {
 	lifetime context.Context
 	client   client.Client
 	hub      dynamic.Interface
-	clock    clock.PassiveClock
+	runtime  process.Runtime
 	queue    *queue.Queue[string]
 
 	mu     sync.Mutex
@@ -74,7 +73,7 @@ type state struct {
 	monitor      *monitor
 	access       member.Access
 	agent        *agent
-	damper       damper
+	debouncer    readyDebouncer
 	hasNamespace bool
 	// counted is when the count of the pods began, for the sums that assess last gave a status, and zero if it gave none.
 	counted time.Time
@@ -83,7 +82,7 @@ type state struct {
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	r := &reconciler{
-		Options: options, lifetime: ctx, hub: mgr.Dynamic(), client: mgr.Client(), clock: mgr,
+		Options: options, lifetime: ctx, hub: mgr.Dynamic(), client: mgr.Client(), runtime: mgr,
 		queue: queue.New[string](ctx, mgr, "cluster"), states: map[string]*state{},
 	}
 	return errors.Join(
@@ -112,7 +111,7 @@ func (r *reconciler) reconcile(ctx context.Context, name string) error {
 
 	update := r.updateStatus
 	if cluster.Spec.SyncMode == clusterv1alpha1.SyncModePull {
-		update = r.heedAgent
+		update = r.updatePullStatus
 	}
 	if err := update(ctx, &cluster, s); err != nil {
 		return client.IgnoreNotFound(err)
@@ -160,7 +159,7 @@ func (r *reconciler) updateStatus(ctx context.Context, cluster *clusterv1alpha1.
 	if err != nil {
 		return err
 	}
-	usable, wait := s.assess(cluster, seen, r.clock.Now())
+	usable, wait := s.assess(cluster, seen, r.runtime.Now())
 	if wait > 0 {
 		r.queue.Wake(queue.News, wait, cluster.Name)
 	}
@@ -179,7 +178,7 @@ func (r *reconciler) updateStatus(ctx context.Context, cluster *clusterv1alpha1.
 	if err := r.client.Status().Update(ctx, cluster); err != nil {
 		return fmt.Errorf("updating the status: %w", err)
 	}
-	r.announce(ctx, cluster, stored)
+	r.recordHealthChange(ctx, cluster, stored)
 	return nil
 }
 
@@ -189,26 +188,27 @@ func (s *state) assess(cluster *clusterv1alpha1.Cluster, seen *metav1.Condition,
 	var found findings
 	if s.monitor != nil {
 		found = s.monitor.findings()
-		found.describe(cluster)
+		found.describe(cluster, now)
 		watchErr := s.monitor.connection.WatchError()
 		if collected := found.collected(watchErr); collected != nil {
-			conditions.Set(&cluster.Status.Conditions, cluster.Generation, *collected)
+			conditions.SetAt(&cluster.Status.Conditions, cluster.Generation, now, *collected)
 		}
 		if seen == nil {
 			seen = found.health(watchErr, cluster.Ready())
 		}
 	}
-	if s.counted = found.counted; seen != nil {
+	s.counted = found.counted
+	if seen != nil {
 		seen.ObservedGeneration = cluster.Generation
 		var verdict metav1.Condition
-		verdict, wait = s.damper.judge(meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady), *seen, !found.faulted, now)
-		conditions.Set(&cluster.Status.Conditions, cluster.Generation, verdict)
+		verdict, wait = s.debouncer.next(meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady), *seen, !found.everUnhealthy, now)
+		conditions.SetAt(&cluster.Status.Conditions, cluster.Generation, now, verdict)
 	}
 	return cluster.Ready() && found.verified, wait
 }
 
-// announce records an Event if the Ready condition differs from what it was.
-func (r *reconciler) announce(ctx context.Context, cluster *clusterv1alpha1.Cluster, stored *metav1.Condition) {
+// recordHealthChange records an Event if the Ready condition differs from what it was.
+func (r *reconciler) recordHealthChange(ctx context.Context, cluster *clusterv1alpha1.Cluster, stored *metav1.Condition) {
 	if now := meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady); now != nil && (stored == nil || stored.Status != now.Status) {
 		ctrl.LoggerFrom(ctx).Info("Member's health changed", "ready", now.Status, "reason", now.Reason)
 		record := r.Events.Warning
@@ -248,7 +248,7 @@ func (r *reconciler) connect(ctx context.Context, cluster *clusterv1alpha1.Clust
 			return unusable(err)
 		}
 		r.disconnect(name, s)
-		s.access, s.monitor = access, startMonitor(r.lifetime, connection, cluster.Spec.ID, func() { r.queue.Push(queue.News, name) })
+		s.access, s.monitor = access, startMonitor(r.lifetime, r.runtime, connection, cluster.Spec.ID, func() { r.queue.Push(queue.News, name) })
 	}
 	return nil, nil
 }
@@ -263,7 +263,7 @@ func (r *reconciler) updateSpec(ctx context.Context, cluster *clusterv1alpha1.Cl
 		return fmt.Errorf("listing taint policies: %w", err)
 	}
 	cluster.Spec.Taints = failover.ApplyTaintPolicies(cluster, policies.Items)
-	cluster.Spec.Taints = taints(cluster, r.clock.Now())
+	cluster.Spec.Taints = taints(cluster, r.runtime.Now())
 	if !controllerutil.AddFinalizer(cluster, clusterv1alpha1.ClusterFinalizer) && equality.Semantic.DeepEqual(*before, cluster.Spec) {
 		return nil
 	}

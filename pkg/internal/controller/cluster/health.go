@@ -12,8 +12,8 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
-// settling is how long a change of health must last before Ready follows it.
-const settling = 30 * time.Second
+// debounceFor is how long a change of health must last before Ready follows it.
+const debounceFor = 30 * time.Second
 
 func ready() metav1.Condition {
 	return conditions.Of(clusterv1alpha1.ClusterConditionReady, true, clusterv1alpha1.ReasonClusterReady, "the member is healthy")
@@ -23,15 +23,15 @@ func notReady(reason string, err error) metav1.Condition {
 	return conditions.Of(clusterv1alpha1.ClusterConditionReady, false, reason, err.Error())
 }
 
-// damper keeps a flapping member from flapping the Ready condition.
-type damper struct {
+// readyDebouncer keeps a flapping member from flapping the Ready condition.
+type readyDebouncer struct {
 	// since is when observations began to differ from the condition.
 	since time.Time
 }
 
-// judge returns the condition to store. While it holds back a change, wait says for how much longer. trusted lets
+// next returns the condition to store. While it holds back a change, wait says for how much longer. trusted lets
 // good news through at once: it is for the first answer to new credentials.
-func (d *damper) judge(stored *metav1.Condition, seen metav1.Condition, trusted bool, now time.Time) (verdict metav1.Condition, wait time.Duration) {
+func (d *readyDebouncer) next(stored *metav1.Condition, seen metav1.Condition, trusted bool, now time.Time) (verdict metav1.Condition, wait time.Duration) {
 	switch {
 	case stored == nil || stored.Status == metav1.ConditionUnknown || trusted && seen.Status == metav1.ConditionTrue:
 	case stored.Status == seen.Status:
@@ -42,7 +42,7 @@ func (d *damper) judge(stored *metav1.Condition, seen metav1.Condition, trusted 
 		if d.since.IsZero() {
 			d.since = now
 		}
-		if wait = d.since.Add(settling).Sub(now); wait > 0 {
+		if wait = d.since.Add(debounceFor).Sub(now); wait > 0 {
 			return *stored, wait
 		}
 		return seen, 0 // since stands until the stored condition agrees, in case this write fails

@@ -21,7 +21,7 @@ func TestReadyFollowsOnlyLastingChanges(t *testing.T) {
 		"+-----++++": "++++-----+",
 		"--!":        "--+",
 	} {
-		var d damper
+		var d readyDebouncer
 		var stored *metav1.Condition
 		var got string
 		for i, mark := range seen {
@@ -29,7 +29,7 @@ func TestReadyFollowsOnlyLastingChanges(t *testing.T) {
 			if mark == '-' {
 				condition = notReady(clusterv1alpha1.ReasonClusterNotReachable, errors.New("refused"))
 			}
-			verdict, _ := d.judge(stored, condition, mark == '!', time.Unix(int64(1+10*i), 0))
+			verdict, _ := d.next(stored, condition, mark == '!', time.Unix(int64(1+10*i), 0))
 			stored = &verdict
 			got += map[metav1.ConditionStatus]string{metav1.ConditionTrue: "+", metav1.ConditionFalse: "-"}[verdict.Status]
 		}

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -18,13 +20,13 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
-// A silent member turns not Ready within probeEvery + probeTimeout + settling.
+// A silent member turns not Ready within probeEvery + probeTimeout + debounceFor.
 const (
 	probeEvery   = 5 * time.Second
 	probeTimeout = 5 * time.Second
 	surveyEvery  = 10 * time.Second
-	// surveyRest stretches the pause for a large member: it is this many times what a survey takes.
-	surveyRest = 20
+	// surveyPauseFactor stretches the pause for a large member: it is this many times what a survey takes.
+	surveyPauseFactor = 20
 )
 
 // findings is what a monitor knows. Its parts are replaced, never modified.
@@ -34,11 +36,11 @@ type findings struct {
 	probe, access *metav1.Condition
 	// verified is true once the member has proved to be the one that the Cluster names.
 	verified bool
-	// faulted is true once a verdict has been bad.
-	faulted bool
-	version string
-	apis    *apiList
-	tally   *capacity.Tally
+	// everUnhealthy is true once a verdict has been bad.
+	everUnhealthy bool
+	version       string
+	apis          *apiList
+	tally         *capacity.Tally
 	// counted is when the tally began.
 	counted time.Time
 	// surveyed is true once a survey has ended, and failures are the reads that were failing at the end of the latest.
@@ -50,11 +52,12 @@ type findings struct {
 // neither a worker nor its own health probe.
 type monitor struct {
 	id         string
+	runtime    process.Runtime
 	connection *member.Connection
 	stop       context.CancelFunc
 	changed    func()
-	// These belong to the survey's goroutine. pause follows from the last survey that read everything.
-	pace                             pace
+	// Only the survey touches these. pause follows from the last survey that read everything.
+	durations                        surveyDurations
 	pause                            time.Duration
 	versionRead, apisRead, tallyRead backoff
 
@@ -62,22 +65,21 @@ type monitor struct {
 	found findings
 }
 
-func startMonitor(ctx context.Context, connection *member.Connection, id string, changed func()) *monitor {
-	m := &monitor{id: id, connection: connection, changed: changed}
+func startMonitor(ctx context.Context, runtime process.Runtime, connection *member.Connection, id string, changed func()) *monitor {
+	m := &monitor{id: id, runtime: runtime, connection: connection, changed: changed}
 	ctx, m.stop = context.WithCancel(ctx)
-	go repeat(ctx, m.probe)
-	go repeat(ctx, m.survey)
+	runtime.Go("probe", func() { m.repeat(ctx, m.probe) })
+	runtime.Go("survey", func() { m.repeat(ctx, m.survey) })
 	return m
 }
 
-func repeat(ctx context.Context, step func(context.Context) (pause time.Duration)) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(step(ctx)):
-		}
+// repeat runs a step now, and again after each pause that it returns, until ctx ends.
+func (m *monitor) repeat(ctx context.Context, step func(context.Context) (pause time.Duration)) {
+	if ctx.Err() != nil {
+		return
 	}
+	pause := step(ctx)
+	m.runtime.AfterFunc(pause, func() { m.repeat(ctx, step) })
 }
 
 func (m *monitor) findings() findings {
@@ -97,7 +99,7 @@ func (m *monitor) record(change func(*findings)) {
 	defer m.mu.Unlock()
 	change(&m.found)
 	for _, verdict := range []*metav1.Condition{m.found.probe, m.found.access} {
-		m.found.faulted = m.found.faulted || verdict != nil && verdict.Status != metav1.ConditionTrue
+		m.found.everUnhealthy = m.found.everUnhealthy || verdict != nil && verdict.Status != metav1.ConditionTrue
 	}
 }
 
@@ -164,11 +166,11 @@ func (m *monitor) probe(ctx context.Context) time.Duration {
 	return probeEvery
 }
 
-// pace is how long the last few surveys took.
-type pace [3]time.Duration
+// surveyDurations is how long the last few surveys took.
+type surveyDurations [3]time.Duration
 
-// after returns the pause that follows a survey. The quickest counts: size slows every survey, and a hiccup only one.
-func (p *pace) after(took time.Duration) time.Duration {
-	*p = pace{took, p[0], p[1]}
-	return min(max(surveyEvery, surveyRest*slices.Min(p[:])), 5*time.Minute)
+// pauseAfter returns the pause that follows a survey. The quickest counts: size slows every survey, and a hiccup only one.
+func (p *surveyDurations) pauseAfter(took time.Duration) time.Duration {
+	*p = surveyDurations{took, p[0], p[1]}
+	return min(max(surveyEvery, surveyPauseFactor*slices.Min(p[:])), 5*time.Minute)
 }

@@ -22,10 +22,10 @@ func TestOnlyLastingSlownessSpacesTheSurveys(t *testing.T) {
 		"a huge one":      {[]int{60, 60, 60}, []int{10, 10, 300}},
 		"one that shrank": {[]int{3, 3, 3, 0}, []int{10, 10, 60, 10}},
 	} {
-		var p pace
+		var p surveyDurations
 		var got []int
 		for _, seconds := range c.took {
-			got = append(got, int(p.after(time.Duration(seconds)*time.Second).Seconds()))
+			got = append(got, int(p.pauseAfter(time.Duration(seconds)*time.Second).Seconds()))
 		}
 		if !slices.Equal(got, c.pauses) {
 			t.Errorf("%s: the pauses are %v seconds, want %v", name, got, c.pauses)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,36 +31,42 @@ const (
 type agent struct {
 	connection *member.Connection
 	stop       context.CancelFunc
-	pulse      pulse
+	lease      leaseTracker
 	// ready is the condition as it was last seen.
 	ready *metav1.Condition
 }
 
-// pulse measures an agent's silence by the hub's own clock, and only while the hub is looking: an outage of the hub is
-// not the agent's fault.
-type pulse struct {
+// leaseTracker measures an agent's silence by the hub's own clock, and only while the hub is looking: an outage of the hub
+// is not the agent's fault.
+type leaseTracker struct {
 	renewed, looked time.Time
 	silence         time.Duration
-	// felt is false while the only renewal that this process has seen is an old one. The agent may have died while no
+	// seenAlive is false while the only renewal that this process has seen is an old one. The agent may have died while no
 	// hub ran, so its reports do not count yet.
-	felt bool
+	seenAlive bool
 }
 
-// take is given the Lease's renewal time, and returns how much longer the agent may stay silent.
-func (p *pulse) take(renewed, now time.Time) time.Duration {
-	if p.silence += min(now.Sub(p.looked), 2*leaseEvery); p.looked.IsZero() || !renewed.Equal(p.renewed) {
-		p.silence = 0
+// observe is given the Lease's renewal time, and returns how much longer the agent may stay silent.
+func (t *leaseTracker) observe(renewed, now time.Time) time.Duration {
+	firstLook := t.looked.IsZero()
+	advanced := !firstLook && !renewed.Equal(t.renewed)
+	if firstLook || advanced {
+		t.silence = 0
+	} else {
+		t.silence += min(now.Sub(t.looked), 2*leaseEvery)
 	}
-	p.felt = p.felt || now.Sub(renewed).Abs() < longestSilence || !p.looked.IsZero() && !renewed.Equal(p.renewed)
-	p.renewed, p.looked = renewed, now
+	if advanced || now.Sub(renewed).Abs() < longestSilence {
+		t.seenAlive = true
+	}
+	t.renewed, t.looked = renewed, now
 	if renewed.IsZero() {
 		return 0
 	}
-	return longestSilence - p.silence
+	return longestSilence - t.silence
 }
 
-// heedAgent is updateStatus for a pull member. Its agent writes the status, and the hub only says when that has stopped.
-func (r *reconciler) heedAgent(ctx context.Context, cluster *clusterv1alpha1.Cluster, s *state) error {
+// updatePullStatus is updateStatus for a pull member. Its agent writes the status, and the hub only says when that has stopped.
+func (r *reconciler) updatePullStatus(ctx context.Context, cluster *clusterv1alpha1.Cluster, s *state) error {
 	if s.agent == nil {
 		r.disconnect(cluster.Name, s)
 		lifetime, stop := context.WithCancel(r.lifetime)
@@ -78,22 +86,22 @@ func (r *reconciler) heedAgent(ctx context.Context, cluster *clusterv1alpha1.Clu
 		renewed = lease.Spec.RenewTime.Time
 	}
 
-	left := s.agent.pulse.take(renewed, r.clock.Now())
+	left := s.agent.lease.observe(renewed, r.runtime.Now())
 	if left > 0 {
 		r.queue.Wake(queue.News, min(left, leaseEvery), cluster.Name)
 	}
-	changed := left <= 0 && conditions.Set(&cluster.Status.Conditions, cluster.Generation, silent(renewed))
+	changed := left <= 0 && conditions.SetAt(&cluster.Status.Conditions, cluster.Generation, r.runtime.Now(), silentAgentCondition(renewed))
 	if cluster.Annotations[agentv1alpha1.KeyAnnotation] == "" {
 		r.Use(cluster.Name, nil)
 	} else {
-		r.UseAgent(cluster.Name, s.agent.connection, r.hub, cluster.Ready() && s.agent.pulse.felt)
+		r.UseAgent(cluster.Name, s.agent.connection, r.hub, cluster.Ready() && s.agent.lease.seenAlive)
 	}
 	if changed {
 		if err := r.client.Status().Update(ctx, cluster); err != nil {
 			return fmt.Errorf("updating the status: %w", err)
 		}
 	}
-	r.announce(ctx, cluster, s.agent.ready)
+	r.recordHealthChange(ctx, cluster, s.agent.ready)
 	s.agent.ready = readyOf(cluster)
 	return nil
 }
@@ -102,7 +110,7 @@ func readyOf(cluster *clusterv1alpha1.Cluster) *metav1.Condition {
 	return meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady).DeepCopy()
 }
 
-func silent(renewed time.Time) metav1.Condition {
+func silentAgentCondition(renewed time.Time) metav1.Condition {
 	condition := metav1.Condition{
 		Type: clusterv1alpha1.ClusterConditionReady, Status: metav1.ConditionUnknown, Reason: clusterv1alpha1.ReasonClusterStatusUnknown,
 		Message: "the agent has stopped renewing its Lease; see the log of tideway agent in the member",
@@ -119,8 +127,8 @@ type Surveyor struct{ state state }
 
 // NewSurveyor looks at a cluster until ctx ends, and calls changed, which must not block, when it has found something.
 // id is the Cluster's spec.id.
-func NewSurveyor(ctx context.Context, connection *member.Connection, id string, changed func()) *Surveyor {
-	return &Surveyor{state{monitor: startMonitor(ctx, connection, id, changed)}}
+func NewSurveyor(ctx context.Context, runtime process.Runtime, connection *member.Connection, id string, changed func()) *Surveyor {
+	return &Surveyor{state{monitor: startMonitor(ctx, runtime, connection, id, changed)}}
 }
 
 // Assess brings a Cluster's status up to date, and says whether the member may be written to.

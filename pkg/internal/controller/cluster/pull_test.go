@@ -14,9 +14,9 @@ func TestPulse(t *testing.T) {
 		return looks
 	}
 	for name, c := range map[string]struct {
-		looks []look
-		left  time.Duration
-		felt  bool
+		looks     []look
+		left      time.Duration
+		seenAlive bool
 	}{
 		"an old renewal gets time, but no trust":  {[]look{{0, -9000}}, 35 * time.Second, false},
 		"nor does it later":                       {every5(30, -9000), 5 * time.Second, false},
@@ -27,16 +27,16 @@ func TestPulse(t *testing.T) {
 		"so does one from a clock that went back": {append(every5(60, 1), look{65, -9000}), 35 * time.Second, true},
 		"the hub's own outage hardly counts":      {[]look{{0, 1}, {600, 1}}, 25 * time.Second, true},
 	} {
-		var p pulse
+		var p leaseTracker
 		var left time.Duration
 		for _, l := range c.looks {
-			left = p.take(time.Unix(int64(l.renewed), 0), time.Unix(int64(l.at), 0))
+			left = p.observe(time.Unix(int64(l.renewed), 0), time.Unix(int64(l.at), 0))
 		}
-		if left != c.left || p.felt != c.felt {
-			t.Errorf("%s: %s are left and felt is %t, want %s and %t", name, left, p.felt, c.left, c.felt)
+		if left != c.left || p.seenAlive != c.seenAlive {
+			t.Errorf("%s: %s are left and seenAlive is %t, want %s and %t", name, left, p.seenAlive, c.left, c.seenAlive)
 		}
 	}
-	if left := new(pulse).take(time.Time{}, time.Unix(0, 0)); left != 0 {
+	if left := new(leaseTracker).observe(time.Time{}, time.Unix(0, 0)); left != 0 {
 		t.Errorf("an agent that never renewed has %s left", left)
 	}
 }

@@ -36,20 +36,20 @@ type apiList struct {
 // survey reports twice: first what placement needs, which is quick, and then the capacity, which may not be. Only the
 // identity is needed for the rest, so each other read fails and backs off by itself.
 func (m *monitor) survey(ctx context.Context) (pause time.Duration) {
-	began := time.Now()
+	began := m.runtime.Now()
 	if !m.identify(ctx) {
 		return probeEvery
 	}
-	m.versionRead.try(ctx, "reading the member's version", m.readVersion)
-	m.apisRead.try(ctx, "discovering the member's APIs", m.readAPIs)
+	m.versionRead.try(ctx, m.runtime, "reading the member's version", m.readVersion)
+	m.apisRead.try(ctx, m.runtime, "discovering the member's APIs", m.readAPIs)
 	m.update(func(f *findings) { f.access = new(ready()) })
-	m.tallyRead.try(ctx, "listing the member's nodes and pods", m.readTally)
+	m.tallyRead.try(ctx, m.runtime, "listing the member's nodes and pods", m.readTally)
 
 	failures := []string{m.versionRead.failure, m.apisRead.failure, m.tallyRead.failure}
 	failures = slices.DeleteFunc(failures, func(failure string) bool { return failure == "" })
 	m.update(func(f *findings) { f.surveyed, f.failures = true, failures })
 	if len(failures) == 0 {
-		m.pause = m.pace.after(time.Since(began))
+		m.pause = m.durations.pauseAfter(m.runtime.Since(began))
 	}
 	return max(m.pause, surveyEvery)
 }
@@ -111,7 +111,7 @@ func (m *monitor) readAPIs(ctx context.Context) error {
 // readTally keeps no sums unless it has seen every node and pod: a part of them would show room that is not there.
 func (m *monitor) readTally(ctx context.Context) error {
 	core := m.connection.Typed.CoreV1()
-	tally, began := &capacity.Tally{}, time.Now()
+	tally, began := &capacity.Tally{}, m.runtime.Now()
 	err := eachPage(ctx, "", core.Nodes().List, func(page *corev1.NodeList) {
 		for i := range page.Items {
 			tally.AddNode(&page.Items[i])
@@ -133,7 +133,8 @@ func (m *monitor) readTally(ctx context.Context) error {
 }
 
 func eachPage[L metav1.ListInterface](ctx context.Context, fields string, list func(context.Context, metav1.ListOptions) (L, error), use func(L)) error {
-	for options := (metav1.ListOptions{FieldSelector: fields, Limit: pageSize}); ; {
+	options := metav1.ListOptions{FieldSelector: fields, Limit: pageSize}
+	for {
 		request, cancel := context.WithTimeout(ctx, requestTimeout)
 		page, err := list(request, options)
 		cancel()
@@ -141,7 +142,8 @@ func eachPage[L metav1.ListInterface](ctx context.Context, fields string, list f
 			return err
 		}
 		use(page)
-		if options.Continue = page.GetContinue(); options.Continue == "" {
+		options.Continue = page.GetContinue()
+		if options.Continue == "" {
 			return nil
 		}
 	}
@@ -174,7 +176,7 @@ func discoverAPIs(ctx context.Context, client discovery.DiscoveryInterfaceWithCo
 }
 
 // describe puts into a Cluster's status whatever has been found so far.
-func (f findings) describe(cluster *clusterv1alpha1.Cluster) {
+func (f findings) describe(cluster *clusterv1alpha1.Cluster, now time.Time) {
 	status := &cluster.Status
 	if f.tally != nil {
 		status.NodeSummary, status.ResourceSummary = f.tally.Result(cluster.Spec.ResourceModels)
@@ -196,6 +198,6 @@ func (f findings) describe(cluster *clusterv1alpha1.Cluster) {
 	} else if len(f.apis.silent) > 0 {
 		reason, message = clusterv1alpha1.ReasonAPIEnablementsPartial, "no answer from "+strings.Join(f.apis.silent, ", ")
 	}
-	conditions.Set(&status.Conditions, cluster.Generation, conditions.Of(clusterv1alpha1.ClusterConditionCompleteAPIEnablements,
+	conditions.SetAt(&status.Conditions, cluster.Generation, now, conditions.Of(clusterv1alpha1.ClusterConditionCompleteAPIEnablements,
 		reason == clusterv1alpha1.ReasonAPIEnablementsComplete, reason, message))
 }

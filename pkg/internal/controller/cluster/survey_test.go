@@ -10,6 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/rest"
 
@@ -59,7 +61,7 @@ func (f *fakeMember) watchFor(ctx context.Context, t *testing.T, cluster *cluste
 	if err != nil {
 		t.Fatal(err)
 	}
-	surveyor := NewSurveyor(ctx, connection, cluster.Spec.ID, func() {})
+	surveyor := NewSurveyor(ctx, process.System{}, connection, cluster.Spec.ID, func() {})
 	return func() string {
 		var usable bool
 		for range 300 {

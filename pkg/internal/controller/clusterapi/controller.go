@@ -44,9 +44,9 @@ type reconciler struct {
 	hub        *rest.Config
 	cache      client.Reader
 	management management
-	// notices are Events in the management cluster.
-	notices *events.Recorder
-	queue   *queue.Queue[types.NamespacedName]
+	// managementEvents are Events in the management cluster.
+	managementEvents *events.Recorder
+	queue            *queue.Queue[types.NamespacedName]
 	// joining holds the names of the joins that are under way.
 	joining sync.Map
 }
@@ -59,7 +59,7 @@ func Setup(ctx context.Context, mgr *process.Real, options Options) error {
 	}
 	r := &reconciler{
 		Options: options, hub: mgr.GetConfig(), cache: mgr.GetCache(), management: m,
-		notices: events.NewRecorder(ctx, mgr, m.core), queue: queue.New[types.NamespacedName](ctx, mgr, "cluster-api"),
+		managementEvents: events.NewRecorder(ctx, mgr, m.core), queue: queue.New[types.NamespacedName](ctx, mgr, "cluster-api"),
 	}
 	return errors.Join(
 		// At the start this names every member that was joined here, which finds the deletions that were missed.
@@ -80,12 +80,12 @@ func (r *reconciler) onMember(change queue.Change[*clusterv1alpha1.Cluster]) {
 }
 
 func (r *reconciler) reconcile(ctx context.Context, key types.NamespacedName) error {
-	// The member is read first, so that it is never newer than the answer that it is judged by.
+	// The member is read first, so that it is never newer than the answer that it is compared with.
 	member, _, err := find(ctx, r.cache, key)
 	if err != nil {
 		return err
 	}
-	seen, err := r.management.look(ctx, key)
+	seen, err := r.management.observe(ctx, key)
 	if err != nil {
 		return err
 	}
@@ -93,11 +93,12 @@ func (r *reconciler) reconcile(ctx context.Context, key types.NamespacedName) er
 	case stepJoin:
 		err = r.join(ctx, key, seen, member)
 		if err != nil && ctx.Err() == nil {
-			r.notices.Warning("JoinFailed", "Tideway cannot join this cluster: "+err.Error(), model.About(capi.GroupVersion.WithKind(capi.ClusterKind), seen.cluster))
+			r.managementEvents.Warning("JoinFailed", "Tideway cannot join this cluster: "+err.Error(), model.About(capi.GroupVersion.WithKind(capi.ClusterKind), seen.cluster))
 		}
 	case stepUpdate:
 		before := member.DeepCopy()
-		if seen.stamp(member); !maps.Equal(before.Labels, member.Labels) || !maps.Equal(before.Annotations, member.Annotations) {
+		seen.setLabelsAndOrigin(member)
+		if !maps.Equal(before.Labels, member.Labels) || !maps.Equal(before.Annotations, member.Annotations) {
 			err = client.IgnoreNotFound(r.Live.Patch(ctx, member, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
 		}
 	case stepUnjoin:
@@ -131,7 +132,7 @@ func find(ctx context.Context, hub client.Reader, key types.NamespacedName) (mem
 }
 
 // join joins a member again under its name, or without one a new cluster under the best name that is free.
-func (r *reconciler) join(ctx context.Context, key types.NamespacedName, seen sighting, member *clusterv1alpha1.Cluster) error {
+func (r *reconciler) join(ctx context.Context, key types.NamespacedName, seen observation, member *clusterv1alpha1.Cluster) error {
 	access, err := r.management.access(ctx, key)
 	if access == nil || err != nil {
 		if err == nil {
@@ -139,10 +140,10 @@ func (r *reconciler) join(ctx context.Context, key types.NamespacedName, seen si
 		}
 		return err
 	}
-	request := join.Request{Hub: r.hub, Member: access, TokenLifetime: join.DefaultTokenLifetime, Amend: seen.stamp}
+	request := join.Request{Hub: r.hub, Member: access, TokenLifetime: join.DefaultTokenLifetime, Amend: seen.setLabelsAndOrigin}
 	if member != nil {
 		request.Name = member.Name
-		return r.carryOut(ctx, request, seen)
+		return r.joinAndRecord(ctx, request, seen)
 	}
 	for _, request.Name = range namesFor(key) {
 		// A name is reserved before it is looked up, so that no two joins find it free.
@@ -154,17 +155,17 @@ func (r *reconciler) join(ctx context.Context, key types.NamespacedName, seen si
 		if joined, taken, err := find(ctx, r.Live, key); joined != nil || err != nil {
 			return err // if it has joined, the cache is behind, and its event will follow
 		} else if !slices.Contains(taken, request.Name) {
-			return r.carryOut(ctx, request, seen)
+			return r.joinAndRecord(ctx, request, seen)
 		}
 	}
 	return fmt.Errorf("the names %v all belong to other members", namesFor(key))
 }
 
-func (r *reconciler) carryOut(ctx context.Context, request join.Request, seen sighting) error {
+func (r *reconciler) joinAndRecord(ctx context.Context, request join.Request, seen observation) error {
 	if err := join.Join(ctx, request); err != nil {
 		return err
 	}
 	ctrl.LoggerFrom(ctx).Info("Joined a cluster", "cluster", request.Name)
-	r.notices.Normal("Joined", "it is the member "+request.Name+" of a Tideway hub", model.About(capi.GroupVersion.WithKind(capi.ClusterKind), seen.cluster))
+	r.managementEvents.Normal("Joined", "it is the member "+request.Name+" of a Tideway hub", model.About(capi.GroupVersion.WithKind(capi.ClusterKind), seen.cluster))
 	return nil
 }

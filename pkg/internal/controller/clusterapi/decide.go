@@ -48,24 +48,24 @@ func (o origin) key() types.NamespacedName {
 	return types.NamespacedName{Namespace: o.Namespace, Name: o.Name}
 }
 
-// sighting is a management cluster's answer. cluster is nil if it has no such object.
-type sighting struct {
+// observation is a management cluster's answer. cluster is nil if it has no such object.
+type observation struct {
 	management types.UID
 	cluster    *capi.Cluster
 }
 
-func (s sighting) paused() bool {
+func (s observation) paused() bool {
 	return ptr.Deref(s.cluster.Spec.Paused, false) || metav1.HasAnnotation(s.cluster.ObjectMeta, capi.PausedAnnotation)
 }
 
-func (s sighting) joinable() bool {
+func (s observation) joinable() bool {
 	c := s.cluster
 	return c != nil && c.DeletionTimestamp == nil && !s.paused() && c.Labels[joinLabel] != "false" &&
 		(ptr.Deref(c.Status.Initialization.ControlPlaneInitialized, false) || meta.IsStatusConditionTrue(c.Status.Conditions, capi.ClusterControlPlaneInitializedCondition))
 }
 
-// stamp gives a member its origin and the cluster's labels. Labels that others gave it stay.
-func (s sighting) stamp(member *clusterv1alpha1.Cluster) {
+// setLabelsAndOrigin gives a member its origin and the cluster's labels. Labels that others gave it stay.
+func (s observation) setLabelsAndOrigin(member *clusterv1alpha1.Cluster) {
 	before, _ := originOf(member)
 	for _, key := range before.Labels {
 		delete(member.Labels, key)
@@ -90,7 +90,7 @@ const (
 )
 
 // decide takes the member that was joined for an object of this name, or nil.
-func decide(seen sighting, member *clusterv1alpha1.Cluster) step {
+func decide(seen observation, member *clusterv1alpha1.Cluster) step {
 	if member == nil && seen.joinable() {
 		return stepJoin
 	} else if member == nil || member.DeletionTimestamp != nil {

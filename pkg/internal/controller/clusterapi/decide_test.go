@@ -24,7 +24,7 @@ func TestDecide(t *testing.T) {
 	joined := func(from *capi.Cluster, conditions ...metav1.Condition) *clusterv1alpha1.Cluster {
 		member := build.Cluster("east").Obj()
 		member.Status.Conditions = conditions
-		sighting{"here", from}.stamp(member)
+		observation{"here", from}.setLabelsAndOrigin(member)
 		return member
 	}
 	for name, c := range map[string]struct {
@@ -48,7 +48,7 @@ func TestDecide(t *testing.T) {
 		"found again after a move":       {management: "there", object: object("uid: two", ready), member: joined(paused), want: stepJoin},
 		"its token has expired":          {object: running, member: joined(running, metav1.Condition{Type: join.TokenCondition, Reason: join.TokenExpired}), want: stepJoin},
 	} {
-		if got := decide(sighting{cmp.Or(c.management, "here"), c.object}, c.member); got != c.want {
+		if got := decide(observation{cmp.Or(c.management, "here"), c.object}, c.member); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}

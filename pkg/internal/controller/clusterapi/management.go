@@ -64,20 +64,20 @@ func (m management) watch(ctx context.Context, changed func(types.NamespacedName
 	informer.RunWithContext(ctx)
 }
 
-// look asks the server itself, never a cache.
-func (m management) look(ctx context.Context, key types.NamespacedName) (sighting, error) {
+// observe asks the server itself, never a cache.
+func (m management) observe(ctx context.Context, key types.NamespacedName) (observation, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	system, err := m.core.Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
 	if err != nil {
-		return sighting{}, fmt.Errorf("cannot use the management cluster: %w", err)
+		return observation{}, fmt.Errorf("cannot use the management cluster: %w", err)
 	}
-	seen := sighting{management: system.UID, cluster: &capi.Cluster{}}
+	seen := observation{management: system.UID, cluster: &capi.Cluster{}}
 	err = m.clusters.Get().Namespace(key.Namespace).Resource(resource).Name(key.Name).Do(ctx).Into(seen.cluster)
 	if isAbsent(err, key.Name) {
-		return sighting{management: system.UID}, nil
+		return observation{management: system.UID}, nil
 	} else if err != nil {
-		return sighting{}, fmt.Errorf("reading the cluster as %s: %w", capi.GroupVersion, err)
+		return observation{}, fmt.Errorf("reading the cluster as %s: %w", capi.GroupVersion, err)
 	}
 	return seen, nil
 }

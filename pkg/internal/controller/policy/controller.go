@@ -3,14 +3,14 @@
 package policy
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
+
+	"k8s.io/utils/clock"
 
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -45,29 +45,24 @@ type reconciler struct {
 	Options
 	client client.Client
 	cache  client.Reader
+	clock  clock.PassiveClock
 	queue  *queue.Queue[types.NamespacedName]
 	// known holds the name of every policy.
-	known sync.Map
+	known queue.Names
 }
 
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr process.Manager, options Options) error {
-	r := &reconciler{Options: options, client: mgr.Client(), cache: mgr.Cache(), queue: queue.New[types.NamespacedName](ctx, mgr, "policy")}
+	r := &reconciler{Options: options, client: mgr.Client(), cache: mgr.Cache(), clock: mgr, queue: queue.New[types.NamespacedName](ctx, mgr, "policy")}
 	onChange := func(change queue.Change[client.Object]) {
 		name := client.ObjectKeyFromObject(change.Object)
-		r.known.Store(name, nil)
+		r.known.Add(name)
 		r.queue.Push(change.Priority, name)
 	}
-	r.Store.SubscribeKinds(func() {
-		for name := range r.known.Range {
-			r.queue.Push(queue.Recheck, name.(types.NamespacedName))
-		}
-	})
+	r.Store.SubscribeKinds(func() { r.queue.Push(queue.Recheck, r.known.Sorted(metav1.NamespaceAll)...) })
 	onReference := func(change queue.Change[client.Object]) {
-		for name := range r.known.Range {
-			if name := name.(types.NamespacedName); change.Edited() && cmp.Or(change.Object.GetNamespace(), name.Namespace) == name.Namespace {
-				r.queue.Push(change.Priority, name)
-			}
+		if change.Edited() {
+			r.queue.Push(change.Priority, r.known.Sorted(change.Object.GetNamespace())...)
 		}
 	}
 	return errors.Join(
@@ -80,7 +75,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	)
 }
 
-// scoped returns the same memory as the type that a client needs, and that kind's finalizer.
+// scoped casts a policy to the type that a client needs, without a copy, and returns it with that kind's finalizer.
 func scoped(p *policy.Policy) (object client.Object, finalizer string) {
 	if p.Namespace == "" {
 		return (*policyv1alpha1.ClusterPropagationPolicy)(p), policyv1alpha1.ClusterPropagationPolicyFinalizer
@@ -97,21 +92,21 @@ func (r *reconciler) reconcile(ctx context.Context, name types.NamespacedName) e
 	}
 	gone := apierrors.IsNotFound(err)
 	if gone {
-		r.known.Delete(name)
+		r.known.Remove(name)
 	} else {
-		r.known.Store(name, nil)
+		r.known.Add(name)
 	}
 
 	ready := meta.FindStatusCondition(p.Status.Conditions, policyv1alpha1.ConditionReady)
 	priority := queue.PriorityOf(ready != nil && ready.ObservedGeneration == p.Generation)
-	holds, err := r.revisitBindings(ctx, name, priority)
+	inUse, err := r.revisitBindings(ctx, name, priority)
 	if err != nil || gone {
 		return err
 	}
 	unserved, kindsErr := r.revisitTemplates(ctx, p, priority)
 
 	if p.DeletionTimestamp != nil {
-		if holds {
+		if inUse {
 			r.queue.Wake(queue.Recheck, 250*time.Millisecond, name)
 		} else if controllerutil.RemoveFinalizer(p, finalizer) {
 			return client.IgnoreNotFound(r.client.Update(ctx, object))
@@ -129,22 +124,22 @@ func (r *reconciler) reconcile(ctx context.Context, name types.NamespacedName) e
 	}
 	found, err := policyclient.References(ctx, r.cache, p)
 	missing := policy.Missing(p, found)
-	if err == nil && conditions.Set(&p.Status.Conditions, p.Generation, r.readiness(p, missing, unserved, kindsErr), support(p)) {
+	if err == nil && conditions.SetAt(&p.Status.Conditions, p.Generation, r.clock.Now(), r.readiness(p, missing, unserved, kindsErr), support(p)) {
 		err = client.IgnoreNotFound(r.client.Status().Update(ctx, object))
 	}
 	return errors.Join(kindsErr, err)
 }
 
-// revisitBindings covers the templates that a policy selected before an edit. It says whether it holds any.
-func (r *reconciler) revisitBindings(ctx context.Context, name types.NamespacedName, priority queue.Priority) (holds bool, err error) {
+// revisitBindings covers the templates that a policy selected before an edit. It says whether the policy still has any.
+func (r *reconciler) revisitBindings(ctx context.Context, name types.NamespacedName, priority queue.Priority) (inUse bool, err error) {
 	all, err := bindingclient.List(ctx, r.cache, name.Namespace)
 	for _, b := range all {
 		if policy.ClaimOn(b).Policy == name && b.DeletionTimestamp == nil {
 			r.Revisit(priority, bindings.Ref(b))
-			holds = true
+			inUse = true
 		}
 	}
-	return holds, err
+	return inUse, err
 }
 
 // revisitTemplates returns what is wrong with the selectors that can match nothing.
@@ -156,7 +151,8 @@ func (r *reconciler) revisitTemplates(ctx context.Context, p *policy.Policy, pri
 		if problem != "" {
 			unserved = append(unserved, fmt.Sprintf("spec.resourceSelectors[%d]: %s %s %s", i, selector.APIVersion, selector.Kind, problem))
 		}
-		if err = errors.Join(err, kindErr); problem != "" || kindErr != nil || done[gvk.GroupKind()] {
+		err = errors.Join(err, kindErr)
+		if problem != "" || kindErr != nil || done[gvk.GroupKind()] {
 			continue
 		}
 		done[gvk.GroupKind()] = true
@@ -177,7 +173,8 @@ func (r *reconciler) resolve(ctx context.Context, p *policy.Policy, gvk schema.G
 	if r.Skip.Kind(gvk.GroupKind(), []string{gvk.Version}) {
 		return kind, skipped, nil
 	}
-	switch kind, err = r.Store.Kind(ctx, gvk.GroupKind()); {
+	kind, err = r.Store.Kind(ctx, gvk.GroupKind())
+	switch {
 	case errors.Is(err, model.ErrNotWatchable):
 		return kind, skipped, nil
 	case errors.Is(err, model.ErrNotServed) || err == nil && !slices.Contains(kind.Versions, gvk.Version):

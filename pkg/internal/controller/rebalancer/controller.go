@@ -22,8 +22,8 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
-// poll is how often a request is looked at again. Bindings are not watched for it, since they are many and it is rare.
-const poll = time.Second
+// recheckEvery is how often a request is looked at again. Bindings are not watched for it, since they are many and it is rare.
+const recheckEvery = time.Second
 
 type reconciler struct {
 	client client.Client
@@ -48,17 +48,18 @@ func (r *reconciler) reconcile(ctx context.Context, name string) error {
 		return client.IgnoreNotFound(err)
 	}
 	before, status := object.Status.DeepCopy(), &object.Status
-	status.ObservedGeneration, status.ObservedWorkloads = object.Generation, listed(&object)
+	status.ObservedGeneration, status.ObservedWorkloads = object.Generation, workloadsToReport(&object)
 	finished := true
 	var errs []error
 	for i := range status.ObservedWorkloads {
 		if workload := &status.ObservedWorkloads[i]; workload.Result == "" {
-			errs = append(errs, r.advance(ctx, workload, object.CreationTimestamp))
-			finished, status.FinishTime = finished && workload.Result != "", nil
+			errs = append(errs, r.rebalance(ctx, workload, object.CreationTimestamp))
+			finished = finished && workload.Result != ""
+			status.FinishTime = nil
 		}
 	}
 	if !finished {
-		r.queue.Wake(queue.News, poll, name)
+		r.queue.Wake(queue.News, recheckEvery, name)
 	} else if status.FinishTime == nil {
 		status.FinishTime = &metav1.Time{Time: r.clock.Now()}
 	}
@@ -75,8 +76,8 @@ func (r *reconciler) reconcile(ctx context.Context, name string) error {
 	return errors.Join(errs...)
 }
 
-// listed has the workloads of the spec, and those that succeeded before they were taken out of it.
-func listed(object *appsv1alpha1.WorkloadRebalancer) []appsv1alpha1.ObservedWorkload {
+// workloadsToReport has the workloads of the spec, and those that succeeded before they were taken out of it.
+func workloadsToReport(object *appsv1alpha1.WorkloadRebalancer) []appsv1alpha1.ObservedWorkload {
 	list := slices.DeleteFunc(slices.Clone(object.Status.ObservedWorkloads), func(o appsv1alpha1.ObservedWorkload) bool {
 		return o.Result != appsv1alpha1.ResultSuccessful && !slices.Contains(object.Spec.Workloads, o.Workload)
 	})
@@ -92,12 +93,14 @@ func listed(object *appsv1alpha1.WorkloadRebalancer) []appsv1alpha1.ObservedWork
 	return list
 }
 
-func (r *reconciler) advance(ctx context.Context, o *appsv1alpha1.ObservedWorkload, created metav1.Time) error {
+// rebalance asks for one workload to be placed afresh, or notes how that has gone.
+func (r *reconciler) rebalance(ctx context.Context, o *appsv1alpha1.ObservedWorkload, created metav1.Time) error {
 	w := o.Workload
 	b, _, err := bindingclient.Find(ctx, r.client, model.NewRef(w.APIVersion, w.Kind, w.Namespace, w.Name))
 	if err != nil {
 		return err
-	} else if b == nil {
+	}
+	if b == nil {
 		o.Result, o.Reason = appsv1alpha1.ResultFailed, appsv1alpha1.ReasonBindingNotFound
 		return nil
 	}

@@ -36,7 +36,7 @@ func accountOf(cluster string) *corev1.ServiceAccount {
 	return &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: install.ClusterNamespace, Name: register.AccountName(cluster)}}
 }
 
-func (r *reconciler) checkVacated(ctx context.Context, cluster string) error {
+func (r *reconciler) checkNoWorksAreLeft(ctx context.Context, cluster string) error {
 	var namespace corev1.Namespace
 	err := r.Live.Get(ctx, client.ObjectKey{Name: clusterv1alpha1.ExecutionNamespacePrefix + cluster}, &namespace)
 	if namespace.DeletionTimestamp != nil {

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/utils/clock"
+
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,8 +28,8 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/setup/register"
 )
 
-// kept is how long a Registration lasts. Whoever made it has given up by then.
-const kept = 2 * time.Minute
+// registrationLifetime is how long a Registration lasts. Whoever made it has given up by then.
+const registrationLifetime = 2 * time.Minute
 
 // Options connects the controller to the rest of the hub.
 type Options struct {
@@ -49,15 +51,13 @@ type reconciler struct {
 	Options
 	config *rest.Config
 	typed  kubernetes.Interface
+	clock  clock.PassiveClock
 	queue  *queue.Queue[key]
 }
 
 // Setup adds the controller to the manager.
-func Setup(ctx context.Context, mgr *process.Real, options Options) (err error) {
-	r := &reconciler{Options: options, config: mgr.GetConfig(), queue: queue.New[key](ctx, mgr, "registration")}
-	if r.typed, err = kubernetes.NewForConfigAndClient(r.config, mgr.GetHTTPClient()); err != nil {
-		return err
-	}
+func Setup(ctx context.Context, mgr *process.Real, options Options) error {
+	r := &reconciler{Options: options, config: mgr.GetConfig(), typed: mgr.Typed(), clock: mgr, queue: queue.New[key](ctx, mgr, "registration")}
 	r.queue.Push(queue.News, key{})
 	return errors.Join(
 		queue.Watch(ctx, mgr, &agentv1alpha1.Registration{}, func(change queue.Change[*agentv1alpha1.Registration]) {
@@ -118,7 +118,7 @@ func (r *reconciler) answer(ctx context.Context, name string) error {
 	if err := r.Live.Get(ctx, client.ObjectKey{Namespace: install.ClusterNamespace, Name: name}, &registration); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	left := kept - time.Since(registration.CreationTimestamp.Time)
+	left := registrationLifetime - r.clock.Since(registration.CreationTimestamp.Time)
 	if left <= 0 {
 		return client.IgnoreNotFound(r.Live.Delete(ctx, &registration))
 	}
@@ -132,8 +132,9 @@ func (r *reconciler) answer(ctx context.Context, name string) error {
 	if err := errors.Join(r.Live.List(ctx, &clusters), r.Live.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system)); err != nil {
 		return err
 	}
-	cluster, refusal := judge(registration.Spec, clusters.Items, string(system.UID))
-	if registration.Status.Refusal = refusal; refusal == "" {
+	cluster, refusal := checkRegistration(registration.Spec, clusters.Items, string(system.UID))
+	registration.Status.Refusal = refusal
+	if refusal == "" {
 		sealed, err := r.admit(ctx, registration.Spec, cluster)
 		switch {
 		case errors.Is(err, errLeaving):
@@ -150,8 +151,8 @@ func (r *reconciler) answer(ctx context.Context, name string) error {
 	return client.IgnoreNotFound(r.Live.Status().Update(ctx, &registration))
 }
 
-// judge returns the Cluster if it exists and is the applicant's own, or else why there may not be a new one.
-func judge(spec agentv1alpha1.RegistrationSpec, clusters []clusterv1alpha1.Cluster, hubID string) (own *clusterv1alpha1.Cluster, refusal string) {
+// checkRegistration returns the Cluster if it exists and is the applicant's own, or else why there may not be a new one.
+func checkRegistration(spec agentv1alpha1.RegistrationSpec, clusters []clusterv1alpha1.Cluster, hubID string) (own *clusterv1alpha1.Cluster, refusal string) {
 	if spec.ID == hubID {
 		return nil, "--kubeconfig leads to the hub itself, which cannot be its own member; name the member's kubeconfig"
 	}
@@ -182,7 +183,7 @@ func judge(spec agentv1alpha1.RegistrationSpec, clusters []clusterv1alpha1.Clust
 // admit creates the Cluster if that is nil, and returns the sealed grant.
 func (r *reconciler) admit(ctx context.Context, spec agentv1alpha1.RegistrationSpec, cluster *clusterv1alpha1.Cluster) ([]byte, error) {
 	if cluster == nil {
-		if err := r.checkVacated(ctx, spec.Cluster); err != nil {
+		if err := r.checkNoWorksAreLeft(ctx, spec.Cluster); err != nil {
 			return nil, err
 		}
 		// An earlier Cluster of this name may have gone while no hub ran. Its Works are not for this one.

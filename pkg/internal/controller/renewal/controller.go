@@ -80,7 +80,7 @@ func (r *reconciler) reconcile(ctx context.Context, name string) error {
 	if failure == nil {
 		r.queue.Wake(queue.News, term.Due().Sub(r.clock.Now()), name)
 	}
-	return r.report(ctx, name, new(judge(term, failure, r.clock.Now())))
+	return r.report(ctx, name, new(tokenCondition(term, failure, r.clock.Now())))
 }
 
 // renew returns the term that is in force afterwards.
@@ -97,8 +97,8 @@ func (r *reconciler) renew(ctx context.Context, cluster *clusterv1alpha1.Cluster
 	return term, nil
 }
 
-// judge turns a token's term, and the outcome of a renewal that was due, into the condition.
-func judge(term join.Term, failure error, now time.Time) metav1.Condition {
+// tokenCondition turns a token's term, and the outcome of a renewal that was due, into the condition.
+func tokenCondition(term join.Term, failure error, now time.Time) metav1.Condition {
 	expires := term.Expires.Format(time.RFC3339)
 	switch {
 	case failure != nil && !now.Before(term.Expires):
@@ -112,7 +112,7 @@ func judge(term join.Term, failure error, now time.Time) metav1.Condition {
 }
 
 // report stores the condition, or with nil removes it. It reads the Cluster anew, because a renewal can take seconds.
-func (r *reconciler) report(ctx context.Context, name string, verdict *metav1.Condition) error {
+func (r *reconciler) report(ctx context.Context, name string, condition *metav1.Condition) error {
 	var cluster clusterv1alpha1.Cluster
 	if err := r.client.Get(ctx, client.ObjectKey{Name: name}, &cluster); err != nil {
 		return client.IgnoreNotFound(err)
@@ -121,11 +121,11 @@ func (r *reconciler) report(ctx context.Context, name string, verdict *metav1.Co
 	if stored := meta.FindStatusCondition(cluster.Status.Conditions, join.TokenCondition); stored != nil {
 		before = *stored
 	}
-	if verdict != nil && verdict.Reason == join.TokenRenewalFailed && before.Reason == join.TokenRenewalFailed && !cluster.Ready() {
-		verdict.Message = before.Message // network errors quote port numbers, and each would be a write
+	if condition != nil && condition.Reason == join.TokenRenewalFailed && before.Reason == join.TokenRenewalFailed && !cluster.Ready() {
+		condition.Message = before.Message // network errors quote port numbers, and each would be a write
 	}
-	if verdict == nil && !meta.RemoveStatusCondition(&cluster.Status.Conditions, join.TokenCondition) ||
-		verdict != nil && !conditions.Set(&cluster.Status.Conditions, cluster.Generation, *verdict) {
+	if condition == nil && !meta.RemoveStatusCondition(&cluster.Status.Conditions, join.TokenCondition) ||
+		condition != nil && !conditions.SetAt(&cluster.Status.Conditions, cluster.Generation, r.clock.Now(), *condition) {
 		return nil
 	}
 	if err := r.client.Status().Update(ctx, &cluster); err != nil {
@@ -133,11 +133,11 @@ func (r *reconciler) report(ctx context.Context, name string, verdict *metav1.Co
 	}
 	about := model.About(clusterv1alpha1.GroupVersion.WithKind("Cluster"), &cluster)
 	switch {
-	case verdict == nil || verdict.Reason == before.Reason:
-	case verdict.Reason != join.TokenRenewed:
-		r.Events.Warning(verdict.Reason, verdict.Message, about)
+	case condition == nil || condition.Reason == before.Reason:
+	case condition.Reason != join.TokenRenewed:
+		r.Events.Warning(condition.Reason, condition.Message, about)
 	case before.Status == metav1.ConditionFalse:
-		r.Events.Normal(verdict.Reason, verdict.Message, about)
+		r.Events.Normal(condition.Reason, condition.Message, about)
 	}
 	return nil
 }

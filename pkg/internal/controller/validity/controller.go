@@ -5,7 +5,8 @@ package validity
 import (
 	"context"
 	"errors"
-	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -51,33 +52,31 @@ func Setup(ctx context.Context, mgr process.Manager) error {
 	)
 }
 
-// serve judges each object when it changes, and the invalid ones when any does, since that may have been the cause.
+// serve validates each object when it changes, and the invalid ones when any does, since that may have been the cause.
 func serve[T any, P interface {
 	*T
 	client.Object
-}](ctx context.Context, mgr process.Manager, name string, judge func(context.Context, P) (*policyv1alpha1.PolicyStatus, field.ErrorList, error),
+}](ctx context.Context, mgr process.Manager, name string, validate func(context.Context, P) (*policyv1alpha1.PolicyStatus, field.ErrorList, error),
 ) error {
 	q, c := queue.New[client.ObjectKey](ctx, mgr, name), mgr.Client()
-	var invalid sync.Map
+	var invalid queue.Names
 	onChange := func(change queue.Change[P]) {
 		q.Push(change.Priority, client.ObjectKeyFromObject(change.Object))
-		for key := range invalid.Range {
-			q.Push(queue.Recheck, key.(client.ObjectKey))
-		}
+		q.Push(queue.Recheck, invalid.Sorted(metav1.NamespaceAll)...)
 	}
 	return errors.Join(queue.Watch(ctx, mgr, P(new(T)), onChange), q.Serve(mgr, 1, func(ctx context.Context, key client.ObjectKey) error {
 		object := P(new(T))
-		invalid.Delete(key)
+		invalid.Remove(key)
 		if err := c.Get(ctx, key, object); err != nil {
 			return client.IgnoreNotFound(err)
 		}
-		status, problems, err := judge(ctx, object)
+		status, problems, err := validate(ctx, object)
 		ready := conditions.Of(policyv1alpha1.ConditionReady, true, policyv1alpha1.ReasonAccepted, "it is in effect")
 		if len(problems) > 0 {
-			invalid.Store(key, nil)
+			invalid.Add(key)
 			ready = conditions.Of(policyv1alpha1.ConditionReady, false, policyv1alpha1.ReasonInvalidSpec, problems.ToAggregate().Error())
 		}
-		if err == nil && conditions.Set(&status.Conditions, object.GetGeneration(), ready) {
+		if err == nil && conditions.SetAt(&status.Conditions, object.GetGeneration(), mgr.Now(), ready) {
 			err = client.IgnoreNotFound(c.Status().Update(ctx, object))
 		}
 		return err

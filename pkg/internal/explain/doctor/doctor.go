@@ -71,19 +71,19 @@ func (r Report) count(verdict Verdict) (n int) {
 	return n
 }
 
-// examination gathers the checks of one subject.
-type examination struct {
+// checklist gathers the checks of one subject.
+type checklist struct {
 	subject string
 	now     time.Time
 	checks  []Check
 }
 
-func (e *examination) note(name string, verdict Verdict, message, remedy string) {
+func (e *checklist) note(name string, verdict Verdict, message, remedy string) {
 	e.checks = append(e.checks, Check{Subject: e.subject, Name: name, Verdict: verdict, Message: message, Remedy: remedy})
 }
 
 // unread is for an object that a check needs and did not get.
-func (e *examination) unread(name, what string, err error) {
+func (e *checklist) unread(name, what string, err error) {
 	if apierrors.IsForbidden(err) {
 		e.note(name, Skipped, "you may not read "+what, "")
 	} else {
@@ -93,7 +93,7 @@ func (e *examination) unread(name, what string, err error) {
 
 // Run makes every check that the caller's rights allow. Its error is only for a kubeconfig that cannot be used at all.
 func Run(ctx context.Context, config *rest.Config, scope overview.Scope) (Report, error) {
-	config = lookup.Brisk(config)
+	config = lookup.Interactive(config)
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return Report{}, fmt.Errorf("using the kubeconfig: %w", err)
@@ -102,7 +102,7 @@ func Run(ctx context.Context, config *rest.Config, scope overview.Scope) (Report
 	if err != nil {
 		return Report{}, fmt.Errorf("using the kubeconfig: %w", err)
 	}
-	own, hub := &examination{subject: "kubeconfig", now: time.Now()}, &examination{subject: "hub", now: time.Now()}
+	own, hub := &checklist{subject: "kubeconfig", now: time.Now()}, &checklist{subject: "hub", now: time.Now()}
 	own.checkKubeconfig(config)
 
 	var probed answer
@@ -130,7 +130,7 @@ func Run(ctx context.Context, config *rest.Config, scope overview.Scope) (Report
 	}
 	hub.checkLeader(model.Hub)
 	hub.checkWebhook(ctx, client)
-	objects := &examination{subject: "objects", now: model.At}
+	objects := &checklist{subject: "objects", now: model.At}
 	objects.checkObjects(model)
 	return Report{slices.Concat(own.checks, hub.checks, checkMembers(ctx, client, model), objects.checks)}, nil
 }
@@ -165,7 +165,7 @@ func ask(ctx context.Context, client kubernetes.Interface) answer {
 	return a
 }
 
-func (e *examination) checkKubeconfig(config *rest.Config) {
+func (e *checklist) checkKubeconfig(config *rest.Config) {
 	const remedy = "Get a new kubeconfig from whoever runs the hub."
 	config = rest.CopyConfig(config)
 	if err := rest.LoadTLSFiles(config); err != nil {
@@ -181,7 +181,7 @@ func (e *examination) checkKubeconfig(config *rest.Config) {
 	}
 }
 
-func (e *examination) checkLeader(hub overview.Hub) {
+func (e *checklist) checkLeader(hub overview.Hub) {
 	const name = "controllers"
 	switch hub.Leadership {
 	case overview.LeaderActive:
@@ -195,7 +195,7 @@ func (e *examination) checkLeader(hub overview.Hub) {
 	}
 }
 
-func (e *examination) checkWebhook(ctx context.Context, client kubernetes.Interface) {
+func (e *checklist) checkWebhook(ctx context.Context, client kubernetes.Interface) {
 	const name = "webhook certificate"
 	list, err := client.AdmissionregistrationV1().ValidatingWebhookConfigurations().List(ctx, metav1.ListOptions{})
 	if err != nil {
@@ -210,7 +210,7 @@ func (e *examination) checkWebhook(ctx context.Context, client kubernetes.Interf
 	}
 }
 
-func (e *examination) checkObjects(model *overview.Model) {
+func (e *checklist) checkObjects(model *overview.Model) {
 	for _, p := range model.Problems {
 		if p.Severity == overview.Stuck && !p.OfFleet() {
 			e.note(p.Object.Title(), Failed, p.Message+e.since(p.Since), p.Remedy)
@@ -235,7 +235,7 @@ func (e *examination) checkObjects(model *overview.Model) {
 	}
 }
 
-func (e *examination) since(t time.Time) string {
+func (e *checklist) since(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}

@@ -23,7 +23,7 @@ import (
 
 const day = 24 * time.Hour
 
-func (e *examination) expect(t *testing.T, name string, verdict Verdict, message string) {
+func (e *checklist) expect(t *testing.T, name string, verdict Verdict, message string) {
 	t.Helper()
 	if len(e.checks) != 1 || e.checks[0].Verdict != verdict || !strings.Contains(e.checks[0].Message, message) || (e.checks[0].Remedy != "") != (verdict == Failed || verdict == Warning) {
 		t.Errorf("%s: got %+v, want %s with %q", name, e.checks, verdict, message)
@@ -52,7 +52,7 @@ func TestTokens(t *testing.T) {
 		"long-lived, at its end": {lasting(365*day, 20*day), Warning, "expires in 20d"},
 		"expired":                {lasting(10*day, -5*time.Hour), Failed, "expired 5h ago"},
 	} {
-		e := &examination{now: now}
+		e := &checklist{now: now}
 		e.checkToken(c.token, "Renew it.")
 		e.expect(t, name, c.verdict, c.message)
 	}
@@ -68,7 +68,7 @@ func TestRenewal(t *testing.T) {
 		"overdue (for 2d)": {10 * day, 3 * day, Warning},
 		"lasts only":       {time.Hour, 0, Warning},
 	} {
-		e := &examination{now: now}
+		e := &checklist{now: now}
 		e.checkRenewal(join.Term{Seconds: int64(c.life.Seconds()), Issued: now.Add(-c.age), Expires: now.Add(c.life - c.age)}, "Join again.")
 		e.expect(t, message, c.verdict, message)
 	}
@@ -83,7 +83,7 @@ func TestAChainEndsWithItsFirstAndABundleWithItsLast(t *testing.T) {
 		}
 		both = slices.Concat(both, pair.Cert)
 	}
-	chain, bundle := &examination{now: time.Now().Add(2 * day)}, &examination{now: time.Now().Add(2 * day)}
+	chain, bundle := &checklist{now: time.Now().Add(2 * day)}, &checklist{now: time.Now().Add(2 * day)}
 	chain.checkCertificates("chain", parseCertificates(both), "Renew it.")
 	chain.expect(t, "chain", Failed, "expired")
 	bundle.checkAuthorities("bundle", both, "Renew it.")
@@ -111,7 +111,7 @@ func TestAgentsLease(t *testing.T) {
 			w.WriteHeader(c.status)
 			_ = json.NewEncoder(w).Encode(coordinationv1.Lease{Spec: coordinationv1.LeaseSpec{RenewTime: &metav1.MicroTime{Time: now.Add(-c.age)}, LeaseDurationSeconds: new(int32(40))}})
 		}))
-		e := &examination{now: now}
+		e := &checklist{now: now}
 		e.checkAgent(t.Context(), kubernetes.NewForConfigOrDie(&rest.Config{Host: hub.URL}), build.Cluster("edge").Obj())
 		e.expect(t, name, c.verdict, c.message)
 		hub.Close()

@@ -17,7 +17,7 @@ import (
 // would have done so by then.
 const notice = 30 * 24 * time.Hour
 
-func (e *examination) checkExpiry(name string, issued, expires time.Time, remedy string) {
+func (e *checklist) checkExpiry(name string, issued, expires time.Time, remedy string) {
 	left, date := expires.Sub(e.now), expires.UTC().Format("2006-01-02 15:04 MST")
 	message := fmt.Sprintf("expires in %s, on %s", duration.HumanDuration(left), date)
 	switch {
@@ -40,7 +40,7 @@ func parseCertificates(text []byte) []*x509.Certificate {
 func byExpiry(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) }
 
 // checkCertificates takes a chain, which ends with its first to expire.
-func (e *examination) checkCertificates(name string, chain []*x509.Certificate, remedy string) {
+func (e *checklist) checkCertificates(name string, chain []*x509.Certificate, remedy string) {
 	if len(chain) > 0 {
 		first := slices.MinFunc(chain, byExpiry)
 		e.checkExpiry(name, first.NotBefore, first.NotAfter, remedy)
@@ -48,7 +48,7 @@ func (e *examination) checkCertificates(name string, chain []*x509.Certificate, 
 }
 
 // checkAuthorities goes by the last to expire, since a bundle keeps an old authority beside its successor.
-func (e *examination) checkAuthorities(name string, bundle []byte, remedy string) {
+func (e *checklist) checkAuthorities(name string, bundle []byte, remedy string) {
 	if all := parseCertificates(bundle); len(all) > 0 {
 		last := slices.MaxFunc(all, byExpiry)
 		e.checkExpiry(name, last.NotBefore, last.NotAfter, remedy)
@@ -56,7 +56,7 @@ func (e *examination) checkAuthorities(name string, bundle []byte, remedy string
 }
 
 // checkToken reads a JWT's dates without verifying it, which is its server's job.
-func (e *examination) checkToken(token, remedy string) {
+func (e *checklist) checkToken(token, remedy string) {
 	var claims struct {
 		Issued  float64 `json:"iat"`
 		Expires float64 `json:"exp"`

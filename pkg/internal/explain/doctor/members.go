@@ -22,7 +22,7 @@ import (
 )
 
 func checkMembers(ctx context.Context, hub kubernetes.Interface, model *overview.Model) []Check {
-	if e := (&examination{subject: "hub"}); len(model.Clusters) == 0 {
+	if e := (&checklist{subject: "hub"}); len(model.Clusters) == 0 {
 		if model.MembersHidden() {
 			e.note("members", Skipped, "you may not list Clusters", "")
 		} else if !model.Hub.Standalone {
@@ -34,7 +34,7 @@ func checkMembers(ctx context.Context, hub kubernetes.Interface, model *overview
 	var all sync.WaitGroup
 	for i, cluster := range model.Members() {
 		all.Go(func() {
-			e := &examination{subject: "cluster " + cluster.Name, now: model.At}
+			e := &checklist{subject: "cluster " + cluster.Name, now: model.At}
 			e.checkHealth(model, model.Clusters[i])
 			if cluster.Spec.SyncMode == clusterv1alpha1.SyncModePull {
 				e.checkAgent(ctx, hub, cluster)
@@ -48,7 +48,7 @@ func checkMembers(ctx context.Context, hub kubernetes.Interface, model *overview
 	return slices.Concat(found...)
 }
 
-func (e *examination) checkHealth(model *overview.Model, c overview.Cluster) {
+func (e *checklist) checkHealth(model *overview.Model, c overview.Cluster) {
 	const name = "health"
 	i := slices.IndexFunc(model.Problems, func(p overview.Problem) bool {
 		return p.OfFleet() && p.Object.Kind == "Cluster" && p.Object.Name == c.Name
@@ -69,7 +69,7 @@ func (e *examination) checkHealth(model *overview.Model, c overview.Cluster) {
 	}
 }
 
-func (e *examination) checkAgent(ctx context.Context, hub kubernetes.Interface, cluster *clusterv1alpha1.Cluster) {
+func (e *checklist) checkAgent(ctx context.Context, hub kubernetes.Interface, cluster *clusterv1alpha1.Cluster) {
 	const name, remedy = "agent", "Check that tideway agent runs in the member, and read its log. If its token has expired, run `tidectl register` again."
 	lease, err := hub.CoordinationV1().Leases(install.ClusterNamespace).Get(ctx, cluster.Name, metav1.GetOptions{})
 	switch {
@@ -85,7 +85,7 @@ func (e *examination) checkAgent(ctx context.Context, hub kubernetes.Interface, 
 }
 
 // checkAccess judges the hub's credentials for a member, and tries them the way that the hub does.
-func (e *examination) checkAccess(ctx context.Context, hub kubernetes.Interface, cluster *clusterv1alpha1.Cluster) {
+func (e *checklist) checkAccess(ctx context.Context, hub kubernetes.Interface, cluster *clusterv1alpha1.Cluster) {
 	const name = "credentials"
 	rejoin, ref := "Run `tidectl join "+cluster.Name+"` again.", cluster.Spec.SecretRef
 	if ref == nil {
@@ -136,7 +136,7 @@ func (e *examination) checkAccess(ctx context.Context, hub kubernetes.Interface,
 }
 
 // checkRenewal warns days before a token that the hub fails to renew is near its end.
-func (e *examination) checkRenewal(term join.Term, rejoin string) {
+func (e *checklist) checkRenewal(term join.Term, rejoin string) {
 	const name = "token renewal"
 	switch due := term.Due(); {
 	case e.now.Sub(due) > due.Sub(term.Issued):

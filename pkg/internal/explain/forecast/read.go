@@ -142,7 +142,7 @@ func (o *Objects) AddManifests(text []byte, namespace string) error {
 
 // Read gathers a namespace's rules and plans, and the workloads that they name.
 func Read(ctx context.Context, config *rest.Config, namespace string) (o Objects, err error) {
-	c, err := client.New(lookup.Brisk(config), client.Options{})
+	c, err := client.New(lookup.Interactive(config), client.Options{})
 	if err != nil {
 		return o, err
 	}

@@ -125,7 +125,7 @@ func (n Name) compare(other Name) int {
 	return cmp.Or(cmp.Compare(n.Namespace, other.Namespace), cmp.Compare(n.Name, other.Name), cmp.Compare(n.Kind, other.Kind), cmp.Compare(n.Group, other.Group))
 }
 
-func build(s *snapshot, known *outlooks, now time.Time) *Model {
+func build(s *snapshot, known *forecastCache, now time.Time) *Model {
 	s.sort()
 	m := &Model{At: now.UTC(), Hub: s.hub, Clusters: []Cluster{}, Workloads: []Workload{}, Problems: []Problem{}, Notes: append(s.rights(), s.notes...), snapshot: s}
 	m.timeline = sync.OnceValue(func() Timeline { return known.timeline(s, now) })

@@ -136,7 +136,7 @@ func TestStatesAndProblems(t *testing.T) {
 			[]string{"{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}, spec: {replicas: 2}}"}, []string{"unplaced ?/2 " + edit},
 		},
 	} {
-		m := build(snapshotOf(t, c.documents...), &outlooks{}, now)
+		m := build(snapshotOf(t, c.documents...), &forecastCache{}, now)
 		w := m.Workloads[0]
 		got := []string{fmt.Sprint(w.State, " ", fraction(w.Ready, w.Desired), " ", w.Why)}
 		for _, p := range m.Problems {
@@ -153,7 +153,7 @@ func TestStatesAndProblems(t *testing.T) {
 func TestAHiddenBindingIsUnknownAndNotMissing(t *testing.T) {
 	s := snapshotOf(t, web(6, "", ""))
 	s.limited[bindingKind] = ""
-	m := build(s, &outlooks{}, now)
+	m := build(s, &forecastCache{}, now)
 	d := m.Detail(m.Workloads[0].Name)
 	if d.Workload.State != Unknown || d.Workload.Ready != nil || len(d.Report.Waiting) > 0 || d.Report.Unread[0] != why.Bindings || !strings.Contains(m.Notes[0], "ResourceBindings") {
 		t.Errorf("got %+v with the notes %q", d, m.Notes)
@@ -163,7 +163,7 @@ func TestAHiddenBindingIsUnknownAndNotMissing(t *testing.T) {
 func TestTheWeekIsDividedAmongTheClusters(t *testing.T) {
 	m := build(snapshotOf(t, web(6, "", ""), binding(running(2, 2), ""), cron("0 20 * * mon", ""), plan(`
 		{name: sale, start: "0 12 * * mon", duration: 4h, minReplicas: 30},
-		{name: calm, start: "0 14 * * mon", duration: 4h, maxReplicas: 1, perCluster: {clusterNames: [west]}}`, "")), &outlooks{}, now)
+		{name: calm, start: "0 14 * * mon", duration: 4h, maxReplicas: 1, perCluster: {clusterNames: [west]}}`, "")), &forecastCache{}, now)
 	got := map[string]string{}
 	for _, lane := range m.Detail(m.Workloads[0].Name).Week.Lanes {
 		for _, c := range lane.Counts {
@@ -188,14 +188,14 @@ func TestTheWeekIsDividedAmongTheClusters(t *testing.T) {
 }
 
 func TestTheTimelineSaysWhatItLeavesOut(t *testing.T) {
-	timeline := build(snapshotOf(t, web(6, "", ""), cron("* * * * * *", ""), plan(`{name: odd, start: never, duration: 1h}`, "")), &outlooks{}, now).Timeline()
+	timeline := build(snapshotOf(t, web(6, "", ""), cron("* * * * * *", ""), plan(`{name: odd, start: never, duration: 1h}`, "")), &forecastCache{}, now).Timeline()
 	if len(timeline.Changes) != 1 || len(timeline.Notes) != 2 || !strings.Contains(timeline.Notes[0], "ScalingPlan hours is left out") || !strings.Contains(timeline.Notes[1], "only the next") {
 		t.Errorf("got %+v", timeline)
 	}
 }
 
 func TestAKeptForecastFollowsEditsAndTheClock(t *testing.T) {
-	var known outlooks
+	var known forecastCache
 	first := func(count int, at time.Time) string {
 		c := build(snapshotOf(t, web(count, "", ""), plan(`{name: sale, start: "5 10 * * *", duration: 1h, minReplicas: 30}`, "")), &known, at).Timeline().Changes[0]
 		return c.From + ">" + c.To
@@ -211,7 +211,7 @@ func TestStatusFitsAScreen(t *testing.T) {
 		rename := strings.NewReplacer("name: web", fmt.Sprint("name: web", i))
 		documents = append(documents, rename.Replace(web(6, "", "")), rename.Replace(binding(`appliedMessage: "no\e[2J"`, condition("FullyApplied", "False", "FullyAppliedFailed", 0))))
 	}
-	status := build(snapshotOf(t, documents...), &outlooks{}, now).Status()
+	status := build(snapshotOf(t, documents...), &forecastCache{}, now).Status()
 	for all, lines := range map[bool][2]int{false: {20, 40}, true: {400, 440}} {
 		var out strings.Builder
 		if err := status.Print(&out, all); err != nil {
@@ -236,7 +236,7 @@ func BenchmarkModel(b *testing.B) {
 		rename := strings.NewReplacer("name: web", fmt.Sprint("name: web", i))
 		documents = append(documents, rename.Replace(web(6, "", "")), rename.Replace(binding(running(2, 2), "")))
 	}
-	s, known := snapshotOf(b, documents...), &outlooks{}
+	s, known := snapshotOf(b, documents...), &forecastCache{}
 	for b.Loop() {
 		if changes := len(build(s, known, now).Timeline().Changes); changes != 14*5000 {
 			b.Fatal(changes, "changes")

@@ -68,11 +68,11 @@ type Source struct {
 	hub   Hub
 	feeds map[schema.GroupKind]*feed
 
-	building  sync.Mutex
-	model     *Model
-	builtFrom int64
-	restUntil time.Time
-	outlooks  outlooks
+	building      sync.Mutex
+	model         *Model
+	builtFrom     int64
+	restUntil     time.Time
+	forecastCache forecastCache
 }
 
 // NewSource sends nothing.
@@ -81,13 +81,13 @@ func NewSource(config *rest.Config, scope Scope) (*Source, error) {
 	if address, err := url.Parse(config.Host); err == nil && address.User != nil {
 		s.hub.Server = address.Redacted()
 	}
-	brisk := lookup.Brisk(config)
+	brisk := lookup.Interactive(config)
 	brisk.Wrap(func(inner http.RoundTripper) http.RoundTripper { return clockReader{inner, &s.skew} })
 	httpClient, err := rest.HTTPClientFor(brisk)
 	if err != nil {
 		return nil, fmt.Errorf("using the kubeconfig: %w", err)
 	}
-	patient := lookup.Brisk(config)
+	patient := lookup.Interactive(config)
 	patient.Timeout = 0 // it would end every watch
 	var errs [3]error
 	s.typed, errs[0] = kubernetes.NewForConfigAndClient(brisk, httpClient)
@@ -185,7 +185,7 @@ func (s *Source) Model() *Model {
 	defer s.building.Unlock()
 	began, now, changes := time.Now(), s.now(), s.changes.Load()
 	if s.model == nil || began.After(s.restUntil) && (changes != s.builtFrom || now.Sub(s.model.At).Abs() > oldestModel) {
-		s.model, s.builtFrom = build(s.snapshot(), &s.outlooks, now), changes
+		s.model, s.builtFrom = build(s.snapshot(), &s.forecastCache, now), changes
 		s.restUntil = time.Now().Add(buildRest * time.Since(began))
 	}
 	return s.model

@@ -52,20 +52,20 @@ type Change struct {
 // Timeline is worked out when it is first asked for. It is shared, and must not be modified.
 func (m *Model) Timeline() Timeline { return m.timeline() }
 
-// outlooks keeps forecasts from one model to the next, by what they were made from. Workloads that are alike share one.
-type outlooks struct {
+// forecastCache keeps forecasts from one model to the next, by what they were made from. Workloads that are alike share one.
+type forecastCache struct {
 	mu    sync.Mutex
-	known map[string]*outlook
+	known map[string]*cachedForecast
 }
 
-type outlook struct {
+type cachedForecast struct {
 	// changes lack the workload's name.
 	changes []Change
 	notes   []string
 	expires time.Time
 }
 
-func (k *outlooks) timeline(s *snapshot, now time.Time) (t Timeline) {
+func (k *forecastCache) timeline(s *snapshot, now time.Time) (t Timeline) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	var fleet strings.Builder
@@ -83,7 +83,7 @@ func (k *outlooks) timeline(s *snapshot, now time.Time) (t Timeline) {
 	}
 	slices.SortFunc(subjects, func(a, b *object) int { return nameOf(a.ref).compare(nameOf(b.ref)) })
 
-	used, notes, world := map[string]*outlook{}, map[string]bool{}, fmt.Sprintf("%x", sha256.Sum256([]byte(fleet.String())))
+	used, notes, world := map[string]*cachedForecast{}, map[string]bool{}, fmt.Sprintf("%x", sha256.Sum256([]byte(fleet.String())))
 	for _, o := range subjects {
 		if len(s.scalers[o.ref])+len(s.plans[o.ref.Namespace]) == 0 {
 			continue
@@ -96,7 +96,7 @@ func (k *outlooks) timeline(s *snapshot, now time.Time) (t Timeline) {
 		key := world + keyOf(objects, w, render.Retains(f.Object.Unstructured))
 		out := cmp.Or(used[key], k.known[key])
 		if out == nil || !now.Before(out.expires) {
-			out = newOutlook(objects, w, now)
+			out = newCachedForecast(objects, w, now)
 		}
 		used[key] = out
 		for _, c := range out.changes {
@@ -196,9 +196,9 @@ func look(o forecast.Objects, w forecast.Workload, now time.Time, steps int) for
 	return out
 }
 
-func newOutlook(o forecast.Objects, w forecast.Workload, now time.Time) *outlook {
+func newCachedForecast(o forecast.Objects, w forecast.Workload, now time.Time) *cachedForecast {
 	seen := look(o, w, now, timelineSteps)
-	out := &outlook{changes: changesOf(seen.Series), notes: seen.Notes, expires: now.Add(outlookLife)}
+	out := &cachedForecast{changes: changesOf(seen.Series), notes: seen.Notes, expires: now.Add(outlookLife)}
 	if len(out.changes) > 0 && out.changes[0].At.Before(out.expires) {
 		out.expires = out.changes[0].At
 	}

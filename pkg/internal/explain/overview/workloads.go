@@ -69,7 +69,7 @@ func (s *snapshot) workload(o *object, problems []Problem, now time.Time) (w Wor
 	f := s.facts(o)
 	report := why.Explain(f, now)
 	w = Workload{Name: nameOf(o.ref), State: Ready, Desired: report.Replicas, Clusters: report.Clusters}
-	w.Why, w.Scaled = lastWord(report.Steps)
+	w.Why, w.Scaled = decidingStep(report.Steps)
 
 	var short []string
 	add := func(sum **int32, part *int32) {
@@ -135,8 +135,8 @@ func (s *snapshot) down(name string) bool {
 	return false
 }
 
-// lastWord goes through the steps in the order in which they act.
-func lastWord(steps []why.Step) (text string, scaled bool) {
+// decidingStep goes through the steps in the order in which they act.
+func decidingStep(steps []why.Step) (text string, scaled bool) {
 	var window bool
 	for _, step := range steps {
 		switch {

@@ -72,7 +72,7 @@ func Read(ctx context.Context, config *rest.Config, namespace, argument string) 
 	if f.Object, err = findTarget(ctx, config, namespace, argument); err != nil {
 		return f, err
 	}
-	c, err := client.New(lookup.Brisk(config), client.Options{Scheme: scheme.New()})
+	c, err := client.New(lookup.Interactive(config), client.Options{Scheme: scheme.New()})
 	if err != nil {
 		return f, err
 	}

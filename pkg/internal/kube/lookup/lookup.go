@@ -30,8 +30,8 @@ type Object struct {
 	Scale *autoscalingv1.Scale
 }
 
-// Brisk returns a config for a command that a person is waiting for.
-func Brisk(config *rest.Config) *rest.Config {
+// Interactive returns a config for a command that a person is waiting for.
+func Interactive(config *rest.Config) *rest.Config {
 	config = rest.CopyConfig(config)
 	config.Timeout, config.QPS, config.WarningHandler = 10*time.Second, -1, rest.NoWarnings{}
 	return config
@@ -43,7 +43,7 @@ func Find(ctx context.Context, config *rest.Config, namespace, argument string) 
 	if kind == "" || name == "" || strings.Contains(name, "/") {
 		return Object{}, fmt.Errorf("%q must have the form KIND/NAME, as in deployment/web", argument)
 	}
-	config = Brisk(config)
+	config = Interactive(config)
 	mappings, err := resolve(config, kind)
 	if err != nil {
 		return Object{}, err

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/client-go/tools/cache"
+
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -151,18 +153,14 @@ func (s *Store) CatchUp(ctx context.Context, ref model.Ref) error {
 	return barrier.Wait(ctx, s.runtime, barrier.Target{Name: ref.String(), Server: s.metadata.Resource(w.kind.Resource), Cache: w.objects, Scope: ref.ObjectName()})
 }
 
-// List returns the cached objects of a kind in one namespace, or in all if namespace is empty. They are in no order.
+// List returns the cached objects of a kind in one namespace, or in all if namespace is empty. They are sorted by name.
 func (s *Store) List(ctx context.Context, groupKind schema.GroupKind, namespace string) ([]*unstructured.Unstructured, error) {
 	w, err := s.synced(ctx, groupKind)
 	if err != nil {
 		return nil, err
 	}
 	var objects []*unstructured.Unstructured
-	for name, object := range w.objects.Snapshot() {
-		if namespace == "" || name.Namespace == namespace {
-			objects = append(objects, object.object())
-		}
-	}
+	w.eachObject(namespace, func(_ cache.ObjectName, object *unstructured.Unstructured) { objects = append(objects, object) })
 	return objects, nil
 }
 

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
@@ -132,7 +134,7 @@ func (s *Store) passBarrier(groupKind schema.GroupKind, w *watched, attempt int,
 
 	t.publishing.Lock()
 	defer t.publishing.Unlock()
-	w.eachObject(func(name cache.ObjectName, object *unstructured.Unstructured) {
+	w.eachObject(metav1.NamespaceAll, func(name cache.ObjectName, object *unstructured.Unstructured) {
 		s.publish(Change{Ref: refTo(groupKind, name), New: object, Initial: true})
 	})
 	t.passed.Store(true)

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"k8s.io/client-go/tools/cache"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -111,9 +113,12 @@ func refTo(groupKind schema.GroupKind, name cache.ObjectName) model.Ref {
 	return model.Ref{GroupKind: groupKind, Namespace: name.Namespace, Name: name.Name}
 }
 
-// eachObject visits the cached objects in the order of their names.
-func (w *watched) eachObject(visit func(cache.ObjectName, *unstructured.Unstructured)) {
+// eachObject visits the cached objects of a namespace, or of all, in the order of their names.
+func (w *watched) eachObject(namespace string, visit func(cache.ObjectName, *unstructured.Unstructured)) {
 	objects := w.objects.Snapshot()
+	if namespace != metav1.NamespaceAll {
+		maps.DeleteFunc(objects, func(name cache.ObjectName, _ *packed) bool { return name.Namespace != namespace })
+	}
 	byName := func(a, b cache.ObjectName) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	}
@@ -188,7 +193,7 @@ func (s *Store) replace(groupKind schema.GroupKind, old, found *watched) {
 	if old.objects != nil {
 		old.stop()
 		// The old watch may have missed deletions that the new one will never mention.
-		old.eachObject(func(name cache.ObjectName, object *unstructured.Unstructured) {
+		old.eachObject(metav1.NamespaceAll, func(name cache.ObjectName, object *unstructured.Unstructured) {
 			s.publish(Change{Ref: refTo(groupKind, name), Old: object, Unwatched: true})
 		})
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
@@ -28,7 +28,7 @@ var ReplicaTemplate = rolloutv1.GroupVersion.WithKind(rolloutv1.ReplicaTemplateK
 func HasBounds(kind schema.GroupKind) bool { return kind == FederatedHPA || kind == HPA }
 
 // Of returns the target of a CronFederatedHPA, a CronHPA, a FederatedHPA or a HorizontalPodAutoscaler.
-func Of(source client.Object) model.Ref {
+func Of(source metav1.Object) model.Ref {
 	var named autoscalingv2.CrossVersionObjectReference
 	switch source := source.(type) {
 	case *autoscalingv1alpha1.CronFederatedHPA:

@@ -66,8 +66,8 @@ func withoutAccess(object *unstructured.Unstructured) *unstructured.Unstructured
 	return object
 }
 
-// protect lets tidectl join and unjoin treat a member's Secret as theirs, and hides it from every policy.
-func protect(secret *unstructured.Unstructured) {
+// markAsSystem lets tidectl join and unjoin treat a member's Secret as theirs, and hides it from every policy.
+func markAsSystem(secret *unstructured.Unstructured) {
 	secret.SetLabels(labels.Merge(secret.GetLabels(), map[string]string{systemLabel: "true", policyv1alpha1.ClaimedByLabel: "tideway"}))
 }
 

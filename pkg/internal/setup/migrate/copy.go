@@ -84,11 +84,11 @@ func (m *migration) copy(ctx context.Context, it *item) error {
 
 func (m *migration) create(ctx context.Context, it *item, wanted *unstructured.Unstructured) (err error) {
 	if it.stage == stageCredentials {
-		protect(wanted)
+		markAsSystem(wanted)
 	}
 	// Strictly, so that a field which the hub does not know is reported instead of dropped.
 	it.hub, err = m.onHub(it).Create(ctx, wanted, metav1.CreateOptions{DryRun: m.dryRun(), FieldValidation: metav1.FieldValidationStrict})
-	if m.DryRun && apierrors.IsNotFound(err) && m.wouldCreateHomeOf(it) {
+	if m.DryRun && apierrors.IsNotFound(err) && m.wouldCreateNamespaceOrCRDOf(it) {
 		it.hub, err = wanted, nil
 	}
 	if err != nil {
@@ -106,8 +106,8 @@ func (m *migration) create(ctx context.Context, it *item, wanted *unstructured.U
 	return err
 }
 
-// wouldCreateHomeOf says whether the object's namespace or CRD is missing only because this is a dry run.
-func (m *migration) wouldCreateHomeOf(it *item) bool {
+// wouldCreateNamespaceOrCRDOf says whether the object's namespace or CRD is missing only because this is a dry run.
+func (m *migration) wouldCreateNamespaceOrCRDOf(it *item) bool {
 	return slices.ContainsFunc(m.items, func(home *item) bool {
 		return home.stage < it.stage && home.hub != nil && home.hub.GetResourceVersion() == "" &&
 			(home.is("Namespace") && home.ref.Name == it.ref.Namespace || home.is(crdKind) && home.ref.Name == it.resource.GroupResource().String())

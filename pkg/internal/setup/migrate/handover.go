@@ -77,7 +77,7 @@ func (m *migration) handOver(ctx context.Context) error {
 	return m.each(ctx, func(it *item) bool { return !it.failed && (it.held() || it.hasCopies()) }, func(ctx context.Context, it *item) error {
 		for scope := range sets.New("", it.ref.Namespace) {
 			if gaps[scope] != "" {
-				it.objections = append(it.objections, "it may rely on "+gaps[scope])
+				it.placementDifferences = append(it.placementDifferences, "it may rely on "+gaps[scope])
 			}
 		}
 		if it.binding != nil && it.held() {
@@ -88,9 +88,9 @@ func (m *migration) handOver(ctx context.Context) error {
 				}
 			}
 		}
-		if it.held() && len(it.objections) > 0 && !m.Force {
-			slices.Sort(it.objections)
-			m.report.hold(it.String(), strings.Join(it.objections, "; "))
+		if it.held() && len(it.placementDifferences) > 0 && !m.Force {
+			slices.Sort(it.placementDifferences)
+			m.report.hold(it.String(), strings.Join(it.placementDifferences, "; "))
 			return nil
 		}
 		for cluster, live := range it.copies {

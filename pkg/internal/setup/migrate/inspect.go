@@ -69,27 +69,27 @@ func isKarmadas(live, template *unstructured.Unstructured) bool {
 func (m *migration) inspect(ctx context.Context) error {
 	return m.each(ctx, (*item).hasCopies, func(ctx context.Context, it *item) error {
 		it.copies = map[string]*unstructured.Unstructured{}
-		var view *outlook
+		var view *prediction
 		if it.held() {
 			kind, err := m.kinds.Kind(ctx, it.ref.GroupKind)
 			if err != nil {
 				return err
 			}
-			view = m.rules.outlook(it.hub, it.binding, kind)
-			it.objections = view.objections()
+			view = m.rules.prediction(it.hub, it.binding, kind)
+			it.placementDifferences = view.placementDifferences()
 			for _, holder := range m.holders(it) {
 				if objection := view.eviction(m.members[holder].cluster, time.Now()); objection != "" {
-					it.objections = append(it.objections, objection)
+					it.placementDifferences = append(it.placementDifferences, objection)
 				}
 			}
 		}
 		for _, cluster := range m.holders(it) {
 			if m.members[cluster].client == nil {
-				it.objections = append(it.objections, cluster+" cannot be reached")
+				it.placementDifferences = append(it.placementDifferences, cluster+" cannot be reached")
 			} else if objection, err := m.inspectCopy(ctx, it, cluster, view); err != nil {
-				it.objections = append(it.objections, fmt.Sprintf("its copy in %s cannot be checked: %v", cluster, err))
+				it.placementDifferences = append(it.placementDifferences, fmt.Sprintf("its copy in %s cannot be checked: %v", cluster, err))
 			} else if objection != "" {
-				it.objections = append(it.objections, "in "+cluster+" "+objection)
+				it.placementDifferences = append(it.placementDifferences, "in "+cluster+" "+objection)
 			}
 		}
 		return ctx.Err()
@@ -97,7 +97,7 @@ func (m *migration) inspect(ctx context.Context) error {
 }
 
 // inspectCopy returns an objection or nothing. view is nil for a template that the hub has already.
-func (m *migration) inspectCopy(ctx context.Context, it *item, cluster string, view *outlook) (string, error) {
+func (m *migration) inspectCopy(ctx context.Context, it *item, cluster string, view *prediction) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	live, err := m.inMember(it, cluster).Get(ctx, it.ref.Name, metav1.GetOptions{})

@@ -88,8 +88,8 @@ type item struct {
 	failed bool
 	// copies are those in the members that Karmada manages, by cluster.
 	copies map[string]*unstructured.Unstructured
-	// objections say why handing it over could change what runs.
-	objections []string
+	// placementDifferences say why handing it over could change what runs.
+	placementDifferences []string
 }
 
 func (it *item) is(kind string) bool { return it.ref.GroupKind.String() == kind }

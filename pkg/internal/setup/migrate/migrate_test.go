@@ -115,7 +115,7 @@ func TestObjections(t *testing.T) {
 		if c.scalable {
 			kind.ReplicasPath = []string{"spec", "size"}
 		}
-		got := strings.Join(all.outlook(template, new(build.YAML[bindings.Binding]("{"+c.binding+"}")), kind).objections(), "; ")
+		got := strings.Join(all.prediction(template, new(build.YAML[bindings.Binding]("{"+c.binding+"}")), kind).placementDifferences(), "; ")
 		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 			t.Errorf("%s: got %q, want %q", c.binding, got, c.want)
 		}

@@ -129,7 +129,7 @@ func (m *migration) sort(all []*item) error {
 		switch {
 		case it.stage != stageNever:
 			m.items = append(m.items, it)
-			m.noteLosses(it)
+			m.noteDroppedFields(it)
 		case why[it] != "":
 			m.report.note(it.String(), why[it])
 		}
@@ -142,8 +142,8 @@ func (m *migration) sort(all []*item) error {
 
 var onEveryHub = []string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic, install.ClusterNamespace}
 
-// noteLosses lists what an object that is carried goes without.
-func (m *migration) noteLosses(it *item) {
+// noteDroppedFields lists what an object that is carried goes without.
+func (m *migration) noteDroppedFields(it *item) {
 	if it.isTemplate() && len(it.source.GetOwnerReferences()) > 0 {
 		m.report.note("the owner references of "+it.String(), "the owners have other UIDs on the hub")
 	}

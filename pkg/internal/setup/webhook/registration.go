@@ -48,7 +48,7 @@ type registration struct {
 	serving     atomic.Pointer[tls.Certificate]
 }
 
-func (r *registration) keepFresh(ctx context.Context) {
+func (r *registration) refreshPeriodically(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():

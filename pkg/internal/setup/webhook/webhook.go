@@ -84,7 +84,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, live client.Client, address *u
 	if err := r.refresh(ctx, time.Now()); err != nil {
 		return err
 	}
-	go r.keepFresh(ctx)
+	go r.refreshPeriodically(ctx)
 	return mgr.Add(&manager.Server{
 		Name: "webhook", ShutdownTimeout: new(time.Second),
 		Listener: tls.NewListener(listener, &tls.Config{

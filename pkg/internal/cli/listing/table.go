@@ -18,8 +18,8 @@ import (
 
 var tableKind = metav1.SchemeGroupVersion.WithKind("Table")
 
-// sheet merges the tables that several clusters give for one kind. Their columns differ if their versions do.
-type sheet struct {
+// mergedTable merges the tables that several clusters give for one kind. Their columns differ if their versions do.
+type mergedTable struct {
 	mapping *meta.RESTMapping
 	columns []metav1.TableColumnDefinition
 	// places says for each cluster where its columns are among ours. A watch names them only once.
@@ -34,13 +34,13 @@ type row struct {
 }
 
 // add takes a Table, or else an object or a list from a server that makes no tables.
-func (s *sheet) add(cluster string, answer *unstructured.Unstructured) error {
+func (s *mergedTable) add(cluster string, answer *unstructured.Unstructured) error {
 	table, err := tableOf(answer)
 	if err != nil {
 		return err
 	}
 	if len(table.ColumnDefinitions) > 0 {
-		s.learn(cluster, table.ColumnDefinitions)
+		s.addColumns(cluster, table.ColumnDefinitions)
 	}
 	for _, theirs := range table.Rows {
 		r := row{cluster, map[int]any{}, &unstructured.Unstructured{}}
@@ -59,7 +59,7 @@ func (s *sheet) add(cluster string, answer *unstructured.Unstructured) error {
 	return nil
 }
 
-func (s *sheet) learn(cluster string, columns []metav1.TableColumnDefinition) {
+func (s *mergedTable) addColumns(cluster string, columns []metav1.TableColumnDefinition) {
 	var places []int
 	for _, column := range columns {
 		place := len(s.columns)
@@ -79,7 +79,7 @@ func (s *sheet) learn(cluster string, columns []metav1.TableColumnDefinition) {
 }
 
 // take returns the rows added since the last call, with CLUSTER after the first column and ADOPTION last.
-func (s *sheet) take() *metav1.Table {
+func (s *mergedTable) take() *metav1.Table {
 	second := min(1, len(s.columns))
 	table := &metav1.Table{ColumnDefinitions: append(
 		slices.Insert(slices.Clone(s.columns), second, metav1.TableColumnDefinition{Name: "Cluster", Type: "string"}),

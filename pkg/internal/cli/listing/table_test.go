@@ -16,7 +16,7 @@ func TestSheetAlignsTheColumnsOfDifferentVersions(t *testing.T) {
 		ours     = `{kind: Job, metadata: {labels: {karmada.io/managed: "true"}, annotations: {tideway.io/hub: id}}}`
 		anothers = `{kind: Job, metadata: {labels: {karmada.io/managed: "true"}}}`
 	)
-	var s sheet
+	var s mergedTable
 	for _, answer := range [][2]string{
 		{"old", table + "columnDefinitions: [{name: Name}, {name: Age}], rows: [{cells: [a, 1d], object: " + ours + "}]"},
 		{"new", table + "columnDefinitions: [{name: Name}, {name: Status}, {name: Age}], rows: [{cells: [b, Done, 2d], object: " + anothers + "}]"},

@@ -22,7 +22,7 @@ func TestATaintThatWouldEvictIsAnObjection(t *testing.T) {
 	} {
 		cluster := build.YAML[clusterv1alpha1.Cluster]("{metadata: {name: east}, spec: {taints: [{key: old, effect: " + c.effect + "}]}}")
 		b := build.YAML[bindings.Binding]("{spec: {clusters: [{name: " + c.placedIn + "}], placement: {clusterTolerations: [" + c.tolerations + "]}}}")
-		if got := (&outlook{binding: &b}).eviction(&cluster, time.Unix(0, 0)); (got != "") != c.objects {
+		if got := (&prediction{binding: &b}).eviction(&cluster, time.Unix(0, 0)); (got != "") != c.objects {
 			t.Errorf("%s: the objection is %q", name, got)
 		}
 	}

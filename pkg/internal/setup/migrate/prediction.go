@@ -74,9 +74,9 @@ func gather[T any](ctx context.Context, m *migration, resources ...schema.GroupV
 	return all, nil
 }
 
-// outlook is what the hub will make of one template, by the deciders that it uses itself. It runs no scripts: where a
+// prediction is what the hub will make of one template, by the deciders that it uses itself. It runs no scripts: where a
 // customization has one, that is taken to answer as it did in Karmada.
-type outlook struct {
+type prediction struct {
 	template  *unstructured.Unstructured
 	seen      policy.Template
 	binding   *bindings.Binding
@@ -87,9 +87,9 @@ type outlook struct {
 	count *int32
 }
 
-// outlook takes a nil binding for a Namespace that has none.
-func (r rules) outlook(template *unstructured.Unstructured, b *bindings.Binding, kind model.Kind) *outlook {
-	o := &outlook{template: template, seen: policy.TemplateOf(template, kind), binding: b, rules: interpreter.For(kind, r.customizations, nil)}
+// prediction takes a nil binding for a Namespace that has none.
+func (r rules) prediction(template *unstructured.Unstructured, b *bindings.Binding, kind model.Kind) *prediction {
+	o := &prediction{template: template, seen: policy.TemplateOf(template, kind), binding: b, rules: interpreter.For(kind, r.customizations, nil)}
 	o.policy = policy.Choose(o.seen, policy.ClaimOn(template), r.policies)
 	o.overrides = override.Relevant(slices.Clone(r.overrides), o.seen)
 	if !o.scripted() {
@@ -99,12 +99,12 @@ func (r rules) outlook(template *unstructured.Unstructured, b *bindings.Binding,
 	return o
 }
 
-func (o *outlook) scripted() bool {
+func (o *prediction) scripted() bool {
 	return o.rules.Has(interpreter.GetReplicas, interpreter.GetComponents, interpreter.ReviseReplica)
 }
 
-// objections say how the hub would place the template otherwise than Karmada has.
-func (o *outlook) objections() (list []string) {
+// placementDifferences say how the hub would place the template otherwise than Karmada has.
+func (o *prediction) placementDifferences() (list []string) {
 	b := o.binding
 	if b == nil || o.policy == nil {
 		return nil
@@ -132,7 +132,7 @@ func (o *outlook) objections() (list []string) {
 }
 
 // eviction is the objection, if any, that a taint would drive the template out of a cluster in which Karmada has left it.
-func (o *outlook) eviction(cluster *clusterv1alpha1.Cluster, now time.Time) string {
+func (o *prediction) eviction(cluster *clusterv1alpha1.Cluster, now time.Time) string {
 	b := o.binding
 	if b == nil || b.Spec.Placement == nil || !slices.ContainsFunc(b.Spec.Clusters, func(c workv1alpha2.TargetCluster) bool { return c.Name == cluster.Name }) {
 		return ""
@@ -145,7 +145,7 @@ func (o *outlook) eviction(cluster *clusterv1alpha1.Cluster, now time.Time) stri
 }
 
 // manifest returns nil if the hub would only watch the copy in that cluster.
-func (o *outlook) manifest(cluster *clusterv1alpha1.Cluster) (*render.Manifest, error) {
+func (o *prediction) manifest(cluster *clusterv1alpha1.Cluster) (*render.Manifest, error) {
 	source := render.Source{Template: o.template, ReplicasPath: o.rules.Kind.ReplicasPath}
 	source.Override = func(object *unstructured.Unstructured) error {
 		_, err := override.Apply(object, o.seen, o.overrides, cluster)

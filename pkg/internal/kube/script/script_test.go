@@ -54,17 +54,19 @@ func TestBadScriptFailsAlone(t *testing.T) {
 		`local t = {}; for i = 1, 1e9 do t[i] = {[6e7] = 1} end`:                          tooLarge,
 		`local t = {}; for i = 1, 40 do t = {t, t} end; return t`:                         limits,
 	} {
-		runner.timeLimit = time.Hour
-		if want == tooSlow || want == limits {
-			runner.timeLimit = 20 * time.Millisecond // these would use up any limit
-		}
-		if _, err := runner.Call("function F() "+body+" end", "F"); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %q", body, err, want)
-		}
-		runner.timeLimit = timeLimit
-		if got, err := runner.Call("function F(x) return x end", "F", body); err != nil || got[0] != body {
-			t.Errorf("after %s: got %v, %v", body, got, err)
-		}
+		t.Run(want, func(t *testing.T) {
+			runner.timeLimit = time.Hour
+			if want == tooSlow || want == limits {
+				runner.timeLimit = 20 * time.Millisecond // these would use up any limit
+			}
+			if _, err := runner.Call("function F() "+body+" end", "F"); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%s: got %v, want %q", body, err, want)
+			}
+			runner.timeLimit = timeLimit
+			if got, err := runner.Call("function F(x) return x end", "F", body); err != nil || got[0] != body {
+				t.Errorf("after %s: got %v, %v", body, got, err)
+			}
+		})
 	}
 }
 

@@ -96,6 +96,8 @@ type Auditor struct {
 	namespaces map[string]*namespace
 	// customized is true once a script or a cluster-wide override may have changed what any copy should be.
 	customized bool
+	// deliveryFailed is true if a request to a member, or about a Work, has failed since the last rest.
+	deliveryFailed bool
 	pods       map[podKey]*pod
 }
 
@@ -165,6 +167,7 @@ func (a *Auditor) Rest() {
 	for _, t := range a.ordered {
 		a.rest(t)
 	}
+	a.deliveryFailed = false
 	a.reconsiderAll()
 }
 

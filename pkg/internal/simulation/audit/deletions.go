@@ -95,8 +95,14 @@ func (a *Auditor) checkPlaces(t *template, change Change) {
 		t.key, replicasOf(change.New), change.Cluster, needs, highest)
 }
 
-// checkDependenciesCameFirst judges the creation of a workload's copy.
+// SeeFailedDelivery says that a request to a member, or about a Work, has failed.
+func (a *Auditor) SeeFailedDelivery() { a.deliveryFailed = true }
+
+// checkDependenciesCameFirst judges the creation of a workload's copy. A dependency that fails holds nothing up.
 func (a *Auditor) checkDependenciesCameFirst(t *template, change Change) {
+	if a.deliveryFailed {
+		return
+	}
 	for _, k := range t.recent.steadyMounts {
 		dependency := a.template(k)
 		held := dependency.copies[change.Cluster]

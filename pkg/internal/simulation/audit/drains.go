@@ -30,7 +30,7 @@ func drainOf(set *unstructured.Unstructured) drainSettings {
 		settings.delay, _ = time.ParseDuration(annotation(set, "grafana.com/rollout-delayed-downscale")) // one in days is not judged
 		settings.delayPath = address.Path
 	}
-	if label(set, "prepare-downscale") == "true" {
+	if label(set, "grafana.com/prepare-downscale") == "true" {
 		settings.hookPath = "/" + strings.TrimPrefix(annotation(set, "grafana.com/prepare-downscale-http-path"), "/")
 	}
 	return settings

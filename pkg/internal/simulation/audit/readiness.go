@@ -78,6 +78,10 @@ func (a *Auditor) checkReady(t *template) {
 		whole = whole || slices.Contains(readyWith, count)
 		everywhere = everywhere && (slices.Contains(readyWith, count) || slices.Contains(readyWith, notPlaced))
 	}
+	// In one cluster too, kubectl does not wait for a StatefulSet's extra pods to go.
+	if t.kind == statefulSetKind && len(sums) > 0 && slices.Max(sums) >= count {
+		anyCount = true
+	}
 	ready := slices.Contains(sums, count) || whole && everywhere || anyCount && len(sums) > 0
 	a.check(ReadyIsTrue, ready, "generation %d of %s is called ready with %d of %s, but the members have been ready only with %v",
 		t.object.GetGeneration(), t.key, count, imagesOf(t.object), parts)

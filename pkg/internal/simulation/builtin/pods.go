@@ -105,7 +105,7 @@ func (c *Cluster) syncWorkload(ref model.Ref) {
 	}
 	if w == nil {
 		// Drains call a StatefulSet's pods, and the audit must know of those pods even if nothing has.
-		drains := object.Annotation("grafana.com/rollout-delayed-downscale") != "" || object.Label("prepare-downscale") != ""
+		drains := object.Annotation("grafana.com/rollout-delayed-downscale") != "" || object.Label("grafana.com/prepare-downscale") != ""
 		w = &workload{Ref: ref, uid: object.UID, published: drains}
 		c.workloads = append(c.workloads, w)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
@@ -167,10 +168,16 @@ func (f *Fleet) intercept(p *machine.Process, request apiserver.Request, serve f
 		f.Cluster(request.Server).BeforeRead(request.GroupKind, request.Namespace)
 		return serve()
 	}
+	var err error
 	if f.Interceptor == nil {
-		return arrive()
+		err = arrive()
+	} else {
+		err = f.Interceptor(p, request, arrive)
 	}
-	return f.Interceptor(p, request, arrive)
+	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) && (request.Server != HubName || request.GroupKind.Kind == "Work") {
+		f.Audit.SeeFailedDelivery()
+	}
+	return err
 }
 
 // Member returns nil for a name that is none's.

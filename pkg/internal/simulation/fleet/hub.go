@@ -9,6 +9,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/controller"
 	"github.com/tideway-io/tideway/pkg/internal/kube/events"
 	"github.com/tideway-io/tideway/pkg/internal/kube/script"
+	"github.com/tideway-io/tideway/pkg/internal/kube/wakeups"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
@@ -41,7 +42,7 @@ func (f *Fleet) StartHub() {
 	p := f.Start(ProcessName)
 	f.process = p
 	mgr := p.NewManager(f.Hub.Server)
-	options := controller.Options{Settings: f.Settings, Identity: identity, HashKey: []byte("the simulation's key"), Scripts: scripts()}
+	options := controller.Options{Settings: f.Settings, Identity: identity, HashKey: []byte("the simulation's key"), Scripts: scripts(), Wakeups: timers{p}}
 	options.Events = &events.Recorder{Sink: func(event model.Event) {
 		if p.Alive() {
 			f.Events = append(f.Events, Event{event, f.Now()})
@@ -60,4 +61,25 @@ func (f *Fleet) StartHub() {
 
 func connectionOf(client *apiserver.Client) *member.Connection {
 	return &member.Connection{Typed: client.Typed(), Dynamic: client.Dynamic(), Metadata: client.Metadata()}
+}
+
+// timers stands in for gocron, which goes by the wall clock.
+type timers struct{ process *machine.Process }
+
+// Add implements wakeups.Scheduler.
+func (t timers) Add(schedule wakeups.Schedule, task func()) (func(), error) {
+	stop := func() {}
+	var setNext func()
+	setNext = func() {
+		next := schedule.Next(t.process.Now())
+		if next.IsZero() {
+			return
+		}
+		stop = t.process.AfterFunc(next.Sub(t.process.Now()), func() {
+			setNext()
+			task()
+		})
+	}
+	setNext()
+	return func() { stop() }, nil
 }

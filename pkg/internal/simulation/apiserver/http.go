@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/client-go/rest"
 
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
@@ -58,6 +60,29 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	response := recorder.Result()
 	response.Request = r
 	return response, nil
+}
+
+// Config is for code that makes its own clients, such as a command. Those cannot watch. They may send requests from several
+// goroutines, as long as the server's own goroutine waits for them.
+func (c *Client) Config() *rest.Config {
+	return &rest.Config{
+		Host:          "http://" + c.server.name + ".invalid",
+		QPS:           -1,
+		ContentConfig: rest.ContentConfig{ContentType: runtime.ContentTypeJSON},
+		Transport:     &serialTransport{inner: transport{c}},
+	}
+}
+
+// serialTransport lets one request in at a time.
+type serialTransport struct {
+	mu    sync.Mutex
+	inner transport
+}
+
+func (t *serialTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.inner.RoundTrip(r)
 }
 
 func writeJSON(w http.ResponseWriter, code int, body any) error {

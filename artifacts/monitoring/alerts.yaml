@@ -65,7 +65,7 @@ groups:
       summary: The queue {{ $labels.name }} does not drain.
       description: Look for throttling or errors in the API server that it writes to.
   - alert: TidewayScalingStuck
-    expr: tideway_scaling_waiting{reason=~"DrainFailed|CountReverted|InvalidScalingSettings"} == 1
+    expr: tideway_scaling_waiting{reason=~"DrainFailed|CountReverted|InvalidScalingSettings|UnreadableRecord"} == 1
     for: 15m
     labels: {severity: warning}
     annotations:

@@ -187,3 +187,12 @@ func TestPrint(t *testing.T) {
 		}
 	}
 }
+
+func TestAWorkloadWithAnUnusableRecordIsLeftOut(t *testing.T) {
+	const frozen = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, annotations: {tideway.io/replicas: '{"base":-5,"written":4}'}}, spec: {replicas: 4}}`
+	_, f, err := oneDay(frozen, planFor(toWeb, day))
+	const want = "Deployment shop/web is left out: the record tideway.io/replicas cannot be used: its base is -5; mend or remove it"
+	if err != nil || len(f.Workloads) > 0 || strings.Join(f.Notes, "; ") != want {
+		t.Errorf("got %+v: %v", f, err)
+	}
+}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/go-co-op/gocron/v2"
-	"github.com/jonboulle/clockwork"
 )
 
 // Gocron is the Scheduler of a real process.
@@ -14,13 +13,9 @@ type Gocron struct{ jobs gocron.Scheduler }
 
 // NewGocron returns a Scheduler on the wall clock, which runs until ctx ends.
 func NewGocron(ctx context.Context) (*Gocron, error) {
-	return newGocron(ctx, clockwork.NewRealClock())
-}
-
-func newGocron(ctx context.Context, clock clockwork.Clock) (*Gocron, error) {
 	// A Schedule has its own zone, and its own rules for clock changes. In any zone but UTC, gocron would drop a firing
 	// that has the same wall time as the one before it.
-	jobs, err := gocron.NewScheduler(gocron.WithClock(clock), gocron.WithLocation(time.UTC))
+	jobs, err := gocron.NewScheduler(gocron.WithLocation(time.UTC))
 	if err != nil {
 		return nil, fmt.Errorf("starting the cron scheduler: %w", err)
 	}

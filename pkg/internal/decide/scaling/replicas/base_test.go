@@ -20,7 +20,7 @@ func TestHoldsAndGatesNeverLoseTheBase(t *testing.T) {
 		// pass is one look. limit stands for the holds and gates, and it says whether anything was written.
 		pass := func(limit func(wanted int32) int32) bool {
 			now = now.Add(time.Minute)
-			in := Input{Live: Values{Count: live}, Record: ReadRecord(map[string]string{Annotation: annotation}), Lead: lead, Due: due, Now: now}
+			in := Input{Live: Values{Count: live}, Record: mustRead(t, annotation), Lead: lead, Due: due, Now: now}
 			d := Decide(in)
 			if lead != nil {
 				base = lead.Count
@@ -63,7 +63,7 @@ func TestHoldsAndGatesNeverLoseTheBase(t *testing.T) {
 			},
 			"it mirrors": func(t *rapid.T) { lead = &Lead{Source: Mirror, Count: count.Draw(t, "count")} },
 			"it no longer mirrors": func(*rapid.T) {
-				by := ReadRecord(map[string]string{Annotation: annotation}).By
+				by := mustRead(t, annotation).By
 				if lead = nil; by != nil && by.Source == Mirror {
 					base = max(base, live)
 				}

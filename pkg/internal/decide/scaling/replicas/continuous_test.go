@@ -58,7 +58,7 @@ type world struct {
 // was anything to do.
 func (w *world) pass(t *rapid.T, writes, reports bool) bool {
 	in := Input{
-		Live: Values{Count: w.count}, Record: ReadRecord(map[string]string{Annotation: w.annotation}),
+		Live: Values{Count: w.count}, Record: mustRead(t, w.annotation),
 		Due: w.due, Past: w.past, Owner: w.owner, Members: w.members, Now: w.now,
 	}
 	d := Decide(in)
@@ -151,8 +151,8 @@ func TestSourcesEditsAndCrashesSettleAndKeepTheBase(t *testing.T) {
 
 func TestRecordOfTheFirstFormatIsRead(t *testing.T) {
 	const text = `{"base":2,"written":2,"fired":{"replicas":{"source":"a","rule":"rule0","due":"2027-01-01T18:00:00Z","at":"2027-01-01T18:00:00Z"}}}`
-	record := ReadRecord(map[string]string{Annotation: text})
-	if diff := cmp.Diff(text, record.String()); diff != "" {
+	record := mustRead(t, text)
+	if diff := cmp.Diff(`{"version":2,`+text[1:], record.String()); diff != "" {
 		t.Error(diff)
 	}
 	due := firing("a", 0, 18, Values{Count: 2})

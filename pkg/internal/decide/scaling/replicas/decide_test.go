@@ -94,7 +94,7 @@ func TestOneWriteSettlesEveryFiring(t *testing.T) {
 			t.Fatalf("wrote %v", in.Live)
 		}
 		// The process dies before any status is written.
-		in.Record = ReadRecord(map[string]string{Annotation: first.Record.String()})
+		in.Record = mustRead(t, first.Record.String())
 		again := Decide(in)
 		for field := range again.Write {
 			if fired := again.Record.Fired[field]; !fired.Due.After(first.Record.Fired[field].Due) {

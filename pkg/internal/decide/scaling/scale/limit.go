@@ -50,8 +50,8 @@ func (s Snapshot) limit(t target, in replicas.Input, d replicas.Decision, waits 
 		return l, nil
 	}
 
-	window := t.window
-	rival, request := s.rival(in, window)
+	window, base := t.window, d.Wanted(in)
+	rival, request := s.rival(in, window, base)
 	if request != nil {
 		return limited{}, request
 	}
@@ -61,7 +61,6 @@ func (s Snapshot) limit(t target, in replicas.Input, d replicas.Decision, waits 
 		window = replicas.Limit{}
 	}
 
-	base := d.Wanted(in)
 	wanted := window.Clamp(base)
 	forbidden := wanted < live && t.settings.NoDownscale
 	if forbidden && base < live && d.Write != nil && in.Lead == nil {
@@ -107,10 +106,12 @@ func allow(in replicas.Input, d replicas.Decision, count int32, marks replicas.M
 	return limited{decision: d, marks: marks, needsWrite: changed || marks != nil, applied: true, waits: waits}
 }
 
-// rival returns the record of somebody who keeps putting the count back against a window, or nil.
-func (s Snapshot) rival(in replicas.Input, window replicas.Limit) (*replicas.Rival, Request) {
+// rival returns the record of somebody who keeps putting the count back against a window, or nil. A new base ends that.
+func (s Snapshot) rival(in replicas.Input, window replicas.Limit, base int32) (*replicas.Rival, Request) {
 	rival, reverted := in.Rival(window)
 	switch {
+	case rival == nil || rival.Count != base:
+		return nil, nil
 	case !reverted:
 	case s.Managers == nil:
 		return nil, ReadManagers{}

@@ -94,7 +94,7 @@ func SetupHub(ctx context.Context, mgr process.Manager, options Options) (Hub, e
 		validity.Setup(ctx, mgr),
 		policycontroller.Setup(ctx, mgr, policycontroller.Options{Store: store, Skip: options.Skip, Revisit: bindings.Revisit}),
 		status.Setup(ctx, mgr, status.Options{Store: store, Fleet: dispatcher, Events: options.Events}),
-		setupScaling(ctx, mgr, options, store, dispatcher, dispatcher),
+		setupScaling(ctx, mgr, options, store, dispatcher, false),
 	)
 	return Hub{Store: store, Dispatcher: dispatcher, Bindings: bindings}, err
 }
@@ -105,17 +105,17 @@ func SetupStandalone(ctx context.Context, mgr process.Manager, options Options) 
 		return nil, err
 	}
 	store := templates.NewStore(ctx, mgr)
-	return store, setupScaling(ctx, mgr, options, store, nil, local.New(ctx, mgr, store))
+	return store, setupScaling(ctx, mgr, options, store, local.New(ctx, mgr, store), true)
 }
 
 // setupScaling adds the controllers that both modes have.
-func setupScaling(ctx context.Context, mgr process.Manager, options Options, store *templates.Store, members *dispatch.Dispatcher, fleet member.Fleet) error {
+func setupScaling(ctx context.Context, mgr process.Manager, options Options, store *templates.Store, fleet member.Fleet, standalone bool) error {
 	return errors.Join(
 		scaling.Setup(ctx, mgr, scaling.Options{
 			Store:       store,
 			Events:      options.Events,
 			Fleet:       fleet,
-			Standalone:  members == nil,
+			Standalone:  standalone,
 			Autoscaling: options.Autoscaling,
 			CronHPAZone: options.CronHPAZone,
 			Operator:    options.Operator,

@@ -183,9 +183,7 @@ func (c *Controller) round(ctx context.Context, p *pass) (again bool, err error)
 
 // end gives up what a pass has held.
 func (c *Controller) end(p *pass, err error) {
-	if !p.awaitsRoom {
-		c.room.stopWaiting(p.ref, err, c.manager.Now())
-	}
+	c.room.endPass(p.ref, p.awaitsRoom, err, c.manager.Now())
 	c.queue.Push(queue.News, c.namespaces.release(p.ref)...)
 	if priority, missed := c.listeners.settle(p.ref, p.read, p.follow); missed {
 		c.queue.Push(priority, p.ref)

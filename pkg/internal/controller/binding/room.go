@@ -112,9 +112,12 @@ func (r *room) cancel(ref model.Ref, booked booking) {
 	r.dropArrivals(ref, func(a arrival) bool { return slices.Contains(booked.reservations, a.Reservation) })
 }
 
-// stopWaiting is for a workload that no longer asks for room, and so must outrank nobody. After an error it keeps its place
-// for the retry, but not for so long that one whose binding cannot be stored holds up the rest.
-func (r *room) stopWaiting(ref model.Ref, err error, now time.Time) {
+// endPass takes a workload that no longer awaits room off the wait list, so that it outranks nobody. After an error it keeps
+// its place for the retry, but not for so long that one whose binding cannot be stored holds up the rest.
+func (r *room) endPass(ref model.Ref, awaitsRoom bool, err error, now time.Time) {
+	if awaitsRoom {
+		return
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err == nil || now.Sub(r.waiting[ref].tried) > 2*binding.RetryEvery {

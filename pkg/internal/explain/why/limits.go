@@ -16,6 +16,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/watchdog"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
@@ -63,7 +64,7 @@ func (e *explainer) explainPlans() {
 			e.waitFor(source, ready.Message)
 		}
 		for _, target := range plan.Status.Targets {
-			if target.Name == e.ref.Name && windows.RefOf(plan, target) == e.ref && strings.Contains(target.Waiting, "first") {
+			if target.Name == e.ref.Name && windows.RefOf(plan, target) == e.ref && e.waitsForALevel(plan, target) {
 				e.waitFor(source, target.Waiting)
 			}
 		}
@@ -71,6 +72,15 @@ func (e *explainer) explainPlans() {
 			e.Next = &Change{At: next.Time.UTC(), Source: source, Sets: replicas.Values{}, Window: next.Description}
 		}
 	}
+}
+
+// waitsForALevel leaves out the waits that the report has from their own sources: another plan's window, and the workload's record.
+func (e *explainer) waitsForALevel(plan *windows.Plan, target scalingv1alpha1.TargetStatus) bool {
+	if window := e.limits.Fleet(); target.Waiting == "" || window.Window != "" && window.Plan != plan.Name {
+		return false
+	}
+	scaling, err := replicas.ReadRecord(e.Object.GetAnnotations())
+	return err == nil && !slices.ContainsFunc(scaling.Waits, func(wait model.Wait) bool { return wait.String() == target.Waiting })
 }
 
 // explainLimits comes last, as holds and gates do.

@@ -83,6 +83,8 @@ type hub struct {
 	memory     Memory
 
 	turn time.Time
+	// unchecked spares a long history the checks in decide.
+	unchecked bool
 	// events are their reasons, writes counts patches too, and last is the latest outcome.
 	events []string
 	asked  []Questions
@@ -271,6 +273,9 @@ func (h *hub) snapshot(ref model.Ref, answers Answers) *Snapshot {
 
 // decide fails if Decide modifies its snapshot, or does not give the same outcome twice.
 func (h *hub) decide(s *Snapshot) Outcome {
+	if h.unchecked {
+		return Decide(s, h.now)
+	}
 	encode := func(values ...any) string {
 		text, err := json.Marshal(values)
 		if err != nil {

@@ -36,6 +36,11 @@ const (
 	fourPods = "spec: {replicas: 4, template: {spec: {containers: [{name: app, resources: {requests: {cpu: 1}}}]}}}"
 )
 
+// onlyIn narrows a placement to one cluster.
+func onlyIn(cluster, placement string) string {
+	return strings.Replace(placement, "{", "{clusterAffinity: {clusterNames: ["+cluster+"]}, ", 1)
+}
+
 // want is how a case ends. What it leaves empty is not checked.
 type want struct {
 	// of is the template that the rest is about. It is web if it is empty.

@@ -14,6 +14,7 @@ import (
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/failover"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
@@ -46,7 +47,7 @@ func scheduled(origin delivery.Origin) metav1.Condition {
 	if failure := origin.Failure; failure != nil {
 		return conditions.Of(workv1alpha2.ConditionScheduled, false, string(failure.Reason), failure.Message)
 	}
-	message := "the template is placed"
+	message := bindings.PlacedMessage
 	if len(origin.Remark) > 0 {
 		message += "; " + origin.Remark.String()
 	}

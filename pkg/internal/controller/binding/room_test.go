@@ -1,0 +1,93 @@
+package binding
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/build"
+)
+
+var (
+	noon     = time.Date(2027, 1, 1, 12, 0, 0, 0, time.UTC)
+	web, api = model.NewRef("apps/v1", "Deployment", "shop", "web"), model.NewRef("apps/v1", "Deployment", "shop", "api")
+	db       = model.NewRef("apps/v1", "StatefulSet", "shop", "db")
+)
+
+// snapshotOf has the one cluster a, with room for ten pods.
+func snapshotOf(ref model.Ref) *binding.Snapshot {
+	cluster := build.YAML[clusterv1alpha1.Cluster]("{metadata: {name: a}, status: {resourceSummary: {allocatable: {pods: 10}}}}")
+	return &binding.Snapshot{Ref: ref, Fleet: binding.NewFleet([]*clusterv1alpha1.Cluster{&cluster})}
+}
+
+func pods(count int32) binding.Room {
+	counts := map[string]int32{"a": count}
+	return binding.Room{Added: counts, Needed: counts, Request: capacity.Request{{Name: corev1.ResourcePods, Milli: 1000}}, Yields: true}
+}
+
+func TestTwoDecisionsDoNotGetTheSameRoom(t *testing.T) {
+	r := newRoom()
+	first := r.reserve(snapshotOf(web), pods(6), noon)
+	if second := r.reserve(snapshotOf(api), pods(6), noon); first.gone || !second.gone {
+		t.Fatalf("got %+v and %+v", first, second)
+	}
+	r.cancel(web, first)
+	if again := r.reserve(snapshotOf(api), pods(6), noon); again.gone || len(r.arrivals[web]) > 0 {
+		t.Errorf("after the first was not stored: %+v", again)
+	}
+}
+
+func TestWhoMustLetAWaitingWorkloadGoFirst(t *testing.T) {
+	for name, c := range map[string]struct {
+		priority        int32
+		changed, yields bool
+		after           time.Duration
+		want            []model.Ref
+	}{
+		"a lower priority, when there is new room": {changed: true, yields: true, want: []model.Ref{db}},
+		"or when the other has not tried lately":   {yields: true, after: 2 * time.Second, want: []model.Ref{db}},
+		"not when the other has just failed":       {yields: true},
+		"not the same priority":                    {priority: 5, changed: true, yields: true},
+		"not one that goes by fixed weights":       {changed: true},
+	} {
+		r := newRoom()
+		r.reserve(snapshotOf(db), binding.Room{Lacking: true, Priority: 5}, noon)
+		if c.changed {
+			r.noteChange(noon.Add(time.Millisecond))
+		}
+		wanted := pods(1)
+		wanted.Priority, wanted.Yields = c.priority, c.yields
+		if got := r.reserve(snapshotOf(web), wanted, noon.Add(time.Millisecond+c.after)); !slices.Equal(got.outrankedBy, c.want) {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
+func TestWhoKeepsAPlaceOnTheWaitList(t *testing.T) {
+	conflict := errors.New("conflict")
+	for name, c := range map[string]struct {
+		fits  bool
+		err   error
+		after time.Duration
+		keeps bool
+	}{
+		"one that still does not fit":        {false, nil, time.Hour, true},
+		"one that was placed":                {true, nil, time.Second, false},
+		"one whose binding was not stored":   {true, conflict, binding.RetryEvery, true},
+		"one whose binding cannot be stored": {true, conflict, 3 * binding.RetryEvery, false},
+	} {
+		r := newRoom()
+		r.reserve(snapshotOf(web), binding.Room{Lacking: true}, noon)
+		r.endPass(web, !c.fits, c.err, noon.Add(c.after))
+		if _, kept := r.waiting[web]; kept != c.keeps {
+			t.Errorf("%s: kept its place is %t, want %t", name, kept, c.keeps)
+		}
+	}
+}

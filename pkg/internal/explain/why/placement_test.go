@@ -1,0 +1,35 @@
+package why
+
+import (
+	"testing"
+	"time"
+
+	gocmp "github.com/google/go-cmp/cmp"
+
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/model/build"
+)
+
+func TestWhatAPlacementWaitsFor(t *testing.T) {
+	const waiting = "{type: FullyApplied, reason: Waiting, message: 'b: its pods drain; one is left'}"
+	for name, c := range map[string]struct {
+		annotations, condition string
+		want                   []string
+	}{
+		"nothing":                   {condition: "{type: Scheduled, message: the template is placed}"},
+		"what qualifies it":         {condition: "{type: Scheduled, message: the template is placed; it is short}", want: []string{"placement: the template is placed; it is short"}},
+		"a cluster that it dropped": {annotations: "tideway.io/departing: b", condition: waiting, want: []string{"b: its pods drain; one is left"}},
+		"a count that is raised":    {annotations: `tideway.io/progress: '{"starts":{"a":3}}'`, condition: waiting, want: []string{"a: its own count is being raised to 3"}},
+		"a record to be mended": {
+			annotations: `tideway.io/progress: '{"starts":{"a":-3}}'`,
+			want:        []string{"placement: the record tideway.io/progress cannot be used: it has a negative count for a; mend or remove it"},
+		},
+	} {
+		f := Facts{Hub: true, Binding: new(build.YAML[bindings.Binding](`{metadata: {annotations: {` + c.annotations + `}}, spec: {placement: {}, clusters: [{name: a}]},
+			status: {aggregatedStatus: [{clusterName: a, applied: true}], conditions: [` + c.condition + "]}}"))}
+		f.Object.Unstructured = build.Object("{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: settings}}")
+		if diff := gocmp.Diff(c.want, Explain(f, time.Time{}).Waiting); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}

@@ -31,20 +31,10 @@ func (c *Controller) commit(ctx context.Context, p *pass, s *binding.Snapshot, o
 		}
 	}
 
-	booked := c.room.reserve(s, o.Room, c.manager.Now())
-	p.awaitsRoom = o.Room.Lacking || len(booked.outrankedBy) > 0
-	if len(booked.outrankedBy) > 0 {
-		c.queue.Push(queue.News, booked.outrankedBy...)
-		c.queue.Wake(queue.News, retryOutranked, p.ref)
+	booked, granted := c.reserve(p, s, o.Room)
+	if !granted {
 		return false, nil
 	}
-	if booked.gone {
-		// Others may go on taking room for a long while, so this is no further round.
-		p.awaitsRoom = true
-		c.queue.Push(queue.News, p.ref)
-		return false, nil
-	}
-
 	if err := c.store(ctx, s, &o); err != nil {
 		c.room.cancel(p.ref, booked)
 		return c.afterRefusal(p, s, o, err)
@@ -67,6 +57,22 @@ func (c *Controller) commit(ctx context.Context, p *pass, s *binding.Snapshot, o
 	}
 	c.queue.Push(queue.Recheck, o.Recheck...)
 	return false, nil
+}
+
+// reserve returns false, and asks for another pass, if the decision must not be stored.
+func (c *Controller) reserve(p *pass, s *binding.Snapshot, wanted binding.Room) (booked booking, granted bool) {
+	booked = c.room.reserve(s, wanted, p.roomVersion, c.manager.Now())
+	outranked := len(booked.outrankedBy) > 0
+	granted = !outranked && !booked.gone
+	p.awaitsRoom = wanted.Lacking || !granted
+	if outranked {
+		c.queue.Push(queue.News, booked.outrankedBy...)
+		c.queue.Wake(queue.News, retryOutranked, p.ref)
+	}
+	if booked.gone || booked.retry {
+		c.queue.Push(queue.News, p.ref)
+	}
+	return booked, granted
 }
 
 func (c *Controller) patchTemplate(ctx context.Context, p *pass, s *binding.Snapshot, o binding.Outcome) error {

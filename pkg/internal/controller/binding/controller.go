@@ -116,7 +116,7 @@ func (c *Controller) Revisit(priority queue.Priority, refs ...model.Ref) {
 
 // Surveyed takes a member's sums, which it keeps, and the time at which their count began.
 func (c *Controller) Surveyed(cluster string, sums *clusterv1alpha1.ResourceSummary, began time.Time) {
-	c.queue.Push(queue.News, c.room.surveyed(cluster, sums, began, c.manager.Now())...)
+	c.queue.Push(queue.News, c.room.surveyed(cluster, sums, began)...)
 }
 
 // InUse says whether a binding still names a cluster. One whose record cannot be read may, and is named in the error.
@@ -143,6 +143,8 @@ type pass struct {
 	answers binding.Answers
 	// read are the templates whose reports it has read, and follow those of them whose next change is to bring another pass.
 	read, follow []model.Ref
+	// roomVersion is the room's when the latest snapshot was taken.
+	roomVersion uint64
 	// awaitsRoom keeps the workload's place among those that lack room.
 	awaitsRoom bool
 }
@@ -166,6 +168,7 @@ func (c *Controller) reconcile(ctx context.Context, ref model.Ref) (err error) {
 
 // round observes, decides and commits once. It says whether the next round should follow at once.
 func (c *Controller) round(ctx context.Context, p *pass) (again bool, err error) {
+	p.roomVersion = c.room.currentVersion()
 	reader := &lookup{ctx: ctx, controller: c, pass: p}
 	snapshot, err := c.observe(ctx, p, reader)
 	if err != nil {

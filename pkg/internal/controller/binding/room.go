@@ -21,14 +21,16 @@ type room struct {
 	ledger capacity.Ledger
 	// arrivals are the reservations whose pods their member has yet to report. Until it has, no survey can have counted them.
 	arrivals map[model.Ref][]arrival
-	// waiting are those that did not fit, and changed is when capacity or quota last did.
+	// waiting are those that did not fit. version counts the changes of capacity and quota.
 	waiting map[model.Ref]waiter
-	changed time.Time
+	version uint64
 }
 
 type waiter struct {
 	priority int32
-	tried    time.Time
+	// tried is when it last failed, and version is the room's as that decision saw it.
+	tried   time.Time
+	version uint64
 }
 
 type arrival struct {
@@ -44,10 +46,19 @@ type booking struct {
 	reservations []*capacity.Reservation
 	gone         bool
 	outrankedBy  []model.Ref
+	// retry is true for a workload that lacked room, if there may be more by now.
+	retry bool
 }
 
 func newRoom() *room {
 	return &room{arrivals: map[model.Ref][]arrival{}, waiting: map[model.Ref]waiter{}}
+}
+
+// currentVersion must be read before a decision's snapshot.
+func (r *room) currentVersion() uint64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.version
 }
 
 func (r *room) free(cluster *clusterv1alpha1.Cluster, request capacity.Request, now time.Time) int32 {
@@ -57,15 +68,15 @@ func (r *room) free(cluster *clusterv1alpha1.Cluster, request capacity.Request, 
 }
 
 // reserve sets aside the room that a decision adds, or puts the workload on the wait list.
-func (r *room) reserve(s *binding.Snapshot, wanted binding.Room, now time.Time) booking {
+func (r *room) reserve(s *binding.Snapshot, wanted binding.Room, version uint64, now time.Time) booking {
 	if !wanted.Lacking && len(wanted.Added) == 0 {
 		return booking{}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if wanted.Lacking {
-		r.waiting[s.Ref] = waiter{wanted.Priority, now}
-		return booking{}
+		r.waiting[s.Ref] = waiter{wanted.Priority, now, version}
+		return booking{retry: version != r.version}
 	}
 	if first := r.outranking(s.Ref, wanted, now); len(first) > 0 {
 		return booking{outrankedBy: first}
@@ -94,7 +105,7 @@ func (r *room) outranking(ref model.Ref, wanted binding.Room, now time.Time) (fi
 		return nil
 	}
 	for other, w := range r.waiting {
-		if other != ref && w.priority > wanted.Priority && (w.tried.Before(r.changed) || now.Sub(w.tried) > time.Second) {
+		if other != ref && w.priority > wanted.Priority && (w.version != r.version || now.Sub(w.tried) > time.Second) {
 			first = append(first, other)
 		}
 	}
@@ -126,22 +137,22 @@ func (r *room) endPass(ref model.Ref, awaitsRoom bool, err error, now time.Time)
 }
 
 // noteChange is for anything that may have made room. It returns those that are to try again.
-func (r *room) noteChange(now time.Time) []model.Ref {
+func (r *room) noteChange() []model.Ref {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.changed = now
+	r.version++
 	return slices.SortedFunc(maps.Keys(r.waiting), model.Ref.Compare)
 }
 
 // surveyed takes a member's sums, and returns those that are to try again.
-func (r *room) surveyed(cluster string, sums *clusterv1alpha1.ResourceSummary, began, now time.Time) []model.Ref {
+func (r *room) surveyed(cluster string, sums *clusterv1alpha1.ResourceSummary, began time.Time) []model.Ref {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.ledger.Surveyed(cluster, sums, began) {
 		return nil
 	}
 	// Under the same lock, so that nobody takes the new room before those that wait are known to have a claim.
-	r.changed = now
+	r.version++
 	return slices.SortedFunc(maps.Keys(r.waiting), model.Ref.Compare)
 }
 

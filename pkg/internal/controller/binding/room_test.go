@@ -34,12 +34,12 @@ func pods(count int32) binding.Room {
 
 func TestTwoDecisionsDoNotGetTheSameRoom(t *testing.T) {
 	r := newRoom()
-	first := r.reserve(snapshotOf(web), pods(6), noon)
-	if second := r.reserve(snapshotOf(api), pods(6), noon); first.gone || !second.gone {
+	first := r.reserve(snapshotOf(web), pods(6), 0, noon)
+	if second := r.reserve(snapshotOf(api), pods(6), 0, noon); first.gone || !second.gone {
 		t.Fatalf("got %+v and %+v", first, second)
 	}
 	r.cancel(web, first)
-	if again := r.reserve(snapshotOf(api), pods(6), noon); again.gone || len(r.arrivals[web]) > 0 {
+	if again := r.reserve(snapshotOf(api), pods(6), 0, noon); again.gone || len(r.arrivals[web]) > 0 {
 		t.Errorf("after the first was not stored: %+v", again)
 	}
 }
@@ -58,13 +58,13 @@ func TestWhoMustLetAWaitingWorkloadGoFirst(t *testing.T) {
 		"not one that goes by fixed weights":       {changed: true},
 	} {
 		r := newRoom()
-		r.reserve(snapshotOf(db), binding.Room{Lacking: true, Priority: 5}, noon)
+		r.reserve(snapshotOf(db), binding.Room{Lacking: true, Priority: 5}, 0, noon)
 		if c.changed {
-			r.noteChange(noon.Add(time.Millisecond))
+			r.noteChange()
 		}
 		wanted := pods(1)
 		wanted.Priority, wanted.Yields = c.priority, c.yields
-		if got := r.reserve(snapshotOf(web), wanted, noon.Add(time.Millisecond+c.after)); !slices.Equal(got.outrankedBy, c.want) {
+		if got := r.reserve(snapshotOf(web), wanted, r.currentVersion(), noon.Add(c.after)); !slices.Equal(got.outrankedBy, c.want) {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}
@@ -84,10 +84,22 @@ func TestWhoKeepsAPlaceOnTheWaitList(t *testing.T) {
 		"one whose binding cannot be stored": {true, conflict, 3 * binding.RetryEvery, false},
 	} {
 		r := newRoom()
-		r.reserve(snapshotOf(web), binding.Room{Lacking: true}, noon)
+		r.reserve(snapshotOf(web), binding.Room{Lacking: true}, 0, noon)
 		r.endPass(web, !c.fits, c.err, noon.Add(c.after))
 		if _, kept := r.waiting[web]; kept != c.keeps {
 			t.Errorf("%s: kept its place is %t, want %t", name, kept, c.keeps)
 		}
+	}
+}
+
+func TestRoomThatOpensDuringADecisionIsNotMissed(t *testing.T) {
+	r := newRoom()
+	before := r.currentVersion()
+	r.noteChange()
+	if booked := r.reserve(snapshotOf(web), binding.Room{Lacking: true}, before, noon); !booked.retry {
+		t.Error("the workload waits")
+	}
+	if booked := r.reserve(snapshotOf(web), binding.Room{Lacking: true}, r.currentVersion(), noon); booked.retry {
+		t.Error("the workload goes on trying")
 	}
 }

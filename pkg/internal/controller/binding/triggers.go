@@ -144,7 +144,7 @@ func (c *Controller) onNotice(notice member.Notice) {
 }
 
 // retryWaiting gives every workload that lacks room another try.
-func (c *Controller) retryWaiting() { c.queue.Push(queue.News, c.room.noteChange(c.manager.Now())...) }
+func (c *Controller) retryWaiting() { c.queue.Push(queue.News, c.room.noteChange()...) }
 
 func (c *Controller) recheck(concerned func(model.Ref) bool) {
 	c.queue.Push(queue.Recheck, c.memory.activeWhere(concerned)...)

@@ -152,9 +152,18 @@ func TestAGiverKeepsItsClaimsUntilItsPodsHaveGone(t *testing.T) {
 		_ = object.UnmarshalJSON(h.plans[db].Targets["a"].Manifest.JSON)
 		return podspec.DeletesClaims(object, podspec.WhenScaled)
 	}
-	h.policy(db, evenly).pass(db).restart().pass(db)
+	h.slow.Insert("a") // so nothing waits for b
+	before := h.settle().plans[db]
+	h.policy(db, evenly).pass(db)
+	// The answer to that write was lost.
+	h.plans[db] = before
+	h.pass(db)
 	if deletesClaims() {
 		t.Error("the move deletes claims")
+	}
+	h.restart().pass(db)
+	if deletesClaims() {
+		t.Error("the move deletes claims after a restart")
 	}
 	h.settle().expect(want{of: db, held: "a=1 b=1"})
 	if !deletesClaims() {

@@ -51,8 +51,7 @@ func resume(s *Snapshot, w *workload, d *draft, last bindings.LastPlacement, fx 
 	var returnable []string
 	if equality.Semantic.DeepEqual(last.Placement, d.Spec.Placement) {
 		in := inputOf(s, w, d)
-		// Only a workload of several components would be kept away for lack of room, and none with a count is one.
-		in.AffinityName, in.Free = last.AffinityName, nil
+		in.AffinityName, in.Free = last.AffinityName, nil // lack of room keeps no workload from its claims
 		returnable = placement.Returnable(in)
 	}
 	d.record.Volumes, d.record.Left = last.Volumes, map[string]int32{}

@@ -146,12 +146,13 @@ func suspension(b *bindings.Binding, cluster string) model.Wait {
 
 // withManifest completes a target, and freezes it if anything speaks against a write.
 func withManifest(target delivery.Target, rendered rendering, freeze model.Wait, lacking string) delivery.Target {
-	switch m := rendered.manifest; {
+	switch {
 	case isFailure(freeze):
 		target.Why, target.Shown = freeze, delivery.Failed
 	case rendered.err != nil:
 		target.Why, target.Shown = rendered.failure(), delivery.Failed
 	default:
+		m := rendered.manifest
 		target.Manifest = m
 		target.Share = ptr.Deref(m.Count, target.Share) // an override of the count beats the division
 		target.Own = target.Own || m.Own

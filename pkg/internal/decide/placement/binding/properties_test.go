@@ -74,7 +74,7 @@ func TestDecidingAgainOnTheCommittedOutcomeWritesNothing(t *testing.T) {
 			if !h.pass(ref).last.AppliesPolicy {
 				continue // a binding that ends or is replaced takes several passes
 			}
-			// The members have nothing new to say.
+			// The plan is put back, as if the answer to the write had been lost, so the members have nothing new to say.
 			orders := h.orders(ref)
 			h.plans[ref] = before
 			h.watch().pass(ref)

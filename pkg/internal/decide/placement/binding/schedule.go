@@ -114,7 +114,8 @@ func choose(s *Snapshot, w *workload, d *draft, in placement.Input, now time.Tim
 
 	var decision *placement.Decision
 	if e := planEviction(s, w, d, in, tasks, place, now, fx); e != nil {
-		switch turn := s.Answers.EvictionTurn; {
+		turn := s.Answers.EvictionTurn
+		switch {
 		case turn.IsZero():
 			return scheduled{ask: Questions{EvictionTurn: true}}
 		case turn.After(now):
@@ -181,6 +182,7 @@ func accept(s *Snapshot, w *workload, d *draft, in placement.Input, decision pla
 		d.record.Counts = nil
 	} else {
 		d.record.Starts = startsAfter(w, &d.record, in, had, idle, decision)
+		d.record.Counts = membersCounts(s, d, fx)
 	}
 	d.record.Completions = completionsAfter(w, d.record.Completions, in, decision)
 	if in.Fresh {

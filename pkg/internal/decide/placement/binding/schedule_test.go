@@ -185,7 +185,7 @@ func TestJobs(t *testing.T) {
 				if diff := gocmp.Diff(map[string]int32{"a": 2, "b": 2}, completions(h)); diff != "" {
 					t.Error(diff)
 				}
-			}, want{of: job, orders: "a=1 b=1", remark: ReasonPlacementFallsShort}},
+			}, want{of: job, orders: "a b", remark: ReasonPlacementFallsShort}},
 		"and does not fail over": {
 			func(h *hub) { h.create(job, divided).settle().taint("a", corev1.TaintEffectNoExecute).settle() }, want{of: job, held: "a b", remark: ReasonCannotEvict}},
 		"an Indexed one is not divided": {

@@ -80,7 +80,7 @@ type Surroundings struct {
 	Watched bool
 }
 
-// Memory is what this process has seen happen. A restart empties it, and that never has a copy deleted.
+// Memory is what this process has seen happen. A restart empties it, and each field says what follows from that.
 type Memory struct {
 	// NeverBound is true if the template was seen with neither a claim nor a binding, and has had no binding since. It
 	// spares the search for the copies of a binding that was lost.

@@ -59,8 +59,12 @@ func stillGiving(s *Snapshot, d *draft, fx *effects) (giving []string) {
 	}
 	fx.follow(s.Ref)
 	holders := bindings.Holders(d.Binding, d.record)
+	// If the answer to a write was lost, the plan in force is behind the record, and its shares are the old ones.
+	origin := s.Delivery.origin()
+	current := d.record.Move == nil && origin.BindingGeneration == d.Generation
 	for _, cluster := range d.record.Giving {
-		given := d.record.Move == nil && hasGiven(s.Kind, s.Delivery.order(cluster), s.Delivery.Reports[cluster])
+		lastOrder := current && s.Delivery.order(cluster).Giving && !origin.Moving.Has(ReasonMoving, cluster)
+		given := lastOrder && hasGiven(s.Kind, s.Delivery.order(cluster), s.Delivery.Reports[cluster])
 		if holders.Has(cluster) && !given {
 			giving = append(giving, cluster)
 		}

@@ -14,7 +14,6 @@ import (
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement/failover"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )

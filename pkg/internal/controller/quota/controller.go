@@ -19,6 +19,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -60,6 +61,7 @@ type reconciler struct {
 	Options
 	client client.Client
 	cache  client.Reader
+	clock  clock.PassiveClock
 	queue  *queue.Queue[client.ObjectKey]
 	// known holds the key of every quota.
 	known sync.Map
@@ -67,7 +69,7 @@ type reconciler struct {
 
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr process.Manager, options Options) error {
-	r := &reconciler{Options: options, client: mgr.Client(), cache: mgr.Cache(), queue: queue.New[client.ObjectKey](ctx, mgr, "quota")}
+	r := &reconciler{Options: options, client: mgr.Client(), cache: mgr.Cache(), clock: mgr, queue: queue.New[client.ObjectKey](ctx, mgr, "quota")}
 	r.Dispatcher.Subscribe(func(notice member.Notice) {
 		if notice.Ref.GroupKind == quotaKind.GroupKind() {
 			r.revisit(notice.Ref.Namespace)
@@ -231,7 +233,7 @@ func (r *reconciler) report(ctx context.Context, quota *policyv1alpha1.Federated
 	case !r.Enforced:
 		message = "only the static assignments limit anything, because the hub runs without --enforce-federated-quotas"
 	}
-	conditions.Set(&status.Conditions, quota.Generation, conditions.Of(policyv1alpha1.ConditionReady, reason == policyv1alpha1.ReasonAccepted, reason, message))
+	conditions.SetAt(&status.Conditions, quota.Generation, r.clock.Now(), conditions.Of(policyv1alpha1.ConditionReady, reason == policyv1alpha1.ReasonAccepted, reason, message))
 	if equality.Semantic.DeepEqual(before, status) {
 		return nil
 	}

@@ -108,7 +108,7 @@ func (f *follower) pass(name string) error {
 		if err != nil {
 			f.Forget(last.ref)
 			status.Report = workv1alpha1.Report{ObservedGeneration: work.Generation, Failure: err.Error(), EverKnown: status.Report.EverKnown}
-			conditions.Set(&status.Conditions, work.Generation, conditions.Of(workv1alpha1.ConditionApplied, false, "AppliedFailed", err.Error()))
+			conditions.SetAt(&status.Conditions, work.Generation, f.runtime.Now(), conditions.Of(workv1alpha1.ConditionApplied, false, "AppliedFailed", err.Error()))
 			return f.write(work, status, &last)
 		}
 		next.Fresh, last.ref = status.Report.ObservedGeneration != work.Generation, next.Ref
@@ -119,7 +119,7 @@ func (f *follower) pass(name string) error {
 		return nil
 	}
 	state, seen := w.Snapshot(last.ref)
-	if works.UpdateStatus(status, &state, seen) {
+	if works.UpdateStatus(status, &state, seen, f.runtime.Now()) {
 		return f.write(work, status, &last)
 	}
 	if status.Report.Failure != "" {

@@ -65,8 +65,8 @@ func (s scope) policies(webhooks []webhook) []policy {
 	return []policy{sets, scales}
 }
 
-// strangers exempts the StatefulSet in a variable if it has the scope's labels and is not ours, as Karmada's copies do.
-func (s scope) strangers(variable string) []string {
+// exemptForeign exempts the StatefulSet in a variable if it has the scope's labels and is not ours, as Karmada's copies do.
+func (s scope) exemptForeign(variable string) []string {
 	if s.annotation == "" {
 		return nil
 	}
@@ -83,7 +83,7 @@ func (s scope) refusal() string {
 // is in the variable.
 func (s scope) policy(name, resource, variable string, webhooks []webhook, exemptions ...string) policy {
 	allowed := append([]string{"object.spec.?replicas.orValue(0) >= oldObject.spec.?replicas.orValue(0)"}, exemptions...)
-	allowed = append(allowed, s.strangers(variable)...)
+	allowed = append(allowed, s.exemptForeign(variable)...)
 	allowed = append(allowed, preparedBy(webhooks, resource)...)
 	// Where both pairs are installed, either may be the one that answers. So the advice follows from the StatefulSet.
 	message := fmt.Sprintf("%s.metadata.?annotations[?%q].hasValue() ? %q : %q", variable, render.HubAnnotation, copies.refusal(), standalone.refusal())

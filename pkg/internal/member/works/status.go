@@ -1,8 +1,11 @@
 package works
 
 import (
+	"time"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/json"
 
 	workv1alpha1 "github.com/tideway-io/tideway/apis/work/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/copystate"
@@ -14,7 +17,7 @@ import (
 
 // UpdateStatus brings a Work's status up to what the agent knows of its order. It returns false, and changes nothing,
 // while the stored one says more, as after a start, and while an apply is under way, which spares the hub a write.
-func UpdateStatus(status *workv1alpha1.WorkStatus, state *copystate.State, seen copystate.Observation) bool {
+func UpdateStatus(status *workv1alpha1.WorkStatus, state *copystate.State, seen copystate.Observation, now time.Time) bool {
 	order, stored := state.Order(), status.Report
 	target, held, applied := order.Target(), seen.Copy, state.IsApplied(seen)
 	report := workv1alpha1.Report{
@@ -47,12 +50,40 @@ func UpdateStatus(status *workv1alpha1.WorkStatus, state *copystate.State, seen 
 			Group: order.GVK.Group, Version: order.GVK.Version, Kind: order.GVK.Kind, Resource: seen.Resource, Namespace: order.Ref.Namespace, Name: order.Ref.Name,
 		}}}
 		if held.Status != nil {
-			status.ManifestStatuses[0].Status = &runtime.RawExtension{Raw: held.Status}
+			status.ManifestStatuses[0].Status = &runtime.RawExtension{Raw: canonical(held.Status)}
 		}
 	}
 	status.Report = report
-	conditions.Set(&status.Conditions, report.ObservedGeneration, workConditions(report, target, applied)...)
+	conditions.SetAt(&status.Conditions, report.ObservedGeneration, now, workConditions(report, target, applied)...)
 	return true
+}
+
+// canonical spells JSON with sorted keys and without nulls. That comes back from the hub as it was sent, so a status
+// which has not changed compares as equal.
+func canonical(text []byte) []byte {
+	var fields map[string]any
+	if json.Unmarshal(text, &fields) != nil {
+		return text
+	}
+	dropNulls(fields)
+	sorted, _ := json.Marshal(fields) // it has just been decoded
+	return sorted
+}
+
+func dropNulls(value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, item := range value {
+			if item == nil {
+				delete(value, key)
+			}
+			dropNulls(item)
+		}
+	case []any:
+		for _, item := range value {
+			dropNulls(item)
+		}
+	}
 }
 
 func workConditions(report workv1alpha1.Report, target delivery.Target, applied bool) []metav1.Condition {

@@ -2,7 +2,9 @@ package works
 
 import (
 	"testing"
+	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	workv1alpha1 "github.com/tideway-io/tideway/apis/work/v1alpha1"
@@ -40,11 +42,27 @@ func TestWhatAnAgentReports(t *testing.T) {
 		var state copystate.State
 		state.Desire(c.order)
 		status, got := &workv1alpha1.WorkStatus{Report: c.stored}, ""
-		if UpdateStatus(status, &state, c.seen) {
+		if UpdateStatus(status, &state, c.seen, time.Unix(1000, 0)) {
 			got = meta.FindStatusCondition(status.Conditions, workv1alpha1.ConditionApplied).Reason
 		}
 		if got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
+	}
+}
+
+func TestAStatusThatWasStoredIsNoNews(t *testing.T) {
+	var state copystate.State
+	state.Desire(scaledTo(t, 2))
+	seen := copystate.Observation{Known: true, Copy: &delivery.Copy{Status: []byte(`{"replicas":2,"availableReplicas":2}`)}}
+	work := &workv1alpha1.Work{}
+	UpdateStatus(&work.Status, &state, seen, time.Unix(1000, 0))
+	stored := throughTheHub(t, work).Status
+	again := stored.DeepCopy()
+	if !UpdateStatus(again, &state, seen, time.Unix(1000, 0)) {
+		t.Fatal("there is no report")
+	}
+	if diff := cmp.Diff(&stored, again); diff != "" {
+		t.Errorf("the agent would write again (-stored +new):\n%s", diff)
 	}
 }

@@ -140,7 +140,7 @@ type Target struct {
 	UndoWindows bool
 	// Evicted marks a copy that is kept only until its replacement is healthy.
 	Evicted bool
-	// Guarded leaves the count to the writer of replicas, which brings it to Share as holds and gates allow. An apply then
+	// Guarded leaves the count to Allowances, which bring it to Share as holds and gates permit. An apply then
 	// echoes the count that it finds, and a deletion waits until that is zero.
 	Guarded bool
 	// Window is the one that bounds the copy.

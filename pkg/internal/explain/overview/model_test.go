@@ -51,8 +51,8 @@ func web(count int, labels, conditions string) string {
 		annotations: {propagationpolicy.karmada.io/name: all, propagationpolicy.karmada.io/namespace: shop}}, spec: {replicas: %d}, status: {conditions: [%s]}}`, labels, count, conditions)
 }
 
-// binding gives east 4 and west 2, and has all of east's ready.
-func binding(west, conditions string) string {
+// bindingOf gives east 4 and west 2, and has all of east's ready.
+func bindingOf(west, conditions string) string {
 	return fmt.Sprintf(`{apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding, metadata: {name: web-deployment, namespace: shop},
 		spec: {resource: {apiVersion: apps/v1, kind: Deployment, name: web}, replicas: 6, clusters: [{name: east, replicas: 4}, {name: west, replicas: 2}],
 			placement: {replicaScheduling: {replicaSchedulingType: Divided, replicaDivisionPreference: Weighted, weightPreference: {staticWeightList: [
@@ -76,12 +76,12 @@ func cron(schedule, status string) string {
 
 func TestStatesAndProblems(t *testing.T) {
 	const edit = "set by a person or a pipeline"
-	plain, well := web(6, "", ""), binding(running(2, 2), "")
+	plain, well := web(6, "", ""), bindingOf(running(2, 2), "")
 	failed := condition("FullyApplied", "False", "FullyAppliedFailed", 0)
 	shortStatefulSet := func(unchanged time.Duration) []string {
 		writes := fmt.Sprintf(`managedFields: [{manager: tideway, subresource: status, time: %q}, {manager: helm, time: "2029-01-01T00:00:00Z"}], labels:`, now.Add(-unchanged).Format(time.RFC3339))
 		change := strings.NewReplacer("kind: Deployment", "kind: StatefulSet", "labels:", writes)
-		return []string{change.Replace(plain), change.Replace(binding(running(2, 1), ""))}
+		return []string{change.Replace(plain), change.Replace(bindingOf(running(2, 1), ""))}
 	}
 	for name, c := range map[string]struct {
 		documents []string
@@ -91,37 +91,37 @@ func TestStatesAndProblems(t *testing.T) {
 		"a StatefulSet that makes none":     {shortStatefulSet(time.Hour), []string{"stuck 5/6 " + edit, "stuck StatefulSet shop/web: west: 1 of 2 pods are Ready"}},
 		"all is well":                       {[]string{plain, well}, []string{"ready 6/6 " + edit}},
 		"a copy with no pod yet has none ready": {
-			[]string{plain, binding(running(0, 0), "")}, []string{"waiting 4/6 " + edit, "waiting Deployment shop/web: west: 0 of 2 pods are Ready"},
+			[]string{plain, bindingOf(running(0, 0), "")}, []string{"waiting 4/6 " + edit, "waiting Deployment shop/web: west: 0 of 2 pods are Ready"},
 		},
 		"long without its minimum": {
-			[]string{web(6, "", condition("Available", "False", "Lacking", time.Hour)), binding(running(2, 1), "")},
+			[]string{web(6, "", condition("Available", "False", "Lacking", time.Hour)), bindingOf(running(2, 1), "")},
 			[]string{"stuck 5/6 " + edit, "stuck Deployment shop/web: west: 1 of 2 pods are Ready"},
 		},
 		"a silent cluster is one problem": {
-			[]string{member("west", "False"), plain, binding("appliedMessage: silent", failed)},
+			[]string{member("west", "False"), plain, bindingOf("appliedMessage: silent", failed)},
 			[]string{"unknown 4/6 " + edit, "stuck Cluster west: not Ready, with 2 replicas of 1 workload: it is Probed"},
 		},
 		"a member refuses": {
-			[]string{plain, binding("appliedMessage: denied", failed)}, []string{"stuck 4/6 " + edit, "stuck Deployment shop/web: west: denied"},
+			[]string{plain, bindingOf("appliedMessage: denied", failed)}, []string{"stuck 4/6 " + edit, "stuck Deployment shop/web: west: denied"},
 		},
 		"a count that does not fit is still the one desired": {
-			[]string{web(90, "", ""), binding(running(2, 2), condition("Scheduled", "False", "Unschedulable", 0))},
+			[]string{web(90, "", ""), bindingOf(running(2, 2), condition("Scheduled", "False", "Unschedulable", 0))},
 			[]string{"stuck 6/90 " + edit, "stuck Deployment shop/web: it is Unschedulable"},
 		},
 		"a change on its way": {
-			[]string{plain, binding(running(2, 2), condition("FullyApplied", "False", "Applying", time.Second))},
+			[]string{plain, bindingOf(running(2, 2), condition("FullyApplied", "False", "Applying", time.Second))},
 			[]string{"waiting 6/6 " + edit, "waiting Deployment shop/web: it is Applying"},
 		},
 		"a change that never arrives": {
-			[]string{plain, binding(running(2, 2), condition("FullyApplied", "False", "Applying", time.Hour))},
+			[]string{plain, bindingOf(running(2, 2), condition("FullyApplied", "False", "Applying", time.Hour))},
 			[]string{"stuck 6/6 " + edit, "stuck Deployment shop/web: it is Applying"},
 		},
 		"a cluster's own window lowers what it is to run": {
-			[]string{plain, binding(running(1, 1), ""), plan("", "{cluster: west, level: 0, window: calm, maxReplicas: 1}")},
+			[]string{plain, bindingOf(running(1, 1), ""), plan("", "{cluster: west, level: 0, window: calm, maxReplicas: 1}")},
 			[]string{"ready 5/5 at most 1 in west, by window calm of ScalingPlan hours"},
 		},
 		"no window bounds members that keep their own counts": {
-			[]string{web(6, `resourcetemplate.karmada.io/retain-replicas: "true"`, ""), binding(running(3, 3), ""), plan("", "{level: 0, window: peak, minReplicas: 50}")},
+			[]string{web(6, `resourcetemplate.karmada.io/retain-replicas: "true"`, ""), bindingOf(running(3, 3), ""), plan("", "{level: 0, window: peak, minReplicas: 50}")},
 			[]string{"ready 7/7 each member keeps its own count"},
 		},
 		"a broken rule is its workload's problem": {
@@ -161,7 +161,7 @@ func TestAHiddenBindingIsUnknownAndNotMissing(t *testing.T) {
 }
 
 func TestTheWeekIsDividedAmongTheClusters(t *testing.T) {
-	m := build(snapshotOf(t, web(6, "", ""), binding(running(2, 2), ""), cron("0 20 * * mon", ""), plan(`
+	m := build(snapshotOf(t, web(6, "", ""), bindingOf(running(2, 2), ""), cron("0 20 * * mon", ""), plan(`
 		{name: sale, start: "0 12 * * mon", duration: 4h, minReplicas: 30},
 		{name: calm, start: "0 14 * * mon", duration: 4h, maxReplicas: 1, perCluster: {clusterNames: [west]}}`, "")), &forecastCache{}, now)
 	got := map[string]string{}
@@ -209,7 +209,7 @@ func TestStatusFitsAScreen(t *testing.T) {
 	var documents []string
 	for i := range 200 {
 		rename := strings.NewReplacer("name: web", fmt.Sprint("name: web", i))
-		documents = append(documents, rename.Replace(web(6, "", "")), rename.Replace(binding(`appliedMessage: "no\e[2J"`, condition("FullyApplied", "False", "FullyAppliedFailed", 0))))
+		documents = append(documents, rename.Replace(web(6, "", "")), rename.Replace(bindingOf(`appliedMessage: "no\e[2J"`, condition("FullyApplied", "False", "FullyAppliedFailed", 0))))
 	}
 	status := build(snapshotOf(t, documents...), &forecastCache{}, now).Status()
 	for all, lines := range map[bool][2]int{false: {20, 40}, true: {400, 440}} {
@@ -234,7 +234,7 @@ func BenchmarkModel(b *testing.B) {
 	documents := []string{plan(`{name: day, start: "0 8 * * *", duration: 10h, minReplicas: 30}`, "")}
 	for i := range 5000 {
 		rename := strings.NewReplacer("name: web", fmt.Sprint("name: web", i))
-		documents = append(documents, rename.Replace(web(6, "", "")), rename.Replace(binding(running(2, 2), "")))
+		documents = append(documents, rename.Replace(web(6, "", "")), rename.Replace(bindingOf(running(2, 2), "")))
 	}
 	s, known := snapshotOf(b, documents...), &forecastCache{}
 	for b.Loop() {

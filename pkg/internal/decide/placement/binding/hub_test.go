@@ -514,7 +514,7 @@ func (h *hub) Delivery(ref model.Ref) Delivery {
 			report = delivery.Report{State: delivery.Disconnected}
 		case target.Leaving() && held == nil:
 			report.State = delivery.Removed
-		case held.HasContent(target.Manifest):
+		case held.Has(target.Manifest):
 			report.State = delivery.Applied
 		case target.Action == delivery.Freeze:
 			report.State = delivery.Frozen

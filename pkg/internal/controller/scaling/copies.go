@@ -127,12 +127,13 @@ func (r *reconciler) reportCopy(ctx context.Context, s gates.CopySnapshot, o gat
 	r.waits.set(key, o.Allowance.Waits)
 	r.waits.refuse(key, o.Refusal, now)
 	r.Events.Record(o.Events...)
-	if o.Failure == nil {
+	switch {
+	case o.Failure != nil:
+		log.Error(o.Failure, "Cannot scale a copy")
+		r.copies.Wake(queue.News, r.copyWrites.failed(key), key)
+	case !o.Gates.Undecided: // otherwise the next attempt is only being prepared
 		r.copyWrites.succeeded(key)
-		return
 	}
-	log.Error(o.Failure, "Cannot scale a copy")
-	r.copies.Wake(queue.News, r.copyWrites.failed(key), key)
 }
 
 // recordDownscaleOnPeers tells this hub's other zones in a member of a copy's last decrease.

@@ -144,3 +144,26 @@ func (s scope) touchEveryCopy() {
 		})
 	}
 }
+
+const (
+	// alive is an object's identity, and whether it is being deleted.
+	alive = uid + "{.metadata.deletionTimestamp}"
+
+	claimManifest = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}}"
+)
+
+// taint sets a member's only taint, until the function that it returns is called or the test ends.
+func (s scope) taint(member *cluster, effect string) (end func()) {
+	set := func(taints string) {
+		object := "clusters/" + member.name
+		s.patch(s.hub, object, `{"spec":{"taints":`+taints+`}}`)
+		s.untilTrue("that the hub has seen the taints of "+member.name, func() bool {
+			generation, observed, _ := strings.Cut(s.get(s.hub, object, "{.metadata.generation} "+condition("Ready", "observedGeneration")), " ")
+			return generation == observed
+		})
+	}
+	set(`[{"key":"example.com/test","effect":"` + effect + `"}]`)
+	end = func() { set("null") }
+	s.Cleanup(end)
+	return end
+}

@@ -23,6 +23,17 @@ const (
 	settings   = "configmaps/settings"
 )
 
+const (
+	image         = "{.spec.template.spec.containers[0].image}"
+	inMember2     = "placement: {clusterAffinity: {clusterNames: [member2]}}"
+	retainLabel   = "resourcetemplate.karmada.io/retain-replicas"
+	retained      = `{.metadata.labels.resourcetemplate\.karmada\.io/retain-replicas}`
+	statefulSets  = "{apiVersion: apps/v1, kind: StatefulSet}"
+	staying       = "placement: {replicaScheduling: {}, clusterTolerations: [{key: example.com/down, operator: Exists}]}"
+	utilization   = "{.status.currentMetrics[0].resource.current.averageUtilization}"
+	webAutoscaler = "federatedhpas/web"
+)
+
 func workload(kind, name string, count int) string {
 	return fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: %[2]s}, spec: {replicas: %d, selector: {matchLabels: {app: %[2]s}},
 		template: {metadata: {labels: {app: %[2]s}}, spec: {containers: [{name: app, image: "app:1", resources: {requests: {cpu: 100m}}, ports: [{containerPort: 80}]}]}}}}`, kind, name, count)
@@ -99,4 +110,17 @@ func (s scope) installWidgets() string {
 // startup is a patch that rolls a workload out with pods that take so long to turn Ready.
 func startup(delay string) string {
 	return fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{"sandbox.tideway.io/startup":%q}}}}}`, delay)
+}
+
+func retaining(manifest string) string {
+	return strings.Replace(manifest, "metadata: {", `metadata: {labels: {`+retainLabel+`: "true"}, `, 1)
+}
+
+func customization(name string, scripts map[string]string) string {
+	var fields []string
+	for field, source := range scripts {
+		fields = append(fields, fmt.Sprintf("%s: {luaScript: %q}", field, source))
+	}
+	return fmt.Sprintf("{apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterCustomization, metadata: {name: $NS-%s}, spec: {target: {apiVersion: $NS.example/v1, kind: Widget}, customizations: {%s}}}",
+		name, strings.Join(fields, ", "))
 }

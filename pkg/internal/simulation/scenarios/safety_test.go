@@ -1,10 +1,15 @@
-package e2e
+package scenarios
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/tideway-io/tideway/pkg/internal/explain/doctor"
+	"github.com/tideway-io/tideway/pkg/internal/explain/overview"
+	"github.com/tideway-io/tideway/pkg/internal/setup/join"
 )
 
 const (
@@ -18,10 +23,8 @@ const (
 	withVolumes   = "volumes: [{name: a, configMap: {name: settings}}, {name: b, persistentVolumeClaim: {claimName: data}}]"
 )
 
-// TestNothingIsLost has a fleet of its own, since it cordons, taints and unjoins members and restarts the hub.
 func TestNothingIsLost(t *testing.T) {
-	ownLane(t)
-	f := ownFleet(t, 2)
+	t.Parallel()
 	for _, c := range []struct {
 		name string
 		run  func(scope)
@@ -38,28 +41,11 @@ func TestNothingIsLost(t *testing.T) {
 		{"retained counts", retainedCountsSurvive},
 		{"sleep", whatSleepsIsRestoredBeforeTheHubLetsGo},
 	} {
-		t.Run(c.name, func(t *testing.T) { c.run(f.newScope(t)) })
+		t.Run(c.name, func(t *testing.T) { c.run(newScope(t, withMembers(2))) })
 	}
-}
-
-// taint sets a member's only taint, until the function that it returns is called or the test ends.
-func (s scope) taint(member *cluster, effect string) (end func()) {
-	set := func(taints string) {
-		object := "clusters/" + member.name
-		s.patch(s.hub, object, `{"spec":{"taints":`+taints+`}}`)
-		s.untilTrue("that the hub has seen the taints of "+member.name, func() bool {
-			generation, observed, _ := strings.Cut(s.get(s.hub, object, "{.metadata.generation} "+condition("Ready", "observedGeneration")), " ")
-			return generation == observed
-		})
-	}
-	set(`[{"key":"example.com/test","effect":"` + effect + `"}]`)
-	end = func() { set("null") }
-	s.Cleanup(end)
-	return end
 }
 
 func deletingABindingChangesNothing(s scope) {
-	hub, member1, member2 := s.hub, s.members[0], s.members[1]
 	uncordon := s.taint(member2, "NoSchedule")
 	s.apply(hub, claimManifest, configMap("settings", "a"), policy("web", deployments, "propagateDeps: true, "+evenly), withPod(deployment(2), withVolumes))
 	s.await(hub, webBinding, shares+" "+condition("FullyApplied", "status"), "member1=2 True")
@@ -74,6 +60,7 @@ func deletingABindingChangesNothing(s scope) {
 		s.Helper()
 		s.untilTrue("that the binding is a new one", func() bool { return s.get(hub, webBinding, uid) != old })
 		s.await(hub, "resourcebindings", all, "data-persistentvolumeclaim settings-configmap web-deployment True True True")
+		s.advance(time.Minute)
 		s.check(hub, webBinding, shares, "member1=2")
 		s.check(member2, web, uid, absent)
 		if after := copies(); after != before {
@@ -86,13 +73,13 @@ func deletingABindingChangesNothing(s scope) {
 	settled(old)
 
 	old = s.get(hub, webBinding, uid)
-	restart := s.outage(s.T, "tideway")
+	restart := s.killHub()
 	s.kubectl(hub, "delete", "resourcebindings", "--all", "--wait=false")
 	restart()
 	settled(old)
 
 	old = s.get(hub, webBinding, uid)
-	restart = s.outage(s.T, "tideway")
+	restart = s.killHub()
 	s.patch(hub, webBinding, `{"metadata":{"finalizers":null}}`)
 	s.kubectl(hub, "delete", webBinding)
 	restart()
@@ -100,7 +87,6 @@ func deletingABindingChangesNothing(s scope) {
 }
 
 func removingAScriptKeepsDependencies(s scope) {
-	hub, member1 := s.hub, s.members[0]
 	s.installWidgets()
 	s.apply(member1, widgetCRD)
 	s.apply(hub, customization("needs", map[string]string{
@@ -123,56 +109,59 @@ func removingAScriptKeepsDependencies(s scope) {
 }
 
 func aPreservedWorkloadKeepsItsDependencies(s scope) {
-	s.apply(s.hub, configMap("settings", "a"), policy("own", configMaps, inMember1))
-	s.await(s.members[0], settings, managed, "true")
-	s.apply(s.hub, policy("web", deployments, "propagateDeps: true, preserveResourcesOnDeletion: true, "+inMember2),
+	s.apply(hub, configMap("settings", "a"), policy("own", configMaps, inMember1))
+	s.await(member1, settings, managed, "true")
+	s.apply(hub, policy("web", deployments, "propagateDeps: true, preserveResourcesOnDeletion: true, "+inMember2),
 		withPod(deployment(1), "volumes: [{name: a, configMap: {name: settings}}]"))
-	s.await(s.members[1], web, managed, "true")
-	copyID := s.get(s.members[1], settings, uid)
-	s.kubectl(s.hub, "delete", web)
-	s.await(s.members[1], settings, uid+managed, copyID)
+	s.await(member2, web, managed, "true")
+	copyID := s.get(member2, settings, uid)
+	s.kubectl(hub, "delete", web)
+	s.await(member2, settings, uid+managed, copyID)
 
 	// Where its own policy has placed it, it is still the hub's to delete.
-	s.apply(s.hub, policy("web", deployments, "propagateDeps: true, preserveResourcesOnDeletion: true, "+inMember1),
+	s.apply(hub, policy("web", deployments, "propagateDeps: true, preserveResourcesOnDeletion: true, "+inMember1),
 		withPod(deployment(1), "volumes: [{name: a, configMap: {name: settings}}]"))
 	const users = "{.spec.requiredBy[*].clusters[*].name}"
-	s.await(s.hub, "resourcebindings/settings-configmap", users, "member1")
-	s.kubectl(s.hub, "delete", web)
-	s.await(s.hub, "resourcebindings/settings-configmap", users, "")
-	s.kubectl(s.hub, "delete", settings)
-	s.await(s.members[0], settings, uid, absent)
-	s.check(s.members[1], settings, uid, copyID)
+	s.await(hub, "resourcebindings/settings-configmap", users, "member1")
+	s.kubectl(hub, "delete", web)
+	s.await(hub, "resourcebindings/settings-configmap", users, "")
+	s.kubectl(hub, "delete", settings)
+	s.await(member1, settings, uid, absent)
+	s.advance(time.Minute)
+	s.check(member2, settings, uid, copyID)
 }
 
 func claimsOutliveTheirWorkload(s scope) {
-	hub := s.hub
 	s.apply(hub, claimManifest, configMap("settings", "a"), policy("web", deployments, "propagateDeps: true, "+evenly), withPod(deployment(2), withVolumes))
 	s.awaitEach(web, replicas, "1", "1")
-	copies := []string{s.get(s.members[0], dataClaim, uid), s.get(s.members[1], dataClaim, uid)}
+	copies := []string{s.get(member1, dataClaim, uid), s.get(member2, dataClaim, uid)}
 	s.scale(hub, web, 1)
 	s.await(hub, webBinding, "{.spec.replicas} {.spec.clusters[*].name} "+condition("FullyApplied", "status"), "1 member1 member2 True")
 
 	s.apply(hub, policy("web", deployments, evenly))
 	s.awaitEach(settings, uid, absent, absent)
 	s.await(hub, dataBinding, departing, "member1,member2")
-	contains(s.T, must(s.T)(s.why(hub, web)), "Deployment "+s.namespace+"/web still uses it there")
+	s.awaitWhy(hub, web, "Deployment "+s.namespace+"/web still uses it there")
 
 	s.kubectl(hub, "delete", web)
 	s.await(hub, webBinding, uid, absent)
+	s.advance(time.Minute)
 	s.awaitEach(dataClaim, alive, copies...)
 	command := "kubectl delete persistentvolumeclaim/data -n " + s.namespace
-	contains(s.T, must(s.T)(s.why(hub, dataClaim)), "member1 keeps it", "member2 keeps it", command)
-	report, _ := tidectl("doctor", "--kubeconfig", hub.kubeconfig(), "-n", s.namespace) // other checks are not this test's business
-	contains(s.T, report, "member2 keeps it", command)
+	s.awaitWhy(hub, dataClaim, "member1 keeps it", "member2 keeps it", command)
+	checks, err := doctor.Run(s.Context(), s.config(hub), overview.Scope{Only: s.namespace})
+	s.must(err)
+	var report strings.Builder
+	s.must(checks.Print(&report))
+	contains(s.T, report.String(), "member2 keeps it", command)
 
-	s.kubectl(s.members[0], "delete", dataClaim)
+	s.kubectl(member1, "delete", dataClaim)
 	s.await(hub, dataBinding, departing, "member2")
 	s.kubectl(hub, "delete", dataClaim)
-	s.await(s.members[1], dataClaim, uid, absent)
+	s.await(member2, dataClaim, uid, absent)
 }
 
 func statefulSetsStayBesideTheirVolumes(s scope) {
-	hub, member1, member2 := s.hub, s.members[0], s.members[1]
 	const db, dbBinding, volume = "statefulsets/db", "resourcebindings/db-statefulset", "persistentvolumeclaims/data-db-0"
 	uncordon := s.taint(member2, "NoSchedule")
 	s.apply(hub, policy("db", statefulSets, evenly), strings.Replace(workload("StatefulSet", "db", 2), "spec: {",
@@ -196,6 +185,7 @@ func statefulSetsStayBesideTheirVolumes(s scope) {
 	s.await(member1, db, whenScaled+" "+replicas+" {.status.replicas}", "Delete 1 1")
 	s.apply(hub, policy("db", "{apiVersion: apps/v1, kind: StatefulSet}", inMember2))
 	s.await(member1, db, uid, absent)
+	s.advance(time.Minute)
 	s.check(member1, "persistentvolumeclaims", claims+"{.items[*].metadata.ownerReferences}", before)
 }
 
@@ -203,19 +193,20 @@ func anotherSchedulersMoveKeepsClaims(s scope) {
 	const db, dbBinding = "statefulsets/db", "resourcebindings/db-statefulset"
 	const whenScaled, claims = "{.spec.persistentVolumeClaimRetentionPolicy.whenScaled}", "{.items[*].metadata.uid}{.items[*].metadata.deletionTimestamp}"
 	// Only an override asks for the deletion, so the template does not show it.
-	s.apply(s.hub, policy("db", statefulSets, "schedulerName: mine, "+evenly),
+	s.apply(hub, policy("db", statefulSets, "schedulerName: mine, "+evenly),
 		override("db", statefulSets, in("member1", "plaintext: [{path: /spec/persistentVolumeClaimRetentionPolicy, operator: add, value: {whenScaled: Delete}}]")),
 		strings.Replace(workload("StatefulSet", "db", 2), "spec: {", `spec: {podManagementPolicy: Parallel,
 		volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}], `, 1))
-	s.await(s.hub, dbBinding, replicas, "2")
-	s.patch(s.hub, dbBinding, `{"spec":{"clusters":[{"name":"member1","replicas":2}]}}`)
-	s.await(s.members[0], db, whenScaled+" {.status.replicas}", "Delete 2")
-	before := s.get(s.members[0], "persistentvolumeclaims", claims)
+	s.await(hub, dbBinding, replicas, "2")
+	s.patch(hub, dbBinding, `{"spec":{"clusters":[{"name":"member1","replicas":2}]}}`)
+	s.await(member1, db, whenScaled+" {.status.replicas}", "Delete 2")
+	before := s.get(member1, "persistentvolumeclaims", claims)
 
-	s.patch(s.hub, dbBinding, `{"spec":{"clusters":[{"name":"member1","replicas":1},{"name":"member2","replicas":1}]}}`)
-	s.awaitEvent(s.hub, "VolumeClaimsLeftBehind: *member1*: data-db-1")
-	s.await(s.members[0], db, whenScaled+" "+replicas+" {.status.replicas}", "Delete 1 1")
-	s.check(s.members[0], "persistentvolumeclaims", claims+"{.items[*].metadata.ownerReferences}", before)
+	s.patch(hub, dbBinding, `{"spec":{"clusters":[{"name":"member1","replicas":1},{"name":"member2","replicas":1}]}}`)
+	s.awaitEvent(hub, "VolumeClaimsLeftBehind: *member1*: data-db-1")
+	s.await(member1, db, whenScaled+" "+replicas+" {.status.replicas}", "Delete 1 1")
+	s.advance(time.Minute)
+	s.check(member1, "persistentvolumeclaims", claims+"{.items[*].metadata.ownerReferences}", before)
 }
 
 func aWorkloadThatIsCreatedAgainReturnsToItsClaims(s scope) {
@@ -224,60 +215,59 @@ func aWorkloadThatIsCreatedAgainReturnsToItsClaims(s scope) {
 		"spec: {volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}], ", 1)
 	awaitPlaced := func(want string) {
 		s.Helper()
-		s.await(s.hub, dbBinding, "{.spec.resource.uid} "+condition("FullyApplied", "status"), s.get(s.hub, db, uid)+" True")
-		s.check(s.hub, dbBinding, shares, want)
+		s.await(hub, dbBinding, "{.spec.resource.uid} "+condition("FullyApplied", "status"), s.get(hub, db, uid)+" True")
+		s.check(hub, dbBinding, shares, want)
 	}
-	uncordon := s.taint(s.members[1], "NoSchedule")
-	s.apply(s.hub, policy("db", statefulSets, evenly), manifest)
+	uncordon := s.taint(member2, "NoSchedule")
+	s.apply(hub, policy("db", statefulSets, evenly), manifest)
 	awaitPlaced("member1=2")
 	uncordon()
 
-	s.kubectl(s.hub, "delete", db)
-	s.apply(s.hub, manifest)
+	s.kubectl(hub, "delete", db)
+	s.apply(hub, manifest)
 	awaitPlaced("member1=2")
-	s.awaitEvent(s.hub, "ReturnedToVolumeClaims: *member1*")
+	s.awaitEvent(hub, "ReturnedToVolumeClaims: *member1*")
 
-	s.kubectl(s.hub, "delete", db)
-	s.await(s.hub, dbBinding, uid, absent)
-	s.apply(s.hub, policy("db", statefulSets, inMember2), manifest)
+	s.kubectl(hub, "delete", db)
+	s.await(hub, dbBinding, uid, absent)
+	s.apply(hub, policy("db", statefulSets, inMember2), manifest)
 	awaitPlaced("member2=2")
-	s.awaitEvent(s.hub, "VolumeClaimsLeftBehind: *member1*: data-db-0, data-db-1")
+	s.awaitEvent(hub, "VolumeClaimsLeftBehind: *member1*: data-db-0, data-db-1")
 
 	// A copy that keeps its own count, and comes back during a sleep, wakes with its share.
 	const everySet = "{apiVersion: apps/v1, kind: StatefulSet, selector: {}}"
-	s.kubectl(s.hub, "delete", db)
-	s.await(s.hub, dbBinding, uid, absent)
-	s.apply(s.hub, scalingPlan("night", everySet, sleeping(opened)))
-	s.await(s.hub, "scalingplans/night", condition("Ready", "observedGeneration"), "1")
-	s.apply(s.hub, retaining(manifest))
-	s.await(s.members[1], db, replicas, "0")
-	s.apply(s.hub, scalingPlan("night", everySet, sleeping(closed)))
-	s.await(s.members[1], db, replicas, "2")
+	s.kubectl(hub, "delete", db)
+	s.await(hub, dbBinding, uid, absent)
+	s.apply(hub, scalingPlan("night", everySet, sleeping(opened)))
+	s.await(hub, "scalingplans/night", condition("Ready", "observedGeneration"), "1")
+	s.apply(hub, retaining(manifest))
+	s.await(member2, db, replicas, "0")
+	s.apply(hub, scalingPlan("night", everySet, sleeping(closed)))
+	s.await(member2, db, replicas, "2")
 
 	// The record goes with the namespace.
-	s.kubectl(s.hub, "delete", db)
-	system := s.in(s.T, "tideway-system")
+	s.kubectl(hub, "delete", db)
+	system := s.in("tideway-system")
 	recorded := func() bool {
-		return strings.Contains(system.get(s.hub, "configmaps", "{.items[*].data.workload}"), s.namespace)
+		return strings.Contains(system.get(hub, "configmaps", "{.items[*].data.workload}"), s.namespace)
 	}
 	s.untilTrue("that its last placement is recorded", recorded)
-	s.kubectl(s.hub, "delete", "namespace", s.namespace, "--wait=false")
+	s.kubectl(hub, "delete", "namespace", s.namespace, "--wait=false")
 	s.untilTrue("that the record has gone", func() bool { return !recorded() })
 }
 
 func anOperatorsClaimsStayWhenItsResourceLeaves(s scope) {
 	const widgets, volume = "{apiVersion: $NS.example/v1, kind: Widget}", "persistentvolumeclaims/data-db-0"
-	member1 := s.members[0]
 	one := s.installWidgets()
 	for _, member := range s.members {
 		s.apply(member, widgetCRD)
 	}
-	s.apply(s.hub, policy("widgets", widgets, inMember1),
+	s.apply(hub, policy("widgets", widgets, inMember1),
 		"{apiVersion: $NS.example/v1, kind: Widget, metadata: {name: one}, spec: {size: 0, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}")
-	s.await(s.hub, "resourcebindings/one-widget", condition("FullyApplied", "status"), "True")
+	s.await(hub, "resourcebindings/one-widget", condition("FullyApplied", "status"), "True")
 
 	// The test is the operator. It makes one claim itself, and one through a StatefulSet.
-	copyID := s.kubectl(member1, "get", one, "--output", "jsonpath="+uid)
+	copyID := s.get(member1, one, uid)
 	owned := func(manifest string) string {
 		return strings.Replace(manifest, "metadata: {", "metadata: {ownerReferences: [{apiVersion: $NS.example/v1, kind: Widget, name: one, uid: "+copyID+"}], ", 1)
 	}
@@ -287,25 +277,26 @@ func anOperatorsClaimsStayWhenItsResourceLeaves(s scope) {
 	s.await(member1, volume, owners, " StatefulSet")
 	direct, indirect := s.get(member1, dataClaim, uid), s.get(member1, volume, uid)
 
-	s.apply(s.hub, policy("widgets", widgets, inMember2))
+	s.apply(hub, policy("widgets", widgets, inMember2))
 	s.await(member1, "statefulsets/db", uid, absent)
 	s.await(member1, volume, alive+owners, indirect+" Namespace")
+	s.advance(time.Minute)
 	s.check(member1, dataClaim, alive+owners, direct+" ")
 }
 
 func aDirectFailoverKeepsTheClaim(s scope) {
-	s.apply(s.hub, claimManifest, policy("data", "{apiVersion: v1, kind: PersistentVolumeClaim}", `failover: {cluster: {purgeMode: Directly}},
+	s.apply(hub, claimManifest, policy("data", "{apiVersion: v1, kind: PersistentVolumeClaim}", `failover: {cluster: {purgeMode: Directly}},
 		placement: {clusterAffinities: [{affinityName: first, clusterNames: [member1]}, {affinityName: second, clusterNames: [member2]}]}`))
-	s.await(s.members[0], dataClaim, managed, "true")
-	copyID := s.get(s.members[0], dataClaim, uid)
-	s.taint(s.members[0], "NoExecute")
-	s.await(s.members[1], dataClaim, managed, "true")
-	s.await(s.hub, dataBinding, departing+"{.spec.gracefulEvictionTasks}", "member1")
-	s.check(s.members[0], dataClaim, alive, copyID)
+	s.await(member1, dataClaim, managed, "true")
+	copyID := s.get(member1, dataClaim, uid)
+	s.taint(member1, "NoExecute")
+	s.await(member2, dataClaim, managed, "true")
+	s.await(hub, dataBinding, departing+"{.spec.gracefulEvictionTasks}", "member1")
+	s.advance(time.Minute)
+	s.check(member1, dataClaim, alive, copyID)
 }
 
 func retainedCountsSurvive(s scope) {
-	hub, member1, member2 := s.hub, s.members[0], s.members[1]
 	s.apply(hub, policy("web", deployments, evenly), retaining(deployment(6)))
 	s.awaitRollout(web)
 	copies := []string{s.get(member1, web, uid) + "3", s.get(member2, web, uid) + "3"}
@@ -343,10 +334,11 @@ func retainedCountsSurvive(s scope) {
 	s.await(hub, other, "{.status.readyReplicas}"+retained, "4true")
 	s.kubectl(hub, "delete", "horizontalpodautoscalers/other")
 	s.await(member1, other, replicas+retained, "4")
+	s.advance(time.Minute)
+	s.check(member1, other, replicas, "4")
 }
 
 func whatSleepsIsRestoredBeforeTheHubLetsGo(s scope) {
-	hub, member1, member2 := s.hub, s.members[0], s.members[1]
 	const suspended = "{.spec.suspend}"
 	both := func(name, rest string) []string {
 		selectors := fmt.Sprintf("{apiVersion: apps/v1, kind: Deployment, name: %[1]s}, {apiVersion: batch/v1, kind: CronJob, name: %[1]s}", name)
@@ -376,7 +368,7 @@ func whatSleepsIsRestoredBeforeTheHubLetsGo(s scope) {
 	s.kubectl(hub, "delete", "deployments/preserved", "cronjobs/preserved")
 	awaitBoth(member1, "preserved", "2", "false")
 
-	restart := s.outage(s.T, "tideway")
+	restart := s.killHub()
 	s.kubectl(hub, "delete", "clusters/member2", "--wait=false")
 	restart()
 	s.await(hub, "clusters/member2", uid, absent)
@@ -392,19 +384,29 @@ func whatSleepsIsRestoredBeforeTheHubLetsGo(s scope) {
 	s.apply(hub, scalingPlan("shop", targets, sleeping(opened)))
 	awaitBoth(member1, "unjoined", "0", "true")
 	s.await(member1, "deployments/new", replicas, "0")
-	s.outage(s.T, "tideway")
-	must(s.T)(tidectl("unjoin", "member1", "--kubeconfig", hub.kubeconfig(), "--cluster-kubeconfig", member1.kubeconfig(), "--wait=1s", "--force"))
+	s.killHub()
+	s.unjoinByForce(member1)
 	s.check(member1, "deployments/unjoined", replicas, "4")
 	s.check(member1, "deployments/new", replicas, "3")
 	s.check(member1, "cronjobs/unjoined", suspended, "false")
 }
 
+// unjoinByForce calls the function behind tidectl unjoin --force --cluster-kubeconfig, for a hub that is not running. It
+// first stores the IDs of the hub and the member where that function reads them, which the simulated fleet does not.
+func (s scope) unjoinByForce(member *cluster) {
+	s.Helper()
+	s.in("tideway-system").apply(hub, "{apiVersion: v1, kind: ConfigMap, metadata: {name: tideway-identity}, data: {id: simulated-hub}}")
+	s.patch(hub, "clusters/"+member.name, fmt.Sprintf(`{"spec":{"id":%q}}`, s.get(member, "namespaces/kube-system", uid)))
+	inMember := s.server(member).Connect("tidectl", nil).Config()
+	s.must(join.Unjoin(s.Context(), join.Leave{Name: member.name, Hub: s.config(hub), Member: inMember, Force: true}))
+}
+
 func TestABindingDoesNotGiveASecretAway(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	const binding, hash = "resourcebindings/db-secret", `{.metadata.annotations.tideway\.io/template-hash}`
 	var hashes []string
 	for range 2 {
-		s.apply(hub, policy("db", "{apiVersion: v1, kind: Secret}", inMember1), "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: guessable}}")
+		s.apply(hub, policy("db", "{apiVersion: v1, kind: Secret}", inMember1), "{apiVersion: v1, kind: Secret, metadata: {name: db}, data: {password: Z3Vlc3NhYmxl}}")
 		s.await(hub, binding, "{.spec.resource.uid}", s.get(hub, "secrets/db", uid))
 		hashes = append(hashes, s.get(hub, binding, hash))
 		s.kubectl(hub, "delete", "secrets/db")

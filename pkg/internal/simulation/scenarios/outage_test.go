@@ -1,17 +1,22 @@
-package e2e
+package scenarios
 
 import (
+	"context"
 	"fmt"
 	"testing"
+	"time"
+
+	"github.com/tideway-io/tideway/pkg/internal/setup/join"
+	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
+	"github.com/tideway-io/tideway/pkg/internal/simulation/fleet"
+	"github.com/tideway-io/tideway/pkg/internal/simulation/machine"
 )
 
-// An outage takes over a minute, so other tests share these two.
+// Each outage has a namespace of its own, in which nothing fails over.
 func TestMemberFailsAndReturnsTwice(t *testing.T) {
-	ownLane(t)
-	f := ownFleet(t, 3)
-	s, hub, member2 := f.newScope(t), f.hub, f.members[1]
+	s := newScope(t)
 	const lonely = "resourcebindings/lonely-deployment"
-	s.applyGlobal(hub, `{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterTaintPolicy, metadata: {name: $NS}, spec: {
+	s.apply(hub, `{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterTaintPolicy, metadata: {name: $NS}, spec: {
 		addOnConditions: [{conditionType: Ready, operator: NotIn, statusValues: ["True"]}], removeOnConditions: [{conditionType: Ready, operator: In, statusValues: ["True"]}],
 		taints: [{key: example.com/down, effect: NoExecute}]}}`)
 	s.apply(hub, policy("web", targetDeployment("web"), "placement: {replicaScheduling: {returnAfterSeconds: 1}}"), deployment(6),
@@ -26,7 +31,9 @@ func TestMemberFailsAndReturnsTwice(t *testing.T) {
 		s.await(hub, lonely, verdict("Scheduled"), "Success: *member2: it cannot be failed over from: no cluster fits*")
 	}
 	for i, outage := range []func(scope, func()){deadMemberStopsCounting, nothingScalesDownWhileSilent} {
-		t.Run(fmt.Sprint("outage", i+1), func(t *testing.T) { outage(f.newScope(t), whileDown) })
+		namespace := fmt.Sprint("outage", i+1)
+		s.kubectl(hub, "create", "namespace", namespace)
+		outage(s.in(namespace), whileDown)
 		s.await(hub, webBinding, shares, "member1=2,member2=2,member3=2")
 		s.awaitEach(web, settledAt, "2 2", "2 2", "2 2")
 	}
@@ -36,25 +43,25 @@ func TestMemberFailsAndReturnsTwice(t *testing.T) {
 
 // deadMemberStopsCounting is the first outage.
 func deadMemberStopsCounting(s scope, whileDown func()) {
-	t, hub, member1, member2 := s.T, s.hub, s.members[0], s.members[1]
 	s.await(hub, "clusters/member2", "{.status.nodeSummary.readyNum} {.status.resourceSummary.allocatable.cpu} {.status.apiEnablements[*].groupVersion}", "3 96 *apps/v1*")
 	s.apply(hub, policy("all", deployments+", "+configMaps, staying), deployment(6), configMap("doomed", "a"), configMap("reborn", "a"))
 	s.awaitRollout(web)
 	s.await(member2, "configmaps/reborn", managed, "true")
 	copyID := s.get(member2, web, uid)
 
-	revive := s.outage(t, member2.name)
-	refused(t, "cannot use the member")(tidectl("join", "member2", "--kubeconfig", hub.kubeconfig(), "--cluster-kubeconfig", member2.kubeconfig()))
+	revive := s.outage(member2)
+	err := join.Join(s.Context(), join.Request{Name: member2.name, Hub: s.config(hub), Member: s.server(member2).Connect(fleet.ProcessName, nil).Config()})
+	contains(s.T, fmt.Sprint(err), "cannot use the member")
 	s.await(hub, "clusters/member2", condition("Ready", "reason")+" {.spec.taints[*].key}", "ClusterNotReachable *cluster.karmada.io/not-ready*")
 	s.await(hub, web, "{.status.readyReplicas} {.status.availableReplicas} "+condition("Available", "status"), "4 4 False")
 	s.check(hub, webBinding, "{.status.aggregatedStatus[*].health}", "Healthy Unknown Healthy")
-	contains(t, s.rolloutVerdict(web), "4 of 6 updated replicas are available")
+	contains(s.T, s.rolloutVerdict(web), "4 of 6 updated replicas are available")
 
 	// The others go on, and its share waits for it.
 	s.scale(hub, web, 9)
 	s.await(hub, web, "{.status.readyReplicas}", "6")
 	s.check(hub, webBinding, shares, "member1=3,member2=3,member3=3")
-	contains(t, s.rolloutVerdict(web), "Waiting for")
+	contains(s.T, s.rolloutVerdict(web), "Waiting for")
 	s.kubectl(hub, "delete", "configmaps/doomed", "configmaps/reborn")
 	s.apply(hub, configMap("reborn", "b"))
 	s.await(member1, "configmaps/reborn", "{.data.key}", "b")
@@ -62,7 +69,7 @@ func deadMemberStopsCounting(s scope, whileDown func()) {
 
 	whileDown()
 	revive()
-	s.awaitMember("member2")
+	s.await(hub, "clusters/member2", condition("Ready", "status")+"{.spec.taints}", "True")
 	s.awaitRollout(web)
 	s.check(member2, web, uid+replicas, copyID+"3")
 	s.await(hub, "resourcebindings/doomed-configmap", uid, absent)
@@ -72,7 +79,6 @@ func deadMemberStopsCounting(s scope, whileDown func()) {
 
 // nothingScalesDownWhileSilent is the second outage.
 func nothingScalesDownWhileSilent(s scope, whileDown func()) {
-	t, hub, member1, member2 := s.T, s.hub, s.members[0], s.members[1]
 	const kept = "deployments/kept"
 	s.apply(hub, policy("all", deployments, staying), deployment(6), retaining(workload("Deployment", "kept", 3)))
 	s.awaitRollout(web)
@@ -82,28 +88,54 @@ func nothingScalesDownWhileSilent(s scope, whileDown func()) {
 	s.await(hub, webAutoscaler, utilization, "100")
 
 	// A member that hangs does not keep the others from growing.
-	s.suspend(t, member2)
+	resume := s.hang(member2)
 	s.load(web, "--cpu", "900m")
 	s.await(hub, webAutoscaler, verdict("MetricsComplete"), "MissingMetrics: *member2: *no answer in time*")
 	s.await(member1, web, settledAt, "3 3")
 
-	revive := s.outage(t, member2.name)
-	for load, percent := range map[string]string{"60m": "10", "120m": "20"} {
-		s.load(web, "--cpu", load)
-		s.await(hub, webAutoscaler, utilization+" "+verdict("MetricsComplete"), percent+" MissingMetrics: *member2: *")
+	resume()
+	revive := s.outage(member2)
+	for _, percent := range []int{10, 20} {
+		s.load(web, "--cpu", fmt.Sprint(6*percent, "m"))
+		s.await(hub, webAutoscaler, utilization+" "+verdict("MetricsComplete"), fmt.Sprint(percent, " MissingMetrics: *member2: *"))
 	}
 	s.check(hub, web, replicas, "9")
-	contains(t, must(t)(s.why(hub, web)), "the count will not fall while data is missing: member2")
+	s.awaitWhy(hub, web, "the count will not fall while data is missing: member2")
 
 	// Nor does sync-back count the dead member's last report.
 	s.scale(member1, kept, 4)
 	s.await(hub, "resourcebindings/kept-deployment", "{.status.aggregatedStatus[0].status.readyReplicas}", "4")
+	s.advance(time.Minute)
 	s.check(hub, kept, replicas, "3")
+	s.check(hub, web, replicas, "9")
 
 	s.load(web, "--cpu", "300m")
 	whileDown()
 	revive()
-	s.awaitMember("member2")
+	s.await(hub, "clusters/member2", condition("Ready", "status")+"{.spec.taints}", "True")
 	s.await(hub, web, settledAt, "3 3")
 	s.await(hub, kept, replicas, "6")
+}
+
+// hang has each of Tideway's requests to a member time out, until the function that it returns is called. One at a time
+// stays on its way for five seconds first, while the rest of the fleet runs. The member's pods carry no load meanwhile.
+func (s scope) hang(member *cluster) (resume func()) {
+	others := s.fleet.Interceptor
+	var waiting bool
+	s.fleet.Cluster(member.name).Down = true
+	s.fleet.Interceptor = func(p *machine.Process, request apiserver.Request, serve func() error) error {
+		if request.Server != member.name {
+			return others(p, request, serve)
+		}
+		if !waiting {
+			waiting = true
+			s.advance(5 * time.Second)
+			waiting = false
+		}
+		return context.DeadlineExceeded
+	}
+	return func() {
+		s.fleet.Interceptor = others
+		s.fleet.Cluster(member.name).Down = false
+	}
 }

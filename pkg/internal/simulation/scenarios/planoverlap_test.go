@@ -1,4 +1,4 @@
-package e2e
+package scenarios
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 )
 
 func TestPlansOverlapLeadAndLetGo(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	const sale, api = "scalingplans/sale", "deployments/api"
 	h := s.record(member1, "deployments")
 	s.apply(hub, policy("all", deployments, inMember1), deployment(2), workload("Deployment", "api", 1))
@@ -22,7 +22,7 @@ func TestPlansOverlapLeadAndLetGo(t *testing.T) {
 	s.kubectl(hub, "delete", "cronfederatedhpas/morning")
 
 	// The higher priority wins, and its lead time has it begin now.
-	soon := fmt.Sprintf(`from: %q, until: "2199-01-01T00:00:00Z"`, time.Now().Add(time.Hour).UTC().Format(time.RFC3339))
+	soon := fmt.Sprintf(`from: %q, until: "2199-01-01T00:00:00Z"`, s.now().Add(time.Hour).UTC().Format(time.RFC3339))
 	saleWith := func(lead string) string {
 		return strings.Replace(scalingPlan("sale", targetDeployment("web"), window("rush", soon, "minReplicas: 5, leadTime: "+lead)), "spec: {", "spec: {priority: 1, ", 1)
 	}
@@ -46,7 +46,7 @@ func TestPlansOverlapLeadAndLetGo(t *testing.T) {
 }
 
 func TestPlanSleepsOneMember(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	const db, sets = "statefulsets/db", "{apiVersion: apps/v1, kind: StatefulSet"
 	hours := func(times string) string {
 		return scalingPlan("shop", sets+", name: db}, "+tier("web", 1), window("night", times, "sleep: true, perCluster: {clusterNames: [member2]}"))
@@ -69,14 +69,14 @@ func TestPlanSleepsOneMember(t *testing.T) {
 
 	s.apply(hub, hours(opened))
 	s.awaitEach(db, replicas, "1", "0")
-	s.kubectl(hub, "delete", shopPlan, "--timeout", patience.String())
+	s.kubectl(hub, "delete", shopPlan)
 	h.awaitCounts("web", "2 0 3 0 3")
 	s.await(member2, db, marks, "1  ")
 	elsewhere.awaitCounts("web", "2 3")
 }
 
 func TestPlanSaysWhatItCannotBound(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	s.apply(hub, policy("all", deployments, inTwo), deployment(0), workload("Deployment", "own", 2),
 		"{apiVersion: autoscaling.karmada.io/v1alpha1, kind: FederatedHPA, metadata: {name: web}, spec: {scaleTargetRef: "+targetDeployment("web")+", maxReplicas: 9, "+byCPU+"}}")
 	s.kubectl(hub, "label", "deployments/own", "resourcetemplate.karmada.io/retain-replicas=true")

@@ -2,7 +2,10 @@ package model
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -56,6 +59,15 @@ func (k Kind) Ready(status map[string]any, generation int64) (ready int32, curre
 		}
 	}
 	return int32(count), current
+}
+
+// StatusPatch is a merge patch of an object's status, which fails on a later object of the same name. The API server
+// ignores a UID in such a patch of a custom kind, so there it must name the resource version.
+func (k Kind) StatusPatch(object metav1.Object, status []byte) []byte {
+	if k.Custom {
+		return fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":%s}`, object.GetResourceVersion(), status)
+	}
+	return fmt.Appendf(nil, `{"metadata":{"uid":%q},"status":%s}`, object.GetUID(), status)
 }
 
 // HasPods says whether a workload's status shows so many pods, ready or not. A Job needs only to have begun.

@@ -117,7 +117,7 @@ func (r *reconciler) writeBack(ctx context.Context, s scale.Snapshot, w *scale.W
 	if w == nil {
 		return nil
 	}
-	_, err := r.Store.Patch(ctx, w.Ref, fmt.Appendf(nil, `{"metadata":{"uid":%q},"status":{"replicas":%d}}`, w.UID, w.Count), "status")
+	_, err := r.Store.Patch(ctx, w.Ref, w.Patch, "status")
 	err = client.IgnoreNotFound(err)
 	if err != nil && !apierrors.IsConflict(err) {
 		r.Events.Warning("WriteBackFailed", err.Error(), s.Target.About())

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // forScalables runs a test with a built-in and with a custom object, which exists.
@@ -128,6 +129,15 @@ func TestOnlyABuiltInKindChecksTheUIDInAPatchOfTheStatus(t *testing.T) {
 		} else {
 			c.check(err)
 		}
+	})
+}
+
+func TestAStatusPatchMissesALaterObjectOfTheSameName(t *testing.T) {
+	forScalables(t, func(c *cluster, o object) {
+		kind, status := model.Kind{Custom: o.GetKind() != "Deployment"}, []byte(`{"replicas":2}`)
+		earlier := &metav1.ObjectMeta{UID: "earlier", ResourceVersion: "1"}
+		c.equal("that the earlier object's patch fails", errorOf(c.patch(o, string(kind.StatusPatch(earlier, status)), "status")) != nil, true)
+		c.check(errorOf(c.patch(o, string(kind.StatusPatch(o, status)), "status")))
 	})
 }
 

@@ -3,17 +3,18 @@ package status
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // TemplateUpdate is a template's next status.
@@ -50,7 +51,7 @@ func nextTemplate(s Snapshot, all members) *TemplateUpdate {
 		return nil
 	}
 	standIn, standInErr := standInFor(s.Template, result.After)
-	patch, patchErr := statusPatch(origin.Template, result)
+	patch, patchErr := statusPatch(s.Plan.Rules.Kind, s.Template, result)
 	return &TemplateUpdate{StandIn: standIn, Patch: patch, Failure: errors.Join(standInErr, patchErr), complete: result.Complete}
 }
 
@@ -76,8 +77,8 @@ func aggregateStatus(s Snapshot, all members) (*aggregate.Result, error) {
 	return &aggregate.Result{Before: before, After: after, Complete: true}, nil
 }
 
-// statusPatch needs no resource version: the status has one writer, and names the generation that it is about.
-func statusPatch(uid types.UID, result *aggregate.Result) ([]byte, error) {
+// statusPatch is nil if nothing changes.
+func statusPatch(kind model.Kind, template metav1.Object, result *aggregate.Result) ([]byte, error) {
 	if equality.Semantic.DeepEqual(result.Before, result.After) {
 		return nil, nil
 	}
@@ -93,5 +94,5 @@ func statusPatch(uid types.UID, result *aggregate.Result) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fmt.Appendf(nil, `{"metadata":{"uid":%q},"status":%s}`, uid, difference), nil
+	return kind.StatusPatch(template, difference), nil
 }

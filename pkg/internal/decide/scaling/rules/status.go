@@ -41,7 +41,7 @@ func Status(object *autoscalingv1alpha1.CronFederatedHPA, report Report) autosca
 		history := histories[state.Rule.Name]
 		status.ExecutionHistories = append(status.ExecutionHistories, report.advance(*history.DeepCopy(), state))
 	}
-	conditions.Set(&status.Conditions, object.Generation, asOf(report.ready(), report.Now), asOf(report.scheduled(), report.Now))
+	conditions.SetAt(&status.Conditions, object.Generation, report.Now, report.ready(), report.scheduled())
 	return status
 }
 
@@ -50,14 +50,8 @@ func Status(object *autoscalingv1alpha1.CronFederatedHPA, report Report) autosca
 func Stopped(object *autoscalingv1alpha1.CronFederatedHPA, problem Problem, now time.Time) (autoscalingv1alpha1.CronFederatedHPAStatus, bool) {
 	status := *object.Status.DeepCopy()
 	notReady := conditions.Of(autoscalingv1alpha1.ConditionReady, false, problem.Reason, problem.Message)
-	changed := conditions.Set(&status.Conditions, object.Generation, asOf(notReady, now))
+	changed := conditions.SetAt(&status.Conditions, object.Generation, now, notReady)
 	return status, changed
-}
-
-// asOf gives a condition the time that it gets if it is a transition.
-func asOf(condition metav1.Condition, now time.Time) metav1.Condition {
-	condition.LastTransitionTime = metav1.NewTime(now).Rfc3339Copy()
-	return condition
 }
 
 func (r Report) advance(history autoscalingv1alpha1.ExecutionHistory, state State) autoscalingv1alpha1.ExecutionHistory {

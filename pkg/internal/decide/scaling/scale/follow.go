@@ -147,5 +147,6 @@ func (s Snapshot) writeBack(r result, f following) *WriteBack {
 	if own.Silent != "" || found && reported == int64(own.InForce) {
 		return nil
 	}
-	return &WriteBack{Ref: s.Followed.Ref, UID: s.Followed.Object.GetUID(), Count: own.InForce}
+	status := fmt.Appendf(nil, `{"replicas":%d}`, own.InForce)
+	return &WriteBack{Ref: s.Followed.Ref, Count: own.InForce, Patch: s.Followed.Kind.StatusPatch(s.Followed.Object, status)}
 }

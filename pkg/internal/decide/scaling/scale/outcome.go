@@ -5,7 +5,6 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
@@ -115,8 +114,9 @@ type SampleSource struct {
 // WriteBack is a count for the status of the mirrored object.
 type WriteBack struct {
 	Ref   model.Ref
-	UID   types.UID
 	Count int32
+	// Patch is the merge patch that sets it.
+	Patch []byte
 }
 
 // CronStatus is a new status for Snapshot.Crons[Index]. The Events follow once it has been written.

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"strings"
+	"time"
 )
 
 const (
@@ -100,4 +101,78 @@ func (s scope) installWidgets() string {
 // startup is a patch that rolls a workload out with pods that take so long to turn Ready.
 func startup(delay string) string {
 	return fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{"sandbox.tideway.io/startup":%q}}}}}`, delay)
+}
+
+const (
+	webAutoscaler = "federatedhpas/web"
+	utilization   = "{.status.currentMetrics[0].resource.current.averageUtilization}"
+	settledAt     = "{.spec.replicas} {.status.readyReplicas}"
+)
+
+// verdict is the JSONPath of a condition's reason and message.
+func verdict(conditionType string) string {
+	return condition(conditionType, "reason") + ": " + condition(conditionType, "message")
+}
+
+const (
+	retainLabel = "resourcetemplate.karmada.io/retain-replicas"
+	retained    = `{.metadata.labels.resourcetemplate\.karmada\.io/retain-replicas}`
+	record      = `{.metadata.annotations.tideway\.io/replicas}`
+)
+
+// retaining gives a manifest the label by hand.
+func retaining(manifest string) string {
+	return strings.Replace(manifest, "metadata: {", `metadata: {labels: {`+retainLabel+`: "true"}, `, 1)
+}
+
+const (
+	statefulSets = "{apiVersion: apps/v1, kind: StatefulSet}"
+	size         = "replicatemplates/size"
+	ledger       = "statefulsets/ledger"
+
+	mirroring = `grafana.com/rollout-mirror-replicas-from-resource-name: size, grafana.com/rollout-mirror-replicas-from-resource-kind: ReplicaTemplate,
+		grafana.com/rollout-mirror-replicas-from-resource-api-version: rollout-operator.grafana.com/v1`
+	hooked = `grafana.com/prepare-downscale-http-path: shutdown, grafana.com/prepare-downscale-http-port: "8080"`
+	// calls are the Events in which the simulated pods say what they were told.
+	calls = `{.items[?(@.source.component=="sandbox")].message}`
+)
+
+func replicaTemplate(count int) string {
+	return fmt.Sprintf("{apiVersion: rollout-operator.grafana.com/v1, kind: ReplicaTemplate, metadata: {name: size}, spec: {replicas: %d, labelSelector: app=ledger}}", count)
+}
+
+func draining(delay string) string {
+	return fmt.Sprintf(`grafana.com/rollout-delayed-downscale: %s, grafana.com/rollout-prepare-delayed-downscale-url: "http://any:7070/drain"`, delay)
+}
+
+// set is a StatefulSet whose pods start side by side.
+func set(name string, count int, labels string, annotations ...string) string {
+	return strings.Replace(workload("StatefulSet", name, count), "}, spec: {",
+		fmt.Sprintf(", labels: {%s}, annotations: {%s}}, spec: {podManagementPolicy: Parallel, ", labels, strings.Join(annotations, ", ")), 1)
+}
+
+func (s scope) awaitReady(c *cluster, object string, count int) {
+	s.Helper()
+	s.await(c, object, replicas+" {.status.readyReplicas}", fmt.Sprint(count, " ", count))
+}
+
+// preparedAt waits until a pod has been told to drain, and returns when that was. The pod may have gone since.
+func (s scope) preparedAt(c *cluster, pod string) (at time.Time) {
+	s.Helper()
+	s.until("the last call to "+pod, "POST *", func() (call string, err error) {
+		all, err := s.read(c, "events", `{range .items[?(@.source.component=="sandbox")]}{.firstTimestamp} {.message}{"\n"}{end}`)
+		for line := range strings.Lines(all) {
+			if stamp, rest, found := strings.Cut(line, " "+pod+" "); found {
+				call = rest
+				at, err = time.Parse(time.RFC3339, stamp)
+			}
+		}
+		return call, err
+	})
+	return at
+}
+
+func (s scope) awaitWhy(c *cluster, object, want string) {
+	s.Helper()
+	s.until("tidectl why", "*"+want+"*", func() (string, error) { return s.why(c, object) })
 }

@@ -1,16 +1,13 @@
 package e2e
 
 import (
-	"fmt"
+	"strings"
 	"testing"
 )
 
 const (
-	toLedger   = "{apiVersion: apps/v1, kind: StatefulSet, name: ledger}"
 	prepared   = `grafana.com/prepare-downscale: "true"`
 	unprepared = "would skip the preparation"
-	// lowered is a count, the one to restore, and who holds it.
-	lowered = `{.spec.replicas} {.metadata.labels.tideway\.io/held} {.metadata.annotations.tideway\.io/held-by}`
 )
 
 // awaitDecrease waits until trial decreases of a StatefulSet, by a patch and through its scale subresource, get these answers.
@@ -27,60 +24,33 @@ func (s scope) awaitDecrease(c *cluster, object, patched, scaled string) {
 	await(scaled, "scale", object, "--replicas=0")
 }
 
-// sleepInSteps takes a ledger of three, whose plan is on one cluster and whose pods are in another or the same, through a
-// sleep that is called off halfway and then through a whole one.
-func sleepInSteps(s scope, plans, pods *cluster, where, restores string) {
-	hours := func(times string) string { return scalingPlan("shop", toLedger, sleeping(times+where)) }
-	s.awaitReady(pods, ledger, 3)
-	h := s.record(pods, "statefulsets")
-	s.kubectl(pods, "annotate", "pod/ledger-1", "sandbox.tideway.io/http-status=500")
-	s.apply(plans, hours(opened))
-	s.await(pods, ledger, lowered, "2 "+restores+" plan:shop")
-	s.preparedAt(pods, "ledger-0")
-
-	s.apply(plans, hours(closed))
-	s.awaitEvent(pods, "Cancelled: ledger-0 DELETE :7070/drain")
-	s.await(pods, ledger, lowered, "3  ")
-	s.awaitReady(pods, ledger, 3)
-
-	s.kubectl(pods, "annotate", "pod/ledger-1", "sandbox.tideway.io/http-status-")
-	s.apply(plans, hours(opened))
-	s.await(pods, ledger, lowered, "0 "+restores+" plan:shop")
-	s.kubectl(plans, "delete", shopPlan, "--timeout", patience.String())
-	h.awaitCounts("ledger", "3 2 3 *0 3")
-}
-
-func TestMembersPodsArePreparedBeforeTheyGo(t *testing.T) {
-	t.Parallel()
-	for name, c := range map[string]struct{ labels, scope, restores string }{
-		"the fleet sleeps":                  {"", "", "*"},
-		"a cluster sleeps on its own count": {`resourcetemplate.karmada.io/retain-replicas: "true"`, ", perCluster: {}", "3"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			s := parallelScope(t)
-			s.apply(hub, policy("all", statefulSets, inMember1), set("ledger", 3, c.labels, draining("1s")))
-			sleepInSteps(s, hub, member1, c.scope, c.restores)
+func TestNoDownscaleRefusesEveryDecrease(t *testing.T) {
+	s := parallelScope(t)
+	for _, kind := range []string{"StatefulSet", "Deployment", "ReplicaSet"} {
+		s.apply(hub, workload(kind, "kept", 3), workload(kind, "free", 3))
+		s.kubectl(hub, "label", kind+"/kept", "grafana.com/no-downscale=true")
+		refused(t, "forbids lowering")(s.try(hub, "", "patch", kind+"/kept", "-p", `{"spec":{"replicas":2}}`))
+		// The API server's own cache has yet to see the label.
+		s.untilTrue("that a scale to zero is refused", func() bool {
+			output, _ := s.try(hub, "", "scale", kind+"/kept", "--replicas=0", "--dry-run=server")
+			return strings.Contains(output, "forbids lowering")
 		})
+		s.scale(hub, kind+"/kept", 4)
+		s.scale(hub, kind+"/free", 0)
 	}
-	t.Run("the member refuses a decrease", func(t *testing.T) {
-		s := parallelScope(t)
-		s.apply(hub, policy("all", statefulSets, inMember1), set("ledger", 3, prepared, hooked))
-		s.awaitReady(member1, ledger, 3)
-		s.awaitDecrease(member1, ledger, unprepared, "scale its template on the hub")
-		s.scale(hub, ledger, 2)
-		s.await(member1, ledger, replicas, "2")
-		s.preparedAt(member1, "ledger-2")
-	})
-	t.Run("a hold makes the last-moment call", func(t *testing.T) {
-		s := parallelScope(t)
-		s.apply(hub, policy("all", statefulSets+", "+deployments, inMember1), set("ledger", 1, prepared, hooked, draining("30m")), workload("Deployment", "db", 0))
-		s.awaitReady(member1, ledger, 1)
-		s.apply(hub, watchdog("guard", "dependsOn: "+targetDeployment("db"), "{ref: "+toLedger+", scaleDown: {}, scaleUp: {}}"))
-		s.await(member1, ledger, lowered, "0 1 guard")
-		s.await(member1, "events", calls, "ledger-0 POST :8080/shutdown")
-	})
 }
 
+func TestAMemberRefusesAnUnpreparedDecrease(t *testing.T) {
+	s := parallelScope(t)
+	s.apply(hub, policy("all", statefulSets, inMember1), set("ledger", 3, prepared, hooked))
+	s.awaitReady(member1, ledger, 3)
+	s.awaitDecrease(member1, ledger, unprepared, "scale its template on the hub")
+	s.scale(hub, ledger, 2)
+	s.await(member1, ledger, replicas, "2")
+	s.preparedAt(member1, "ledger-2")
+}
+
+// It has a fleet of its own, since the ReplicaTemplate CRD must be there before Tideway.
 func TestStandaloneBesideRolloutOperator(t *testing.T) {
 	ownLane(t)
 	f := ownFleet(t, 1)
@@ -93,14 +63,9 @@ func TestStandaloneBesideRolloutOperator(t *testing.T) {
 		versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}},
 			subresources: {status: {}, scale: {specReplicasPath: .spec.replicas, statusReplicasPath: .status.replicas}}}]}}`)
 	s.awaitEstablished(c, "replicatemplates.rollout-operator.grafana.com")
-	s.apply(c, replicaTemplate(2), set("mirror", 1, "rollout-group: all", mirroring))
+	s.apply(c, strings.Replace(replicaTemplate(2), "app=ledger", "app=mirror", 1), set("mirror", 1, "rollout-group: all", mirroring))
 	kill := s.standalone(c)
 
-	t.Run("a sleep drains", func(t *testing.T) {
-		s := f.in(t, s.namespace)
-		s.apply(c, set("ledger", 3, "", draining("1s")))
-		sleepInSteps(s, c, c, "", "3")
-	})
 	t.Run("only a prepared decrease passes", func(t *testing.T) {
 		// The webhook below is named after the set.
 		const object = "statefulsets/prepare-downscale"
@@ -108,6 +73,7 @@ func TestStandaloneBesideRolloutOperator(t *testing.T) {
 		s.apply(c, set("prepare-downscale", 3, prepared, hooked))
 		s.awaitReady(c, object, 3)
 		s.awaitDecrease(c, object, unprepared, "have it mirror a ReplicaTemplate")
+		s.apply(c, set("ledger", 3, ""))
 		s.awaitDecrease(c, ledger, "patched", "scaled")
 		s.apply(c, set("copy", 2, prepared, hooked, "tideway.io/hub: another"))
 		s.awaitDecrease(c, "statefulsets/copy", "scale its template on the hub", "scale its template on the hub")
@@ -125,28 +91,21 @@ func TestStandaloneBesideRolloutOperator(t *testing.T) {
 		})
 		s.awaitDecrease(c, object, unprepared, unprepared)
 	})
-	t.Run("a mirror is left to it", func(t *testing.T) {
+	t.Run("its CRD is replaced only in a takeover", func(t *testing.T) {
 		s := f.in(t, s.namespace)
-		left := func(sign string) { s.awaitWhy(c, mirror, fmt.Sprintf("left to rollout-operator, because %s;", sign)) }
-		left("the ReplicaTemplate CRD is not Tideway's")
-		s.check(c, mirror, replicas, "1")
+		s.awaitWhy(c, mirror, "left to rollout-operator, because the ReplicaTemplate CRD is not Tideway's;")
 		s.check(c, crd, installer, "")
 
 		kill()
 		told := s.in(t, "tideway-system").installChart(c, "standalone", "replicas=0", "standalone.takeOverFromRolloutOperator=true")
 		told.kubectl(c, "delete", "lease", "tideway-hub", "--ignore-not-found")
-		stop := told.start()
+		told.start()
 		s.await(c, mirror, replicas, "2")
 		s.check(c, crd, "{.spec.names.categories[0]}", "all")
 
-		// With the CRD taken over, as an earlier version left it, the Deployment is the sign.
-		stop()
-		s.apply(c, workload("Deployment", "rollout-operator", 1))
-		s.scale(c, size, 3)
-		s.standalone(c)
-		left("it runs here as Deployment rollout-operator")
-		s.check(c, mirror, replicas, "2")
-		s.scale(c, "deployments/rollout-operator", 0)
+		// With Tideway's CRD, the cluster's own autoscaler finds the mirror's pods.
+		s.apply(c, nativeHPA("size", "{apiVersion: rollout-operator.grafana.com/v1, kind: ReplicaTemplate, name: size}", "maxReplicas: 3, "+byCPU))
+		s.load(mirror, "--cpu", "1", "--member", c.name)
 		s.await(c, mirror, replicas, "3")
 	})
 }

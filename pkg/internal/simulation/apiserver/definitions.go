@@ -91,6 +91,9 @@ func kindFromDefinition(definition map[string]any) *kind {
 		GroupKind: schema.GroupKind{Group: resource.Group, Kind: asString(lookUp(definition, "spec", "names", "kind"))},
 		plural:    resource.Resource, traits: custom | hasGeneration,
 	}
+	for _, name := range asList(lookUp(definition, "spec", "names", "shortNames")) {
+		k.shortNames = append(k.shortNames, asString(name))
+	}
 	var first any
 	for _, version := range asList(lookUp(definition, "spec", "versions")) {
 		if lookUp(version, "served") != true {

@@ -114,7 +114,7 @@ func (g apiGroup) resourceList(version string) metav1.APIResourceList {
 	}
 	for _, k := range g.kindsIn(version) {
 		isNamespaced := k.is(namespaced)
-		list.APIResources = append(list.APIResources, metav1.APIResource{Name: k.plural, Kind: k.Kind, Namespaced: isNamespaced, Verbs: resourceVerbs})
+		list.APIResources = append(list.APIResources, metav1.APIResource{Name: k.plural, ShortNames: k.shortNames, Kind: k.Kind, Namespaced: isNamespaced, Verbs: resourceVerbs})
 		if k.is(hasStatus) {
 			list.APIResources = append(list.APIResources, metav1.APIResource{Name: k.plural + "/status", Kind: k.Kind, Namespaced: isNamespaced, Verbs: subresourceVerbs})
 		}
@@ -145,7 +145,7 @@ func aggregated(groups []apiGroup) apidiscoveryv2.APIGroupDiscoveryList {
 
 func aggregatedResource(k *kind, version string) apidiscoveryv2.APIResourceDiscovery {
 	resource := apidiscoveryv2.APIResourceDiscovery{
-		Resource: k.plural, ResponseKind: &metav1.GroupVersionKind{Group: k.Group, Version: version, Kind: k.Kind},
+		Resource: k.plural, ShortNames: k.shortNames, ResponseKind: &metav1.GroupVersionKind{Group: k.Group, Version: version, Kind: k.Kind},
 		Scope: apidiscoveryv2.ScopeCluster, SingularResource: strings.ToLower(k.Kind), Verbs: resourceVerbs,
 	}
 	if k.is(namespaced) {

@@ -29,9 +29,10 @@ var (
 type kind struct {
 	schema.GroupKind
 	// versions are those that are served. Objects are stored in the first.
-	versions []string
-	plural   string
-	traits   traits
+	versions   []string
+	plural     string
+	shortNames []string
+	traits     traits
 	// scale is nil without that subresource.
 	scale *scalePaths
 	shape *shape
@@ -104,7 +105,7 @@ var builtinKinds = map[string]map[string]kind{
 		"ReplicaSet":         {traits: workload, scale: builtinScale, immutable: []string{"selector"}},
 		"StatefulSet":        {traits: workload, scale: builtinScale, immutable: []string{"selector", "serviceName", "podManagementPolicy", "volumeClaimTemplates"}},
 	},
-	"autoscaling/v2": {"HorizontalPodAutoscaler": {traits: namespaced | hasStatus}},
+	"autoscaling/v2": {"HorizontalPodAutoscaler": {traits: namespaced | hasStatus, shortNames: []string{"hpa"}}},
 	"batch/v1": {
 		"CronJob": {traits: workload},
 		"Job":     {traits: workload, immutable: []string{"selector", "template", "completionMode"}},

@@ -46,3 +46,12 @@ func contains(t *testing.T, text string, wants ...string) {
 		}
 	}
 }
+
+// checkWhy fails for each text that tidectl why does not print once the fleet has settled.
+func (s scope) checkWhy(c *cluster, object string, wants ...string) {
+	s.Helper()
+	s.settle()
+	text, err := s.why(c, object)
+	s.must(err)
+	contains(s.T, text, wants...)
+}

@@ -1,23 +1,19 @@
-package e2e
+package scenarios
 
 import (
-	"strings"
 	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
 )
 
-const (
-	retainLabel = "resourcetemplate.karmada.io/retain-replicas"
-	retained    = `{.metadata.labels.resourcetemplate\.karmada\.io/retain-replicas}`
-	record      = `{.metadata.annotations.tideway\.io/replicas}`
-)
-
-// retaining gives a manifest the label by hand.
-func retaining(manifest string) string {
-	return strings.Replace(manifest, "metadata: {", `metadata: {labels: {`+retainLabel+`: "true"}, `, 1)
-}
+// countRecord is Tideway's record of what last set a template's count.
+const countRecord = `{.metadata.annotations.tideway\.io/replicas}`
 
 func TestHubFollowsTheMembersHPAs(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	s.apply(hub, policy("all", deployments+", "+hpas, inTwo), deployment(2), nativeHPA("web", targetDeployment("web"), "maxReplicas: 5, "+byCPU))
 	s.await(hub, web, retained, "true")
 	s.load(web, "--cpu", "5")
@@ -28,32 +24,39 @@ func TestHubFollowsTheMembersHPAs(t *testing.T) {
 	s.scale(hub, web, 14)
 	s.awaitEvent(hub, "ReplicasOverruled: the count was set to 14 on the hub and is back at 10: *member1=5, member2=5*")
 	s.await(hub, webBinding, shares, "member1=5,member2=5")
-	contains(t, must(t)(s.why(hub, web)), "10, synced back at", "1 to 5 in each member", "the hub follows their sum")
+	s.checkWhy(hub, web, "10, synced back at", "1 to 5 in each member", "the hub follows their sum")
 
 	// A rollout has surge pods, and they are no demand.
-	synced := s.get(hub, web, record)
+	synced := s.get(hub, web, countRecord)
 	s.patch(hub, web, `{"spec":{"strategy":{"rollingUpdate":{"maxUnavailable":0,"maxSurge":2}},"template":{
 		"metadata":{"annotations":{"sandbox.tideway.io/startup":"never"}},
 		"spec":{"containers":[{"name":"app","image":"app:2","resources":{"requests":{"cpu":"100m"}}}]}}}}`)
 	s.await(hub, web, "{.status.replicas}", "14")
+	s.advance(time.Minute)
+	s.check(hub, web, replicas, "10")
 	s.patch(hub, web, startup("0s"))
 	s.awaitRollout(web)
 	s.awaitEach(web, "{.spec.template.spec.containers[0].image} "+replicas, "app:2 5", "app:2 5")
-	s.check(hub, web, replicas+record, "10"+synced)
+	s.check(hub, web, replicas+countRecord, "10"+synced)
 
 	// Nor does a pipeline that replaces the Deployment, and drops the label with that, reach the members' counts.
 	s.await(member1, "pods", "{.items[*].spec.containers[0].image}{.items[*].metadata.deletionTimestamp}", "app:2 app:2 app:2 app:2 app:2")
 	pods := s.get(member1, "pods", "{.items[*].metadata.name}")
-	must(t)(s.try(hub, strings.NewReplacer(`"`+retainLabel+`": "true"`, `"unrelated": "x"`, `"replicas": 10`, `"replicas": 2`, `"resourceVersion"`, `"ignored"`).
-		Replace(s.kubectl(hub, "get", web, "-o", "json")), "replace", "--validate=false", "-f", "-"))
+	_, err := apiserver.Edit(s.user(hub), s.namespace, "web", func(replaced *appsv1.Deployment) {
+		delete(replaced.Labels, retainLabel)
+		replaced.Labels["unrelated"] = "x"
+		replaced.Spec.Replicas = new(int32(2))
+	})
+	s.must(err)
 	s.await(hub, web, replicas+retained, "10true")
 	s.await(member1, web, "{.metadata.labels.unrelated}", "x")
 	s.awaitRollout(web)
+	s.advance(time.Minute)
 	s.check(member1, "pods", "{.items[*].metadata.name}", pods)
 }
 
 func TestHubEditsHoldWhenTheyChangeTheClusters(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	s.apply(hub, policy("web", deployments, inTwo), retaining(deployment(1)))
 	s.awaitRollout(web)
 	s.scale(hub, web, 2)
@@ -61,7 +64,8 @@ func TestHubEditsHoldWhenTheyChangeTheClusters(t *testing.T) {
 	s.check(hub, webBinding, shares, "member1=1,member2=1")
 	s.scale(hub, web, 1)
 	s.awaitRollout(web)
-	s.check(hub, web, settledAt+record, "1 1")
+	s.advance(time.Minute)
+	s.check(hub, web, settledAt+countRecord, "1 1")
 	s.awaitEvent(hub, "RetainedCopyRemoved: member* has no share of 1, so its copy goes, with the 1 replicas*")
 
 	// A member at zero blocks nothing, and following it removes no copy, whichever of the two has the replica.
@@ -71,6 +75,7 @@ func TestHubEditsHoldWhenTheyChangeTheClusters(t *testing.T) {
 	for i, member := range members[:2] {
 		s.scale(member, web, 0)
 		s.await(hub, webBinding, replicas+"{.spec.clusters[*].name}", "1member1 member2")
+		s.advance(time.Minute)
 		s.scale(member, web, 1)
 		s.await(hub, web, replicas, "2")
 		s.check(members[1-i], web, uid, copies[1-i])
@@ -78,7 +83,7 @@ func TestHubEditsHoldWhenTheyChangeTheClusters(t *testing.T) {
 }
 
 func TestPropagatedHPAsMarkTheirTarget(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	const mine = "deployments/mine"
 	const selected = "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, labelSelector: {matchExpressions: [{key: local, operator: DoesNotExist}]}}"
 	autoscaler := func(name, target string) string {
@@ -105,9 +110,10 @@ func TestPropagatedHPAsMarkTheirTarget(t *testing.T) {
 	s.await(hub, "resourcebindings/second-horizontalpodautoscaler", `{.metadata.annotations.propagationpolicy\.karmada\.io/name}`, "")
 	s.patch(hub, "deployments/other", `{"metadata":{"labels":{"edited":"yes"}}}`)
 	s.await(member1, "deployments/other", "{.metadata.labels.edited}"+retained, "yestrue") // the HPA's copies still run
-	contains(t, must(t)(s.why(hub, "hpa/second")), "Deployment "+s.namespace+"/other", "its copies still run in the members")
+	s.checkWhy(hub, "hpa/second", "Deployment "+s.namespace+"/other", "its copies still run in the members")
 	s.kubectl(hub, "delete", "horizontalpodautoscalers/second")
 	s.await(hub, "deployments/other", markedFor, "")
+	s.advance(time.Minute)
 	s.check(hub, mine, markedFor, "true")
 
 	// Without the label, the hub's count rules again.
@@ -117,7 +123,7 @@ func TestPropagatedHPAsMarkTheirTarget(t *testing.T) {
 }
 
 func TestDuplicatedMembersKeepTheirCounts(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	s.apply(hub, policy("web", deployments, duplicated), retaining(deployment(1)))
 	s.awaitRollout(web)
 	s.scale(member1, web, 3)
@@ -125,42 +131,43 @@ func TestDuplicatedMembersKeepTheirCounts(t *testing.T) {
 	s.scale(hub, web, 2)
 	s.await(hub, webBinding, shares, "member1=2,member2=2,member3=2")
 	s.awaitRollout(web)
+	s.advance(time.Minute)
 	s.awaitEach(web, replicas, "3", "1", "1")
-	s.check(hub, web, replicas+record, "2")
-	contains(t, must(t)(s.why(hub, webBinding)), "has 2 replicas.")
+	s.check(hub, web, replicas+countRecord, "2")
+	s.checkWhy(hub, webBinding, "has 2 replicas.")
 }
 
 func TestOverruledFiringWarnsAndNothingOutlivesTheLabel(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	s.apply(hub, policy("web", deployments, inTwo), retaining(deployment(2)))
 	s.awaitRollout(web)
 	s.apply(hub, cron("hours", targetDeployment("web"), `{name: up, schedule: "@every 2s", targetReplicas: 8}`))
 	s.awaitEvent(hub, "ReplicasOverruled: the count was set to 8 on the hub and is back at 2*")
-	s.slowDown()
 	s.awaitWhy(hub, web, "rule up can only add or drop clusters")
-	s.kubectl(hub, "delete", "cronfederatedhpa/hours")
+	s.kubectl(hub, "delete", webRules)
 
 	// Sync-back is left waiting for a frozen member, and the label goes meanwhile.
 	s.patch(hub, "propagationpolicies/web", `{"spec":{"suspension":{"dispatchingOnClusters":{"clusterNames":["member2"]}}}}`)
 	s.await(hub, webBinding, "{.spec.suspension}", "*member2*")
 	s.scale(member1, web, 5)
+	s.advance(time.Minute)
 	s.kubectl(hub, "label", web, retainLabel+"-")
 	s.scale(hub, web, 4)
 	s.patch(hub, "propagationpolicies/web", `{"spec":{"suspension":null}}`)
 	s.awaitRollout(web)
 	s.awaitEach(web, replicas, "2", "2")
+	s.advance(time.Minute)
 	s.check(hub, web, replicas, "4")
 }
 
 func TestSyncBackOfACustomKind(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	for _, member := range members[:2] {
 		s.apply(member, widgetCRD)
-		t.Cleanup(func() { s.kubectl(member, "delete", "crd/widgets."+s.namespace+".example", "--wait=false") })
 	}
 	widget := s.installWidgets()
 	for _, member := range members[:2] {
-		s.await(hub, "clusters/"+member.name, "{.status.apiEnablements[*].groupVersion}", "*"+s.namespace+"*")
+		s.await(hub, "clusters/"+member.name, "{.status.apiEnablements[*].groupVersion}", "*"+s.namespace+".example/v1*")
 	}
 	s.apply(hub, policy("all", "{apiVersion: $NS.example/v1, kind: Widget}", inTwo), retaining("{apiVersion: $NS.example/v1, kind: Widget, metadata: {name: one}, spec: {size: 2}}"))
 	s.awaitEach(widget, "{.spec.size}", "1", "1")

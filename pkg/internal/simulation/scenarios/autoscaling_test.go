@@ -1,4 +1,4 @@
-package e2e
+package scenarios
 
 import (
 	"fmt"
@@ -7,28 +7,18 @@ import (
 	"time"
 )
 
-const (
-	webAutoscaler = "federatedhpas/web"
-	autoscalerRef = "{apiVersion: autoscaling.karmada.io/v1alpha1, kind: FederatedHPA, name: web}"
-	utilization   = "{.status.currentMetrics[0].resource.current.averageUtilization}"
-	settledAt     = "{.spec.replicas} {.status.readyReplicas}"
-)
-
-// verdict is the JSONPath of a condition's reason and message.
-func verdict(conditionType string) string {
-	return condition(conditionType, "reason") + ": " + condition(conditionType, "message")
-}
+const autoscalerRef = "{apiVersion: autoscaling.karmada.io/v1alpha1, kind: FederatedHPA, name: web}"
 
 func TestFederatedHPAFollowsTheLoadWhenDivided(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	s.apply(hub, policy("web", deployments, inTwo), deployment(2), federatedHPA("web", targetDeployment("web"), "maxReplicas: 8, "+byCPU+", "+promptly))
 	// An idle stranger with the same labels, in a cluster outside the placement, must not dilute the average.
-	s.await(member3, "serviceaccounts/default", "{.metadata.name}", "default")
 	s.apply(member3, deployment(5))
 	s.load(web, "--member", "member1", "--cpu", "300m")
 	s.load(web, "--member", "member2", "--cpu", "300m")
 	s.await(hub, web, settledAt, "6 6")
 	s.await(hub, webAutoscaler, "{.status.currentReplicas} "+utilization+" "+condition("MetricsComplete", "status"), "6 100 True")
+	s.advance(time.Minute)
 	s.check(hub, webBinding, shares, "member1=3,member2=3")
 	s.awaitEvent(hub, "SuccessfulRescale: scaled from * cpu is *")
 
@@ -43,14 +33,13 @@ func TestFederatedHPAFollowsTheLoadWhenDivided(t *testing.T) {
 	s.await(hub, webAutoscaler, verdict("ScalingLimited"), "TooFewReplicas: *minReplicas is 9")
 	s.load(web, "--cpu", "5")
 	s.await(hub, web, settledAt, "12 12")
-	s.slowDown()
-	contains(t, must(t)(s.why(hub, "fhpa/web")), "has 12 replicas", "12, set by FederatedHPA web", "9 to 12, from FederatedHPA web",
+	s.checkWhy(hub, "fhpa/web", "has 12 replicas", "12, set by FederatedHPA web", "9 to 12, from FederatedHPA web",
 		"minReplicas 9 was set by rule open of CronFederatedHPA hours", "member3   is not in clusterNames", "sets minReplicas to 9 and maxReplicas to 12")
 }
 
 // A StatefulSet's pods have the same names in every cluster.
 func TestFederatedHPAFollowsTheLoadWhenDuplicated(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	const db = "statefulsets/db"
 	s.apply(hub, policy("db", "{apiVersion: apps/v1, kind: StatefulSet}", duplicated), workload("StatefulSet", "db", 1),
 		federatedHPA("web", "{apiVersion: apps/v1, kind: StatefulSet, name: db}", "maxReplicas: 5, "+byCPU+", "+promptly))
@@ -58,12 +47,14 @@ func TestFederatedHPAFollowsTheLoadWhenDuplicated(t *testing.T) {
 	s.load(db, "--member", "member1", "--cpu", "900m")
 	s.await(hub, webAutoscaler, "{.status.currentReplicas} "+utilization, "3 100")
 	s.awaitEach(db, settledAt, "3 3", "3 3", "3 3")
+	s.advance(time.Minute)
+	s.check(hub, db, replicas, "3")
 	s.load(db, "--clear")
 	s.awaitEach(db, replicas, "1", "1", "1")
 }
 
 func TestEveryKindOfMetric(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	s.apply(hub, policy("web", deployments, evenly), deployment(3))
 	s.awaitRollout(web)
 	s.load(web, "--memory", "400Mi", "--metric", "requests=500", "--metric", "sessions=600", "--metric", "queue=700")
@@ -85,6 +76,7 @@ func TestEveryKindOfMetric(t *testing.T) {
 	s.patch(hub, webAutoscaler, `{"spec":{"minReplicas":1}}`)
 	generation := s.get(hub, webAutoscaler, "{.metadata.generation}")
 	s.await(hub, webAutoscaler, "{.status.observedGeneration} "+verdict("ScalingActive"), generation+" FailedGetPodsMetric: unheard: member1: *")
+	s.advance(time.Minute)
 	s.check(hub, web, replicas, "7")
 	s.awaitEvent(hub, "FailedComputeMetricsReplicas: unheard*")
 
@@ -93,7 +85,7 @@ func TestEveryKindOfMetric(t *testing.T) {
 }
 
 func TestUnusableTargetsGetAConditionAndNoWrite(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	autoscaler := func(name, target string) string {
 		return federatedHPA(name, targetDeployment(target), "maxReplicas: 9, "+promptly)
 	}
@@ -123,6 +115,7 @@ func TestUnusableTargetsGetAConditionAndNoWrite(t *testing.T) {
 	} {
 		s.await(hub, "federatedhpas/"+name, verdict("ScalingActive"), want)
 	}
+	s.advance(time.Minute)
 	s.check(hub, "federatedhpas/asleep", condition("AbleToScale", "status"), "True")
 	s.check(hub, "deployments", "{.items[*].spec.replicas}", "0 3 1 3 3 1 3")
 
@@ -134,21 +127,21 @@ func TestUnusableTargetsGetAConditionAndNoWrite(t *testing.T) {
 }
 
 func TestRuleLosesToAFederatedHPA(t *testing.T) {
-	s := parallelScope(t)
-	const hours = "cronfederatedhpas/hours"
+	s := newScope(t)
 	s.apply(hub, policy("web", deployments, inMember1), deployment(1), federatedHPA("web", targetDeployment("web"), "minReplicas: 2, maxReplicas: 3"))
 	s.await(hub, web, replicas, "2")
 	s.apply(hub, cron("hours", targetDeployment("web"), `{name: up, schedule: "@every 1s", targetReplicas: 3}`))
-	s.await(hub, hours, verdict("Ready")+history("up", "failedExecutions[0].message"), "Overruled: FederatedHPA web decides*FederatedHPA web decides*")
+	s.await(hub, webRules, verdict("Ready")+history("up", "failedExecutions[0].message"), "Overruled: FederatedHPA web decides*FederatedHPA web decides*")
+	s.advance(5 * time.Second)
 	s.check(hub, web, replicas, "2")
 
 	s.kubectl(hub, "delete", webAutoscaler)
-	s.await(hub, hours, condition("Ready", "status"), "True")
+	s.await(hub, webRules, condition("Ready", "status"), "True")
 	s.await(hub, web, replicas, "3")
 }
 
 func TestAutoscalingResumesAfterARestart(t *testing.T) {
-	s := exclusiveScope(t)
+	s := newScope(t)
 	const kept, freed = "deployments/kept", "deployments/freed"
 	s.apply(hub, policy("all", deployments+", "+hpas, inTwo), deployment(6), retaining(workload("Deployment", "kept", 2)),
 		workload("Deployment", "freed", 2), nativeHPA("freed", targetDeployment("freed"), "maxReplicas: 1"))
@@ -158,14 +151,13 @@ func TestAutoscalingResumesAfterARestart(t *testing.T) {
 	s.apply(hub, federatedHPA("web", targetDeployment("web"), "maxReplicas: 6, behavior: {scaleDown: {stabilizationWindowSeconds: 3600}}, "+byCPU))
 	s.await(hub, webAutoscaler, verdict("AbleToScale"), "ScaleDownStabilized: the metrics call for 0, *")
 	_, hold, _ := strings.Cut(s.get(hub, webAutoscaler, verdict("AbleToScale")), ", ")
-	began := time.Now()
 
-	restart := killHub(t)
+	start := s.killHub()
 	s.load(web, "--cpu", "200m")
 	s.scale(member1, kept, 4)
 	s.kubectl(hub, "delete", "horizontalpodautoscalers/freed")
-	s.untilTrue("that a window begun now would end later", func() bool { return time.Since(began) > time.Second })
-	restart()
+	s.advance(time.Minute)
+	start()
 
 	// The window ends when it would have: it is neither lost nor begun again.
 	s.await(hub, webAutoscaler, verdict("AbleToScale"), "ScaleDownStabilized: the metrics call for 2, "+hold)

@@ -2,6 +2,7 @@ package binding
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -9,17 +10,23 @@ import (
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
+	"github.com/tideway-io/tideway/pkg/internal/kube/barrier"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // answer puts what a decision has asked for into the pass's answers. It returns false if the pass must end, and wait to be
 // queued again.
 func (c *Controller) answer(ctx context.Context, p *pass, ask binding.Questions) (bool, error) {
-	for _, barrier := range ask.Barriers {
-		if err := c.catchUp(ctx, barrier); err != nil && !barrier.Optional {
+	for _, asked := range ask.Barriers {
+		err := c.catchUp(ctx, asked)
+		switch {
+		case err != nil && !asked.Optional:
 			return false, err
+		case errors.Is(err, barrier.ErrBehind):
+			p.answers.Behind = append(p.answers.Behind, asked)
+		default:
+			p.answers.Passed = append(p.answers.Passed, asked)
 		}
-		p.answers.Passed = append(p.answers.Passed, barrier)
 	}
 	if ask.WholeTemplate {
 		whole, err := c.readWhole(ctx, p.ref)
@@ -48,11 +55,11 @@ func (c *Controller) answer(ctx context.Context, p *pass, ask binding.Questions)
 	return true, nil
 }
 
-func (c *Controller) catchUp(ctx context.Context, barrier binding.Barrier) error {
-	named := metav1.ObjectMeta{Namespace: barrier.Policy.Namespace, Name: barrier.Policy.Name}
+func (c *Controller) catchUp(ctx context.Context, asked binding.Barrier) error {
+	named := metav1.ObjectMeta{Namespace: asked.Policy.Namespace, Name: asked.Policy.Name}
 	switch {
 	case named.Name == "":
-		return c.Store.CatchUp(ctx, barrier.Template)
+		return c.Store.CatchUp(ctx, asked.Template)
 	case named.Namespace == "":
 		return c.manager.CatchUp(ctx, &policyv1alpha1.ClusterPropagationPolicy{ObjectMeta: named})
 	}

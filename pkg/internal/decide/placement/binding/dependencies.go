@@ -77,7 +77,14 @@ func lackingDependencies(s *Snapshot, needs []podspec.Dependency, clusters []str
 		objects := s.Lookup.Objects(bindings.DependencyRef(need))
 		// It may have been made just before the workload. One that cannot be read, as under an impossible name, is missing.
 		barrier := Barrier{Template: bindings.DependencyRef(need), Optional: true}
-		if len(objects) == 0 && need.Name != "" && isNewlyNeeded(s, need) && !s.confirmed(barrier) {
+		switch {
+		case len(objects) > 0 || need.Name == "":
+		case slices.Contains(s.Answers.Behind, barrier):
+			for _, cluster := range clusters {
+				lacking[cluster] = max(lacking[cluster], barrier.Template.GroupKind.Kind+" "+need.Name)
+			}
+			fx.wakeAt(now.Add(time.Second))
+		case isNewlyNeeded(s, need) && !s.confirmed(barrier):
 			ask.Barriers = append(ask.Barriers, barrier)
 		}
 		for _, object := range objects {

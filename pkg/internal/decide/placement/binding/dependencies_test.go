@@ -13,6 +13,12 @@ func TestDependenciesComeFirst(t *testing.T) {
 	cases{
 		"the workload waits for them": {
 			func(h *hub) { h.create(settings, "").pass(web).pass(settings).pass(web) }, want{orders: "a:freeze(DependencyPending)"}},
+		"also for one that the hub's watch has yet to bring": {
+			func(h *hub) {
+				h.behind = settings
+				h.pass(web).scale(web, 3).settle()
+			},
+			want{orders: "a:freeze(DependencyPending)"}},
 		"and then follows": {func(h *hub) { h.create(settings, "").settle() }, want{held: "a=2", event: "GetDependenciesSucceed"}},
 		"one that the hub does not have holds nothing up": {func(h *hub) { h.pass(web) }, want{orders: "a=2"}},
 		"nor does one that is skipped": {

@@ -72,6 +72,8 @@ type hub struct {
 	scripts       scripts
 	unserved      bool
 	terminating   bool
+	// behind is a dependency that the API server has and the cache lacks.
+	behind model.Ref
 
 	// copies are by template and cluster. In the clusters that are slow no pod becomes ready.
 	copies map[model.Ref]map[string]*delivery.Copy
@@ -315,7 +317,13 @@ func (h *hub) pass(ref model.Ref) *hub {
 
 func (h *hub) answer(ref model.Ref, ask Questions, answers Answers) Answers {
 	h.asked = append(h.asked, ask)
-	answers.Passed = append(answers.Passed, ask.Barriers...)
+	for _, barrier := range ask.Barriers {
+		if barrier.Optional && barrier.Template == h.behind {
+			answers.Behind = append(answers.Behind, barrier)
+		} else {
+			answers.Passed = append(answers.Passed, barrier)
+		}
+	}
 	answers.Exclusive = answers.Exclusive || ask.Exclusive
 	if ask.WholeTemplate {
 		answers.WholeTemplate = h.objects[ref]

@@ -70,7 +70,7 @@ type Barrier struct {
 	Policy   types.NamespacedName
 	// Seen stands for what had been read before the barrier. It confirms nothing that came later.
 	Seen string
-	// Optional has the barrier count as passed if it fails.
+	// Optional has the decision go on if the barrier fails. It then counts as passed, unless the cache is known to be behind.
 	Optional bool
 }
 

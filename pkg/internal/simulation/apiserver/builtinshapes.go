@@ -39,6 +39,7 @@ var rulesByType = map[reflect.Type]typeRules{
 	reflect.TypeFor[appsv1.StatefulSetSpec](): {defaults: map[string]any{
 		"replicas": 1, "revisionHistoryLimit": 10, "podManagementPolicy": "OrderedReady", "persistentVolumeClaimRetentionPolicy": map[string]any{},
 	}},
+	reflect.TypeFor[appsv1.DaemonSetUpdateStrategy]():                         {complete: rollingUpdateOf(map[string]any{"maxSurge": 0, "maxUnavailable": 1})},
 	reflect.TypeFor[appsv1.StatefulSetUpdateStrategy]():                       {complete: rollingUpdateOf(map[string]any{"partition": 0})},
 	reflect.TypeFor[appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy](): {defaults: map[string]any{"whenDeleted": "Retain", "whenScaled": "Retain"}},
 

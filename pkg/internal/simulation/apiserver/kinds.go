@@ -111,6 +111,7 @@ var builtinKinds = map[string]map[string]kind{
 		"Job":     {traits: workload, immutable: []string{"selector", "template", "completionMode"}},
 	},
 	"coordination.k8s.io/v1": {"Lease": {traits: namespaced | lazyOwners}},
+	"discovery.k8s.io/v1":    {"EndpointSlice": {traits: namespaced | hasGeneration}},
 	"networking.k8s.io/v1": {
 		"Ingress":       {traits: workload},
 		"NetworkPolicy": {traits: namespaced | hasGeneration},

@@ -69,7 +69,7 @@ func (c *Cluster) SetUnschedulable(unschedulable bool) {
 	c.retryPending()
 }
 
-// schedule gives a pod the first node that its selector matches and that has the CPU, if there is one.
+// schedule gives a pod the first node that its selector matches and that has the CPU and the extended resources, if there is one.
 func (c *Cluster) schedule(p *pod) {
 	if c.unschedulable {
 		return
@@ -85,11 +85,29 @@ func (c *Cluster) schedule(p *pod) {
 				}
 			}
 		}
-		if !node.Spec.Unschedulable && pods > 0 && milliCPU >= p.revision.milliCPU && selector.Matches(labels.Set(node.Labels)) {
+		if !node.Spec.Unschedulable && pods > 0 && milliCPU >= p.revision.milliCPU && selector.Matches(labels.Set(node.Labels)) && c.hasExtended(node, p) {
 			p.node, p.scheduled, p.stale = node.Name, c.process.Now(), true
 			return
 		}
 	}
+}
+
+func (c *Cluster) hasExtended(node *corev1.Node, p *pod) bool {
+	for name, request := range p.revision.extended {
+		allocatable := node.Status.Allocatable[name]
+		free := allocatable.Value()
+		for _, w := range c.workloads {
+			for _, other := range w.pods {
+				if other.node == node.Name {
+					free -= other.revision.extended[name]
+				}
+			}
+		}
+		if free < request {
+			return false
+		}
+	}
+	return true
 }
 
 // Tally adds up the nodes and pods, as a survey of the cluster does.

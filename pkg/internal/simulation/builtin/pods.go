@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
+	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -47,6 +49,8 @@ type revision struct {
 	content  any
 	template corev1.PodTemplateSpec
 	milliCPU int64
+	// extended are its requests of resources whose names have a domain.
+	extended map[corev1.ResourceName]int64
 	// startup is negative for pods that never turn Ready.
 	startup time.Duration
 }
@@ -73,13 +77,30 @@ func newRevision(content any) *revision {
 	hash := fnv.New32a()
 	utilruntime.Must(json.NewEncoder(hash).Encode(content))
 	r.hash = fmt.Sprintf("%08x", hash.Sum32())
+	for i := range r.template.Spec.Containers {
+		defaultRequests(&r.template.Spec.Containers[i].Resources)
+	}
 	requests := resourcehelper.PodRequests(&corev1.Pod{Spec: r.template.Spec}, resourcehelper.PodResourcesOptions{})
 	r.milliCPU = requests.Cpu().MilliValue()
+	r.extended = map[corev1.ResourceName]int64{}
+	for name, request := range requests {
+		if strings.Contains(string(name), "/") {
+			r.extended[name] = request.Value()
+		}
+	}
 	r.startup, _ = time.ParseDuration(r.template.Annotations[StartupAnnotation]) // none is at once
 	if r.template.Annotations[StartupAnnotation] == "never" {
 		r.startup = -1
 	}
 	return r
+}
+
+// defaultRequests takes a limit for a missing request, as an API server does in a pod but not in a pod template.
+func defaultRequests(resources *corev1.ResourceRequirements) {
+	requests := corev1.ResourceList{}
+	maps.Copy(requests, resources.Limits)
+	maps.Copy(requests, resources.Requests)
+	resources.Requests = requests
 }
 
 func (c *Cluster) workload(ref model.Ref) *workload {

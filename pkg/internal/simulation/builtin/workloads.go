@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
@@ -94,7 +96,13 @@ func (c *Cluster) progressing(w *workload, object *apiserver.Object) map[string]
 }
 
 func (c *Cluster) syncDaemonSet(w *workload, object *apiserver.Object) {
-	desired := len(c.Server.List(nodeKind, ""))
+	var desired int
+	selector := labels.SelectorFromSet(w.revision.template.Spec.NodeSelector)
+	for _, node := range apiserver.FindAll[corev1.Node](c.Server, "") {
+		if selector.Matches(labels.Set(node.Labels)) {
+			desired++
+		}
+	}
 	c.roll(w, desired, 0, 1)
 	ready := w.count(isReady)
 	c.setStatus(w.Ref, map[string]any{
@@ -105,7 +113,7 @@ func (c *Cluster) syncDaemonSet(w *workload, object *apiserver.Object) {
 
 // syncJob has each pod succeed as soon as it would be ready.
 func (c *Cluster) syncJob(w *workload, object *apiserver.Object) {
-	if object.Field("status", "completionTime") != nil {
+	if finished := object.Field("status", "conditions") != nil; finished || c.failAtDeadline(w, object) {
 		return
 	}
 	for _, p := range slices.Clone(w.pods) {
@@ -133,4 +141,26 @@ func (c *Cluster) syncJob(w *workload, object *apiserver.Object) {
 		status["conditions"] = []any{c.condition(object, "SuccessCriteriaMet", true, reason, message), c.condition(object, "Complete", true, reason, message)}
 	}
 	c.setStatus(w.Ref, status)
+}
+
+// failAtDeadline ends a Job that has been active for its activeDeadlineSeconds, and says whether it has.
+func (c *Cluster) failAtDeadline(w *workload, job *apiserver.Object) bool {
+	deadline := time.Duration(job.Int("spec", "activeDeadlineSeconds")) * time.Second
+	if deadline == 0 {
+		return false
+	}
+	startTime := cmp.Or(job.Text("status", "startTime"), c.timestamp())
+	started, _ := time.Parse(time.RFC3339, startTime) // it is one of this controller's timestamps
+	if left := deadline - c.process.Since(started); left > 0 {
+		c.queue.Add(0, left, w.Ref)
+		return false
+	}
+	const reason, message = "DeadlineExceeded", "Job was active longer than specified deadline"
+	status := map[string]any{
+		"failed": len(w.pods), "succeeded": w.succeeded, "ready": 0, "startTime": startTime,
+		"conditions": []any{c.condition(job, "FailureTarget", true, reason, message), c.condition(job, "Failed", true, reason, message)},
+	}
+	c.roll(w, 0, 0, 0)
+	c.setStatus(w.Ref, status)
+	return true
 }

@@ -22,6 +22,12 @@ const (
 	web        = "deployments/web"
 	webBinding = "resourcebindings/web-deployment"
 	settings   = "configmaps/settings"
+
+	image    = "{.spec.template.spec.containers[0].image}"
+	tasks    = "{.spec.gracefulEvictionTasks[*].fromCluster} {.spec.gracefulEvictionTasks[*].reason}"
+	scaledBy = `{.metadata.managedFields[?(@.subresource=="scale")].manager}`
+	// staying is evenly, for a workload that is not to fail over.
+	staying = "placement: {replicaScheduling: {}, clusterTolerations: [{key: example.com/down, operator: Exists}]}"
 )
 
 func workload(kind, name string, count int) string {
@@ -81,6 +87,19 @@ func nativeHPA(name, target, rest string) string {
 
 func cronHPA(name, target, crons string) string {
 	return fmt.Sprintf("{apiVersion: extensions.tkestack.io/v1, kind: CronHPA, metadata: {name: %s}, spec: {scaleTargetRef: %s, crons: [%s]}}", name, target, crons)
+}
+
+func quota(assignments string) string {
+	return "{apiVersion: policy.karmada.io/v1alpha1, kind: FederatedResourceQuota, metadata: {name: team}, spec: {overall: {cpu: 500m}, staticAssignments: [" + assignments + "]}}"
+}
+
+func customization(name string, scripts map[string]string) string {
+	var fields []string
+	for field, source := range scripts {
+		fields = append(fields, fmt.Sprintf("%s: {luaScript: %q}", field, source))
+	}
+	return fmt.Sprintf("{apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterCustomization, metadata: {name: $NS-%s}, spec: {target: {apiVersion: $NS.example/v1, kind: Widget}, customizations: {%s}}}",
+		name, strings.Join(fields, ", "))
 }
 
 // widgetCRD defines a scalable kind in a group that is the test's own.

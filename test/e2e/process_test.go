@@ -58,7 +58,11 @@ func TestStandbyTakesOverAndRewritesNothing(t *testing.T) {
 		t.Errorf("the new leader wrote something:\n%s", cmp.Diff(before, after))
 	}
 
-	t.Run("quotas", enforcesQuotas)
+	// This leader has --enforce-federated-quotas.
+	s.apply(hub, quota(""))
+	s.await(hub, "federatedresourcequotas/team", "{.status.overallUsed.cpu}", "300m")
+	s.scale(hub, web, 6)
+	s.await(hub, webBinding, condition("Scheduled", "reason"), "QuotaExceeded")
 
 	// A clean shutdown gives the lease up.
 	if err := errors.Join(standby.Process.Signal(syscall.SIGTERM), standby.Wait()); err != nil {

@@ -35,7 +35,7 @@ func (p *pullFleet) together(t *testing.T) {
 	for name, test := range map[string]func(scope){
 		"propagation": p.propagates, "refused kind": p.reportsARefusedKind, "sync-back": p.syncsBack, "autoscaling": p.autoscales,
 		"drain": p.drains, "watchdog": p.holds, "identity": p.confinesTheAgent, "renewal": p.renewsItsToken,
-		"namespace": p.sparesANamespace, "scripts": p.runsARetentionScript, "resizing": p.resizes,
+		"namespace": p.sparesANamespace, "scripts": p.runsARetentionScript,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -98,7 +98,7 @@ type Auditor struct {
 	customized bool
 	// deliveryFailed is true if a request to a member, or about a Work, has failed since the last rest.
 	deliveryFailed bool
-	pods       map[podKey]*pod
+	pods           map[podKey]*pod
 }
 
 // New returns an Auditor for a hub, by the name that its changes carry. Without members it is a standalone cluster.

@@ -79,3 +79,23 @@ func TestScripts(t *testing.T) {
 		}
 	}
 }
+
+func TestANewCustomizationMayNotRepeatAScript(t *testing.T) {
+	stored := []Customization{custom("b", "v1", "retention", "")}
+	for name, c := range map[string]struct {
+		version, field string
+		problems       int
+	}{
+		"the same script for the same kind": {"v1", "retention", 1},
+		"another script":                    {"v1", "statusReflection", 0},
+		"another version":                   {"v2", "retention", 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			created := custom("a", c.version, c.field, "")
+			created.CreationTimestamp.Reset() // as admission sees it
+			if problems := Check(&created, stored, script.Check); len(problems) != c.problems {
+				t.Errorf("got %v, want %d problems", problems, c.problems)
+			}
+		})
+	}
+}

@@ -1,17 +1,17 @@
-package e2e
+package scenarios
 
 import "testing"
 
-const image = "{.spec.template.spec.containers[0].image}"
-
 func TestOverridesApplyInOrderAndFailAlone(t *testing.T) {
-	s := parallelScope(t)
-	s.applyGlobal(hub, `{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterOverridePolicy, metadata: {name: $NS}, spec: {
+	s := newScope(t)
+	const image = "{.spec.template.spec.containers[0].image}"
+	s.apply(hub, `{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterOverridePolicy, metadata: {name: $NS}, spec: {
 		resourceSelectors: [{apiVersion: apps/v1, kind: Deployment, namespace: $NS}, {apiVersion: v1, kind: Namespace, name: $NS}],
 		targetCluster: {clusterNames: [member2]}, overriders: {imageOverrider: [{component: Registry, operator: replace, value: mirror.example}],
 		labelsOverrider: [{operator: add, value: {site: two}}]}}}`)
 	s.apply(hub, policy("web", deployments, "dependentOverrides: [own], "+inTwo), deployment(4))
 	s.await(hub, "propagationpolicies/web", verdict("Ready"), "MissingReference: spec.dependentOverrides: there is no OverridePolicy own*")
+	s.rest()
 	s.check(hub, webBinding, uid, absent)
 
 	// It selects by the label that the cluster-wide policy gives.
@@ -27,13 +27,14 @@ func TestOverridesApplyInOrderAndFailAlone(t *testing.T) {
 	s.kubectl(hub, "set", "image", web, "app=app:2")
 	s.await(member1, web, image, "app:2")
 	s.await(hub, webBinding, verdict("FullyApplied"), failed)
+	s.rest()
 	s.check(member2, web, image, "mirror.example/app:1-eu")
 	s.apply(hub, override("own", configMaps, "{overriders: {}}"))
 	s.await(member2, web, image+" "+replicas, "mirror.example/app:2 2")
 }
 
 func TestLazyPolicyWaitsForAnEdit(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	const claimedBy = `{.metadata.annotations.propagationpolicy\.karmada\.io/name}`
 	lazy := func(placement string) string {
 		return policy("lazy", configMaps, "activationPreference: Lazy, "+placement)
@@ -46,6 +47,7 @@ func TestLazyPolicyWaitsForAnEdit(t *testing.T) {
 
 	s.apply(hub, lazy(duplicated), configMap("last", "a"))
 	s.awaitEach("configmaps/last", managed, "true", "true", "true")
+	s.rest()
 	s.check(hub, "resourcebindings", "{.items[*].metadata.name}", "last-configmap later-configmap")
 	s.check(hub, "resourcebindings/later-configmap", shares, "member1")
 
@@ -55,7 +57,7 @@ func TestLazyPolicyWaitsForAnEdit(t *testing.T) {
 }
 
 func TestDependenciesComeFirstAndLeaveLast(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	const secret = "secrets/token"
 	needing := func(configMap string) string {
 		return withPod(deployment(1), "volumes: [{name: a, configMap: {name: "+configMap+"}}, {name: b, secret: {secretName: token}}], imagePullSecrets: [{name: no/such}]")
@@ -80,6 +82,7 @@ func TestDependenciesComeFirstAndLeaveLast(t *testing.T) {
 	s.patch(member1, web, `{"metadata":{"finalizers":["example.com/slow"]}}`)
 	s.apply(hub, policy("web", deployments, "propagateDeps: true, preserveResourcesOnDeletion: true, placement: {clusterAffinity: {clusterNames: [member2]}}"))
 	s.await(member1, web, "{.metadata.deletionTimestamp}", "2*")
+	s.rest()
 	s.awaitEach(secret, managed, "true", "true")
 	s.patch(member1, web, `{"metadata":{"finalizers":null}}`)
 	s.await(member1, secret, uid, absent)

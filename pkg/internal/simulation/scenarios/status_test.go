@@ -1,4 +1,4 @@
-package e2e
+package scenarios
 
 import (
 	"fmt"
@@ -6,46 +6,56 @@ import (
 	"testing"
 )
 
-const observed = "{.metadata.generation} {.status.observedGeneration}"
-
 // awaitObserved waits until the members have all seen the template's current generation.
 func (s scope) awaitObserved(object string) {
 	s.Helper()
-	generation := s.get(hub, object, "{.metadata.generation}")
-	s.await(hub, object, observed, generation+" "+generation)
+	s.await(hub, object, "{.status.observedGeneration}", s.get(hub, object, "{.metadata.generation}"))
+}
+
+// checkRolloutWaits fails unless kubectl rollout status would still wait, now and once the fleet has settled.
+func (s scope) checkRolloutWaits(object string) {
+	s.Helper()
+	for range 2 {
+		if verdict := s.rolloutVerdict(object); !strings.Contains(verdict, "Waiting for") {
+			s.Errorf("the verdict on %s is %q, want it to wait", object, verdict)
+		}
+		s.settle()
+	}
 }
 
 func TestRolloutVerdictIsThatOfOneCluster(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ placement, ready string }{"divided": {evenly, "3"}, "duplicated": {duplicated, "9"}} {
 		t.Run(name, func(t *testing.T) {
-			s := parallelScope(t)
+			s := newScope(t)
 			s.apply(hub, policy("web", deployments, c.placement), deployment(3))
-			s.kubectl(hub, "wait", "--for=condition=Available", web, "--timeout", patience.String())
+			s.await(hub, web, condition("Available", "status"), "True")
 			s.awaitRollout(web)
 			s.check(hub, web, "{.status.readyReplicas} "+condition("Progressing", "reason"), c.ready+" NewReplicaSetAvailable")
-			s.check(hub, webBinding, "{.status.aggregatedStatus[*].health}", "Healthy Healthy Healthy")
+			s.await(hub, webBinding, "{.status.aggregatedStatus[*].health}", "Healthy Healthy Healthy")
 
 			s.patch(hub, web, startup("never"))
 			s.awaitObserved(web)
-			contains(t, s.rolloutVerdict(web), "Waiting for")
+			s.checkRolloutWaits(web)
 			s.check(hub, web, condition("Available", "status"), "True")
 
 			s.patch(hub, web, `{"spec":{"progressDeadlineSeconds":1}}`)
-			refused(t, "exceeded its progress deadline")(s.try(hub, "", "rollout", "status", web, "--timeout", patience.String()))
+			s.until("the verdict", "error: *exceeded its progress deadline", func() (string, error) { return s.rolloutVerdict(web), nil })
 
 			s.patch(hub, web, `{"spec":{"progressDeadlineSeconds":600}}`)
 			s.patch(hub, web, startup("0s"))
 			s.awaitRollout(web)
 			for _, member := range members {
-				contains(t, s.kubectl(member, "rollout", "status", web, "--watch=false"), "successfully rolled out")
+				count := s.get(member, web, replicas)
+				s.check(member, web, "{.status.observedGeneration} {.status.replicas} {.status.updatedReplicas} {.status.availableReplicas}",
+					s.get(member, web, "{.metadata.generation}")+strings.Repeat(" "+count, 3))
 			}
 		})
 	}
 }
 
 func TestStatefulSetReportsRevisions(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	const db = "statefulsets/db"
 	s.apply(hub, policy("db", "{apiVersion: apps/v1, kind: StatefulSet}", evenly), workload("StatefulSet", "db", 3))
 	s.awaitRollout(db)
@@ -60,12 +70,12 @@ func TestStatefulSetReportsRevisions(t *testing.T) {
 	s.patch(hub, db, startup("never"))
 	s.awaitObserved(db)
 	s.await(hub, db, "{.status.readyReplicas}/{.status.currentRevision}", "/"+second)
-	contains(t, s.rolloutVerdict(db), "Waiting for")
+	s.checkRolloutWaits(db)
 }
 
 // Helm 4 waits until the counts equal spec.replicas, and Helm 3 for a ReplicaSet with the same pod template.
 func TestHelmFindsWhatItWaitsFor(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	s.apply(hub, deployment(2))
 	s.kubectl(hub, "annotate", web, "meta.helm.sh/release-name=shop")
 	s.apply(hub, policy("web", deployments+", {apiVersion: apps/v1, kind: ReplicaSet}", duplicated))
@@ -81,17 +91,15 @@ func TestHelmFindsWhatItWaitsFor(t *testing.T) {
 
 // A burst has the templates' status go first, and must not lose the bindings'.
 func TestEveryBindingReportsAfterABurst(t *testing.T) {
-	ownLane(t)
-	s := ownFleet(t, 1).in(t, "default")
+	s := newScope(t, withMembers(1))
 	const workloads = 120
 	documents := []string{policy("all", deployments, inMember1)}
 	for i := range workloads {
 		documents = append(documents, workload("Deployment", fmt.Sprint("app", i), 0))
 	}
-	restart := s.outage(t, "tideway")
-	s.in(t, "tideway-system").kubectl(s.hub, "delete", "lease", "tideway-hub")
-	s.apply(s.hub, documents...)
+	restart := s.killHub()
+	s.apply(hub, documents...)
 	restart()
-	s.await(s.hub, "deployments", "{range .items[*]}"+condition("Progressing", "reason")+"{end}", strings.Repeat("NewReplicaSetAvailable", workloads))
-	s.await(s.hub, "resourcebindings", "{range .items[*]}{.status.aggregatedStatus[0].health}{end}", strings.Repeat("Healthy", workloads))
+	s.await(hub, "deployments", "{range .items[*]}"+condition("Progressing", "reason")+"{end}", strings.Repeat("NewReplicaSetAvailable", workloads))
+	s.await(hub, "resourcebindings", "{range .items[*]}{.status.aggregatedStatus[0].health}{end}", strings.Repeat("Healthy", workloads))
 }

@@ -1,12 +1,21 @@
-package e2e
+package scenarios
 
-import "testing"
+import (
+	"testing"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
+)
 
 func TestDividedWorkloadFollowsItsCount(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	s.apply(hub, policy("web", deployments, weighted), deployment(6))
 	s.awaitEach(web, replicas, "3", "2", "1")
 	s.awaitRollout(web)
+	s.settle()
 	s.check(hub, webBinding, shares+condition("Scheduled", "status")+condition("FullyApplied", "status"), "member1=3,member2=2,member3=1TrueTrue")
 	s.check(member1, web, managed+` {.metadata.annotations.propagationpolicy\.karmada\.io/name}`, "true web")
 	s.check(hub, "works.work.karmada.io", "{.items}", "[]")
@@ -14,6 +23,7 @@ func TestDividedWorkloadFollowsItsCount(t *testing.T) {
 	// Only the member whose share changes is written to.
 	s.scale(hub, web, 7)
 	s.awaitRollout(web)
+	s.rest()
 	s.awaitEach(web, replicas+" {.metadata.generation}", "4 2", "2 1", "1 1")
 
 	s.scale(hub, web, 2)
@@ -34,7 +44,7 @@ func TestDividedWorkloadFollowsItsCount(t *testing.T) {
 }
 
 func TestAnyKindPropagates(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	role := "clusterroles/System:" + s.namespace
 	s.apply(hub,
 		policy("all", `{apiVersion: v1, kind: Service}, {apiVersion: v1, kind: Secret}, {apiVersion: batch/v1, kind: Job},
@@ -42,7 +52,7 @@ func TestAnyKindPropagates(t *testing.T) {
 		clusterPolicy("$NS", `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: "System:$NS"},
 			{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, name: widgets.$NS.example}`, duplicated),
 		`{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]}}`,
-		`{apiVersion: v1, kind: Secret, metadata: {name: web}, stringData: {key: a}}`,
+		`{apiVersion: v1, kind: Secret, metadata: {name: web}, data: {key: YQ==}}`,
 		`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: "System:$NS"}}`,
 		`{apiVersion: batch/v1, kind: Job, metadata: {name: once}, spec: {parallelism: 6, completions: 12,
 			template: {spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}}}`)
@@ -83,7 +93,7 @@ func TestAnyKindPropagates(t *testing.T) {
 }
 
 func TestDriftIsRepairedAndOthersFieldsSurvive(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	s.apply(hub, policy("web", deployments, inMember1), deployment(2))
 	s.await(member1, web, replicas, "2")
 	s.kubectl(member1, "annotate", web, "local=mine")
@@ -105,10 +115,22 @@ func TestDriftIsRepairedAndOthersFieldsSurvive(t *testing.T) {
 }
 
 func TestRepairThatIsRefusedIsReported(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	const service, binding = "services/web", "resourcebindings/web-service"
 	s.apply(hub, policy("web", "{apiVersion: v1, kind: Service}", inMember1), `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]}}`)
 	s.await(hub, binding, condition("FullyApplied", "status"), "True")
+
+	// The repair adds port 80 beside the member's 81, and a Service with two ports must name them.
+	s.server(member1).Admit = func(change apiserver.Change) error {
+		if change.New == nil {
+			return nil
+		}
+		if ports, _ := change.New.Field("spec", "ports").([]any); len(ports) < 2 {
+			return nil
+		}
+		unnamed := field.Required(field.NewPath("spec", "ports").Index(0).Child("name"), "")
+		return apierrors.NewInvalid(change.New.GroupKind, change.New.Name, field.ErrorList{unnamed})
+	}
 	s.patch(member1, service, `{"spec":{"ports":[{"port":81}]}}`)
 	s.await(hub, binding, verdict("FullyApplied"), "FullyAppliedFailed: member1: *name: Required value*")
 	s.kubectl(member1, "delete", service, "--wait=false")
@@ -116,18 +138,19 @@ func TestRepairThatIsRefusedIsReported(t *testing.T) {
 }
 
 func TestRetainedCountIsTheMembers(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	s.apply(hub, deployment(2))
 	s.kubectl(hub, "label", web, "resourcetemplate.karmada.io/retain-replicas=true")
 	s.apply(hub, policy("web", deployments, inMember1))
 	s.await(member1, web, replicas, "2")
 	s.scale(member1, web, 1)
 	s.kubectl(hub, "set", "image", web, "app=app:2")
-	s.await(member1, web, replicas+" {.spec.template.spec.containers[0].image}", "1 app:2")
+	s.rest()
+	s.check(member1, web, replicas+" {.spec.template.spec.containers[0].image}", "1 app:2")
 }
 
 func TestStrangersObjectIsAdoptedOnlyOnRequest(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	s.awaitEach("namespaces/"+s.namespace, managed, "true")
 	s.apply(member1, `{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, labels: {owner: local}}, data: {key: theirs, extra: theirs}}`,
 		`{apiVersion: v1, kind: ConfigMap, metadata: {name: other, labels: {karmada.io/managed: "true"}, annotations: {tideway.io/hub: another}}}`)
@@ -140,6 +163,7 @@ func TestStrangersObjectIsAdoptedOnlyOnRequest(t *testing.T) {
 
 	s.kubectl(hub, "delete", "configmaps/other")
 	s.await(hub, "resourcebindings/other-configmap", uid, absent)
+	s.rest()
 	s.check(member1, "configmaps/other", managed, "true")
 
 	s.apply(hub, policy("all", configMaps, "conflictResolution: Overwrite"))
@@ -147,11 +171,15 @@ func TestStrangersObjectIsAdoptedOnlyOnRequest(t *testing.T) {
 }
 
 func TestPolicyMistakesDeleteNothing(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	s.apply(hub, policy("web", deployments, evenly), deployment(3))
 	s.awaitRollout(web)
 	copyID := s.get(member2, web, uid)
-	unharmed := func() { s.Helper(); s.check(member2, web, uid+replicas, copyID+"1") }
+	unharmed := func() {
+		s.Helper()
+		s.advance(time.Minute)
+		s.check(member2, web, uid+replicas, copyID+"1")
+	}
 
 	s.apply(hub, policy("web", deployments, "placement: {clusterAffinity: {clusterNames: [typo]}}"))
 	s.await(hub, webBinding, condition("Scheduled", "reason")+" "+condition("Scheduled", "message"), "NoClusterFit *member1 is not in clusterNames*")
@@ -178,7 +206,7 @@ func TestPolicyMistakesDeleteNothing(t *testing.T) {
 }
 
 func TestClaimsStickUntilPreempted(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	const claim, named = `{.metadata.annotations.propagationpolicy\.karmada\.io/name}`, "{apiVersion: v1, kind: ConfigMap, name: settings}"
 	s.apply(hub, policy("first", configMaps, inMember1), configMap("settings", "a"))
 	s.await(member1, settings, claim, "first")
@@ -195,49 +223,47 @@ func TestClaimsStickUntilPreempted(t *testing.T) {
 }
 
 func TestSuspensionHoldsChangesButNotDeletion(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	s.apply(hub, policy("all", configMaps, duplicated), configMap("settings", "a"))
 	s.awaitEach(settings, "{.data.key}", "a", "a", "a")
 	s.apply(hub, policy("all", configMaps, "suspension: {dispatchingOnClusters: {clusterNames: [member2]}}, association: true"))
 	s.await(hub, "propagationpolicies/all", condition("FullySupported", "message"), "not acted on: spec.association*")
 	s.apply(hub, configMap("settings", "b"))
 	s.await(hub, "resourcebindings/settings-configmap", condition("FullyApplied", "message"), "member2: *suspension*")
+	s.rest()
 	s.awaitEach(settings, "{.data.key}", "b", "a", "b")
 	s.kubectl(hub, "delete", settings)
 	s.awaitEach(settings, uid, absent, absent, absent)
 }
 
 func TestRecreatedTemplateReplacesItsCopies(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	s.apply(hub, policy("all", configMaps, inMember1), configMap("settings", "a"))
 	s.await(member1, settings, "{.data.key}", "a")
-	must(t)(s.try(hub, s.manifests(configMap("settings", "b")), "replace", "--force", "-f", "-"))
+	s.kubectl(hub, "delete", settings)
+	s.apply(hub, configMap("settings", "b"))
 	s.await(member1, settings, `{.data.key} {.metadata.annotations.resourcetemplate\.karmada\.io/uid}`, "b "+s.get(hub, settings, uid))
 }
 
 func TestCopiesCanOutliveTheirTemplate(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	s.apply(hub, policy("kept", "{apiVersion: v1, kind: ConfigMap, name: kept}", inMember1+", preserveResourcesOnDeletion: true"),
 		policy("orphan", "{apiVersion: v1, kind: ConfigMap, name: orphan}", inMember1), configMap("kept", "a"), configMap("orphan", "a"))
 	s.await(member1, "configmaps/kept", managed, "true")
 	s.await(member1, "configmaps/orphan", managed, "true")
 
-	// The garbage collector orphans only the dependents that it has discovered.
-	s.apply(hub, `{apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding, metadata: {name: canary,
-		ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: none, uid: none}]}, spec: {resource: {apiVersion: v1, kind: ConfigMap, name: none}}}`)
-	s.await(hub, "resourcebindings/canary", uid, absent)
-
 	s.kubectl(hub, "delete", "configmaps/kept")
 	s.kubectl(hub, "delete", "configmaps/orphan", "--cascade=orphan")
 	s.kubectl(hub, "delete", "namespace", s.namespace)
 	s.await(member1, "namespaces/"+s.namespace, managed+"{.status.phase}", "Active")
+	s.rest()
 	for _, name := range []string{"kept", "orphan"} {
 		s.check(member1, "configmaps/"+name, "{.data.key}{.metadata.labels}{.metadata.annotations}", "a")
 	}
 }
 
 func TestNamespaceGoesUnlessTheMemberUsesIt(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	namespace := "namespaces/" + s.namespace
 	s.apply(hub, policy("web", deployments, evenly), deployment(3),
 		`{apiVersion: v1, kind: Namespace, metadata: {name: $NS-local, labels: {namespace.karmada.io/skip-auto-propagation: "True"}}}`)
@@ -245,10 +271,18 @@ func TestNamespaceGoesUnlessTheMemberUsesIt(t *testing.T) {
 	s.apply(member2, workload("Deployment", "theirs", 0))
 	s.apply(member3, "{apiVersion: v1, kind: Secret, metadata: {name: theirs}}")
 	s.apply(hub, policy("service", "{apiVersion: v1, kind: Service}", inMember1), "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}")
-	s.await(member1, "endpointslices.discovery.k8s.io", "{.items[*].metadata.ownerReferences[*].name}", "web")
+	s.await(member1, "services/web", managed, "true")
+	// As the controller of EndpointSlices would.
+	s.apply(member1, "{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, addressType: IPv4, metadata: {name: web-a, ownerReferences: "+
+		"[{apiVersion: v1, kind: Service, name: web, uid: "+s.get(member1, "services/web", uid)+"}]}}")
+	s.kubectl(hub, "create", "namespace", "karmada-es-member1")
+	for _, c := range []*cluster{hub, member1} {
+		s.kubectl(c, "create", "namespace", "karmada-cluster")
+	}
 
 	s.kubectl(hub, "delete", namespace)
 	s.awaitEach(namespace, managed+"{.status.phase}", absent, "Active", "Active")
+	s.rest()
 	s.check(member3, "secrets", "{.items[*].metadata.name}", "theirs")
 	s.check(member2, "deployments", "{.items[*].metadata.name}", "theirs")
 	for _, name := range []string{s.namespace + "-local", "karmada-es-member1"} {

@@ -1,42 +1,32 @@
-package e2e
+package scenarios
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
-const (
-	byCapacity = "replicaScheduling: {weightPreference: {dynamicWeight: AvailableReplicas}}"
-	scheduled  = `{.status.conditions[?(@.type=="Scheduled")].reason}`
-)
+const byCapacity = "replicaScheduling: {weightPreference: {dynamicWeight: AvailableReplicas}}"
 
-// addSlots gives a member a node that has a resource of the test's own, and takes no other test's pods.
-func (s scope) addSlots(c *cluster, count int) {
+// setSlots gives a member's first node so much of an extended resource, and waits until the hub knows.
+func (s scope) setSlots(c *cluster, count int) {
 	s.Helper()
-	name, room := fmt.Sprint("$NS-", count), fmt.Sprintf("{cpu: 9, memory: 9Gi, pods: 99, $NS.example/slot: %d}", count)
-	s.applyGlobal(c, fmt.Sprintf(`{apiVersion: v1, kind: Node, metadata: {name: %s, labels: {kubernetes.io/hostname: %[1]s}},
-		spec: {taints: [{key: $NS, effect: NoSchedule}]}, status: {capacity: %s, allocatable: %[2]s}}`, name, room))
-}
-
-func (s scope) awaitSlots(c *cluster, count int) {
-	s.Helper()
-	s.await(hub, "clusters/"+c.name, fmt.Sprintf(`{.status.resourceSummary.allocatable.%s\.example/slot}`, s.namespace), fmt.Sprint(count))
+	s.kubectl(c, "patch", "nodes/"+c.name+"-node1", "--subresource=status", "--type=merge", "-p", fmt.Sprintf(`{"status":{"allocatable":{"example.com/slot":"%d"}}}`, count))
+	s.await(hub, "clusters/"+c.name, `{.status.resourceSummary.allocatable.example\.com/slot}`, fmt.Sprint(count))
 }
 
 // slotted is a Deployment whose pods each take a slot.
 func slotted(name string, count int) string {
-	return withPod(strings.Replace(workload("Deployment", name, count), "requests: {cpu: 100m}", "limits: {$NS.example/slot: 1}", 1), "tolerations: [{key: $NS, operator: Exists}]")
+	return strings.Replace(workload("Deployment", name, count), "requests: {cpu: 100m}", "limits: {example.com/slot: 1}", 1)
 }
 
 func TestCapacityIsReservedAndGoesByPriority(t *testing.T) {
-	s := parallelScope(t)
-	s.addSlots(member1, 6)
-	s.addSlots(member2, 2)
-	s.awaitSlots(member1, 6)
-	s.awaitSlots(member2, 2)
-	s.applyGlobal(hub, "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: $NS}, value: 9}")
+	s := newScope(t)
+	s.setSlots(member1, 6)
+	s.setSlots(member2, 2)
+	s.apply(hub, "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: $NS}, value: 9}")
 	s.apply(hub, policy("all", deployments, "placement: {"+byCapacity+"}"), slotted("web", 4),
 		policy("urgent", targetDeployment("urgent"), "schedulePriority: {priorityClassSource: KubePriorityClass, priorityClassName: $NS}, placement: {"+byCapacity+"}"))
 	s.await(hub, webBinding, shares, "member1=3,member2=1")
@@ -44,9 +34,10 @@ func TestCapacityIsReservedAndGoesByPriority(t *testing.T) {
 	// The clusters' status cannot show those four yet.
 	s.apply(hub, slotted("early", 5), slotted("urgent", 5))
 	s.await(hub, "resourcebindings", "{.items[*].status.conditions[0].reason}", "Unschedulable Unschedulable Success")
-	s.addSlots(member3, 3)
+	s.setSlots(member3, 3)
 	s.awaitRollout("deployments/urgent")
-	s.check(hub, "resourcebindings/early-deployment", scheduled+shares, "Unschedulable")
+	s.rest()
+	s.check(hub, "resourcebindings/early-deployment", condition("Scheduled", "reason")+shares, "Unschedulable")
 	s.check(hub, webBinding, shares, "member1=3,member2=1")
 
 	s.kubectl(hub, "delete", web)
@@ -54,45 +45,44 @@ func TestCapacityIsReservedAndGoesByPriority(t *testing.T) {
 }
 
 func TestStuckReplicasSpillAndReturn(t *testing.T) {
-	s := parallelScope(t)
-	s.addSlots(member1, 1)
-	s.addSlots(member2, 9)
-	s.awaitSlots(member1, 1)
-	s.awaitSlots(member2, 9)
+	s := newScope(t)
+	s.setSlots(member1, 1)
+	s.setSlots(member2, 9)
 	s.apply(hub, slotted("web", 6), policy("web", deployments,
 		"placement: {clusterAffinity: {clusterNames: [member1, member2]}, replicaScheduling: {spillAfterSeconds: 2, returnAfterSeconds: 1}}"))
 	s.await(hub, webBinding, shares, "member1=1,member2=5")
 	s.awaitRollout(web)
-	// Pods that got stuck in different seconds move one by one.
 	s.awaitEvent(hub, "DescheduleBindingSucceed: member1 cannot schedule *")
 	s.awaitWhy(hub, web, "member1 gets at most 1, since 2 of its replicas were moved away")
 
-	s.addSlots(member1, 2)
+	s.setSlots(member1, 3)
 	s.awaitEach(web, settledAt, "3 3", "3 3")
 }
 
 func TestMoveNeverDipsBelowTheTotal(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	one, two := s.record(member1, "statefulsets"), s.record(member2, "statefulsets")
-	// In member2 the pods start one after another, each when the test lets it.
-	s.apply(hub, policy("web", statefulSets, inMember1), set("ledger", 10, ""), override("slow", statefulSets, in("member2",
-		"plaintext: [{path: /spec/template/metadata/annotations, operator: add, value: {sandbox.tideway.io/startup: never}}, {path: /spec/podManagementPolicy, operator: replace, value: OrderedReady}]")))
+	const ledger = "statefulsets/ledger"
+	// In member2 the pods start one after another, and each takes 20 s.
+	s.apply(hub, policy("web", "{apiVersion: apps/v1, kind: StatefulSet}", inMember1), workload("StatefulSet", "ledger", 10),
+		override("slow", "{apiVersion: apps/v1, kind: StatefulSet}", in("member2", "plaintext: [{path: /spec/template/metadata/annotations, operator: add, value: {sandbox.tideway.io/startup: 20s}}]")))
 	s.awaitRollout(ledger)
-	s.apply(hub, policy("web", statefulSets, inTwo))
+	s.rest()
+	s.apply(hub, policy("web", "{apiVersion: apps/v1, kind: StatefulSet}", inTwo))
 	s.await(hub, "resourcebindings/ledger-statefulset", verdict("FullyApplied"), "Waiting: member1: it keeps * until more replicas are ready*")
-	for i := range 5 {
-		pod := fmt.Sprint("pods/ledger-", i)
-		s.await(member2, pod, "{.status.phase}", "Pending")
-		s.kubectl(member2, "annotate", pod, "sandbox.tideway.io/startup-")
-		one.reached("ledger", int64(9-i))
+	s.advance(10 * time.Second)
+	for count := 10; count > 5; count-- {
+		s.check(member1, ledger, replicas, fmt.Sprint(count))
+		s.advance(20 * time.Second)
 	}
 	s.awaitEach(ledger, settledAt, "5 5", "5 5")
 	one.awaitCounts("ledger", "10 9 8 7 6 5")
-	two.last("ledger", func(c change) bool { return c.ready == 5 })
+	s.rest()
 
 	var began bool
 	for _, giver := range one.of("ledger") {
-		if began = began || giver.ready == 10; !began {
+		began = began || giver.ready == 10
+		if !began {
 			continue
 		}
 		var received int64
@@ -108,7 +98,7 @@ func TestMoveNeverDipsBelowTheTotal(t *testing.T) {
 }
 
 func TestSpreadLimitsAndAffinity(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	rack := s.namespace + ".example/rack"
 	for i, member := range members {
 		s.kubectl(hub, "label", "cluster", member.name, fmt.Sprintf("%s=%d", rack, i/2))
@@ -133,7 +123,7 @@ func TestSpreadLimitsAndAffinity(t *testing.T) {
 }
 
 func TestRebalancerReportsWhatWasPlaced(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	key, rebalancer := s.namespace+".example/in", "workloadrebalancers/"+s.namespace
 	s.kubectl(hub, "label", "cluster", "member1", key+"=yes")
 	s.apply(hub, deployment(4), policy("web", deployments, "placement: {replicaScheduling: {}, clusterAffinity: {labelSelector: {matchLabels: {"+key+`: "yes"}}}}`))
@@ -141,7 +131,7 @@ func TestRebalancerReportsWhatWasPlaced(t *testing.T) {
 	s.kubectl(hub, "label", "cluster", "member2", key+"=yes")
 	s.awaitWhy(hub, web, "member2   fits, and gets a share when the count is next divided")
 
-	s.applyGlobal(hub, `{apiVersion: apps.karmada.io/v1alpha1, kind: WorkloadRebalancer, metadata: {name: $NS}, spec: {workloads: [
+	s.apply(hub, `{apiVersion: apps.karmada.io/v1alpha1, kind: WorkloadRebalancer, metadata: {name: $NS}, spec: {workloads: [
 		{apiVersion: apps/v1, kind: Deployment, namespace: $NS, name: web}, {apiVersion: apps/v1, kind: Deployment, namespace: $NS, name: gone}]}}`)
 	s.await(hub, rebalancer, "{.status.observedWorkloads[*].result} {.status.observedWorkloads[*].reason} {.status.finishTime}", "Failed Successful ReferencedBindingNotFound 2*")
 	s.check(hub, webBinding, shares, "member1=2,member2=2")
@@ -154,11 +144,14 @@ func quota(assignments string) string {
 }
 
 func TestQuotaGoesToTheMembers(t *testing.T) {
-	s := parallelScope(t)
+	s := newScope(t)
 	const team = "federatedresourcequotas/team"
 	s.apply(hub, quota("{clusterName: member1, hard: {cpu: 200m}}, {clusterName: member2, hard: {cpu: 300m}}"))
-	s.awaitEach("resourcequotas/team", "{.status.hard.cpu}", "200m", "300m", absent)
+	s.awaitEach("resourcequotas/team", "{.spec.hard.cpu}", "200m", "300m", absent)
 	s.apply(hub, policy("web", deployments, inTwo), deployment(2))
+	s.awaitRollout(web)
+	s.report(member1, "resourcequotas/team", "{hard: {cpu: 200m}, used: {cpu: 100m}}")
+	s.report(member2, "resourcequotas/team", "{hard: {cpu: 300m}, used: {cpu: 100m}}")
 	s.await(hub, team, "{.status.overallUsed.cpu} {.status.aggregatedStatus[*].used.cpu} "+condition("Ready", "status"), "200m 100m 100m True")
 	s.apply(hub, quota("{clusterName: member2, hard: {cpu: 400m}}"))
 	s.awaitEach("resourcequotas/team", "{.spec.hard.cpu}", absent, "400m")
@@ -166,9 +159,11 @@ func TestQuotaGoesToTheMembers(t *testing.T) {
 	s.check(member2, "resourcequotas/team", uid, absent)
 }
 
-// enforcesQuotas runs while the hub has --enforce-federated-quotas.
-func enforcesQuotas(t *testing.T) {
-	s := shared.newScope(t)
+func TestEnforcedQuotaRefusesGrowth(t *testing.T) {
+	s := newScope(t, enforcingQuotas)
+	request := func(cpu string) {
+		s.kubectl(hub, "patch", web, "--type=json", "-p", `[{"op": "replace", "path": "/spec/template/spec/containers/0/resources/requests/cpu", "value": "`+cpu+`"}]`)
+	}
 	s.apply(hub, policy("web", deployments, evenly), deployment(3), quota(""))
 	s.await(hub, "federatedresourcequotas/team", "{.status.overallUsed.cpu}", "300m")
 	s.scale(hub, web, 6)
@@ -177,9 +172,9 @@ func enforcesQuotas(t *testing.T) {
 	s.awaitRollout(web)
 
 	// Larger pods are refused like more of them, and shrinking never is.
-	s.kubectl(hub, "set", "resources", web, "--requests=cpu=1")
-	s.await(hub, webBinding, scheduled+" "+condition("FullyApplied", "reason"), "QuotaExceeded Frozen")
-	s.kubectl(hub, "set", "resources", web, "--requests=cpu=100m")
+	request("1")
+	s.await(hub, webBinding, condition("Scheduled", "reason")+" "+condition("FullyApplied", "reason"), "QuotaExceeded Frozen")
+	request("100m")
 	s.patch(hub, "federatedresourcequotas/team", `{"spec":{"overall":{"cpu":"100m"}}}`)
 	s.scale(hub, web, 3)
 	s.awaitEach(web, replicas, "1", "1", "1")

@@ -24,10 +24,7 @@ const (
 	settings   = "configmaps/settings"
 
 	image    = "{.spec.template.spec.containers[0].image}"
-	tasks    = "{.spec.gracefulEvictionTasks[*].fromCluster} {.spec.gracefulEvictionTasks[*].reason}"
 	scaledBy = `{.metadata.managedFields[?(@.subresource=="scale")].manager}`
-	// staying is evenly, for a workload that is not to fail over.
-	staying = "placement: {replicaScheduling: {}, clusterTolerations: [{key: example.com/down, operator: Exists}]}"
 )
 
 func workload(kind, name string, count int) string {
@@ -107,15 +104,6 @@ const widgetCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDef
 	group: $NS.example, scope: Namespaced, names: {kind: Widget, plural: widgets},
 	versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}},
 		subresources: {status: {}, scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size}}}]}}`
-
-// installWidgets returns the name of the widget "one".
-func (s scope) installWidgets() string {
-	s.Helper()
-	s.apply(s.hub, widgetCRD)
-	plural := "widgets." + s.namespace + ".example"
-	s.awaitEstablished(s.hub, plural)
-	return plural + "/one"
-}
 
 // startup is a patch that rolls a workload out with pods that take so long to turn Ready.
 func startup(delay string) string {

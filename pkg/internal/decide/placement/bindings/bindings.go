@@ -8,8 +8,9 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
@@ -46,8 +47,14 @@ func Departing(b *Binding) []string {
 // Binding is a binding of either scope: without a namespace it is a ClusterResourceBinding.
 type Binding = workv1alpha2.ResourceBinding
 
+// Scoped is a binding as the type of its own scope: a *ResourceBinding or a *ClusterResourceBinding.
+type Scoped interface {
+	metav1.Object
+	runtime.Object
+}
+
 // Object returns the same memory as the type that a client needs.
-func Object(b *Binding) client.Object {
+func Object(b *Binding) Scoped {
 	if b.Namespace == "" {
 		return (*workv1alpha2.ClusterResourceBinding)(b)
 	}
@@ -55,7 +62,7 @@ func Object(b *Binding) client.Object {
 }
 
 // From is the reverse of Object.
-func From(object client.Object) *Binding {
+func From(object Scoped) *Binding {
 	if clusterWide, ok := object.(*workv1alpha2.ClusterResourceBinding); ok {
 		return (*Binding)(clusterWide)
 	}

@@ -136,28 +136,37 @@ func (f *fleetCache) invalidate() {
 	f.changes++
 }
 
+// get never returns an older fleet than it has before. A pass would take a cluster that has just joined for one that has
+// left, and forget the copy that the pass before it sent there.
 func (f *fleetCache) get(ctx context.Context, cache client.Reader) (*binding.Fleet, error) {
-	f.mu.Lock()
-	built, changes := f.built, f.changes
-	f.mu.Unlock()
-	if built != nil {
-		return built, nil
+	for {
+		built, changes := f.current()
+		if built != nil {
+			return built, nil
+		}
+		var list clusterv1alpha1.ClusterList
+		if err := cache.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
+			return nil, fmt.Errorf("listing clusters: %w", err)
+		}
+		clusters := make([]*clusterv1alpha1.Cluster, len(list.Items))
+		for i := range list.Items {
+			clusters[i] = &list.Items[i]
+		}
+		f.offer(binding.NewFleet(clusters), changes)
 	}
+}
 
-	var list clusterv1alpha1.ClusterList
-	if err := cache.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, fmt.Errorf("listing clusters: %w", err)
-	}
-	clusters := make([]*clusterv1alpha1.Cluster, len(list.Items))
-	for i := range list.Items {
-		clusters[i] = &list.Items[i]
-	}
-	built = binding.NewFleet(clusters)
-
+func (f *fleetCache) current() (built *binding.Fleet, changes uint64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.changes == changes {
+	return f.built, f.changes
+}
+
+// offer keeps the first fleet that was listed after the latest change.
+func (f *fleetCache) offer(built *binding.Fleet, changes uint64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.built == nil && f.changes == changes {
 		f.built = built
 	}
-	return built, nil
 }

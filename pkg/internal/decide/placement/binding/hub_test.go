@@ -151,6 +151,13 @@ func (h *hub) ready(name string, status metav1.ConditionStatus) *hub {
 func (h *hub) down(name string) *hub { return h.ready(name, metav1.ConditionFalse) }
 func (h *hub) up(name string) *hub   { return h.ready(name, metav1.ConditionTrue) }
 
+// cameBack has a cluster turn Ready now, long after it joined.
+func (h *hub) cameBack(name string) *hub {
+	h.clusters[name].CreationTimestamp.Time = h.now.Add(-time.Hour)
+	h.clusters[name].Status.Conditions[0].LastTransitionTime.Time = h.now
+	return h.up(name)
+}
+
 // taint replaces a cluster's taints.
 func (h *hub) taint(name string, effects ...corev1.TaintEffect) *hub {
 	h.clusters[name].Spec.Taints = nil

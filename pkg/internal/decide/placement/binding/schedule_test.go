@@ -50,6 +50,21 @@ func TestFailoverForATaint(t *testing.T) {
 				h.memory.Outage.Ended = noon
 				h.taint("a", evict).settle()
 			}, want{orders: "a=4", remark: failover.ReasonOutage}},
+		"even if the hub restarts in that moment": {
+			func(h *hub) { h.join("c").down("a").cameBack("c").taint("a", evict).restart().settle() },
+			want{orders: "a=4", remark: failover.ReasonOutage}},
+		"and no longer": {
+			func(h *hub) {
+				h.join("c").down("a").cameBack("c").taint("a", evict).restart().after(45 * time.Second).settle()
+			},
+			want{held: "a=4 b=4"}},
+		"does not stop because a single member was down": {
+			func(h *hub) { h.join("c").cameBack("c").taint("a", evict).restart().settle() }, want{held: "b=4"}},
+		"or because one has just joined": {
+			func(h *hub) {
+				h.join("c").cameBack("c").clusters["c"].CreationTimestamp.Time = h.now.Add(-time.Second)
+				h.down("a").taint("a", evict).restart().settle()
+			}, want{held: "a=4 b=4"}},
 	}.check(t, func(h *hub) { h.policy(web, aThenB).create(web, fourPods).settle() })
 }
 

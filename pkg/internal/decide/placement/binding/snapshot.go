@@ -88,7 +88,7 @@ type Memory struct {
 	// SeenDeleted is the template of this name that the hub last reported deleted. It matters only if the kind has gone
 	// too. Without it the copies stay frozen, and the binding says why.
 	SeenDeleted types.UID
-	// Outage is the last time that most members were down. Without it, failover may resume a little early.
+	// Outage is the last time that most members were down. Without it, the Clusters' Ready conditions say when that ended.
 	Outage failover.Outage
 	// StuckPods are the last counts that Outcome.StuckPods asked for, by cluster. Without them the pods are counted again.
 	StuckPods map[string]StuckPods
@@ -203,5 +203,9 @@ func (s *Snapshot) about() corev1.ObjectReference { return model.About(s.Kind.GV
 
 // failoverStopped returns why nothing may be evicted or purged now, or no Wait.
 func (s *Snapshot) failoverStopped(now time.Time) model.Wait {
-	return s.Outage.Next(len(s.Fleet.members), s.Fleet.down, now).Stops(now)
+	outage := s.Outage.Next(len(s.Fleet.members), s.Fleet.down, now)
+	if s.Fleet.outageEnded.After(outage.Ended) {
+		outage.Ended = s.Fleet.outageEnded
+	}
+	return outage.Stops(now)
 }

@@ -29,6 +29,34 @@ func (o Outage) Next(members, down int, now time.Time) Outage {
 	return next
 }
 
+// Downtime is a time in which one member was not Ready. From is zero if it is not known, and Until while it lasts.
+type Downtime struct{ From, Until time.Time }
+
+// LastOutageEnd returns the last time at which a member came back while most were down, or the zero time.
+func LastOutageEnd(members int, downtimes []Downtime) time.Time {
+	var last time.Time
+	for _, ended := range downtimes {
+		if !ended.Until.After(last) {
+			continue
+		}
+		down := 0
+		for _, other := range downtimes {
+			if other.lastedTo(ended.Until) {
+				down++
+			}
+		}
+		if 2*down > members {
+			last = ended.Until
+		}
+	}
+	return last
+}
+
+// lastedTo says whether the member was down just before a time.
+func (d Downtime) lastedTo(t time.Time) bool {
+	return d.From.Before(t) && (d.Until.IsZero() || !d.Until.Before(t))
+}
+
 // Stops returns why nothing may be evicted or purged now, or no Wait.
 func (o Outage) Stops(now time.Time) model.Wait {
 	resumes := o.Ended.Add(afterOutage)

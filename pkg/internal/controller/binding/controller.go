@@ -119,18 +119,18 @@ func (c *Controller) Surveyed(cluster string, sums *clusterv1alpha1.ResourceSumm
 	c.queue.Push(queue.News, c.room.surveyed(cluster, sums, began)...)
 }
 
-// InUse says whether a binding still names a cluster. One whose record cannot be read may, and is named in the error.
+// InUse says whether a binding still names a cluster. One that does and is frozen by its record is named in the error.
 func (c *Controller) InUse(ctx context.Context, cluster string) (bool, error) {
 	all, err := bindingclient.List(ctx, c.manager.Cache(), "")
 	for _, b := range all {
 		if !c.memory.isActive(bindings.Ref(b)) && !controllerutil.ContainsFinalizer(b, bindings.Finalizer(b)) {
 			continue
 		}
-		stored, err := bindings.ReadRecord(b)
+		named, err := bindings.MayHaveCopy(b, cluster)
 		if err != nil {
 			return true, fmt.Errorf("binding %s may have a copy in %s: %w", client.ObjectKeyFromObject(b), cluster, err)
 		}
-		if bindings.Holders(b, stored).Has(cluster) {
+		if named {
 			return true, nil
 		}
 	}

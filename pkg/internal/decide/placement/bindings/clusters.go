@@ -2,6 +2,8 @@ package bindings
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -34,6 +36,19 @@ func Present(b *Binding, record Record) sets.Set[string] {
 // Holders are all the clusters that may have a copy.
 func Holders(b *Binding, record Record) sets.Set[string] {
 	return Present(b, record).Insert(Departing(b)...).Insert(record.Sent...)
+}
+
+// MayHaveCopy says whether a cluster is one of the Holders. If the record cannot be read, every cluster that it or the rest
+// of the binding names counts, and for those the error says why the binding will not let go of them.
+func MayHaveCopy(b *Binding, cluster string) (bool, error) {
+	record, err := ReadRecord(b)
+	if Holders(b, record).Has(cluster) {
+		return true, err
+	}
+	if err != nil && strings.Contains(b.Annotations[RecordAnnotation], strconv.Quote(cluster)) {
+		return true, err
+	}
+	return false, nil
 }
 
 // Evicting names the clusters of a binding's eviction tasks.

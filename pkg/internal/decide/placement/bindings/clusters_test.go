@@ -23,3 +23,13 @@ func TestKept(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUnreadableRecordHoldsOnlyTheClustersThatItsBindingNames(t *testing.T) {
+	b := build.YAML[Binding](`{metadata: {annotations: {tideway.io/departing: dropped, tideway.io/progress: '{"version":9,"sent":["giver"]}'}},
+		spec: {clusters: [{name: placed}]}}`)
+	for cluster, want := range map[string]bool{"placed": true, "dropped": true, "giver": true, "give": false, "other": false} {
+		if got, err := MayHaveCopy(&b, cluster); got != want || (err != nil) != want {
+			t.Errorf("%s: got %t and the error %v, want %t", cluster, got, err, want)
+		}
+	}
+}

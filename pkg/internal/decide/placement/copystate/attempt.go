@@ -2,6 +2,7 @@ package copystate
 
 import (
 	"cmp"
+	"hash/maphash"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -68,17 +69,24 @@ func (p *progress) hasCount(held *delivery.Copy, m *render.Manifest) bool {
 }
 
 // fingerprint is equal for two versions of a copy that differ in nothing that could call for an apply. It is zero for no copy.
+// It is a digest, because each copy's State has two, and the strings would outlive the version that they came with.
 type fingerprint struct {
-	exists, terminating bool
-	uid                 types.UID
-	hub                 string
-	hash                render.Hash
-	owned               delivery.FieldSet
+	digest uint64
+	owned  delivery.FieldSet
 }
+
+var fingerprintSeed = maphash.MakeSeed()
 
 func fingerprintOf(c *delivery.Copy) fingerprint {
 	if c == nil {
 		return fingerprint{}
 	}
-	return fingerprint{exists: true, terminating: c.Terminating, uid: c.UID, hub: c.Hub, hash: c.Hash, owned: c.Owned}
+	type identity struct {
+		uid         types.UID
+		hub         string
+		hash        render.Hash
+		terminating bool
+	}
+	digest := maphash.Comparable(fingerprintSeed, identity{uid: c.UID, hub: c.Hub, hash: c.Hash, terminating: c.Terminating})
+	return fingerprint{digest: digest | 1, owned: c.Owned} // never zero
 }

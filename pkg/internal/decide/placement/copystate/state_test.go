@@ -2,6 +2,7 @@ package copystate
 
 import (
 	"errors"
+	"reflect"
 	"strconv"
 	"testing"
 
@@ -265,6 +266,13 @@ func TestWhichChangesOfACopyCallForAPass(t *testing.T) {
 		if got := after(desire(c.order)).Observe(before, c.now); got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}
+	}
+}
+
+// A hub has one for each copy, and so thousands.
+func TestAStateIsSmall(t *testing.T) {
+	if size := reflect.TypeFor[State]().Size(); size > 224 {
+		t.Errorf("it takes %d bytes", size)
 	}
 }
 

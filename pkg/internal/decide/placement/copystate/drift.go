@@ -39,7 +39,7 @@ func covers(fields *fieldpath.Set, whole any) bool {
 		}
 	case []any:
 		for _, item := range whole {
-			if !coversItem(fields, item) {
+			if !coversItem(fields, item, whole) {
 				return false
 			}
 		}
@@ -55,31 +55,49 @@ func coversPart(fields *fieldpath.Set, element fieldpath.PathElement, part any) 
 	return fields.Members.Has(element) || isEmpty(part)
 }
 
-func coversItem(fields *fieldpath.Set, item any) bool {
+func coversItem(fields *fieldpath.Set, item any, list []any) bool {
 	found := false
 	look := func(element fieldpath.PathElement) {
-		found = found || identifies(element, item) && coversPart(fields, element, item)
+		found = found || identifies(element, item, list) && coversPart(fields, element, item)
 	}
 	fields.Members.Iterate(look)
 	fields.Children.Iterate(look)
 	return found
 }
 
-// identifies finds a list item by its value, as in v:"web", or by its keys, as in k:{"name":"web"}.
-func identifies(element fieldpath.PathElement, item any) bool {
+// identifies finds an item of a list by its value, as in v:"web", or by its keys, as in k:{"name":"web"}.
+func identifies(element fieldpath.PathElement, item any, list []any) bool {
 	if element.Value != nil {
 		return value.Equals(*element.Value, value.NewValueInterface(item))
 	}
 	if element.Key == nil {
 		return false
 	}
+	// The server fills in a key that has a default, such as a port's protocol. The element is then this item's, unless
+	// another item spells out all its keys.
+	spellsOut := func(candidate any) bool {
+		equal, _ := compareKeys(*element.Key, candidate)
+		return equal == len(*element.Key)
+	}
+	equal, missing := compareKeys(*element.Key, item)
+	if equal == 0 || equal+missing < len(*element.Key) {
+		return false
+	}
+	return missing == 0 || !slices.ContainsFunc(list, spellsOut)
+}
+
+// compareKeys counts the keys that an item has with the same value, and those that it lacks.
+func compareKeys(keys value.FieldList, item any) (equal, missing int) {
 	object, _ := item.(map[string]any)
-	for _, key := range *element.Key {
-		if !value.Equals(key.Value, value.NewValueInterface(object[key.Name])) {
-			return false
+	for _, key := range keys {
+		field, has := object[key.Name]
+		if !has {
+			missing++
+		} else if value.Equals(key.Value, value.NewValueInterface(field)) {
+			equal++
 		}
 	}
-	return true
+	return equal, missing
 }
 
 // Within says whether have holds all of want. It may hold more: defaults, and what others have added.

@@ -36,6 +36,28 @@ func TestOwns(t *testing.T) {
 	}
 }
 
+func TestOwnsAnItemWhoseKeyHasADefault(t *testing.T) {
+	const (
+		tcp = `"k:{\"port\":53,\"protocol\":\"TCP\"}":{".":{},"f:port":{}}`
+		udp = `"k:{\"port\":53,\"protocol\":\"UDP\"}":{".":{},"f:port":{},"f:protocol":{}}`
+	)
+	for name, c := range map[string]struct {
+		ports, owned string
+		want         bool
+	}{
+		"the key is left out":          {"{port: 53}", tcp, true},
+		"it is another port":           {"{port: 54}", tcp, false},
+		"it is another protocol":       {"{port: 53, protocol: SCTP}", udp, false},
+		"beside one that has the key":  {"{port: 53}, {port: 53, protocol: UDP}", tcp + "," + udp, true},
+		"only that other one is there": {"{port: 53}, {port: 53, protocol: UDP}", udp, false},
+	} {
+		desired := build.Object("{kind: K, spec: {ports: [" + c.ports + "]}}")
+		if got := Owns(`{"f:spec":{"f:ports":{`+c.owned+`}}}`, desired, nil, nil); got != c.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}
+
 func TestRepairsBackOffAndRecover(t *testing.T) {
 	var r repairs
 	now := time.Unix(1000, 0)

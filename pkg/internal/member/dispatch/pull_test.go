@@ -182,3 +182,17 @@ func TestEachAllowanceIsAnsweredOnce(t *testing.T) {
 		})
 	}
 }
+
+func TestACountThatWasNotSentLeavesTheCopyApplied(t *testing.T) {
+	agent := newLossy(nil)
+	d, s, ref := settled(t, newLossy(nil), agent)
+	d.Member("edge").Allow(ref, delivery.Allowance{Share: 1, ResourceVersion: "1", Count: 2}, func(error) {})
+	d.agents["edge"].SetHeard(false)
+	for range 5 {
+		s.step(t.Context())
+	}
+	d.agents["edge"].SetHeard(true)
+	if _, reports := d.Reports(ref); reports["edge"].State != delivery.Applied || len(agent.Actions()) > 0 {
+		t.Errorf("the report is %+v after %d requests to an agent that is not heard", reports["edge"], len(agent.Actions()))
+	}
+}

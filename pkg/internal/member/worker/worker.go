@@ -283,7 +283,13 @@ func (w *Worker) writeAllowance(ref model.Ref) {
 		w.Notify(member.Notice{Ref: ref, Cluster: w.Cluster})
 	case copystate.Write:
 		answer, err := w.patch(order, allowance)
-		running := w.transition(ref, queue.News, func(state *copystate.State, _ copystate.Observation) { state.EndCount(answer, err) })
+		running := w.transition(ref, queue.News, func(state *copystate.State, _ copystate.Observation) {
+			if errors.Is(err, member.ErrUnreachable) {
+				state.CancelCount()
+			} else {
+				state.EndCount(answer, err)
+			}
+		})
 		if !running && err != nil {
 			err = member.ErrUnreachable
 		}
@@ -291,6 +297,7 @@ func (w *Worker) writeAllowance(ref model.Ref) {
 	}
 }
 
+// patch has sent nothing if it returns member.ErrUnreachable.
 func (w *Worker) patch(order copystate.Order, allowance delivery.Allowance) (*delivery.Copy, error) {
 	if !w.Reachable() {
 		return nil, member.ErrUnreachable

@@ -47,7 +47,7 @@ func (s *State) Allow(allowance delivery.Allowance, seen Observation) CountStep 
 	return Write
 }
 
-// BeginCount takes the Allowance that is waiting. If it returns Write, EndCount must follow.
+// BeginCount takes the Allowance that is waiting. If it returns Write, EndCount or CancelCount must follow.
 func (s *State) BeginCount(seen Observation) (delivery.Allowance, CountStep) {
 	next := s.count.next
 	s.count.next = nil
@@ -76,6 +76,9 @@ func (s *State) EndCount(answer *delivery.Copy, err error) {
 		s.unconfirmed.count = true
 	}
 }
+
+// CancelCount takes the place of EndCount if nothing was sent, so that the copy cannot have changed.
+func (s *State) CancelCount() { s.inFlight, s.count.writing = idle, nil }
 
 // isRefusal is true if the server has said that it did not write.
 func isRefusal(err error) bool {

@@ -47,6 +47,11 @@ func (d *draft) setApplied(affinityName string) {
 func (d *draft) setDeparting(causes map[string]departure.Cause) {
 	d.record.Causes = causes
 	d.annotate(bindings.DepartingAnnotation, strings.Join(slices.Sorted(maps.Keys(causes)), ","))
+	causesIn := ""
+	if len(causes) > 0 {
+		causesIn = bindings.RecordAnnotation
+	}
+	d.annotate(bindings.CausesAnnotation, causesIn)
 }
 
 // dropClusters takes some out of everything that makes them present.

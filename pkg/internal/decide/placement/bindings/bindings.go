@@ -23,6 +23,10 @@ const AffinityAnnotation = "tideway.io/affinity"
 // DepartingAnnotation on a binding lists the clusters that were dropped and may still hold a copy.
 const DepartingAnnotation = "tideway.io/departing"
 
+// CausesAnnotation goes with DepartingAnnotation, and names the annotation that has the causes. Format 1 has departures
+// without either, so this tells those from departures whose record someone has removed.
+const CausesAnnotation = "tideway.io/causes-in"
+
 // ContentAnnotation on a binding is the hash of the template's content, so that an edit gives it a new generation.
 const ContentAnnotation = "tideway.io/template-hash"
 

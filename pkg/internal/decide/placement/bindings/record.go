@@ -107,8 +107,8 @@ func causesOf(departing []string, stated map[string]departure.Cause, unstated de
 // be left as it is. Otherwise Causes, Unhealthy and Displaced are never nil.
 func ReadRecord(b *Binding) (Record, error) {
 	text, departing := b.Annotations[RecordAnnotation], Departing(b)
-	if text == "" && len(departing) > 0 {
-		text = "{}" // version 1 leaves an empty record out, and only there is one with departures empty
+	if text == "" && len(departing) > 0 && b.Annotations[CausesAnnotation] == "" {
+		text = "{}" // version 1 leaves an empty record out
 	}
 	r, err := recordFormat(departing).Read(text)
 	if err != nil {

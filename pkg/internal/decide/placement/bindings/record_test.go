@@ -74,6 +74,15 @@ func TestARecordThatTidewayCannotHaveWrittenIsAnError(t *testing.T) {
 	}
 }
 
+func TestADepartureWhoseRecordWasRemovedHasNoCause(t *testing.T) {
+	b := &Binding{}
+	b.Annotations = map[string]string{DepartingAnnotation: "east", CausesAnnotation: RecordAnnotation}
+	r, err := ReadRecord(b)
+	if cause, listed := r.Causes["east"]; err != nil || !listed || cause != departure.NoCause {
+		t.Errorf("the causes are %v (error: %v), want east with none", r.Causes, err)
+	}
+}
+
 func TestLastPlacement(t *testing.T) {
 	want := LastPlacement{AffinityName: "first", Shares: map[string]int32{"a": 2}, Volumes: placement.Volumes{Places: placement.Places{{"a": 2}}}}
 	for _, text := range []string{want.String(), `{"placement":null,"affinityName":"first","shares":{"a":2},"volumes":{"places":[{"a":2}]}}`} {

@@ -2,6 +2,9 @@ version: "2"
 run:
   timeout: 30m
   build-tags:
+    - browser
+    - install
+    - soak
     - upgrade
 linters:
   default: standard

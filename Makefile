@@ -12,10 +12,10 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tideway/tools
 CONTROLLER_GEN := $(TOOLS)/controller-tools-$(CONTROLLER_TOOLS_VERSION)/controller-gen
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: help build demo test test-unit test-upgrade soak fuzz race bench dist lint generate verify
+.PHONY: help build demo test test-unit test-browser test-install test-upgrade simulate soak fuzz race bench dist lint generate verify
 
 help: ## List these targets.
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build bin/tideway and bin/tidectl.
 	go build -o bin/ ./cmd/...
@@ -23,29 +23,44 @@ build: ## Build bin/tideway and bin/tidectl.
 demo: build ## Start a local fleet and watch a cron rule scale a workload across it.
 	@bin/tidectl sandbox demo
 
-# The end-to-end tests build the programs as they run, so a cached result would miss a change to those.
-test: ## Run every test; the end-to-end ones start a fleet of their own.
-	go test -count=1 -p 1 -timeout 30m ./...
+# make lint vets. The end-to-end tests build the programs as they run, so a cached result would miss a change to those.
+GO_TEST := go test -vet=off -count=1
+UNIT := ./apis/... ./hack/... ./operator/... ./pkg/...
 
-test-unit: ## Run the tests outside test/, which take seconds.
-	go test ./apis/... ./hack/... ./operator/... ./pkg/...
+# The real servers get the machine to themselves.
+test: test-unit ## Run the unit tests, the simulation, and the journeys on a local fleet. It needs only Go.
+	$(GO_TEST) -timeout 20m ./test/e2e
+
+test-unit: ## Run the tests that need no fleet: tables, contracts, scenarios and 1,000 simulated histories.
+	$(GO_TEST) $(UNIT)
+
+test-browser: ## Test the dashboard's page; it needs Chromium.
+	$(GO_TEST) -timeout 20m -tags browser ./test/e2e -run '^TestDashboard$$'
+
+test-install: ## Test the chart, the operator and tidectl init; it needs Helm.
+	$(GO_TEST) -timeout 30m -tags install ./test/e2e -run '^Test(Chart|Operator)'
 
 RELEASE ?= ef91f27
 test-upgrade: ## Upgrade a fleet that the commit RELEASE has stored; it needs the git history.
-	go test -count=1 -timeout 30m -v -tags upgrade ./test/e2e -run '^TestUpgrade$$' -upgrade.from $(RELEASE)
+	$(GO_TEST) -timeout 30m -v -tags upgrade ./test/e2e -run '^TestUpgrade$$' -upgrade.from $(RELEASE)
+
+HISTORIES ?= 10000
+FIRST_SEED ?= 1
+simulate: ## Run 10,000 simulated histories; HISTORIES and FIRST_SEED choose others.
+	$(GO_TEST) -timeout 0 -v ./pkg/internal/simulation -run '^TestHistories$$' -histories $(HISTORIES) -first-seed $(FIRST_SEED)
 
 SEED ?= $(shell date +%s)
 ROUNDS ?= 10
-soak: ## Run many rounds of the fault test, in a new order; SEED and ROUNDS repeat a run.
-	go test -count=1 -timeout 0 -v ./test/e2e -run '^TestFaults$$' -faults.seed $(SEED) -faults.rounds $(ROUNDS)
+soak: ## Run many rounds of faults on a local fleet, in a new order; SEED and ROUNDS repeat a run.
+	$(GO_TEST) -timeout 0 -v -tags soak ./test/e2e -run '^TestFaults$$' -faults.seed $(SEED) -faults.rounds $(ROUNDS)
 
 FUZZTIME ?= 30s
 fuzz: ## Fuzz each of our parsers for FUZZTIME.
 	for file in $$(find pkg -name fuzz_test.go); do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 1s "./$${file%/*}"; done
 
 race: ## Run the tests with the race detector, which needs a C compiler.
-	CGO_ENABLED=1 go test -race ./apis/... ./operator/... ./pkg/...
-	CGO_ENABLED=1 go test -count=1 -timeout 30m ./test/e2e -race-hub
+	CGO_ENABLED=1 $(GO_TEST) -timeout 60m -race $(UNIT)
+	CGO_ENABLED=1 $(GO_TEST) -timeout 30m ./test/e2e -race-hub
 
 bench: build ## Measure speed, cost and recovery; ARGS='-workloads 2000' for a larger fleet.
 	go run ./pkg/internal/sandbox/bench $(ARGS)
@@ -55,7 +70,7 @@ dist: ## Build the release archives, the chart and the image into dist/.
 
 lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet on all code.
 	$(GOLANGCI_LINT) run ./...
-	go vet -tags upgrade ./...
+	go vet -tags browser,install,soak,upgrade ./...
 
 generate: $(CONTROLLER_GEN) ## Regenerate deep-copy code, CRDs, RBAC, the policy on rights and the command reference.
 	rm -f artifacts/crds/*.yaml

@@ -42,6 +42,11 @@ func (a *agent) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return l.work(ctx)
+}
+
+// work is serve, once there are credentials.
+func (l *link) work(ctx context.Context) error {
 	// A Secret that was copied to another cluster must not make that one pass for the member.
 	if err := l.updateCluster(ctx, func(*clusterv1alpha1.Cluster) {}); err != nil {
 		return err
@@ -58,11 +63,12 @@ func (a *agent) serve(ctx context.Context) error {
 	dispatcher := dispatch.New(ctx, process.System{}, l.Hub)
 	defer dispatcher.Use(l.Cluster, nil)
 	caughtUp := dispatcher.Follow(l.Cluster, l.dynamic)
-	relay.Serve(ctx, l.dynamic, l.Cluster, a.member)
+	relay.Serve(ctx, l.dynamic, l.Cluster, l.member)
 	go func() { end(l.report(ctx, dispatcher, caughtUp)) }()
 
 	cutOff := time.AfterFunc(cutOffAfter, func() { end(fmt.Errorf("the Lease could not be renewed for %s", cutOffAfter)) })
 	defer cutOff.Stop()
+	var err error
 	for pause := beatEvery; ; {
 		if err == nil {
 			if err := l.renew(ctx); errors.Is(err, errReregistered) {

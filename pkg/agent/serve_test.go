@@ -2,11 +2,15 @@ package agent
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -55,4 +59,72 @@ func TestTheAgentStopsOnceTheClusterIsNotItsOwn(t *testing.T) {
 			}
 		})
 	}
+}
+
+// fakeHub has the Cluster edge and its Lease, and no Works or Calls.
+type fakeHub struct{ down atomic.Bool }
+
+func (h *fakeHub) RoundTrip(request *http.Request) (*http.Response, error) {
+	if h.down.Load() {
+		return nil, syscall.ECONNREFUSED
+	}
+	if request.URL.Query().Has("watch") {
+		<-request.Context().Done()
+		return nil, request.Context().Err()
+	}
+	answer := httptest.NewRecorder()
+	answer.Header().Set("Content-Type", "application/json")
+	switch {
+	case strings.Contains(request.URL.Path, "/clusters/edge"):
+		fmt.Fprint(answer, `{"apiVersion": "cluster.karmada.io/v1alpha1", "kind": "Cluster", "metadata": {"name": "edge"}, "spec": {"id": "own", "syncMode": "Pull"}}`)
+	case strings.Contains(request.URL.Path, "/leases/edge"):
+		fmt.Fprint(answer, `{"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": "edge"}}`)
+	default:
+		fmt.Fprint(answer, `{"apiVersion": "v1", "kind": "List", "items": []}`)
+	}
+	return answer.Result(), nil
+}
+
+func TestTheAgentStopsWorkingBeforeTheHubStopsCountingOnIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		hub := &fakeHub{}
+		connect := func(server http.RoundTripper) *member.Connection {
+			connection, err := member.ConnectTo(&rest.Config{Host: "http://127.0.0.1", Transport: server})
+			if err != nil {
+				t.Fatal(err)
+			}
+			return connection
+		}
+		toHub := connect(hub)
+		token := register.Token{Issued: time.Now(), Expires: time.Now().Add(DefaultTokenLifetime)}
+		l := &link{
+			agent:       &agent{member: connect(&fakeHub{}), id: "own", Options: Options{TokenLifetime: DefaultTokenLifetime}},
+			Credentials: register.Credentials{Cluster: "edge", Grant: register.Grant{Token: token}},
+			typed:       toHub.Typed, dynamic: toHub.Dynamic,
+		}
+		ended := make(chan error, 1)
+		go func() { ended <- l.work(t.Context()) }()
+		worksAfter := func(duration time.Duration) bool {
+			time.Sleep(duration)
+			synctest.Wait()
+			return len(ended) == 0
+		}
+
+		if !worksAfter(time.Minute) {
+			t.Fatalf("it stopped while the hub answered: %v", <-ended)
+		}
+		hub.down.Store(true)
+		worksAfter(25 * time.Second)
+		hub.down.Store(false)
+		if !worksAfter(time.Minute) {
+			t.Fatalf("it stopped for an outage of 25 s: %v", <-ended)
+		}
+		hub.down.Store(true)
+		if worksAfter(30 * time.Second) {
+			t.Fatal("it still works after 30 s without the hub")
+		}
+		if err := <-ended; !strings.Contains(err.Error(), "the Lease could not be renewed") {
+			t.Errorf("it ended with %v", err)
+		}
+	})
 }

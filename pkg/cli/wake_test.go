@@ -2,16 +2,11 @@ package cli
 
 import (
 	"fmt"
-	"net/http/httptest"
-	"net/http/httputil"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/clock"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
@@ -19,7 +14,7 @@ import (
 
 // hubWithPlan serves the ScalingPlan default/shop on loopback, with a reason in its Ready condition.
 func hubWithPlan(t *testing.T, reason string) (hub *apiserver.Server, kubeconfigPath string) {
-	hub = apiserver.New(apiserver.Options{Name: "hub", Clock: clock.RealClock{}, TidewayAPI: true})
+	hub, kubeconfigPath = serveHub(t)
 	writer := hub.Writer("test")
 	plan, err := writer.Create(&scalingv1alpha1.ScalingPlan{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "shop"}})
 	if err != nil {
@@ -27,14 +22,6 @@ func hubWithPlan(t *testing.T, reason string) (hub *apiserver.Server, kubeconfig
 	}
 	ready := map[string]any{"type": scalingv1alpha1.ConditionReady, "reason": reason}
 	if _, err := writer.SetStatus(plan.Ref, map[string]any{"conditions": []any{ready}}); err != nil {
-		t.Fatal(err)
-	}
-
-	listener := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, Transport: hub.Connect(program, nil).Config().Transport})
-	t.Cleanup(listener.Close)
-	kubeconfigPath = filepath.Join(t.TempDir(), "kubeconfig")
-	content := fmt.Appendf(nil, "{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}", listener.URL)
-	if err := os.WriteFile(kubeconfigPath, content, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	return hub, kubeconfigPath

@@ -40,3 +40,12 @@ func TestPulse(t *testing.T) {
 		t.Errorf("an agent that never renewed has %s left", left)
 	}
 }
+
+func TestASilentAgentsClusterIsUnknown(t *testing.T) {
+	for want, renewed := range map[string]time.Time{"Unknown ClusterStatusUnknown": time.Unix(1, 0), "Unknown ClusterStatusNeverUpdated": {}} {
+		ready := silentAgentCondition(renewed)
+		if got := string(ready.Status) + " " + ready.Reason; got != want {
+			t.Errorf("after a renewal at %s Ready is %s, want %s", renewed, got, want)
+		}
+	}
+}

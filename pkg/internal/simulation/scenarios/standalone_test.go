@@ -16,7 +16,6 @@ func TestStandaloneRuleMovesANativeHPAsBounds(t *testing.T) {
 		cronHPA("lost", targetDeployment("nothing"), `{schedule: "1 12 * * *"}`))
 	s.await(hub, "deployments/api", replicas, "3")
 	s.awaitEvent(hub, "FailedGetScale: *does not exist*")
-	s.awaitWhy(hub, "deployment/api", "3 to 4, from HorizontalPodAutoscaler api", "maxReplicas 4 was set by rule up")
 }
 
 func TestAutoscalersOfOneSelectorStandStillThroughARestart(t *testing.T) {

@@ -17,7 +17,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/sandbox/kubebin"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
 )
 
@@ -176,15 +175,6 @@ func TestForecastWithAnImportedCalendar(t *testing.T) {
 }
 
 func TestSandboxLeavesOthersFilesAlone(t *testing.T) {
-	// Empty programs spare the fetching of real ones.
-	programs := t.TempDir()
-	for _, name := range []string{kubebin.APIServer, kubebin.ControllerManager, kubebin.Scheduler} {
-		if err := os.WriteFile(filepath.Join(programs, name), nil, 0o700); err != nil {
-			t.Fatal(err)
-		}
-	}
-	t.Setenv(kubebin.Variable, programs)
-
 	dir := t.TempDir()
 	if err := os.Mkdir(filepath.Join(dir, "data"), 0o700); err != nil {
 		t.Fatal(err)

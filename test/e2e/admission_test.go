@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -9,21 +8,21 @@ import (
 
 func placed(placement string) string { return policy("p", deployments, "placement: {"+placement+"}") }
 
-// awaitRefusal offers an object, unchecked by kubectl, until the server refuses it. The webhook lets one pass if it does
-// not answer in time.
-func (s scope) awaitRefusal(c *cluster, manifest, want string) {
-	s.Helper()
-	s.until("the refusal", "*"+want+"*", func() (string, error) {
-		answer, err := s.try(c, s.manifests(manifest), "create", "--validate=false", "--dry-run=server", "-f", "-")
-		if err == nil {
-			return answer, errors.New("it was accepted")
-		}
-		return answer, nil
+// TestAdmission holds what only a real API server decides: the schemas, their CEL rules, the webhook and the admission policies.
+func TestAdmission(t *testing.T) {
+	inParallel(t, parts{
+		"names the mistake":                            admissionNamesTheMistake,
+		"names a plan's mistake":                       admissionNamesAPlansMistake,
+		"names a Watchdog's mistake":                   admissionNamesAWatchdogsMistake,
+		"no-downscale refuses every decrease":          noDownscaleRefusesEveryDecrease,
+		"a member refuses an unprepared decrease":      aMemberRefusesAnUnpreparedDecrease,
+		"refuses what is past a limit":                 whatIsPastALimitIsRefused,
+		"a namespaced policy grants no right":          aNamespacedPolicyGrantsNoRight,
+		"choosing what a Watchdog calls takes a right": choosingWhatAWatchdogCallsTakesARight,
 	})
 }
 
-func TestAdmissionNamesTheMistake(t *testing.T) {
-	s := parallelScope(t)
+func admissionNamesTheMistake(s scope) {
 	rule := func(fields string) string { return cron("c", targetDeployment("web"), "{name: a, "+fields+"}") }
 	autoscaler := func(fields string) string {
 		return federatedHPA("f", targetDeployment("web"), "maxReplicas: 5, "+fields)
@@ -95,17 +94,48 @@ func TestAdmissionNamesTheMistake(t *testing.T) {
 
 	s.apply(hub, placed("replicaScheduling: {}"), configMap("settings", "a"))
 	s.await(hub, "propagationpolicies/p", "{.spec.placement.replicaScheduling.replicaSchedulingType} {.spec.preemption} {.metadata.finalizers[0]}", "Divided Never karmada.io/*")
-	refused(t, "cannot change")(s.try(hub, "", "label", "--overwrite", "pp/p", "propagationpolicy.karmada.io/permanent-id=x"))
-	refused(t, "cannot change")(s.try(hub, "", "patch", "pp/p", "--type=merge", "-p", `{"spec":{"schedulerName":"x"}}`))
+	s.isRefusal("cannot change", s.tryPatch(hub, "propagationpolicies/p", `{"metadata":{"labels":{"propagationpolicy.karmada.io/permanent-id":"x"}}}`))
+	s.isRefusal("cannot change", s.tryPatch(hub, "propagationpolicies/p", `{"spec":{"schedulerName":"x"}}`))
 
-	s.kubectl(hub, "label", settings, "resourcetemplate.karmada.io/deletion-protected=Always")
-	refused(t, "This resource is protected")(s.try(hub, "", "delete", settings))
-	s.kubectl(hub, "label", settings, "resourcetemplate.karmada.io/deletion-protected-")
+	s.label(hub, settings, "resourcetemplate.karmada.io/deletion-protected=Always")
+	s.isRefusal("This resource is protected", s.tryDelete(hub, settings))
+	s.label(hub, settings, "resourcetemplate.karmada.io/deletion-protected-")
 }
 
-// Objects this large load the API server enough to hold up other tests.
-func TestWhatIsPastALimitIsRefused(t *testing.T) {
-	s := exclusiveScope(t)
+func admissionNamesAPlansMistake(s scope) {
+	one := targetDeployment("web")
+	for want, manifest := range map[string]string{
+		"maxReplicas must be at least minReplicas": scalingPlan("bad", one, window("day", opened, "minReplicas: 5, maxReplicas: 2")),
+		"either end or duration":                   scalingPlan("bad", one, sleeping(`start: "0 22 * * *"`)),
+		"until must be later than from":            scalingPlan("bad", one, sleeping(`from: "2030-01-01T00:00:00Z", until: "2030-01-01T01:00:00+02:00"`)),
+		"a window that sleeps has no":              scalingPlan("bad", one, window("night", opened, "sleep: true, minReplicas: 1")),
+		"give each window its own name":            scalingPlan("bad", one, sleeping(opened), sleeping(closed)),
+		"set either name or selector":              scalingPlan("bad", "{apiVersion: apps/v1, kind: Deployment}", sleeping(opened)),
+		"spec.windows[0].start":                    scalingPlan("bad", one, sleeping("start: dusk, duration: 8h")),
+		"spec.windows[0].leadTime":                 scalingPlan("bad", one, sleeping(opened+", leadTime: soon")),
+		"it can never open":                        scalingPlan("bad", one, sleeping(opened+`, except: {dates: ["2020-01-01"]}`)),
+		"spec.timeZone":                            strings.Replace(scalingPlan("bad", one, sleeping(opened)), "spec: {", "spec: {timeZone: Europe/Olso, ", 1),
+	} {
+		s.awaitRefusal(hub, manifest, want)
+	}
+	s.awaitRefusal(hub, "{apiVersion: scaling.tideway.io/v1alpha1, kind: Calendar, metadata: {name: $NS}, spec: {dates: [2026-02-30]}}", "spec.dates[0]")
+}
+
+func admissionNamesAWatchdogsMistake(s scope) {
+	one := dependent("web", "", "")
+	for want, manifest := range map[string]string{
+		"set exactly one of":                  watchdog("bad", "clusters: {}, kubeConfigSecretName: probe", one),
+		"nodeLeaseFailureFraction":            watchdog("bad", "clusters: {}, nodeLeaseFailureFraction: 60", one),
+		"spec.kcmNodeMonitorGraceDuration":    watchdog("bad", "clusters: {}, kcmNodeMonitorGraceDuration: 0s", one),
+		"must be a duration above zero":       watchdog("bad", "clusters: {}, probeTimeout: soon", one),
+		"dependentResourceInfos[0].ref":       watchdog("bad", "clusters: {}", "{scaleDown: {}, scaleUp: {}}"),
+		"dependentResourceInfos[0].scaleUp.i": watchdog("bad", "clusters: {}", dependent("web", "", "initialDelay: -1s")),
+	} {
+		s.awaitRefusal(hub, manifest, want)
+	}
+}
+
+func whatIsPastALimitIsRefused(s scope) {
 	for want, manifest := range map[string]string{
 		"spec.resourceSelectors: Too many":      policy("p", strings.Repeat(configMaps+",", 4097), duplicated),
 		"spec.overrideRules: Too many":          override("o", "", strings.Repeat("{overriders: {}},", 4097)),

@@ -1,12 +1,12 @@
+//go:build browser
+
 package e2e
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -119,30 +119,10 @@ func (v visit) sees(selector, want string) {
 	v.finds(fmt.Sprintf(`[...document.querySelectorAll(%q)].map(e => e.innerText.replace(/\s+/g, ' ').trim()).join(' | ')`, selector), want)
 }
 
-// openDashboard runs tidectl dashboard until the function that it returns interrupts it, or the test ends.
+// openDashboard is startDashboard, and then shows the page.
 func (v visit) openDashboard(kubeconfig string) (url string, stop func()) {
 	v.Helper()
-	var log strings.Builder
-	process := exec.Command(filepath.Join(binDir, "tidectl"), "dashboard", "--kubeconfig", kubeconfig, "--listen", "127.0.0.1:0")
-	process.Stderr = &log
-	output, err := process.StdoutPipe()
-	if err == nil {
-		err = process.Start()
-	}
-	if err != nil {
-		v.Fatal(err)
-	}
-	stop = sync.OnceFunc(func() {
-		_ = process.Process.Signal(os.Interrupt) // Wait says if it has ended by itself
-		if err := process.Wait(); err != nil {
-			v.Errorf("tidectl dashboard: %v\n%s", err, &log)
-		}
-	})
-	v.Cleanup(stop)
-	if url, err = bufio.NewReader(output).ReadString('\n'); err != nil {
-		v.Fatal("tidectl dashboard printed no URL")
-	}
-	url = strings.TrimSpace(url)
+	url, stop = v.startDashboard(kubeconfig)
 	v.do(chromedp.Navigate(url))
 	return url, stop
 }

@@ -1,3 +1,5 @@
+//go:build install
+
 package e2e
 
 import (
@@ -11,20 +13,18 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/yaml"
 )
 
 func TestChartNamesItsWebhookService(t *testing.T) {
-	ownLane(t)
+	t.Parallel()
 	contains(t, must(t)(helm(t, []string{"mode=standalone,standalone.webhook=true"}, "template", "a", chartDir, "--namespace", "b")),
 		"--webhook-url=https://a-standalone-webhook.b.svc:9443", "name: a-standalone-webhook\n", "port: 9443, targetPort: webhook",
 		"resourceNames: [tideway-webhook]", "kind: ValidatingWebhookConfiguration")
 }
 
 func TestChartRefusesBadValues(t *testing.T) {
-	share(t)
+	t.Parallel()
 	// One run names every mistake.
 	mistakes := map[string]string{
 		"mode=hub":                "mode",
@@ -58,7 +58,8 @@ func TestChartRefusesBadValues(t *testing.T) {
 
 // The hub stands in for a cluster here: it judges pods and rights like any other, and runs nothing.
 func TestChartIsRestricted(t *testing.T) {
-	t.Parallel()
+	ownLane(t)
+	host := ownFleet(t, 0)
 	// A right is a verb and a resource, and perhaps a name and a namespace.
 	never := []string{
 		"create pods", "create pods/exec",
@@ -100,7 +101,8 @@ func TestChartIsRestricted(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := parallelScope(t)
+			t.Parallel()
+			s := host.newScope(t)
 			values := []string{strings.ReplaceAll(strings.Join(c.values, ","), "$NS", s.namespace)}
 			must(t)(helm(t, values, "lint", "--strict", chartDir))
 			var documents []string
@@ -115,7 +117,7 @@ func TestChartIsRestricted(t *testing.T) {
 					documents = append(documents, document)
 				}
 			}
-			s.in(t, "").applyGlobal(hub, documents...)
+			s.in(t, "").applyGlobal(s.hub, documents...)
 			s.checkRestricted(deployment.Spec.Template.Spec)
 
 			may := s.rightsOf(deployment.Spec.Template.Spec.ServiceAccountName)
@@ -134,8 +136,8 @@ func TestChartIsRestricted(t *testing.T) {
 // checkRestricted has Pod Security admission judge a pod, and one that it must refuse.
 func (s scope) checkRestricted(spec corev1.PodSpec) {
 	s.Helper()
-	s.kubectl(hub, "label", "namespace", s.namespace, "pod-security.kubernetes.io/enforce=restricted")
-	pods := s.typedHub().CoreV1().Pods(s.namespace)
+	s.label(s.hub, "namespaces/"+s.namespace, "pod-security.kubernetes.io/enforce=restricted")
+	pods := s.hub.typed.CoreV1().Pods(s.namespace)
 	create := func(spec corev1.PodSpec) error {
 		_, err := pods.Create(s.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "trial"}, Spec: spec}, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		return err
@@ -150,7 +152,7 @@ func (s scope) checkRestricted(spec corev1.PodSpec) {
 
 // rightsOf asks the hub about a ServiceAccount of the scope's namespace.
 func (s scope) rightsOf(account string) (may func(right string) bool) {
-	reviews := s.typedHub().AuthorizationV1().SubjectAccessReviews()
+	reviews := s.hub.typed.AuthorizationV1().SubjectAccessReviews()
 	return func(right string) bool {
 		s.Helper()
 		words := append(strings.Fields(strings.ReplaceAll(right, "$NS", s.namespace)), "", "")
@@ -167,14 +169,4 @@ func (s scope) rightsOf(account string) (may func(right string) bool) {
 		}
 		return review.Status.Allowed
 	}
-}
-
-func (s scope) typedHub() *kubernetes.Clientset {
-	s.Helper()
-	config, err := clientcmd.BuildConfigFromFlags("", s.hub.kubeconfig())
-	if err != nil {
-		s.Fatal(err)
-	}
-	config.QPS = -1
-	return kubernetes.NewForConfigOrDie(config)
 }

@@ -32,9 +32,8 @@ func kubeconfigText(s scope, c *cluster) string {
 	return must(s.T)(string(text), err)
 }
 
-// followsClusterAPI begins with member1 and member2 joined by hand, and a hub that has member3 for its management cluster.
-func followsClusterAPI(s scope, process *hubProcess) {
-	hub, management := s.hub, s.members[2]
+// followsClusterAPI begins with member1 and member2 joined by hand, and has the hub follow a management cluster.
+func followsClusterAPI(s scope, management *cluster, process *hubProcess) {
 	one, two := s.in(s.T, "default"), s.in(s.T, "team")
 	s.apply(management, looseCRD("cluster.x-k8s.io", "v1beta2", "Cluster", "clusters", "Namespaced"), "{apiVersion: v1, kind: Namespace, metadata: {name: team}}")
 	s.awaitEstablished(management, capiClusters)
@@ -48,7 +47,7 @@ func followsClusterAPI(s scope, process *hubProcess) {
 		capiCluster("plugin", "", capiInitialised), capiKubeconfig("plugin", plugin),
 		capiCluster("member1", "env: test", capiInitialised), capiKubeconfig("member1", kubeconfigText(s, s.members[0])))
 	two.apply(management, capiCluster("edge", "", capiInitialised))
-	process.restart(s.T, "--cluster-api-kubeconfig", management.kubeconfig())
+	process.restart("--cluster-api-kubeconfig", management.kubeconfig())
 	one.awaitEvent(management, "JoinFailed: *runs a credential plugin*")
 	one.awaitEvent(management, "JoinFailed: *already a member, named member1")
 	if _, err := os.Stat(witness); err == nil {
@@ -62,11 +61,11 @@ func followsClusterAPI(s scope, process *hubProcess) {
 	two.apply(management, capiKubeconfig("edge", kubeconfigText(s, management)))
 	s.await(hub, "clusters", memberNames, "edge edge-team member1")
 
-	s.kubectl(hub, "label", "clusters/edge", "own=kept")
-	one.kubectl(management, "label", capiClusters+"/edge", "env=prod", "old-", "--overwrite")
+	s.label(hub, "clusters/edge", "own=kept")
+	one.label(management, capiClusters+"/edge", "env=prod", "old-")
 	s.await(hub, "clusters/edge", "{.metadata.labels}", `{"env":"prod","own":"kept"}`)
-	one.kubectl(management, "delete", capiClusters, "member1", "plugin")
-	two.kubectl(management, "delete", capiClusters+"/edge")
+	one.remove(management, capiClusters+"/member1", capiClusters+"/plugin")
+	two.remove(management, capiClusters+"/edge")
 	s.await(hub, "clusters", memberNames, "edge member1")
 	s.in(s.T, "karmada-cluster").await(hub, "secrets/edge-team", uid, absent)
 
@@ -86,13 +85,13 @@ func followsClusterAPI(s scope, process *hubProcess) {
 	defer starting.Close()
 	path := filepath.Join(s.TempDir(), "kubeconfig")
 	must(s.T)("", os.WriteFile(path, fmt.Appendf(nil, "{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}", starting.URL), 0o600))
-	process.restart(s.T, "--cluster-api-kubeconfig", path)
+	process.restart("--cluster-api-kubeconfig", path)
 	s.untilTrue("that the hub has asked three times", func() bool { return asked.Load() >= 3 })
 	s.check(hub, "clusters/edge", "{.metadata.deletionTimestamp}", "")
 
 	process.stop()
-	one.kubectl(management, "delete", capiClusters+"/edge")
-	process.restart(s.T, "--cluster-api-kubeconfig", management.kubeconfig())
+	one.remove(management, capiClusters+"/edge")
+	process.restart("--cluster-api-kubeconfig", management.kubeconfig())
 	s.await(hub, "clusters", memberNames, "member1")
 	s.check(hub, "clusters/member1", "{.metadata.deletionTimestamp}{.metadata.labels.env}", "")
 }

@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -24,14 +26,6 @@ func tidectl(args ...string) (string, error) {
 }
 
 func sandbox(args ...string) (string, error) { return shared.sandbox(args...) }
-
-// killHub is an outage of tideway whose end does not wait for the old lease to run out.
-func killHub(t *testing.T) (end func()) {
-	t.Helper()
-	end = shared.outage(t, "tideway")
-	shared.in(t, "tideway-system").kubectl(hub, "delete", "lease", "tideway-hub")
-	return end
-}
 
 // must returns a function that takes a command's results, and ends the test if the command failed.
 func must(t *testing.T) func(string, error) string {
@@ -61,4 +55,43 @@ func contains(t *testing.T, text string, wants ...string) {
 			t.Errorf("%q is missing from:\n%s", want, text)
 		}
 	}
+}
+
+// tideway is a process beside the sandbox's own. It serves no metrics or probes, and ends with the test.
+type tideway struct {
+	*exec.Cmd
+	logPath string
+}
+
+func (s scope) startTideway(args ...string) tideway {
+	s.Helper()
+	log, err := os.CreateTemp(filepath.Join(s.dir, "logs"), args[0]+"-*.log")
+	s.must(err)
+	defer log.Close()
+	process := tideway{exec.Command(filepath.Join(binDir, "tideway"), slices.Concat(args, servingNothing)...), log.Name()}
+	process.Stderr, process.SysProcAttr = log, endsWithTheTests()
+	s.must(process.Start())
+	s.Cleanup(func() {
+		process.kill()
+		if s.Failed() {
+			s.Logf("The end of the log of tideway %s:\n%s", args[0], tailOf(process.log(), ""))
+		}
+	})
+	return process
+}
+
+var servingNothing = []string{"--metrics-bind-address=0", "--health-probe-bind-address=0"}
+
+// unelected is for a process that has no standby, and should not end because the machine stalls.
+const unelected = "--leader-elect=false"
+
+// kill does nothing to a process that has ended.
+func (p tideway) kill() {
+	_ = p.Process.Kill()
+	_ = p.Wait() // it reports the kill
+}
+
+func (p tideway) log() string {
+	text, _ := os.ReadFile(p.logPath) // what is missing from it is reported
+	return string(text)
 }

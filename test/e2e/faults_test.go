@@ -1,7 +1,10 @@
+//go:build soak
+
 package e2e
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -47,7 +50,7 @@ func (s *storm) member() *cluster { return s.members[s.dice.IntN(len(s.members))
 
 // route has the hub reach a member through its proxy.
 func (s *storm) route(member *cluster) {
-	s.patch(s.hub, "cluster/"+member.name, fmt.Sprintf(`{"spec":{"apiEndpoint":%q,"insecureSkipTLSVerification":true}}`, s.proxies[member].URL))
+	s.patch(s.hub, "clusters/"+member.name, fmt.Sprintf(`{"spec":{"apiEndpoint":%q,"insecureSkipTLSVerification":true}}`, s.proxies[member].URL))
 }
 
 func (s *storm) killLeader() {
@@ -244,11 +247,6 @@ func TestFaults(t *testing.T) {
 	s.processes = []*replica{s.keepRunning("first", s.proxies[f.hub].URL), s.keepRunning("second", s.proxies[f.hub].URL)}
 	s.populate()
 	s.settle()
-	// The first change of a count starts the watches of a member's admission rules, which are no leak.
-	s.until("who has scaled the witness", "tideway tideway", func() (string, error) {
-		s.raiseWitness()
-		return s.get(f.members[0], witness, scaledBy) + " " + s.get(f.members[1], witness, scaledBy), nil
-	})
 
 	// One process lives through these, so that what it leaks adds up.
 	leader, standby := s.leader()
@@ -307,4 +305,24 @@ func (s *storm) checkOutcome() {
 	if s.Logf("audited %d firings and %d verdicts of readiness", s.firings["ticking"], s.verdicts); s.firings["ticking"] == 0 || s.verdicts == 0 {
 		s.Error("the audit saw nothing to check")
 	}
+}
+
+// suspend makes an API server take requests and not answer them, until it is resumed or killed, or the test ends.
+func (f *fleet) suspend(t *testing.T, c *cluster) (resume func()) {
+	t.Helper()
+	signal := func(signal syscall.Signal) error {
+		status, err := f.status()
+		for _, part := range status.Parts {
+			if part.Name == c.name && len(part.PIDs) > 0 {
+				return syscall.Kill(part.PIDs[0], signal)
+			}
+		}
+		return errors.Join(err, errors.New(c.name+" is not running"))
+	}
+	if err := signal(syscall.SIGSTOP); err != nil {
+		t.Fatal(err)
+	}
+	resume = func() { _ = signal(syscall.SIGCONT) }
+	t.Cleanup(resume)
+	return resume
 }

@@ -1,3 +1,5 @@
+//go:build soak
+
 package e2e
 
 import (
@@ -38,7 +40,7 @@ func (s scope) homeOf(name string) string {
 func (u *user) addOneOff() string {
 	name := "once-" + utilrand.String(8)
 	u.apply(u.hub, workload("Deployment", name, baseCount))
-	u.scheduleIn(2*time.Second, u.hub, func(due time.Time) string {
+	u.schedule(u.hub, func(due time.Time) string {
 		return cron(name, targetDeployment(name), fmt.Sprintf(`{name: up, schedule: %s, targetReplicas: %d}`, once(due), firedCount))
 	})
 	return name
@@ -48,7 +50,7 @@ func (u *user) addOneOff() string {
 func (s scope) suspendClocks(suspend bool) {
 	s.kubectl(s.hub, "patch", "cronfederatedhpa/ticking", "--type=json", "-p", fmt.Sprintf(`[{"op":"add","path":"/spec/rules/0/suspend","value":%t}]`, suspend))
 	for _, plan := range []string{"raised", "sleeper"} {
-		s.patch(s.hub, "scalingplan/"+plan, fmt.Sprintf(`{"spec":{"suspend":%t}}`, suspend))
+		s.patch(s.hub, "scalingplans/"+plan, fmt.Sprintf(`{"spec":{"suspend":%t}}`, suspend))
 	}
 }
 

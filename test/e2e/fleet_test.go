@@ -1,22 +1,24 @@
 package e2e
 
 import (
+	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
@@ -30,6 +32,8 @@ type fleet struct {
 // cluster is one API server.
 type cluster struct {
 	name, path string
+	config     *rest.Config
+	typed      kubernetes.Interface
 	dynamic    dynamic.Interface
 	mapper     meta.RESTMapper
 }
@@ -41,16 +45,63 @@ func (c *cluster) connect() error {
 	if err != nil {
 		return err
 	}
-	config.QPS = -1
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return err
 	}
-	if c.mapper, err = apiutil.NewDynamicRESTMapper(config, httpClient); err != nil {
-		return err
-	}
-	c.dynamic, err = dynamic.NewForConfigAndClient(config, httpClient)
+	c.use(config)
+	c.mapper, err = apiutil.NewDynamicRESTMapper(config, httpClient)
 	return err
+}
+
+func (c *cluster) use(config *rest.Config) {
+	c.config, c.typed, c.dynamic = config, kubernetes.NewForConfigOrDie(config), dynamic.NewForConfigOrDie(config)
+}
+
+// as returns the cluster as a user sees it. It has no kubeconfig.
+func (c *cluster) as(user string) *cluster {
+	config := rest.CopyConfig(c.config)
+	config.Impersonate.UserName = user
+	other := &cluster{name: c.name, mapper: c.mapper}
+	other.use(config)
+	return other
+}
+
+// withToken returns the cluster with a token in place of the administrator's certificate, and the scope's namespace in its context.
+func (s scope) withToken(c *cluster, token string) *cluster {
+	s.Helper()
+	file, err := clientcmd.LoadFromFile(c.kubeconfig())
+	s.must(err)
+	current := file.Contexts[file.CurrentContext]
+	current.Namespace = s.namespace
+	file.AuthInfos = map[string]*clientcmdapi.AuthInfo{current.AuthInfo: {Token: token}}
+	other := &cluster{name: c.name, path: filepath.Join(s.TempDir(), "kubeconfig"), mapper: c.mapper}
+	s.must(clientcmd.WriteToFile(*file, other.path))
+	config := rest.AnonymousClientConfig(c.config)
+	config.BearerToken = token
+	other.use(config)
+	return other
+}
+
+// request sends one, and returns the answer's status code.
+func (c *cluster) request(method, path, body string) (code int) {
+	c.typed.Discovery().RESTClient().Verb(method).RequestURI(path).SetHeader("Content-Type", contentType(method)).Body([]byte(body)).Do(context.Background()).StatusCode(&code)
+	return code
+}
+
+func contentType(method string) string {
+	if method == http.MethodPatch {
+		return "application/merge-patch+json"
+	}
+	return "application/json"
+}
+
+// awaitToken waits until a cluster answers a token with a status. An API server remembers a good one for ten seconds.
+func (s scope) awaitToken(what string, c *cluster, token string, want int) {
+	s.Helper()
+	holder := s.withToken(c, token)
+	s.until("the answer to "+what, strconv.Itoa(want), func() (string, error) { return strconv.Itoa(holder.request(http.MethodGet, "/api", "")), nil })
 }
 
 func newFleet(members int) *fleet {
@@ -61,8 +112,8 @@ func newFleet(members int) *fleet {
 	return f
 }
 
-// ownFleet starts a sandbox for one test, which must have called ownLane.
-func ownFleet(t *testing.T, members int) *fleet {
+// ownFleet starts a sandbox for one test.
+func ownFleet(t *testing.T, members int, flags ...string) *fleet {
 	t.Helper()
 	f := newFleet(members)
 	f.dir = filepath.Join(fleetsDir, t.Name())
@@ -72,7 +123,7 @@ func ownFleet(t *testing.T, members int) *fleet {
 		}
 		must(t)(f.sandbox("down"))
 	})
-	if err := f.up(); err != nil {
+	if err := f.up(flags...); err != nil {
 		t.Fatal(err)
 	}
 	return f
@@ -80,8 +131,8 @@ func ownFleet(t *testing.T, members int) *fleet {
 
 var findKubectl sync.Once
 
-func (f *fleet) up() error {
-	if _, err := f.sandbox("up", "--members", strconv.Itoa(len(f.members))); err != nil {
+func (f *fleet) up(flags ...string) error {
+	if _, err := f.sandbox(append([]string{"up", "--members", strconv.Itoa(len(f.members))}, flags...)...); err != nil {
 		return err
 	}
 	status, err := f.status()
@@ -148,24 +199,4 @@ func (f *fleet) outage(t *testing.T, part string) (end func()) {
 	end = func() { must(t)(f.sandbox("start", part)) }
 	t.Cleanup(end)
 	return end
-}
-
-// suspend makes an API server take requests and not answer them, until it is resumed or killed, or the test ends.
-func (f *fleet) suspend(t *testing.T, c *cluster) (resume func()) {
-	t.Helper()
-	signal := func(signal syscall.Signal) error {
-		status, err := f.status()
-		for _, part := range status.Parts {
-			if part.Name == c.name && len(part.PIDs) > 0 {
-				return syscall.Kill(part.PIDs[0], signal)
-			}
-		}
-		return errors.Join(err, errors.New(c.name+" is not running"))
-	}
-	if err := signal(syscall.SIGSTOP); err != nil {
-		t.Fatal(err)
-	}
-	resume = func() { _ = signal(syscall.SIGCONT) }
-	t.Cleanup(resume)
-	return resume
 }

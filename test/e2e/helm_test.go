@@ -1,3 +1,5 @@
+//go:build install
+
 package e2e
 
 import (
@@ -14,8 +16,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
 const chartDir = "../../artifacts/charts/tideway"
@@ -47,7 +47,7 @@ type chartRelease struct {
 
 func (s scope) installChart(c *cluster, mode string, values ...string) *chartRelease {
 	s.Helper()
-	r := &chartRelease{scope: s, cluster: c, account: &cluster{name: c.name, path: filepath.Join(s.TempDir(), "kubeconfig")}}
+	r := &chartRelease{scope: s, cluster: c}
 	r.notes = must(s.T)(helm(s.T, append(values, "mode="+mode),
 		"upgrade", "--install", "tideway", chartDir, "--kubeconfig", c.kubeconfig(), "--namespace", s.namespace, "--create-namespace"))
 	var pod corev1.PodSpec
@@ -55,17 +55,7 @@ func (s scope) installChart(c *cluster, mode string, values ...string) *chartRel
 		s.Fatal(err)
 	}
 	r.container = pod.Containers[0]
-
-	config, err := clientcmd.LoadFromFile(c.kubeconfig())
-	if err != nil {
-		s.Fatal(err)
-	}
-	current := config.Contexts[config.CurrentContext]
-	current.Namespace = s.namespace
-	config.AuthInfos = map[string]*clientcmdapi.AuthInfo{current.AuthInfo: {Token: s.kubectl(c, "create", "token", pod.ServiceAccountName)}}
-	if err := clientcmd.WriteToFile(*config, r.account.path); err != nil {
-		s.Fatal(err)
-	}
+	r.account = s.withToken(c, s.tokenOf(c, pod.ServiceAccountName))
 	return r
 }
 
@@ -74,7 +64,7 @@ var rbacRefusal = regexp.MustCompile(`.* cannot \w+ (resource|path) .*`)
 
 // start runs the container's command with the ServiceAccount's token, and returns once the container's probes pass. Only
 // its ports differ, which are moved to loopback. The test fails if the log shows that a right was missing.
-func (r *chartRelease) start() (kill func()) {
+func (r *chartRelease) start() {
 	r.Helper()
 	addresses, args := map[string]string{}, slices.Concat(r.container.Command[1:], r.container.Args)
 	for _, port := range r.container.Ports {
@@ -91,9 +81,8 @@ func (r *chartRelease) start() (kill func()) {
 	if err := process.Start(); err != nil {
 		r.Fatal(err)
 	}
-	kill = func() { _, _ = process.Process.Kill(), process.Wait() }
 	r.Cleanup(func() {
-		kill()
+		_, _ = process.Process.Kill(), process.Wait()
 		for _, line := range rbacRefusal.FindAllString(log.String(), -1) {
 			if !slices.ContainsFunc(r.deniable, func(text string) bool { return strings.Contains(line, text) }) {
 				r.Errorf("the chart lacks a right: %s", line)
@@ -121,5 +110,4 @@ func (r *chartRelease) start() (kill func()) {
 			return response.Status, response.Body.Close()
 		})
 	}
-	return kill
 }

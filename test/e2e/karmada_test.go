@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -52,7 +51,7 @@ func (k stoppedKarmada) install() {
 func (k stoppedKarmada) enrol(member *cluster, name string) (token, impersonators string) {
 	k.Helper()
 	s := k.in(k.T, "karmada-cluster")
-	s.kubectl(member, "delete", "secrets,serviceaccounts", "karmada-"+name, "--ignore-not-found")
+	s.remove(member, "secrets/karmada-"+name, "serviceaccounts/karmada-"+name)
 	s.apply(member, `{apiVersion: v1, kind: Namespace, metadata: {name: $NS, labels: {karmada.io/system: "true"}}}`)
 	account := func(account, role, rules string) string {
 		const system, rbac = `labels: {karmada.io/system: "true"}`, "rbac.authorization.k8s.io"
@@ -85,23 +84,13 @@ func (k stoppedKarmada) lease(ago time.Duration) {
 // create writes a manifest under a field manager's name, with more labels and annotations.
 func (k stoppedKarmada) create(c *cluster, manager, manifest string, more, annotations map[string]string) *unstructured.Unstructured {
 	k.Helper()
-	object := &unstructured.Unstructured{}
-	if err := yaml.Unmarshal([]byte(k.manifests(manifest)), object); err != nil {
-		k.Fatal(err)
-	}
+	objects, object := k.decode(c, manifest)
 	object.SetLabels(labels.Merge(object.GetLabels(), more))
 	object.SetAnnotations(labels.Merge(object.GetAnnotations(), annotations))
 	var created *unstructured.Unstructured
-	// A kind or a namespace may be a moment old.
-	k.until("creating "+object.GetKind()+" "+object.GetName()+" in "+c.name, "", func() (string, error) {
-		mapping, err := c.mapper.RESTMapping(object.GroupVersionKind().GroupKind(), object.GroupVersionKind().Version)
-		if err != nil {
-			return "", err
-		}
-		if mapping.Scope.Name() == "namespace" {
-			object.SetNamespace(cmp.Or(object.GetNamespace(), k.namespace))
-		}
-		created, err = c.dynamic.Resource(mapping.Resource).Namespace(object.GetNamespace()).Create(k.Context(), object, metav1.CreateOptions{FieldManager: manager})
+	// A namespace may be a moment old.
+	k.until("creating "+object.GetKind()+" "+object.GetName()+" in "+c.name, "", func() (_ string, err error) {
+		created, err = objects.Create(k.Context(), object, metav1.CreateOptions{FieldManager: manager})
 		return "", err
 	})
 	return created

@@ -51,7 +51,7 @@ func revokesKarmadasTokens(k stoppedKarmada) {
 	_, command, _ := strings.Cut(must(t)(tidectl("token", "create", "--kubeconfig", hub.kubeconfig(), "--print-register-command")), "tidectl ")
 	register := append(strings.Fields(command), "--kubeconfig", far.kubeconfig(), "--cluster-name", "far", "--credentials-only", "--namespace", "agent")
 	refusal, _ := tidectl(register...)
-	s.kubectl(hub, "annotate", "clusters/far", "--overwrite", regexp.MustCompile(`tideway\.io/agent-key=\w+`).FindString(refusal))
+	s.annotate(hub, "clusters/far", regexp.MustCompile(`tideway\.io/agent-key=\w+`).FindString(refusal))
 	must(t)(tidectl(register...))
 
 	for what, look := range karmadas {

@@ -26,6 +26,6 @@ func TestBuiltInKindsOnRealServers(t *testing.T) {
 	}
 
 	// What Kubernetes has put into the namespace does not keep it.
-	s.kubectl(hub, "delete", "namespace", s.namespace, "--wait=false")
+	s.remove(hub, "namespaces/"+s.namespace)
 	s.await(member1, "namespaces/"+s.namespace, uid, absent)
 }

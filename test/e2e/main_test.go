@@ -1,6 +1,9 @@
-// Package e2e tests the built programs, as a user would. Most tests share one sandbox: first those that disturb all of
-// it, one at a time, and then the rest together, each in a namespace of its own. Tests that need a sandbox of their own
-// run meanwhile.
+// Package e2e tests the built programs, as a user would. What the controllers decide is tested in
+// pkg/internal/simulation; these are a few journeys, and what only a real API server can refuse.
+//
+// They share one sandbox, and run in stages: first those that stay in a namespace, and last the one that takes the fleet
+// apart. None may depend on how fast the machine is. Build tags add those that make test leaves out: browser, install, soak
+// and upgrade.
 //
 // Set TIDEWAY_TEST_SANDBOX to a folder to keep the sandboxes, their logs and their data after the run.
 package e2e
@@ -14,7 +17,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 )
@@ -33,7 +35,7 @@ const raceWarning = "WARNING: DATA RACE"
 var raceHub = flag.Bool("race-hub", false, "build tideway with the race detector")
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("test.parallel", "1000") // the lanes decide what runs
+	_ = flag.Set("test.parallel", "1000") // the stages decide what runs
 	flag.Parse()
 	if err := runWithPrograms(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -78,51 +80,4 @@ func runWithPrograms(m *testing.M) (err error) {
 		}
 	}
 	return err
-}
-
-// Every test begins by entering one of three lanes. All are announced before any runs, because t.Parallel waits for that.
-var (
-	startShared  = sync.OnceValue(shared.up)
-	monopolists  sync.WaitGroup
-	exclusiveRun = make(lane, 1)
-	// The tests mostly wait, but five keep two cores busy. More only starve the API servers, until leases run out.
-	sharedRun = make(lane, 5)
-	ownRun    = make(lane, 2)
-)
-
-// lane bounds how many tests run at once.
-type lane chan struct{}
-
-func (l lane) enter(t *testing.T) {
-	l <- struct{}{}
-	t.Cleanup(func() { <-l })
-}
-
-// monopolise waits until the test has the shared fleet to itself.
-func monopolise(t *testing.T) {
-	t.Helper()
-	monopolists.Add(1)
-	t.Cleanup(monopolists.Done)
-	t.Parallel()
-	exclusiveRun.enter(t)
-	if err := startShared(); err != nil {
-		t.Fatal(err)
-	}
-}
-
-// share waits until no test is left that disturbs the shared fleet. A test whose subtests call it must be parallel.
-func share(t *testing.T) {
-	t.Helper()
-	t.Parallel()
-	monopolists.Wait()
-	sharedRun.enter(t)
-	if err := startShared(); err != nil {
-		t.Fatal(err)
-	}
-}
-
-// ownLane begins a test that starts its own servers.
-func ownLane(t *testing.T) {
-	t.Parallel()
-	ownRun.enter(t)
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"strings"
-	"time"
 )
 
 const (
@@ -15,16 +14,12 @@ const (
 	inMember1 = "placement: {clusterAffinity: {clusterNames: [member1]}}"
 	inTwo     = "placement: {clusterAffinity: {clusterNames: [member1, member2]}, replicaScheduling: {replicaSchedulingType: Divided}}"
 
-	hpas        = "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}"
 	deployments = "{apiVersion: apps/v1, kind: Deployment}"
 	configMaps  = "{apiVersion: v1, kind: ConfigMap}"
 
 	web        = "deployments/web"
 	webBinding = "resourcebindings/web-deployment"
 	settings   = "configmaps/settings"
-
-	image    = "{.spec.template.spec.containers[0].image}"
-	scaledBy = `{.metadata.managedFields[?(@.subresource=="scale")].manager}`
 )
 
 func workload(kind, name string, count int) string {
@@ -105,11 +100,6 @@ const widgetCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDef
 	versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}},
 		subresources: {status: {}, scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size}}}]}}`
 
-// startup is a patch that rolls a workload out with pods that take so long to turn Ready.
-func startup(delay string) string {
-	return fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{"sandbox.tideway.io/startup":%q}}}}}`, delay)
-}
-
 const (
 	webAutoscaler = "federatedhpas/web"
 	utilization   = "{.status.currentMetrics[0].resource.current.averageUtilization}"
@@ -123,8 +113,6 @@ func verdict(conditionType string) string {
 
 const (
 	retainLabel = "resourcetemplate.karmada.io/retain-replicas"
-	retained    = `{.metadata.labels.resourcetemplate\.karmada\.io/retain-replicas}`
-	record      = `{.metadata.annotations.tideway\.io/replicas}`
 )
 
 // retaining gives a manifest the label by hand.
@@ -163,23 +151,49 @@ func (s scope) awaitReady(c *cluster, object string, count int) {
 	s.await(c, object, replicas+" {.status.readyReplicas}", fmt.Sprint(count, " ", count))
 }
 
-// preparedAt waits until a pod has been told to drain, and returns when that was. The pod may have gone since.
-func (s scope) preparedAt(c *cluster, pod string) (at time.Time) {
-	s.Helper()
-	s.until("the last call to "+pod, "POST *", func() (call string, err error) {
-		all, err := s.read(c, "events", `{range .items[?(@.source.component=="sandbox")]}{.firstTimestamp} {.message}{"\n"}{end}`)
-		for line := range strings.Lines(all) {
-			if stamp, rest, found := strings.Cut(line, " "+pod+" "); found {
-				call = rest
-				at, err = time.Parse(time.RFC3339, stamp)
-			}
-		}
-		return call, err
-	})
-	return at
+const (
+	shopPlan = "scalingplans/shop"
+	bounds   = "{.spec.minReplicas} {.spec.maxReplicas}"
+	// suspension is whether a CronJob is suspended, and by which plan.
+	suspension = `{.spec.suspend} {.metadata.annotations.tideway\.io/suspended-by}`
+
+	everyDeployment = "{apiVersion: apps/v1, kind: Deployment, selector: {}}"
+	// These are the times of a window that is open, and of one that is not.
+	opened = `from: "2020-01-01T00:00:00Z", until: "2199-01-01T00:00:00Z"`
+	closed = `from: "2198-01-01T00:00:00Z", until: "2199-01-01T00:00:00Z"`
+)
+
+func scalingPlan(name, targets string, windows ...string) string {
+	return fmt.Sprintf("{apiVersion: scaling.tideway.io/v1alpha1, kind: ScalingPlan, metadata: {name: %s}, spec: {targets: [%s], windows: [%s]}}",
+		name, targets, strings.Join(windows, ", "))
 }
 
-func (s scope) awaitWhy(c *cluster, object, want string) {
-	s.Helper()
-	s.until("tidectl why", "*"+want+"*", func() (string, error) { return s.why(c, object) })
+func window(name, times, rest string) string {
+	return fmt.Sprintf("{name: %s, %s, %s}", name, times, rest)
+}
+
+func sleeping(times string) string { return window("night", times, "sleep: true") }
+
+func tier(name string, level int) string {
+	return fmt.Sprintf("{apiVersion: apps/v1, kind: Deployment, name: %s, level: %d}", name, level)
+}
+
+func cronJob(name string, suspended bool) string {
+	return fmt.Sprintf(`{apiVersion: batch/v1, kind: CronJob, metadata: {name: %s}, spec: {suspend: %t, schedule: "0 0 29 2 *",
+		jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: app, image: "app:1"}]}}}}}}`, name, suspended)
+}
+
+const (
+	guard = "watchdogs/guard"
+	// marks are a workload's count, its saved count, and the Watchdogs that hold it.
+	marks = `{.spec.replicas} {.metadata.annotations.dependency-watchdog\.gardener\.cloud/replicas} {.metadata.annotations.tideway\.io/held-by}`
+)
+
+func watchdog(name, probe string, dependents ...string) string {
+	return fmt.Sprintf("{apiVersion: scaling.tideway.io/v1alpha1, kind: Watchdog, metadata: {name: %s}, spec: {initialDelay: 0s, probeInterval: 500ms, %s, dependentResourceInfos: [%s]}}",
+		name, probe, strings.Join(dependents, ", "))
+}
+
+func dependent(name, down, up string) string {
+	return fmt.Sprintf("{ref: %s, scaleDown: {%s}, scaleUp: {%s}}", targetDeployment(name), down, up)
 }

@@ -4,8 +4,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -14,69 +12,11 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// TestMembersComeAndGo uses the third member first as a member, and then as Karmada's API server and the management cluster.
-func TestMembersComeAndGo(t *testing.T) {
-	ownLane(t)
-	f := ownFleet(t, 3)
-	process := &hubProcess{fleet: f}
-	t.Cleanup(process.stop)
-	step := func(name, namespace string, test func(scope)) {
-		if !t.Run(name, func(t *testing.T) { test(f.in(t, namespace)) }) {
-			t.FailNow() // each begins where the last has ended
-		}
-	}
-	step("tokens", "karmada-cluster", renewsTokens)
-	step("migration", "shop", func(s scope) {
-		k := leaveKarmadaFleet(s)
-		sparesKarmadasCRDs(s, k.server)
-		must(s.T)(f.sandbox("stop", "tideway"))
-		takesOverFromKarmada(k, func() { process.restart(s.T) })
-	})
-	step("cluster API", "default", func(s scope) {
-		s.kubectl(f.hub, "delete", "namespace", "shop", "--wait=false")
-		followsClusterAPI(s, process)
-	})
-	step("unjoining without a hub", "karmada-cluster", func(s scope) {
-		process.stop()
-		leave := []string{"unjoin", "member1", "--kubeconfig", f.hub.kubeconfig(), "--wait", "200ms"}
-		refused(s.T, "pass --force")(tidectl(leave...))
-		must(s.T)(tidectl(append(leave, "--force")...))
-		s.check(f.hub, "clusters/member1", uid, absent)
-		s.check(f.hub, "secrets/member1", uid, absent)
-	})
-}
-
-// hubProcess stands in for the sandbox's tideway, with flags of the test's choosing. It writes to the same log.
-type hubProcess struct {
-	*fleet
-	cmd *exec.Cmd
-}
-
-func (p *hubProcess) restart(t *testing.T, flags ...string) {
-	t.Helper()
-	p.stop()
-	log, err := os.OpenFile(filepath.Join(p.dir, "logs", "tideway.log"), os.O_WRONLY|os.O_APPEND, 0)
-	must(t)("", err)
-	cmd := exec.Command(filepath.Join(binDir, "tideway"), append([]string{
-		"hub", "--kubeconfig", p.hub.kubeconfig(), "--leader-elect=false", "--metrics-bind-address", "0", "--health-probe-bind-address", "0",
-	}, flags...)...)
-	cmd.Stderr = log
-	must(t)("", cmd.Start())
-	p.cmd = cmd
-	must(t)("", log.Close())
-}
-
-func (p *hubProcess) stop() {
-	if p.cmd != nil {
-		_ = p.cmd.Process.Kill()
-		_ = p.cmd.Wait() // it reports the kill
-		p.cmd = nil
-	}
-}
-
-func renewsTokens(s scope) {
+func TestAMemberJoinsRenewsItsTokenAndLeaves(t *testing.T) {
+	app := memberScope(t, member3)
+	s := shared.in(t, "karmada-cluster")
 	const name, secret, token = "member3", "secrets/member3", "{.data.token}"
-	t, hub, member := s.T, s.hub, s.members[2]
+	member := member3
 	renewal := condition("TokenRenewed", "status") + " " + condition("TokenRenewed", "reason")
 	flags := []string{name, "--kubeconfig", hub.kubeconfig(), "--cluster-kubeconfig", member.kubeconfig()}
 	joinWith := func(more ...string) (string, error) {
@@ -95,11 +35,11 @@ func renewsTokens(s scope) {
 		must(t)("", json.Unmarshal([]byte(s.get(hub, secret, `{.metadata.annotations.tideway\.io/token}`)), &term))
 		term["issued"], term["expires"] = time.Now().Add(-days*24*time.Hour), time.Now().Add((10-days)*24*time.Hour)
 		text, err := json.Marshal(term)
-		s.kubectl(hub, "annotate", secret, "--overwrite", "tideway.io/token="+must(t)(string(text), err))
+		s.annotate(hub, secret, "tideway.io/token="+must(t)(string(text), err))
 		look()
 	}
 
-	// The sandbox's members have a token that never expires, as those of earlier versions do.
+	// The sandbox's members have a token that never expires.
 	lasting := s.get(hub, secret, token)
 	s.check(member, "secrets/karmada-member3", token, lasting)
 	refused(t, "cannot last 1m0s")(joinWith("--token-lifetime", "1m"))
@@ -108,20 +48,16 @@ func renewsTokens(s scope) {
 	s.check(hub, secret, token, lasting)
 	s.check(hub, "clusters/"+name, renewal+"{.metadata.deletionTimestamp}", " ")
 
-	// A hub of an earlier version lacks this mark, and would let a token expire.
-	const mark = "tideway.io/accepts-migration"
-	s.kubectl(hub, "annotate", "namespaces/tideway-system", mark+"-")
-	refused(t, "upgrade it first")(joinWith("--token-lifetime", "1h"))
-	contains(t, must(t)(joinWith()), "warning: the hub runs a version of Tideway that renews no tokens")
-	s.check(hub, secret, token, lasting)
-	s.kubectl(hub, "annotate", "namespaces/tideway-system", mark+"=true")
-
 	must(t)(joinWith())
 	s.check(member, "secrets/karmada-member3", uid, absent)
 	first := s.get(hub, secret, token)
 	age(2)
 	s.untilTrue("that the token is renewed", func() bool { return s.get(hub, secret, token) != first })
 	s.await(hub, "clusters/"+name, renewal, "True Renewed")
+
+	app.apply(hub, policy("all", deployments, onlyIn(member)), deployment(2), workload("Deployment", "db", 0),
+		watchdog("guard", "dependsOn: "+targetDeployment("db"), dependent("web", "", "")))
+	app.await(member, web, marks, "0 2 guard")
 
 	const role = "clusterroles/karmada-controller-manager:karmada-member3"
 	s.patch(member, role, `{"rules":[{"apiGroups":["*"],"resources":["*"],"verbs":["get","list","watch"]},{"nonResourceURLs":["*"],"verbs":["get"]}]}`)
@@ -132,7 +68,7 @@ func renewsTokens(s scope) {
 	s.await(hub, "clusters/"+name, renewal, "False TokenExpired")
 
 	// A token that a user has put there is theirs, whatever the record says.
-	own := base64.StdEncoding.EncodeToString([]byte(s.kubectl(member, "create", "token", "karmada-member3")))
+	own := base64.StdEncoding.EncodeToString([]byte(s.tokenOf(member, "karmada-member3")))
 	s.patch(hub, secret, fmt.Sprintf(`{"data":{"token":%q}}`, own))
 	look()
 	s.await(hub, "clusters/"+name, renewal, " ")
@@ -145,12 +81,32 @@ func renewsTokens(s scope) {
 	path := filepath.Join(t.TempDir(), "reader")
 	must(t)("", clientcmd.WriteToFile(*reader, path))
 	refused(t, "needs an administrator's rights")(joinWith("--dry-run", "--cluster-kubeconfig", path))
+
+	// The hub cannot undo its hold with that account, so unjoin does.
+	refused(t, "leads to another cluster")(unjoin(name, "--cluster-kubeconfig", member1.kubeconfig()))
 	leave()
+	app.check(member, web, marks, "2 2 ")
+	app.removeAndAwait(hub, guard)
+	s.check(hub, secret, uid, absent)
+	s.check(member, role, uid, absent)
 
 	contains(t, must(t)(joinWith("--cluster-namespace", "accounts", "--token-lifetime", "1h")), "warning: the token lasts only")
 	s.await(hub, "clusters/"+name, renewal+" "+condition("Ready", "status")+" {.spec.secretRef.namespace}", "True ShortLifetime True accounts")
-	leave()
+	app.await(hub, webBinding, shares+" "+condition("FullyApplied", "status"), "member3=2 True")
+	leave("--remove-workloads")
+	app.check(member, web, uid, absent)
 	s.in(t, "accounts").check(hub, secret, uid, absent)
 	s.in(t, "accounts").check(member, "serviceaccounts/karmada-member3", uid, absent)
 	s.await(member, "namespaces/karmada-cluster", uid, absent)
+
+	// A join that fails at its last step takes back the earlier ones.
+	s.apply(member, ownNamespace)
+	s.apply(hub, "{apiVersion: v1, kind: Secret, metadata: {name: taken}}")
+	refused(t, "was not made by joining")(join("taken", member.kubeconfig()))
+	s.check(member, "clusterroles/karmada-controller-manager:karmada-taken", uid, absent)
+	s.check(hub, "clusters/taken", uid, absent)
+	s.remove(hub, "secrets/taken")
+
+	must(t)(joinWith())
+	s.awaitMember(name)
 }

@@ -46,19 +46,20 @@ func scrape(url string) (samples []sample, err error) {
 	return samples, nil
 }
 
-func (s scope) scrape() []sample {
+// scraper returns a function that scrapes the sandbox's tideway.
+func (s scope) scraper() func() []sample {
 	s.Helper()
 	status, err := s.status()
-	for _, part := range status.Parts {
-		if part.Name == "tideway" {
-			var samples []sample
-			if samples, err = scrape(part.Address); err == nil {
-				return samples
-			}
-		}
+	s.must(err)
+	address := status.Parts[len(status.Parts)-1].Address
+	return func() (samples []sample) {
+		s.Helper()
+		s.until("scraping the hub", "", func() (_ string, err error) {
+			samples, err = scrape(address)
+			return "", err
+		})
+		return samples
 	}
-	s.Fatal("scraping the hub: ", err)
-	return nil
 }
 
 // valueOf finds a series by its name and by pairs of label and value.
@@ -73,11 +74,6 @@ func valueOf(samples []sample, name string, pairs ...string) string {
 		}
 	}
 	return absent
-}
-
-func (s scope) awaitMetric(want, name string, pairs ...string) {
-	s.Helper()
-	s.until(fmt.Sprint(name, pairs), want, func() (string, error) { return valueOf(s.scrape(), name, pairs...), nil })
 }
 
 // queries are those of the Grafana dashboard and of the alerts, the latter with the labels that their texts use.
@@ -159,27 +155,32 @@ func lacking(query string, samples []sample) (missing []string) {
 
 func TestEverySeriesOfTheDashboardAndTheAlertsExists(t *testing.T) {
 	s := parallelScope(t)
+	scrapeHub := s.scraper()
+	awaitMetric := func(want, name string, pairs ...string) {
+		t.Helper()
+		s.until(fmt.Sprint(name, pairs), want, func() (string, error) { return valueOf(scrapeHub(), name, pairs...), nil })
+	}
 	s.apply(hub, policy("all", deployments, inMember1), deployment(2), workload("Deployment", "db", 0), workload("Deployment", "api", 1),
 		watchdog("guard", "dependsOn: "+targetDeployment("db"), dependent("web", "", "")), federatedHPA("api", targetDeployment("api"), "maxReplicas: 1, "+byCPU))
-	s.awaitMetric("1", "tideway_scaling_waiting", "namespace", s.namespace, "name", "web", "cluster", "member1", "reason", "Held")
+	awaitMetric("1", "tideway_scaling_waiting", "namespace", s.namespace, "name", "web", "cluster", "member1", "reason", "Held")
 
 	all := append(queries(t), `cronfederatedhpa_process_duration_seconds_count{result=""}`, `federatedhpa_pull_metrics_duration_seconds_count{result="", metricType=""}`)
 	s.until("what the hub does not serve", "", func() (string, error) {
 		var missing []string
-		samples := s.scrape()
+		samples := scrapeHub()
 		for _, query := range all {
 			missing = append(missing, lacking(query, samples)...)
 		}
 		return strings.Join(missing, " "), nil
 	})
-	if got := lacking(`sum by (zone) (tideway_member_ready) + rate(tideway_nothing{job="x"}[5m])`, s.scrape()); len(got) != 2 {
+	if got := lacking(`sum by (zone) (tideway_member_ready) + rate(tideway_nothing{job="x"}[5m])`, scrapeHub()); len(got) != 2 {
 		t.Errorf("a wrong label and a wrong name were reported as %q", got)
 	}
 	for _, name := range []string{"tideway_propagation_delay_seconds_count", "tideway_status_delay_seconds_count"} {
-		s.untilTrue("that "+name+" counts", func() bool { return valueOf(s.scrape(), name) != "0" })
+		s.untilTrue("that "+name+" counts", func() bool { return valueOf(scrapeHub(), name) != "0" })
 	}
 
-	s.kubectl(hub, "delete", "watchdog", "guard")
-	s.awaitMetric(absent, "tideway_scaling_waiting", "namespace", s.namespace)
-	s.awaitMetric(absent, "tideway_watchdog_state", "namespace", s.namespace)
+	s.remove(hub, guard)
+	awaitMetric(absent, "tideway_scaling_waiting", "namespace", s.namespace)
+	awaitMetric(absent, "tideway_watchdog_state", "namespace", s.namespace)
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"testing"
 	"time"
 )
 
@@ -15,9 +16,54 @@ const (
 	inBothMembers = "clusters: [{name: member1}, {name: member2}]"
 )
 
-// leaveKarmadaFleet puts the first two members under a Karmada in the third's API server, with workloads in namespace shop.
-func leaveKarmadaFleet(s scope) stoppedKarmada {
-	k, east, west := stoppedKarmada{s, s.members[2]}, s.members[0], s.members[1]
+// TestMigrationAndClusterAPI needs one more API server, with nothing in it: first as Karmada's, and then as the management cluster.
+func TestMigrationAndClusterAPI(t *testing.T) {
+	enter(t, dismantling)
+	must(t)(unjoin("member3"))
+	must(t)(sandbox("stop", "member3"))
+	other := ownFleet(t, 0, "--bare").hub
+	process := &hubProcess{scope: shared.in(t, "")}
+	step := func(name, namespace string, test func(scope)) {
+		if !t.Run(name, func(t *testing.T) { test(shared.in(t, namespace)) }) {
+			t.FailNow() // each begins where the last has ended
+		}
+	}
+	step("migration", "shop", func(s scope) {
+		k := leaveKarmadaFleet(s, other)
+		sparesKarmadasCRDs(s, other)
+		must(s.T)(sandbox("stop", "tideway"))
+		takesOverFromKarmada(k, func() { process.restart() })
+	})
+	step("cluster API", "default", func(s scope) { followsClusterAPI(s, other, process) })
+	step("unjoining without a hub", "karmada-cluster", func(s scope) {
+		process.stop()
+		refused(s.T, "pass --force")(unjoin("member1", "--wait", "200ms"))
+		must(s.T)(unjoin("member1", "--wait", "200ms", "--force"))
+		s.check(hub, "clusters/member1", uid, absent)
+		s.check(hub, "secrets/member1", uid, absent)
+	})
+}
+
+// hubProcess stands in for the sandbox's tideway, with flags of the test's choosing.
+type hubProcess struct {
+	scope   scope
+	running *tideway
+}
+
+func (p *hubProcess) restart(flags ...string) {
+	p.stop()
+	p.running = new(p.scope.startTideway(append([]string{"hub", "--kubeconfig", hub.kubeconfig(), unelected}, flags...)...))
+}
+
+func (p *hubProcess) stop() {
+	if p.running != nil {
+		p.running.kill()
+	}
+}
+
+// leaveKarmadaFleet puts the first two members under a Karmada, with workloads in namespace shop.
+func leaveKarmadaFleet(s scope, server *cluster) stoppedKarmada {
+	k, east, west := stoppedKarmada{s, server}, s.members[0], s.members[1]
 	k.install()
 	for _, member := range []*cluster{east, west} {
 		authority, spec := s.in(s.T, "karmada-cluster").get(s.hub, "secrets/"+member.name, "{.data.caBundle}"), s.get(s.hub, "clusters/"+member.name, "{.spec}")
@@ -74,8 +120,8 @@ func leaveKarmadaFleet(s scope) stoppedKarmada {
 	// This Job has run, and its copy has been cleaned up.
 	k.govern(`{apiVersion: batch/v1, kind: Job, metadata: {name: done}, spec: {managedBy: example.com/none, template: {spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}}}`,
 		inMember1, "replicas: 1, clusters: [{name: member1, replicas: 1}]", "")
-	s.kubectl(k.server, "patch", "jobs/done", "--subresource=status", "--type=merge", "-p", `{"status":{"succeeded":1,"startTime":"2020-01-01T00:00:00Z",
-		"completionTime":"2020-01-01T00:01:00Z","conditions":[{"type":"SuccessCriteriaMet","status":"True"},{"type":"Complete","status":"True"}]}}`)
+	s.patch(k.server, "jobs/done", `{"status":{"succeeded":1,"startTime":"2020-01-01T00:00:00Z",
+		"completionTime":"2020-01-01T00:01:00Z","conditions":[{"type":"SuccessCriteriaMet","status":"True"},{"type":"Complete","status":"True"}]}}`, "status")
 
 	// The west has an object of its own under this name.
 	template = k.govern(configMap("contested", "hub"), duplicated, inBothMembers, "")
@@ -147,7 +193,7 @@ func takesOverFromKarmada(k stoppedKarmada, start func()) {
 	k.lease(time.Hour)
 
 	// A run that ends halfway leaves everything on hold, also once the hub runs.
-	refused(t, "check that tideway hub is running")(migrate("--wait", "1s"))
+	refused(t, "check that tideway hub is running")(migrate("--wait", "200ms"))
 	s.check(hub, web, onHold, "true")
 	start()
 	s.await(hub, "propagationpolicies/web-deployment", condition("Ready", "status"), "True")
@@ -186,12 +232,12 @@ func takesOverFromKarmada(k stoppedKarmada, start func()) {
 	s.await(hub, "resourcebindings/db-statefulset", shares, "member1=2,member2=2")
 	contains(t, must(t)(migrate("--force")), "handed over: 1\n", "The hub has taken over")
 	s.await(east, "deployments/prepared", "{.spec.template.spec.initContainers[0].image}", "init:east")
-	s.kubectl(hub, "delete", "services/web")
+	s.removeAndAwait(hub, "services/web")
 	s.await(west, "services/web", uid, absent)
 	contains(t, must(t)(migrate()), "handed over: 0\n", "Service shop/web: it was carried before")
 	contains(t, must(t)(migrate("--dry-run", "-o", "json")), `"problems": []`, `"held": []`)
 	s.check(hub, "services/web", uid, absent)
 	s.check(hub, "statefulsets/db", replicas, "2")
 	revokesKarmadasTokens(k)
-	s.kubectl(hub, "delete", "clusters/far")
+	s.removeAndAwait(hub, "clusters/far")
 }

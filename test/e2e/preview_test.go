@@ -19,8 +19,15 @@ func (s scope) foretells(want string, documents ...string) {
 	}
 }
 
-func TestPlanForetellsWhatApplyThenDoes(t *testing.T) {
-	s := parallelScope(t)
+func TestPlan(t *testing.T) {
+	inParallel(t, parts{
+		"foretells what apply then does":             planForetellsWhatApplyThenDoes,
+		"follows dependencies and hides Secrets":     planFollowsDependenciesAndHidesSecrets,
+		"takes a new namespace and refuses mistakes": planTakesANewNamespaceAndRefusesMistakes,
+	})
+}
+
+func planForetellsWhatApplyThenDoes(s scope) {
 	s.foretells("No member would change.\nNote: Deployment $NS/web stays on the hub: no policy propagates it.", deployment(6))
 	first := []string{policy("all", deployments, weighted), deployment(6)}
 	s.foretells(`Deployment $NS/web
@@ -29,7 +36,7 @@ func TestPlanForetellsWhatApplyThenDoes(t *testing.T) {
 		  + member3: gains it, with 1 replica`, first...)
 	s.check(hub, web, uid, absent)
 	s.check(hub, "propagationpolicies/all", uid, absent)
-	s.apply(hub, first...)
+	s.kubectlApply(first...)
 	s.awaitEach(web, replicas, "3", "2", "1")
 	s.awaitRollout(web)
 	s.foretells("No member would change.", first...)
@@ -42,7 +49,7 @@ func TestPlanForetellsWhatApplyThenDoes(t *testing.T) {
 		      spec.template.spec.containers[0].image: "app:1" -> "app:v2"
 		  - member3: loses it, with 1 replica`, second...)
 	s.check(hub, webBinding, "{.metadata.generation}", before)
-	s.apply(hub, second...)
+	s.kubectlApply(second...)
 	s.awaitEach(web, replicas+" {..image}", "3 app:1", "3 app:v2", absent)
 
 	// A field that leaves the manifest leaves the copies.
@@ -54,13 +61,12 @@ func TestPlanForetellsWhatApplyThenDoes(t *testing.T) {
 		  = member1: gets no changes: no policy selects the template*`, policy("all", configMaps, inTwo))
 }
 
-func TestPlanFollowsDependenciesAndHidesSecrets(t *testing.T) {
-	s := parallelScope(t)
+func planFollowsDependenciesAndHidesSecrets(s scope) {
 	secret := func(name, value string) string {
 		return "{apiVersion: v1, kind: Secret, metadata: {name: " + name + "}, data: {key: " + value + "}}"
 	}
 	using := func(name string) string { return withPod(deployment(1), "imagePullSecrets: [{name: "+name+"}]") }
-	s.apply(hub, policy("all", deployments, "propagateDeps: true, "+inMember1), secret("old", "b2xk"), secret("new", "bmV3"), using("old"))
+	s.kubectlApply(policy("all", deployments, "propagateDeps: true, "+inMember1), secret("old", "b2xk"), secret("new", "bmV3"), using("old"))
 	s.await(member1, "secrets/old", managed, "true")
 	s.foretells(`Secret $NS/old
 		  ~ member1: changes
@@ -68,12 +74,12 @@ func TestPlanFollowsDependenciesAndHidesSecrets(t *testing.T) {
 	// The hub quotes the whole of a patch that it refuses.
 	if output, err := s.preview(strings.Replace(secret("old", "bmV3"), "kind:", "tipe: Opaque, kind:", 1)); err == nil ||
 		!strings.Contains(output+err.Error(), `unknown field "tipe"`) || strings.Contains(output+err.Error(), "bmV3") {
-		t.Errorf("a misspelt Secret gives %s, %v", output, err)
+		s.Errorf("a misspelt Secret gives %s, %v", output, err)
 	}
 	for _, how := range []string{"--server-side=false", "--server-side"} {
 		output, err := run(s.manifests(secret("old", "987654")), filepath.Join(binDir, "tidectl"), "plan", "--kubeconfig", hub.kubeconfig(), "-n", s.namespace, "-f", "-", how)
 		if err == nil || strings.Contains(output, "987654") {
-			t.Errorf("with %s, want a refusal without the value, got: %s", how, output)
+			s.Errorf("with %s, want a refusal without the value, got: %s", how, output)
 		}
 	}
 	s.foretells(`Deployment $NS/web
@@ -85,14 +91,13 @@ func TestPlanFollowsDependenciesAndHidesSecrets(t *testing.T) {
 
 		Secret $NS/old
 		  - member1: loses it`, using("new"))
-	s.apply(hub, using("new"))
+	s.kubectlApply(using("new"))
 	s.await(member1, "secrets/new", managed, "true")
 	s.await(member1, "secrets/old", managed, absent)
 }
 
-func TestPlanTakesANewNamespaceAndRefusesMistakes(t *testing.T) {
-	s := parallelScope(t)
-	fresh := shared.in(t, s.namespace+"-new")
+func planTakesANewNamespaceAndRefusesMistakes(s scope) {
+	fresh := shared.in(s.T, s.namespace+"-new")
 	fresh.foretells(`Namespace $NS
 		  + member1: gains it
 		  + member2: gains it
@@ -100,12 +105,12 @@ func TestPlanTakesANewNamespaceAndRefusesMistakes(t *testing.T) {
 
 		Deployment $NS/web
 		  + member1: gains it, with 2 replicas`, "{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}", policy("all", deployments, inMember1), deployment(2))
-	refused(t, "put it earlier in the files")(fresh.preview(deployment(1)))
-	refused(t, "! cannot be placed")(s.preview(policy("all", deployments, "placement: {clusterAffinity: {clusterNames: [nowhere]}}"), deployment(1)))
-	refused(t, "! member1: gets no changes")(s.preview(policy("all", deployments, inMember1), deployment(1),
+	refused(s.T, "put it earlier in the files")(fresh.preview(deployment(1)))
+	refused(s.T, "! cannot be placed")(s.preview(policy("all", deployments, "placement: {clusterAffinity: {clusterNames: [nowhere]}}"), deployment(1)))
+	refused(s.T, "! member1: gets no changes")(s.preview(policy("all", deployments, inMember1), deployment(1),
 		override("bad", deployments, in("member1", "plaintext: [{path: /spec/nothing/here, operator: remove}]"))))
-	refused(t, `unknown field "spec.replica"`)(s.preview(strings.Replace(deployment(1), "replicas", "replica", 1)))
-	refused(t, "apply its CRD first")(s.preview("{apiVersion: example.com/v1, kind: Thing, metadata: {name: one}}"))
-	refused(t, "document 2: it needs apiVersion")(s.preview(deployment(1), "{kind: Deployment}"))
-	refused(t, "is no hub")(run(s.manifests(deployment(1)), filepath.Join(binDir, "tidectl"), "plan", "--kubeconfig", member1.kubeconfig(), "-f", "-"))
+	refused(s.T, `unknown field "spec.replica"`)(s.preview(strings.Replace(deployment(1), "replicas", "replica", 1)))
+	refused(s.T, "apply its CRD first")(s.preview("{apiVersion: example.com/v1, kind: Thing, metadata: {name: one}}"))
+	refused(s.T, "document 2: it needs apiVersion")(s.preview(deployment(1), "{kind: Deployment}"))
+	refused(s.T, "is no hub")(run(s.manifests(deployment(1)), filepath.Join(binDir, "tidectl"), "plan", "--kubeconfig", member1.kubeconfig(), "-f", "-"))
 }

@@ -5,9 +5,16 @@ import (
 	"testing"
 )
 
-func TestApplyToClusters(t *testing.T) {
-	s := parallelScope(t)
-	file := savedAs(t, "web.yaml", s.manifests(deployment(2), configMap("settings", "one")))
+func TestApplyAndPromote(t *testing.T) {
+	inParallel(t, parts{
+		"apply to clusters":   applyToClusters,
+		"promote in place":    promoteAdoptsInPlace,
+		"promote other kinds": promoteOtherKinds,
+	})
+}
+
+func applyToClusters(s scope) {
+	file := savedAs(s.T, "web.yaml", s.manifests(deployment(2), configMap("settings", "one")))
 	s.refuses(`there is no cluster "member9"`, "apply", "-f", file, "-C", "member9")
 	s.prints("*kind: PropagationPolicy*", "apply", "-f", file, "--all-clusters", "--dry-run=client", "-o", "yaml")
 	s.check(hub, web, uid, absent)
@@ -20,22 +27,17 @@ func TestApplyToClusters(t *testing.T) {
 	s.awaitEach(settings, "{.data.key}", "one", "one", "one")
 	s.check(hub, "propagationpolicies", "{.items[*].spec.resourceSelectors[*].name}", "settings web")
 
-	must(t)(s.tryVerb(s.manifests(workload("StatefulSet", "db", 1), policy("mine", "{apiVersion: apps/v1, kind: StatefulSet}", inMember1)), "apply", "-f", "-"))
+	must(s.T)(s.tryVerb(s.manifests(workload("StatefulSet", "db", 1), policy("mine", "{apiVersion: apps/v1, kind: StatefulSet}", inMember1)), "apply", "-f", "-"))
 	s.await(member1, "statefulsets/db", replicas, "1")
 	s.await(hub, "statefulsets/db", `{.metadata.annotations.propagationpolicy\.karmada\.io/name}`, "mine")
-	contains(t, must(t)(s.tryVerb(s.manifests(workload("StatefulSet", "db", 1)), "apply", "-f", "-", "-C", "member2")), "stays with PropagationPolicy mine")
+	contains(s.T, must(s.T)(s.tryVerb(s.manifests(workload("StatefulSet", "db", 1)), "apply", "-f", "-", "-C", "member2")), "stays with PropagationPolicy mine")
 }
 
-func TestPromoteAdoptsInPlace(t *testing.T) {
-	s := parallelScope(t)
+func promoteAdoptsInPlace(s scope) {
 	// This namespace is the member's alone until the promotion.
-	s = shared.in(t, s.namespace+"-own")
-	s.kubectl(member2, "create", "namespace", s.namespace)
-	t.Cleanup(func() {
-		for _, c := range []*cluster{hub, member2} {
-			s.kubectl(c, "delete", "namespace", s.namespace, "--wait=false", "--ignore-not-found")
-		}
-	})
+	s = shared.in(s.T, s.namespace+"-own")
+	s.apply(member2, ownNamespace)
+	s.Cleanup(func() { s.remove(hub, web, settings, "services/web") })
 	s.apply(member2, configMap("settings", "one"), `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type: NodePort, ports: [{port: 80}]}}`,
 		withPod(deployment(2), "volumes: [{name: a, configMap: {name: settings}}, {name: b, secret: {secretName: extra, optional: true}}]"))
 	s.await(member2, web, "{.status.readyReplicas}", "2")
@@ -61,7 +63,8 @@ func TestPromoteAdoptsInPlace(t *testing.T) {
 	} {
 		s.apply(hub, obstacle)
 		s.refuses(refusal, promote(web, "-d")...)
-		must(t)(s.try(hub, s.manifests(obstacle), "delete", "-f", "-"))
+		s.unapply(hub, obstacle)
+		s.await(hub, "propagationpolicies/all", uid, absent) // it has a finalizer
 	}
 	s.check(hub, web, uid, absent)
 
@@ -76,19 +79,18 @@ func TestPromoteAdoptsInPlace(t *testing.T) {
 	s.await(member2, web, replicas, "3")
 
 	// The leave to overwrite does not pass to other members.
-	contains(t, must(t)(s.tryVerb(s.manifests(deployment(3)), "apply", "-f", "-", "--all-clusters", "--dry-run=server", "-o", "yaml")), "conflictResolution: Abort")
+	contains(s.T, must(s.T)(s.tryVerb(s.manifests(deployment(3)), "apply", "-f", "-", "--all-clusters", "--dry-run=server", "-o", "yaml")), "conflictResolution: Abort")
 }
 
-func TestPromoteOtherKinds(t *testing.T) {
-	s := parallelScope(t)
+func promoteOtherKinds(s scope) {
 	s.await(member1, "namespaces/"+s.namespace, managed, "true")
 	s.apply(member1, workload("StatefulSet", "db", 2),
 		nativeHPA("db", "{apiVersion: apps/v1, kind: StatefulSet, name: db}", "minReplicas: 2, maxReplicas: 2"),
 		`{apiVersion: batch/v1, kind: Job, metadata: {name: once}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: app, image: "app:1"}]}}}}`,
 		`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: "$NS:reader"}, rules: []}`)
 	role := "clusterroles/" + s.namespace + ":reader"
-	t.Cleanup(func() {
-		s.kubectl(hub, "delete", role, "clusterpropagationpolicy/"+s.namespace, "--wait=false", "--ignore-not-found")
+	s.Cleanup(func() {
+		s.removeAndAwait(hub, role, "clusterpropagationpolicies/"+s.namespace)
 	})
 	s.await(member1, "statefulsets/db", "{.status.readyReplicas}", "2")
 	s.await(member1, "jobs/once", "{.status.succeeded}", "1")

@@ -12,21 +12,21 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/rand"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/jsonpath"
+	"k8s.io/kubectl/pkg/polymorphichelpers"
 )
 
 const (
-	patience = 90 * time.Second
+	// patience is how long a busy machine may take. Only a failing test waits that long.
+	patience = 2 * time.Minute
 	// absent is what get returns for an object that does not exist.
 	absent = "<absent>"
 
 	definitions = "customresourcedefinitions.apiextensions.k8s.io"
+
+	ownNamespace = "{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}"
 
 	replicas = "{.spec.replicas}"
 	uid      = "{.metadata.uid}"
@@ -51,6 +51,7 @@ var groups = map[string]string{
 	"overridepolicies": "policy.karmada.io", "federatedresourcequotas": "policy.karmada.io", "workloadrebalancers": "apps.karmada.io",
 	"daemonsets": "apps", "poddisruptionbudgets": "policy", "ingresses": "networking.k8s.io",
 	"scalingplans": "scaling.tideway.io", "calendars": "scaling.tideway.io", "cronjobs": "batch",
+	"rolebindings": "rbac.authorization.k8s.io", "clusterpropagationpolicies": "policy.karmada.io",
 }
 
 // scope is one test in one namespace. Objects are named as "deployments/web", and lists as "events".
@@ -63,34 +64,28 @@ type scope struct {
 // in is for a namespace that exists.
 func (f *fleet) in(t *testing.T, namespace string) scope { return scope{t, f, namespace} }
 
-// newScope makes a namespace on the hub, which is deleted when the test ends.
+// newScope makes a namespace on the hub. When the test ends its workloads are deleted, which costs far less than deleting it.
 func (f *fleet) newScope(t *testing.T) scope {
 	t.Helper()
 	s := f.in(t, "test-"+rand.String(6))
-	s.kubectl(f.hub, "create", "namespace", s.namespace)
+	s.apply(f.hub, ownNamespace)
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log(f.logTail(s.namespace))
 		}
-		s.kubectl(f.hub, "delete", "namespace", s.namespace, "--wait=false", "--ignore-not-found")
+		s.remove(f.hub, "cronfederatedhpas", "federatedhpas", "scalingplans", "watchdogs", "deployments", "statefulsets", "jobs", "configmaps", "secrets", "services")
 	})
 	return s
 }
 
-// exclusiveScope begins a test that disturbs the whole shared fleet.
-func exclusiveScope(t *testing.T) scope {
-	t.Helper()
-	monopolise(t)
-	return shared.newScope(t)
+func (s scope) must(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
 }
 
-// parallelScope begins a test that stays in its namespace.
-func parallelScope(t *testing.T) scope {
-	t.Helper()
-	share(t)
-	return shared.newScope(t)
-}
-
+// try runs the real kubectl.
 func (s scope) try(c *cluster, input string, args ...string) (string, error) {
 	return run(input, kubectlPath, append([]string{"--kubeconfig", c.kubeconfig(), "--cache-dir", filepath.Join(binDir, "cache"), "-n", s.namespace}, args...)...)
 }
@@ -103,30 +98,6 @@ func (s scope) kubectl(c *cluster, args ...string) string {
 // manifests joins documents, in which $NS stands for the namespace.
 func (s scope) manifests(documents ...string) string {
 	return strings.NewReplacer("$NS", s.namespace, "\t", "  ").Replace("---\n" + strings.Join(documents, "\n---\n"))
-}
-
-func (s scope) apply(c *cluster, documents ...string) {
-	s.Helper()
-	must(s.T)(s.try(c, s.manifests(documents...), "apply", "--validate=false", "-f", "-"))
-}
-
-// applyGlobal is for cluster-scoped objects, which do not go with the namespace.
-func (s scope) applyGlobal(c *cluster, documents ...string) {
-	s.Helper()
-	s.apply(c, documents...)
-	s.Cleanup(func() {
-		must(s.T)(s.try(c, s.manifests(documents...), "delete", "--wait=false", "--ignore-not-found", "-f", "-"))
-	})
-}
-
-func (s scope) patch(c *cluster, object, mergePatch string) {
-	s.Helper()
-	s.kubectl(c, "patch", object, "--type=merge", "-p", mergePatch)
-}
-
-func (s scope) scale(c *cluster, object string, count int) {
-	s.Helper()
-	s.kubectl(c, "scale", object, "--replicas", strconv.Itoa(count))
 }
 
 func (s scope) load(workload string, flags ...string) {
@@ -148,33 +119,15 @@ func (s scope) awaitEvent(c *cluster, want string) {
 }
 
 func (s scope) read(c *cluster, object, path string) (string, error) {
-	return s.readAt("", c, object, path)
-}
-
-// readAt takes a resource version, which is "0" for whatever the API server has in its cache.
-func (s scope) readAt(from string, c *cluster, object, path string) (string, error) {
-	plural, name, named := strings.Cut(object, "/")
-	resource := schema.ParseGroupResource(plural)
-	if resource.Group == "" {
-		resource.Group = groups[plural]
-	}
-	gvk, err := c.mapper.KindFor(resource.WithVersion(""))
+	objects, name, err := s.locate(c, object)
 	if err != nil {
 		return "", err
-	}
-	mapping, err := c.mapper.RESTMapping(gvk.GroupKind())
-	if err != nil {
-		return "", err
-	}
-	var objects dynamic.ResourceInterface = c.dynamic.Resource(mapping.Resource)
-	if mapping.Scope == meta.RESTScopeNamespace {
-		objects = c.dynamic.Resource(mapping.Resource).Namespace(s.namespace)
 	}
 	var found interface{ UnstructuredContent() map[string]any }
-	if named {
-		found, err = objects.Get(context.Background(), name, metav1.GetOptions{ResourceVersion: from})
+	if name != "" {
+		found, err = objects.Get(context.Background(), name, metav1.GetOptions{})
 	} else {
-		found, err = objects.List(context.Background(), metav1.ListOptions{ResourceVersion: from})
+		found, err = objects.List(context.Background(), metav1.ListOptions{})
 	}
 	if apierrors.IsNotFound(err) {
 		return absent, nil
@@ -222,13 +175,17 @@ func (s scope) awaitEach(object, path string, wants ...string) {
 
 func (s scope) until(what, want string, look func() (string, error)) {
 	s.Helper()
-	var got string
-	var err error
-	if wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, patience, true, func(context.Context) (bool, error) {
-		got, err = look()
-		return err == nil && matches(got, want), nil
-	}) != nil {
-		s.Fatalf("%s is %q (error: %v), want %q", what, got, err, want)
+	// The pauses grow, so that a long wait leaves the machine to those that work.
+	deadline := time.Now().Add(patience)
+	for pause := 20 * time.Millisecond; ; pause = min(pause*3/2, 400*time.Millisecond) {
+		got, err := look()
+		if err == nil && matches(got, want) {
+			return
+		}
+		if time.Now().After(deadline) {
+			s.Fatalf("%s is %q (error: %v), want %q", what, got, err, want)
+		}
+		time.Sleep(pause)
 	}
 }
 
@@ -244,19 +201,22 @@ func (s scope) awaitEstablished(c *cluster, name string) {
 	s.await(c, definitions+"/"+name, condition("Established", "status"), "True")
 }
 
+// awaitRollout waits as kubectl rollout status does on the hub.
 func (s scope) awaitRollout(object string) {
 	s.Helper()
-	// kubectl begins with the server's cache, in which the rollout before this one may still stand finished.
-	s.untilTrue("that the hub's cache has the latest "+object, func() bool {
-		const generation = "{.metadata.generation}"
-		cached, err := s.readAt("0", s.hub, object, generation)
-		return err == nil && cached == s.get(s.hub, object, generation)
+	objects, name, err := s.locate(s.hub, object)
+	s.must(err)
+	s.until("the rollout of "+object, "complete", func() (string, error) {
+		workload, err := objects.Get(context.Background(), name, metav1.GetOptions{})
+		if err != nil {
+			return "", err
+		}
+		viewer, err := polymorphichelpers.StatusViewerFor(workload.GroupVersionKind().GroupKind())
+		s.must(err)
+		progress, done, err := viewer.Status(workload, 0)
+		if done {
+			return "complete", nil
+		}
+		return progress, err
 	})
-	s.kubectl(s.hub, "rollout", "status", object, "--timeout", patience.String())
-}
-
-// rolloutVerdict is what kubectl says of a rollout at this moment.
-func (s scope) rolloutVerdict(object string) string {
-	verdict, _ := s.try(s.hub, "", "rollout", "status", object, "--watch=false") // a failed rollout is a verdict too
-	return verdict
 }

@@ -3,35 +3,45 @@ package e2e
 import (
 	"fmt"
 	"strings"
-	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 const (
-	asTenant = "--as=tenant"
-
 	quotas       = "{apiVersion: v1, kind: ResourceQuota}"
 	roles        = "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role}"
 	roleBindings = "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding}"
 )
 
-// admitTenant gives the user "tenant" the role admin and the two policy kinds.
-func (s scope) admitTenant() {
+// role is a Role or a ClusterRole.
+func role(kind, name, rules string) string {
+	return fmt.Sprintf("{apiVersion: rbac.authorization.k8s.io/v1, kind: %s, metadata: {name: %q}, rules: [%s]}", kind, name, rules)
+}
+
+// roleBinding is a RoleBinding or a ClusterRoleBinding, named as its role.
+func roleBinding(kind, roleKind, role, subjects string) string {
+	return fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: %s, metadata: {name: %[3]q},
+		roleRef: {apiGroup: rbac.authorization.k8s.io, kind: %[2]s, name: %[3]q}, subjects: [%[4]s]}`, kind, roleKind, role, subjects)
+}
+
+func userNamed(name string) string {
+	return "{apiGroup: rbac.authorization.k8s.io, kind: User, name: " + name + "}"
+}
+
+// admitTenant gives the user "tenant" the role admin and the two policy kinds, and returns the hub as they see it.
+func (s scope) admitTenant() *cluster {
 	s.Helper()
-	s.kubectl(s.hub, "create", "role", "policies", "--verb=*", "--resource=propagationpolicies,overridepolicies")
-	s.kubectl(s.hub, "create", "rolebinding", "admin", "--clusterrole=admin", "--user=tenant")
-	s.kubectl(s.hub, "create", "rolebinding", "policies", "--role=policies", "--user=tenant")
-	for _, resource := range []string{"deployments", "roles", "overridepolicies"} {
-		s.until("the tenant's right to "+resource, "yes*", func() (string, error) { return s.try(s.hub, "", asTenant, "auth", "can-i", "update", resource) })
+	s.apply(hub, role("Role", "policies", `{apiGroups: [policy.karmada.io], resources: [propagationpolicies, overridepolicies], verbs: ["*"]}`),
+		roleBinding("RoleBinding", "Role", "policies", userNamed("tenant")), roleBinding("RoleBinding", "ClusterRole", "admin", userNamed("tenant")))
+	tenant := hub.as("tenant")
+	for _, resource := range []string{"deployments", "rolebindings", "overridepolicies"} {
+		s.await(tenant, resource, "{.kind}", "*List")
 	}
+	return tenant
 }
 
-func (s scope) tenantApplies(documents ...string) (string, error) {
-	return s.try(s.hub, s.manifests(documents...), asTenant, "apply", "--validate=false", "-f", "-")
-}
-
-func TestANamespacedPolicyGrantsNoRight(t *testing.T) {
-	s := parallelScope(t)
-	s.admitTenant()
+func aNamespacedPolicyGrantsNoRight(s scope) {
+	tenant := s.admitTenant()
 	everywhere := func(overriders string) string { return "{overriders: {" + overriders + "}}" }
 	labelling := everywhere("labelsOverrider: [{operator: add, value: {from: admin}}]")
 	retagging := everywhere(`imageOverrider: [{component: Tag, operator: replace, value: "2"}]`)
@@ -74,65 +84,24 @@ func TestANamespacedPolicyGrantsNoRight(t *testing.T) {
 		{strings.Replace(policy("quota", quotas, inMember1), "name: quota", "name: quota, ownerReferences: [{apiVersion: v1, kind: Pod, name: a, uid: a}]", 1), "selects resourcequotas"},
 		{strings.Replace(policy("p", deployments, duplicated), "name: p", `name: p, annotations: {tideway.io/enforced: "true"}`, 1), "only a ClusterPropagationPolicy"},
 	} {
-		refused(t, c.want)(s.try(hub, s.manifests(c.manifest), asTenant, "apply", "--validate=false", "--dry-run=server", "-f", "-"))
+		s.isRefusal(c.want, s.tryApply(tenant, c.manifest, metav1.DryRunAll))
 	}
-	refused(t, "selects resourcequotas")(s.try(hub, "", asTenant, "delete", "pp/quota"))
-	refused(t, "selects resourcequotas")(s.try(hub, "", asTenant, "delete", "--raw", "/apis/policy.karmada.io/v1alpha1/namespaces/"+s.namespace+"/propagationpolicies"))
-	refused(t, "changes every kind")(s.try(hub, "", asTenant, "delete", "op/everything"))
-	refused(t, "needs the verb bind")(s.try(hub, "", asTenant, "delete", "op/rbac"))
+	s.isRefusal("selects resourcequotas", s.tryDelete(tenant, "propagationpolicies/quota"))
+	s.isRefusal("selects resourcequotas", s.tryDelete(tenant, "propagationpolicies"))
+	s.isRefusal("changes every kind", s.tryDelete(tenant, "overridepolicies/everything"))
+	s.isRefusal("needs the verb bind", s.tryDelete(tenant, "overridepolicies/rbac"))
 
 	// What the tenant may write on the hub, they may propagate, and but for RBAC override.
-	must(t)(s.tenantApplies(deployment(1), override("images", deployments, retagging), override("labels", deployments, labelling),
-		policy("own", deployments+","+roleBindings, inMember1)))
-	must(t)(s.try(hub, s.manifests(policy("many", strings.Repeat(twenty, 20), duplicated)), asTenant, "create", "--validate=false", "--dry-run=server", "-f", "-"))
+	s.apply(tenant, deployment(1), override("images", deployments, retagging), override("labels", deployments, labelling),
+		policy("own", deployments+","+roleBindings, inMember1))
+	s.must(s.tryApply(tenant, policy("many", strings.Repeat(twenty, 20), duplicated), metav1.DryRunAll))
 	s.await(member1, web, "{.spec.template.spec.containers[0].image}", "app:2")
-	s.await(member1, "rolebindings.rbac.authorization.k8s.io/admin", "{.roleRef.name}", "admin")
-	s.kubectl(hub, asTenant, "delete", "op/images")
+	s.await(member1, "rolebindings/admin", "{.roleRef.name}", "admin")
+	s.removeAndAwait(tenant, "overridepolicies/images")
 
 	// The hub's own controllers lack those rights, and must still clean up.
 	s.kubectl(hub, "delete", "op/rbac", "--cascade=foreground", "--timeout", patience.String())
-	s.kubectl(hub, "delete", "namespace", s.namespace, "--wait=false")
+	s.remove(hub, "namespaces/"+s.namespace)
 	s.await(hub, "overridepolicies/everything", uid, absent)
 	s.await(hub, "propagationpolicies/quota", uid, absent)
-}
-
-func TestATenantCannotLeaveAnEnforcedPolicy(t *testing.T) {
-	s := parallelScope(t)
-	s.admitTenant()
-	const image, secret = "{.spec.template.spec.containers[0].image}", "secrets/key"
-	tagging := func(tag string) string {
-		return "{overriders: {imageOverrider: [{component: Tag, operator: replace, value: " + tag + "}]}}"
-	}
-	must(t)(s.tenantApplies(withPod(deployment(1), "imagePullSecrets: [{name: key}]"), "{apiVersion: v1, kind: Secret, metadata: {name: key}}",
-		override("own", deployments, tagging("tenant")),
-		policy("own", "{apiVersion: apps/v1, kind: Deployment, name: web}", inMember1+", propagateDeps: true, preemption: Always")))
-	s.await(member1, web, image, "app:tenant")
-
-	s.kubectl(hub, asTenant, "annotate", web, "tideway.io/migrating=true")
-	s.scale(hub, web, 2)
-	s.await(member1, web, replicas, "2")
-
-	const webHere, inMember2 = "{apiVersion: apps/v1, kind: Deployment, namespace: $NS}", "placement: {clusterAffinity: {clusterNames: [member2]}}"
-	s.applyGlobal(hub, clusterPolicy("$NS", webHere, inMember2), clusterPolicy("$NS-secrets", "{apiVersion: v1, kind: Secret, namespace: $NS}", inMember2),
-		strings.Replace(override("$NS", webHere, tagging("admin")), "OverridePolicy", "ClusterOverridePolicy", 1))
-	enforce := func(object string) { s.kubectl(hub, "annotate", object, "tideway.io/enforced=true") }
-	enforce("cop/" + s.namespace)
-	s.await(member1, web, image, "app:admin")
-
-	enforce("cpp/" + s.namespace + "-secrets")
-	s.awaitEach(secret, managed, absent, "true")
-
-	s.kubectl(hub, asTenant, "label", web, "resourcetemplate.karmada.io/claimed-by=me")
-	s.kubectl(hub, asTenant, "annotate", web, "work.karmada.io/conflict-resolution=overwrite")
-	enforce("cpp/" + s.namespace)
-	s.await(member2, web, image+` {.metadata.annotations.work\.karmada\.io/conflict-resolution}`, "app:admin abort")
-	s.await(member1, web, uid, absent)
-
-	// Nor does a template escape a window by looking like a copy.
-	s.kubectl(hub, asTenant, "annotate", web, "tideway.io/hub=another")
-	s.apply(hub, scalingPlan("night", targetDeployment("web"), `{name: always, from: "2000-01-01T00:00:00Z", until: "2200-01-01T00:00:00Z", sleep: true}`))
-	s.await(member2, web, replicas, "0")
-	s.await(hub, web, replicas, "0")
-	s.kubectl(hub, "delete", "scalingplans/night", "--timeout", patience.String())
-	s.await(member2, web, replicas, "2")
 }

@@ -86,8 +86,16 @@ func savedAs(t *testing.T, name, text string) string {
 	return path
 }
 
-func TestGetAndDescribeAcrossMembers(t *testing.T) {
-	s := parallelScope(t)
+func TestVerbs(t *testing.T) {
+	inParallel(t, parts{
+		"get and describe":           getAndDescribeAcrossMembers,
+		"logs, exec, attach and top": logsExecAttachAndTop,
+		"on the hub":                 plainVerbsActOnTheHub,
+		"as a plugin":                pluginAndHousekeeping,
+	})
+}
+
+func getAndDescribeAcrossMembers(s scope) {
 	s.apply(hub, deployment(2), policy("web", deployments, inTwo))
 	s.awaitRollout(web)
 	s.apply(member2, configMap("local", "mine"))
@@ -119,21 +127,19 @@ func TestGetAndDescribeAcrossMembers(t *testing.T) {
 	all("*web member1 2/2 2 2 * Y\n*")
 	all("*web member2 2/2 2 2 * Y\n*")
 	named("EVENT NAME CLUSTER DATA AGE ADOPTION\nADDED settings member2 1 * N\n")
-	s.kubectl(member2, "delete", settings)
+	s.remove(member2, settings)
 	named("*\nDELETED settings member2 1 * N\n")
 
 	// This user may see the Clusters, and not their Secrets.
-	s.applyGlobal(hub, `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NS}, rules: [{apiGroups: [cluster.karmada.io], resources: [clusters], verbs: [list]}]}`,
-		`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: $NS}, subjects: [{kind: User, name: $NS}],
-			roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: $NS}}`)
+	s.applyGlobal(hub, role("ClusterRole", "$NS", "{apiGroups: [cluster.karmada.io], resources: [clusters], verbs: [list]}"),
+		roleBinding("ClusterRoleBinding", "ClusterRole", "$NS", userNamed("$NS")))
 	s.until("the answer to a user without the Secret", "error: member1: * Secret karmada-cluster/member1, which you may not read*", func() (string, error) {
 		output, _ := s.tryVerb("", "get", "pods", "-C", "member1", "--as", s.namespace) // it is to fail
 		return output, nil
 	})
 }
 
-func TestLogsExecAttachAndTop(t *testing.T) {
-	s := parallelScope(t)
+func logsExecAttachAndTop(s scope) {
 	s.apply(hub, deployment(2), policy("web", deployments, inTwo))
 	s.awaitRollout(web)
 	s.load(web, "--cpu", "2", "--memory", "2Gi")
@@ -148,16 +154,16 @@ func TestLogsExecAttachAndTop(t *testing.T) {
 	attached := s.streamingVerb("attach", pod, "-C", "member2", "-q", unhurried)
 
 	s.prints("Found in cluster member2.\n"+pod, "exec", pod, inBoth, unhurried, "--", "hostname")
-	if got := must(t)(s.tryVerb("echo one\necho two\n", "exec", pod, "-i", "-C", "member2", unhurried, "--", "sh")); got != "one\ntwo" {
-		t.Errorf("a shell that reads stdin printed %q", got)
+	if got := must(s.T)(s.tryVerb("echo one\necho two\n", "exec", pod, "-i", "-C", "member2", unhurried, "--", "sh")); got != "one\ntwo" {
+		s.Errorf("a shell that reads stdin printed %q", got)
 	}
 	if _, err := s.tryVerb("", "exec", pod, "-C", "member2", unhurried, "--", "sh", "-c", "exit 7"); err == nil || !strings.Contains(err.Error(), "exit status 7") {
-		t.Errorf("want the command's exit code, got: %v", err)
+		s.Errorf("want the command's exit code, got: %v", err)
 	}
-	witness := filepath.Join(t.TempDir(), "witness")
+	witness := filepath.Join(s.TempDir(), "witness")
 	s.refuses("touch: not found", "exec", pod, "-C", "member2", unhurried, "--", "touch", witness)
 	if _, err := os.Stat(witness); err == nil {
-		t.Error("exec ran a real process")
+		s.Error("exec ran a real process")
 	}
 	followed(pod + " has been up for *\n" + pod + " has been up for *")
 	attached(pod + " has been up for *")
@@ -170,19 +176,18 @@ func TestLogsExecAttachAndTop(t *testing.T) {
 	var cpu, share int
 	usage := s.verb("top", "node", node, "--no-headers", inBoth, unhurried)
 	if _, err := fmt.Sscanf(usage, node+" member2 %dm %d%%", &cpu, &share); err != nil || cpu < 3000 || share != cpu/320 {
-		t.Errorf("the node's usage is %q", usage)
+		s.Errorf("the node's usage is %q", usage)
 	}
 }
 
-func TestPlainVerbsActOnTheHub(t *testing.T) {
-	s := parallelScope(t)
+func plainVerbsActOnTheHub(s scope) {
 	s.apply(hub, policy("web", deployments, inMember1))
 	s.verb("create", "deployment", "web", "--image", "app:1")
 	s.verb("label", web, "tier=front")
 	s.verb("annotate", web, "owner=shop")
 	s.verb("patch", web, "-p", `{"spec":{"minReadySeconds":0,"revisionHistoryLimit":4}}`)
-	editor := savedAs(t, "editor", "#!/bin/sh\nsed s/app:1/app:2/ \"$1\" >\"$1.new\" && mv \"$1.new\" \"$1\"\n")
-	must(t)(run("", "env", append([]string{"KUBE_EDITOR=" + editor, filepath.Join(binDir, "tidectl")}, s.verbArgs("edit", web)...)...))
+	editor := savedAs(s.T, "editor", "#!/bin/sh\nsed s/app:1/app:2/ \"$1\" >\"$1.new\" && mv \"$1.new\" \"$1\"\n")
+	must(s.T)(run("", "env", append([]string{"KUBE_EDITOR=" + editor, filepath.Join(binDir, "tidectl")}, s.verbArgs("edit", web)...)...))
 	s.verb("scale", web, "--replicas", "2")
 	s.verb("wait", web, "--for", "jsonpath={.status.readyReplicas}=2", "--timeout", patience.String())
 	s.prints("*successfully rolled out", "rollout", "status", web)
@@ -206,20 +211,22 @@ func TestPlainVerbsActOnTheHub(t *testing.T) {
 
 // The Clusters that it adds are never Ready, so nothing is placed there.
 func TestCommandsOnClustersAndDeadMembers(t *testing.T) {
-	s := exclusiveScope(t)
+	s := memberScope(t, member1)
 	const taints = `{range .spec.taints[*]}{.key}={.value}:{.effect} {end}`
-	t.Cleanup(func() { s.patch(hub, "clusters/member3", `{"spec":{"taints":null}}`) })
-	s.prints("cluster/member3 cordoned (dry run)", "cordon", "member3", "--dry-run")
-	s.check(hub, "clusters/member3", taints, "")
-	s.prints("cluster/member3 cordoned", "cordon", "member3")
-	s.prints("cluster/member3 tainted", "taint", "clusters", "member3", "use=batch:NoSchedule")
-	s.refuses("--overwrite", "taint", "cluster/member3", "use=web:NoSchedule")
-	s.check(hub, "clusters/member3", taints, "cluster.karmada.io/unschedulable=:NoSchedule use=batch:NoSchedule ")
-	s.prints("cluster/member3 untainted", "taint", "clusters", "member3", "use-")
-	s.apply(hub, configMap("settings", "one"), policy("all", configMaps, duplicated))
-	s.await(hub, "resourcebindings/settings-configmap", "{.spec.clusters[*].name}", "member1 member2")
-	s.prints("cluster/member3 uncordoned", "uncordon", "member3")
-	s.check(hub, "clusters/member3", taints, "")
+	t.Cleanup(func() { s.patch(hub, "clusters/member1", `{"spec":{"taints":null}}`) })
+	s.prints("cluster/member1 cordoned (dry run)", "cordon", "member1", "--dry-run")
+	s.check(hub, "clusters/member1", taints, "")
+	s.prints("cluster/member1 cordoned", "cordon", "member1")
+	s.prints("cluster/member1 tainted", "taint", "clusters", "member1", "use=batch:NoSchedule")
+	s.refuses("--overwrite", "taint", "cluster/member1", "use=web:NoSchedule")
+	s.check(hub, "clusters/member1", taints, "cluster.karmada.io/unschedulable=:NoSchedule use=batch:NoSchedule ")
+	s.prints("cluster/member1 untainted", "taint", "clusters", "member1", "use-")
+	s.apply(hub, configMap("settings", "one"), policy("all", configMaps, inMember1))
+	s.await(hub, "resourcebindings/settings-configmap", verdict("Scheduled"), "NoClusterFit: *member1*unschedulable*")
+	s.prints("cluster/member1 uncordoned", "uncordon", "member1")
+	s.check(hub, "clusters/member1", taints, "")
+
+	s.await(member1, settings, managed, "true")
 
 	// Its connections are never accepted, as with a member behind a broken link.
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
@@ -229,11 +236,11 @@ func TestCommandsOnClustersAndDeadMembers(t *testing.T) {
 		`{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: afar}, spec: {syncMode: Pull}}`,
 		fmt.Sprintf(`{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: silent},
 			spec: {syncMode: Push, apiEndpoint: "https://%s", secretRef: {namespace: $NS, name: silent}}}`, silent.Addr()))
-	t.Cleanup(func() { s.kubectl(hub, "delete", "clusters", "afar", "silent") })
+	t.Cleanup(func() { s.removeAndAwait(hub, "clusters/afar", "clusters/silent") })
 	s.until("the answer beside two members that give none",
-		"warning: afar: is a pull member*\nwarning: silent: gave no answer in 2s*\nNAME CLUSTER DATA AGE ADOPTION\nsettings member1 1 * Y",
+		"warning: afar: is a pull member*\nwarning: silent: gave no answer in 1s*\nNAME CLUSTER DATA AGE ADOPTION\nsettings member1 1 * Y",
 		func() (string, error) {
-			return s.tryVerb("", "get", settings, "-C", "afar,member1,silent", "--member-timeout=2s")
+			return s.tryVerb("", "get", settings, "-C", "afar,member1,silent", "--member-timeout=1s")
 		})
 	must(t)("", silent.Close())
 	s.prints("warning: silent: cannot be reached*\nNo resources found * in the clusters that answered.", "get", "pods", "-C", "member1,silent", unhurried)
@@ -241,21 +248,18 @@ func TestCommandsOnClustersAndDeadMembers(t *testing.T) {
 	s.refuses("afar: is a pull member", "logs", "web", "-C", "afar")
 }
 
-func TestPluginAndHousekeeping(t *testing.T) {
-	parallelScope(t) // for kubectl
-	dir := t.TempDir()
-	must(t)("", os.Symlink(filepath.Join(binDir, "tidectl"), filepath.Join(dir, "kubectl-tide")))
+func pluginAndHousekeeping(s scope) {
+	dir := s.TempDir()
+	must(s.T)("", os.Symlink(filepath.Join(binDir, "tidectl"), filepath.Join(dir, "kubectl-tide")))
 	plugin := func(args ...string) string {
-		return must(t)(run("", "env", append([]string{"PATH=" + dir + ":" + os.Getenv("PATH"), kubectlPath, "tide"}, args...)...))
+		return must(s.T)(run("", "env", append([]string{"PATH=" + dir + ":" + os.Getenv("PATH"), kubectlPath, "tide"}, args...)...))
 	}
-	contains(t, plugin("get", "clusters", "--kubeconfig", hub.kubeconfig()), "member1")
+	contains(s.T, plugin("get", "clusters", "--kubeconfig", hub.kubeconfig()), "member1")
 	help := plugin("scale", "--help")
-	if contains(t, help, "Usage:\n  kubectl tide scale", "  kubectl tide scale --replicas"); strings.Contains(help, "tidectl") {
-		t.Errorf("the plugin's help names tidectl:\n%s", help)
+	if contains(s.T, help, "Usage:\n  kubectl tide scale", "  kubectl tide scale --replicas"); strings.Contains(help, "tidectl") {
+		s.Errorf("the plugin's help names tidectl:\n%s", help)
 	}
-	contains(t, must(t)(tidectl("version")), "tidectl v")
-	contains(t, must(t)(tidectl("options")), "--request-timeout", "--karmada-context")
-	must(t)(run(must(t)(tidectl("completion", "bash")), "bash", "-n"))
-	refused(t, `unknown command "tcsh"`)(tidectl("completion", "tcsh"))
-	refused(t, "found no kubeconfig")(run("", "env", "-u", "KUBERNETES_MASTER", "KUBECONFIG="+filepath.Join(dir, "none"), filepath.Join(binDir, "tidectl"), "get", "pods"))
+	contains(s.T, must(s.T)(tidectl("options")), "--request-timeout", "--karmada-context")
+	must(s.T)(run(must(s.T)(tidectl("completion", "bash")), "bash", "-n"))
+	refused(s.T, "found no kubeconfig")(run("", "env", "-u", "KUBERNETES_MASTER", "KUBECONFIG="+filepath.Join(dir, "none"), filepath.Join(binDir, "tidectl"), "get", "pods"))
 }

@@ -6,6 +6,8 @@ import (
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // countingServer returns a kubeconfig's Secret for a local server that answers 418, and the number of requests to it.
@@ -22,49 +24,41 @@ func countingServer(t *testing.T) (secret func(token string) string, calls *atom
 	}, calls
 }
 
-func TestOnlyThoseWithTheRightChooseWhatAWatchdogCalls(t *testing.T) {
-	s := parallelScope(t)
+func choosingWhatAWatchdogCallsTakesARight(s scope) {
 	const right, forget = "watchdogs/probe", `{"status":{"server":null}}`
-	as := func(user, manifest string, flags ...string) (string, error) {
-		return s.try(hub, s.manifests(manifest), append([]string{"apply", "--validate=false", "--as", user, "-f", "-"}, flags...)...)
-	}
+	tenant, prober := hub.as("tenant"), hub.as(s.namespace)
 	// The API server takes a moment to learn of roles, policies and their parameters.
-	awaitAnswer := func(user, manifest, want string) {
-		t.Helper()
-		s.until("the answer to "+user, want, func() (string, error) {
-			answer, _ := as(user, manifest, "--dry-run=server")
-			return answer, nil
-		})
+	awaitAnswer := func(user *cluster, manifest, want string) {
+		s.Helper()
+		s.until("the answer", want, func() (string, error) { return answerOf(s.tryApply(user, manifest, metav1.DryRunAll)), nil })
 	}
-	s.kubectl(hub, "create", "rolebinding", "everything", "--clusterrole=cluster-admin", "--user=tenant", "--user="+s.namespace)
-	s.applyGlobal(hub, `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NS-prober},
-		rules: [{apiGroups: [scaling.tideway.io], resources: [watchdogs/probe], verbs: [create]}]}`,
-		`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: $NS-prober},
-		roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: $NS-prober}, subjects: [{kind: User, name: $NS}]}`)
+	s.apply(hub, roleBinding("RoleBinding", "ClusterRole", "cluster-admin", userNamed("tenant")+", "+userNamed("$NS")))
+	s.applyGlobal(hub, role("ClusterRole", "$NS-prober", "{apiGroups: [scaling.tideway.io], resources: [watchdogs/probe], verbs: [create]}"),
+		roleBinding("ClusterRoleBinding", "ClusterRole", "$NS-prober", userNamed("$NS")))
 	web := dependent("web", "", "")
 	probing := watchdog("guard", "kubeConfigSecretName: probe", web)
-	first, _ := countingServer(t)
-	second, calls := countingServer(t)
+	first, _ := countingServer(s.T)
+	second, calls := countingServer(s.T)
 
-	awaitAnswer("tenant", watchdog("guard", "clusters: {}", web), "*created*")
-	refused(t, right)(as("tenant", probing))
-	awaitAnswer(s.namespace, probing, "*created*")
-	must(t)(as(s.namespace, probing))
-	awaitAnswer("tenant", second("a"), "*Watchdog guard*"+right+"*")
-	must(t)(as(s.namespace, first("a")))
+	awaitAnswer(tenant, watchdog("guard", "clusters: {}", web), "accepted")
+	s.isRefusal(right, s.tryApply(tenant, probing))
+	awaitAnswer(prober, probing, "accepted")
+	s.apply(prober, probing)
+	awaitAnswer(tenant, second("a"), "*Watchdog guard*"+right+"*")
+	s.apply(prober, first("a"))
 	s.await(hub, guard, verdict("Ready"), "ProbeFailed: *418*")
 
 	// The tenant may rotate the token and tune the Watchdog, but not aim it elsewhere.
-	awaitAnswer("tenant", first("b"), "*configured*")
-	must(t)(as("tenant", watchdog("guard", "kubeConfigSecretName: probe, failureThreshold: 3", web)))
-	refused(t, right)(as("tenant", watchdog("guard", "kubeConfigSecretName: other", web)))
-	must(t)(as("tenant", second("b")))
+	awaitAnswer(tenant, first("b"), "accepted")
+	s.apply(tenant, watchdog("guard", "kubeConfigSecretName: probe, failureThreshold: 3", web))
+	s.isRefusal(right, s.tryApply(tenant, watchdog("guard", "kubeConfigSecretName: other", web)))
+	s.apply(tenant, second("b"))
 	s.await(hub, guard, verdict("Ready"), "ProbeFailed: *now leads to another server*")
-	refused(t, right)(s.try(hub, "", "patch", guard, "--as=tenant", "--subresource=status", "--type=merge", "-p", forget))
+	s.isRefusal(right, s.tryPatch(tenant, guard, forget, "status"))
 	if calls.Load() > 0 {
-		t.Error("the tenant's server was called")
+		s.Error("the tenant's server was called")
 	}
 
-	s.kubectl(hub, "patch", guard, "--subresource=status", "--type=merge", "-p", forget)
+	s.patch(hub, guard, forget, "status")
 	s.untilTrue("that the accepted server is called", func() bool { return calls.Load() > 0 })
 }

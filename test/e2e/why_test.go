@@ -3,20 +3,18 @@ package e2e
 import (
 	"encoding/json"
 	"strings"
-	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 )
 
-func TestWhy(t *testing.T) {
-	s := parallelScope(t)
+func whyExplainsACount(s scope) {
 	s.apply(hub, deployment(1), policy("typo", "{apiVersion: apps/v1, kind: Deployment, name: wed}", weighted), policy("far", configMaps, weighted))
-	answer := must(t)(s.why(hub, "deploy/web"))
+	answer := must(s.T)(s.why(hub, "deploy/web"))
 	// Other tests' policies are near misses too, and widen the table.
-	contains(t, strings.Join(strings.Fields(answer), " "), "has 1 replica.", "1, as written by kubectl", "no policy claims it", s.namespace+`/typo resourceSelectors[0] selects the name "wed"`)
+	contains(s.T, strings.Join(strings.Fields(answer), " "), "has 1 replica.", "1, as written by kubectl", "no policy claims it", s.namespace+`/typo resourceSelectors[0] selects the name "wed"`)
 	if strings.Contains(answer, "/far") {
-		t.Errorf("a policy for another kind is no near miss:\n%s", answer)
+		s.Errorf("a policy for another kind is no near miss:\n%s", answer)
 	}
 
 	s.apply(hub, policy("typo", deployments, weighted))
@@ -43,8 +41,8 @@ func TestWhy(t *testing.T) {
 		}
 	}
 	var got report
-	if err := json.Unmarshal([]byte(must(t)(s.why(hub, "Deployment/web", "-o", "json"))), &got); err != nil {
-		t.Fatal(err)
+	if err := json.Unmarshal([]byte(must(s.T)(s.why(hub, "Deployment/web", "-o", "json"))), &got); err != nil {
+		s.Fatal(err)
 	}
 	want := report{
 		Replicas: 2,
@@ -54,26 +52,11 @@ func TestWhy(t *testing.T) {
 	}
 	want.Next.At, want.Next.Rule, want.Next.Sets = "2199-01-01T00:00:00Z", "close", map[string]int{"replicas": 0}
 	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
+		s.Errorf("(-want +got):\n%s", diff)
 	}
 
-	refused(t, "must have the form KIND/NAME")(s.why(hub, "web"))
-	refused(t, `no kind "deploymint"`)(s.why(hub, "deploymint/web"))
-	refused(t, `no Deployment "api" in namespace`)(s.why(hub, "deploy/api"))
-	refused(t, "use text or json")(s.why(hub, "deploy/web", "-o", "yaml"))
-}
-
-func TestLoadNamesTheMistake(t *testing.T) {
-	s := parallelScope(t)
-	s.apply(hub, deployment(1), configMap("settings", "a"))
-	for want, args := range map[string][]string{
-		"is no load":               {web, "--cpu", "lots"},
-		"must be from 0":           {web, "--metric", "queue=-1"},
-		"give either a load":       {web},
-		`no member "hub"`:          {web, "--member", "hub", "--cpu", "1"},
-		`no Deployment "api"`:      {"deploy/api", "--cpu", "1"},
-		"has no scale subresource": {settings, "--cpu", "1"},
-	} {
-		refused(t, want)(sandbox(append([]string{"load", "-n", s.namespace}, args...)...))
-	}
+	refused(s.T, "must have the form KIND/NAME")(s.why(hub, "web"))
+	refused(s.T, `no kind "deploymint"`)(s.why(hub, "deploymint/web"))
+	refused(s.T, `no Deployment "api" in namespace`)(s.why(hub, "deploy/api"))
+	refused(s.T, "use text or json")(s.why(hub, "deploy/web", "-o", "yaml"))
 }

@@ -26,6 +26,9 @@ const (
 	// nearFiring is how close a firing must be for its job not to be relied on. That may have been added a moment too
 	// late, or have run a moment early by the wall clock.
 	nearFiring = time.Second
+	// jobGrace is how long after a firing its target is queued if its job has not run. A job sleeps once for the whole
+	// wait, which comes out wrong if the host's clock is set or the host is suspended meanwhile.
+	jobGrace = 250 * time.Millisecond
 )
 
 // schedule starts what runs in the background, and sees to the next pass. None of that depends on the patch.
@@ -43,17 +46,27 @@ func (r *reconciler) schedule(s scale.Snapshot, o scale.Outcome, now time.Time) 
 		schedules[i] = schedule
 	}
 	err := r.wakeups.Set(ref, schedules...)
+	r.setTimers(ref, o)
+	return err
+}
 
-	later, deadline := r.mgr.Now(), o.LookAgain
-	if !o.NextFiring.IsZero() && o.NextFiring.Sub(later) < nearFiring {
-		deadline = gates.Earlier(deadline, o.NextFiring)
+// setTimers sees to the passes that no job brings. The queue holds a target once, so a job that is on time replaces them.
+func (r *reconciler) setTimers(ref model.Ref, o scale.Outcome) {
+	now, deadline, recheck := r.mgr.Now(), o.LookAgain, longestSleep
+	if !o.NextFiring.IsZero() {
+		untilFiring := min(o.NextFiring.Sub(now), longestSleep)
+		if untilFiring < nearFiring {
+			deadline = gates.Earlier(deadline, o.NextFiring)
+		} else {
+			recheck = min(untilFiring+jobGrace, longestSleep)
+		}
 	}
 	if !deadline.IsZero() {
-		r.targets.Wake(queue.News, min(max(deadline.Sub(later), 0), longestSleep), ref)
-	} else if o.Timed {
-		r.targets.Wake(queue.Recheck, longestSleep, ref)
+		r.targets.Wake(queue.News, min(max(deadline.Sub(now), 0), longestSleep), ref)
 	}
-	return err
+	if o.Timed {
+		r.targets.Wake(queue.Recheck, recheck, ref)
+	}
 }
 
 // patch writes the sizes and their record. It comes before every status, which can be made again from the record.

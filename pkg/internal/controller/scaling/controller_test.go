@@ -6,6 +6,7 @@ import (
 	"maps"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -16,6 +17,7 @@ import (
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/scale"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -72,5 +74,42 @@ func TestANewLeaderTakesOverdueRulesFirst(t *testing.T) {
 	served.Wait()
 	if !maps.Equal(got, want) {
 		t.Errorf("priorities are %v, want %v", got, want)
+	}
+}
+
+// No job runs here, as when the host's clock was set after the job had begun to sleep.
+func TestAFiringWhoseJobIsLateStillHasItsPass(t *testing.T) {
+	for name, c := range map[string]struct {
+		firing, lookAgain, want time.Duration
+	}{
+		"a distant firing is looked at each minute": {firing: time.Hour, want: time.Minute},
+		"one within the minute follows its job":     {firing: 20 * time.Second, want: 20*time.Second + jobGrace},
+		"also ahead of a later deadline":            {firing: 20 * time.Second, lookAgain: 40 * time.Second, want: 20*time.Second + jobGrace},
+		"but not of an earlier one":                 {firing: 20 * time.Second, lookAgain: 5 * time.Second, want: 5 * time.Second},
+		"one that is near does not wait for a job":  {firing: time.Second / 2, want: time.Second / 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				began := time.Now()
+				r := &reconciler{mgr: cachedManager{now: began}, targets: queue.New[model.Ref](t.Context(), process.System{}, t.Name())}
+				passes := make(chan time.Duration, 2)
+				r.targets.Work(1, func(context.Context, model.Ref, queue.Priority) error {
+					passes <- time.Since(began)
+					return nil
+				})
+				outcome := scale.Outcome{Timed: true, NextFiring: began.Add(c.firing)}
+				if c.lookAgain != 0 {
+					outcome.LookAgain = began.Add(c.lookAgain)
+				}
+				r.setTimers(model.NewRef("apps/v1", "Deployment", "shop", "web"), outcome)
+				if got := <-passes; got != c.want {
+					t.Errorf("the pass came after %s, want %s", got, c.want)
+				}
+				time.Sleep(time.Hour)
+				if len(passes) > 0 {
+					t.Errorf("there was another pass after %s", <-passes)
+				}
+			})
+		})
 	}
 }

@@ -121,8 +121,8 @@ func setupScaling(ctx context.Context, mgr process.Manager, options Options, sto
 			Operator:    options.Operator,
 			Wakeups:     options.Wakeups,
 		}),
-		watchdog.Setup(ctx, mgr, watchdog.Options{Store: store, Fleet: fleet, Events: options.Events}),
-		plan.Setup(ctx, mgr, plan.Options{Store: store, Fleet: fleet, Events: options.Events}),
+		watchdog.Setup(ctx, mgr, watchdog.Options{Store: store, Fleet: fleet, Events: options.Events, Standalone: standalone}),
+		plan.Setup(ctx, mgr, plan.Options{Store: store, Fleet: fleet, Events: options.Events, Standalone: standalone}),
 		validity.SetupScaling(ctx, mgr),
 	)
 }

@@ -33,26 +33,27 @@ type Options struct {
 	Store  *templates.Store
 	Fleet  member.Fleet
 	Events *events.Recorder
+	// Standalone is true if workloads run in the manager's own cluster. See plan.Snapshot.
+	Standalone bool
 }
 
 type reconciler struct {
 	Options
-	mgr        process.Manager
-	standalone bool
-	queue      *queue.Queue[client.ObjectKey]
-	tracker    *tracker
+	mgr     process.Manager
+	queue   *queue.Queue[client.ObjectKey]
+	tracker *tracker
 }
 
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	r := &reconciler{
-		Options: options, mgr: mgr, standalone: options.Fleet.Hub() == "",
+		Options: options, mgr: mgr,
 		queue: queue.New[client.ObjectKey](ctx, mgr, "plan"), tracker: newTracker(),
 	}
 	r.Store.Subscribe(func(change templates.Change) { r.revisit(r.tracker.plansIn(change.Ref.Namespace)) })
 	r.Store.SubscribeKinds(r.revisitAll)
 	r.Fleet.Subscribe(func(notice member.Notice) { r.revisit(r.tracker.plansIn(notice.Ref.Namespace)) })
-	if !r.standalone {
+	if !r.Standalone {
 		if err := queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, r.onCluster); err != nil {
 			return err
 		}

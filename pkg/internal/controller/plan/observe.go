@@ -23,7 +23,7 @@ import (
 )
 
 func (r *reconciler) observe(ctx context.Context, object *scalingv1alpha1.ScalingPlan, memory plan.Memory) (plan.Snapshot, error) {
-	snapshot := plan.Snapshot{Plan: object, Standalone: r.standalone, Memory: memory}
+	snapshot := plan.Snapshot{Plan: object, Standalone: r.Standalone, Memory: memory}
 	if object.DeletionTimestamp != nil {
 		if err := r.catchUpWithTargets(ctx, object); err != nil {
 			return snapshot, err
@@ -71,7 +71,7 @@ func (r *reconciler) catchUpWithTargets(ctx context.Context, object *scalingv1al
 }
 
 func (r *reconciler) clusters(ctx context.Context) ([]clusterv1alpha1.Cluster, error) {
-	if r.standalone {
+	if r.Standalone {
 		return nil, nil
 	}
 	var list clusterv1alpha1.ClusterList

@@ -28,6 +28,8 @@ type Options struct {
 	Store  *templates.Store
 	Fleet  member.Fleet
 	Events *events.Recorder
+	// Standalone is true if workloads run in the manager's own cluster. See watchdog.Snapshot.
+	Standalone bool
 }
 
 type reconciler struct {
@@ -35,7 +37,6 @@ type reconciler struct {
 	// lifetime is that of the probes, which outlast the pass that starts them.
 	lifetime   context.Context
 	mgr        process.Manager
-	standalone bool
 	queue      *queue.Queue[client.ObjectKey]
 	dependents *dependentIndex
 	tracker    *tracker
@@ -44,7 +45,7 @@ type reconciler struct {
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	r := &reconciler{
-		Options: options, lifetime: ctx, mgr: mgr, standalone: options.Fleet.Hub() == "",
+		Options: options, lifetime: ctx, mgr: mgr,
 		queue: queue.New[client.ObjectKey](ctx, mgr, "watchdog"), dependents: newDependentIndex(), tracker: newTracker(),
 	}
 	r.Store.Subscribe(func(change templates.Change) { r.onWorkload(change.Ref) })

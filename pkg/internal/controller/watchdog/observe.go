@@ -15,13 +15,13 @@ import (
 )
 
 func (r *reconciler) observe(ctx context.Context, object *scalingv1alpha1.Watchdog) (watchdog.Snapshot, error) {
-	snapshot := watchdog.Snapshot{Watchdog: object, Standalone: r.standalone, Dependents: map[model.Ref]watchdog.Workload{}}
+	snapshot := watchdog.Snapshot{Watchdog: object, Standalone: r.Standalone, Dependents: map[model.Ref]watchdog.Workload{}}
 	var watchdogs scalingv1alpha1.WatchdogList
 	if err := r.mgr.Cache().List(ctx, &watchdogs, client.InNamespace(object.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return snapshot, fmt.Errorf("listing Watchdogs: %w", err)
 	}
 	snapshot.Watchdogs = watchdogs.Items
-	if !r.standalone {
+	if !r.Standalone {
 		var clusters clusterv1alpha1.ClusterList
 		if err := r.mgr.Cache().List(ctx, &clusters, client.UnsafeDisableDeepCopy); err != nil {
 			return snapshot, fmt.Errorf("listing clusters: %w", err)
@@ -41,7 +41,7 @@ func (r *reconciler) observe(ctx context.Context, object *scalingv1alpha1.Watchd
 // readDependent waits for the cache before a deleted Watchdog lets go of marks that only it can find.
 func (r *reconciler) readDependent(ctx context.Context, object *scalingv1alpha1.Watchdog, ref model.Ref) watchdog.Workload {
 	workload := r.readWorkload(ctx, ref)
-	if !r.standalone || object.DeletionTimestamp == nil || workload.Object == nil {
+	if !r.Standalone || object.DeletionTimestamp == nil || workload.Object == nil {
 		return workload
 	}
 	if err := r.Store.CatchUp(ctx, ref); err != nil {

@@ -39,3 +39,12 @@ func TestRestored(t *testing.T) {
 		}
 	}
 }
+
+func TestACopyWithAnAbsurdRecordIsNotTakenForRestored(t *testing.T) {
+	for _, text := range []string{"spoilt", "null", "{}", `{"replica":3}`, `{"replicas":-3}`} {
+		live := build.Object("{metadata: {annotations: {tideway.io/lowered: '" + text + "'}}, spec: {replicas: 0}}")
+		if got, err := restored(live, []string{"spec", "replicas"}); err == nil {
+			t.Errorf("%s: got %v, want an error", text, got)
+		}
+	}
+}

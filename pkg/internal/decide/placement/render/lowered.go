@@ -55,6 +55,11 @@ func (l Lowered) String() string {
 	return string(text)
 }
 
+// plausible is false for what no hub writes: a negative count, or nothing lowered at all.
+func (l Lowered) plausible() bool {
+	return l != Lowered{} && min(l.Replicas, l.MinReplicas, l.MaxReplicas) >= 0
+}
+
 // Raise gives a member's object back what its LoweredAnnotation says, and removes that. It lowers nothing.
 func Raise(object *unstructured.Unstructured, replicasPath []string) error {
 	annotations := object.GetAnnotations()
@@ -63,7 +68,7 @@ func Raise(object *unstructured.Unstructured, replicasPath []string) error {
 		return nil
 	}
 	var l Lowered
-	if json.Unmarshal([]byte(text), &l) != nil {
+	if json.Unmarshal([]byte(text), &l) != nil || !l.plausible() {
 		return errors.New("the copy's annotation " + LoweredAnnotation + " is not the JSON that the hub wrote; remove it in the member")
 	}
 	raise := func(path []string, to int32) error {

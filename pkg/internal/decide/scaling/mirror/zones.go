@@ -20,6 +20,8 @@ type Zone struct {
 	Spacing       time.Duration
 	// Steady is true if all its pods are ready and up to date.
 	Steady bool
+	// Unreadable is true for a departed zone whose annotation cannot be read. Nothing else is then known of it.
+	Unreadable bool
 }
 
 // ZoneOf reads a StatefulSet or a Deployment. A malformed label is that workload's own fault, and counts as none here.
@@ -60,12 +62,20 @@ func (s Settings) Departure(name string, now time.Time) string {
 
 // Departed reads DepartedAnnotation.
 func Departed(workload *unstructured.Unstructured) (zone Zone, found bool) {
-	parts := strings.Fields(workload.GetAnnotations()[DepartedAnnotation])
-	if len(parts) != 3 {
-		return zone, false
+	text := workload.GetAnnotations()[DepartedAnnotation]
+	if text == "" {
+		return Zone{}, false
 	}
-	spacing, err := time.ParseDuration(parts[2])
-	return Zone{Name: parts[0], LastDownscale: parts[1], Spacing: spacing, Steady: true}, err == nil
+	parts := strings.Fields(text)
+	if len(parts) != 3 {
+		return Zone{Unreadable: true}, true
+	}
+	_, timeErr := time.Parse(time.RFC3339, parts[1])
+	spacing, spacingErr := time.ParseDuration(parts[2])
+	if timeErr != nil || spacingErr != nil || spacing < 0 {
+		return Zone{Unreadable: true}, true
+	}
+	return Zone{Name: parts[0], LastDownscale: parts[1], Spacing: spacing, Steady: true}, true
 }
 
 // Spaced returns what a decrease waits for in the other zones, if anything, and the time at which that ends by itself.
@@ -75,6 +85,9 @@ func (s Settings) Spaced(others []Zone, now time.Time) (wait *model.Wait, until 
 		return nil, until
 	}
 	for _, zone := range others {
+		if zone.Unreadable {
+			return new(model.Waitf(replicas.WaitInvalid, "the annotation %s is not a name, a time and a duration; correct or remove it", DepartedAnnotation)), time.Time{}
+		}
 		spacing := max(s.Spacing, zone.Spacing)
 		if spacing <= 0 || zone.LastDownscale == "" {
 			continue

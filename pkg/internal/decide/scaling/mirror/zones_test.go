@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
@@ -82,6 +83,26 @@ func TestSpaced(t *testing.T) {
 		got := ptr.Deref(wait, model.Wait{}).Message
 		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") || max(until.Sub(noon), 0) != c.left {
 			t.Errorf("%s: got %q until %s, want %q for %s", name, got, until, c.want, c.left)
+		}
+	}
+}
+
+func TestADepartureThatCannotBeReadStopsADecrease(t *testing.T) {
+	for text, stops := range map[string]bool{
+		"":                               false,
+		"a 2027-01-01T10:00:00Z 1h0m0s":  false,
+		"a 2027-01-01T10:00:00Z 0s":      false,
+		"a 2027-01-01T11:59:00Z":         true,
+		"a 2027-01-01T11:59:00Z an-hour": true,
+		"a 2027-01-01T11:59:00Z -1h0m0s": true,
+		"a yesterday 1h0m0s":             true,
+	} {
+		own := unstructured.Unstructured{}
+		own.SetName("b")
+		own.SetAnnotations(map[string]string{DepartedAnnotation: text})
+		wait, _ := Settings{}.Spaced(OtherZones([]unstructured.Unstructured{own}, "b"), noon)
+		if (wait != nil) != stops || stops && !strings.Contains(wait.Message, DepartedAnnotation) {
+			t.Errorf("%q: got the wait %v", text, wait)
 		}
 	}
 }

@@ -75,6 +75,11 @@ func (i Instance) Own(fallback int32) int32 {
 	return max(count, int32(saved))
 }
 
+// SavedIsSpoilt is true if it is held at zero, and its label no longer says what count to restore.
+func (i Instance) SavedIsSpoilt() bool {
+	return i.HeldBy != "" && ptr.Deref(i.Count, 0) == 0 && i.Own(-1) < 0
+}
+
 // Hold returns whether an instance is to be at zero in place of the count that is wanted, and the Marks to write.
 // by names those that hold it. One that is at zero anyway is left unmarked.
 func (i Instance) Hold(wanted int32, by []string) (held bool, marks Marks) {

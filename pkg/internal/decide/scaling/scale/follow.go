@@ -88,6 +88,9 @@ func (s Snapshot) upstream(settings mirror.Settings) mirror.Upstream {
 	}
 	// A hold is for the workloads that its Watchdog names, and does not pass down to their followers. A sleep does.
 	if instance := followed.instance(); !instance.Sleeps() {
+		if instance.SavedIsSpoilt() {
+			return invalid("%s is held, and its label %s is no count; correct that", followed.Ref, replicas.HeldLabel)
+		}
 		count = instance.Own(count)
 	}
 	if settings.Leader {

@@ -476,6 +476,11 @@ func TestMirrorsAndLeaders(t *testing.T) {
 			annotate(c.Followed.Object, replicas.HeldByAnnotation, replicas.SleepPrefix+"hours")
 			c.expect(8, 0, "target", "CountFollowed")
 		},
+		"nor does a hold whose saved count was spoilt": func(c *cluster) {
+			c.mirror(0)
+			c.Followed.Object.SetLabels(map[string]string{replicas.HeldLabel: "five"})
+			c.expect(7, 5, "target", "InvalidScalingSettings")
+		},
 		"a rollout-operator keeps the count from every source": func(c *cluster) {
 			c.mirror(7)
 			c.RolloutOperator, c.Followed, c.Gates.Watchdogs = "it runs here", nil, []string{"dog"}

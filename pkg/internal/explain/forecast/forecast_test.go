@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tideway-io/tideway/pkg/internal/cli/textfile"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
 )
 
 const (
@@ -193,6 +194,16 @@ func TestAWorkloadWithAnUnusableRecordIsLeftOut(t *testing.T) {
 	_, f, err := oneDay(frozen, planFor(toWeb, day))
 	const want = "Deployment shop/web is left out: the record tideway.io/replicas cannot be used: its base is -5; mend or remove it"
 	if err != nil || len(f.Workloads) > 0 || strings.Join(f.Notes, "; ") != want {
+		t.Errorf("got %+v: %v", f, err)
+	}
+}
+
+func TestRulesWithAnUnusableRecordAreNotForecast(t *testing.T) {
+	clock := rulesFor(toWeb, `{name: five, schedule: "0 9 * * *", targetReplicas: 5}`)
+	frozen := strings.Replace(clock, "{name: clock}", "{name: clock, annotations: {"+rules.StartsAnnotation+": spoilt}}", 1)
+	_, f, err := oneDay(web, frozen)
+	const want = "Deployment shop/web is left out: CronFederatedHPA clock: the record " + rules.StartsAnnotation + " cannot be used"
+	if err != nil || len(f.Workloads) > 0 || !strings.HasPrefix(strings.Join(f.Notes, "; "), want) {
 		t.Errorf("got %+v: %v", f, err)
 	}
 }

@@ -65,6 +65,9 @@ func (o Objects) simulation(w Workload, now, from time.Time) (*simulation, error
 			if target := targets.Of(object); schedule == nil || target != w.Ref && target != autoscaler {
 				continue
 			}
+			if _, err := rules.ReadStarts(object.Annotations); err != nil {
+				s.Frozen = fmt.Errorf("%s %s: %w", cmp.Or(object.Kind, "CronFederatedHPA"), object.Name, err)
+			}
 			firing.Due = schedule.Next(now)
 			// Only the status knows from when an @every rule counts.
 			if history := object.Status.ExecutionHistories; schedule.Relative() && i < len(history) && history[i].NextExecutionTime != nil && history[i].NextExecutionTime.After(now) {

@@ -20,6 +20,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/scale"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/watchdog"
+	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
@@ -188,6 +189,7 @@ func (r *reconciler) readMembers(ctx context.Context, ref model.Ref) scale.Membe
 	}
 	m := scale.Members{Disconnected: sets.New[string](), Expected: sets.New[string]()}
 	m.Plan, m.Reports = r.Fleet.Reports(ref)
+	m.HasBinding = m.Plan == nil && bindingclient.MayExist(ctx, r.mgr.Cache(), ref)
 	for cluster, report := range m.Reports {
 		disconnected := r.Fleet.Member(cluster).Connection() == nil
 		if disconnected {

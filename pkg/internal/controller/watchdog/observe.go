@@ -10,6 +10,7 @@ import (
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/watchdog"
+	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
@@ -62,6 +63,9 @@ func (r *reconciler) readWorkload(ctx context.Context, ref model.Ref) watchdog.W
 	}
 	if workload.Object != nil {
 		workload.Delivery, workload.Reports = r.Fleet.Reports(ref)
+	}
+	if workload.Object != nil && workload.Delivery == nil && !r.Standalone {
+		workload.HasBinding = bindingclient.MayExist(ctx, r.mgr.Cache(), ref)
 	}
 	return workload
 }

@@ -60,6 +60,12 @@ func Find(ctx context.Context, c client.Reader, ref model.Ref) (b *bindings.Bind
 	return bindings.Find(ref, func(name string) (*bindings.Binding, error) { return Get(ctx, c, ref.Namespace, name) })
 }
 
+// MayExist is false only if a template is known to have no binding.
+func MayExist(ctx context.Context, c client.Reader, ref model.Ref) bool {
+	b, _, err := Find(ctx, c, ref)
+	return b != nil || err != nil
+}
+
 // FindTemporary returns a template's temporary binding, or nil.
 func FindTemporary(ctx context.Context, c client.Reader, ref model.Ref) (*bindings.Binding, error) {
 	b, err := Get(ctx, c, ref.Namespace, bindings.TemporaryName(ref))

@@ -94,7 +94,8 @@ func (s Snapshot) sampleSources(t target, running int32, now time.Time) sampleSo
 	case measured.Ref.GroupKind == targets.ReplicaTemplate:
 		return unbound(true, "no workload mirrors %s, so there are no pods to measure", s.Target.Ref)
 	case plan == nil:
-		expected := policy.ClaimOn(template) != (policy.Claim{}) || now.Sub(template.GetCreationTimestamp().Time) < settlePatience
+		isNew := now.Sub(template.GetCreationTimestamp().Time) < settlePatience
+		expected := isNew || measured.Members.HasBinding || policy.ClaimOn(template) != (policy.Claim{})
 		return unbound(expected, "%s is not propagated; select it with a PropagationPolicy", measured.Ref)
 	case plan.Origin.Template != template.GetUID() || plan.Origin.Generation != template.GetGeneration():
 		return unbound(true, "the binding is behind the workload; see the workload's Events")

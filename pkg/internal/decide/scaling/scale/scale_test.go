@@ -254,6 +254,13 @@ func TestAutoscalers(t *testing.T) {
 			c.samples.UnsettledSince = at(7).Add(-settlePatience)
 			c.expect(7, 5, "autoscaler", "FailedGetBindings")
 		},
+		"so is the plan of a template that has lost its policy": func(c *cluster) {
+			c.addAutoscaler("web")
+			c.onHub(5)
+			c.Target.Members = Members{HasBinding: true}
+			c.expect(7, 5, "", "")
+			c.check("the sampling", c.last.Sampling.Action, Settle)
+		},
 		"a member that is down counts with its share": func(c *cluster) {
 			c.addAutoscaler("web")
 			c.onHub(3, 2)

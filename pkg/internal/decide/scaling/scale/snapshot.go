@@ -69,6 +69,8 @@ type Members struct {
 	// Plan is nil if the template has none.
 	Plan    *delivery.Plan
 	Reports map[string]delivery.Report
+	// HasBinding is true if a Plan that is nil is on its way, as after a start.
+	HasBinding bool
 	// Disconnected are the plan's clusters to which there is no connection.
 	Disconnected sets.Set[string]
 	// Expected are those that are disconnected or have not reported, and yet are Ready, so that they will in a moment.

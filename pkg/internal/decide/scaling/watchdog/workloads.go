@@ -27,6 +27,8 @@ type Workload struct {
 	// Delivery is nil unless it is placed.
 	Delivery *delivery.Plan
 	Reports  map[string]delivery.Report
+	// HasBinding need be set only if Delivery is nil.
+	HasBinding bool
 }
 
 // CanBeHeld is true for a kind whose count can be saved and set in one write.
@@ -51,12 +53,13 @@ func (w Workload) kindProblem() model.Wait {
 	return model.Wait{}
 }
 
-// unread is true if nothing can be told of it now. After a start, a plan is a moment behind its template.
+// unread is true if nothing can be told of it now. After a start, a plan is a moment behind its template, also if that has
+// lost its policy and keeps its binding.
 func (w Workload) unread() bool {
 	if w.Err != nil {
 		return w.kindProblem().IsZero()
 	}
-	return w.Object != nil && w.Delivery == nil && policy.ClaimOn(w.Object) != (policy.Claim{})
+	return w.Object != nil && w.Delivery == nil && (w.HasBinding || policy.ClaimOn(w.Object) != (policy.Claim{}))
 }
 
 // problemWith says why a dependent cannot be held, or is the zero Wait.

@@ -22,6 +22,17 @@ type Readiness struct {
 	Ready int32
 	// Unheard is true for a cluster that is believed healthy and has not reported yet, and Gone for one that is not.
 	Unheard, Gone bool
+	// Changing is true if the report may be from before the hub's last order, which may have taken pods away.
+	Changing bool
+}
+
+// certain is how many of the ready pods a move can count on, in a cluster that has a share. Of one that is changing,
+// only those above its share count: they are what it would give up itself.
+func (r Readiness) certain(share int32) int32 {
+	if r.Changing {
+		return max(0, r.Ready-share)
+	}
+	return r.Ready
 }
 
 // Continue returns how far a change of shares has come, or nil if it is through. A giver shrinks only as far as keeps
@@ -56,7 +67,9 @@ func Continue(move *Move, before, after []workv1alpha2.TargetCluster, look func(
 	for name := range sets.KeySet(counts).Union(sets.KeySet(shares)) {
 		r := look(name)
 		r.Ready = min(r.Ready, max(counts[name], shares[name]))
-		if seen[name], ready = r, ready+int64(r.Ready); move == nil && r.Unheard {
+		seen[name] = r
+		ready += int64(r.certain(shares[name]))
+		if move == nil && r.Unheard {
 			next.Ready += int64(counts[name])
 		} else if move == nil {
 			next.Ready += int64(min(r.Ready, counts[name]))

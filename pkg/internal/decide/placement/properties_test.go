@@ -188,6 +188,27 @@ func TestMoveNeverDipsAndEnds(t *testing.T) {
 	})
 }
 
+func TestAMoveThatIsUndoneCountsOnNoOldReport(t *testing.T) {
+	inA, inB := []workv1alpha2.TargetCluster{{Name: "a", Replicas: 4}}, []workv1alpha2.TargetCluster{{Name: "b", Replicas: 4}}
+	var move *Move
+	for _, step := range []struct {
+		what   string
+		before []workv1alpha2.TargetCluster
+		a      Readiness
+		keeps  int32
+	}{
+		{"a was told to go, and has not reported since", inB, Readiness{Ready: 4, Changing: true}, 4},
+		{"a was told to come back, and has not confirmed that", inA, Readiness{Ready: 4, Changing: true}, 4},
+		{"a has one pod again", inA, Readiness{Ready: 1}, 3},
+	} {
+		readiness := map[string]Readiness{"a": step.a, "b": {Ready: 4}}
+		move = Continue(move, step.before, inA, func(name string) Readiness { return readiness[name] })
+		if move == nil || move.Counts["b"] != step.keeps {
+			t.Fatalf("%s: got %+v, and b should keep %d", step.what, move, step.keeps)
+		}
+	}
+}
+
 func BenchmarkPlace(b *testing.B) {
 	in := Input{UID: evenUID, GVK: deployment}
 	for i := range 1000 {

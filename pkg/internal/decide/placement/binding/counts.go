@@ -89,18 +89,33 @@ func takeCountsForShares(w *workload, d *draft) {
 }
 
 // startsAfter adds the starts that a decision calls for to those in the record, whose FullShares must be up to date.
-func startsAfter(w *workload, r *bindings.Record, in placement.Input, had []workv1alpha2.TargetCluster, idle []string, d placement.Decision) map[string]int32 {
+func startsAfter(s *Snapshot, w *workload, r *bindings.Record, in placement.Input, had []workv1alpha2.TargetCluster, idle []string, d placement.Decision) map[string]int32 {
 	starts := maps.Collect(maps.All(r.Starts))
 	maps.Copy(starts, placement.TakeOver(in, had, d))
-	// A copy that is made during a sleep has no count of its own to wake up to.
-	withCopies := namesOf(without(had, idle))
-	for _, target := range without(d.Clusters, withCopies) {
-		full := cmp.Or(r.FullShares[target.Name], target.Replicas)
-		if w.limits.In(target.Name).Sleep && full > starts[target.Name] {
+	// A copy has no count of its own to wake up to if it is made during a sleep, or was asleep before it kept its count.
+	withCopies, counted := namesOf(without(had, idle)), storedCounts(s)
+	for _, target := range d.Clusters {
+		_, hadOwnCount := counted[target.Name]
+		held, sleeps := s.Delivery.Reports[target.Name].Copy, w.limits.In(target.Name).Sleep
+		isNew := sleeps && !slices.Contains(withCopies, target.Name)
+		wasAsleep := !hadOwnCount && sleeps
+		if held != nil {
+			wasAsleep = !hadOwnCount && (sleeps || held.Lowered) && held.Own(1) == 0
+		}
+		if full := cmp.Or(r.FullShares[target.Name], target.Replicas); (isNew || wasAsleep) && full > starts[target.Name] {
 			starts[target.Name] = full
 		}
 	}
 	return starts
+}
+
+// storedCounts are the members' own counts as the binding had them before this decision.
+func storedCounts(s *Snapshot) map[string]int32 {
+	if s.Binding == nil {
+		return nil
+	}
+	stored, _ := bindings.ReadRecord(s.Binding) // Decide goes no further with one that cannot be read
+	return stored.Counts
 }
 
 // startsStillOwed leaves out those that are done. A member's autoscaler may lower the count again at once, so it is enough

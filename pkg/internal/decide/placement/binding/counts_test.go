@@ -50,6 +50,8 @@ func TestWindows(t *testing.T) {
 		"bound a count that a pipeline has put back": {func(h *hub) { h.window("maxReplicas: 2").settle() }, want{held: "a=1 b=1"}},
 		"raise one":                {func(h *hub) { h.window("minReplicas: 6").settle() }, want{held: "a=3 b=3"}},
 		"a sleep keeps the copies": {func(h *hub) { h.window("sleep: true").settle() }, want{held: "a=0 b=0"}},
+		"which wake though they have begun to keep their counts meanwhile": {
+			func(h *hub) { h.window("sleep: true").settle().autoscaler(true).settle().window("").settle() }, want{held: "a=2 b=2"}},
 		"which get their shares back even if nothing fits": {
 			func(h *hub) {
 				h.window("sleep: true").settle().restart().policy(web, onlyIn("z", evenly)).window("").settle()

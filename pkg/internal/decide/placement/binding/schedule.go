@@ -167,7 +167,7 @@ func accept(s *Snapshot, w *workload, d *draft, in placement.Input, decision pla
 	if w.size.Replicas != nil && (s.Kind.ReplicasPath != nil || w.rules.Has(interpreter.GetReplicas)) {
 		d.record.Move = placement.Continue(d.record.Move, in.Current, decision.Clusters, func(cluster string) placement.Readiness {
 			fx.follow(s.Ref)
-			return readiness(s, w, in.Evicting, cluster)
+			return readinessForMove(s, w, d, cluster)
 		})
 	}
 	if decision.Failure != nil {
@@ -181,7 +181,7 @@ func accept(s *Snapshot, w *workload, d *draft, in placement.Input, decision pla
 	if in.Retained == nil {
 		d.record.Counts = nil
 	} else {
-		d.record.Starts = startsAfter(w, &d.record, in, had, idle, decision)
+		d.record.Starts = startsAfter(s, w, &d.record, in, had, idle, decision)
 		d.record.Counts = membersCounts(s, d, fx)
 	}
 	d.record.Completions = completionsAfter(w, d.record.Completions, in, decision)

@@ -112,6 +112,26 @@ func readiness(s *Snapshot, w *workload, evicting []string, cluster string) plac
 		}
 		return placement.Readiness{Unheard: !report.Fresh}
 	}
-	ready, _ := report.Copy.Ready(s.Kind)
-	return placement.Readiness{Ready: ready}
+	ready, current := report.Copy.Ready(s.Kind)
+	return placement.Readiness{Ready: ready, Changing: !current || report.Unconfirmed || report.State == delivery.Pending}
+}
+
+// readinessForMove leaves out the pods that are about to go. A member that keeps its own count may settle below its share,
+// and then counts as whole, since it has all the pods that it ever will.
+func readinessForMove(s *Snapshot, w *workload, d *draft, cluster string) placement.Readiness {
+	r := readiness(s, w, bindings.Evicting(d.Binding), cluster)
+	held, order := s.Delivery.Reports[cluster].Copy, s.Delivery.order(cluster)
+	if held == nil || held.Count == nil {
+		return r
+	}
+	r.Ready = min(r.Ready, *held.Count)
+	switch {
+	case order.Leaving():
+		r.Ready = 0
+	case !w.retains:
+		r.Ready = min(r.Ready, order.Share)
+	case d.record.Starts[cluster] == 0 && r.Ready > 0 && r.Ready == *held.Count:
+		r.Ready = max(r.Ready, order.Share)
+	}
+	return r
 }

@@ -196,6 +196,10 @@ func (t *Transport) writeWork(ctx context.Context, attempt *copystate.Attempt) e
 		return nil
 	}
 	attempt.SetRemoved(false)
+	// The agent may keep to its last manifest while the next waits for a dependency, as every one does just after a start.
+	if w != nil && w.order.Action == workv1alpha1.ActionApply && attempt.Target().Shown == delivery.Pending {
+		return nil
+	}
 	object, err := works.Encode(work)
 	if err != nil {
 		return err

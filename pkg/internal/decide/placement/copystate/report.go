@@ -81,7 +81,7 @@ func (s *State) Report(seen Observation) delivery.Report {
 		r.State, r.Waits = s.unlessOffCount(delivery.Pending, r.Copy)
 	case !seen.Known:
 		r.State = delivery.Syncing
-	case s.hasContent(seen):
+	case s.hasContent(seen) && !frozenOffShare(target, r.Copy):
 		r.State, r.Waits = s.unlessOffCount(delivery.Applied, r.Copy)
 	case target.Action == delivery.Freeze:
 		r.State, r.Waits = cmp.Or(target.Shown, delivery.Frozen), model.Waits{target.Why}
@@ -90,6 +90,13 @@ func (s *State) Report(seen Observation) delivery.Report {
 		r.State = delivery.Pending
 	}
 	return r
+}
+
+// frozenOffShare is true if a freeze keeps a copy from its share. A guarded manifest leaves the count out, so the content
+// does not show that.
+func frozenOffShare(target delivery.Target, held *delivery.Copy) bool {
+	followsShare := target.Action == delivery.Freeze && target.Guarded && !target.Own
+	return followsShare && held != nil && held.HeldBy == "" && ptr.Deref(held.Count, target.Share) != target.Share
 }
 
 // unlessOffCount returns state, unless the copy is held or has yet to be allowed its share.

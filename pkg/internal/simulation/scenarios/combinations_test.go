@@ -1,0 +1,50 @@
+package scenarios
+
+import (
+	"testing"
+	"time"
+)
+
+// These are features in combination, each of which a seeded history has once led astray.
+
+func TestAMoveEndsThoughTheReceiversAutoscalerWantsFewerThanItsShare(t *testing.T) {
+	s := newScope(t)
+	both := deployments + ", " + hpas
+	s.load(web, "--cpu", "400m")
+	s.apply(hub, policy("web", both, inTwo), deployment(4), nativeHPA("web", targetDeployment("web"), "maxReplicas: 2, "+byCPU))
+	s.patch(hub, web, startup("10s"))
+	s.rest()
+
+	s.apply(hub, policy("web", both, "placement: {clusterAffinity: {clusterNames: [member2]}, replicaScheduling: {}}"))
+	s.awaitEach(web, settledAt, absent, "2 2")
+	s.await(hub, web, replicas, "2")
+}
+
+func TestAFrozenCopyThatAWatchdogGuardsIsNotCalledRolledOut(t *testing.T) {
+	s := newScope(t)
+	s.apply(hub, policy("web", deployments, inMember1), deployment(4), watchdog("guard", "clusters: {}", dependent("web", "", "")))
+	s.awaitRollout(web)
+	s.apply(hub, policy("web", deployments, "suspension: {dispatching: true}, "+inMember1))
+	s.settle()
+
+	s.scale(hub, web, 3)
+	s.advance(5 * time.Second)
+	s.check(hub, webBinding, condition("FullyApplied", "reason"), "Frozen")
+	s.check(member1, web, replicas, "4")
+}
+
+func TestARestartRewritesNoWorkThoughItsDependencyIsReadLater(t *testing.T) {
+	s := newScope(t, pulling(member1))
+	s.apply(hub, configMap("settings", "a"), policy("web", deployments, "propagateDeps: true, "+inMember1),
+		withPod(deployment(1), "volumes: [{name: a, configMap: {name: settings}}]"))
+	s.rest()
+
+	writes := s.countWrites(nil)
+	catchUp := s.lag("member1 works")
+	s.restartHub()
+	catchUp()
+	s.advance(time.Minute)
+	if sent := writes(); len(sent) > 0 {
+		t.Errorf("the restart cost these writes: %q", sent)
+	}
+}

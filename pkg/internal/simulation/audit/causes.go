@@ -118,6 +118,7 @@ func (a *Auditor) reconsider(t *template) {
 	}
 	for _, policy := range policies {
 		r.unpreserved = r.unpreserved || !ptr.Deref(policy.Spec.PreserveResourcesOnDeletion, false)
+		r.purgesDirectly = r.purgesDirectly || purgesDirectly(policy.Spec.Failover)
 		if !policy.Spec.PropagateDeps {
 			r.steadyMounts = nil
 		}
@@ -131,6 +132,11 @@ func (a *Auditor) reconsider(t *template) {
 	a.noteDependencyCauses(t)
 }
 
+func purgesDirectly(failover *policyv1alpha1.FailoverBehavior) bool {
+	return failover != nil && (failover.Cluster != nil && failover.Cluster.PurgeMode == policyv1alpha1.PurgeDirectly ||
+		failover.Application != nil && failover.Application.PurgeMode == policyv1alpha1.PurgeDirectly)
+}
+
 func (a *Auditor) noteClusterCauses(t *template, member string) {
 	cluster := a.clusters[member]
 	if cluster == nil {
@@ -140,6 +146,7 @@ func (a *Auditor) noteClusterCauses(t *template, member string) {
 	emptied := cluster.DeletionTimestamp != nil && cluster.Annotations[clusterv1alpha1.RemoveWorkloadsAnnotation] == "true"
 	// A placement from scratch, as of a new template, passes over a cluster that takes nothing new.
 	passedOver := (t.recent.rebalanced || t.recent.replaced) && (len(cluster.Spec.Taints) > 0 || !cluster.Ready())
+	t.copies[member].evicted = t.copies[member].evicted || evicts
 	if evicts || emptied || passedOver || t.recent.handPlaced {
 		t.allowLeaving(member)
 		t.recent.moved = true
@@ -160,6 +167,7 @@ func (a *Auditor) notePolicyCauses(t *template, member string, spec *policyv1alp
 	r, held := &t.recent, t.copies[member]
 	scheduling := ptr.Deref(spec.Placement.ReplicaScheduling, policyv1alpha1.ReplicaSchedulingStrategy{})
 	failsOver := spec.Failover != nil && spec.Failover.Application != nil && held.object != nil && held.unhealthy
+	held.evicted = held.evicted || failsOver
 	if failsOver || scheduling.SpillAfterSeconds != nil && held.unhealthy {
 		t.allowLeaving(member)
 		r.moved = true

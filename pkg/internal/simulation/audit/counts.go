@@ -25,6 +25,8 @@ type countHistory struct {
 	lastWithdrawal time.Time
 	// created and edited are when a user made the template, and last changed its count.
 	created, edited time.Time
+	// createdBefore is true if an earlier template had its name.
+	createdBefore bool
 	// lastHad is when each count was last a possible base.
 	lastHad map[int]time.Time
 	// hasOwner is true once an autoscaler, a mirror or the members have had a say. The count is then not judged.
@@ -124,6 +126,7 @@ func (a *Auditor) seeCount(t *template, change Change) {
 
 	switch {
 	case change.Old == nil:
+		h.createdBefore = h.readings != nil
 		h.readings = []reading{{base: count}}
 		h.readingsThen = nil
 		h.created = now

@@ -27,7 +27,7 @@ func (a *Auditor) checkDeletion(t *template, change Change) {
 	}
 	for _, user := range a.ordered {
 		running := user.copies[change.Cluster]
-		if running.rested && slices.Contains(user.recent.steadyMounts, t.key) && slices.Contains(volumesOf(running.object), t.key) {
+		if running.rested && label(running.object, managedLabel) == "true" && slices.Contains(user.recent.steadyMounts, t.key) && slices.Contains(volumesOf(running.object), t.key) {
 			a.check(DeletionHasCause, false, "%s was deleted in %s, where %s still needs it", t.key, change.Cluster, user.key)
 		}
 	}

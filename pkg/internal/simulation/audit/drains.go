@@ -92,8 +92,9 @@ func (a *Auditor) checkDrained(t *template, change Change) {
 		keep = 0
 	}
 	owed := t.recent.drain.atMost(drainOf(change.Old))
-	// A Watchdog's hold waits for no drain, and nor does the deletion of the template.
-	exempt := change.Actor != Tideway || t.recent.replaced || !isLive(t.object) || t.watched && keep == 0
+	// A Watchdog's hold waits for no drain, and nor do the deletion of the template and a failover that is to purge directly.
+	purged := !a.standalone && change.deletes() && t.recent.purgesDirectly && t.copies[change.Cluster].evicted
+	exempt := change.Actor != Tideway || t.recent.replaced || !isLive(t.object) || t.watched && keep == 0 || purged
 
 	first := numberOf(field(change.Old, "spec", "ordinals", "start"))
 	for ordinal := keep; ordinal < replicasOf(change.Old); ordinal++ {

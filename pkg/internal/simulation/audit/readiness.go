@@ -44,8 +44,17 @@ func (a *Auditor) noteReadiness(t *template, member string) {
 	if !t.isPlacedIn(member) {
 		note(notPlaced)
 	}
+	// A StatefulSet that still drains more pods than it needs is ready with those that are both ready and up to date.
+	status := func(name string) int { return numberOf(field(held.object, "status", name)) }
+	observed := held.object != nil && status("observedGeneration") == int(held.object.GetGeneration())
+	if t.kind == statefulSetKind && observed && imagesOf(held.object) == imagesOf(t.object) {
+		note(max(0, status("readyReplicas")+status("updatedReplicas")-status("replicas")))
+	}
 	if held.object != nil && held.rolledOut && (imagesOf(held.object) == imagesOf(t.object) || a.isAltered(t)) {
 		note(held.given)
+		if isRolledOut(held.object) {
+			note(replicasOf(held.object))
+		}
 	}
 }
 
@@ -79,10 +88,8 @@ func (a *Auditor) checkReady(t *template) {
 		everywhere = everywhere && (slices.Contains(readyWith, count) || slices.Contains(readyWith, notPlaced))
 	}
 	// In one cluster too, kubectl does not wait for a StatefulSet's extra pods to go.
-	if t.kind == statefulSetKind && len(sums) > 0 && slices.Max(sums) >= count {
-		anyCount = true
-	}
-	ready := slices.Contains(sums, count) || whole && everywhere || anyCount && len(sums) > 0
+	enough := t.kind == statefulSetKind && (count == 0 || len(sums) > 0 && slices.Max(sums) >= count)
+	ready := enough || slices.Contains(sums, count) || whole && everywhere || anyCount && len(sums) > 0
 	a.check(ReadyIsTrue, ready, "generation %d of %s is called ready with %d of %s, but the members have been ready only with %v",
 		t.object.GetGeneration(), t.key, count, imagesOf(t.object), parts)
 }

@@ -50,6 +50,8 @@ type recent struct {
 	disturbed   bool
 	// steadyMounts are the dependencies that it has needed in its members all along.
 	steadyMounts []key
+	// purgesDirectly is true if its policy has asked for a failover to delete the old copy first of all.
+	purgesDirectly bool
 	// drain is the least that its pods were owed before they went.
 	drain drainSettings
 	// claimPolicies has the retention settings, such as whenScaled, that have been Delete.
@@ -62,6 +64,8 @@ type memberCopy struct {
 	object *unstructured.Unstructured
 	// mayGo and mayBeEmpty are true if a user or an outage has given a cause for deleting it, or for a share of zero.
 	mayGo, mayBeEmpty bool
+	// evicted is true if that cause is a failover.
+	evicted bool
 	// templateDeleted is true if the template has been deleted without asking for the copy to stay.
 	templateDeleted bool
 	// rested is true if this very object was there when the fleet was last at rest.
@@ -71,7 +75,7 @@ type memberCopy struct {
 	// unhealthy is true if it has lacked a ready pod since then, and lowest is the least count that it has had.
 	unhealthy bool
 	lowest    int
-	// places is how many of its replicas have a claim with current data, and peak the most that it has run since the rest.
+	// places is how many of its replicas have a claim with current data, and peak the most that it has been given since the rest.
 	places, peak int
 	// given is its count after Tideway last changed it, and rolledOut is true if it has been ready since.
 	given     int
@@ -145,6 +149,7 @@ func (a *Auditor) noteEdit(t *template, change Change, edited bool) {
 		}
 	case change.Old == nil:
 		r.lowest = 0
+		r.moved = r.moved || t.count.createdBefore
 		r.drain = drainOf(change.New)
 		if !r.replaced {
 			r.steadyMounts = volumesOf(change.New)
@@ -252,6 +257,7 @@ func (a *Auditor) seeWorkloadCopy(t *template, change Change, readyBefore int) {
 		a.checkDrained(t, change)
 		a.checkMove(t, change, readyBefore)
 		a.checkPlaces(t, change)
+		held.peak = max(held.peak, count)
 		held.given = count
 		held.rolledOut = false
 	}
@@ -262,7 +268,6 @@ func (a *Auditor) seeWorkloadCopy(t *template, change Change, readyBefore int) {
 		t.recent.disturbed = true
 	}
 	held.lowest = min(held.lowest, count)
-	held.peak = max(held.peak, count)
 	held.unhealthy = held.unhealthy || !isRolledOut(change.New)
 	held.rolledOut = held.rolledOut || isRolledOut(change.New)
 	t.noteClaimPolicies(change.New)
@@ -296,6 +301,11 @@ func (a *Auditor) rest(t *template) {
 		t.recent.highest = max(before.highest, count)
 		t.recent.raised = before.raised
 		t.recent.drain = before.drain
+		t.recent.purgesDirectly = before.purgesDirectly
+	}
+	// A lazy policy's edit takes effect with the template's next.
+	for _, policy := range a.policiesOf(t.key, t.object) {
+		t.recent.moved = t.recent.moved || before.moved && policy.Spec.ActivationPreference == "Lazy"
 	}
 	t.count.rest(a.clock.Now())
 
@@ -303,6 +313,7 @@ func (a *Auditor) rest(t *template) {
 		running := replicasOf(held.object)
 		if held.object == nil || t.isPlacedIn(member) || t.isRequiredIn(member) {
 			held.mayGo = false
+			held.evicted = false
 			held.templateDeleted = held.templateDeleted && held.object != nil && !isLive(t.object)
 			held.mayBeEmpty = held.mayBeEmpty && held.object != nil && (running == 0 || pending)
 		}
@@ -311,8 +322,10 @@ func (a *Auditor) rest(t *template) {
 		} else {
 			held.places = max(held.places, held.peak)
 		}
-		held.places = max(held.places, running)
-		held.peak = running
+		held.peak = 0
+		if t.isPlacedIn(member) {
+			held.places = max(held.places, running)
+		}
 		held.lowest = running
 		held.rested = held.object != nil
 		held.lost = false

@@ -177,6 +177,11 @@ func (c *Cluster) condition(object *apiserver.Object, conditionType string, hold
 			next["lastTransitionTime"] = present["lastTransitionTime"]
 		}
 	}
+	if object.GroupKind == deploymentKind {
+		next["lastUpdateTime"] = next["lastTransitionTime"]
+	} else {
+		next["lastProbeTime"] = next["lastTransitionTime"]
+	}
 	return next
 }
 

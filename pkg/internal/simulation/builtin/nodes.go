@@ -87,6 +87,7 @@ func (c *Cluster) schedule(p *pod) {
 		}
 		if !node.Spec.Unschedulable && pods > 0 && milliCPU >= p.revision.milliCPU && selector.Matches(labels.Set(node.Labels)) && c.hasExtended(node, p) {
 			p.node, p.scheduled, p.stale = node.Name, c.process.Now(), true
+			c.podsChanged()
 			return
 		}
 	}

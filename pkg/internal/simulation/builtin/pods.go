@@ -250,7 +250,7 @@ func (c *Cluster) onPodChange(change apiserver.Change) {
 	for _, w := range c.workloads {
 		i := slices.IndexFunc(w.pods, func(p *pod) bool { return w.refOf(p) == change.Old.Ref })
 		if i >= 0 {
-			w.pods = slices.Delete(w.pods, i, i+1)
+			c.removePod(w, w.pods[i])
 			c.queue.Add(0, 0, w.Ref)
 		}
 	}

@@ -56,9 +56,7 @@ func setupClusterController(f *Fleet, mgr *machine.Manager, hub controller.Hub) 
 	c := &clusterController{fleet: f, mgr: mgr, hub: hub, queue: queue.New[string](ctx, mgr, "cluster"), states: map[string]*clusterState{}}
 	return c, errors.Join(
 		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, func(change queue.Change[*clusterv1alpha1.Cluster]) {
-			if change.Old == nil || change.New == nil || change.Edited() || change.Old.Ready() != change.New.Ready() {
-				c.wake(change.Object.Name, 0)
-			}
+			c.wake(change.Object.Name, 0)
 		}),
 		queue.Watch(ctx, mgr, &policyv1alpha1.ClusterTaintPolicy{}, func(queue.Change[*policyv1alpha1.ClusterTaintPolicy]) {
 			for _, m := range f.Members {

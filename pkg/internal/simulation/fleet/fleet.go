@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -75,7 +76,7 @@ type Fleet struct {
 	// Events are those that Tideway has recorded, and Trace has every change in every cluster. Both are in order.
 	Events []Event
 	Trace  []Change
-	// Writes are those that Tideway has sent, whether or not they changed anything.
+	// Writes are those that Tideway has sent, whether or not they changed anything, but for its admission policies.
 	Writes []apiserver.Request
 	// Interceptor, if it is set, gets every request of Tideway's.
 	Interceptor func(p *machine.Process, request apiserver.Request, serve func() error) error
@@ -161,7 +162,8 @@ func ActorOf(name string) audit.Actor {
 }
 
 func (f *Fleet) intercept(p *machine.Process, request apiserver.Request, serve func() error) error {
-	if request.IsWrite() {
+	// Tideway may not read its admission policies, so it applies them again now and then. A change shows in the Trace.
+	if request.IsWrite() && request.GroupKind.Group != admissionregistrationv1.GroupName {
 		f.Writes = append(f.Writes, request)
 	}
 	arrive := func() error {

@@ -243,6 +243,9 @@ func TestOnlyTheSourceShowsInARelease(t *testing.T) {
 }
 
 func TestVersionFollowsGit(t *testing.T) {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("this machine has no git")
+	}
 	root := checkout(t)
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	t.Setenv("GIT_COMMITTER_DATE", "2026-03-01T12:00:00+02:00")

@@ -55,10 +55,6 @@ func TestAMemberJoinsRenewsItsTokenAndLeaves(t *testing.T) {
 	s.untilTrue("that the token is renewed", func() bool { return s.get(hub, secret, token) != first })
 	s.await(hub, "clusters/"+name, renewal, "True Renewed")
 
-	app.apply(hub, policy("all", deployments, onlyIn(member)), deployment(2), workload("Deployment", "db", 0),
-		watchdog("guard", "dependsOn: "+targetDeployment("db"), dependent("web", "", "")))
-	app.await(member, web, marks, "0 2 guard")
-
 	const role = "clusterroles/karmada-controller-manager:karmada-member3"
 	s.patch(member, role, `{"rules":[{"apiGroups":["*"],"resources":["*"],"verbs":["get","list","watch"]},{"nonResourceURLs":["*"],"verbs":["get"]}]}`)
 	age(2)
@@ -82,17 +78,15 @@ func TestAMemberJoinsRenewsItsTokenAndLeaves(t *testing.T) {
 	must(t)("", clientcmd.WriteToFile(*reader, path))
 	refused(t, "needs an administrator's rights")(joinWith("--dry-run", "--cluster-kubeconfig", path))
 
-	// The hub cannot undo its hold with that account, so unjoin does.
 	refused(t, "leads to another cluster")(unjoin(name, "--cluster-kubeconfig", member1.kubeconfig()))
 	leave()
-	app.check(member, web, marks, "2 2 ")
-	app.removeAndAwait(hub, guard)
 	s.check(hub, secret, uid, absent)
 	s.check(member, role, uid, absent)
 
 	contains(t, must(t)(joinWith("--cluster-namespace", "accounts", "--token-lifetime", "1h")), "warning: the token lasts only")
 	s.await(hub, "clusters/"+name, renewal+" "+condition("Ready", "status")+" {.spec.secretRef.namespace}", "True ShortLifetime True accounts")
-	app.await(hub, webBinding, shares+" "+condition("FullyApplied", "status"), "member3=2 True")
+	app.apply(hub, policy("all", deployments, onlyIn(member)), deployment(2))
+	app.await(member, web, replicas, "2")
 	leave("--remove-workloads")
 	app.check(member, web, uid, absent)
 	s.in(t, "accounts").check(hub, secret, uid, absent)

@@ -71,7 +71,7 @@ var odds = []struct {
 
 func (h *history) pickFeatures() {
 	for _, o := range odds {
-		if h.chance(o.chance) && !(o.ofFleets && h.has(Standalone)) {
+		if h.chance(o.chance) && (!o.ofFleets || !h.has(Standalone)) {
 			h.Features = append(h.Features, o.feature)
 		}
 	}

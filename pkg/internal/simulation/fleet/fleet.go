@@ -100,7 +100,7 @@ type Change struct {
 // New returns a fleet whose members are joined and whose processes are started. None has taken a step yet.
 func New(options Options) *Fleet {
 	f := &Fleet{Machine: machine.New(options.Start), Settings: options.Settings, Loads: &builtin.Loads{}}
-	f.Machine.Intercept = f.intercept
+	f.Intercept = f.intercept
 	var names []string
 	for i := range options.Members {
 		names = append(names, fmt.Sprint("member", i+1))

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -42,11 +41,6 @@ func (s scope) outage(c *cluster) (end func()) {
 	}
 	set(false)
 	return func() { set(true) }
-}
-
-// crash makes a workload's pods in one cluster unready for some time.
-func (s scope) crash(c *cluster, workload string, duration time.Duration) {
-	s.fleet.Cluster(c.name).Crash(s.ref(c, workload), duration)
 }
 
 // heldWatch is one that lag keeps back.
@@ -126,9 +120,9 @@ func (s scope) intercept(_ *machine.Process, request apiserver.Request, serve fu
 }
 
 // refuse has a server forbid Tideway's writes, as admission would, and their dry runs.
-func (s scope) refuse(c *cluster, object, message string) (end func()) {
+func (s scope) refuse(c *cluster, object, message string) {
 	s.Helper()
-	return s.onRequest(c, object, func(request apiserver.Request, serve func() error) error {
+	s.onRequest(c, object, func(request apiserver.Request, serve func() error) error {
 		if request.IsWrite() || request.DryRun {
 			return apierrors.NewForbidden(schema.GroupResource{Resource: request.GroupKind.Kind}, request.Name, errors.New(message))
 		}

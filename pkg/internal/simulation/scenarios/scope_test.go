@@ -89,17 +89,6 @@ func pulling(members ...*cluster) option {
 	}
 }
 
-// startingAt takes a time in RFC 3339. Without it a test starts on Monday 2030-01-07 at 12:00 UTC.
-func startingAt(text string) option {
-	return func(o *fleet.Options) {
-		start, err := time.Parse(time.RFC3339, text)
-		if err != nil {
-			panic(err)
-		}
-		o.Start = start
-	}
-}
-
 func enforcingQuotas(o *fleet.Options) { o.Settings.EnforceQuotas = true }
 
 // standalone is one ordinary cluster, hub, in which tideway standalone runs.
@@ -203,9 +192,6 @@ func (s scope) settle() {
 	s.Helper()
 	s.advance(0)
 }
-
-// jump moves the clock and runs nothing, as if every process had been paused. It is the quick way through days.
-func (s scope) jump(duration time.Duration) { s.fleet.Advance(duration) }
 
 // rest lets a minute pass, and tells the audit that the fleet is at rest. The audit then judges moves, and takes nothing
 // that was asked for before as a cause. Every process must be running and reachable.
@@ -317,7 +303,7 @@ func (s scope) must(err error) {
 func (s scope) read(c *cluster, object, path string) (string, error) {
 	ref, err := s.resolve(c, object)
 	if err != nil {
-		return absent, nil
+		return "", err
 	}
 	s.fleet.Cluster(c.name).BeforeRead(ref.GroupKind, ref.Namespace)
 	var content map[string]any

@@ -231,7 +231,7 @@ func TestDepartures(t *testing.T) {
 				h.pass(web)
 			}, want{orders: "a=2 b=2"}},
 		"a cluster that leaves takes its copy with it": {
-			func(h *hub) { h.unjoin("b", false).settle() }, want{orders: "a=4", held: "a=4 b=2"}},
+			func(h *hub) { h.unjoin("a", false).settle() }, want{orders: "b=4", held: "a=2 b=4"}},
 		"unless the user asks otherwise": {
 			func(h *hub) { h.unjoin("b", true).pass(web) }, want{orders: "a=4 b:delete(UserAsked)"}},
 		"nothing waits for one that leaves and is down": {

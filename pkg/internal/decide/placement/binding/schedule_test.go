@@ -59,7 +59,7 @@ func TestFailoverForATaint(t *testing.T) {
 			},
 			want{held: "a=4 b=4"}},
 		"does not stop because a single member was down": {
-			func(h *hub) { h.join("c").cameBack("c").taint("a", evict).restart().settle() }, want{held: "b=4"}},
+			func(h *hub) { h.join("d").cameBack("d").taint("a", evict).restart().settle() }, want{held: "b=4"}},
 		"or because one has just joined": {
 			func(h *hub) {
 				h.join("c").cameBack("c").clusters["c"].CreationTimestamp.Time = h.now.Add(-time.Second)

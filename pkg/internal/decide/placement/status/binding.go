@@ -44,7 +44,7 @@ func nextBinding(s Snapshot, items []workv1alpha2.AggregatedStatusItem, now time
 
 func scheduled(origin delivery.Origin) metav1.Condition {
 	if failure := origin.Failure; failure != nil {
-		return conditions.Of(workv1alpha2.ConditionScheduled, false, string(failure.Reason), failure.Message)
+		return conditions.Of(workv1alpha2.ConditionScheduled, false, failure.Reason, failure.Message)
 	}
 	message := bindings.PlacedMessage
 	if len(origin.Remark) > 0 {

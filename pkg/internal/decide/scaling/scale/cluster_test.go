@@ -270,9 +270,9 @@ func (c *cluster) check(what string, got, want any) {
 	}
 }
 
-func (c *cluster) expectReady(index int, reason string) {
+func (c *cluster) expectReady(reason string) {
 	c.t.Helper()
-	c.check("Ready", meta.FindStatusCondition(c.Crons[index].Rules.Status.Conditions, autoscalingv1alpha1.ConditionReady).Reason, reason)
+	c.check("Ready", meta.FindStatusCondition(c.Crons[0].Rules.Status.Conditions, autoscalingv1alpha1.ConditionReady).Reason, reason)
 }
 
 func (c *cluster) expectActive(reason string) {

@@ -86,7 +86,7 @@ func TestFirings(t *testing.T) {
 			c.addRules("hours", rule(8, 20))
 			c.failure = errors.New("over quota")
 			c.expect(8, 5, "starts rules", "ScaleFailed")
-			c.expectReady(0, "ScaleFailed")
+			c.expectReady("ScaleFailed")
 			c.check("the failure", c.last.Failure, "scaling Deployment shop/web: over quota")
 			c.expect(9, 5, "", "")
 			c.failure = nil
@@ -97,7 +97,7 @@ func TestFirings(t *testing.T) {
 			object := c.Target.Object
 			c.Target.Object, c.now = nil, at(8)
 			c.pass()
-			c.expectReady(0, "TargetNotFound")
+			c.expectReady("TargetNotFound")
 			c.Target.Object = object
 			c.expect(9, 20, "target", "")
 		},
@@ -105,7 +105,7 @@ func TestFirings(t *testing.T) {
 			c.addRules("hours", rule(8, 20))
 			c.Target.Failure = model.ErrNotServed
 			c.expect(7, 5, "starts rules", "")
-			c.expectReady(0, "InvalidTarget")
+			c.expectReady("InvalidTarget")
 			c.check("the failure", c.last.Failure, nil)
 		},
 		"an edited rule counts from its edit": func(c *cluster) {
@@ -124,7 +124,7 @@ func TestFirings(t *testing.T) {
 			c.addRules("hours", rule(8, 20))
 			annotate(c.Crons[0].Rules, "a", strings.Repeat("x", 256<<10-50))
 			c.expect(8, 5, "rules", "")
-			c.expectReady(0, "InvalidRule")
+			c.expectReady("InvalidRule")
 		},
 		"no-downscale refuses a firing": func(c *cluster) {
 			c.Target = workload("Deployment", "web", 5, "labels: {grafana.com/no-downscale: 'true'}")
@@ -193,7 +193,7 @@ func TestAutoscalers(t *testing.T) {
 			c.addAutoscaler("web")
 			c.addRules("hours", rule(8, 9))
 			c.expect(8, 5, "starts rules", "ScaleFailed")
-			c.expectReady(0, "Overruled")
+			c.expectReady("Overruled")
 			c.Autoscalers = nil
 			c.expect(9, 5, "rules", "")
 		},
@@ -408,7 +408,7 @@ func TestWindowsAndHolds(t *testing.T) {
 			c.addRules("hours", rule(8, 2))
 			c.expect(8, 5, "starts target", "Draining")
 			c.expect(8, 5, "rules", "")
-			c.expectReady(0, "Accepted")
+			c.expectReady("Accepted")
 			c.drained = 0
 			c.expect(9, 2, "target", "Drained")
 		},
@@ -447,7 +447,7 @@ func TestMirrorsAndLeaders(t *testing.T) {
 			c.expect(7, 7, "starts target rules", "CountFollowed")
 			c.setCount(3)
 			c.expect(8, 7, "target", "CountFollowed")
-			c.expectReady(0, "Overruled")
+			c.expectReady("Overruled")
 		},
 		"a forced count beats the mirror": func(c *cluster) {
 			c.mirror(7)
@@ -516,7 +516,7 @@ func TestRecords(t *testing.T) {
 			c.addRules("sound", rule(8, 20))
 			annotate(c.Crons[0].Rules, rules.StartsAnnotation, "{")
 			c.expect(9, 20, "starts target rules", record.Reason)
-			c.expectReady(0, record.Reason)
+			c.expectReady(record.Reason)
 			c.expect(9, 20, "rules", "")
 			c.check("the annotation", c.Crons[0].Rules.Annotations[rules.StartsAnnotation], "{")
 			c.Crons[0].Rules.Annotations = nil
@@ -560,7 +560,7 @@ func TestRecords(t *testing.T) {
 			c.openWindow("sleep: true")
 			c.load, c.Gates.Watchdogs = 8, []string{"dog"}
 			c.expect(8, 5, "starts autoscaler rules", record.Reason+" ScaleFailed")
-			c.expectReady(0, record.Reason)
+			c.expectReady(record.Reason)
 			c.expectActive(record.Reason)
 
 			c.Target.Object.SetAnnotations(nil)

@@ -114,7 +114,7 @@ func TestChartIsRestricted(t *testing.T) {
 					}
 				}
 				if !strings.Contains(document, "\nkind: Namespace\n") { // the hub has it, and must keep it
-					documents = append(documents, document)
+					documents = append(documents, strings.TrimPrefix(document, "---\n"))
 				}
 			}
 			s.in(t, "").applyGlobal(s.hub, documents...)

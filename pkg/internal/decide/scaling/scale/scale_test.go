@@ -646,3 +646,18 @@ func TestDecidingAgainOnTheCommittedOutcomeWritesNothing(t *testing.T) {
 		})
 	})
 }
+
+func TestADeploymentsReplicaSetIsLeftAlone(t *testing.T) {
+	const (
+		underAWindow = `annotations: {tideway.io/replicas: '{"base":1,"written":2}'}`
+		owned        = ", ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: web, uid: a, controller: true}]"
+	)
+	for _, annotations := range []string{underAWindow, draining} {
+		for metadata, want := range map[string]bool{annotations: true, annotations + owned: false} {
+			set := build.Object("{apiVersion: apps/v1, kind: ReplicaSet, metadata: {namespace: shop, name: web-1, " + metadata + "}, spec: {replicas: 2}}")
+			if got := NeedsLimits(set, SettingsOf(set, true), true); got != want {
+				t.Errorf("with %s, that it needs a decision is %t, want %t", metadata, got, want)
+			}
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
@@ -153,9 +154,19 @@ func IsCopy(object *unstructured.Unstructured, standalone bool) bool {
 	return standalone && hub != ""
 }
 
-// SettingsOf is empty for no object, and for a hub's copy.
+// belongsToADeployment is true for a ReplicaSet whose annotations, with any record or setting among them, are its
+// Deployment's. Kubernetes copies them, and would undo any count that is written.
+func belongsToADeployment(object *unstructured.Unstructured) bool {
+	if object.GetKind() != "ReplicaSet" {
+		return false
+	}
+	owner := metav1.GetControllerOf(object)
+	return owner != nil && owner.Kind == "Deployment"
+}
+
+// SettingsOf is empty for no object, for a hub's copy, and for a Deployment's ReplicaSet.
 func SettingsOf(object *unstructured.Unstructured, standalone bool) mirror.Settings {
-	if object == nil || IsCopy(object, standalone) {
+	if object == nil || IsCopy(object, standalone) || belongsToADeployment(object) {
 		return mirror.Settings{}
 	}
 	return mirror.Read(object)
@@ -164,7 +175,7 @@ func SettingsOf(object *unstructured.Unstructured, standalone bool) mirror.Setti
 // NeedsLimits is true for a workload that has settings, or on which an earlier decision has left something to finish. It
 // needs a decision though no source names it.
 func NeedsLimits(object *unstructured.Unstructured, settings mirror.Settings, standalone bool) bool {
-	if object == nil || IsCopy(object, standalone) {
+	if object == nil || IsCopy(object, standalone) || belongsToADeployment(object) {
 		return false
 	}
 	return settings.Gated() || len(settings.Remarks) > 0 || windows.LeftToDo(object)

@@ -22,7 +22,7 @@ func (c *Controller) answer(ctx context.Context, p *pass, ask binding.Questions)
 		switch {
 		case err != nil && !asked.Optional:
 			return false, err
-		case errors.Is(err, barrier.ErrBehind):
+		case errors.Is(err, barrier.ErrBehind) || errors.Is(err, barrier.ErrUnanswered):
 			p.answers.Behind = append(p.answers.Behind, asked)
 		default:
 			p.answers.Passed = append(p.answers.Passed, asked)

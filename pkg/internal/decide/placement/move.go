@@ -35,6 +35,27 @@ func (r Readiness) certain(share int32) int32 {
 	return r.Ready
 }
 
+// Narrow begins a move for a change of placement under which shares only fall, and is otherwise nil. The clusters that stay
+// may be newcomers themselves, so the others keep enough for the largest share until those are ready.
+func Narrow(before, after []workv1alpha2.TargetCluster, look func(cluster string) Readiness) *Move {
+	counts := sharesOf(before)
+	var ready, largest int64
+	for _, target := range after {
+		if target.Replicas > counts[target.Name] {
+			return nil
+		}
+		largest = max(largest, int64(target.Replicas))
+	}
+	for _, target := range before {
+		if r := look(target.Name); r.Unheard {
+			ready += int64(target.Replicas)
+		} else {
+			ready += int64(r.Ready)
+		}
+	}
+	return &Move{Ready: min(ready, largest)}
+}
+
 // Continue returns how far a change of shares has come, or nil if it is through. A giver shrinks only as far as keeps
 // the ready total at the lesser of the new total and what was ready before. Shares that only fall are no move.
 func Continue(move *Move, before, after []workv1alpha2.TargetCluster, look func(cluster string) Readiness) *Move {

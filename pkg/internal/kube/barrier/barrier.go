@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -92,6 +93,9 @@ func (t Target) list(ctx context.Context) (string, Versions, error) {
 	if apierrors.IsNotFound(err) {
 		return "", nil, ErrNoResource
 	}
+	if isTransient(err) {
+		return "", nil, fmt.Errorf("%w: %s", ErrUnanswered, err.Error())
+	}
 	if err != nil {
 		return "", nil, errors.New(err.Error()) // not wrapped, as Wait promises
 	}
@@ -130,4 +134,12 @@ func (t Target) reached(listVersion string, listed Versions) bool {
 func newer(a, b string) bool {
 	order, err := resourceversion.CompareResourceVersion(a, b)
 	return err == nil && order > 0
+}
+
+// ErrUnanswered means that the API server has failed for the moment, which says nothing of what it holds.
+var ErrUnanswered = errors.New("the API server did not answer")
+
+func isTransient(err error) bool {
+	_, unanswered := errors.AsType[net.Error](err)
+	return unanswered || apierrors.IsInternalError(err) || apierrors.IsTooManyRequests(err) || apierrors.IsServerTimeout(err) || apierrors.IsTimeout(err)
 }

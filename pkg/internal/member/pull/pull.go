@@ -73,6 +73,13 @@ func (w *storedWork) reported() *delivery.Copy {
 // canReachCopy is true if the agent has said where the copy is. w may be nil.
 func (w *storedWork) canReachCopy() bool { return w.reported() != nil && w.resource.Resource != "" }
 
+// standsDuring is true if the agent may keep to the Work's manifest while an order waits for a dependency, as any may just
+// after a start. w may be nil.
+func (w *storedWork) standsDuring(order copystate.Order) bool {
+	target := order.Target()
+	return w != nil && w.order.Action == workv1alpha1.ActionApply && target.Shown == delivery.Pending && target.Manifest != nil
+}
+
 // Start watches the member's Works on the hub, until ctx ends. The agent counts as not heard.
 func Start(ctx context.Context, w *worker.Worker, hub dynamic.Interface) *Transport {
 	t := &Transport{worker: w, namespace: clusterv1alpha1.ExecutionNamespacePrefix + w.Cluster, began: w.Runtime.Now()}
@@ -157,7 +164,11 @@ func (t *Transport) Observe(order copystate.Order) copystate.Observation {
 		_, err := t.works.State()
 		seen.Known, seen.Fresh, seen.Copy = true, w.report.Fresh && err == nil, w.copy
 	}
-	if w.current && w.order == works.OrderOf(order) {
+	wanted := works.OrderOf(order)
+	if w.standsDuring(order) {
+		wanted = works.OrderAfterWait(order)
+	}
+	if w.current && w.order == wanted {
 		seen.AgentFailure, seen.AgentApplied = w.report.Failure, w.applied
 	} else {
 		seen.AgentBehind = true
@@ -196,8 +207,7 @@ func (t *Transport) writeWork(ctx context.Context, attempt *copystate.Attempt) e
 		return nil
 	}
 	attempt.SetRemoved(false)
-	// The agent may keep to its last manifest while the next waits for a dependency, as every one does just after a start.
-	if w != nil && w.order.Action == workv1alpha1.ActionApply && attempt.Target().Shown == delivery.Pending {
+	if w.standsDuring(attempt.Order) {
 		return nil
 	}
 	object, err := works.Encode(work)

@@ -62,8 +62,16 @@ func RefOf(name string, order workv1alpha1.Order) (ref model.Ref, ours bool) {
 }
 
 // OrderOf is an order as a Work has it.
-func OrderOf(o copystate.Order) workv1alpha1.Order {
-	plan, target := o.Plan, o.Target()
+func OrderOf(o copystate.Order) workv1alpha1.Order { return orderOf(o.Plan, o.Target()) }
+
+// OrderAfterWait is OrderOf once a target that has a manifest no longer waits for a dependency.
+func OrderAfterWait(o copystate.Order) workv1alpha1.Order {
+	target := o.Target()
+	target.Action = delivery.Apply
+	return orderOf(o.Plan, target)
+}
+
+func orderOf(plan *delivery.Plan, target delivery.Target) workv1alpha1.Order {
 	order := workv1alpha1.Order{
 		Action: target.Action.InWork(), APIVersion: plan.GVK.GroupVersion().String(), Kind: plan.GVK.Kind, Namespace: plan.Ref.Namespace, Name: plan.Ref.Name,
 		ReplicasPath: strings.Join(plan.ReplicasPath, "."), Guarded: target.Guarded, ReportWhole: plan.NeedsWhole(),

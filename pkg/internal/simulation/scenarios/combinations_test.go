@@ -3,6 +3,8 @@ package scenarios
 import (
 	"testing"
 	"time"
+
+	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
 )
 
 // These are features in combination, each of which a seeded history has once led astray.
@@ -47,4 +49,34 @@ func TestARestartRewritesNoWorkThoughItsDependencyIsReadLater(t *testing.T) {
 	if sent := writes(); len(sent) > 0 {
 		t.Errorf("the restart cost these writes: %q", sent)
 	}
+}
+
+func TestAMoveInTwoEditsKeepsTheOldCopyUntilTheNewIsReady(t *testing.T) {
+	s := newScope(t)
+	s.apply(hub, policy("web", deployments, inMember1), deployment(2))
+	s.patch(hub, web, startup("10s"))
+	s.rest()
+
+	s.apply(hub, policy("web", deployments, "placement: {clusterAffinity: {clusterNames: [member1, member2]}}"))
+	s.settle()
+	s.apply(hub, policy("web", deployments, "placement: {clusterAffinity: {clusterNames: [member2]}}"))
+	s.await(member1, web, uid, absent)
+	s.check(member2, web, settledAt, "2 2")
+}
+
+func TestAWorkloadWaitsForANewDependencyThatCannotBeReadForAMoment(t *testing.T) {
+	s := newScope(t)
+	s.apply(hub, configMap("first", "a"), policy("first", "{apiVersion: v1, kind: ConfigMap, name: first}", inMember1),
+		policy("web", deployments, "propagateDeps: true, "+inMember1))
+	s.rest()
+
+	catchUp := s.lag("ConfigMap")
+	mend := s.onRequest(hub, "configmaps", func(apiserver.Request, func() error) error { return apiserver.ErrNoAnswer })
+	s.apply(hub, configMap("settings", "a"), withPod(deployment(1), "volumes: [{name: a, configMap: {name: settings}}]"))
+	s.advance(3 * time.Second)
+	s.check(member1, web, uid, absent)
+	mend()
+	catchUp()
+	s.await(member1, web, managed, "true")
+	s.check(member1, settings, managed, "true")
 }

@@ -165,10 +165,14 @@ func accept(s *Snapshot, w *workload, d *draft, in placement.Input, decision pla
 		fx.remark(model.Waitf(ReasonPlacementFallsShort, "%s", decision.Remark))
 	}
 	if w.size.Replicas != nil && (s.Kind.ReplicasPath != nil || w.rules.Has(interpreter.GetReplicas)) {
-		d.record.Move = placement.Continue(d.record.Move, in.Current, decision.Clusters, func(cluster string) placement.Readiness {
+		look := func(cluster string) placement.Readiness {
 			fx.follow(s.Ref)
 			return readinessForMove(s, w, d, cluster)
-		})
+		}
+		if d.record.Move == nil && decision.Rearranged {
+			d.record.Move = placement.Narrow(in.Current, decision.Clusters, look)
+		}
+		d.record.Move = placement.Continue(d.record.Move, in.Current, decision.Clusters, look)
 	}
 	if decision.Failure != nil {
 		return

@@ -108,7 +108,8 @@ type StuckPods struct {
 type Answers struct {
 	// Passed are the barriers that came before this snapshot.
 	Passed []Barrier
-	// Behind are the optional barriers at which the cache did not catch up: the API server has something that it lacks.
+	// Behind are the optional barriers at which the cache did not catch up: the API server has something that it lacks,
+	// or could not say so just now.
 	Behind []Barrier
 	// WholeTemplate is the template as the API server has it, with managedFields.
 	WholeTemplate *unstructured.Unstructured

@@ -80,6 +80,20 @@ func (h *history) converge() {
 	h.fail("the fleet never stops writing: %v", h.fleet.Writes[max(0, len(h.fleet.Writes)-4):])
 }
 
+// checkPoliciesInForce needs a fleet at rest. A later edit would hide a lazy policy that was woken to an outdated spec.
+func (h *history) checkPoliciesInForce() {
+	for _, w := range h.workloads {
+		binding := h.bindingOf(w)
+		if !w.exists || binding == nil || binding.Spec.Placement == nil {
+			continue
+		}
+		clusters := binding.Spec.Placement.ClusterAffinity.ClusterNames
+		if !slices.ContainsFunc(w.inForce, func(p *policy) bool { return p == nil || slices.Equal(p.clusters, clusters) }) {
+			h.fail("a policy holds for the templates that are edited after it: %s is still placed among %v", w, clusters)
+		}
+	}
+}
+
 func (h *history) checkFleet() error {
 	var errs []error
 	for _, w := range h.workloads {
@@ -169,7 +183,8 @@ func (h *history) mayBeUnplaced(w *workload) bool {
 
 // mayShun is true for a workload that may have left claims in a cluster, to which it does not go back by itself.
 func (h *history) mayShun(w *workload) bool {
-	return (w.mountsClaim || w.claimRetention != nil) && (h.has(Failover) || h.has(Unjoins))
+	returnsDuringCordon := h.has(Moves) && (h.has(DeletedTemplates) || h.has(Preservation))
+	return (w.mountsClaim || w.claimRetention != nil) && (h.has(Failover) || h.has(Unjoins) || returnsDuringCordon)
 }
 
 func (h *history) checkGone(w *workload) error {
@@ -241,6 +256,11 @@ func (h *history) checkDependencies(m *fleet.Member, w *workload, p *policy) err
 	want := h.fleet.Hub.Server.Get(settingsRef).Text("data", "version")
 	if held := m.Server.Get(settingsRef); held == nil || held.Text("data", "version") != want {
 		return errors.New("its ConfigMap is missing or old")
+	}
+	for _, name := range w.addedMounts {
+		if m.Server.Get(model.NewRef("v1", "ConfigMap", namespace, name)) == nil {
+			return fmt.Errorf("its ConfigMap %s is missing", name)
+		}
 	}
 	if w.mountsClaim && m.Server.Get(model.NewRef("v1", "PersistentVolumeClaim", namespace, "data")) == nil {
 		return errors.New("its claim is missing")

@@ -21,6 +21,8 @@ type faults struct {
 	lasting []lastingFault
 	// stalled names the queues whose workers are busy elsewhere.
 	stalled []stalledQueue
+	// refused are the kinds that cannot be written on the hub.
+	refused []string
 	// unanswering is the member that carries out writes and tells nothing, if there is one.
 	unanswering string
 }
@@ -37,6 +39,7 @@ var disturbances = []action{
 	{LateWatches, 5, (*history).holdWatch},
 	{LateWatches, 1, (*history).expireWatches},
 	{OverlappingPasses, 2, (*history).stallQueue},
+	{FailingRequests, 1, (*history).refuseWrites},
 	{Deaths, 3, (*history).killSomeProcess},
 	{Outages, 3, (*history).cutMemberOff},
 	{Outages, 1, (*history).stopHubServer},
@@ -103,6 +106,27 @@ func (h *history) holdWatch() bool {
 		h.begin("a watch is late", w.Name(), oneOf(h, time.Second, 20*time.Second), w.Release)
 	}
 	return true
+}
+
+func (h *history) holdWatchesNamed(name string) {
+	for _, w := range h.busyWatches() {
+		if w.Name() == name {
+			w.Hold()
+			h.begin("a watch is late", name, 3*time.Second, w.Release)
+		}
+	}
+}
+
+func (h *history) refuseWrites() bool {
+	h.refuseWritesOf(oneOf(h, "ResourceBinding", "Work", "ScalingPlan", "Watchdog", "Deployment", "StatefulSet"))
+	return true
+}
+
+func (h *history) refuseWritesOf(kind string) {
+	h.faults.refused = append(h.faults.refused, kind)
+	h.begin("the hub's API server fails all writes of a kind", kind, 20*time.Second, func() {
+		h.faults.refused = slices.DeleteFunc(h.faults.refused, func(other string) bool { return other == kind })
+	})
 }
 
 func (h *history) expireWatches() bool {
@@ -217,7 +241,8 @@ func (h *history) intercept(p *machine.Process, request apiserver.Request, serve
 	h.meanwhile(p, likelihood)
 	fails := h.has(FailingRequests) && h.chance(0.12*likelihood)
 	silent := request.Server == h.faults.unanswering
-	if fails && h.chance(0.5) || silent && !request.IsWrite() {
+	refused := request.IsWrite() && request.Server == fleet.HubName && slices.Contains(h.faults.refused, request.GroupKind.Kind)
+	if refused || fails && h.chance(0.5) || silent && !request.IsWrite() {
 		h.note(Effect, "a request fails", request)
 		return errServer
 	}

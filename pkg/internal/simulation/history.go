@@ -81,9 +81,14 @@ func Run(seed uint64, keepLog bool) (result Result) {
 	}()
 
 	h.start()
+	// Mostly the users let their workloads come up first.
+	atRest := h.chance(0.7) && h.calm()
 	for round := 0; round < 2 || h.Steps < LeastSteps || round < 4 && h.chance(0.4); round++ {
+		if atRest && h.has(Outages) && !h.has(Standalone) && h.chance(0.25) {
+			h.silenceUntilNotReady()
+		}
 		h.storm()
-		h.calm()
+		atRest = h.calm()
 	}
 	h.finish()
 	return h.Result
@@ -112,14 +117,11 @@ func (h *history) start() {
 	}
 	h.fleet.Hub.Server.OnChange(h.onHubChange)
 
-	// Mostly the users begin on a hub that is running, and then let their workloads come up.
+	// Mostly the users begin on a hub that is running.
 	if h.chance(0.8) {
 		h.settle()
 	}
 	h.deploy()
-	if h.chance(0.7) {
-		h.calm()
-	}
 }
 
 func (h *history) logChanges(server *apiserver.Server) {
@@ -251,6 +253,7 @@ func (h *history) calm() bool {
 			h.log(Cause, "the fleet is at rest")
 			h.fleet.Audit.Rest()
 			h.users.rest()
+			h.checkPoliciesInForce()
 			return true
 		}
 	}

@@ -126,6 +126,7 @@ var mustHappen = []string{
 	"a member does not answer", "a member has no room", "a member is cut off", "a process dies", "a process dies in a request",
 	"a queue stalls", "a request fails", "a watch is late", "an answer is lost", "pods crash", "steps run inside a request",
 	"the hub's API server is down", "watches must list again", "what a Watchdog watches fails", "the load changes",
+	"a member stays silent until it is not Ready", "the hub's API server fails all writes of a kind",
 
 	"a user adds a rule", "a user adds a window with maxReplicas", "a user adds a window with minReplicas", "a user adds a window with sleep",
 	"a user changes a lazy policy and its template", "a user changes a placement", "a user changes an image", "a user creates a template again",
@@ -133,6 +134,7 @@ var mustHappen = []string{
 	"a user joins a member again", "a user rebalances", "a user restores a policy", "a user scales", "a user scales in a member",
 	"a user switches propagateDeps", "a user taints a member NoExecute", "a user taints a member NoSchedule", "a user tampers with a copy",
 	"a user undoes an edit", "a user unjoins a member", "a user unjoins a member and removes its workloads", "tidectl unjoin restores a member",
+	"a user lets go during a sleep", "a user mounts a new ConfigMap", "a user scales after a firing that is not recorded", "a pipeline applies one replica",
 
 	"Event Drained", "Event DrainFailed", "Event EvictWorkloadFromClusterSucceed", "Event FiringSuperseded", "Event Held", "Event PolicyLost",
 	"Event Released", "Event ReplicasOverruled", "Event ReplicasSynced", "Event RetainedCopyRemoved", "Event ReturnedToVolumeClaims",

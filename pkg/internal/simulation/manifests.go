@@ -67,20 +67,27 @@ func (w *workload) containers() list {
 	return list{fields{"name": "app", "image": w.image, "resources": fields{"requests": fields{"cpu": fmt.Sprint(podMilliCPU, "m")}}}}
 }
 
-func (w *workload) manifest(count int) *unstructured.Unstructured {
+func (w *workload) volumes() list {
 	var volumes list
+	for _, name := range w.addedMounts {
+		volumes = append(volumes, fields{"name": name, "configMap": fields{"name": name}})
+	}
 	if w.mountsSettings {
 		volumes = append(volumes, fields{"name": "settings", "configMap": fields{"name": settingsRef.Name}})
 	}
 	if w.mountsClaim {
 		volumes = append(volumes, fields{"name": "data", "persistentVolumeClaim": fields{"claimName": "data"}})
 	}
+	return volumes
+}
+
+func (w *workload) manifest(count int) *unstructured.Unstructured {
 	spec := fields{
 		"replicas": int64(count),
 		"selector": fields{"matchLabels": fields{"app": w.name}},
 		"template": fields{
 			"metadata": fields{"labels": fields{"app": w.name}, "annotations": fields{builtin.StartupAnnotation: w.startup.String()}},
-			"spec":     fields{"containers": w.containers(), "volumes": volumes},
+			"spec":     fields{"containers": w.containers(), "volumes": w.volumes()},
 		},
 	}
 	if w.kind == "StatefulSet" {

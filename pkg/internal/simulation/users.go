@@ -48,14 +48,18 @@ func actions() []action {
 		{LostPolicies, 4, (*history).deleteOrRestorePolicy},
 		{Dependencies, 1, (*history).editSettings},
 		{Dependencies, 1, (*history).toggleDependencies},
+		{Dependencies, 2, (*history).mountNewConfigMap},
 		{DeletedTemplates, 4, (*history).deleteOrRestoreTemplate},
 		{Preservation, 3, (*history).deleteOrRestoreTemplate},
 		{DeletedBindings, 5, (*history).deleteBinding},
-		{Rules, 6, (*history).addRule},
-		{Windows, 6, (*history).addWindow},
+		{Rules, 5, (*history).addRule},
+		{Rules, 2, (*history).scaleAfterUnrecordedFiring},
+		{Windows, 5, (*history).addWindow},
+		{Windows, 4, (*history).letGoDuringSleep},
 		{Windows, 1, (*history).deletePlan},
 		{FederatedHPAs, 4, (*history).changeLoad},
 		{RetainedCounts, 5, (*history).changeLoad},
+		{RetainedCounts, 3, (*history).applyOneReplica},
 		{Holds, 5, (*history).tripWatchdog},
 		{Failover, 4, (*history).evict},
 		{Failover, 1, (*history).crashPods},
@@ -115,7 +119,7 @@ func (h *history) changeImage() bool {
 // editAndUndo takes an edit back after it has come some of its way.
 func (h *history) editAndUndo() bool {
 	w := h.someWorkload()
-	if !w.exists || h.fleet.Depth() > 0 {
+	if !w.exists || !h.canRunSteps() {
 		return false
 	}
 	template := h.fleet.Hub.Server.Get(w.ref())
@@ -253,28 +257,34 @@ func (h *history) deleteBinding() bool {
 }
 
 func (h *history) addRule() bool {
-	w := h.someWorkload()
+	h.addRuleFor(h.someWorkload(), 2*time.Second+h.upTo(oneOf(h, 3*time.Second, 40*time.Second)))
+	return true
+}
+
+func (h *history) addRuleFor(w *workload, delay time.Duration) {
 	h.users.versions++
-	due := h.fleet.Now().Add(2*time.Second + h.upTo(oneOf(h, 3*time.Second, 40*time.Second)))
+	due := h.fleet.Now().Add(delay)
 	rule := fields{"name": fmt.Sprint("rule-", h.users.versions), "schedule": oneOff(due), "targetReplicas": int64(h.someCount())}
 	h.note(Cause, "a user adds a rule", w, rule)
 	w.rules = append(w.rules, rule)
 	h.apply(manifest(autoscalingAPI, "CronFederatedHPA", w.name, fields{"scaleTargetRef": w.reference(), "rules": slices.Clone(w.rules)}))
-	return true
 }
 
 // longestWindow is how long a window may stay open.
 const longestWindow = 6 * time.Minute
 
 func (h *history) addWindow() bool {
+	return h.addWindowWith(oneOf(h, "sleep", "sleep", "minReplicas", "maxReplicas"), h.upTo(oneOf(h, time.Second, 10*time.Second)))
+}
+
+func (h *history) addWindowWith(bound string, delay time.Duration) bool {
 	if plan := h.fleet.Hub.Server.Get(planRef); plan != nil && plan.Terminating {
 		return false
 	}
 	h.users.versions++
-	from := h.fleet.Now().Add(h.upTo(oneOf(h, time.Second, 10*time.Second)))
+	from := h.fleet.Now().Add(delay)
 	until := from.Add(2*time.Second + h.upTo(oneOf(h, 30*time.Second, longestWindow)))
 	window := fields{"name": fmt.Sprint("window-", h.users.versions), "from": from.Format(time.RFC3339), "until": until.Format(time.RFC3339)}
-	bound := oneOf(h, "sleep", "sleep", "sleep", "minReplicas", "maxReplicas")
 	window[bound] = int64(1 + h.random.IntN(mostReplicas))
 	if bound == "sleep" {
 		window[bound] = true

@@ -22,6 +22,8 @@ type workload struct {
 	startup    time.Duration
 
 	mountsSettings, mountsClaim bool
+	// addedMounts names the ConfigMaps that it has been given since.
+	addedMounts []string
 	// claimRetention is set for a StatefulSet that makes claims.
 	claimRetention fields
 	drainDelay     time.Duration

@@ -118,9 +118,12 @@ func (a *Auditor) reconsider(t *template) {
 	}
 	for _, policy := range policies {
 		r.unpreserved = r.unpreserved || !ptr.Deref(policy.Spec.PreserveResourcesOnDeletion, false)
+		r.divided = r.divided || isDivided(policy.Spec.Placement)
+		r.duplicated = r.duplicated || !isDivided(policy.Spec.Placement)
 		r.purgesDirectly = r.purgesDirectly || purgesDirectly(policy.Spec.Failover)
 		if !policy.Spec.PropagateDeps {
 			r.steadyMounts = nil
+			r.withoutDependencies = true
 		}
 	}
 	for _, member := range a.members {

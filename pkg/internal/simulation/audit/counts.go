@@ -20,7 +20,9 @@ type countHistory struct {
 	// written is the count after Tideway's last write, and readingsThen what could be said at that time.
 	written      int
 	readingsThen []reading
-	rules        []rule
+	// recentReadings are those that users have replaced since the last rest.
+	recentReadings []reading
+	rules          []rule
 	// lastWithdrawal is the last time at which a rule that no longer stands may have fired.
 	lastWithdrawal time.Time
 	// created and edited are when a user made the template, and last changed its count.
@@ -103,6 +105,7 @@ func (a *Auditor) seeRules(change Change) {
 }
 
 func (h *countHistory) rest(now time.Time) {
+	h.recentReadings = nil
 	if slices.ContainsFunc(h.rules, func(r rule) bool { return r.withdrawn }) {
 		h.lastWithdrawal = now
 	}
@@ -133,7 +136,7 @@ func (a *Auditor) seeCount(t *template, change Change) {
 		h.edited = now
 		h.wasZero = h.wasZero || count == 0
 	case change.Actor != Tideway && changed:
-		h.edit(count, now)
+		h.edit(count, now, a.namespace(t.namespace))
 	case change.Actor == Tideway && !h.hasOwner && (changed || change.differ("metadata", "annotations")):
 		a.checkCount(t, count, changed)
 	}
@@ -148,7 +151,7 @@ func followsAnother(change Change) bool {
 	return false
 }
 
-func (h *countHistory) edit(count int, now time.Time) {
+func (h *countHistory) edit(count int, now time.Time, n *namespace) {
 	var next []reading
 	for _, r := range h.readings {
 		next = withReading(next, reading{count, r.fired})
@@ -156,6 +159,15 @@ func (h *countHistory) edit(count int, now time.Time) {
 	// An edit that is undone before Tideway has seen it cannot be told from none.
 	if count == h.written {
 		for _, r := range h.readingsThen {
+			next = withReading(next, r)
+		}
+	}
+	// Nor can an edit to what a window makes of a recent base be told from a rollback of the window's own write.
+	for _, r := range h.readings {
+		h.recentReadings = withReading(h.recentReadings, r)
+	}
+	for _, r := range h.recentReadings {
+		if n.canMake(r.base, count) {
 			next = withReading(next, r)
 		}
 	}

@@ -57,7 +57,8 @@ func (a *Auditor) checkClaimDeletion(claim *template, change Change) {
 		}
 		r := set.recent
 		deleted := r.claimPolicies["whenDeleted"] && r.replaced
-		shrunk := r.claimPolicies["whenScaled"] && (r.lowest < r.highest || r.replaced || r.retained || set.watched || a.namespace(set.namespace).lowers())
+		fell := r.lowest < r.highest || r.duplicated && r.divided || r.replaced
+		shrunk := r.claimPolicies["whenScaled"] && (fell || r.retained || set.watched || a.namespace(set.namespace).lowers())
 		a.check(ClaimIsKept, deleted || shrunk, "%s was deleted in %s, though %s was neither deleted nor scaled down", claim.key, member, set.key)
 	}
 }
@@ -98,7 +99,7 @@ func (a *Auditor) checkPlaces(t *template, change Change) {
 // SeeFailedDelivery says that a request to a member, or about a Work, has failed.
 func (a *Auditor) SeeFailedDelivery() { a.deliveryFailed = true }
 
-// checkDependenciesCameFirst judges the creation of a workload's copy. A dependency that fails holds nothing up.
+// checkDependenciesCameFirst judges a write that has a copy mount something. A dependency that fails holds nothing up.
 func (a *Auditor) checkDependenciesCameFirst(t *template, change Change) {
 	if a.deliveryFailed {
 		return
@@ -107,10 +108,10 @@ func (a *Auditor) checkDependenciesCameFirst(t *template, change Change) {
 		dependency := a.template(k)
 		held := dependency.copies[change.Cluster]
 		// One that was made after its workload follows it, and one that was on its way out may not be back yet.
-		first := isLive(dependency.object) && dependency.created < t.created
-		if !first || dependency.recent.replaced || held.lost || !slices.Contains(volumesOf(change.New), k) {
+		first := isLive(dependency.object) && dependency.created < t.mounted
+		if !first || dependency.recent.replaced || held.lost || !slices.Contains(volumesOf(change.New), k) || slices.Contains(volumesOf(change.Old), k) {
 			continue
 		}
-		a.check(DependencyComesFirst, held.object != nil, "%s was created in %s before %s", t.key, change.Cluster, k)
+		a.check(DependencyComesFirst, held.object != nil, "%s is in %s before %s", t.key, change.Cluster, k)
 	}
 }

@@ -12,8 +12,8 @@ type template struct {
 	// object is nil while there is none.
 	object  *unstructured.Unstructured
 	existed bool
-	// created orders the creations of the present objects.
-	created int
+	// created orders its creation, and mounted the last change of its volumes, among those of all templates.
+	created, mounted int
 	// binding is read only at rest, and to see which members a verdict on readiness is about.
 	binding *unstructured.Unstructured
 	copies  map[string]*memberCopy
@@ -40,6 +40,8 @@ type recent struct {
 	moved bool
 	// rebalanced is true if a user has asked for a placement from scratch, and handPlaced if one has edited its binding.
 	rebalanced, handPlaced bool
+	// duplicated and divided are true if it has been placed so. From the first to the second, its total falls.
+	duplicated, divided bool
 	// retained is true if its members have kept their own counts, and unretained if at some time they have not.
 	retained, unretained bool
 	// lowest and highest bound the counts that it has had. raised is true once the count has risen.
@@ -50,6 +52,8 @@ type recent struct {
 	disturbed   bool
 	// steadyMounts are the dependencies that it has needed in its members all along.
 	steadyMounts []key
+	// withoutDependencies is true if at some time they were not to follow it.
+	withoutDependencies bool
 	// purgesDirectly is true if its policy has asked for a failover to delete the old copy first of all.
 	purgesDirectly bool
 	// drain is the least that its pods were owed before they went.
@@ -118,6 +122,10 @@ func (a *Auditor) seeTemplate(change Change) {
 		a.creations++
 		t.created = a.creations
 	}
+	if change.differ("spec", "template", "spec", "volumes") {
+		a.creations++
+		t.mounted = a.creations
+	}
 	a.seeAutoscaler(change)
 	if t.isWorkload() {
 		a.seeCount(t, change)
@@ -155,6 +163,11 @@ func (a *Auditor) noteEdit(t *template, change Change, edited bool) {
 			r.steadyMounts = volumesOf(change.New)
 		}
 	case change.New != nil:
+		for _, k := range volumesOf(change.New) {
+			if !r.withoutDependencies && !slices.Contains(t.everMounted, k) {
+				r.steadyMounts = append(r.steadyMounts, k)
+			}
+		}
 		fell := count < replicasOf(change.Old)
 		// Shares that only fall are no move, so a fall may take ready pods and spare those that a rise has just added.
 		r.disturbed = r.disturbed || change.differ("spec", "template") || fell && r.raised
@@ -226,7 +239,7 @@ func (a *Auditor) seeInMember(change Change) {
 		a.checkClaimDeletion(t, change)
 	case change.deletes() && change.Actor == Tideway:
 		a.checkDeletion(t, change)
-	case change.Old == nil && change.Actor == Tideway:
+	case change.New != nil && change.Actor == Tideway:
 		a.checkDependenciesCameFirst(t, change)
 	}
 
@@ -283,6 +296,7 @@ func (a *Auditor) rest(t *template) {
 	pending := t.binding != nil && !t.isSettled()
 	t.recent = recent{
 		unpreserved:   t.binding != nil && field(t.binding, "spec", "preserveResourcesOnDeletion") != true,
+		duplicated:    before.duplicated && (pending || field(t.binding, "spec", "placement", "replicaScheduling") == nil),
 		lowest:        count,
 		highest:       count,
 		readyAtRest:   t.ready(),
@@ -291,6 +305,8 @@ func (a *Auditor) rest(t *template) {
 	}
 	if field(t.binding, "spec", "propagateDeps") == true && !pending {
 		t.recent.steadyMounts = volumesOf(t.object)
+	} else {
+		t.recent.withoutDependencies = true
 	}
 	if pending {
 		t.recent.stirred = true

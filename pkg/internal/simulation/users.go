@@ -123,6 +123,10 @@ func (h *history) editAndUndo() bool {
 		return false
 	}
 	template := h.fleet.Hub.Server.Get(w.ref())
+	// The hub must not take its cache's word that a member which carried the edit out never had it.
+	if h.has(UnansweringMembers) {
+		h.silenceMember()
+	}
 	var undo func()
 	switch what := oneOf(h, "count", "count", "image", "placement"); {
 	case what == "placement" && h.has(Moves) && w.hasPolicy:

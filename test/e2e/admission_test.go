@@ -122,14 +122,14 @@ func admissionNamesAPlansMistake(s scope) {
 }
 
 func admissionNamesAWatchdogsMistake(s scope) {
-	one := dependent("web", "", "")
+	one := dependent("web", "")
 	for want, manifest := range map[string]string{
 		"set exactly one of":                  watchdog("bad", "clusters: {}, kubeConfigSecretName: probe", one),
 		"nodeLeaseFailureFraction":            watchdog("bad", "clusters: {}, nodeLeaseFailureFraction: 60", one),
 		"spec.kcmNodeMonitorGraceDuration":    watchdog("bad", "clusters: {}, kcmNodeMonitorGraceDuration: 0s", one),
 		"must be a duration above zero":       watchdog("bad", "clusters: {}, probeTimeout: soon", one),
 		"dependentResourceInfos[0].ref":       watchdog("bad", "clusters: {}", "{scaleDown: {}, scaleUp: {}}"),
-		"dependentResourceInfos[0].scaleUp.i": watchdog("bad", "clusters: {}", dependent("web", "", "initialDelay: -1s")),
+		"dependentResourceInfos[0].scaleUp.i": watchdog("bad", "clusters: {}", dependent("web", "initialDelay: -1s")),
 	} {
 		s.awaitRefusal(hub, manifest, want)
 	}

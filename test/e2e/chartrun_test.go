@@ -46,7 +46,7 @@ func chartRunsTheAgent(t *testing.T, f *fleet) {
 	s.apply(f.hub, policy("all", deployments+", "+statefulSets+", "+configMaps+", {apiVersion: v1, kind: Secret}", evenly),
 		deployment(1), configMap("settings", "a"), "{apiVersion: v1, kind: Secret, metadata: {name: password}, stringData: {key: a}}",
 		federatedHPA("web", targetDeployment("web"), "maxReplicas: 3, "+byCPU), set("ledger", 2, "rollout-group: ledger", draining("1s")),
-		watchdog("guard", "clusters: {}", dependent("web", "", "")))
+		watchdog("guard", "clusters: {}", dependent("web", "")))
 	s.await(edge, settings, "{.data.key}", "a")
 	s.await(f.hub, "resourcebindings/password-secret", condition("FullyApplied", "message"), "*refused the Secret with status 403*")
 	s.check(edge, "secrets/password", uid, absent)
@@ -110,8 +110,8 @@ func chartRunsStandalone(s scope, c *cluster) {
 
 	// A Watchdog probes the cluster itself by a kubeconfig, and another holds a workload.
 	s.kubectl(c, "create", "secret", "generic", "probe", "--from-file=kubeconfig="+c.kubeconfig())
-	s.apply(c, workload("Deployment", "db", 0), workload("Deployment", "reaper", 2), watchdog("prober", "kubeConfigSecretName: probe", dependent("web", "", "")),
-		watchdog("guard", "dependsOn: "+targetDeployment("db"), dependent("reaper", "", "")))
+	s.apply(c, workload("Deployment", "db", 0), workload("Deployment", "reaper", 2), watchdog("prober", "kubeConfigSecretName: probe", dependent("web", "")),
+		watchdog("guard", "dependsOn: "+targetDeployment("db"), dependent("reaper", "")))
 	s.await(c, "watchdogs/prober", "{.status.clusters[0].probe}", "0 of 3 node leases have expired")
 	s.await(c, "deployments/reaper", marks, "0 2 guard")
 	s.removeAndAwait(c, guard)

@@ -194,6 +194,6 @@ func watchdog(name, probe string, dependents ...string) string {
 		name, probe, strings.Join(dependents, ", "))
 }
 
-func dependent(name, down, up string) string {
-	return fmt.Sprintf("{ref: %s, scaleDown: {%s}, scaleUp: {%s}}", targetDeployment(name), down, up)
+func dependent(name, up string) string {
+	return fmt.Sprintf("{ref: %s, scaleDown: {}, scaleUp: {%s}}", targetDeployment(name), up)
 }

@@ -161,7 +161,7 @@ func TestEverySeriesOfTheDashboardAndTheAlertsExists(t *testing.T) {
 		s.until(fmt.Sprint(name, pairs), want, func() (string, error) { return valueOf(scrapeHub(), name, pairs...), nil })
 	}
 	s.apply(hub, policy("all", deployments, inMember1), deployment(2), workload("Deployment", "db", 0), workload("Deployment", "api", 1),
-		watchdog("guard", "dependsOn: "+targetDeployment("db"), dependent("web", "", "")), federatedHPA("api", targetDeployment("api"), "maxReplicas: 1, "+byCPU))
+		watchdog("guard", "dependsOn: "+targetDeployment("db"), dependent("web", "")), federatedHPA("api", targetDeployment("api"), "maxReplicas: 1, "+byCPU))
 	awaitMetric("1", "tideway_scaling_waiting", "namespace", s.namespace, "name", "web", "cluster", "member1", "reason", "Held")
 
 	all := append(queries(t), `cronfederatedhpa_process_duration_seconds_count{result=""}`, `federatedhpa_pull_metrics_duration_seconds_count{result="", metricType=""}`)

@@ -146,7 +146,7 @@ func (p *pullMember) works(t *testing.T) {
 // agentPropagates also has the hub read metrics and node leases through the agent.
 func agentPropagates(s scope) {
 	s.apply(hub, policy("web", deployments, onlyIn(member2)), deployment(1), federatedHPA("web", targetDeployment("web"), "maxReplicas: 3, "+byCPU+", "+promptly),
-		watchdog("guard", "clusters: {clusterNames: [member2]}", dependent("web", "", "")))
+		watchdog("guard", "clusters: {clusterNames: [member2]}", dependent("web", "")))
 	s.load(web, "--member", "member2", "--cpu", "300m")
 	s.await(hub, web, settledAt, "3 3")
 	s.check(member2, web, replicas, "3")

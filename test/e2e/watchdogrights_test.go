@@ -35,7 +35,7 @@ func choosingWhatAWatchdogCallsTakesARight(s scope) {
 	s.apply(hub, roleBinding("RoleBinding", "ClusterRole", "cluster-admin", userNamed("tenant")+", "+userNamed("$NS")))
 	s.applyGlobal(hub, role("ClusterRole", "$NS-prober", "{apiGroups: [scaling.tideway.io], resources: [watchdogs/probe], verbs: [create]}"),
 		roleBinding("ClusterRoleBinding", "ClusterRole", "$NS-prober", userNamed("$NS")))
-	web := dependent("web", "", "")
+	web := dependent("web", "")
 	probing := watchdog("guard", "kubeConfigSecretName: probe", web)
 	first, _ := countingServer(s.T)
 	second, calls := countingServer(s.T)

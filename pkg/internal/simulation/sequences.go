@@ -77,7 +77,11 @@ func (h *history) mountNewConfigMap() bool {
 // silenceUntilNotReady begins, in a fleet at rest, an outage that lasts into the next storm. It checks that the hub stops
 // counting the member's replicas, whatever its last reports say.
 func (h *history) silenceUntilNotReady() {
+	// An agent's reports outlast it, so a pull member is the harder case.
 	m := h.someMember()
+	if i := slices.IndexFunc(h.fleet.Members, func(other *fleet.Member) bool { return other.Pull }); i >= 0 && !m.Pull {
+		m = h.fleet.Members[i]
+	}
 	if !m.Joined() {
 		return
 	}

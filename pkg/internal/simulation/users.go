@@ -175,6 +175,9 @@ func (h *history) changePlacementAndImage() bool {
 	if !w.hasPolicy || !w.exists {
 		return false
 	}
+	if h.has(LateWatches) {
+		h.holdWatchesNamed("cache of PropagationPolicy")
+	}
 	h.note(Cause, "a user changes a lazy policy and its template", w)
 	h.pickPlacement(&w.policy)
 	h.writePolicy(w)

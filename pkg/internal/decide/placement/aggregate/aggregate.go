@@ -22,6 +22,8 @@ type Input struct {
 	// Placed is true if their shares are those of this generation's count.
 	Placed  bool
 	Divided bool
+	// Moving is true while a move keeps some member from its share.
+	Moving bool
 	// Failure is why the workload cannot be placed, or the zero Wait.
 	Failure model.Wait
 	Now     time.Time
@@ -110,7 +112,9 @@ func (in Input) sum(template metav1.Object, desired int32, seen bool, done func(
 			p.Ready, p.Available = min(p.Ready, m.count()), min(p.Available, m.count())
 		}
 		observed := m.Current && p.ObservedGeneration >= m.Generation
-		isDone := observed && done(m, p)
+		// While a move holds members above the count, a new generation is not finished, though each runs what it was told to.
+		surplus := in.Divided && staying > desired || !in.Divided && m.count() > desired
+		isDone := observed && done(m, p) && (seen || !in.Moving || !surplus)
 		r.observed, r.complete = r.observed && observed, r.complete && isDone
 		r.add(p)
 		if furthestBehind == nil || behindIsDone && !isDone || behindIsDone == isDone && p.Available < furthestBehind.Available {

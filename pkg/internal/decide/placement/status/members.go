@@ -32,7 +32,7 @@ type members struct {
 }
 
 func membersOf(plan *delivery.Plan, reports map[string]delivery.Report, now time.Time) members {
-	all := members{wanted: aggregate.Input{Placed: plan.Origin.Placed, Divided: plan.Origin.Divided, Now: now}}
+	all := members{wanted: aggregate.Input{Placed: plan.Origin.Placed, Divided: plan.Origin.Divided, Moving: len(plan.Origin.Moving) > 0, Now: now}}
 	if failure := plan.Origin.Failure; failure != nil {
 		all.wanted.Failure = model.Wait{Reason: model.Reason(failure.Reason), Message: failure.Message}
 	}

@@ -141,5 +141,6 @@ var ErrUnanswered = errors.New("the API server did not answer")
 
 func isTransient(err error) bool {
 	_, unanswered := errors.AsType[net.Error](err)
-	return unanswered || apierrors.IsInternalError(err) || apierrors.IsTooManyRequests(err) || apierrors.IsServerTimeout(err) || apierrors.IsTimeout(err)
+	return unanswered || apierrors.IsInternalError(err) || apierrors.IsServiceUnavailable(err) ||
+		apierrors.IsTooManyRequests(err) || apierrors.IsServerTimeout(err) || apierrors.IsTimeout(err)
 }

@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
 )
 
@@ -64,14 +66,51 @@ func TestAMoveInTwoEditsKeepsTheOldCopyUntilTheNewIsReady(t *testing.T) {
 	s.check(member2, web, settledAt, "2 2")
 }
 
+func TestAMoveEndsThoughAnOverrideKeepsTheReceiverBelowItsShare(t *testing.T) {
+	const oneInMember2 = `{apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy, metadata: {name: small}, spec: {
+		resourceSelectors: [` + deployments + `], overrideRules: [{targetCluster: {clusterNames: [member2]},
+		overriders: {plaintext: [{path: /spec/replicas, operator: replace, value: 1}]}}]}}`
+	for name, scheduling := range map[string]string{"duplicated": "", "divided": ", replicaScheduling: {}"} {
+		t.Run(name, func(t *testing.T) {
+			s := newScope(t)
+			among := func(clusters string) string {
+				return policy("web", deployments, "placement: {clusterAffinity: {clusterNames: ["+clusters+"]}"+scheduling+"}")
+			}
+			s.apply(hub, oneInMember2, among("member1, member2"), deployment(4))
+			s.rest()
+
+			s.apply(hub, among("member2"))
+			s.awaitEach(web, settledAt, absent, "1 1")
+		})
+	}
+}
+
+func TestAMoveEndsThoughTheMemberThatStaysHasChosenZero(t *testing.T) {
+	s := newScope(t)
+	s.apply(hub, policy("web", deployments, "placement: {clusterAffinity: {clusterNames: [member1, member2]}}"), deployment(2))
+	s.patch(hub, web, `{"metadata":{"labels":{"resourcetemplate.karmada.io/retain-replicas":"true"}}}`)
+	s.rest()
+	s.scale(member2, web, 0)
+	s.rest()
+
+	s.apply(hub, policy("web", deployments, "placement: {clusterAffinity: {clusterNames: [member2]}}"))
+	s.awaitEach(web, replicas, absent, "0")
+}
+
 func TestAWorkloadWaitsForANewDependencyThatCannotBeReadForAMoment(t *testing.T) {
+	for name, failure := range map[string]error{"no answer": apiserver.ErrNoAnswer, "unavailable": apierrors.NewServiceUnavailable("starting")} {
+		t.Run(name, func(t *testing.T) { waitsForAnUnreadDependency(t, failure) })
+	}
+}
+
+func waitsForAnUnreadDependency(t *testing.T, failure error) {
 	s := newScope(t)
 	s.apply(hub, configMap("first", "a"), policy("first", "{apiVersion: v1, kind: ConfigMap, name: first}", inMember1),
 		policy("web", deployments, "propagateDeps: true, "+inMember1))
 	s.rest()
 
 	catchUp := s.lag("ConfigMap")
-	mend := s.onRequest(hub, "configmaps", func(apiserver.Request, func() error) error { return apiserver.ErrNoAnswer })
+	mend := s.onRequest(hub, "configmaps", func(apiserver.Request, func() error) error { return failure })
 	s.apply(hub, configMap("settings", "a"), withPod(deployment(1), "volumes: [{name: a, configMap: {name: settings}}]"))
 	s.advance(3 * time.Second)
 	s.check(member1, web, uid, absent)

@@ -116,22 +116,42 @@ func readiness(s *Snapshot, w *workload, evicting []string, cluster string) plac
 	return placement.Readiness{Ready: ready, Changing: !current || report.Unconfirmed || report.State == delivery.Pending}
 }
 
-// readinessForMove leaves out the pods that are about to go. A member that keeps its own count may settle below its share,
-// and then counts as whole, since it has all the pods that it ever will.
+// readinessForMove leaves out the pods that are about to go. A copy may settle below its share, because its member
+// keeps its own count or an override sets it. It then counts as whole, since it has all the pods that it ever will.
 func readinessForMove(s *Snapshot, w *workload, d *draft, cluster string) placement.Readiness {
 	r := readiness(s, w, bindings.Evicting(d.Binding), cluster)
-	held, order := s.Delivery.Reports[cluster].Copy, s.Delivery.order(cluster)
+	report, order := s.Delivery.Reports[cluster], s.Delivery.order(cluster)
+	held := report.Copy
 	if held == nil || held.Count == nil {
 		return r
 	}
 	r.Ready = min(r.Ready, *held.Count)
+	allReady := r.Ready == *held.Count
+	// A hold or a window lowers a count only for a time.
+	settled := allReady && !r.Changing && report.State == delivery.Applied && held.HeldBy == "" && order.Window.Window == ""
 	switch {
 	case order.Leaving():
 		r.Ready = 0
+	case !w.retains && settled && r.Ready == order.Share:
+		r.Ready = max(r.Ready, plannedShare(s, cluster))
 	case !w.retains:
 		r.Ready = min(r.Ready, order.Share)
-	case d.record.Starts[cluster] == 0 && r.Ready > 0 && r.Ready == *held.Count:
+	case d.record.Starts[cluster] == 0 && (settled || allReady && r.Ready > 0):
 		r.Ready = max(r.Ready, order.Share)
 	}
 	return r
+}
+
+// plannedShare is a cluster's share before overrides, or zero if the plan in force is not that of the stored binding.
+func plannedShare(s *Snapshot, cluster string) int32 {
+	origin := s.Delivery.origin()
+	if s.Binding == nil || origin.BindingUID != s.Binding.UID || origin.BindingGeneration != s.Binding.Generation {
+		return 0
+	}
+	for _, target := range s.Binding.Spec.Clusters {
+		if target.Name == cluster {
+			return target.Replicas
+		}
+	}
+	return 0
 }

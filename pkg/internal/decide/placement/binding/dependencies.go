@@ -120,9 +120,10 @@ func isOnItsWay(sent Delivery, cluster string) bool {
 }
 
 // isNewlyNeeded is false once a plan has gone ahead with a dependency listed, so that one which the hub never has costs no
-// barrier in later decisions.
+// barrier in later decisions. The list of a binding that the plan in force was not made from proves nothing: the pass that
+// wrote it may have lost the answer while it still waited.
 func isNewlyNeeded(s *Snapshot, need podspec.Dependency) bool {
-	if s.Binding == nil || s.Delivery.shows(delivery.Pending) {
+	if s.Binding == nil || s.Delivery.origin().BindingGeneration != s.Binding.Generation || s.Delivery.shows(delivery.Pending) {
 		return true
 	}
 	return !slices.ContainsFunc(bindings.Dependencies(s.Binding), func(listed podspec.Dependency) bool {

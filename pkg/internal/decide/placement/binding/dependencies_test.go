@@ -19,6 +19,16 @@ func TestDependenciesComeFirst(t *testing.T) {
 				h.pass(web).scale(web, 3).settle()
 			},
 			want{orders: "a:freeze(DependencyPending)"}},
+		"even if the pass that listed it made no plan": {
+			func(h *hub) {
+				h.edit(web, "{spec: {template: {spec: {volumes: null}}}}").settle()
+				before := h.plans[web]
+				h.behind = settings
+				h.edit(web, usingBoth).pass(web)
+				h.plans[web] = before
+				h.pass(web)
+			},
+			want{orders: "a:freeze(DependencyPending)"}},
 		"and then follows": {func(h *hub) { h.create(settings, "").settle() }, want{held: "a=2", event: "GetDependenciesSucceed"}},
 		"one that the hub does not have holds nothing up": {func(h *hub) { h.pass(web) }, want{orders: "a=2"}},
 		"nor does one that is skipped": {

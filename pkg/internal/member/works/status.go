@@ -30,6 +30,8 @@ func UpdateStatus(status *workv1alpha1.WorkStatus, state *copystate.State, seen 
 	}
 	current := stored.ObservedGeneration == report.ObservedGeneration
 	switch {
+	case current && stored.Removed && report.Removed && !seen.Known:
+		return false
 	case report.Removed:
 		report.Failure, held = "", nil
 	case report.Failure != "":

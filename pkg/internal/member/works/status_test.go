@@ -36,6 +36,7 @@ func TestWhatAnAgentReports(t *testing.T) {
 		"a refused watch":                  {apply, earlier, copystate.Observation{WatchError: "no", Forbidden: true}, "AppliedFailed"},
 		"an earlier process's failure":     {apply, workv1alpha1.Report{ObservedGeneration: 2, Failure: "no"}, at(2), ""},
 		"an earlier process's removal":     {deletion, workv1alpha1.Report{ObservedGeneration: 2, Removed: true}, copystate.Observation{Known: true}, ""},
+		"a removal that is found again":    {deletion, workv1alpha1.Report{ObservedGeneration: 2, Removed: true}, copystate.Observation{Forbidden: true}, ""},
 		"a kind that it never could see":   {deletion, workv1alpha1.Report{}, copystate.Observation{Forbidden: true}, "Removed"},
 		"a kind that it can no longer see": {deletion, earlier, copystate.Observation{Forbidden: true}, ""},
 	} {

@@ -45,7 +45,7 @@ func (r *reconciler) release(ctx context.Context, cluster *clusterv1alpha1.Clust
 	if !controllerutil.ContainsFinalizer(cluster, clusterv1alpha1.ClusterFinalizer) {
 		return nil
 	}
-	if inUse, err := r.InUse(ctx, cluster.Name); inUse || err != nil {
+	if wait, err := r.awaitsBindings(ctx, cluster); wait || err != nil {
 		r.queue.Wake(queue.News, 500*time.Millisecond, cluster.Name)
 		return err
 	}
@@ -55,4 +55,18 @@ func (r *reconciler) release(ctx context.Context, cluster *clusterv1alpha1.Clust
 	}
 	controllerutil.RemoveFinalizer(cluster, clusterv1alpha1.ClusterFinalizer)
 	return client.IgnoreNotFound(r.client.Update(ctx, cluster))
+}
+
+// awaitsBindings is true while a binding names a cluster that can still be given orders. A pull member cannot once the
+// namespace of its Works is deleted, and a binding that was being written just then would name it for ever.
+func (r *reconciler) awaitsBindings(ctx context.Context, cluster *clusterv1alpha1.Cluster) (bool, error) {
+	inUse, err := r.InUse(ctx, cluster.Name)
+	if err != nil || !inUse || cluster.Spec.SyncMode != clusterv1alpha1.SyncModePull {
+		return inUse, err
+	}
+	namespace := namespaceOf(cluster)
+	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(namespace), namespace); err != nil {
+		return false, client.IgnoreNotFound(err)
+	}
+	return namespace.DeletionTimestamp == nil, nil
 }

@@ -92,3 +92,23 @@ func TestSecondFailoverGoesBack(t *testing.T) {
 	s.await(hub, stuck, shares+" "+tasks, "member1=2  ")
 	s.check(member1, "deployments/stuck", uid, first)
 }
+
+func TestFailoverIsCalledOffWhenItsReplacementLeavesTheFleet(t *testing.T) {
+	s := newScope(t)
+	s.apply(hub, override("broken", deployments, in("member2", neverStarts)))
+	s.await(hub, "overridepolicies/broken", condition("Ready", "status"), "True")
+	s.apply(hub, deployment(2), policy("web", deployments, "placement: {clusterAffinity: {clusterNames: [member1]}}"))
+	s.awaitRollout(web)
+	first := s.get(member1, web, uid)
+	s.apply(hub, policy("web", deployments, "placement: {clusterAffinity: {clusterNames: [member1, member2]}, spreadConstraints: [{maxGroups: 1}]}"))
+	s.await(hub, webBinding, "{.spec.placement.spreadConstraints[0].maxGroups} "+shares, "1 member1=2")
+
+	s.patch(hub, "clusters/member1", `{"spec":{"taints":[{"key": "example.com/down", "effect": "NoExecute"}]}}`)
+	s.await(hub, webBinding, shares+" "+tasks, "member2=2 member1 TaintUntolerated")
+	s.unjoin(member2, "--remove-workloads")
+	s.await(hub, webBinding, condition("Scheduled", "status")+" "+tasks, "False member1 TaintUntolerated")
+
+	s.patch(hub, "clusters/member1", `{"spec":{"taints":null}}`)
+	s.await(hub, webBinding, shares+" "+tasks, "member1=2  ")
+	s.check(member1, web, uid, first)
+}

@@ -186,12 +186,7 @@ func planEviction(s *Snapshot, w *workload, d *draft, in placement.Input, due []
 
 // beginEviction records the tasks, and what their clusters lose.
 func (d *draft) beginEviction(s *Snapshot, e *eviction, fx *effects) {
-	for _, name := range namesOf(e.decision.Clusters) {
-		if slices.Contains(e.fallbacks, name) {
-			delete(d.record.Displaced, name)
-			d.Spec.GracefulEvictionTasks = slices.DeleteFunc(d.Spec.GracefulEvictionTasks, func(task failover.Task) bool { return task.FromCluster == name })
-		}
-	}
+	d.takeBack(e.fallbacks, e.decision)
 	d.Spec.GracefulEvictionTasks = append(d.Spec.GracefulEvictionTasks, e.tasks...)
 	for _, task := range e.tasks {
 		d.record.Displaced[task.FromCluster] = &bindings.Displacement{Replicas: ptr.Deref(task.Replicas, 0), Tainted: task.Reason == workv1alpha2.EvictionTaintUntolerated}
@@ -217,6 +212,39 @@ func fallbackClusters(fleet *Fleet, d *draft, due []failover.Task, now time.Time
 		}
 	}
 	return names
+}
+
+// callOffEvictions is for a workload that fits nowhere else, as when its replacement has left the fleet. It goes back to the
+// copies that it is failing over from, if the taint that drove it out is gone. It returns nil if that does not help.
+func callOffEvictions(s *Snapshot, d *draft, in placement.Input, place placer, now time.Time) *placement.Decision {
+	var recovered []string
+	for _, task := range d.Spec.GracefulEvictionTasks {
+		revocable := task.Reason == workv1alpha2.EvictionTaintUntolerated && task.PurgeMode == policyv1alpha1.PurgeGracefully
+		if revocable && isSchedulable(s.Fleet.byName[task.FromCluster], d.Spec.Placement, now) {
+			recovered = append(recovered, task.FromCluster)
+		}
+	}
+	if len(recovered) == 0 {
+		return nil
+	}
+	in.Evicting = slices.DeleteFunc(slices.Clone(in.Evicting), func(name string) bool { return slices.Contains(recovered, name) })
+	in.Caps = withoutCaps(in.Caps, recovered)
+	decision := place(in)
+	if decision.Failure != nil {
+		return nil
+	}
+	d.takeBack(recovered, decision)
+	return &decision
+}
+
+// takeBack forgets that the workload has left some clusters, as far as a decision returns to them.
+func (d *draft) takeBack(clusters []string, decision placement.Decision) {
+	for _, name := range namesOf(decision.Clusters) {
+		if slices.Contains(clusters, name) {
+			delete(d.record.Displaced, name)
+			d.Spec.GracefulEvictionTasks = slices.DeleteFunc(d.Spec.GracefulEvictionTasks, func(task failover.Task) bool { return task.FromCluster == name })
+		}
+	}
 }
 
 // isSchedulable says whether a cluster would take the workload, with no taint that drives it out later.

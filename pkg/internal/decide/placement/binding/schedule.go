@@ -1,6 +1,7 @@
 package binding
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -102,7 +103,8 @@ func schedule(s *Snapshot, w *workload, d *draft, now time.Time, fx *effects) sc
 }
 
 // choose returns the first decision that can be had of these: a failover, a spill, a return after one of those, the clusters
-// that Karmada chose, and a plain placement. Only the one that is taken leaves its tasks and displacements in the draft.
+// that Karmada chose, a plain placement, and one that calls a failover off. Only the one that is taken leaves its tasks and
+// displacements in the draft.
 func choose(s *Snapshot, w *workload, d *draft, in placement.Input, now time.Time, fx *effects) scheduled {
 	withinQuota := quotaCheck(s, w, d)
 	place := func(in placement.Input) placement.Decision {
@@ -136,6 +138,9 @@ func choose(s *Snapshot, w *workload, d *draft, in placement.Input, now time.Tim
 	}
 	if decision == nil {
 		decision = new(place(in))
+	}
+	if decision.Failure != nil {
+		decision = cmp.Or(callOffEvictions(s, d, in, place, now), decision)
 	}
 	return scheduled{decision: decision, stuckPods: queries}
 }

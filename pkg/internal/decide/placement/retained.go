@@ -112,8 +112,10 @@ func TakeOver(in Input, before []workv1alpha2.TargetCluster, d Decision) map[str
 			lost -= int64(target.Replicas)
 		}
 	}
-	// Duplicated copies do not share one load, unless one replaces another or fails.
-	if !in.divided() && (len(newcomers) > 0 || !evicted) {
+	// Duplicated copies do not share one load, unless one replaces another or fails. Those that all run nothing replace the
+	// others too: no autoscaler raises them from zero, so a move would wait for them forever.
+	anyRuns := slices.ContainsFunc(d.Clusters, func(target workv1alpha2.TargetCluster) bool { return counts[target.Name] > 0 })
+	if !in.divided() && (len(newcomers) > 0 || !evicted && anyRuns) {
 		receivers = newcomers
 	}
 	if lost <= 0 || len(receivers) == 0 {

@@ -55,6 +55,7 @@ func TestTheSurvivorsStartFromTheWholeCount(t *testing.T) {
 		"duplicated, with no spare":         {placement: "{}", before: "a=1 b=1 c=1", count: 1, running: "a=1 b=8 c=1", evicted: "b", want: "a=5 c=5"},
 		"duplicated, from one that is down": {placement: "{clusterAffinity: {clusterNames: [a, b]}}", before: "a=1 b=1", count: 1, running: "a=1", last: "b=8", evicted: "b", want: "a=9"},
 		"duplicated, in fewer clusters":     {placement: "{clusterAffinity: {clusterNames: [a]}}", before: "a=1 b=1", count: 1, running: "a=1 b=8", edited: true},
+		"duplicated, to a copy at zero":     {placement: "{clusterAffinity: {clusterNames: [a]}}", before: "a=1 b=1", count: 1, running: "a=0 b=8", edited: true, want: "a=8"},
 	} {
 		in := settled(c.placement, c.before, c.count)
 		in.Retained = &Retained{Running: counts(c.running), Synced: counts(c.synced), Last: counts(c.last)}

@@ -12,6 +12,8 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/fleet"
@@ -37,10 +39,15 @@ func (h *history) finish() {
 	if first := h.workloads[0]; len(h.workloads) > 1 && first.exists && h.mayBeUnplaced(first) && h.deletePlan() {
 		h.converge()
 	}
-	// A workload whose candidates all have older data waits for a user to say that it may run on that.
+	// A workload whose candidates all have older data waits for a user to say that it may run on that. So does one that
+	// could not go back to such a cluster when its placement changed.
 	for _, w := range h.workloads {
 		binding := h.bindingOf(w)
-		if h.mayShun(w) && binding != nil && meta.IsStatusConditionFalse(binding.Status.Conditions, workv1alpha2.ConditionScheduled) {
+		if binding == nil {
+			continue
+		}
+		unscheduled := meta.IsStatusConditionFalse(binding.Status.Conditions, workv1alpha2.ConditionScheduled)
+		if h.mayShun(w) && unscheduled || !h.mayShun(w) && h.missedReturn(binding) {
 			h.rebalanceWorkload(w)
 			h.converge()
 		}
@@ -185,6 +192,19 @@ func (h *history) mayBeUnplaced(w *workload) bool {
 func (h *history) mayShun(w *workload) bool {
 	returnsDuringCordon := h.has(Moves) && (h.has(DeletedTemplates) || h.has(Preservation))
 	return (w.mountsClaim || w.claimRetention != nil) && (h.has(Failover) || h.has(Unjoins) || returnsDuringCordon)
+}
+
+// missedReturn is true if a duplicated placement names a cluster with older data, which a taint may have kept from being
+// chosen when the placement changed. The end of a taint takes no workload back to older data.
+func (h *history) missedReturn(binding *workv1alpha2.ResourceBinding) bool {
+	if binding.Spec.Placement == nil || placement.Divided(binding.Spec.Placement) {
+		return false
+	}
+	record, err := bindings.ReadRecord(binding)
+	utilruntime.Must(err)
+	return slices.ContainsFunc(record.Volumes.Outdated, func(name string) bool {
+		return h.tainted[name] && slices.Contains(binding.Spec.Placement.ClusterAffinity.ClusterNames, name)
+	})
 }
 
 func (h *history) checkGone(w *workload) error {

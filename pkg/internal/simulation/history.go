@@ -62,6 +62,8 @@ type history struct {
 	workloads []*workload
 	users     users
 	faults    faults
+	// tainted has the members that have had a taint at any time.
+	tainted map[string]bool
 	// buffers has a slice of steps for each depth.
 	buffers [machine.MaxDepth][]machine.Step
 }
@@ -71,7 +73,7 @@ type ended struct{}
 
 // Run plays the history of a seed. Keeping its log changes nothing but the time that it takes.
 func Run(seed uint64, keepLog bool) (result Result) {
-	h := &history{random: rand.New(rand.NewPCG(seed, 0)), logged: keepLog}
+	h := &history{random: rand.New(rand.NewPCG(seed, 0)), logged: keepLog, tainted: map[string]bool{}}
 	h.Happened = map[string]int{}
 	defer func() {
 		if cause := recover(); cause != nil && cause != (ended{}) {
@@ -116,6 +118,7 @@ func (h *history) start() {
 		}
 	}
 	h.fleet.Hub.Server.OnChange(h.onHubChange)
+	h.fleet.Hub.Server.OnChange(h.noteTaints)
 
 	// Mostly the users begin on a hub that is running.
 	if h.chance(0.8) {
@@ -128,6 +131,12 @@ func (h *history) logChanges(server *apiserver.Server) {
 	server.OnChange(func(change apiserver.Change) {
 		h.Log = append(h.Log, Line{Effect, fleet.Change{Change: change, At: h.fleet.Now()}.String()})
 	})
+}
+
+func (h *history) noteTaints(change apiserver.Change) {
+	if object := change.Object(); object.GroupKind.Kind == "Cluster" && object.Field("spec", "taints") != nil {
+		h.tainted[object.Name] = true
+	}
 }
 
 func (h *history) close() Result {

@@ -167,11 +167,17 @@ func (h *history) writePolicy(w *workload) {
 	h.apply(w.policyManifest())
 	if !w.policy.lazy {
 		w.inForce = nil
-	} else if w.exists && h.bindingOf(w) == nil {
+	} else if w.exists && !h.hasTakenPolicy(w) {
 		w.inForce = append(w.inForce, nil) // the hub may find the policy newer than the template
 	}
 	w.inForce = append(w.inForce, new(w.policy))
 	w.hasPolicy = true
+}
+
+// hasTakenPolicy is false while the binding is missing, has no placement yet, or is that of an earlier template of the same name.
+func (h *history) hasTakenPolicy(w *workload) bool {
+	binding, template := h.bindingOf(w), h.fleet.Hub.Server.Get(w.ref())
+	return binding != nil && template != nil && binding.Spec.Placement != nil && binding.Spec.Resource.UID == template.UID
 }
 
 // edited notes an edit that activates a lazy policy.

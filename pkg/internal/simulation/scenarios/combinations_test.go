@@ -85,7 +85,7 @@ func TestAMoveEndsThoughAnOverrideKeepsTheReceiverBelowItsShare(t *testing.T) {
 	}
 }
 
-func TestAMoveEndsThoughTheMemberThatStaysHasChosenZero(t *testing.T) {
+func TestAMoveRaisesTheMemberThatStaysIfThatHasChosenZero(t *testing.T) {
 	s := newScope(t)
 	s.apply(hub, policy("web", deployments, "placement: {clusterAffinity: {clusterNames: [member1, member2]}}"), deployment(2))
 	s.patch(hub, web, `{"metadata":{"labels":{"resourcetemplate.karmada.io/retain-replicas":"true"}}}`)
@@ -94,7 +94,8 @@ func TestAMoveEndsThoughTheMemberThatStaysHasChosenZero(t *testing.T) {
 	s.rest()
 
 	s.apply(hub, policy("web", deployments, "placement: {clusterAffinity: {clusterNames: [member2]}}"))
-	s.awaitEach(web, replicas, absent, "0")
+	s.await(member1, web, uid, absent)
+	s.check(member2, web, settledAt, "2 2")
 }
 
 func TestAWorkloadWaitsForANewDependencyThatCannotBeReadForAMoment(t *testing.T) {

@@ -136,7 +136,7 @@ func readinessForMove(s *Snapshot, w *workload, d *draft, cluster string) placem
 		r.Ready = max(r.Ready, plannedShare(s, cluster))
 	case !w.retains:
 		r.Ready = min(r.Ready, order.Share)
-	case d.record.Starts[cluster] == 0 && (settled || allReady && r.Ready > 0):
+	case d.record.Starts[cluster] == 0 && allReady && r.Ready > 0:
 		r.Ready = max(r.Ready, order.Share)
 	}
 	return r

@@ -58,7 +58,8 @@ func (a *Auditor) checkClaimDeletion(claim *template, change Change) {
 		r := set.recent
 		deleted := r.claimPolicies["whenDeleted"] && r.replaced
 		fell := r.lowest < r.highest || r.duplicated && r.divided || r.replaced
-		shrunk := r.claimPolicies["whenScaled"] && (fell || r.retained || set.watched || a.namespace(set.namespace).lowers())
+		n := a.namespace(set.namespace)
+		shrunk := r.claimPolicies["whenScaled"] && (fell || r.retained || set.watched || n.lowers() || n.raisesCopies())
 		a.check(ClaimIsKept, deleted || shrunk, "%s was deleted in %s, though %s was neither deleted nor scaled down", claim.key, member, set.key)
 	}
 }

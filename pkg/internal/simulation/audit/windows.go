@@ -73,6 +73,11 @@ func (n *namespace) lowers() bool {
 	return slices.ContainsFunc(n.windows, func(w window) bool { return w.sleep || w.ceiling > 0 })
 }
 
+// raisesCopies says whether a window can raise a copy above its share. Its end is a decrease that the template does not show.
+func (n *namespace) raisesCopies() bool {
+	return slices.ContainsFunc(n.windows, func(w window) bool { return w.perCluster && w.floor > 0 })
+}
+
 func (n *namespace) sleeps() bool {
 	return slices.ContainsFunc(n.windows, func(w window) bool { return w.sleep })
 }

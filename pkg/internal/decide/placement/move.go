@@ -36,15 +36,19 @@ func (r Readiness) certain(share int32) int32 {
 }
 
 // Narrow begins a move for a change of placement under which shares only fall, and is otherwise nil. The clusters that stay
-// may be newcomers themselves, so the others keep enough for the largest share until those are ready.
-func Narrow(before, after []workv1alpha2.TargetCluster, look func(cluster string) Readiness) *Move {
+// may be newcomers themselves, so the others keep the workload's count until those are ready. That is the sum of the
+// shares if they are divided, and otherwise the largest.
+func Narrow(before, after []workv1alpha2.TargetCluster, divided bool, look func(cluster string) Readiness) *Move {
 	counts := sharesOf(before)
-	var ready, largest int64
+	var ready, count int64
 	for _, target := range after {
 		if target.Replicas > counts[target.Name] {
 			return nil
 		}
-		largest = max(largest, int64(target.Replicas))
+		count = max(count, int64(target.Replicas))
+	}
+	if divided {
+		count = Total(after)
 	}
 	for _, target := range before {
 		if r := look(target.Name); r.Unheard {
@@ -53,7 +57,7 @@ func Narrow(before, after []workv1alpha2.TargetCluster, look func(cluster string
 			ready += int64(r.Ready)
 		}
 	}
-	return &Move{Ready: min(ready, largest)}
+	return &Move{Ready: min(ready, count)}
 }
 
 // Continue returns how far a change of shares has come, or nil if it is through. A giver shrinks only as far as keeps

@@ -53,6 +53,20 @@ func TestARestartRewritesNoWorkThoughItsDependencyIsReadLater(t *testing.T) {
 	}
 }
 
+func TestDividingAWorkloadThatWasJustDuplicatedKeepsItsReadyPods(t *testing.T) {
+	s := newScope(t)
+	s.apply(hub, policy("web", deployments, inMember1), deployment(4))
+	s.patch(hub, web, startup("10s"))
+	s.rest()
+
+	s.apply(hub, policy("web", deployments, "placement: {clusterAffinity: {clusterNames: [member1, member2]}}"))
+	s.settle()
+	s.apply(hub, policy("web", deployments, inTwo))
+	s.advance(5 * time.Second)
+	s.check(member1, web, replicas, "4")
+	s.awaitEach(web, settledAt, "2 2", "2 2")
+}
+
 func TestAMoveInTwoEditsKeepsTheOldCopyUntilTheNewIsReady(t *testing.T) {
 	s := newScope(t)
 	s.apply(hub, policy("web", deployments, inMember1), deployment(2))

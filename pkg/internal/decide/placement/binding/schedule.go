@@ -175,7 +175,7 @@ func accept(s *Snapshot, w *workload, d *draft, in placement.Input, decision pla
 			return readinessForMove(s, w, d, cluster)
 		}
 		if d.record.Move == nil && decision.Rearranged {
-			d.record.Move = placement.Narrow(in.Current, decision.Clusters, look)
+			d.record.Move = placement.Narrow(in.Current, decision.Clusters, placement.Divided(&in.Placement), look)
 		}
 		d.record.Move = placement.Continue(d.record.Move, in.Current, decision.Clusters, look)
 	}

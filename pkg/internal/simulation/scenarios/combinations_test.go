@@ -24,6 +24,20 @@ func TestAMoveEndsThoughTheReceiversAutoscalerWantsFewerThanItsShare(t *testing.
 	s.await(hub, web, replicas, "2")
 }
 
+func TestAMemberThatIsAddedDuringASleepWakesWithItsShareThoughItKeepsItsOwnCount(t *testing.T) {
+	s := newScope(t)
+	s.apply(hub, policy("web", deployments, "placement: {clusterAffinity: {clusterNames: [member1]}, replicaScheduling: {}}"), retaining(deployment(4)))
+	s.rest()
+	s.apply(hub, scalingPlan("shop", everyDeployment, sleeping(opened)))
+	s.await(member1, web, replicas, "0")
+	s.apply(hub, policy("web", deployments, inTwo))
+	s.await(member2, web, replicas, "0")
+	s.rest()
+
+	s.apply(hub, scalingPlan("shop", everyDeployment, sleeping(closed)))
+	s.awaitEach(web, replicas, "4", "2")
+}
+
 func TestAFrozenCopyThatAWatchdogGuardsIsNotCalledRolledOut(t *testing.T) {
 	s := newScope(t)
 	s.apply(hub, policy("web", deployments, inMember1), deployment(4), watchdog("guard", "clusters: {}", dependent("web", "", "")))

@@ -93,29 +93,33 @@ func startsAfter(s *Snapshot, w *workload, r *bindings.Record, in placement.Inpu
 	starts := maps.Collect(maps.All(r.Starts))
 	maps.Copy(starts, placement.TakeOver(in, had, d))
 	// A copy has no count of its own to wake up to if it is made during a sleep, or was asleep before it kept its count.
-	withCopies, counted := namesOf(without(had, idle)), storedCounts(s)
+	withCopies, stored := namesOf(without(had, idle)), storedRecord(s)
 	for _, target := range d.Clusters {
-		_, hadOwnCount := counted[target.Name]
+		ownCount, hadOwnCount := stored.Counts[target.Name]
 		held, sleeps := s.Delivery.Reports[target.Name].Copy, w.limits.In(target.Name).Sleep
 		isNew := sleeps && !slices.Contains(withCopies, target.Name)
 		wasAsleep := !hadOwnCount && sleeps
 		if held != nil {
 			wasAsleep = !hadOwnCount && (sleeps || held.Lowered) && held.Own(1) == 0
+			ownCount = held.Own(0)
 		}
-		if full := cmp.Or(r.FullShares[target.Name], target.Replicas); (isNew || wasAsleep) && full > starts[target.Name] {
+		// A sleep also makes copies in clusters that would have no share. One of those may get a share later.
+		fullBefore, wasLowered := stored.FullShares[target.Name]
+		hadNoShare := wasLowered && fullBefore == 0 && ownCount == 0
+		if full := cmp.Or(r.FullShares[target.Name], target.Replicas); (isNew || wasAsleep || hadNoShare) && full > starts[target.Name] {
 			starts[target.Name] = full
 		}
 	}
 	return starts
 }
 
-// storedCounts are the members' own counts as the binding had them before this decision.
-func storedCounts(s *Snapshot) map[string]int32 {
+// storedRecord is the binding's record as it was before this decision.
+func storedRecord(s *Snapshot) bindings.Record {
 	if s.Binding == nil {
-		return nil
+		return bindings.Record{}
 	}
 	stored, _ := bindings.ReadRecord(s.Binding) // Decide goes no further with one that cannot be read
-	return stored.Counts
+	return stored
 }
 
 // startsStillOwed leaves out those that are done. A member's autoscaler may lower the count again at once, so it is enough

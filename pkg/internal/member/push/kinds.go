@@ -30,6 +30,7 @@ var namespaceKind = model.Kind{GVK: corev1.SchemeGroupVersion.WithKind("Namespac
 type kind struct {
 	model.Kind
 	copies *watch.Cache[delivery.Copy]
+	gone   goneCopies
 	patch  patchFunc
 	stop   context.CancelFunc
 	// whole is true if the copies are kept whole.
@@ -115,6 +116,7 @@ func (k *kind) convert(object *unstructured.Unstructured) *delivery.Copy {
 }
 
 func (t *Transport) onChange(k *kind, change watch.Change[delivery.Copy]) {
+	k.gone.observe(change)
 	w := t.worker
 	ref := model.Ref{GroupKind: k.GVK.GroupKind(), Namespace: change.Name.Namespace, Name: change.Name.Name}
 	isNamespace := k.GVK == namespaceKind.GVK

@@ -69,7 +69,7 @@ func (t *Transport) Observe(order copystate.Order) copystate.Observation {
 		return seen
 	}
 	seen.Known, seen.Fresh = true, err == nil
-	if held := k.copies.Get(order.Ref.ObjectName()); held != nil && held.Hub == t.worker.Hub && !held.Terminating {
+	if held := k.gone.get(k.copies, order.Ref.ObjectName()); held != nil && held.Hub == t.worker.Hub && !held.Terminating {
 		seen.Copy = held
 	}
 	return seen

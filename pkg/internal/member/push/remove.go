@@ -27,6 +27,7 @@ const keepAnnotation = "tideway.io/keep-namespace"
 // this hub's marks.
 func (o object) depart(ctx context.Context, attempt *copystate.Attempt) error {
 	attempt.SetRemoved(false)
+	cached := o.cached()
 	live, err := o.live(ctx)
 	if err != nil {
 		return err
@@ -34,6 +35,8 @@ func (o object) depart(ctx context.Context, attempt *copystate.Attempt) error {
 	var held *delivery.Copy
 	if live != nil {
 		held = delivery.CopyOf(live, o.kind.ReplicasPath)
+	} else if cached != nil {
+		o.kind.gone.add(o.kind.copies, o.ref.ObjectName(), cached.UID)
 	}
 	target := attempt.Target()
 	step := copystate.NextDeparture(target, held, o.Hub)

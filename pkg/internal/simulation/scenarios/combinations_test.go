@@ -51,6 +51,22 @@ func TestAFrozenCopyThatAWatchdogGuardsIsNotCalledRolledOut(t *testing.T) {
 	s.check(member1, web, replicas, "4")
 }
 
+func TestAMoveBackDoesNotCountOnADeletedCopyThatTheWatchStillShows(t *testing.T) {
+	s := newScope(t)
+	s.apply(hub, policy("web", deployments, inMember1), deployment(2))
+	s.rest()
+
+	catchUp := s.lag("member1 deployments*")
+	s.apply(hub, policy("web", deployments, "placement: {clusterAffinity: {clusterNames: [member2]}}"))
+	s.await(member1, web, uid, absent)
+	s.advance(time.Second)
+	s.apply(hub, policy("web", deployments, inMember1))
+	s.advance(5 * time.Second)
+	s.check(member2, web, settledAt, "2 2")
+	catchUp()
+	s.awaitEach(web, settledAt, "2 2", absent)
+}
+
 func TestARestartRewritesNoWorkThoughItsDependencyIsReadLater(t *testing.T) {
 	s := newScope(t, pulling(member1))
 	s.apply(hub, configMap("settings", "a"), policy("web", deployments, "propagateDeps: true, "+inMember1),

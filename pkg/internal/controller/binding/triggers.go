@@ -126,12 +126,13 @@ func (c *Controller) onWatchdog(change queue.Change[*scalingv1alpha1.Watchdog]) 
 
 func (c *Controller) onScalingPlan(change queue.Change[*windows.Plan]) {
 	moved := windows.Moved(change.Old, change.New)
-	if moved == nil {
+	if moved == nil && !change.Edited() {
 		return
 	}
 	c.queue.Push(change.Priority, moved...)
 	c.recheck(func(ref model.Ref) bool {
-		return ref.GroupKind == targets.HPA && ref.Namespace == change.Object.Namespace
+		isAutoscaler := ref.GroupKind == targets.HPA && ref.Namespace == change.Object.Namespace
+		return isAutoscaler || windows.MaySelect(change.Old, ref)
 	})
 }
 

@@ -121,7 +121,12 @@ func (r *reconciler) onPlan(change queue.Change[*windows.Plan]) {
 	moved := windows.Moved(change.Old, change.New)
 	slices.SortFunc(moved, model.Ref.Compare)
 	r.targets.Push(change.Priority, moved...)
-	if r.Standalone && (moved != nil || change.Edited()) {
+	if moved == nil && !change.Edited() {
+		return
+	}
+	unaffected := func(ref model.Ref) bool { return !windows.MaySelect(change.Old, ref) }
+	r.targets.Push(change.Priority, slices.DeleteFunc(r.index.all(), unaffected)...)
+	if r.Standalone {
 		// A handler must not wait for a cache.
 		r.mgr.Go("recheck HorizontalPodAutoscalers", func() { r.pushHPAs(change.Priority, change.Object.Namespace) })
 	}

@@ -364,3 +364,21 @@ func TestPlanRemembersTheCountThroughARollback(t *testing.T) {
 	s.kubectl(hub, "delete", shopPlan)
 	s.check(hub, old, replicas, "3")
 }
+
+func TestDeletedPlanWakesAWorkloadThatItsStatusNeverListed(t *testing.T) {
+	for name, night := range map[string]string{"fleet": "sleep: true", "per cluster": "sleep: true, perCluster: {}"} {
+		t.Run(name, func(t *testing.T) {
+			s := newScope(t)
+			s.apply(hub, policy("web", deployments, inMember1), scalingPlan("shop", everyDeployment, window("night", opened, night)))
+			s.await(hub, shopPlan, condition("Ready", "status"), "True")
+			s.settle()
+
+			s.apply(hub, deployment(4))
+			s.settle()
+			s.check(member1, web, replicas, "0")
+			s.check(hub, shopPlan, "{.status.targets[*].name}", "")
+			s.kubectl(hub, "delete", shopPlan)
+			s.awaitReady(member1, web, 4)
+		})
+	}
+}

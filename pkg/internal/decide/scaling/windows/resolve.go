@@ -145,6 +145,17 @@ func Moved(old, now *Plan) (refs []model.Ref) {
 	return slices.Collect(maps.Keys(after))
 }
 
+// MaySelect says whether a plan's spec selects a workload, given the right labels. A plan bounds a new workload before its
+// status lists that, so Moved does not know of it. The plan may be nil.
+func MaySelect(plan *Plan, ref model.Ref) bool {
+	if plan == nil || ref.Namespace != plan.Namespace {
+		return false
+	}
+	return slices.ContainsFunc(plan.Spec.Targets, func(target scalingv1alpha1.Target) bool {
+		return KindOf(target) == ref.GroupKind && (target.Name == ref.Name || target.Selector != nil)
+	})
+}
+
 // LeftToDo says whether the writer of replicas has changed an object in a way that it must undo, or has noted a wait.
 // A record that cannot be read may say either.
 func LeftToDo(object *unstructured.Unstructured) bool {

@@ -514,6 +514,10 @@ spec:
                       description: TimeToReady is how long it has lately taken from
                         an increase until it was ready.
                       type: string
+                    uid:
+                      description: UID tells it from an earlier object of the same
+                        name.
+                      type: string
                     waiting:
                       description: Waiting says what it waits for.
                       type: string

@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // ConditionConflict is True on a ScalingPlan while another field manager keeps undoing one of its counts.
 const ConditionConflict = "Conflict"
@@ -77,6 +80,9 @@ type TargetStatus struct {
 	Kind string `json:"kind"`
 	// Name is the object's name.
 	Name string `json:"name"`
+	// UID tells it from an earlier object of the same name.
+	// +optional
+	UID types.UID `json:"uid,omitempty"`
 	// Level is absent for one that the plan no longer selects.
 	// +optional
 	Level *int32 `json:"level,omitempty"`

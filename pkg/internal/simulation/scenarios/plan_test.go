@@ -47,6 +47,18 @@ func (s scope) pause(duration time.Duration) time.Time {
 	return until
 }
 
+func TestWorkloadDoesNotInheritTheBaseOfItsPredecessor(t *testing.T) {
+	s := newScope(t)
+	s.apply(hub, policy("web", deployments, inMember1), deployment(4), scalingPlan("shop", targetDeployment("web"), sleeping(opened)))
+	s.await(hub, shopPlan, "{.status.targets[*].base} {.status.targets[*].replicas}", "4 0")
+
+	restart := s.killHub()
+	s.kubectl(hub, "delete", web)
+	s.apply(hub, deployment(0))
+	restart()
+	s.await(hub, shopPlan, "{.status.targets[*].base} {.status.targets[*].replicas}", "0 0")
+}
+
 func TestPlanBoundsAFederatedHPA(t *testing.T) {
 	s := newScope(t)
 	hours := func(day string) string {

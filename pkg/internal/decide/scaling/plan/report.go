@@ -32,7 +32,7 @@ func targetStatuses(s Snapshot, targets []target, next step) []scalingv1alpha1.T
 	var statuses []scalingv1alpha1.TargetStatus
 	for _, t := range targets {
 		status := scalingv1alpha1.TargetStatus{
-			APIVersion: t.Object.GetAPIVersion(), Kind: t.Object.GetKind(), Name: t.ref.Name,
+			APIVersion: t.Object.GetAPIVersion(), Kind: t.Object.GetKind(), Name: t.ref.Name, UID: t.Object.GetUID(),
 			Level: t.level, Base: t.base, Replicas: t.count, Waiting: waitOf(s.Plan, t, next.waits).String(),
 			TimeToReady: stored[t.ref].TimeToReady,
 		}

@@ -152,7 +152,7 @@ func readTarget(s Snapshot, ref model.Ref, level *int32) target {
 	if s.Standalone {
 		stored = stored.Reconcile(instance) // holds are on the workload itself
 	}
-	t.record, _ = t.limits.Recover(stored, ref, t.count)
+	t.record, _ = t.limits.Recover(stored, workload.Object, t.count)
 	t.base = t.count
 	if t.count != nil && t.record.Stands(*t.count) {
 		t.base = cmp.Or(t.record.Base, t.count)

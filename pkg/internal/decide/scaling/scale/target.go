@@ -79,7 +79,7 @@ func (s Snapshot) readTarget(rulesAreDue bool) (target, Request) {
 		}
 	default:
 		t.window = limits.Fleet()
-		t.record, t.recovered = limits.Recover(t.record, w.Ref, w.instance().Count)
+		t.record, t.recovered = limits.Recover(t.record, w.Object, w.instance().Count)
 		if t.retained || s.Standalone && len(s.HPAs) > 0 {
 			// An autoscaler of Kubernetes' own gets the window's bounds, here or in the members.
 			t.window = t.window.Asleep()

@@ -110,15 +110,17 @@ func (l Limits) In(cluster string) replicas.Limit {
 }
 
 // Recover mends a record that a rollback has removed or replaced while a window had the count, by the base that the plan's
-// status still shows.
-func (l Limits) Recover(record replicas.Record, ref model.Ref, count *int32) (_ replicas.Record, mended bool) {
+// status still shows. The base of an earlier workload of the same name is not this one's.
+func (l Limits) Recover(record replicas.Record, workload *unstructured.Unstructured, count *int32) (_ replicas.Record, mended bool) {
 	limit := l.Fleet()
 	if count == nil || record.Stands(*count) {
 		return record, false
 	}
+	ref := model.RefOf(workload)
 	for _, c := range l {
 		for _, target := range c.plan.Status.Targets {
-			if c.plan.Name == limit.Plan && RefOf(c.plan, target) == ref && ptr.Equal(target.Replicas, count) &&
+			isWorkload := RefOf(c.plan, target) == ref && (target.UID == "" || target.UID == workload.GetUID())
+			if c.plan.Name == limit.Plan && isWorkload && ptr.Equal(target.Replicas, count) &&
 				ptr.Deref(target.Base, *count) != *count && limit.Clamp(*target.Base) == *count {
 				record.Base, record.Written = new(*target.Base), new(*count)
 				return record, true

@@ -105,6 +105,21 @@ func TestPlanBoundsAFederatedHPA(t *testing.T) {
 	s.check(hub, webAutoscaler, "{.metadata.generation}", "1")
 }
 
+func TestTierThatFitsNowhereLetsALowerOneShrink(t *testing.T) {
+	s := newScope(t)
+	const db = "deployments/db"
+	hours := func(times string) string {
+		return scalingPlan("shop", tier("db", 0)+", "+tier("web", 1), window("day", times, "minReplicas: 7"))
+	}
+	s.apply(hub, policy("db", targetDeployment("db"), inMember1), workload("Deployment", "db", 2),
+		policy("web", targetDeployment("web"), "placement: {clusterAffinity: {clusterNames: [nowhere]}}"), deployment(2), hours(opened))
+	s.awaitReady(hub, db, 7)
+	s.await(hub, web, replicas, "7")
+
+	s.apply(hub, hours(closed))
+	s.awaitReady(hub, db, 2)
+}
+
 func TestPlanTakesTiersInOrderThroughARestart(t *testing.T) {
 	s := newScope(t)
 	const api, batch = "deployments/api", "deployments/batch"

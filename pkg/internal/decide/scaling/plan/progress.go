@@ -58,7 +58,11 @@ func progressOf(s Snapshot, t target, cluster string) windows.Progress {
 		return windows.Progress{} // it has no pods, or none that a count would reach
 	}
 	if !isPlaced(s, t) {
-		return lagging(model.Waitf(reasonNotPlaced, "%s is not placed yet", t.title()))
+		unplaced := model.Waitf(reasonNotPlaced, "%s is not placed yet", t.title())
+		if fitsNowhere(t) {
+			return windows.Progress{Growing: unplaced} // it has no pods that must go first
+		}
+		return lagging(unplaced)
 	}
 	var all windows.Progress
 	for _, name := range clustersToWaitFor(s, t, cluster) {
@@ -84,6 +88,11 @@ func isPlaced(s Snapshot, t target) bool {
 	}
 	origin := t.Delivery.Origin
 	return origin.Placed && origin.Generation == t.Object.GetGeneration() && (s.Standalone || origin.Window == t.limits.Fleet())
+}
+
+// fitsNowhere is true for a workload that is in no cluster, and for which none was found.
+func fitsNowhere(t target) bool {
+	return t.Delivery != nil && t.Delivery.Origin.Failure != nil && len(t.Delivery.Targets) == 0
 }
 
 // clustersToWaitFor leaves out the copies that count for nothing, and the members that are not Ready.

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -97,7 +99,11 @@ func Decide(s Snapshot, now time.Time) Outcome {
 
 	members := membersOf(s.Plan, s.Reports, now)
 	update := nextTemplate(s, members)
-	settled := maySettle(s) && (s.Plan.Origin.Failure != nil || update == nil || update.complete)
+	settled := maySettle(s) && (update == nil || update.complete)
+	if s.Plan.Origin.Failure != nil {
+		// A failure that is no news, as after a start, is no reason to report copies that are still being seen to.
+		settled = s.Totals.InFlight == 0 || !showsFailure(s.Binding, s.Plan)
+	}
 	wake, memory = postpone(s, settled, now)
 	if wake != nil {
 		return Outcome{Again: wake, memory: memory}
@@ -122,6 +128,15 @@ func Decide(s Snapshot, now time.Time) Outcome {
 // isOrigin is false if the binding is gone, or has moved on from the plan.
 func isOrigin(b *bindings.Binding, plan *delivery.Plan) bool {
 	return b != nil && b.UID == plan.Origin.BindingUID && b.Generation == plan.Origin.BindingGeneration
+}
+
+// showsFailure is true if the binding already says why its present generation could not be placed.
+func showsFailure(b *bindings.Binding, plan *delivery.Plan) bool {
+	if b == nil {
+		return false
+	}
+	scheduled := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionScheduled)
+	return scheduled != nil && scheduled.ObservedGeneration == b.Generation && scheduled.Reason == plan.Origin.Failure.Reason
 }
 
 // Conclusion is what follows from the writes of an Outcome.

@@ -178,6 +178,9 @@ func TestWhenAStatusIsWritten(t *testing.T) {
 		"and the next one again":     {{0, nothing, both}, {10, (*scene).edit, both}},
 		"never without a change":     {{0, nothing, both}, {10, nothing, "1s"}, {1010, nothing, ""}},
 		"nor after a restart":        {{0, nothing, both}, {10, func(s *scene) { s.Memory = Memory{} }, ""}},
+		"even if placing has failed": {
+			{0, unschedulable, both}, {20, func(s *scene) { s.Memory = Memory{}; pending(s) }, "1s"}, {30, done, ""},
+		},
 		"a move has not settled": {
 			{0, func(s *scene) { s.Plan.Origin.Moving = model.Waits{model.Waitf("Moving", "east waits")} }, "1s"}, {1000, nothing, both},
 		},

@@ -61,19 +61,31 @@ func (h *history) finish() {
 
 	before := len(h.fleet.Writes)
 	h.log(Cause, "every process restarts")
+	h.restartAll()
+	for _, leap := range []time.Duration{0, 2 * time.Second, time.Minute, 10 * time.Minute} {
+		h.isQuietFor(leap)
+	}
+	if writes := h.fleet.Writes[before:]; len(writes) > 0 {
+		h.fail("a restart changes something: %v", writes)
+	}
+}
+
+func (h *history) restartAll() {
 	h.fleet.KillHub()
-	h.fleet.StartHub()
+	// A real call for metrics waits for an agent that is starting. A simulated one fails at once, which would be reported.
+	agentsFirst := slices.ContainsFunc(h.workloads, func(w *workload) bool { return w.sizing == byFederatedHPA })
+	if !agentsFirst {
+		h.fleet.StartHub()
+	}
 	for _, m := range h.fleet.Members {
 		if m.Pull {
 			m.KillAgent()
 			m.StartAgent()
 		}
 	}
-	for _, leap := range []time.Duration{0, 2 * time.Second, time.Minute, 10 * time.Minute} {
-		h.isQuietFor(leap)
-	}
-	if writes := h.fleet.Writes[before:]; len(writes) > 0 {
-		h.fail("a restart changes something: %v", writes)
+	if agentsFirst {
+		h.settle()
+		h.fleet.StartHub()
 	}
 }
 

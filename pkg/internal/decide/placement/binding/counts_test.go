@@ -2,6 +2,8 @@ package binding
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -62,6 +64,22 @@ func TestWindows(t *testing.T) {
 			want{orders: "a:freeze(UnreadableRecord) b:freeze(UnreadableRecord)", failure: record.Reason, event: record.Reason}},
 		"without one that record does not matter here": {func(h *hub) { h.edit(web, unreadable).scale(web, 6).settle() }, want{held: "a=3 b=3"}},
 	}.check(t, runningEvenly)
+}
+
+func TestAGuardedCopySaysWhatToRestoreUntilItIsRaised(t *testing.T) {
+	h := newHub(t)
+	runningEvenly(h)
+	h.surroundings.Watched = true
+	h.window("sleep: true").settle().window("").pass(web)
+	if m := h.plans[web].Targets["a"].Manifest; !strings.Contains(string(m.JSON), `"tideway.io/lowered":"{\"replicas\":2}"`) {
+		t.Errorf("at zero after the window, the manifest is %s", m.JSON)
+	}
+	if !slices.Contains(h.last.Follow, web) {
+		t.Errorf("the decision does not follow the copy's reports")
+	}
+	if m := h.ownCount(web, "a", 2).pass(web).plans[web].Targets["a"].Manifest; m.Lowers {
+		t.Errorf("at its share again, the manifest is %s", m.JSON)
+	}
 }
 
 func TestWhenAFrozenCopyIsRestored(t *testing.T) {

@@ -78,6 +78,9 @@ func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *e
 		if freezeFollowers || !isOnlyRequired(d.Binding, cluster) {
 			target.Why = cmp.Or(ownFreeze, target.Why)
 		}
+		if r.isGuardedAndLowered(cluster) {
+			fx.follow(s.Ref)
+		}
 		rendered := r.render(cluster, share)
 		renderings = append(renderings, rendered)
 		if rendered.err == nil && target.Why.IsZero() && slices.Contains(toRaise, cluster) {

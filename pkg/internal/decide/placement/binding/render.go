@@ -109,6 +109,9 @@ func (r *renderer) inputs(cluster string, share, count int32) (render.Source, re
 	}
 	source := r.source
 	source.Bound = boundByWindows(r.snapshot, r.workload, r.record, cluster, share)
+	if r.isGuardedAndLowered(cluster) {
+		source.Bound = untilRaised(source.Bound, r.snapshot.Delivery.Reports[cluster].Copy, source.ReplicasPath)
+	}
 	if slices.Contains(r.record.Giving, cluster) {
 		source.Bound = keepingClaims(source.Bound)
 	}
@@ -116,6 +119,12 @@ func (r *renderer) inputs(cluster string, share, count int32) (render.Source, re
 		source.Labels = labels.Merge(preserved, source.Labels)
 	}
 	return source, part
+}
+
+// isGuardedAndLowered is true if a window has lowered a cluster's copy, and an apply would not raise its count.
+func (r *renderer) isGuardedAndLowered(cluster string) bool {
+	held := r.snapshot.Delivery.Reports[cluster].Copy
+	return held != nil && held.Lowered && (r.source.Guarded || r.snapshot.Delivery.order(cluster).Guarded)
 }
 
 // overrider renders a template under its override policies.

@@ -10,6 +10,7 @@ import (
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
@@ -79,6 +80,21 @@ func boundByWindows(s *Snapshot, w *workload, r *bindings.Record, cluster string
 		lowered := render.Compare(object, unbounded, path)
 		if render.Retains(object) {
 			lowered.Replicas = r.Starts[cluster] // any other count to restore is in its hold
+		}
+		return lowered, err
+	}
+}
+
+// untilRaised keeps the count to restore on a guarded copy until the copy has that count again, or a hold has saved it.
+// The hub may let go between the end of a window and the separate write of the count. first may be nil.
+func untilRaised(first lastChanges, held *delivery.Copy, replicasPath []string) lastChanges {
+	return func(object *unstructured.Unstructured) (lowered render.Lowered, err error) {
+		if first != nil {
+			lowered, err = first(object)
+		}
+		count := ptr.Deref(render.Totals(object, replicasPath).Replicas, 0)
+		if held.Own(count) < count && !render.Retains(object) {
+			lowered.Replicas = max(lowered.Replicas, count)
 		}
 		return lowered, err
 	}

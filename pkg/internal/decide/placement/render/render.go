@@ -54,6 +54,8 @@ type Manifest struct {
 	Own   bool
 	// CountApart is true if Count, at spec.replicas, is no part of Hash, and is compared by value.
 	CountApart bool
+	// Lowers is true if the manifest has a LoweredAnnotation.
+	Lowers bool
 	// Overridden are the copy's drain settings, if overrides may have made them differ from the template's.
 	Overridden *mirror.Settings
 
@@ -137,6 +139,7 @@ func Render(source Source, share Share) (*Manifest, error) {
 
 	labels, annotations := source.marks(m.Overwrite)
 	if lowered != (Lowered{}) {
+		m.Lowers = true
 		annotations[LoweredAnnotation] = lowered.String()
 	}
 	m.Hash.Marks = digest(append(fmt.Append(nil, labels, annotations), source.Retention...))

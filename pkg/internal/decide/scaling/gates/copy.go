@@ -127,6 +127,10 @@ func baseOf(target delivery.Target, held *delivery.Copy) int32 {
 	if target.Own || target.Action == delivery.Freeze || target.Leaving() && !target.Guarded {
 		return held.Own(target.Share)
 	}
+	if m := target.Manifest; m != nil && m.Lowers && !held.Lowered && held.Hash != m.Hash {
+		// A window has lowered the share, and the copy does not say yet what to restore.
+		return max(target.Share, held.Own(target.Share))
+	}
 	return target.Share
 }
 

@@ -65,6 +65,9 @@ func TestDecideCopy(t *testing.T) {
 		held      edit = func(s *CopySnapshot, _ *delivery.Target) {
 			s.Report.Copy.Count, s.Report.Copy.HeldBy, s.Report.Copy.Saved = new(int32(0)), "dog", "4"
 		}
+		lowers edit = func(_ *CopySnapshot, target *delivery.Target) {
+			target.Manifest = &render.Manifest{Lowers: true, Hash: render.Hash{Marks: "new"}}
+		}
 		leaves edit = func(_ *CopySnapshot, target *delivery.Target) {
 			*target = delivery.Depart(departure.Case{Cause: departure.PlacementDropped})
 			target.Guarded = true
@@ -91,6 +94,11 @@ func TestDecideCopy(t *testing.T) {
 		"a member's own count is restored, not the share": {
 			edits: []edit{held, func(_ *CopySnapshot, t *delivery.Target) { t.Own = true }},
 			want:  summary{Action: Allow, Writes: new(int32(4)), Events: "east: Watchdog dog has restored 4"},
+		},
+		"a window waits until the copy says what to restore": {edits: []edit{lowers}, want: summary{Action: Allow}},
+		"and then lowers it": {
+			edits: []edit{lowers, func(s *CopySnapshot, _ *delivery.Target) { s.Report.Copy.Lowered = true }},
+			want:  summary{Action: Allow, Writes: new(int32(2))},
 		},
 		"a frozen copy keeps its count": {edits: []edit{func(_ *CopySnapshot, t *delivery.Target) { t.Action = delivery.Freeze }}, want: summary{Action: Allow}},
 		"only a window's sleep applies": {

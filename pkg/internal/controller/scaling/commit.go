@@ -121,7 +121,7 @@ func (r *reconciler) report(ctx context.Context, s scale.Snapshot, o scale.Outco
 		errs = append(errs, r.writeCronStatus(ctx, s.Crons[status.Index], status))
 	}
 	if o.CronsLater {
-		r.targets.Push(queue.Recheck, workload.Ref)
+		r.histories.add(workload.Ref)
 	}
 	return errors.Join(errs...)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/member"
+	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -163,16 +164,15 @@ func (r *room) forgetCluster(name string) {
 }
 
 // checkArrivals must see every notice.
-func (r *room) checkArrivals(notice member.Notice, fleet member.Fleet, now time.Time) {
+func (r *room) checkArrivals(notice member.Notice, dispatcher *dispatch.Dispatcher, now time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	concerned := func(a arrival) bool { return notice.Cluster == "" || notice.Cluster == a.cluster }
 	if !slices.ContainsFunc(r.arrivals[notice.Ref], concerned) {
 		return
 	}
-	plan, reports := fleet.Reports(notice.Ref)
 	r.dropArrivals(notice.Ref, func(a arrival) bool {
-		if concerned(a) && a.isOver(plan, reports[a.cluster]) {
+		if concerned(a) && a.isOver(dispatcher.Report(notice.Ref, a.cluster)) {
 			a.Arrive(now)
 			return true
 		}

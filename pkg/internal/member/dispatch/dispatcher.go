@@ -170,6 +170,20 @@ func (d *Dispatcher) Reports(ref model.Ref) (*delivery.Plan, map[string]delivery
 	return plan, reports
 }
 
+// Report is Reports for one member. The report is zero if the plan does not mention that.
+func (d *Dispatcher) Report(ref model.Ref, cluster string) (*delivery.Plan, delivery.Report) {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	plan := d.plans[ref]
+	if plan == nil {
+		return nil, delivery.Report{}
+	}
+	if _, targeted := plan.Targets[cluster]; !targeted {
+		return plan, delivery.Report{}
+	}
+	return plan, d.report(ref, cluster)
+}
+
 // report is for a member that the template's plan mentions. It needs the lock held.
 func (d *Dispatcher) report(ref model.Ref, cluster string) delivery.Report {
 	w := d.workers[cluster]

@@ -15,7 +15,7 @@ func TestRestored(t *testing.T) {
 	}
 	const clean = "annotations: {}"
 	for name, c := range map[string]struct{ live, want string }{
-		"a workload that sleeps": {object(lowered(`{"replicas":3}`), "replicas: 0"), object(clean, "replicas: 3")},
+		"a workload that sleeps": {object(lowered(`{"version":1,"replicas":3}`), "replicas: 0"), object(clean, "replicas: 3")},
 		"one under a ceiling":    {object(lowered(`{"replicas":8}`), "replicas: 2"), object(clean, "replicas: 8")},
 		"one that has grown":     {object(lowered(`{"replicas":3}`), "replicas: 5"), object(clean, "replicas: 5")},
 		"a CronJob":              {object(lowered(`{"suspended":true}`), "suspend: true"), object(clean, "suspend: false")},
@@ -41,7 +41,7 @@ func TestRestored(t *testing.T) {
 }
 
 func TestACopyWithAnAbsurdRecordIsNotTakenForRestored(t *testing.T) {
-	for _, text := range []string{"spoilt", "null", "{}", `{"replica":3}`, `{"replicas":-3}`} {
+	for _, text := range []string{"spoilt", "null", "{}", `{"replica":3}`, `{"replicas":-3}`, `{"version":2,"replicas":3}`} {
 		live := build.Object("{metadata: {annotations: {tideway.io/lowered: '" + text + "'}}, spec: {replicas: 0}}")
 		if got, err := restored(live, []string{"spec", "replicas"}); err == nil {
 			t.Errorf("%s: got %v, want an error", text, got)

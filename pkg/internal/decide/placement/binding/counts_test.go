@@ -71,7 +71,7 @@ func TestAGuardedCopySaysWhatToRestoreUntilItIsRaised(t *testing.T) {
 	runningEvenly(h)
 	h.surroundings.Watched = true
 	h.window("sleep: true").settle().window("").pass(web)
-	if m := h.plans[web].Targets["a"].Manifest; !strings.Contains(string(m.JSON), `"tideway.io/lowered":"{\"replicas\":2}"`) {
+	if m := h.plans[web].Targets["a"].Manifest; !strings.Contains(string(m.JSON), `"tideway.io/lowered":"{\"version\":1,\"replicas\":2}"`) {
 		t.Errorf("at zero after the window, the manifest is %s", m.JSON)
 	}
 	if !slices.Contains(h.last.Follow, web) {
@@ -114,6 +114,15 @@ func TestMembersThatKeepTheirCounts(t *testing.T) {
 	}.check(t, func(h *hub) {
 		h.policy(web, evenly).create(web, retaining+fourPods).settle().ownCount(web, "b", 7).settle()
 	})
+}
+
+func TestDividingEndsThoughAMemberKeepsItsCountAtZero(t *testing.T) {
+	h := newHub(t)
+	h.policy(web, "placement: {clusterAffinity: {clusterNames: [a, b]}}").create(web, retaining+fourPods).settle()
+	h.ownCount(web, "a", 0).settle().policy(web, evenly).settle()
+	if moving := h.plans[web].Origin.Moving; len(moving) > 0 {
+		t.Errorf("it still waits: %s", moving)
+	}
 }
 
 func TestTheLabelForAutoscalers(t *testing.T) {

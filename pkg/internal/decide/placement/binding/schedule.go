@@ -175,7 +175,9 @@ func accept(s *Snapshot, w *workload, d *draft, in placement.Input, decision pla
 			return readinessForMove(s, w, d, cluster)
 		}
 		if d.record.Move == nil && decision.Rearranged {
-			d.record.Move = placement.Narrow(in.Current, decision.Clusters, placement.Divided(&in.Placement), look)
+			// Members that keep their own counts may never run the sum of their shares.
+			needsSum := placement.Divided(&in.Placement) && !w.retains
+			d.record.Move = placement.Narrow(in.Current, decision.Clusters, needsSum, look)
 		}
 		d.record.Move = placement.Continue(d.record.Move, in.Current, decision.Clusters, look)
 	}

@@ -1,10 +1,11 @@
 package render
 
 import (
-	"encoding/json"
 	"errors"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/tideway-io/tideway/pkg/internal/model/record"
 )
 
 // LoweredAnnotation on a copy holds its Lowered. It is on the copy because that outlives the template, the binding and
@@ -50,14 +51,19 @@ func suspended(object *unstructured.Unstructured) bool {
 }
 
 // String is the annotation's value.
-func (l Lowered) String() string {
-	text, _ := json.Marshal(l) // numbers always encode
-	return string(text)
-}
+func (l Lowered) String() string { return loweredFormat.Write(l) }
 
-// plausible is false for what no hub writes: a negative count, or nothing lowered at all.
-func (l Lowered) plausible() bool {
-	return l != Lowered{} && min(l.Replicas, l.MinReplicas, l.MaxReplicas) >= 0
+var loweredFormat = record.Format[Lowered]{Key: LoweredAnnotation + " in the member", Version: 1, Check: Lowered.check}
+
+// check refuses what no hub writes.
+func (l Lowered) check() error {
+	switch {
+	case l == Lowered{}:
+		return errors.New("it has nothing to restore")
+	case min(l.Replicas, l.MinReplicas, l.MaxReplicas) < 0:
+		return errors.New("it has a negative count")
+	}
+	return nil
 }
 
 // Raise gives a member's object back what its LoweredAnnotation says, and removes that. It lowers nothing.
@@ -67,9 +73,9 @@ func Raise(object *unstructured.Unstructured, replicasPath []string) error {
 	if !lowered {
 		return nil
 	}
-	var l Lowered
-	if json.Unmarshal([]byte(text), &l) != nil || !l.plausible() {
-		return errors.New("the copy's annotation " + LoweredAnnotation + " is not the JSON that the hub wrote; remove it in the member")
+	l, err := loweredFormat.Read(text)
+	if err != nil {
+		return err
 	}
 	raise := func(path []string, to int32) error {
 		if is := count(object, path...); is == nil || *is >= to {
@@ -77,7 +83,7 @@ func Raise(object *unstructured.Unstructured, replicasPath []string) error {
 		}
 		return unstructured.SetNestedField(object.Object, int64(to), path...)
 	}
-	err := errors.Join(raise(replicasPath, l.Replicas), raise(minReplicasPath, l.MinReplicas), raise(maxReplicasPath, l.MaxReplicas))
+	err = errors.Join(raise(replicasPath, l.Replicas), raise(minReplicasPath, l.MinReplicas), raise(maxReplicasPath, l.MaxReplicas))
 	if l.Suspended {
 		err = errors.Join(err, unstructured.SetNestedField(object.Object, false, suspendPath...))
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -134,6 +135,20 @@ func TestAFailingReadKeepsTheMemberReadyAndItsLastStatus(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAFailingReadIsNamed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := &fakeMember{path: podsPath}
+		server.code.Store(http.StatusForbidden)
+		cluster := &clusterv1alpha1.Cluster{Spec: clusterv1alpha1.ClusterSpec{ID: "east"}}
+		server.watchFor(t.Context(), t, cluster)()
+
+		got := meta.FindStatusCondition(cluster.Status.Conditions, "StatusCollected")
+		if got == nil || got.Reason != "ReadFailed" || !strings.HasPrefix(got.Message, "listing the member's nodes and pods: ") {
+			t.Errorf("got %+v", got)
+		}
+	})
 }
 
 func TestAFailingReadDoesNotClearAWrongIdentity(t *testing.T) {

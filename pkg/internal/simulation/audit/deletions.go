@@ -2,6 +2,7 @@ package audit
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -59,7 +60,8 @@ func (a *Auditor) checkClaimDeletion(claim *template, change Change) {
 		deleted := r.claimPolicies["whenDeleted"] && r.replaced
 		fell := r.lowest < r.highest || r.duplicated && r.divided || r.replaced
 		n := a.namespace(set.namespace)
-		shrunk := r.claimPolicies["whenScaled"] && (fell || r.retained || set.watched || n.lowers() || n.raisesCopies())
+		ordinal, _ := strconv.Atoi(claim.name[strings.LastIndex(claim.name, "-")+1:])
+		shrunk := r.claimPolicies["whenScaled"] && (fell || r.retained || set.watched || n.lowers() || ordinal < n.highestFloorPerCluster())
 		a.check(ClaimIsKept, deleted || shrunk, "%s was deleted in %s, though %s was neither deleted nor scaled down", claim.key, member, set.key)
 	}
 }

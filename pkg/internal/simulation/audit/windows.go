@@ -73,9 +73,15 @@ func (n *namespace) lowers() bool {
 	return slices.ContainsFunc(n.windows, func(w window) bool { return w.sleep || w.ceiling > 0 })
 }
 
-// raisesCopies says whether a window can raise a copy above its share. Its end is a decrease that the template does not show.
-func (n *namespace) raisesCopies() bool {
-	return slices.ContainsFunc(n.windows, func(w window) bool { return w.perCluster && w.floor > 0 })
+// highestFloorPerCluster is how far a window can raise a copy. Its end is a decrease that the template does not show.
+func (n *namespace) highestFloorPerCluster() int {
+	var highest int
+	for _, w := range n.windows {
+		if w.perCluster {
+			highest = max(highest, w.floor)
+		}
+	}
+	return highest
 }
 
 func (n *namespace) sleeps() bool {

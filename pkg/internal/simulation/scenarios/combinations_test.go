@@ -67,6 +67,23 @@ func TestAMoveBackDoesNotCountOnADeletedCopyThatTheWatchStillShows(t *testing.T)
 	s.awaitEach(web, settledAt, "2 2", absent)
 }
 
+func TestAMoveBackDoesNotCountOnACopyWhoseDeletionWasUnderWay(t *testing.T) {
+	s := newScope(t)
+	s.apply(hub, policy("web", deployments, inMember1), deployment(2))
+	s.rest()
+
+	catchUp := s.lag("member1 deployments*")
+	s.apply(hub, policy("web", deployments, "placement: {clusterAffinity: {clusterNames: [member2]}}"))
+	s.duringWrite(member1, web, func() {
+		s.apply(hub, policy("web", deployments, inMember1))
+		s.await(hub, webBinding, "{.spec.clusters[*].name}", "member1")
+	})
+	s.advance(5 * time.Second)
+	s.check(member2, web, replicas, "2")
+	catchUp()
+	s.awaitEach(web, settledAt, "2 2", absent)
+}
+
 func TestARestartRewritesNoWorkThoughItsDependencyIsReadLater(t *testing.T) {
 	s := newScope(t, pulling(member1))
 	s.apply(hub, configMap("settings", "a"), policy("web", deployments, "propagateDeps: true, "+inMember1),

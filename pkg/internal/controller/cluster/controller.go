@@ -191,7 +191,7 @@ func (s *state) assess(cluster *clusterv1alpha1.Cluster, seen *metav1.Condition,
 		found.describe(cluster, now)
 		watchErr := s.monitor.connection.WatchError()
 		if collected := found.collected(watchErr); collected != nil {
-			conditions.SetAt(&cluster.Status.Conditions, cluster.Generation, now, *collected)
+			conditions.Set(&cluster.Status.Conditions, cluster.Generation, now, *collected)
 		}
 		if seen == nil {
 			seen = found.health(watchErr, cluster.Ready())
@@ -202,7 +202,7 @@ func (s *state) assess(cluster *clusterv1alpha1.Cluster, seen *metav1.Condition,
 		seen.ObservedGeneration = cluster.Generation
 		var verdict metav1.Condition
 		verdict, wait = s.debouncer.next(meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady), *seen, !found.everUnhealthy, now)
-		conditions.SetAt(&cluster.Status.Conditions, cluster.Generation, now, verdict)
+		conditions.Set(&cluster.Status.Conditions, cluster.Generation, now, verdict)
 	}
 	return cluster.Ready() && found.verified, wait
 }

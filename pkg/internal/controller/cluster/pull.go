@@ -90,7 +90,7 @@ func (r *reconciler) updatePullStatus(ctx context.Context, cluster *clusterv1alp
 	if left > 0 {
 		r.queue.Wake(queue.News, min(left, leaseEvery), cluster.Name)
 	}
-	changed := left <= 0 && conditions.SetAt(&cluster.Status.Conditions, cluster.Generation, r.runtime.Now(), silentAgentCondition(renewed))
+	changed := left <= 0 && conditions.Set(&cluster.Status.Conditions, cluster.Generation, r.runtime.Now(), silentAgentCondition(renewed))
 	if cluster.Annotations[agentv1alpha1.KeyAnnotation] == "" {
 		r.Use(cluster.Name, nil)
 	} else {

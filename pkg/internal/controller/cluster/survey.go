@@ -198,6 +198,6 @@ func (f findings) describe(cluster *clusterv1alpha1.Cluster, now time.Time) {
 	} else if len(f.apis.silent) > 0 {
 		reason, message = clusterv1alpha1.ReasonAPIEnablementsPartial, "no answer from "+strings.Join(f.apis.silent, ", ")
 	}
-	conditions.SetAt(&status.Conditions, cluster.Generation, now, conditions.Of(clusterv1alpha1.ClusterConditionCompleteAPIEnablements,
+	conditions.Set(&status.Conditions, cluster.Generation, now, conditions.Of(clusterv1alpha1.ClusterConditionCompleteAPIEnablements,
 		reason == clusterv1alpha1.ReasonAPIEnablementsComplete, reason, message))
 }

@@ -124,7 +124,7 @@ func (r *reconciler) reconcile(ctx context.Context, name types.NamespacedName) e
 	}
 	found, err := policyclient.References(ctx, r.cache, p)
 	missing := policy.Missing(p, found)
-	if err == nil && conditions.SetAt(&p.Status.Conditions, p.Generation, r.clock.Now(), r.readiness(p, missing, unserved, kindsErr), support(p)) {
+	if err == nil && conditions.Set(&p.Status.Conditions, p.Generation, r.clock.Now(), r.readiness(p, missing, unserved, kindsErr), support(p)) {
 		err = client.IgnoreNotFound(r.client.Status().Update(ctx, object))
 	}
 	return errors.Join(kindsErr, err)

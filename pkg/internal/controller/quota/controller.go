@@ -233,7 +233,7 @@ func (r *reconciler) report(ctx context.Context, quota *policyv1alpha1.Federated
 	case !r.Enforced:
 		message = "only the static assignments limit anything, because the hub runs without --enforce-federated-quotas"
 	}
-	conditions.SetAt(&status.Conditions, quota.Generation, r.clock.Now(), conditions.Of(policyv1alpha1.ConditionReady, reason == policyv1alpha1.ReasonAccepted, reason, message))
+	conditions.Set(&status.Conditions, quota.Generation, r.clock.Now(), conditions.Of(policyv1alpha1.ConditionReady, reason == policyv1alpha1.ReasonAccepted, reason, message))
 	if equality.Semantic.DeepEqual(before, status) {
 		return nil
 	}

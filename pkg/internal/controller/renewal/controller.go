@@ -125,7 +125,7 @@ func (r *reconciler) report(ctx context.Context, name string, condition *metav1.
 		condition.Message = before.Message // network errors quote port numbers, and each would be a write
 	}
 	if condition == nil && !meta.RemoveStatusCondition(&cluster.Status.Conditions, join.TokenCondition) ||
-		condition != nil && !conditions.SetAt(&cluster.Status.Conditions, cluster.Generation, r.clock.Now(), *condition) {
+		condition != nil && !conditions.Set(&cluster.Status.Conditions, cluster.Generation, r.clock.Now(), *condition) {
 		return nil
 	}
 	if err := r.client.Status().Update(ctx, &cluster); err != nil {

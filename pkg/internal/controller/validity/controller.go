@@ -76,7 +76,7 @@ func serve[T any, P interface {
 			invalid.Add(key)
 			ready = conditions.Of(policyv1alpha1.ConditionReady, false, policyv1alpha1.ReasonInvalidSpec, problems.ToAggregate().Error())
 		}
-		if err == nil && conditions.SetAt(&status.Conditions, object.GetGeneration(), mgr.Now(), ready) {
+		if err == nil && conditions.Set(&status.Conditions, object.GetGeneration(), mgr.Now(), ready) {
 			err = client.IgnoreNotFound(c.Status().Update(ctx, object))
 		}
 		return err

@@ -108,7 +108,7 @@ func (f *follower) pass(name string) error {
 		if err != nil {
 			f.Forget(last.ref)
 			status.Report = workv1alpha1.Report{ObservedGeneration: work.Generation, Failure: err.Error(), EverKnown: status.Report.EverKnown}
-			conditions.SetAt(&status.Conditions, work.Generation, f.runtime.Now(), conditions.Of(workv1alpha1.ConditionApplied, false, "AppliedFailed", err.Error()))
+			conditions.Set(&status.Conditions, work.Generation, f.runtime.Now(), conditions.Of(workv1alpha1.ConditionApplied, false, "AppliedFailed", err.Error()))
 			return f.write(work, status, &last)
 		}
 		next.Fresh, last.ref = status.Report.ObservedGeneration != work.Generation, next.Ref

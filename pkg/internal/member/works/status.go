@@ -56,7 +56,7 @@ func UpdateStatus(status *workv1alpha1.WorkStatus, state *copystate.State, seen 
 		}
 	}
 	status.Report = report
-	conditions.SetAt(&status.Conditions, report.ObservedGeneration, now, workConditions(report, target, applied)...)
+	conditions.Set(&status.Conditions, report.ObservedGeneration, now, workConditions(report, target, applied)...)
 	return true
 }
 

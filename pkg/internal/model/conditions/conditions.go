@@ -21,8 +21,8 @@ func Of(conditionType string, holds bool, reason, message string) metav1.Conditi
 	return metav1.Condition{Type: conditionType, Status: status, Reason: reason, Message: Shorten(message)}
 }
 
-// SetAt records conditions as observed at a generation and a time, and says whether that changed the list.
-func SetAt(list *[]metav1.Condition, generation int64, now time.Time, conditions ...metav1.Condition) (changed bool) {
+// Set records conditions as observed at a generation and a time, and says whether that changed the list.
+func Set(list *[]metav1.Condition, generation int64, now time.Time, conditions ...metav1.Condition) (changed bool) {
 	for _, condition := range conditions {
 		condition.ObservedGeneration = generation
 		condition.LastTransitionTime = metav1.NewTime(now).Rfc3339Copy()

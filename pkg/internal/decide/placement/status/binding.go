@@ -24,7 +24,7 @@ func nextBinding(s Snapshot, items []workv1alpha2.AggregatedStatusItem, now time
 	status, origin := &next.Status, s.Plan.Origin
 	status.Conditions = slices.Clone(status.Conditions)
 	if origin.Decided {
-		changed := conditions.SetAt(&status.Conditions, next.Generation, now, scheduled(origin))
+		changed := conditions.Set(&status.Conditions, next.Generation, now, scheduled(origin))
 		if origin.Failure == nil {
 			status.SchedulerObservedGeneration = next.Generation
 			status.SchedulerObservingAffinityName = origin.AffinityName
@@ -33,7 +33,7 @@ func nextBinding(s Snapshot, items []workv1alpha2.AggregatedStatusItem, now time
 			status.LastScheduledTime = &metav1.Time{Time: now}
 		}
 	}
-	conditions.SetAt(&status.Conditions, next.Generation, now, fullyApplied(s))
+	conditions.Set(&status.Conditions, next.Generation, now, fullyApplied(s))
 	status.AggregatedStatus = keepStored(s, items)
 
 	if equality.Semantic.DeepEqual(s.Binding.Status, next.Status) {

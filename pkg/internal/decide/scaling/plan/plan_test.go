@@ -360,6 +360,20 @@ func TestAnUnreadableRecordIsNotTakenForEmpty(t *testing.T) {
 	}
 }
 
+func TestAnUnreadableWorkloadDoesNotInheritTheBaseOfItsPredecessor(t *testing.T) {
+	s := newScene(hours, "only")
+	s.Workloads[refOf("web")].Object.SetUID("first")
+	s.settle(at(22))
+
+	s.frozen["web"] = true
+	s.Workloads[refOf("web")].Object.SetUID("second")
+	s.annotate("web", replicas.Annotation, absurd)
+	s.settle(at(23))
+	if s.targets() != "db 0 of 2, web 0 of -1" {
+		t.Errorf("got %q", s.targets())
+	}
+}
+
 func TestACronJobHoldsNoLevelBack(t *testing.T) {
 	s := newScene("targets: [{apiVersion: apps/v1, kind: Deployment, name: db}, {apiVersion: batch/v1, kind: CronJob, selector: {}, level: 1}], windows: [" + night + "]")
 	kind := model.Kind{GVK: windows.CronJobKind.WithVersion("v1"), Namespaced: true}

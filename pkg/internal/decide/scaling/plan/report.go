@@ -40,7 +40,9 @@ func targetStatuses(s Snapshot, targets []target, next step) []scalingv1alpha1.T
 			status.Replicas = new(t.window.Clamp(*t.count)) // the members keep to the window, whatever the template says
 		}
 		// The last base that was known still holds while the count does. A record that is removed is rebuilt from it.
-		if was := stored[t.ref]; t.base == nil && ptr.Equal(was.Replicas, t.count) {
+		was := stored[t.ref]
+		sameObject := was.UID == "" || was.UID == status.UID
+		if t.base == nil && sameObject && ptr.Equal(was.Replicas, t.count) {
 			status.Base = was.Base
 		}
 		if growth, timed := next.growth[t.ref]; timed {
@@ -107,7 +109,7 @@ func setConditions(status *scalingv1alpha1.ScalingPlanStatus, plan *windows.Plan
 	if len(v.rivals) > 0 {
 		conflict = conditions.Of(scalingv1alpha1.ConditionConflict, true, scalingv1alpha1.ReasonReverted, v.rivals.String())
 	}
-	conditions.SetAt(&status.Conditions, plan.Generation, now, ready, conflict)
+	conditions.Set(&status.Conditions, plan.Generation, now, ready, conflict)
 	return pauseEnds
 }
 

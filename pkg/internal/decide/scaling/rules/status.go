@@ -41,7 +41,7 @@ func Status(object *autoscalingv1alpha1.CronFederatedHPA, report Report) autosca
 		history := histories[state.Rule.Name]
 		status.ExecutionHistories = append(status.ExecutionHistories, report.advance(*history.DeepCopy(), state))
 	}
-	conditions.SetAt(&status.Conditions, object.Generation, report.Now, report.ready(), report.scheduled())
+	conditions.Set(&status.Conditions, object.Generation, report.Now, report.ready(), report.scheduled())
 	return status
 }
 
@@ -50,7 +50,7 @@ func Status(object *autoscalingv1alpha1.CronFederatedHPA, report Report) autosca
 func Stopped(object *autoscalingv1alpha1.CronFederatedHPA, problem Problem, now time.Time) (autoscalingv1alpha1.CronFederatedHPAStatus, bool) {
 	status := *object.Status.DeepCopy()
 	notReady := conditions.Of(autoscalingv1alpha1.ConditionReady, false, problem.Reason, problem.Message)
-	changed := conditions.SetAt(&status.Conditions, object.Generation, now, notReady)
+	changed := conditions.Set(&status.Conditions, object.Generation, now, notReady)
 	return status, changed
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 func setConditions(status *scalingv1alpha1.WatchdogStatus, s Snapshot, mistake model.Wait, clusters advanced, now time.Time) {
-	conditions.SetAt(&status.Conditions, s.Watchdog.Generation, now, readyCondition(s, mistake, clusters), holdingCondition(clusters.statuses))
+	conditions.Set(&status.Conditions, s.Watchdog.Generation, now, readyCondition(s, mistake, clusters), holdingCondition(clusters.statuses))
 }
 
 // readyCondition has the reason of the most serious problem, and names them all.

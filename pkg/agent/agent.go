@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -53,6 +54,7 @@ type Options struct {
 
 type agent struct {
 	Options
+	clock  clock.WithDelayedExecution
 	member *member.Connection
 	// id is the UID of the member's kube-system namespace.
 	id string
@@ -68,7 +70,7 @@ var connected = sync.OnceValue(func() prometheus.Gauge {
 // Run is the agent of the member that config names, until ctx ends. It waits for its credentials and for the hub for as
 // long as it takes. It returns an error if it cannot start or loses its lease; the process should then exit.
 func Run(ctx context.Context, config *rest.Config, options Options) (err error) {
-	a := &agent{Options: options}
+	a := &agent{Options: options, clock: clock.RealClock{}}
 	a.Namespace, a.TokenLifetime = cmp.Or(a.Namespace, DefaultNamespace), cmp.Or(a.TokenLifetime, DefaultTokenLifetime)
 	if a.TokenLifetime < shortestLifetime {
 		return fmt.Errorf("the token lifetime must be at least %s, not %s", shortestLifetime, a.TokenLifetime)
@@ -109,16 +111,16 @@ func Run(ctx context.Context, config *rest.Config, options Options) (err error) 
 func (a *agent) run(ctx context.Context) error {
 	var logged time.Time
 	for {
-		began := time.Now()
+		began := a.clock.Now()
 		err := a.serve(ctx)
-		if ctx.Err() == nil && (time.Since(logged) > time.Minute || time.Since(began) > beatEvery) {
-			logged = time.Now()
+		if ctx.Err() == nil && (a.clock.Since(logged) > time.Minute || a.clock.Since(began) > beatEvery) {
+			logged = a.clock.Now()
 			klog.FromContext(ctx).Info("Not connected to the hub; leaving the workloads as they are", "err", err)
 		}
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(wait.Jitter(retryEvery, 0.5)):
+		case <-a.clock.After(wait.Jitter(retryEvery, 0.5)):
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"sync/atomic"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -82,7 +81,7 @@ func (l *link) beat(ctx context.Context) error {
 	leases := l.typed.CoordinationV1().Leases(install.ClusterNamespace)
 	lease, err := leases.Get(ctx, l.Cluster, metav1.GetOptions{})
 	if err == nil {
-		lease.Spec.HolderIdentity, lease.Spec.LeaseDurationSeconds, lease.Spec.RenewTime = &l.Cluster, new(int32(leaseDuration.Seconds())), new(metav1.NowMicro())
+		lease.Spec.HolderIdentity, lease.Spec.LeaseDurationSeconds, lease.Spec.RenewTime = &l.Cluster, new(int32(leaseDuration.Seconds())), new(metav1.NewMicroTime(l.clock.Now()))
 		_, err = leases.Update(ctx, lease, metav1.UpdateOptions{})
 	}
 	return explain(err)
@@ -90,7 +89,7 @@ func (l *link) beat(ctx context.Context) error {
 
 // renew replaces the token if that is due. The old one stays valid, so nothing is lost if the new one cannot be stored.
 func (l *link) renew(ctx context.Context) error {
-	if !l.Token.Due(l.TokenLifetime, time.Now()) {
+	if !l.Token.Due(l.TokenLifetime, l.clock.Now()) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)

@@ -66,7 +66,7 @@ func (l *link) work(ctx context.Context) error {
 	relay.Serve(ctx, l.dynamic, l.Cluster, l.member)
 	go func() { end(l.report(ctx, dispatcher, caughtUp)) }()
 
-	cutOff := time.AfterFunc(cutOffAfter, func() { end(fmt.Errorf("the Lease could not be renewed for %s", cutOffAfter)) })
+	cutOff := l.clock.AfterFunc(cutOffAfter, func() { end(fmt.Errorf("the Lease could not be renewed for %s", cutOffAfter)) })
 	defer cutOff.Stop()
 	var err error
 	for pause := beatEvery; ; {
@@ -80,7 +80,7 @@ func (l *link) work(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return errors.Join(context.Cause(ctx), err)
-		case <-time.After(pause):
+		case <-l.clock.After(pause):
 		}
 		switch err = l.beat(ctx); {
 		case err == nil:
@@ -110,11 +110,11 @@ func (l *link) report(ctx context.Context, dispatcher *dispatch.Dispatcher, caug
 		case <-ctx.Done():
 			return nil
 		case <-found:
-		case <-time.After(pause):
+		case <-l.clock.After(pause):
 		}
 		var early bool
 		err := l.updateCluster(ctx, func(c *clusterv1alpha1.Cluster) {
-			stored, now := c.DeepCopy(), time.Now()
+			stored, now := c.DeepCopy(), l.clock.Now()
 			if !surveyor.Assess(c, now) {
 				healthySince = time.Time{}
 				dispatcher.Use(l.Cluster, nil)

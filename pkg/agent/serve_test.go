@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/member"
@@ -49,7 +50,7 @@ func TestTheAgentStopsOnceTheClusterIsNotItsOwn(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := &link{
-				agent:       &agent{member: answering(t, http.StatusServiceUnavailable, ""), id: "own"},
+				agent:       &agent{clock: clock.RealClock{}, member: answering(t, http.StatusServiceUnavailable, ""), id: "own"},
 				Credentials: register.Credentials{Cluster: "edge"}, dynamic: answering(t, c.code, c.body).Dynamic,
 			}
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
@@ -98,7 +99,7 @@ func TestTheAgentStopsWorkingBeforeTheHubStopsCountingOnIt(t *testing.T) {
 		toHub := connect(hub)
 		token := register.Token{Issued: time.Now(), Expires: time.Now().Add(DefaultTokenLifetime)}
 		l := &link{
-			agent:       &agent{member: connect(&fakeHub{}), id: "own", Options: Options{TokenLifetime: DefaultTokenLifetime}},
+			agent:       &agent{clock: clock.RealClock{}, member: connect(&fakeHub{}), id: "own", Options: Options{TokenLifetime: DefaultTokenLifetime}},
 			Credentials: register.Credentials{Cluster: "edge", Grant: register.Grant{Token: token}},
 			typed:       toHub.Typed, dynamic: toHub.Dynamic,
 		}

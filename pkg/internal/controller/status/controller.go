@@ -16,9 +16,9 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
-// workers are far fewer than those that carry changes. Each has one request open at a time, so in a burst status gets a
-// small share of the hub's API server, and all of it afterwards. Notices that wait meanwhile merge in the queue.
-const workers = 4
+// workers are fewer than those that carry changes, and more than those that write the rules' histories. Each has one
+// request open at a time, so in a burst that is how they share the hub's API server. Notices that wait merge in the queue.
+const workers = 16
 
 // interim is the priority of a status that has not settled. It comes after notices, any of which may settle one.
 const interim = queue.News - 1

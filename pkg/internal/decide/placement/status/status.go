@@ -17,7 +17,7 @@ import (
 )
 
 // burst is the backlog beyond which the templates that have settled, which pipelines wait for, go ahead of their bindings.
-const burst = 64
+const burst = 8
 
 // Snapshot is one template's plan, and the members' reports on it. Nothing in it is modified.
 type Snapshot struct {

@@ -68,7 +68,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 		turns: newTurns(), waits: newWaitTracker(), copyWrites: newCopyWrites(),
 	}
 	r.wakeups = wakeups.NewTable(options.Wakeups, func(due ...model.Ref) { r.targets.Push(queue.News, due...) })
-	r.histories = &historyBacklog{push: func(ref model.Ref) { r.targets.Push(queue.Recheck, ref) }}
+	r.histories = newHistoryBacklog(func(ref model.Ref) { r.targets.Push(queue.Recheck, ref) })
 	r.index = newIndex(options.Standalone)
 	r.index.watchGroups(ctx, mgr, r.targets.Push)
 	r.drainer = drain.New(ctx, mgr, r.onPodsCalled)

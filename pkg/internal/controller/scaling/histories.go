@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -19,13 +21,20 @@ type historyBacklog struct {
 
 	mu                sync.Mutex
 	waiting, admitted []model.Ref
+	// isWaiting spares each firing a search of waiting.
+	isWaiting sets.Set[model.Ref]
+}
+
+func newHistoryBacklog(push func(model.Ref)) *historyBacklog {
+	return &historyBacklog{push: push, isWaiting: sets.New[model.Ref]()}
 }
 
 // add asks for a later pass over a target.
 func (b *historyBacklog) add(ref model.Ref) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if !slices.Contains(b.waiting, ref) {
+	if !b.isWaiting.Has(ref) {
+		b.isWaiting.Insert(ref)
 		b.waiting = append(b.waiting, ref)
 	}
 	b.admit()
@@ -51,6 +60,7 @@ func (b *historyBacklog) admit() {
 	for len(b.waiting) > 0 && len(b.admitted) < historiesAtOnce {
 		next := b.waiting[0]
 		b.waiting = b.waiting[1:]
+		b.isWaiting.Delete(next)
 		b.admitted = append(b.admitted, next)
 		b.push(next)
 	}

@@ -8,7 +8,7 @@ import (
 
 func TestHistoriesAreAdmittedAFewAtATime(t *testing.T) {
 	var pushed string
-	backlog := &historyBacklog{push: func(ref model.Ref) { pushed += ref.Name }}
+	backlog := newHistoryBacklog(func(ref model.Ref) { pushed += ref.Name })
 	named := func(name string) model.Ref { return model.Ref{Name: name} }
 	expect := func(when, want string) {
 		t.Helper()

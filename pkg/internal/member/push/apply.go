@@ -131,7 +131,7 @@ func (o object) applyOver(ctx context.Context, live *unstructured.Unstructured, 
 	if err != nil {
 		return nil, err
 	}
-	switch held := delivery.CopyOf(live, nil); {
+	switch held := delivery.CopyOf(live, o.kind.ReplicasPath); {
 	case held.Terminating:
 		return nil, copystate.ErrTerminating
 	case held.Hub != o.Hub && !m.Overwrite:
@@ -141,6 +141,8 @@ func (o object) applyOver(ctx context.Context, live *unstructured.Unstructured, 
 		if err != nil {
 			return nil, fmt.Errorf("adopting the member's object: %w", err)
 		}
+	case copystate.ForgetsLowered(m, held):
+		return nil, copystate.ErrNotRaised
 	}
 	desired.SetUID(live.GetUID())
 	desired.SetResourceVersion(live.GetResourceVersion())

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/fleet"
 )
 
@@ -65,6 +66,36 @@ func TestMembersPodsArePreparedBeforeTheyGo(t *testing.T) {
 		s.await(member1, ledger, lowered, "0 1 guard")
 		s.await(member1, "events", calls, "ledger-0 POST :8080/shutdown")
 	})
+}
+
+func TestADrainedCopyKeepsWhatToRestoreIfItsWindowEndsWhileTheHubIsDown(t *testing.T) {
+	const countAndRestore = `{.spec.replicas} {.metadata.annotations.tideway\.io/lowered}`
+	s := newScope(t)
+	hours := func(times string) string { return scalingPlan("shop", toLedger, window("night", times, "maxReplicas: 1")) }
+	s.apply(hub, policy("all", statefulSets, inMember1), set("ledger", 3, "", draining("1s")))
+	s.awaitReady(member1, ledger, 3)
+	s.apply(hub, hours(opened))
+	s.await(member1, ledger, countAndRestore, `1 {"version":1,"replicas":3}`)
+
+	start := s.killHub()
+	s.apply(hub, hours(closed))
+	// The new process decides while it cannot read the member, and then cannot raise the count.
+	reconnect := s.outage(member1)
+	start()
+	s.advance(10 * time.Second)
+	allowRaise := s.onRequest(member1, ledger, func(request apiserver.Request, serve func() error) error {
+		if request.Verb == apiserver.Patch {
+			return apiserver.ErrNoAnswer
+		}
+		return serve()
+	})
+	reconnect()
+	s.advance(time.Minute)
+	s.check(member1, ledger, countAndRestore, `1 {"version":1,"replicas":3}`)
+
+	allowRaise()
+	s.await(member1, ledger, countAndRestore, "3 ")
+	s.awaitRollout(ledger)
 }
 
 func TestStandaloneBesideRolloutOperator(t *testing.T) {

@@ -78,7 +78,7 @@ func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *e
 		if freezeFollowers || !isOnlyRequired(d.Binding, cluster) {
 			target.Why = cmp.Or(ownFreeze, target.Why)
 		}
-		if r.isGuardedAndLowered(cluster) {
+		if r.isGuardedAndLowered(cluster) || guarded && !s.Delivery.Reports[cluster].Known {
 			fx.follow(s.Ref)
 		}
 		rendered := r.render(cluster, share)

@@ -22,6 +22,8 @@ var (
 	ErrHoldsCopy = errors.New("it is not deleted while that would take along the copy of")
 	// ErrRetainPending means that deleting a StatefulSet now could still delete its claims.
 	ErrRetainPending = errors.New("the member has yet to take up the change that keeps the StatefulSet's volume claims")
+	// ErrNotRaised means that applying the manifest now would lose what a window has left to restore.
+	ErrNotRaised = errors.New("a window has ended, and the copy has yet to get its count back")
 	// ErrWatchBehind means that the cache still has an object which the server says is gone.
 	ErrWatchBehind = errors.New("the watch has yet to show a deletion")
 	// ErrPostponed is neither a success nor a failure: the last attempt's outcome stands.
@@ -33,7 +35,7 @@ func quietFailures(err error) int {
 	switch {
 	case errors.Is(err, ErrForeign) || apierrors.IsInvalid(err):
 		return 0
-	case errors.Is(err, ErrTerminating) || errors.Is(err, ErrHoldsCopy) || errors.Is(err, ErrRetainPending):
+	case errors.Is(err, ErrTerminating) || errors.Is(err, ErrHoldsCopy) || errors.Is(err, ErrRetainPending) || errors.Is(err, ErrNotRaised):
 		return 9 // about 25 seconds, which is longer than a namespace takes to go
 	}
 	return 3 // an object often comes just before its namespace or its CRD

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 )
 
 // ApplyStep is the next thing to do for an order to apply.
@@ -61,6 +62,13 @@ func (a *Attempt) NextApply(held *delivery.Copy, hub string, now time.Time) (App
 		return Create, 0
 	}
 	return ReadAndApply, 0
+}
+
+// ForgetsLowered is true if an apply would take the count to restore off a guarded copy that has yet to get it back.
+// That happens to a manifest which was rendered while the copy was unread, so it is decided from the member's own answer.
+func ForgetsLowered(m *render.Manifest, live *delivery.Copy) bool {
+	guarded := m.Retained != nil && !m.Own && m.Count != nil
+	return guarded && live.Lowered && !m.Lowers && live.Own(*m.Count) < *m.Count
 }
 
 // IsRepair is true once the attempt has been allowed to undo somebody's change.

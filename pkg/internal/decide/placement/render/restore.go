@@ -7,6 +7,8 @@ import (
 // Restore completes a manifest that was rendered in another process, given its decoded JSON and the hooks of its kind.
 func Restore(m Manifest, object *unstructured.Unstructured, replicasPath []string, hooks Hooks) *Manifest {
 	m.Count = count(object, replicasPath...)
+	m.Own = Retains(object)
+	m.Lowers = object.GetAnnotations()[LoweredAnnotation] != ""
 	m.retain = hooks.Retain
 	if m.retain == nil {
 		m.retain = builtinRetention(object)

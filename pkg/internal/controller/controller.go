@@ -22,6 +22,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/kube/events"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
 	"github.com/tideway-io/tideway/pkg/internal/kube/wakeups"
@@ -75,10 +76,12 @@ func SetupHub(ctx context.Context, mgr process.Manager, options Options) (Hub, e
 	}
 	store := templates.NewStore(ctx, mgr)
 	dispatcher := dispatch.New(ctx, mgr, options.Identity)
+	stages := &queue.Stages{}
 	bindings, err := binding.Setup(ctx, mgr, binding.Options{
 		Store:         store,
 		Dispatcher:    dispatcher,
 		Events:        options.Events,
+		Stages:        stages,
 		Scripts:       options.Scripts,
 		HashKey:       options.HashKey,
 		Skip:          options.Skip,
@@ -93,8 +96,8 @@ func SetupHub(ctx context.Context, mgr process.Manager, options Options) (Hub, e
 		rebalancer.Setup(ctx, mgr),
 		validity.Setup(ctx, mgr),
 		policycontroller.Setup(ctx, mgr, policycontroller.Options{Store: store, Skip: options.Skip, Revisit: bindings.Revisit}),
-		status.Setup(ctx, mgr, status.Options{Store: store, Fleet: dispatcher, Events: options.Events}),
-		setupScaling(ctx, mgr, options, store, dispatcher, false),
+		status.Setup(ctx, mgr, status.Options{Store: store, Fleet: dispatcher, Events: options.Events, Stages: stages}),
+		setupScaling(ctx, mgr, options, store, dispatcher, stages, false),
 	)
 	return Hub{Store: store, Dispatcher: dispatcher, Bindings: bindings}, err
 }
@@ -105,16 +108,17 @@ func SetupStandalone(ctx context.Context, mgr process.Manager, options Options) 
 		return nil, err
 	}
 	store := templates.NewStore(ctx, mgr)
-	return store, setupScaling(ctx, mgr, options, store, local.New(ctx, mgr, store), true)
+	return store, setupScaling(ctx, mgr, options, store, local.New(ctx, mgr, store), &queue.Stages{}, true)
 }
 
 // setupScaling adds the controllers that both modes have.
-func setupScaling(ctx context.Context, mgr process.Manager, options Options, store *templates.Store, fleet member.Fleet, standalone bool) error {
+func setupScaling(ctx context.Context, mgr process.Manager, options Options, store *templates.Store, fleet member.Fleet, stages *queue.Stages, standalone bool) error {
 	return errors.Join(
 		scaling.Setup(ctx, mgr, scaling.Options{
 			Store:       store,
 			Events:      options.Events,
 			Fleet:       fleet,
+			Stages:      stages,
 			Standalone:  standalone,
 			Autoscaling: options.Autoscaling,
 			CronHPAZone: options.CronHPAZone,

@@ -45,6 +45,7 @@ type Options struct {
 	Store      *templates.Store
 	Dispatcher *dispatch.Dispatcher
 	Events     *events.Recorder
+	Stages     *queue.Stages
 	Skip       policy.Skip
 	HashKey    render.HashKey
 	// Scripts runs the scripts of customizations.
@@ -79,6 +80,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) (*Controll
 		memory: newMemory(), listeners: newListeners(), room: newRoom(), brake: newBrake(options.EvictionRate),
 		namespaces: newNamespaces(), stuckPods: newStuckPods(),
 	}
+	c.queue.JoinStages(options.Stages, queue.Changes)
 	c.Store.Subscribe(c.onTemplate)
 	c.Store.SubscribeKinds(c.recheckAll)
 	c.Dispatcher.Subscribe(c.onNotice)

@@ -57,7 +57,7 @@ func (c *Controller) onBinding(change queue.Change[client.Object]) {
 	}
 	c.pushDependencies(change.Priority, old)
 	c.pushDependencies(change.Priority, now)
-	c.queue.Push(queue.Recheck, bindings.Ref(bindings.From(old)))
+	c.queue.PushAfterBurst(queue.Bookkeeping, queue.Recheck, bindings.Ref(bindings.From(old)))
 	// New shares are almost surely our own write, for which that re-check is enough.
 	if now.GetDeletionTimestamp() != nil || old.GetAnnotations()[bindings.SharesAnnotation] == now.GetAnnotations()[bindings.SharesAnnotation] {
 		c.queue.Push(change.Priority, bindings.Ref(bindings.From(now)))

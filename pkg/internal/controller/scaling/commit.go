@@ -121,7 +121,7 @@ func (r *reconciler) report(ctx context.Context, s scale.Snapshot, o scale.Outco
 		errs = append(errs, r.writeCronStatus(ctx, s.Crons[status.Index], status))
 	}
 	if o.CronsLater {
-		r.histories.add(workload.Ref)
+		r.targets.PushAfterBurst(queue.Bookkeeping, queue.Recheck, workload.Ref)
 	}
 	return errors.Join(errs...)
 }

@@ -30,6 +30,7 @@ type Options struct {
 	Store  *templates.Store
 	Events *events.Recorder
 	Fleet  member.Fleet
+	Stages *queue.Stages
 	// Wakeups runs the jobs that queue a target when one of its cron rules fires.
 	Wakeups wakeups.Scheduler
 	// Standalone is true if workloads run in the manager's own cluster. See scale.Snapshot.
@@ -57,7 +58,6 @@ type reconciler struct {
 	turns      *turns
 	waits      *waitTracker
 	copyWrites *copyWrites
-	histories  *historyBacklog
 }
 
 // Setup adds the controller to the manager.
@@ -67,8 +67,8 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 		targets: queue.New[model.Ref](ctx, mgr, "scaling"), copies: queue.New[gates.Workload](ctx, mgr, "copies"),
 		turns: newTurns(), waits: newWaitTracker(), copyWrites: newCopyWrites(),
 	}
+	r.targets.JoinStages(options.Stages, queue.Changes)
 	r.wakeups = wakeups.NewTable(options.Wakeups, func(due ...model.Ref) { r.targets.Push(queue.News, due...) })
-	r.histories = newHistoryBacklog(func(ref model.Ref) { r.targets.Push(queue.Recheck, ref) })
 	r.index = newIndex(options.Standalone)
 	r.index.watchGroups(ctx, mgr, r.targets.Push)
 	r.drainer = drain.New(ctx, mgr, r.onPodsCalled)

@@ -16,9 +16,6 @@ import (
 
 // reconcile is one pass over a target.
 func (r *reconciler) reconcile(ctx context.Context, ref model.Ref) error {
-	endPass := r.histories.beginPass(ref)
-	defer endPass()
-
 	now := r.mgr.Now()
 	change := r.index.pendingChange(ref)
 	snapshot, err := r.observeSources(ctx, ref)

@@ -22,9 +22,13 @@ var statusSeconds = promauto.With(metrics.Registry).NewHistogram(prometheus.Hist
 
 func (r *reconciler) commit(ctx context.Context, snapshot status.Snapshot, outcome status.Outcome) error {
 	ref := snapshot.Plan.Ref
-	if again := outcome.Again; again != nil && again.Background {
+	switch again := outcome.Again; {
+	case again == nil:
+	case again.Background && again.After == 0:
+		r.queue.PushAfterBurst(queue.Bookkeeping, queue.Recheck, ref)
+	case again.Background:
 		r.queue.Wake(queue.Recheck, again.After, ref)
-	} else if again != nil {
+	default:
 		r.queue.Wake(interim, again.After, ref)
 	}
 

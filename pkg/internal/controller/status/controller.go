@@ -16,8 +16,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
-// workers are fewer than those that carry changes, and more than those that write the rules' histories. Each has one
-// request open at a time, so in a burst that is how they share the hub's API server. Notices that wait merge in the queue.
+// workers are fewer than those that carry changes, which go first.
 const workers = 16
 
 // interim is the priority of a status that has not settled. It comes after notices, any of which may settle one.
@@ -28,6 +27,7 @@ type Options struct {
 	Store  *templates.Store
 	Fleet  member.Fleet
 	Events *events.Recorder
+	Stages *queue.Stages
 }
 
 type reconciler struct {
@@ -40,6 +40,7 @@ type reconciler struct {
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	r := &reconciler{Options: options, mgr: mgr, queue: queue.New[model.Ref](ctx, mgr, "status"), tracker: newTracker()}
+	r.queue.JoinStages(options.Stages, queue.Statuses)
 	r.Fleet.Subscribe(r.onNotice)
 	return errors.Join(
 		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, r.onCluster),
@@ -49,7 +50,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 
 func (r *reconciler) onNotice(notice member.Notice) {
 	r.tracker.notice(notice.Ref, r.mgr.Now())
-	r.queue.Push(notice.Priority, notice.Ref)
+	r.queue.PushAfterBurst(queue.Statuses, notice.Priority, notice.Ref)
 }
 
 func (r *reconciler) onCluster(change queue.Change[*clusterv1alpha1.Cluster]) {

@@ -32,7 +32,14 @@ func PriorityOf(initial bool) Priority {
 }
 
 // Queue holds each key at most once, at its highest priority and earliest time. It is safe for concurrent use.
-type Queue[K comparable] struct{ keys process.Queue }
+type Queue[K comparable] struct {
+	keys process.Queue
+
+	// stages is nil unless JoinStages was called. Its lock guards waitingNews, the keys that it counts and no pass has taken.
+	stages      *Stages
+	stage       Stage
+	waitingNews map[K]bool
+}
 
 // New returns a queue that lasts until ctx ends.
 func New[K comparable](ctx context.Context, runtime process.Runtime, name string) *Queue[K] {
@@ -44,6 +51,7 @@ func (q *Queue[K]) Push(priority Priority, keys ...K) {
 	if len(keys) == 0 {
 		return
 	}
+	q.count(priority, keys)
 	untyped := make([]any, len(keys))
 	for i, key := range keys {
 		untyped[i] = key
@@ -61,12 +69,20 @@ func (q *Queue[K]) Len() int { return q.keys.Len() }
 
 // Serve has the manager's leader run pass on each key, and again with backoff if it fails.
 func (q *Queue[K]) Serve(mgr process.Manager, workers int, pass func(context.Context, K) error) error {
-	return mgr.Serve(q.keys, workers, func(ctx context.Context, key any) error { return pass(ctx, key.(K)) })
+	return mgr.Serve(q.keys, workers, func(ctx context.Context, key any) error {
+		endPass := q.beginPass(key.(K))
+		defer endPass()
+		return pass(ctx, key.(K))
+	})
 }
 
 // Work is Serve for a queue that only a leader makes. It starts at once, and the pass reports its own errors.
 func (q *Queue[K]) Work(workers int, pass func(context.Context, K, Priority) error) {
-	q.keys.Work(workers, func(ctx context.Context, key any, priority int) error { return pass(ctx, key.(K), Priority(priority)) })
+	q.keys.Work(workers, func(ctx context.Context, key any, priority int) error {
+		endPass := q.beginPass(key.(K))
+		defer endPass()
+		return pass(ctx, key.(K), Priority(priority))
+	})
 }
 
 // Change is a change to a typed hub object. Old is nil for an addition and New for a deletion. They are the cache's

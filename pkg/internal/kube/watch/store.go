@@ -31,6 +31,11 @@ func (e *entry[T]) get() *T {
 	return e.value
 }
 
+// covers is true if the entry is of this version or a later one. e may be nil.
+func (e *entry[T]) covers(version string) bool {
+	return e != nil && (newer(e.version, version) || e.version == version && version != "")
+}
+
 // convert accepts an object from the server, or an entry that was made from one already.
 func (c *Cache[T]) convert(item any) *entry[T] {
 	if e, ok := item.(*entry[T]); ok {
@@ -56,11 +61,14 @@ func (s store[T]) Transformer() cache.TransformFunc {
 func (s store[T]) Add(item any) error { return s.Update(item) }
 
 func (s store[T]) Update(item any) error {
+	if object, unconverted := item.(metav1.Object); unconverted && s.skipIfKnown(object) {
+		return nil
+	}
 	next := s.convert(item)
 	s.mu.Lock()
 	s.seen = next.version
 	old := s.entries[next.name]
-	known := old != nil && (newer(old.version, next.version) || old.version == next.version && old.version != "")
+	known := old.covers(next.version)
 	if !known {
 		s.entries[next.name] = next
 	}
@@ -69,6 +77,17 @@ func (s store[T]) Update(item any) error {
 		s.options.OnChange(Change[T]{Name: next.name, Old: old.get(), New: next.value})
 	}
 	return nil
+}
+
+// skipIfKnown spares the event of our own write a second conversion.
+func (s store[T]) skipIfKnown(object metav1.Object) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	known := s.entries[cache.MetaObjectToName(object)].covers(object.GetResourceVersion())
+	if known {
+		s.seen = object.GetResourceVersion()
+	}
+	return known
 }
 
 func (s store[T]) Delete(item any) error {

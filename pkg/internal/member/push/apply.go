@@ -217,6 +217,9 @@ func merge(m *render.Manifest, live *unstructured.Unstructured) (*unstructured.U
 	if err != nil {
 		return nil, err
 	}
+	if m.Retained == nil {
+		return desired, nil
+	}
 	// Leaving a retained count out would reset it.
 	if count, found, _ := unstructured.NestedInt64(live.Object, m.Retained...); found {
 		err = unstructured.SetNestedField(desired.Object, count, m.Retained...)

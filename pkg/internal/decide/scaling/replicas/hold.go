@@ -39,7 +39,7 @@ type Instance struct {
 	Ignored       bool
 }
 
-// InstanceOf takes the field behind the kind's scale subresource.
+// InstanceOf takes the field behind the kind's scale subresource, or nil.
 func InstanceOf(object *unstructured.Unstructured, replicasPath []string) Instance {
 	annotation := func(key string) string {
 		text, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", key)
@@ -53,7 +53,9 @@ func InstanceOf(object *unstructured.Unstructured, replicasPath []string) Instan
 		}
 	}
 	i.Ignored, _ = strconv.ParseBool(annotation(IgnoreAnnotation)) // what is unreadable means false
-	if count, found, _ := unstructured.NestedInt64(object.Object, replicasPath...); found {
+	// NestedInt64 would print the whole object into an error if the path is nil.
+	value, _, _ := unstructured.NestedFieldNoCopy(object.Object, replicasPath...)
+	if count, isCount := value.(int64); isCount {
 		i.Count = new(int32(count))
 	}
 	first, _, _ := unstructured.NestedInt64(object.Object, "spec", "ordinals", "start")

@@ -15,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
@@ -180,8 +179,9 @@ func (s *Store) Patch(ctx context.Context, ref model.Ref, mergePatch []byte, sub
 	if err != nil {
 		return nil, err
 	}
-	written, err := s.dynamic.Resource(w.kind.Resource).Namespace(ref.Namespace).
-		Patch(ctx, ref.Name, types.MergePatchType, mergePatch, metav1.PatchOptions{FieldManager: model.FieldManager, FieldValidation: metav1.FieldValidationIgnore}, subresource...)
+	objects := s.dynamic.Resource(w.kind.Resource).Namespace(ref.Namespace)
+	options := metav1.PatchOptions{FieldManager: model.FieldManager, FieldValidation: metav1.FieldValidationIgnore}
+	written, err := objects.Patch(ctx, ref.Name, patchTypeFor(ref.GroupKind, mergePatch), mergePatch, options, subresource...)
 	if err != nil {
 		return nil, fmt.Errorf("patching %s: %w", ref, err)
 	}

@@ -6,6 +6,7 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -202,6 +203,26 @@ func TestAJSONPatchAppliesWhollyOrNotAtAll(t *testing.T) {
 		c.equal("the data", patched.at("data"), map[string]any{"new": "2"})
 		c.equal("the finalizers", patched.GetFinalizers(), []string{"a.io/2", "a.io/3"})
 		c.equal("the labels", patched.GetLabels(), map[string]string{"a.io/b": "c"})
+	})
+}
+
+func TestAStrategicMergePatchWithoutListsIsAMergePatch(t *testing.T) {
+	onBoth(t, func(c *cluster) {
+		old := c.must(c.create(deployment()))
+		send := func(patch string, subresource ...string) (*unstructured.Unstructured, error) {
+			return c.patchAs(types.StrategicMergePatchType, old, patch, subresource...)
+		}
+		patched := c.must(send(fmt.Sprintf(`{"metadata":{"uid":%q,"annotations":{"a":"1","b":null}},"spec":{"replicas":0}}`, old.GetUID())))
+		c.equal("the annotations", patched.GetAnnotations(), map[string]string{"a": "1"})
+		c.equal("the count", patched.at("spec.replicas"), int64(0))
+		c.equal("the pods", patched.at("spec.template"), old.at("spec.template"))
+		c.equal("after a removal", c.must(send(`{"metadata":{"annotations":{"a":null}}}`)).at("metadata.annotations"), nil)
+
+		lock := fmt.Sprintf(`{"metadata":{"resourceVersion":%q},"spec":{"replicas":3}}`, old.GetResourceVersion())
+		for _, subresource := range [][]string{nil, {"status"}} {
+			c.refused(fmt.Sprint("an old version of ", subresource), errorOf(send(lock, subresource...)), metav1.StatusReasonConflict)
+			c.refused(fmt.Sprint("another UID of ", subresource), errorOf(send(`{"metadata":{"uid":"other"}}`, subresource...)), metav1.StatusReasonInvalid)
+		}
 	})
 }
 

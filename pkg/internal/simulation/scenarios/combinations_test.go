@@ -100,14 +100,21 @@ func TestARestartRewritesNoWorkThoughItsDependencyIsReadLater(t *testing.T) {
 	}
 }
 
-func TestDividingAWorkloadThatWasJustDuplicatedKeepsItsReadyPods(t *testing.T) {
+// justDuplicated has a workload that is ready in member1, and whose pods are still starting in member2.
+func justDuplicated(t *testing.T, count int) scope {
+	t.Helper()
 	s := newScope(t)
-	s.apply(hub, policy("web", deployments, inMember1), deployment(4))
+	s.apply(hub, policy("web", deployments, inMember1), deployment(count))
 	s.patch(hub, web, startup("10s"))
 	s.rest()
 
 	s.apply(hub, policy("web", deployments, "placement: {clusterAffinity: {clusterNames: [member1, member2]}}"))
 	s.settle()
+	return s
+}
+
+func TestDividingAWorkloadThatWasJustDuplicatedKeepsItsReadyPods(t *testing.T) {
+	s := justDuplicated(t, 4)
 	s.apply(hub, policy("web", deployments, inTwo))
 	s.advance(5 * time.Second)
 	s.check(member1, web, replicas, "4")
@@ -115,13 +122,7 @@ func TestDividingAWorkloadThatWasJustDuplicatedKeepsItsReadyPods(t *testing.T) {
 }
 
 func TestAMoveInTwoEditsKeepsTheOldCopyUntilTheNewIsReady(t *testing.T) {
-	s := newScope(t)
-	s.apply(hub, policy("web", deployments, inMember1), deployment(2))
-	s.patch(hub, web, startup("10s"))
-	s.rest()
-
-	s.apply(hub, policy("web", deployments, "placement: {clusterAffinity: {clusterNames: [member1, member2]}}"))
-	s.settle()
+	s := justDuplicated(t, 2)
 	s.apply(hub, policy("web", deployments, "placement: {clusterAffinity: {clusterNames: [member2]}}"))
 	s.await(member1, web, uid, absent)
 	s.check(member2, web, settledAt, "2 2")

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -20,6 +21,30 @@ func TestAFiringCostsFiveWritesOnTheHub(t *testing.T) {
 	s.check(hub, web, replicas, "6")
 	if sent := writes(); len(sent) != 5 {
 		t.Errorf("the hub got these writes, and not five: %q", sent)
+	}
+}
+
+func TestABurstOfFiringsIsWrittenBeforeItsStatusesAndHistories(t *testing.T) {
+	const workloads = 30
+	s := newScope(t)
+	s.apply(hub, policy("all", deployments, evenly))
+	for i := range workloads {
+		name := fmt.Sprint("web-", i)
+		s.apply(hub, workload("Deployment", name, 6), cron(name, targetDeployment(name), `{name: down, schedule: "0 13 * * *", targetReplicas: 3}`))
+	}
+	s.advance(time.Hour - time.Second)
+
+	writes := s.countWrites(hub)
+	s.advance(2 * time.Second)
+	sent := writes()
+	if len(sent) != 5*workloads {
+		t.Fatalf("the hub got %d writes, want five for each firing: %q", len(sent), sent)
+	}
+	// A firing's change is two writes. The last few are no burst any more.
+	for _, write := range sent[:2*(workloads-8)] {
+		if strings.Contains(write, "status") {
+			t.Errorf("%s went ahead of the changes", write)
+		}
 	}
 }
 

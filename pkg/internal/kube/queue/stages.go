@@ -1,8 +1,13 @@
 package queue
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 )
 
 // Stage is a priority that holds across queues. Their passes write to one API server, and in a burst they all wait for it.
@@ -17,32 +22,34 @@ const (
 )
 
 const (
-	// burstSize is the most unfinished keys that hold no other key back. So a few slow passes delay nothing.
+	// burstSize is the most unfinished keys that are no burst. So a few slow passes hold nothing back.
 	burstSize = 8
+	// afterBurst is how long those last keys, and the members' writes that follow from them, get before a deferred key is ready.
+	afterBurst = 250 * time.Millisecond
 	// longestDeferral is when a deferred key is ready at the latest, however long a burst lasts.
 	longestDeferral = 10 * time.Second
 )
 
-// Stages counts the unfinished News of several queues, and keeps the keys that are deferred until that is done. A key is
-// deferred by a later time in its own queue, so no worker waits. The zero value is ready, and safe for concurrent use.
+// Stages counts the unfinished News of several queues, and knows the keys that are deferred until a burst of those ends. A key
+// is deferred by a later time in its own queue, so no worker waits. The zero value is ready, and safe for concurrent use.
 type Stages struct {
 	mu         sync.Mutex
 	unfinished [stageCount]int
-	// deferred has, for each stage, the keys in the order of their arrival.
-	deferred   [stageCount][]deferredKey
-	isDeferred map[deferredKey]bool
+	deferred   [stageCount]map[queuedKey]deferral
+	// deferrals counts them, so that keys keep their order.
+	deferrals uint64
 }
 
-// deferredKey is a key with all that is needed to make it ready.
-type deferredKey struct {
-	queue    readier
-	stage    Stage
+type queuedKey struct {
+	queue process.Queue
+	key   any
+}
+
+type deferral struct {
+	queuedKey
 	priority Priority
-	key      any
+	number   uint64
 }
-
-// readier is a Queue of any type of key.
-type readier interface{ ready(Priority, any) }
 
 // JoinStages counts the queue's News for a stage. It must be called before the queue is used.
 func (q *Queue[K]) JoinStages(stages *Stages, stage Stage) {
@@ -50,23 +57,19 @@ func (q *Queue[K]) JoinStages(stages *Stages, stage Stage) {
 }
 
 // PushAfterBurst is Push for a key that may wait. If the stages before the given one have a burst, the key is ready once
-// they have finished it. The queue must have joined Stages.
+// that has ended. The queue must have joined Stages.
 func (q *Queue[K]) PushAfterBurst(stage Stage, priority Priority, key K) {
 	s := q.stages
 	s.mu.Lock()
-	inBurst := s.unfinishedBefore(stage) > burstSize
-	if inBurst {
-		s.add(deferredKey{queue: q, stage: stage, priority: priority, key: key})
-		q.countLocked(priority, key)
-		q.Wake(priority, longestDeferral, key) // under the lock, so that it precedes the key's release
+	defer s.mu.Unlock()
+	q.countLocked(priority, key)
+	if !s.hasBurstBefore(stage) {
+		q.Wake(priority, 0, key)
+		return
 	}
-	s.mu.Unlock()
-	if !inBurst {
-		q.Push(priority, key)
-	}
+	s.noteDeferred(stage, queuedKey{q.keys, key}, priority)
+	q.Wake(priority, longestDeferral, key)
 }
-
-func (q *Queue[K]) ready(priority Priority, key any) { q.Push(priority, key.(K)) }
 
 // count notes keys that are about to be queued.
 func (q *Queue[K]) count(priority Priority, keys []K) {
@@ -94,46 +97,45 @@ func (q *Queue[K]) beginPass(key K) (end func()) {
 	}
 	q.stages.mu.Lock()
 	defer q.stages.mu.Unlock()
+	for _, deferred := range q.stages.deferred {
+		delete(deferred, queuedKey{q.keys, key})
+	}
 	if !q.waitingNews[key] {
 		return func() {}
 	}
 	delete(q.waitingNews, key)
-	return func() {
-		for _, released := range q.stages.finish(q.stage) {
-			released.queue.ready(released.priority, released.key)
-		}
-	}
+	return func() { q.stages.finish(q.stage) }
 }
 
-// finish counts one key as done, and returns the deferred keys that now have nothing ahead of them.
-func (s *Stages) finish(stage Stage) (released []deferredKey) {
+// finish counts one key as done, and wakes the deferred keys that now have no burst ahead of them.
+func (s *Stages) finish(stage Stage) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.unfinished[stage]--
-	for later := stage + 1; later < stageCount && s.unfinishedBefore(later) == 0; later++ {
-		released = append(released, s.deferred[later]...)
+	byNumber := func(a, b deferral) int { return cmp.Compare(a.number, b.number) }
+	for later := stage + 1; later < stageCount && !s.hasBurstBefore(later); later++ {
+		for _, d := range slices.SortedFunc(maps.Values(s.deferred[later]), byNumber) {
+			d.queue.Add(int(d.priority), afterBurst, d.key)
+		}
 		s.deferred[later] = nil
 	}
-	for _, key := range released {
-		delete(s.isDeferred, key)
-	}
-	return released
 }
 
-func (s *Stages) add(key deferredKey) {
-	if s.isDeferred[key] {
-		return
+func (s *Stages) noteDeferred(stage Stage, key queuedKey, priority Priority) {
+	if _, known := s.deferred[stage][key]; known {
+		return // its queue keeps the higher priority
 	}
-	if s.isDeferred == nil {
-		s.isDeferred = map[deferredKey]bool{}
+	if s.deferred[stage] == nil {
+		s.deferred[stage] = map[queuedKey]deferral{}
 	}
-	s.isDeferred[key] = true
-	s.deferred[key.stage] = append(s.deferred[key.stage], key)
+	s.deferrals++
+	s.deferred[stage][key] = deferral{queuedKey: key, priority: priority, number: s.deferrals}
 }
 
-func (s *Stages) unfinishedBefore(stage Stage) (count int) {
+func (s *Stages) hasBurstBefore(stage Stage) bool {
+	count := 0
 	for _, unfinished := range s.unfinished[:stage] {
 		count += unfinished
 	}
-	return count
+	return count > burstSize
 }

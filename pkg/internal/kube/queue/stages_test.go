@@ -71,22 +71,34 @@ func (s *stagedQueues) expectServed(when, want string) {
 
 func TestABurstOfChangesGoesFirstAndBookkeepingLast(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := newStagedQueues(t, burstSize+1, News)
+		s := newStagedQueues(t, burstSize+2, News)
 		s.statuses.PushAfterBurst(Bookkeeping, Recheck, "history")
 		for _, key := range []string{"a", "b", "a"} {
 			s.statuses.PushAfterBurst(Statuses, News, key)
 		}
-		s.endChanges(burstSize, nil)
-		s.expectServed("with one change left", "")
-
-		s.statuses.PushAfterBurst(Statuses, News, "late")
-		s.expectServed("once too few are left for a burst", "late")
+		s.endChanges(1, nil)
+		time.Sleep(time.Second)
+		s.expectServed("in the burst", "")
 
 		s.endChanges(1, nil)
-		s.expectServed("after the last change", "late a b history")
+		time.Sleep(time.Second)
+		s.expectServed("while a few slow changes are left", "a b history")
 
 		time.Sleep(2 * longestDeferral)
-		s.expectServed("later", "late a b history")
+		s.expectServed("later", "a b history")
+	})
+}
+
+func TestADeferredKeyThatHasHadAPassGetsNoOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newStagedQueues(t, burstSize+1, News)
+		s.statuses.PushAfterBurst(Statuses, News, "a")
+		s.statuses.Push(News, "a")
+		s.expectServed("at once", "a")
+
+		s.endChanges(burstSize+1, nil)
+		time.Sleep(2 * longestDeferral)
+		s.expectServed("after the burst", "a")
 	})
 }
 
@@ -126,6 +138,7 @@ func TestChangesThatFailHoldNothingBack(t *testing.T) {
 		s := newStagedQueues(t, burstSize+1, News)
 		s.statuses.PushAfterBurst(Statuses, News, "a")
 		s.endChanges(burstSize+1, errors.New("refused"))
-		s.expectServed("while they back off", "a")
+		time.Sleep(afterBurst)
+		s.expectServed("though they are tried again", "a")
 	})
 }

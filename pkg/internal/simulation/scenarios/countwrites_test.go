@@ -35,7 +35,7 @@ func TestABurstOfFiringsIsWrittenBeforeItsStatusesAndHistories(t *testing.T) {
 	s.advance(time.Hour - time.Second)
 
 	writes := s.countWrites(hub)
-	s.advance(2 * time.Second)
+	s.advance(3 * time.Second)
 	sent := writes()
 	if len(sent) != 5*workloads {
 		t.Fatalf("the hub got %d writes, want five for each firing: %q", len(sent), sent)

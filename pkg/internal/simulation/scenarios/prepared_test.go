@@ -69,10 +69,23 @@ func TestMembersPodsArePreparedBeforeTheyGo(t *testing.T) {
 }
 
 func TestADrainedCopyKeepsWhatToRestoreIfItsWindowEndsWhileTheHubIsDown(t *testing.T) {
+	t.Parallel()
+	t.Run("its template has the drain", func(t *testing.T) {
+		endWindowWhileTheHubIsDown(t, set("ledger", 3, "", draining("1s")))
+	})
+	t.Run("an override adds the drain", func(t *testing.T) {
+		adds := in("member1", "annotationsOverrider: [{operator: add, value: {"+draining("1s")+"}}]")
+		endWindowWhileTheHubIsDown(t, override("drain", statefulSets, adds), set("ledger", 3, ""))
+	})
+}
+
+func endWindowWhileTheHubIsDown(t *testing.T, manifests ...string) {
 	const countAndRestore = `{.spec.replicas} {.metadata.annotations.tideway\.io/lowered}`
 	s := newScope(t)
-	hours := func(times string) string { return scalingPlan("shop", toLedger, window("night", times, "maxReplicas: 1")) }
-	s.apply(hub, policy("all", statefulSets, inMember1), set("ledger", 3, "", draining("1s")))
+	hours := func(times string) string {
+		return scalingPlan("shop", toLedger, window("night", times, "maxReplicas: 1"))
+	}
+	s.apply(hub, append(manifests, policy("all", statefulSets, inMember1))...)
 	s.awaitReady(member1, ledger, 3)
 	s.apply(hub, hours(opened))
 	s.await(member1, ledger, countAndRestore, `1 {"version":1,"replicas":3}`)
@@ -92,6 +105,7 @@ func TestADrainedCopyKeepsWhatToRestoreIfItsWindowEndsWhileTheHubIsDown(t *testi
 	reconnect()
 	s.advance(time.Minute)
 	s.check(member1, ledger, countAndRestore, `1 {"version":1,"replicas":3}`)
+	s.check(hub, "resourcebindings/ledger-statefulset", condition("FullyApplied", "reason"), "Waiting")
 
 	allowRaise()
 	s.await(member1, ledger, countAndRestore, "3 ")

@@ -78,9 +78,6 @@ func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *e
 		if freezeFollowers || !isOnlyRequired(d.Binding, cluster) {
 			target.Why = cmp.Or(ownFreeze, target.Why)
 		}
-		if r.isGuardedAndLowered(cluster) || guarded && !s.Delivery.Reports[cluster].Known {
-			fx.follow(s.Ref)
-		}
 		rendered := r.render(cluster, share)
 		renderings = append(renderings, rendered)
 		if rendered.err == nil && target.Why.IsZero() && slices.Contains(toRaise, cluster) {
@@ -91,6 +88,9 @@ func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *e
 			}
 		}
 		target = withManifest(target, rendered, o.freeze, o.lacking[cluster])
+		if r.isGuardedAndLowered(cluster) || target.Guarded && !s.Delivery.Reports[cluster].Known {
+			fx.follow(s.Ref)
+		}
 		if target.Action == delivery.Freeze {
 			target = undoingWindows(target, d.Binding, cluster, o.freeze, guarded)
 		}

@@ -70,7 +70,7 @@ func newRenderer(s *Snapshot, w *workload, d *draft, guarded bool) *renderer {
 
 // render returns a cluster's manifest with its share.
 func (r *renderer) render(cluster string, count int32) rendering {
-	source, share := r.inputs(cluster, count, count)
+	source, share := r.inputs(r.source, cluster, count, count)
 	shareable := len(r.policies) == 0 && share.Completions == nil && source.Bound == nil && r.record.Labels[cluster] == nil
 	if shareable && r.shared[count] != nil {
 		return rendering{cluster: cluster, manifest: r.shared[count]}
@@ -85,8 +85,9 @@ func (r *renderer) render(cluster string, count int32) rendering {
 // renderStart returns a manifest that sets a retained count to its start. It is nil while the member's count is not known.
 // It is also nil, and reached is true, where an override or a window would turn the increase into a decrease.
 func (r *renderer) renderStart(cluster string, count int32) (m *render.Manifest, reached bool) {
-	source, share := r.inputs(cluster, count, r.record.Starts[cluster])
+	source := r.source
 	source.SetsCount = true
+	source, share := r.inputs(source, cluster, count, r.record.Starts[cluster])
 	result := r.renderFor(r.snapshot.Fleet.byName[cluster], source, share)
 	report := r.snapshot.Delivery.Reports[cluster]
 	switch {
@@ -98,8 +99,8 @@ func (r *renderer) renderStart(cluster string, count int32) (m *render.Manifest,
 	return result.manifest, false
 }
 
-// inputs are those for a cluster that has a share, and is to be given a count.
-func (r *renderer) inputs(cluster string, share, count int32) (render.Source, render.Share) {
+// inputs completes a source for a cluster that has a share, and is to be given a count.
+func (r *renderer) inputs(source render.Source, cluster string, share, count int32) (render.Source, render.Share) {
 	var part render.Share
 	if total := r.workload.unbounded; total != nil && count != *total {
 		part.Replicas = &count
@@ -107,10 +108,9 @@ func (r *renderer) inputs(cluster string, share, count int32) (render.Source, re
 	if completions, divided := r.record.Completions[cluster]; divided {
 		part.Completions = &completions
 	}
-	source := r.source
 	source.Bound = boundByWindows(r.snapshot, r.workload, r.record, cluster, share)
 	if r.isGuardedAndLowered(cluster) {
-		source.Bound = untilRaised(source.Bound, r.snapshot.Delivery.Reports[cluster].Copy, source.ReplicasPath)
+		source.Bound = untilRaised(source, r.snapshot.Delivery.Reports[cluster].Copy)
 	}
 	if slices.Contains(r.record.Giving, cluster) {
 		source.Bound = keepingClaims(source.Bound)

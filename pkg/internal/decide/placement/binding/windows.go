@@ -86,14 +86,15 @@ func boundByWindows(s *Snapshot, w *workload, r *bindings.Record, cluster string
 }
 
 // untilRaised keeps the count to restore on a guarded copy until the copy has that count again, or a hold has saved it.
-// The hub may let go between the end of a window and the separate write of the count. first may be nil.
-func untilRaised(first lastChanges, held *delivery.Copy, replicasPath []string) lastChanges {
+// The hub may let go between the end of a window and the separate write of the count.
+func untilRaised(source render.Source, held *delivery.Copy) lastChanges {
 	return func(object *unstructured.Unstructured) (lowered render.Lowered, err error) {
-		if first != nil {
-			lowered, err = first(object)
+		if source.Bound != nil {
+			lowered, err = source.Bound(object)
 		}
-		count := ptr.Deref(render.Totals(object, replicasPath).Replicas, 0)
-		if held.Own(count) < count && !render.Retains(object) {
+		count := ptr.Deref(render.Totals(object, source.ReplicasPath).Replicas, 0)
+		hubSetsCount := source.SetsCount || !render.Retains(object)
+		if hubSetsCount && held.Own(count) < count {
 			lowered.Replicas = max(lowered.Replicas, count)
 		}
 		return lowered, err

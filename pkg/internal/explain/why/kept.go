@@ -41,9 +41,12 @@ func KeptCopies(b *bindings.Binding, neighbours []*bindings.Binding) (kept []Kep
 	for i := range kept {
 		c := &kept[i]
 		inMember := Command("kubectl --kubeconfig "+c.Cluster+".kubeconfig delete", ref)
+		leftBehind := progress.LeftBehindIn(c.Cluster)
 		switch {
 		case len(c.UsedBy) > 0:
 			c.Message = "nothing sends it to " + c.Cluster + " any more, and " + strings.Join(c.UsedBy, ", ") + " still uses it there"
+		case len(leftBehind) > 0:
+			c.Message = "an unjoin left the workload of " + strings.Join(leftBehind, ", ") + " running in " + c.Cluster + ", where it may still use this"
 		case !departure.HoldsData(ref.GroupKind):
 			c.Message, c.Command = c.Cluster+" may have a copy that its binding has lost, and that nothing gave a reason to delete", inMember
 		case needed || b.Spec.Placement != nil:

@@ -1,6 +1,7 @@
 package why
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
@@ -26,5 +27,16 @@ func TestTheCommandForAKeptClaimDeletesNothingThatIsInUse(t *testing.T) {
 		if len(kept) != 1 || kept[0].Cluster != "west" || kept[0].Command != c.want {
 			t.Errorf("%s: got %+v, want the command %q", name, kept, c.want)
 		}
+	}
+}
+
+func TestNoDeletionIsAdvisedUnderAWorkloadThatAnUnjoinLeftRunning(t *testing.T) {
+	settings := build.YAML[bindings.Binding](`{metadata: {namespace: shop}, spec: {resource: {apiVersion: v1, kind: ConfigMap, name: settings}}}`)
+	record := bindings.Record{LeftBehind: []bindings.User{{Binding: "web-deployment", Cluster: "west"}}}
+	settings.Annotations = map[string]string{bindings.DepartingAnnotation: "west", bindings.RecordAnnotation: record.String()}
+
+	kept := KeptCopies(&settings, nil)
+	if len(kept) != 1 || kept[0].Command != "" || !strings.Contains(kept[0].Message, "web-deployment running in west") {
+		t.Errorf("got %+v, want the workload's name and no command", kept)
 	}
 }

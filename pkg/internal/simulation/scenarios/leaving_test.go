@@ -34,3 +34,31 @@ func TestLeavingKeepsWorkloadsUnlessAsked(t *testing.T) {
 	s.unjoin(member3, "--remove-workloads")
 	s.check(member3, settings, uid, absent)
 }
+
+func TestADependencyStaysWithAWorkloadThatAnUnjoinLeftRunning(t *testing.T) {
+	for name, c := range map[string]struct{ placement, want string }{
+		"not placed there again": {evenly, "true"},
+		"placed there again":     {duplicated, absent},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScope(t)
+			named := func(workload, rest string) string {
+				return policy(workload, "{apiVersion: apps/v1, kind: Deployment, name: "+workload+"}", "propagateDeps: true, "+rest)
+			}
+			volume := "volumes: [{name: settings, configMap: {name: settings}}]"
+			s.apply(hub, configMap("settings", "a"), named("web", c.placement), named("db", duplicated),
+				withPod(deployment(6), volume), withPod(workload("Deployment", "db", 1), volume))
+			s.rest()
+			s.unjoin(member3)
+			s.rest()
+			s.join(member3)
+			s.rest()
+
+			s.apply(hub, named("web", inTwo), named("db", inTwo))
+			s.rest()
+			s.check(member3, "deployments/db", uid, absent)
+			s.check(member3, web, managed, c.want)
+			s.check(member3, settings, managed, c.want)
+		})
+	}
+}

@@ -74,6 +74,7 @@ func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version,
 	// What the members have to say comes before the clusters that have left are dropped.
 	d.record.Counts = membersCounts(s, d, fx)
 	d.record.Left = clustersThatLeft(s.Fleet, w, d)
+	d.addLeftBehind(s.Fleet)
 	d.dropClusters(s.Fleet.isNoMember)
 
 	d.takeTemplate(s, w, rule, fx)

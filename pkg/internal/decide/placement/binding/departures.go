@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
@@ -20,7 +19,8 @@ func recordDepartures(s *Snapshot, before version, d *draft, by departure.Schedu
 	causes := map[string]departure.Cause{}
 	for cluster := range bindings.Holders(before.Binding, before.record).Difference(wanted) {
 		cause, recorded := before.record.Causes[cluster]
-		if !recorded && s.Fleet.isMember(cluster) {
+		stillUsed := len(d.record.LeftBehindIn(cluster)) > 0
+		if !recorded && s.Fleet.isMember(cluster) && !stillUsed {
 			cause = departure.CauseOf(departure.History{
 				Placed:     bindings.PlacedIn(before.Binding, before.record).Has(cluster),
 				Required:   bindings.Present(before.Binding, before.record).Has(cluster),
@@ -44,7 +44,7 @@ func depart(s *Snapshot, cluster string, cause departure.Cause, preserved bool) 
 	case s.Fleet.isMember(cluster):
 	case !s.Fleet.isReady(cluster):
 		return delivery.Depart(departure.Case{Kind: c.Kind}), false
-	case s.Fleet.byName[cluster].Annotations[clusterv1alpha1.RemoveWorkloadsAnnotation] == "true":
+	case s.Fleet.removesWorkloads(cluster):
 		c.Cause, c.ClusterLeaves = cmp.Or(cause, departure.UserAsked), true
 	default:
 		c = departure.Case{Kind: c.Kind, ClusterLeaves: true} // it takes its workloads with it

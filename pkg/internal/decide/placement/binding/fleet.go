@@ -83,4 +83,9 @@ func (f *Fleet) isReady(name string) bool {
 	return cluster != nil && cluster.Ready()
 }
 
+// removesWorkloads is true for a cluster whose unjoin asks for the copies to be deleted, if it can be reached for that.
+func (f *Fleet) removesWorkloads(name string) bool {
+	return f.isReady(name) && f.byName[name].Annotations[clusterv1alpha1.RemoveWorkloadsAnnotation] == "true"
+}
+
 func (f *Fleet) isReadyMember(name string) bool { return f.isMember(name) && f.isReady(name) }

@@ -69,6 +69,7 @@ func followParents(s *Snapshot, rule rule, parents []*bindings.Binding, d *draft
 		metav1.SetMetaDataLabel(&d.ObjectMeta, dependedByLabel(parent), parent.Labels[bindings.IDLabel(parent)])
 	}
 	d.record.Released = append(d.record.Released, leftRunning(s, d, before)...)
+	d.removeTakenUp()
 
 	kinds, preserved := sets.New[string](), sets.New[string]()
 	if len(absent) > 0 {

@@ -42,6 +42,8 @@ type Record struct {
 	Causes map[string]departure.Cause `json:"causes,omitempty"`
 	// Released are the clusters in which the copy is to stay, because a workload that needs it was preserved there.
 	Released []string `json:"released,omitempty"`
+	// LeftBehind are the workloads that an unjoin left running with a copy, and that the hub has not placed there again.
+	LeftBehind []User `json:"leftBehind,omitempty"`
 	// Overrides are the titles of the policies that apply in any cluster.
 	Overrides []string `json:"overrides,omitempty"`
 	// Claims are the volume claims that the workload names, whether or not they follow it.
@@ -67,6 +69,22 @@ type Record struct {
 	UserKinds []string `json:"userKinds,omitempty"`
 	// PreservedUsers are those of them that will be left running when they are deleted, if the template has a policy of its own.
 	PreservedUsers []string `json:"preservedUsers,omitempty"`
+}
+
+// User is a workload that depends on the template in one cluster.
+type User struct {
+	Binding string `json:"binding"`
+	Cluster string `json:"cluster"`
+}
+
+// LeftBehindIn returns the bindings of the users that were left behind in a cluster.
+func (r Record) LeftBehindIn(cluster string) (users []string) {
+	for _, user := range r.LeftBehind {
+		if user.Cluster == cluster {
+			users = append(users, user.Binding)
+		}
+	}
+	return users
 }
 
 // Displacement is what one cluster lost.

@@ -35,26 +35,41 @@ func TestLeavingKeepsWorkloadsUnlessAsked(t *testing.T) {
 	s.check(member3, settings, uid, absent)
 }
 
+// withSettings is a Deployment that mounts the ConfigMap, and a policy of its own that propagates both.
+func withSettings(name, placement string) []string {
+	return []string{
+		policy(name, "{apiVersion: apps/v1, kind: Deployment, name: "+name+"}", "propagateDeps: true, "+placement),
+		withPod(workload("Deployment", name, 6), "volumes: [{name: settings, configMap: {name: settings}}]"),
+	}
+}
+
 func TestADependencyStaysWithAWorkloadThatAnUnjoinLeftRunning(t *testing.T) {
-	for name, c := range map[string]struct{ placement, want string }{
-		"not placed there again": {evenly, "true"},
-		"placed there again":     {duplicated, absent},
+	for name, c := range map[string]struct {
+		placement string
+		deleted   bool
+		want      string
+	}{
+		"not placed there again":       {placement: evenly, want: "true"},
+		"deleted on the hub meanwhile": {placement: duplicated, deleted: true, want: "true"},
+		"placed there again":           {placement: duplicated, want: absent},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScope(t)
-			named := func(workload, rest string) string {
-				return policy(workload, "{apiVersion: apps/v1, kind: Deployment, name: "+workload+"}", "propagateDeps: true, "+rest)
-			}
-			volume := "volumes: [{name: settings, configMap: {name: settings}}]"
-			s.apply(hub, configMap("settings", "a"), named("web", c.placement), named("db", duplicated),
-				withPod(deployment(6), volume), withPod(workload("Deployment", "db", 1), volume))
+			s.apply(hub, append(withSettings("web", c.placement), configMap("settings", "a"))...)
 			s.rest()
 			s.unjoin(member3)
+			if c.deleted {
+				s.kubectl(hub, "delete", web)
+			}
 			s.rest()
 			s.join(member3)
+			s.apply(hub, withSettings("db", duplicated)...)
 			s.rest()
 
-			s.apply(hub, named("web", inTwo), named("db", inTwo))
+			s.apply(hub, withSettings("db", inTwo)...)
+			if !c.deleted {
+				s.apply(hub, withSettings("web", inTwo)...)
+			}
 			s.rest()
 			s.check(member3, "deployments/db", uid, absent)
 			s.check(member3, web, managed, c.want)

@@ -13,6 +13,10 @@ import (
 // GroupVersion is the API group and version of the kinds in this package.
 var GroupVersion = schema.GroupVersion{Group: "cluster.karmada.io", Version: "v1alpha1"}
 
+// DirectGroupVersion serves the same objects as GroupVersion, and always from the API server itself. Under
+// tideway hub --aggregated-apis, GroupVersion answers only while a hub process runs.
+var DirectGroupVersion = schema.GroupVersion{Group: GroupVersion.Group, Version: "tideway"}
+
 // AddToScheme registers the kinds in this package with a scheme.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &Cluster{}, &ClusterList{})

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+	rbacv1ac "k8s.io/client-go/applyconfigurations/rbac/v1"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -61,6 +62,9 @@ func RegisterMetrics(ctx context.Context, config *rest.Config, ca []byte) error 
 	if _, err := typed.CoreV1().Services(metav1.NamespaceSystem).Apply(ctx, service, options); err != nil && !apierrors.IsConflict(err) {
 		return fmt.Errorf("registering the metrics APIs: %w", err)
 	}
+	if _, err := typed.RbacV1().ClusterRoles().Apply(ctx, metricsReader(), options); err != nil && !apierrors.IsConflict(err) {
+		return fmt.Errorf("letting users read metrics: %w", err)
+	}
 	for api := range advertised {
 		// The typed form is in kube-aggregator, which is too much to import for this.
 		registration := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{
@@ -75,4 +79,12 @@ func RegisterMetrics(ctx context.Context, config *rest.Config, ca []byte) error 
 		}
 	}
 	return nil
+}
+
+// metricsReader is the role by which metrics-server adds the resource metrics to the built-in roles.
+func metricsReader() *rbacv1ac.ClusterRoleApplyConfiguration {
+	const aggregateTo = "rbac.authorization.k8s.io/aggregate-to-"
+	return rbacv1ac.ClusterRole("system:aggregated-metrics-reader").
+		WithLabels(map[string]string{aggregateTo + "view": "true", aggregateTo + "edit": "true", aggregateTo + "admin": "true"}).
+		WithRules(rbacv1ac.PolicyRule().WithAPIGroups(resourceAPI.Group).WithResources("pods", "nodes").WithVerbs("get", "list", "watch"))
 }

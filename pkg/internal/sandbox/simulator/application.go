@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"io"
@@ -39,6 +40,20 @@ type application struct {
 type endpoint struct {
 	pod        types.UID
 	port, path string
+}
+
+// serve answers the one HTTP request of a connection to a pod's port.
+func (a *application) serve(ctx context.Context, pod *corev1.Pod, port string, in *bufio.Reader, out io.Writer) error {
+	request, err := http.ReadRequest(in)
+	if err != nil {
+		return err
+	}
+	if _, err := io.Copy(io.Discard, request.Body); err != nil {
+		return err
+	}
+	response := a.answer(ctx, pod, request, port)
+	defer response.Body.Close()
+	return response.Write(out)
 }
 
 func (a *application) answer(ctx context.Context, pod *corev1.Pod, request *http.Request, port string) *http.Response {

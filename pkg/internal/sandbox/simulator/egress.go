@@ -23,7 +23,7 @@ func ServeEgress(ctx context.Context, listener net.Listener, client kubernetes.I
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	app := &application{client: client, prepared: map[endpoint]int64{}}
 	// An API server that is given no authority for its kubelets takes any certificate from them.
-	kubelets := servePortless(ctx, kubelet{client}.handler(), metrics.certificate)
+	kubelets := servePortless(ctx, kubelet{client, app}.handler(), metrics.certificate)
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
@@ -59,16 +59,7 @@ func answerAsPod(ctx context.Context, connect *http.Request, reader *bufio.Reade
 	if _, err := io.WriteString(conn, established); err != nil {
 		return err
 	}
-	request, err := http.ReadRequest(reader)
-	if err != nil {
-		return err
-	}
-	if _, err := io.Copy(io.Discard, request.Body); err != nil {
-		return err
-	}
-	response := app.answer(ctx, pod, request, connect.URL.Port())
-	defer response.Body.Close()
-	return response.Write(conn)
+	return app.serve(ctx, pod, connect.URL.Port(), reader, conn)
 }
 
 func podAt(ctx context.Context, client kubernetes.Interface, ip string) *corev1.Pod {

@@ -22,8 +22,11 @@ const (
 	logLength = 1000
 )
 
-// kubelet answers logs, exec and attach for all the nodes of a member.
-type kubelet struct{ client kubernetes.Interface }
+// kubelet answers logs, exec, attach and port-forward for all the nodes of a member.
+type kubelet struct {
+	client kubernetes.Interface
+	app    *application
+}
 
 // container is one that has started.
 type container struct {
@@ -48,6 +51,7 @@ func (k kubelet) handler() http.Handler {
 			answer(c, w, r)
 		})
 	}
+	mux.HandleFunc("/portForward/{namespace}/{pod}", k.forwardPorts)
 	return mux
 }
 

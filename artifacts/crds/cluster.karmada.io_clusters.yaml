@@ -465,3 +465,452 @@ spec:
     storage: true
     subresources:
       status: {}
+  - additionalPrinterColumns:
+    - jsonPath: .status.kubernetesVersion
+      name: Version
+      type: string
+    - jsonPath: .spec.syncMode
+      name: Mode
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - description: Nodes that are Ready.
+      jsonPath: .status.nodeSummary.readyNum
+      name: Nodes
+      priority: 1
+      type: integer
+    - jsonPath: .spec.provider
+      name: Provider
+      priority: 1
+      type: string
+    - jsonPath: .spec.region
+      name: Region
+      priority: 1
+      type: string
+    - jsonPath: .spec.zones
+      name: Zones
+      priority: 1
+      type: string
+    - jsonPath: .spec.apiEndpoint
+      name: Endpoint
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      priority: 1
+      type: string
+    name: tideway
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Cluster is a member of the fleet: how the hub reaches it, and what the hub last learned about it.
+          `tidectl join` or `register` creates one, and `tidectl unjoin` or `unregister` deletes it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec says how to reach the member and where it is.
+            properties:
+              apiEndpoint:
+                description: APIEndpoint is the URL of the member's API server, as
+                  the hub reaches it. A Push cluster needs one.
+                maxLength: 2048
+                type: string
+                x-kubernetes-validations:
+                - message: must be a URL such as https://host:6443, without a user,
+                    a query or a fragment
+                  rule: self.size() == 0 || (self.matches('^https?://[^/?#@]+(/[^?#]*)?$')
+                    && isURL(self))
+              id:
+                description: |-
+                  ID tells members apart whatever their names: it is the UID of the member's kube-system namespace.
+                  It cannot change once set.
+                maxLength: 253
+                type: string
+              impersonatorSecretRef:
+                description: ImpersonatorSecretRef names the credentials for the clusters/proxy
+                  subresource, which Tideway does not serve.
+                properties:
+                  name:
+                    description: Name is the Secret's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: Namespace is the Secret's namespace.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                - namespace
+                type: object
+              insecureSkipTLSVerification:
+                description: |-
+                  InsecureSkipTLSVerification accepts any certificate from the member, so whoever can intercept the connection
+                  can take the token.
+                type: boolean
+              provider:
+                description: Provider is who runs the member. Policies can select
+                  by it.
+                maxLength: 253
+                type: string
+              proxyHeader:
+                additionalProperties:
+                  type: string
+                description: ProxyHeader holds headers to send to an http or https
+                  proxy with each CONNECT request.
+                type: object
+              proxyURL:
+                description: |-
+                  ProxyURL is an http, https or socks5 proxy through which the hub reaches the member. Keep its user and password
+                  in the Secret, under the keys proxyUser and proxyPassword.
+                maxLength: 2048
+                type: string
+                x-kubernetes-validations:
+                - message: must be an http, https or socks5 URL such as http://proxy:3128
+                  rule: self.size() == 0 || (self.matches('^(https?|socks5)://[^/?#]+/?$')
+                    && isURL(self))
+              region:
+                description: Region is where the member runs. Policies can select
+                  by it.
+                maxLength: 253
+                type: string
+              resourceModels:
+                description: |-
+                  ResourceModels sort the member's nodes into grades by their free resources.
+                  The number of nodes in each grade appears in status.resourceSummary.allocatableModelings.
+                items:
+                  description: ResourceModel is one grade of node.
+                  properties:
+                    grade:
+                      default: 0
+                      description: Grade numbers the model. Higher grades have more
+                        free resources.
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    ranges:
+                      description: Ranges say how much of each resource a node of
+                        this grade has free.
+                      items:
+                        description: ResourceModelRange is a span of free amounts
+                          of one resource.
+                        properties:
+                          max:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Max is the amount at which the next grade
+                              starts.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                          min:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Min is the least amount in the range.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                          name:
+                            description: Name is the resource, such as cpu or memory.
+                            type: string
+                        required:
+                        - max
+                        - min
+                        - name
+                        type: object
+                      maxItems: 16
+                      type: array
+                  required:
+                  - grade
+                  - ranges
+                  type: object
+                maxItems: 64
+                type: array
+              secretRef:
+                description: |-
+                  SecretRef names the hub's Secret with the member's credentials, under the keys token and caBundle.
+                  A Push cluster needs one. Changes to the Secret take effect without a restart.
+                properties:
+                  name:
+                    description: Name is the Secret's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: Namespace is the Secret's namespace.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                - namespace
+                type: object
+              syncMode:
+                description: SyncMode is Push if the hub calls the member, or Pull
+                  if an agent in the member calls the hub.
+                enum:
+                - Push
+                - Pull
+                type: string
+              taints:
+                description: |-
+                  Taints keep away workloads whose policy does not tolerate them. The hub itself adds and removes
+                  cluster.karmada.io/not-ready and cluster.karmada.io/unreachable, with the effect NoSchedule.
+                items:
+                  description: |-
+                    The node this Taint is attached to has the "effect" on
+                    any pod that does not tolerate the Taint.
+                  properties:
+                    effect:
+                      description: |-
+                        Required. The effect of the taint on pods
+                        that do not tolerate the taint.
+                        Valid effects are NoSchedule, PreferNoSchedule and NoExecute.
+                      type: string
+                    key:
+                      description: Required. The taint key to be applied to a node.
+                      type: string
+                    timeAdded:
+                      description: TimeAdded represents the time at which the taint
+                        was added.
+                      format: date-time
+                      type: string
+                    value:
+                      description: The taint value corresponding to the taint key.
+                      type: string
+                  required:
+                  - effect
+                  - key
+                  type: object
+                  x-kubernetes-validations:
+                  - message: effect must be NoSchedule or NoExecute
+                    rule: self.effect in ['NoSchedule', 'NoExecute']
+                  - message: key must have 1 to 317 characters
+                    rule: self.key.size() > 0 && self.key.size() <= 317
+                  - message: value must have at most 63 characters
+                    rule: '!has(self.value) || self.value.size() <= 63'
+                maxItems: 128
+                type: array
+                x-kubernetes-list-map-keys:
+                - key
+                - effect
+                x-kubernetes-list-type: map
+              zone:
+                description: Zone is the older form of zones. The hub moves it there
+                  if zones is empty.
+                maxLength: 253
+                type: string
+              zones:
+                description: Zones are the availability zones that the member spans.
+                  Policies can select by them.
+                items:
+                  maxLength: 253
+                  type: string
+                maxItems: 128
+                type: array
+            required:
+            - syncMode
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .id
+              message: 'cannot change once set: unjoin this cluster, then join the
+                other one'
+              rule: '!has(oldSelf.id) || oldSelf.id.size() == 0 || (has(self.id) &&
+                self.id == oldSelf.id)'
+          status:
+            description: Status is what the hub last learned about the member.
+            properties:
+              apiEnablements:
+                description: APIEnablements are the resources that the member serves,
+                  sorted, without subresources.
+                items:
+                  description: APIEnablement lists the resources of one API group
+                    and version.
+                  properties:
+                    groupVersion:
+                      description: GroupVersion is the API group and version, such
+                        as apps/v1.
+                      type: string
+                    resources:
+                      description: Resources are the resources served, sorted by name.
+                      items:
+                        description: APIResource is one resource that a member serves.
+                        properties:
+                          kind:
+                            description: Kind is the resource's kind, such as Deployment.
+                            type: string
+                          name:
+                            description: Name is the resource's plural name, such
+                              as deployments.
+                            type: string
+                        required:
+                        - kind
+                        - name
+                        type: object
+                      type: array
+                  required:
+                  - groupVersion
+                  type: object
+                type: array
+              conditions:
+                description: |-
+                  Conditions say whether the member is Ready and, if it is not, why. Other health checkers may add their own, which
+                  need only a type and a status.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: reason says why the condition last changed. It
+                        may be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      type: string
+                  required:
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              kubernetesVersion:
+                description: KubernetesVersion is the version of the member's API
+                  server.
+                type: string
+              nodeSummary:
+                description: NodeSummary counts the member's nodes.
+                properties:
+                  readyNum:
+                    description: ReadyNum is the number of nodes that are Ready.
+                    format: int32
+                    type: integer
+                  totalNum:
+                    description: TotalNum is the number of nodes.
+                    format: int32
+                    type: integer
+                type: object
+              remedyActions:
+                description: RemedyActions are measures that other controllers ask
+                  to be taken for this member. Tideway sets none.
+                items:
+                  type: string
+                type: array
+              resourceSummary:
+                description: ResourceSummary is the member's capacity and how much
+                  of it pods have asked for.
+                properties:
+                  allocatable:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: Allocatable is the sum of what the nodes that are
+                      Ready and not cordoned offer to pods.
+                    type: object
+                  allocatableModelings:
+                    description: AllocatableModelings count those nodes by the grades
+                      of spec.resourceModels.
+                    items:
+                      description: AllocatableModeling is the number of nodes in one
+                        grade.
+                      properties:
+                        count:
+                          default: 0
+                          description: Count is the number of nodes in it.
+                          format: int32
+                          type: integer
+                        grade:
+                          default: 0
+                          description: Grade is the grade in spec.resourceModels.
+                          format: int32
+                          type: integer
+                      required:
+                      - count
+                      - grade
+                      type: object
+                    type: array
+                  allocated:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: Allocated is the sum of the requests, and the number,
+                      of unfinished pods on the nodes counted in allocatable.
+                    type: object
+                  allocating:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: Allocating is the sum of the requests, and the number,
+                      of unfinished pods that wait for a node.
+                    type: object
+                type: object
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must be at most 48 lower-case letters, digits and
+            hyphens, without dots
+          rule: self.metadata.name.size() <= 48 && !self.metadata.name.contains('.')
+    served: true
+    storage: false
+    subresources:
+      status: {}

@@ -31,7 +31,7 @@ const (
 )
 
 var (
-	clusters = clusterv1alpha1.GroupVersion.WithResource("clusters")
+	clusters = clusterv1alpha1.DirectGroupVersion.WithResource("clusters")
 
 	errAnotherCluster = errors.New("it is another cluster, or a push member; run tidectl register for this one")
 )

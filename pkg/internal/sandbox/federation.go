@@ -12,12 +12,12 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/kube/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
 	"github.com/tideway-io/tideway/pkg/internal/setup/join"
 )
 
@@ -59,11 +59,7 @@ func (s *supervisor) joinMembers(ctx context.Context) error {
 		return err
 	}
 	config.QPS = -1
-	scheme := runtime.NewScheme()
-	if err := clusterv1alpha1.AddToScheme(scheme); err != nil {
-		return err
-	}
-	hub, err := client.New(config, client.Options{Scheme: scheme})
+	hub, err := client.New(config, client.Options{Scheme: scheme.New()})
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,7 @@ func (h Hub) Site() Site { return Site{Name: HubName, RESTClientGetter: h.getter
 func (h Hub) Clusters(ctx context.Context, names ...string) ([]clusterv1alpha1.Cluster, error) {
 	var list clusterv1alpha1.ClusterList
 	if err := h.List(ctx, &list); meta.IsNoMatchError(err) {
-		return nil, errors.New("this API server is no hub, as it has no Clusters; check --kubeconfig and --context")
+		return nil, errors.New("this API server is no hub, or one that is older than this tidectl; check --kubeconfig and --context")
 	} else if err != nil {
 		return nil, fmt.Errorf("listing the hub's Clusters: %w", err)
 	}

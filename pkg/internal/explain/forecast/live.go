@@ -49,10 +49,10 @@ func Read(ctx context.Context, config *rest.Config, namespace string, asked *uns
 }
 
 func (r *reader) list(ctx context.Context, kind schema.GroupKind) ([]unstructured.Unstructured, error) {
-	mapping, err := r.client.RESTMapper().RESTMapping(kind)
+	mappings, err := lookup.Mappings(r.client.RESTMapper(), kind)
 	var objects unstructured.UnstructuredList
 	if err == nil {
-		objects.SetGroupVersionKind(mapping.GroupVersionKind)
+		objects.SetGroupVersionKind(mappings[0].GroupVersionKind)
 		err = r.client.List(ctx, &objects, client.InNamespace(r.namespace))
 	}
 	if err == nil || meta.IsNoMatchError(err) {

@@ -37,7 +37,7 @@ var (
 // call it misspelt. It fails for a kind that one of Tideway's groups lacks, and has a note for another project's that may change a count.
 func checkKind(object *unstructured.Unstructured) (note string, err error) {
 	gvk := object.GroupVersionKind()
-	if knownKinds().Recognizes(gvk) {
+	if knownKinds().Recognizes(scheme.Direct(gvk)) {
 		return "", nil
 	}
 	var hint string

@@ -22,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/kube/lookup"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
 	"github.com/tideway-io/tideway/pkg/internal/kube/watch"
@@ -213,11 +214,11 @@ func (s *Source) list(ctx context.Context, kind model.Kind, namespace string) (a
 
 // discover guesses that a custom kind has its count in spec.replicas, if the caller may not read its definition.
 func (s *Source) discover(ctx context.Context, groupKind schema.GroupKind) (model.Kind, error) {
-	mapping, err := s.mapper.RESTMapping(groupKind)
+	mappings, err := lookup.Mappings(s.mapper, groupKind)
 	if err != nil {
 		return model.Kind{}, err
 	}
-	kind, err := templates.Discover(ctx, s.typed.Discovery().RESTClient(), mapping.GroupVersionKind)
+	kind, err := templates.Discover(ctx, s.typed.Discovery().RESTClient(), mappings[0].GroupVersionKind)
 	if err != nil || !kind.Scalable || kind.ReplicasPath != nil {
 		return kind, err
 	}

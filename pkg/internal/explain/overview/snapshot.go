@@ -69,7 +69,7 @@ func convert(u *unstructured.Unstructured, kind model.Kind) *object {
 	u.SetManagedFields(managers)
 	unstructured.RemoveNestedField(u.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 
-	if typed, err := types.New(u.GroupVersionKind()); err == nil && !kind.Scalable && o.ref.GroupKind != windows.CronJobKind {
+	if typed, err := types.New(scheme.Direct(u.GroupVersionKind())); err == nil && !kind.Scalable && o.ref.GroupKind != windows.CronJobKind {
 		decode(u.Object, typed)
 		o.Object = typed.(client.Object)
 	}

@@ -17,11 +17,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes/scheme"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
 	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
 )
 
 var dryRun = []string{metav1.DryRunAll}
@@ -29,7 +30,8 @@ var dryRun = []string{metav1.DryRunAll}
 // dryApply returns an object as the hub would store it, with its defaults and after its admission checks. It returns errUnread
 // for one that the plan goes on without.
 func (s stage) dryApply(ctx context.Context, object *unstructured.Unstructured, r Request) (*unstructured.Unstructured, error) {
-	gvk := object.GroupVersionKind()
+	gvk := scheme.Direct(object.GroupVersionKind())
+	object.SetGroupVersionKind(gvk)
 	kind, err := s.Kind(ctx, gvk.GroupKind())
 	switch {
 	case errors.Is(err, model.ErrNotServed):
@@ -37,7 +39,7 @@ func (s stage) dryApply(ctx context.Context, object *unstructured.Unstructured, 
 	case err != nil:
 		return nil, err
 	case !slices.Contains(kind.Versions, gvk.Version):
-		return nil, fmt.Errorf("the hub has no version %s of this kind; write apiVersion: %s", gvk.Version, kind.GVK.GroupVersion())
+		return nil, fmt.Errorf("the hub has no version %s of this kind; write apiVersion: %s", gvk.Version, scheme.Public(kind.GVK).GroupVersion())
 	}
 	namespace := cmp.Or(object.GetNamespace(), r.Namespace)
 	if !kind.Namespaced {
@@ -126,7 +128,7 @@ func clientSideApply(ctx context.Context, client dynamic.ResourceInterface, obje
 	}
 	var patch []byte
 	patchType := types.MergePatchType
-	if typed, unknown := scheme.Scheme.New(object.GroupVersionKind()); unknown != nil {
+	if typed, unknown := clientgoscheme.Scheme.New(object.GroupVersionKind()); unknown != nil {
 		patch, err = jsonmergepatch.CreateThreeWayJSONMergePatch(last, wanted, current)
 	} else {
 		var keys strategicpatch.PatchMetaFromStruct

@@ -61,7 +61,7 @@ func Run(ctx context.Context, config *rest.Config, r Request) (*Result, error) {
 		return nil, err
 	}
 	if _, err := h.Kind(ctx, clusterKind); errors.Is(err, model.ErrNotServed) {
-		return nil, errors.New("this API server is no hub; check the kubeconfig")
+		return nil, errors.New("this API server is no hub, or one that is older than this tidectl; check the kubeconfig")
 	} else if err != nil {
 		return nil, err
 	}
@@ -141,7 +141,7 @@ func noteOn(object *unstructured.Unstructured) (string, error) {
 			return "", err
 		}
 		return "", policy.Unusable(&p).ToAggregate()
-	} else if scheme.New().Recognizes(gvk) {
+	} else if scheme.New().Recognizes(scheme.Direct(gvk)) {
 		return acting[gvk.Kind], nil
 	}
 	return "", nil

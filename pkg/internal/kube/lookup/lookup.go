@@ -4,6 +4,7 @@ package lookup
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +20,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
+
+	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
 )
 
 // Object is an object of any kind, with its managedFields.
@@ -81,7 +84,7 @@ func Find(ctx context.Context, config *rest.Config, namespace, argument string) 
 
 const unreachable = "cannot reach the API server; check the kubeconfig: %w"
 
-// resolve returns a kind's mappings, the preferred one first.
+// resolve returns a kind's mappings, in the order of Mappings.
 func resolve(config *rest.Config, kind string) ([]*meta.RESTMapping, error) {
 	server, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
@@ -103,5 +106,16 @@ func resolve(config *rest.Config, kind string) ([]*meta.RESTMapping, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return mapper.RESTMappings(gvk.GroupKind())
+	return Mappings(mapper, gvk.GroupKind())
+}
+
+// Mappings returns a kind's mappings. The first is the one to read it in: for a Cluster the one that needs no hub process,
+// and otherwise the one that the server prefers.
+func Mappings(mapper meta.RESTMapper, kind schema.GroupKind) ([]*meta.RESTMapping, error) {
+	mappings, err := mapper.RESTMappings(kind)
+	direct := slices.IndexFunc(mappings, func(mapping *meta.RESTMapping) bool { return mapping.GroupVersionKind == scheme.DirectCluster })
+	if direct > 0 {
+		mappings[0], mappings[direct] = mappings[direct], mappings[0]
+	}
+	return mappings, err
 }

@@ -21,7 +21,7 @@ var knownKinds = sync.OnceValue(func() map[schema.GroupKind]string {
 	for kind := range known.AllKnownTypes() {
 		isListed := known.Recognizes(kind.GroupVersion().WithKind(kind.Kind + "List"))
 		if isListed && kind.Group != "extensions" && version.CompareKubeAwareVersionStrings(kind.Version, kinds[kind.GroupKind()]) > 0 {
-			kinds[kind.GroupKind()] = kind.Version
+			kinds[kind.GroupKind()] = scheme.Public(kind).Version
 		}
 	}
 	return kinds

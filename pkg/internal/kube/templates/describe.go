@@ -10,10 +10,14 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
 )
 
-// Describe gives the same answer as a Store's Kind, and watches nothing.
+// Describe gives the same answer as a Store's Kind, and watches nothing. A Cluster is in the version that needs no hub process.
 func Describe(ctx context.Context, client rest.Interface, groupKind schema.GroupKind) (model.Kind, error) {
+	if groupKind == scheme.DirectCluster.GroupKind() {
+		return Discover(ctx, client, scheme.DirectCluster)
+	}
 	kind, err := DiscoverKind(ctx, client, groupKind)
 	if err != nil || !kind.Scalable || kind.ReplicasPath != nil {
 		return kind, err

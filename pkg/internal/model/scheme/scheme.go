@@ -9,7 +9,6 @@ import (
 	agentv1alpha1 "github.com/tideway-io/tideway/apis/agent/v1alpha1"
 	appsv1alpha1 "github.com/tideway-io/tideway/apis/apps/v1alpha1"
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
-	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	configv1alpha1 "github.com/tideway-io/tideway/apis/config/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
@@ -18,11 +17,11 @@ import (
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 )
 
-// New returns a scheme with the kinds of Kubernetes and those in apis/.
+// New returns a scheme with the kinds of Kubernetes and those in apis/. It has a Cluster only as DirectCluster.
 func New() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(
-		clientgoscheme.AddToScheme, autoscalingv1alpha1.AddToScheme, clusterv1alpha1.AddToScheme,
+		clientgoscheme.AddToScheme, autoscalingv1alpha1.AddToScheme, addClusters,
 		agentv1alpha1.AddToScheme, appsv1alpha1.AddToScheme, configv1alpha1.AddToScheme, workv1alpha1.AddToScheme,
 		extensionsv1.AddToScheme, policyv1alpha1.AddToScheme, scalingv1alpha1.AddToScheme, workv1alpha2.AddToScheme,
 	)

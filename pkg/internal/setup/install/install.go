@@ -29,6 +29,7 @@ import (
 
 	"github.com/tideway-io/tideway/artifacts"
 	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
 )
 
 const (
@@ -177,6 +178,7 @@ func waitUntilServed(ctx context.Context, mapper meta.RESTMapper, crd *unstructu
 	kind.Kind, _, _ = unstructured.NestedString(crd.Object, "spec", "names", "kind")
 	versions, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "versions")
 	version, _, _ := unstructured.NestedString(versions.([]any)[0].(map[string]any), "name")
+	version = scheme.Direct(kind.WithVersion(version)).Version
 	var last error
 	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
 		_, last = mapper.RESTMapping(kind, version)

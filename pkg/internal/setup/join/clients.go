@@ -11,12 +11,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
 )
 
 const (
@@ -36,13 +35,9 @@ type server struct {
 
 // dial's errors name the role, "hub" or "member".
 func dial(ctx context.Context, role string, config *rest.Config) (*server, error) {
-	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), clusterv1alpha1.AddToScheme(scheme)); err != nil {
-		return nil, err
-	}
 	config = rest.CopyConfig(config)
 	config.Timeout, config.QPS = requestTimeout, -1
-	c, err := client.New(config, client.Options{Scheme: scheme})
+	c, err := client.New(config, client.Options{Scheme: scheme.New()})
 	if err != nil {
 		return nil, fmt.Errorf("the %s's kubeconfig is unusable: %w", role, err)
 	}
@@ -56,7 +51,7 @@ func dial(ctx context.Context, role string, config *rest.Config) (*server, error
 func (s *server) clusters(ctx context.Context) ([]clusterv1alpha1.Cluster, error) {
 	var list clusterv1alpha1.ClusterList
 	if err := s.List(ctx, &list); meta.IsNoMatchError(err) {
-		return nil, errors.New("--kubeconfig leads to no hub: it does not serve Clusters; check the file, or run tideway hub against it first")
+		return nil, errors.New("--kubeconfig leads to no hub: it does not serve Clusters; check the file, or run this release of tideway hub against it first")
 	} else if err != nil {
 		return nil, fmt.Errorf("listing the hub's clusters: %w", err)
 	}

@@ -26,6 +26,7 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
 	"github.com/tideway-io/tideway/pkg/internal/setup/install"
 )
 
@@ -310,9 +311,7 @@ func (r Request) register(ctx context.Context, hub *server, spec clusterv1alpha1
 		*made = append(*made, created{hub, cluster})
 	}
 	patch := client.MergeFrom(secret.DeepCopy())
-	if err := controllerutil.SetControllerReference(cluster, secret, hub.Scheme()); err != nil {
-		return err
-	}
+	secret.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(cluster, scheme.PublicCluster)}
 	return hub.Patch(ctx, secret, patch)
 }
 

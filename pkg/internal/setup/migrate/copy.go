@@ -20,6 +20,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
+	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
 	"github.com/tideway-io/tideway/pkg/internal/setup/join"
 )
 
@@ -35,13 +36,16 @@ func (m *migration) copying(order ...stage) func(context.Context) error {
 }
 
 func (m *migration) onHub(it *item) dynamic.ResourceInterface {
-	return m.hub.dynamic.Resource(it.resource).Namespace(it.ref.Namespace)
+	resource := it.resource
+	resource.Version = scheme.Direct(it.source.GroupVersionKind()).Version
+	return m.hub.dynamic.Resource(resource).Namespace(it.ref.Namespace)
 }
 
 // copy brings one object to the hub. It replaces nothing but a template of its own that is still on hold.
 func (m *migration) copy(ctx context.Context, it *item) error {
 	wanted := portable(it.source)
 	hash := contentHash(wanted)
+	wanted.SetGroupVersionKind(scheme.Direct(wanted.GroupVersionKind()))
 	declareMetrics(wanted)
 	if annotate(wanted, render.MigratedAnnotation, hash); it.isTemplate() {
 		annotate(wanted, render.MigratingAnnotation, "true")

@@ -165,7 +165,7 @@ func registrations(request *rest.Request) *rest.Request {
 }
 
 func clusterOn(hub kubernetes.Interface, name string) *rest.Request {
-	return hub.Discovery().RESTClient().Get().AbsPath("/apis", clusterv1alpha1.GroupVersion.String()).Resource("clusters").Name(name)
+	return hub.Discovery().RESTClient().Get().AbsPath("/apis", clusterv1alpha1.DirectGroupVersion.String()).Resource("clusters").Name(name)
 }
 
 // checkToken reads a Registration that does not exist, so that a bad token changes nothing anywhere.

@@ -13,6 +13,7 @@ import (
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/artifacts"
+	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
 )
 
 // installedAPI is what CRDs add to a server.
@@ -120,7 +121,7 @@ func kindFromDefinition(definition map[string]any) *kind {
 	if scale := asMap(lookUp(first, "subresources", "scale")); scale != nil {
 		k.scale = &scalePaths{spec: fieldPath(scale["specReplicasPath"]), status: fieldPath(scale["statusReplicasPath"]), selector: fieldPath(scale["labelSelectorPath"])}
 	}
-	k.goType = Scheme().AllKnownTypes()[k.groupVersion().WithKind(k.Kind)]
+	k.goType = Scheme().AllKnownTypes()[scheme.Direct(k.groupVersion().WithKind(k.Kind))]
 	k.shape = shapeFromSchema(asMap(lookUp(first, "schema", "openAPIV3Schema")))
 	if k.shape.fields == nil {
 		k.shape.fields, k.shape.keepsUnknown = map[string]field{}, true

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
 )
 
 // Writer changes objects for a simulation's users and models. It follows the same rules as a Client and gets the same
@@ -170,7 +171,7 @@ func contentOf(object runtime.Object) (map[string]any, error) {
 // kindOfObject goes by the Go type, unless that serves all kinds.
 func kindOfObject(object runtime.Object) (schema.GroupVersionKind, error) {
 	if k := tidewayAPI().catalog.byType[reflect.TypeOf(object).Elem()]; k != nil {
-		return k.groupVersion().WithKind(k.Kind), nil
+		return scheme.Direct(k.groupVersion().WithKind(k.Kind)), nil
 	}
 	if gvk := object.GetObjectKind().GroupVersionKind(); gvk.Kind != "" {
 		return gvk, nil

@@ -1,24 +1,28 @@
-// Command conditions rewrites the Cluster CRD so that a condition needs only a type and a status.
+// Command clustercrd makes the two changes to the Cluster CRD for which controller-gen has no marker.
 //
-// Karmada's API server does not validate a Cluster's conditions, and outside health checkers rely on that. controller-gen
-// gives metav1.Condition its strict schema, and has no marker that takes a rule away.
+// A condition needs only a type and a status. Karmada's API server does not validate a Cluster's conditions, and outside
+// health checkers rely on that.
+//
+// The version of clusterv1alpha1.DirectGroupVersion is served too, as a copy of the stored one.
 package main
 
 import (
 	"errors"
-	"fmt"
 	"log"
+	"maps"
 	"os"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 )
 
 //go:generate go run . ../../artifacts/crds/cluster.karmada.io_clusters.yaml
 
 func main() {
 	if len(os.Args) != 2 {
-		log.Fatal("usage: conditions FILE")
+		log.Fatal("usage: clustercrd FILE")
 	}
 	if err := rewrite(os.Args[1]); err != nil {
 		log.Fatalf("%s: %v", os.Args[1], err)
@@ -38,12 +42,16 @@ func rewrite(file string) error {
 	if err != nil {
 		return err
 	}
-	for i, version := range versions {
-		if err := relax(version); err != nil {
-			return fmt.Errorf("spec.versions[%d]: %w", i, err)
-		}
+	if len(versions) == 0 {
+		return errors.New("it has no spec.versions")
 	}
-	if err := unstructured.SetNestedSlice(crd, versions, "spec", "versions"); err != nil {
+	stored, _ := versions[0].(map[string]any)
+	if err := relaxConditions(stored); err != nil {
+		return err
+	}
+	direct := maps.Clone(stored)
+	direct["name"], direct["storage"] = clusterv1alpha1.DirectGroupVersion.Version, false
+	if err := unstructured.SetNestedSlice(crd, []any{stored, direct}, "spec", "versions"); err != nil {
 		return err
 	}
 	if text, err = yaml.Marshal(crd); err != nil {
@@ -52,9 +60,8 @@ func rewrite(file string) error {
 	return os.WriteFile(file, append([]byte("---\n"), text...), 0o644)
 }
 
-func relax(version any) error {
-	fields, _ := version.(map[string]any)
-	items, _, _ := unstructured.NestedFieldNoCopy(fields, "schema", "openAPIV3Schema", "properties", "status", "properties", "conditions", "items")
+func relaxConditions(version map[string]any) error {
+	items, _, _ := unstructured.NestedFieldNoCopy(version, "schema", "openAPIV3Schema", "properties", "status", "properties", "conditions", "items")
 	condition, found := items.(map[string]any)
 	if !found {
 		return errors.New("it has no status.conditions")

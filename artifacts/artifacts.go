@@ -3,9 +3,12 @@ package artifacts
 
 import "embed"
 
-// API holds the CRDs, under crds/, and the admission policies, under admission/.
+// A chart can read only its own files.
+//go:generate cp rbac/scaling.yaml charts/tideway/files/team-roles.yaml
+
+// API holds the CRDs, under crds/, the admission policies, under admission/, and the ClusterRoles, under rbac/.
 //
-//go:embed crds admission
+//go:embed crds admission rbac
 var API embed.FS
 
 // Examples holds the manifests that the demo applies, under examples/.

@@ -1,33 +1,30 @@
-// Command rights writes the admission policy that checks the rights of a policy's author.
+// Command rights writes the admission policies that check the rights of whoever writes a policy, or what scales a workload.
 //
-// Its template is expanded here, and not when a hub starts, because a program that runs text/template keeps every exported
+// Their templates are expanded here, and not when a hub starts, because a program that runs text/template keeps every exported
 // method that it links. That makes tideway almost half as large again.
 package main
 
 import (
 	"bytes"
-	_ "embed"
 	"log"
 	"os"
 	"text/template"
 )
 
-//go:generate go run . ../../artifacts/admission/rights.yaml
-
-//go:embed rights.yaml.tmpl
-var source string
+//go:generate go run . rights.yaml.tmpl ../../artifacts/admission/rights.yaml
+//go:generate go run . scaling-rights.yaml.tmpl ../../artifacts/admission/scaling-rights.yaml
 
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: rights FILE")
+	if len(os.Args) != 3 {
+		log.Fatal("usage: rights TEMPLATE FILE")
 	}
 	functions := template.FuncMap{"next": func(i int) int { return i + 1 }}
-	policy := template.Must(template.New("rights").Funcs(functions).Parse(source))
+	policy := template.Must(template.New(os.Args[1]).Funcs(functions).ParseFiles(os.Args[1]))
 	text := bytes.NewBufferString("# Generated from hack/rights by make generate. Do not edit.\n")
 	if err := policy.Execute(text, nil); err != nil {
 		log.Fatal(err)
 	}
-	if err := os.WriteFile(os.Args[1], text.Bytes(), 0o644); err != nil {
+	if err := os.WriteFile(os.Args[2], text.Bytes(), 0o644); err != nil {
 		log.Fatal(err)
 	}
 }

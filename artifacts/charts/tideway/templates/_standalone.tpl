@@ -35,6 +35,7 @@
   - no-downscale-replicasets.tideway.io
   - no-downscale-statefulsets.tideway.io
   - one-off-windows.tideway.io
+  - scaling-rights.tideway.io
   - watchdog-probes.tideway.io
   - watchdog-secrets.tideway.io
   verbs: [get, create, patch]

@@ -1,5 +1,5 @@
-// Package install prepares an API server for Tideway: it installs or upgrades the CRDs and admission
-// policies, creates the reserved namespaces, and settles a hub's identity. Where all is up to date
+// Package install prepares an API server for Tideway: it installs or upgrades the CRDs, admission
+// policies and roles, creates the reserved namespaces, and settles a hub's identity. Where all is up to date
 // it writes nothing.
 package install
 
@@ -61,7 +61,10 @@ func Hub(ctx context.Context, c client.Client) error {
 	if err := ensureNamespace(ctx, c, ClusterNamespace); err != nil {
 		return err
 	}
-	return install(ctx, c, crds, []string{"admission/*.yaml"})
+	if err := install(ctx, c, crds, []string{"admission/*.yaml"}); err != nil {
+		return err
+	}
+	return installRoles(ctx, c, "rbac/*.yaml")
 }
 
 // Standalone is like Hub, with only the kinds that scale workloads.
@@ -73,7 +76,11 @@ func Standalone(ctx context.Context, c client.Client) error {
 	if err := ensureNamespace(ctx, c, Namespace); err != nil {
 		return err
 	}
-	return install(ctx, c, crds, []string{"admission/federatedhpas.yaml", "admission/no-downscale.yaml", "admission/scalingplans.yaml", "admission/watchdogs.yaml"})
+	policies := []string{"admission/federatedhpas.yaml", "admission/no-downscale.yaml", "admission/scaling*.yaml", "admission/watchdogs.yaml"}
+	if err := install(ctx, c, crds, policies); err != nil {
+		return err
+	}
+	return installRoles(ctx, c, "rbac/scaling.yaml")
 }
 
 func install(ctx context.Context, c client.Client, crdFiles, policyFiles []string) error {

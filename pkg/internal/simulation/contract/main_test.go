@@ -33,6 +33,7 @@ import (
 const patience = 2 * time.Minute
 
 var (
+	realConfig  *rest.Config
 	realClients clients
 	namespaces  atomic.Int64
 )
@@ -65,6 +66,7 @@ func connect(ctx context.Context, config *rest.Config) error {
 	if err != nil {
 		return err
 	}
+	realConfig = config
 	realClients = clients{kubernetes.NewForConfigOrDie(config), dynamic.NewForConfigOrDie(config), metadata.NewForConfigOrDie(config), controller}
 	return install.Hub(ctx, controller)
 }

@@ -1,0 +1,41 @@
+# What a team may do with a hub's own kinds. Kubernetes adds view's rules to edit, and edit's to admin. Every resource
+# in these two roles has a namespace, so a ClusterRoleBinding gives nothing that belongs to the whole fleet.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tideway:fleet-view
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+- {apiGroups: [policy.karmada.io], resources: [federatedresourcequotas, propagationpolicies], verbs: [get, list, watch]}
+- {apiGroups: [work.karmada.io], resources: [resourcebindings], verbs: [get, list, watch]}
+- {apiGroups: [cluster.karmada.io], resources: [fleetviews], verbs: [list]}
+- {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [get, list]}
+---
+# The admission policy policy-rights.tideway.io keeps a policy from selecting what its author may not change.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tideway:fleet-edit
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+- {apiGroups: [policy.karmada.io], resources: [overridepolicies, propagationpolicies], verbs: [create, update, patch, delete, deletecollection]}
+# An override of a Secret holds that Secret's data, so only those who read Secrets read overrides.
+- {apiGroups: [policy.karmada.io], resources: [overridepolicies], verbs: [get, list, watch]}
+---
+# Bound to nobody. A request reaches the member as its caller, and the member's RBAC decides.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tideway:proxy-user
+rules:
+- {apiGroups: [cluster.karmada.io], resources: [clusters/proxy], verbs: ["*"]}
+---
+# Bound to nobody. A Cluster has the member's address, and may have a proxy's password.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tideway:cluster-viewer
+rules:
+- {apiGroups: [cluster.karmada.io], resources: [clusters], verbs: [get, list, watch]}

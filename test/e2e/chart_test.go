@@ -40,6 +40,7 @@ func TestChartRefusesBadValues(t *testing.T) {
 		"standalone.probeSecrets[0].namespace=shop":                            "probeSecrets",
 		"standalone.extraKinds[0].group=*,standalone.extraKinds[0].resource=a": "group",
 		"agent.extraKinds[0].group=a,agent.extraKinds[0].resource=Widget":      "resource",
+		"agent.impersonate.users={*}":                                          "users",
 		"rbac.extraRules[0].verbs={get}":                                       "extraRules",
 	}
 	var values []string
@@ -92,12 +93,29 @@ func TestChartIsRestricted(t *testing.T) {
 		"agent": {
 			values: []string{"mode=agent"},
 			may:    []string{"delete deployments.apps", "update secrets tideway-agent $NS", "list leases.coordination.k8s.io - kube-node-lease"},
-			mayNot: append(norSecrets, "get secrets tideway-agent default", "list leases.coordination.k8s.io", "patch nodes", "list widgets.example.com"),
+			mayNot: append(norSecrets, "get secrets tideway-agent default", "list leases.coordination.k8s.io", "patch nodes", "list widgets.example.com",
+				"impersonate users alice", "impersonate groups shop", "impersonate serviceaccounts default $NS"),
+		},
+		"agent for some callers": {
+			values: []string{"mode=agent,agent.impersonate.users={alice@example.com},agent.impersonate.groups={oidc:shop},agent.impersonate.serviceAccountNamespaces={default}"},
+			may: []string{
+				"impersonate users alice@example.com", "impersonate groups oidc:shop", "impersonate serviceaccounts ci default", "impersonate groups system:serviceaccounts:default",
+			},
+			mayNot: []string{"impersonate users bob", "impersonate groups system:masters", "impersonate serviceaccounts ci kube-system"},
+		},
+		"agent for one user": {
+			values: []string{"mode=agent,agent.impersonate.users={alice}"},
+			may:    []string{"impersonate users alice"},
+			mayNot: []string{"impersonate groups system:masters", "impersonate serviceaccounts ci default"},
+		},
+		"agent for all callers": {
+			values: []string{"mode=agent,agent.impersonate.all=true"},
+			may:    []string{"impersonate users bob", "impersonate groups shop", "impersonate serviceaccounts ci default"},
 		},
 		"agent with values": {
-			values: []string{"mode=agent,agent.secrets=true,agent.kinds=null,agent.extraKinds[0].group=example.com,agent.extraKinds[0].resource=widgets"},
+			values: []string{"mode=agent,agent.secrets=true,agent.kinds=null,agent.impersonate=null,agent.extraKinds[0].group=example.com,agent.extraKinds[0].resource=widgets"},
 			may:    []string{"watch secrets", "create widgets.example.com", "get widgets.example.com/scale"},
-			mayNot: []string{"create deployments.apps", "list configmaps"},
+			mayNot: []string{"create deployments.apps", "list configmaps", "impersonate users alice"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -43,6 +43,17 @@ agent:
   secrets: false
   # Lets the hub call departing pods through the pod proxy, and the agent have a decrease refused that would skip the call.
   drains: true
+  # Whom the agent may impersonate. Only these can use the hub's proxy to this cluster, as for tidectl logs and kubectl top,
+  # and this cluster's RBAC then decides. The hub gains every right that they have here.
+  impersonate:
+    # Everybody, which is as strong as cluster-admin.
+    all: false
+    # Users, by their names on the hub.
+    users: []
+    # The groups that they keep here. A user's other groups are left out.
+    groups: []
+    # The ServiceAccounts of these namespaces, which must exist in this cluster.
+    serviceAccountNamespaces: []
   # How long each of the agent's tokens for the hub lasts. Empty is 720h.
   tokenLifetime: ""
 

@@ -20,6 +20,28 @@
 {{- if $values.drains }}
 {{ include "tideway.downscaleRules" "prepare-downscale-copies" }}
 {{- end }}
+{{- include "tideway.agent.impersonationRules" ($values.impersonate | default dict) }}
+{{- end }}
+
+{{/* For the hub's proxy. An empty list gives no rule, since one without names would be for everybody. */}}
+{{- define "tideway.agent.impersonationRules" -}}
+{{- if .all }}
+- {apiGroups: [""], resources: [users, groups, serviceaccounts], verbs: [impersonate]}
+{{- end }}
+{{- with .users }}
+- {apiGroups: [""], resources: [users], resourceNames: {{ toJson . }}, verbs: [impersonate]}
+{{- end }}
+{{- $groups := .groups | default list }}
+{{- range .serviceAccountNamespaces }}
+{{- $groups = concat $groups (list "system:serviceaccounts" (print "system:serviceaccounts:" .)) }}
+{{- end }}
+{{- with uniq $groups }}
+- {apiGroups: [""], resources: [groups], resourceNames: {{ toJson . }}, verbs: [impersonate]}
+{{- end }}
+{{- end }}
+
+{{- define "tideway.agent.serviceAccountRules" -}}
+- {apiGroups: [""], resources: [serviceaccounts], verbs: [impersonate]}
 {{- end }}
 
 {{- define "tideway.agent.ownRules" -}}

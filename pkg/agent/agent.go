@@ -1,4 +1,4 @@
-// Package agent runs in a pull member. It carries out the member's Works and reports on them, answers the hub's Calls,
+// Package agent runs in a pull member. It carries out the member's Works and reports on them, passes on the hub's requests,
 // and keeps the member's Cluster status and Lease.
 package agent
 
@@ -25,6 +25,7 @@ import (
 
 	"github.com/tideway-io/tideway/pkg/internal/kube/lease"
 	"github.com/tideway-io/tideway/pkg/internal/member"
+	"github.com/tideway-io/tideway/pkg/internal/member/tunnel"
 	"github.com/tideway-io/tideway/pkg/internal/setup/install"
 	"github.com/tideway-io/tideway/pkg/internal/setup/register"
 )
@@ -56,6 +57,8 @@ type agent struct {
 	Options
 	clock  clock.WithDelayedExecution
 	member *member.Connection
+	// tunnelled is the member as the hub's requests through a tunnel reach it.
+	tunnelled *tunnel.Member
 	// id is the UID of the member's kube-system namespace.
 	id string
 }
@@ -75,7 +78,10 @@ func Run(ctx context.Context, config *rest.Config, options Options) (err error) 
 	if a.TokenLifetime < shortestLifetime {
 		return fmt.Errorf("the token lifetime must be at least %s, not %s", shortestLifetime, a.TokenLifetime)
 	}
-	if a.member, err = member.ConnectTo(config); err != nil {
+	if a.member, err = member.ConnectTo(config); err == nil {
+		a.tunnelled, err = tunnel.NewMember(config)
+	}
+	if err != nil {
 		return fmt.Errorf("the member's kubeconfig is unusable: %w", err)
 	}
 	first, cancel := context.WithTimeout(ctx, requestTimeout)

@@ -25,6 +25,8 @@ var errReregistered = errors.New("the cluster has been registered anew")
 type link struct {
 	*agent
 	register.Credentials
+	// config leads to the hub, and has no token.
+	config  *rest.Config
 	typed   kubernetes.Interface
 	dynamic dynamic.Interface
 	bearer  atomic.Pointer[string]
@@ -54,8 +56,9 @@ func (a *agent) connect(ctx context.Context) (l *link, err error) {
 		return nil, err
 	}
 	l.bearer.Store(new(l.Token.Value))
-	config := l.Config()
-	config.BearerToken = ""
+	l.config = l.Config()
+	l.config.BearerToken = ""
+	config := rest.CopyConfig(l.config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(request *http.Request) (*http.Response, error) {
 			request = request.Clone(request.Context())

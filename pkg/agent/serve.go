@@ -18,6 +18,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/member/relay"
+	"github.com/tideway-io/tideway/pkg/internal/member/tunnel"
 )
 
 const (
@@ -60,6 +61,10 @@ func (l *link) work(ctx context.Context) error {
 
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
+	token := func() string { return *l.bearer.Load() }
+	if err := tunnel.Serve(ctx, tunnel.AgentOptions{Cluster: l.Cluster, Hub: l.config, Token: token, Member: l.tunnelled}); err != nil {
+		return err
+	}
 	dispatcher := dispatch.New(ctx, process.System{}, l.Hub)
 	defer dispatcher.Use(l.Cluster, nil)
 	caughtUp := dispatcher.Follow(l.Cluster, l.dynamic)

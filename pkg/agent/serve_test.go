@@ -101,8 +101,9 @@ func TestTheAgentStopsWorkingBeforeTheHubStopsCountingOnIt(t *testing.T) {
 		l := &link{
 			agent:       &agent{clock: clock.RealClock{}, member: connect(&fakeHub{}), id: "own", Options: Options{TokenLifetime: DefaultTokenLifetime}},
 			Credentials: register.Credentials{Cluster: "edge", Grant: register.Grant{Token: token}},
-			typed:       toHub.Typed, dynamic: toHub.Dynamic,
+			typed:       toHub.Typed, dynamic: toHub.Dynamic, config: &rest.Config{Host: "http://127.0.0.1", Transport: hub},
 		}
+		l.bearer.Store(new("token"))
 		ended := make(chan error, 1)
 		go func() { ended <- l.work(t.Context()) }()
 		worksAfter := func(duration time.Duration) bool {

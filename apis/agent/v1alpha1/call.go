@@ -3,7 +3,7 @@ package v1alpha1
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // Call is one request from the hub to a pull member's API server. The member's agent makes it and stores the answer,
-// and the hub then deletes the Call.
+// and the hub then deletes the Call. A hub writes Calls only while the agent has no tunnel to it.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"reflect"
 	"slices"
 	"sync"
@@ -48,6 +49,8 @@ type Options struct {
 	Use func(cluster string, connection *member.Connection)
 	// UseAgent is Use for a pull member, which keeps its connection while its agent is not heard.
 	UseAgent func(cluster string, connection *member.Connection, hub dynamic.Interface, heard bool)
+	// Tunnel returns the tunnel from a pull member's agent, or nil while there is none. It is nil on a hub that takes no tunnels.
+	Tunnel func(cluster string) http.RoundTripper
 	// Surveyed is told a push member's sums, which it may keep, and when their count began. It is told repeatedly.
 	Surveyed func(cluster string, sums *clusterv1alpha1.ResourceSummary, began time.Time)
 	// InUse says whether a binding still names the cluster.

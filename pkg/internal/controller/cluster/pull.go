@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
@@ -70,7 +71,7 @@ func (r *reconciler) updatePullStatus(ctx context.Context, cluster *clusterv1alp
 	if s.agent == nil {
 		r.disconnect(cluster.Name, s)
 		lifetime, stop := context.WithCancel(r.lifetime)
-		connection, err := relay.Connect(lifetime, r.hub, cluster.Name)
+		connection, err := relay.Connect(lifetime, r.hub, cluster.Name, r.tunnelTo(cluster.Name))
 		if err != nil {
 			stop()
 			return err
@@ -104,6 +105,15 @@ func (r *reconciler) updatePullStatus(ctx context.Context, cluster *clusterv1alp
 	r.recordHealthChange(ctx, cluster, s.agent.ready)
 	s.agent.ready = readyOf(cluster)
 	return nil
+}
+
+func (r *reconciler) tunnelTo(cluster string) func() http.RoundTripper {
+	return func() http.RoundTripper {
+		if r.Tunnel == nil {
+			return nil
+		}
+		return r.Tunnel(cluster)
+	}
 }
 
 func readyOf(cluster *clusterv1alpha1.Cluster) *metav1.Condition {

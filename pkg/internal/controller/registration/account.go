@@ -15,6 +15,7 @@ import (
 	agentv1alpha1 "github.com/tideway-io/tideway/apis/agent/v1alpha1"
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	workv1alpha1 "github.com/tideway-io/tideway/apis/work/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/member/tunnel"
 	"github.com/tideway-io/tideway/pkg/internal/setup/install"
 	"github.com/tideway-io/tideway/pkg/internal/setup/register"
 )
@@ -75,7 +76,9 @@ func (r *reconciler) grant(ctx context.Context, cluster *clusterv1alpha1.Cluster
 				lease.OwnerReferences, lease.Spec = owners, coordinationv1.LeaseSpec{}
 			}
 		}),
-		r.allow(ctx, agent, "", rule(clusterKind.Group, "clusters", name, "get"), rule(clusterKind.Group, "clusters/status", name, "update")),
+		r.allow(ctx, agent, "",
+			rule(clusterKind.Group, "clusters", name, "get"), rule(clusterKind.Group, "clusters/status", name, "update"),
+			rule(clusterKind.Group, "clusters/"+tunnel.Subresource, name, "get")),
 		r.allow(ctx, agent, install.ClusterNamespace,
 			rule(coordinationv1.GroupName, "leases", name, "get", "update"), rule("", "serviceaccounts/token", account.Name, "create")),
 		r.allow(ctx, agent, space,

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -69,7 +68,7 @@ func (s server) answer(ctx context.Context, call agentv1alpha1.Call) (err error)
 
 func (s server) perform(ctx context.Context, call agentv1alpha1.CallSpec) (status agentv1alpha1.CallStatus, err error) {
 	if !allowed(call) {
-		return refusal(apierrors.NewBadRequest(fmt.Sprintf("the agent does not relay %s %s", call.Method, call.Path)))
+		return refusal(notAllowed(call))
 	}
 	target := s.member.Get().AbsPath("/").URL()
 	target.Path, target.RawQuery = strings.TrimSuffix(target.Path, "/")+call.Path, call.Query

@@ -1,12 +1,14 @@
 package relay
 
 import (
+	"fmt"
 	"net/http"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	agentv1alpha1 "github.com/tideway-io/tideway/apis/agent/v1alpha1"
@@ -49,6 +51,26 @@ func allowed(call agentv1alpha1.CallSpec) bool {
 		return podProxy.MatchString(call.Path)
 	}
 	return false
+}
+
+func notAllowed(call agentv1alpha1.CallSpec) *apierrors.StatusError {
+	return apierrors.NewBadRequest(fmt.Sprintf("the agent does not relay %s %s", call.Method, call.Path))
+}
+
+// Screen holds a request that came through a tunnel to the same rules as a Call. It returns the headers that may be sent.
+func Screen(request *http.Request) (http.Header, *apierrors.StatusError) {
+	call := specOf(request)
+	if !allowed(call) {
+		return nil, notAllowed(call)
+	}
+	header := headerOf(call.Header, requestHeaders)
+	header["Accept-Encoding"] = request.Header["Accept-Encoding"]
+	return header, nil
+}
+
+// specOf leaves out the body.
+func specOf(request *http.Request) agentv1alpha1.CallSpec {
+	return agentv1alpha1.CallSpec{Method: request.Method, Path: request.URL.Path, Query: request.URL.RawQuery, Header: pick(request.Header, requestHeaders)}
 }
 
 func pick(header http.Header, keys []string) map[string]string {

@@ -1,5 +1,5 @@
-// Package relay carries the few requests that the hub makes of a pull member, as Calls that the member's agent answers.
-// To its users on the hub it is an ordinary connection, without watches.
+// Package relay carries the few requests that the hub makes of a pull member: through the agent's tunnel, or without one
+// as Calls that the agent answers. To its users on the hub it is an ordinary connection, without watches.
 package relay
 
 import (
@@ -62,20 +62,68 @@ func answered(call *agentv1alpha1.Call) bool {
 	return call.Status.Code != 0 || call.Status.Failure != ""
 }
 
-// transport makes a Call of each request.
+// transport sends each request one way: through the tunnel if there is one, and otherwise as a Call.
 type transport struct {
 	lifetime context.Context
+	tunnel   func() http.RoundTripper
 	calls    dynamic.ResourceInterface
 	// waiting has a channel for each Call's name, with room for its answer.
 	waiting sync.Map
+
+	mu sync.Mutex
+	// underWay counts the Calls, and stopWatch is nil while they are not watched.
+	underWay  int
+	stopWatch context.CancelFunc
 }
 
-// Connect returns a connection that leads through a member's agent, and works until ctx ends.
-func Connect(ctx context.Context, hub dynamic.Interface, cluster string) (*member.Connection, error) {
-	t := &transport{lifetime: ctx, calls: callsOf(hub, cluster)}
-	watchCalls(ctx, t.calls, t.onCall)
+// Connect returns a connection that leads through a member's agent, and works until ctx ends. tunnel returns the
+// agent's tunnel to this process, or nil while there is none.
+func Connect(ctx context.Context, hub dynamic.Interface, cluster string, tunnel func() http.RoundTripper) (*member.Connection, error) {
+	t := &transport{lifetime: ctx, tunnel: tunnel, calls: callsOf(hub, cluster)}
+	go t.discardLeftovers()
 	// The host only shows in errors.
 	return member.ConnectTo(&rest.Config{Host: "http://" + cluster + ".agent.invalid", Transport: t})
+}
+
+// discardLeftovers deletes the Calls of an earlier process, which no watch would show while there is a tunnel.
+func (t *transport) discardLeftovers() {
+	ctx, cancel := context.WithTimeout(t.lifetime, callTimeout)
+	defer cancel()
+	list, err := t.calls.List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return // they are deleted with the first Call, or at the next start
+	}
+	for _, call := range list.Items {
+		if _, wanted := t.waiting.Load(call.GetName()); !wanted {
+			t.discard(call.GetName())
+		}
+	}
+}
+
+// beginCall has the Calls watched, at least until its result is called.
+func (t *transport) beginCall() (end func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.underWay++
+	if t.stopWatch == nil {
+		var ctx context.Context
+		ctx, t.stopWatch = context.WithCancel(t.lifetime)
+		watchCalls(ctx, t.calls, t.onCall)
+	}
+	return func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.underWay--
+	}
+}
+
+func (t *transport) stopIdleWatch() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.stopWatch != nil && t.underWay == 0 {
+		t.stopWatch()
+		t.stopWatch = nil
+	}
 }
 
 func (t *transport) onCall(change watch.Change[agentv1alpha1.Call]) {
@@ -101,9 +149,34 @@ func (t *transport) discard(name string) {
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	call := &agentv1alpha1.Call{ObjectMeta: metav1.ObjectMeta{Name: rand.String(16)}, Spec: agentv1alpha1.CallSpec{
-		Method: request.Method, Path: request.URL.Path, Query: request.URL.RawQuery, Header: pick(request.Header, requestHeaders),
-	}}
+	tunnel := t.tunnel()
+	if tunnel == nil {
+		return t.call(request)
+	}
+	t.stopIdleWatch()
+	// A failure is not tried again as a Call, since the member may have had the request.
+	ctx, cancel := context.WithTimeout(request.Context(), callTimeout)
+	response, err := tunnel.RoundTrip(request.WithContext(ctx))
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	response.Body = cancelOnClose{ReadCloser: http.MaxBytesReader(nil, response.Body, longestBody), cancel: cancel}
+	return response, nil
+}
+
+type cancelOnClose struct {
+	io.ReadCloser
+	cancel context.CancelFunc
+}
+
+func (c cancelOnClose) Close() error {
+	defer c.cancel()
+	return c.ReadCloser.Close()
+}
+
+func (t *transport) call(request *http.Request) (*http.Response, error) {
+	call := &agentv1alpha1.Call{ObjectMeta: metav1.ObjectMeta{Name: rand.String(16)}, Spec: specOf(request)}
 	if request.Body != nil {
 		body, err := io.ReadAll(request.Body)
 		if err = errors.Join(err, request.Body.Close()); err != nil {
@@ -117,6 +190,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	ctx, cancel := context.WithTimeout(request.Context(), callTimeout)
 	defer cancel()
+	defer t.beginCall()()
 	answer := make(chan agentv1alpha1.CallStatus, 1)
 	t.waiting.Store(call.Name, answer)
 	defer func() {

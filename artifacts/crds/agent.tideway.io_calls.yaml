@@ -32,7 +32,7 @@ spec:
       openAPIV3Schema:
         description: |-
           Call is one request from the hub to a pull member's API server. The member's agent makes it and stores the answer,
-          and the hub then deletes the Call.
+          and the hub then deletes the Call. A hub writes Calls only while the agent has no tunnel to it.
         properties:
           apiVersion:
             description: |-

@@ -26,7 +26,7 @@ func anyOf(patterns ...string) *regexp.Regexp {
 
 var (
 	readable = anyOf(
-		`/version`, `/api/v1`, `/apis/[^/]+/[^/]+`, `/api/v1/nodes`, pods+`(/[^/]+)?`, workloads+`(/[^/]+(/scale)?)?`,
+		`/version`, `/livez`, `/api/v1`, `/apis/[^/]+/[^/]+`, `/api/v1/nodes`, pods+`(/[^/]+)?`, workloads+`(/[^/]+(/scale)?)?`,
 		`/apis/custom\.metrics\.k8s\.io/[^/]+/namespaces/.+`,
 	)
 	patchable = anyOf(workloads + `/[^/]+`)
@@ -36,7 +36,7 @@ var (
 	responseHeaders = []string{"Content-Type", "Date"}
 )
 
-// allowed is true for the requests that autoscaling, drains, holds and Watchdogs make.
+// allowed is true for the requests that autoscaling, drains, holds and Watchdogs make, and for the proxy's probe.
 func allowed(call agentv1alpha1.CallSpec) bool {
 	if slices.Contains(strings.Split(call.Path, "/"), "..") {
 		return false

@@ -13,6 +13,7 @@ import (
 	"github.com/libp2p/go-yamux/v5"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
@@ -181,12 +182,16 @@ func (h *Hub) closeIfRevoked(cluster string) {
 
 // Transport reaches a pull member as the user whom each request impersonates. Of the URL, only the path and the query count.
 // It streams, and follows an upgrade. A member that cannot be reached is an error, never an answer.
+// A request that impersonates nobody is refused, unless it is a probe of /livez.
 func (h *Hub) Transport(cluster string) http.RoundTripper {
 	return roundTripper(func(request *http.Request) (*http.Response, error) {
 		t, err := h.await(request.Context(), cluster)
 		if err != nil {
 			closeBody(request)
 			return nil, err
+		}
+		if request.URL.Path == "/livez" && request.Header.Get(authenticationv1.ImpersonateUserHeader) == "" {
+			return t.send(ownHost, request)
 		}
 		return t.send(callerHost, request)
 	})

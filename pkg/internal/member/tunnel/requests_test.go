@@ -22,13 +22,15 @@ func TestACallerIsNeverTheAgent(t *testing.T) {
 			`200 POST /prefix/api/v1/a%2Fb?x=1;y Bearer agent as alice["a" "b"]: body`,
 		},
 		"nobody is named, on a path that the hub may read": {"GET /api/v1/nodes", nil, "does not name its caller"},
-		"only a group is named":                            {"GET /api/v1/nodes", []string{"Impersonate-Group: a"}, "does not name its caller"},
-		"the name is marked as hop-by-hop":                 {"GET /api", []string{asAlice, "Connection: Impersonate-User"}, "as alice[]"},
-		"it brings credentials and a UID":                  {"GET /api", []string{asAlice, "Authorization: Bearer own", "Impersonate-Uid: 1"}, "Bearer agent as alice[]:"},
-		"it names the host of the hub's own requests":      {"GET http://hub/api/v1/nodes", nil, "does not name its caller"},
-		"it has the agent's name":                          {"GET /api", []string{"Impersonate-User: " + agentInMember}, "the agent's own account"},
-		"it is another ServiceAccount":                     {"GET /api", []string{"Impersonate-User: system:serviceaccount:shop:ci"}, "200 GET"},
-		"the path climbs":                                  {"GET /api/%2E%2E/../other", []string{asAlice}, "no path with .."},
+		"the proxy probes":                            {"GET /livez", nil, "200 GET /prefix/livez Bearer agent as []"},
+		"a caller probes":                             {"GET /livez", []string{asAlice}, "as alice[]"},
+		"only a group is named":                       {"GET /api/v1/nodes", []string{"Impersonate-Group: a"}, "does not name its caller"},
+		"the name is marked as hop-by-hop":            {"GET /api", []string{asAlice, "Connection: Impersonate-User"}, "as alice[]"},
+		"it brings credentials and a UID":             {"GET /api", []string{asAlice, "Authorization: Bearer own", "Impersonate-Uid: 1"}, "Bearer agent as alice[]:"},
+		"it names the host of the hub's own requests": {"GET http://hub/api/v1/nodes", nil, "does not name its caller"},
+		"it has the agent's name":                     {"GET /api", []string{"Impersonate-User: " + agentInMember}, "the agent's own account"},
+		"it is another ServiceAccount":                {"GET /api", []string{"Impersonate-User: system:serviceaccount:shop:ci"}, "200 GET"},
+		"the path climbs":                             {"GET /api/%2E%2E/../other", []string{asAlice}, "no path with .."},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inFleet(t, echo, func(f *fleet) {

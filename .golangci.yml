@@ -25,7 +25,7 @@ linters:
   settings:
     depguard:
       # The folders of pkg/internal are layers, and each imports only those before it:
-      # model, decide, kube, member, setup, controller, explain, cli, sandbox, simulation.
+      # model, decide, kube, member, setup, aggregated, controller, explain, cli, sandbox, simulation.
       rules:
         model:
           list-mode: lax
@@ -35,6 +35,7 @@ linters:
             - {pkg: github.com/tideway-io/tideway/pkg/internal/kube, desc: it is a later layer}
             - {pkg: github.com/tideway-io/tideway/pkg/internal/member, desc: it is a later layer}
             - {pkg: github.com/tideway-io/tideway/pkg/internal/setup, desc: it is a later layer}
+            - {pkg: github.com/tideway-io/tideway/pkg/internal/aggregated, desc: it is a later layer}
             - {pkg: github.com/tideway-io/tideway/pkg/internal/controller, desc: it is a later layer}
             - {pkg: github.com/tideway-io/tideway/pkg/internal/explain, desc: it is a later layer}
             - {pkg: github.com/tideway-io/tideway/pkg/internal/cli, desc: it is a later layer}
@@ -47,6 +48,7 @@ linters:
             - {pkg: github.com/tideway-io/tideway/pkg/internal/kube, desc: it is a later layer}
             - {pkg: github.com/tideway-io/tideway/pkg/internal/member, desc: it is a later layer}
             - {pkg: github.com/tideway-io/tideway/pkg/internal/setup, desc: it is a later layer}
+            - {pkg: github.com/tideway-io/tideway/pkg/internal/aggregated, desc: it is a later layer}
             - {pkg: github.com/tideway-io/tideway/pkg/internal/controller, desc: it is a later layer}
             - {pkg: github.com/tideway-io/tideway/pkg/internal/explain, desc: it is a later layer}
             - {pkg: github.com/tideway-io/tideway/pkg/internal/cli, desc: it is a later layer}
@@ -57,6 +59,7 @@ linters:
           deny:
             - {pkg: github.com/tideway-io/tideway/pkg/internal/member, desc: it is a later layer}
             - {pkg: github.com/tideway-io/tideway/pkg/internal/setup, desc: it is a later layer}
+            - {pkg: github.com/tideway-io/tideway/pkg/internal/aggregated, desc: it is a later layer}
             - {pkg: github.com/tideway-io/tideway/pkg/internal/controller, desc: it is a later layer}
             - {pkg: github.com/tideway-io/tideway/pkg/internal/explain, desc: it is a later layer}
             - {pkg: github.com/tideway-io/tideway/pkg/internal/cli, desc: it is a later layer}
@@ -66,6 +69,7 @@ linters:
           files: ["**/pkg/internal/member/**"]
           deny:
             - {pkg: github.com/tideway-io/tideway/pkg/internal/setup, desc: it is a later layer}
+            - {pkg: github.com/tideway-io/tideway/pkg/internal/aggregated, desc: it is a later layer}
             - {pkg: github.com/tideway-io/tideway/pkg/internal/controller, desc: it is a later layer}
             - {pkg: github.com/tideway-io/tideway/pkg/internal/explain, desc: it is a later layer}
             - {pkg: github.com/tideway-io/tideway/pkg/internal/cli, desc: it is a later layer}
@@ -73,6 +77,15 @@ linters:
         setup:
           list-mode: lax
           files: ["**/pkg/internal/setup/**"]
+          deny:
+            - {pkg: github.com/tideway-io/tideway/pkg/internal/aggregated, desc: it is a later layer}
+            - {pkg: github.com/tideway-io/tideway/pkg/internal/controller, desc: it is a later layer}
+            - {pkg: github.com/tideway-io/tideway/pkg/internal/explain, desc: it is a later layer}
+            - {pkg: github.com/tideway-io/tideway/pkg/internal/cli, desc: it is a later layer}
+            - {pkg: github.com/tideway-io/tideway/pkg/internal/sandbox, desc: it is a later layer}
+        aggregated:
+          list-mode: lax
+          files: ["**/pkg/internal/aggregated/**"]
           deny:
             - {pkg: github.com/tideway-io/tideway/pkg/internal/controller, desc: it is a later layer}
             - {pkg: github.com/tideway-io/tideway/pkg/internal/explain, desc: it is a later layer}

@@ -49,10 +49,14 @@ func hubCommand() *cobra.Command {
   # Also have schedules and time zones checked when they are applied.
   tideway hub --kubeconfig hub.kubeconfig --webhook-url https://127.0.0.1:9443
 
+  # Also serve clusters/proxy and metrics.k8s.io.
+  tideway hub --kubeconfig hub.kubeconfig --webhook-url https://127.0.0.1:9443 --aggregated-apis
+
   # Also join the clusters of a Cluster API management cluster.
   tideway hub --kubeconfig hub.kubeconfig --cluster-api-kubeconfig management.kubeconfig`,
 	})
 	flags := command.Flags()
+	flags.BoolVar(&options.AggregatedAPIs, "aggregated-apis", false, "also serve clusters/proxy and metrics.k8s.io at --webhook-url")
 	flags.StringSliceVar(&options.SkippedNamespaces, "skipped-propagating-namespaces", []string{hub.DefaultSkippedNamespaces}, "regular expressions for the namespaces that stay on the hub")
 	flags.StringVar(&options.SkippedAPIs, "skipped-propagating-apis", "", "kinds that stay on the hub, as in 'batch;v1/Secret;apps/v1/DaemonSet,ReplicaSet'")
 	flags.Float64Var(&options.EvictionRate, "resource-eviction-rate", hub.DefaultEvictionRate, "how many workloads may begin to fail over in a second, after the first five")

@@ -15,7 +15,6 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/kube/script"
 	"github.com/tideway-io/tideway/pkg/internal/kube/wakeups"
 	"github.com/tideway-io/tideway/pkg/internal/setup/install"
-	"github.com/tideway-io/tideway/pkg/internal/setup/webhook"
 )
 
 // shared is what the controllers share in either mode.
@@ -32,7 +31,7 @@ func newShared(ctx context.Context, mgr *process.Real, s settings) shared {
 }
 
 func setupStandalone(ctx context.Context, p shared) error {
-	if err := webhook.Setup(ctx, p.mgr, p.live, p.webhook, true); err != nil {
+	if err := p.serveWebhook(ctx, true); err != nil {
 		return err
 	}
 	jobs, err := wakeups.NewGocron(ctx)
@@ -44,7 +43,7 @@ func setupStandalone(ctx context.Context, p shared) error {
 }
 
 func setupHub(ctx context.Context, p shared) error {
-	if err := webhook.Setup(ctx, p.mgr, p.live, p.webhook, false); err != nil {
+	if err := p.serveHub(ctx); err != nil {
 		return err
 	}
 	identity, err := install.Identity(ctx, p.live)

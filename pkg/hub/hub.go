@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -47,6 +48,9 @@ type Options struct {
 	LeaderElect bool
 	// WebhookURL is where the API server reaches this process to have schedules and scripts checked. Empty is off.
 	WebhookURL string
+	// AggregatedAPIs has a hub serve clusters/proxy and metrics.k8s.io at WebhookURL too. The API server must have a front-proxy
+	// certificate. While no process then runs, Clusters cannot be read at v1alpha1, and no namespace finishes being deleted.
+	AggregatedAPIs bool
 	// SkippedNamespaces are regular expressions for the whole names of namespaces that are not propagated. Nil means
 	// DefaultSkippedNamespaces.
 	SkippedNamespaces []string
@@ -173,8 +177,12 @@ func newManager(ctx context.Context, config *rest.Config, lock *lease.Lock, opti
 	if options.MetricsBindAddress == "" {
 		options.MetricsBindAddress = "0"
 	}
+	kinds := scheme.New()
+	if err := apiregistrationv1.AddToScheme(kinds); err != nil {
+		return nil, err
+	}
 	return ctrl.NewManager(config, lock.Elect(ctx, ctrl.Options{
-		Scheme: scheme.New(),
+		Scheme: kinds,
 		Logger: klog.FromContext(ctx),
 		Cache: cache.Options{
 			// Every controller is driven by events and deadlines; a periodic pass would only hide a missed one.

@@ -2,26 +2,29 @@ package hub
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"net/url"
 
-	"github.com/tideway-io/tideway/pkg/internal/controller"
-
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 
+	"github.com/tideway-io/tideway/pkg/internal/aggregated"
+	"github.com/tideway-io/tideway/pkg/internal/controller"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/cron"
 	"github.com/tideway-io/tideway/pkg/internal/kube/kubeconfig"
-	"github.com/tideway-io/tideway/pkg/internal/setup/webhook"
+	"github.com/tideway-io/tideway/pkg/internal/setup/endpoint"
 )
 
 // settings are the Options that need parsing, which is done before anything is installed.
 type settings struct {
 	controller.Settings
 	webhook *url.URL
+	// aggregated is nil if the aggregated APIs are off.
+	aggregated *aggregated.Registration
 
 	clusterAPI bool
 	// management is nil if Cluster API's objects are on the hub.
@@ -30,7 +33,15 @@ type settings struct {
 
 func (o Options) parse() (s settings, err error) {
 	if o.WebhookURL != "" {
-		if s.webhook, err = webhook.ParseURL(o.WebhookURL); err != nil {
+		if s.webhook, err = endpoint.ParseURL(o.WebhookURL); err != nil {
+			return s, err
+		}
+	}
+	if o.AggregatedAPIs {
+		if s.webhook == nil {
+			return s, errors.New("--aggregated-apis needs --webhook-url, at which the API server reaches this process")
+		}
+		if s.aggregated, err = aggregated.NewRegistration(s.webhook); err != nil {
 			return s, err
 		}
 	}

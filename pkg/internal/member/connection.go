@@ -96,17 +96,26 @@ func ConnectTo(config *rest.Config) (*Connection, error) {
 	return c, err
 }
 
-func useProxy(config *rest.Config, access Access) error {
-	proxy, err := url.Parse(access.Proxy)
+// proxy returns the proxy's URL, and the headers of a CONNECT request to it.
+func (a Access) proxy() (*url.URL, http.Header, error) {
+	proxy, err := url.Parse(a.Proxy)
 	if err != nil {
-		return errors.New("spec.proxyURL is not a URL") // the parser's error would quote any password
+		return nil, nil, errors.New("spec.proxyURL is not a URL") // the parser's error would quote any password
 	}
-	if access.ProxyUser != "" {
-		proxy.User = url.UserPassword(access.ProxyUser, access.ProxyPassword)
+	if a.ProxyUser != "" {
+		proxy.User = url.UserPassword(a.ProxyUser, a.ProxyPassword)
 	}
 	header := http.Header{}
-	for key, value := range access.ProxyHeader {
+	for key, value := range a.ProxyHeader {
 		header.Set(key, value)
+	}
+	return proxy, header, nil
+}
+
+func useProxy(config *rest.Config, access Access) error {
+	proxy, header, err := access.proxy()
+	if err != nil {
+		return err
 	}
 	config.Proxy = http.ProxyURL(proxy)
 	// client-go shares no transport that has a proxy, so this one is ours to change.

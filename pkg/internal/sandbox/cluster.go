@@ -40,7 +40,7 @@ func (s *supervisor) clusterPart(name string) (*part, error) {
 	if err := c.writeCredentials(); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(c.writeEgress(), c.writeAuthentication()); err != nil {
+	if err := errors.Join(c.writeEgress(), c.writeAuthentication(), c.writeAuditPolicy()); err != nil {
 		return nil, err
 	}
 	config, err := kubeconfig.Load(c.file(adminKubeconfig), "")
@@ -52,16 +52,9 @@ func (s *supervisor) clusterPart(name string) (*part, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Every cluster has an egress socket, and a hub's has no pods behind it.
-	egress, err := net.Listen("unix", c.socket(name))
-	if err != nil {
+	if err := c.serveEgress(client); err != nil {
 		return nil, err
 	}
-	metrics, err := c.serveMetrics()
-	if err != nil {
-		return nil, err
-	}
-	go simulator.ServeEgress(s.lifetime, egress, client, metrics)
 
 	p := &part{name: name, address: config.Host, stages: []stage{{
 		programs: []program{c.apiServer()},
@@ -86,6 +79,22 @@ func (s *supervisor) clusterPart(name string) (*part, error) {
 	return p, nil
 }
 
+func (c cluster) serveEgress(client kubernetes.Interface) error {
+	egress, err := net.Listen("unix", c.socket(c.name))
+	if err != nil {
+		return err
+	}
+	if c.name == Hub {
+		go serveHubEgress(c.lifetime, egress)
+		return nil
+	}
+	metrics, err := c.serveMetrics()
+	if err == nil {
+		go simulator.ServeEgress(c.lifetime, egress, client, metrics)
+	}
+	return err
+}
+
 func (c cluster) serveMetrics() (*simulator.Metrics, error) {
 	ca, err := c.authority("ca")
 	if err != nil {
@@ -100,7 +109,10 @@ func (c cluster) serveMetrics() (*simulator.Metrics, error) {
 
 func (c cluster) apiServer() program {
 	// A hub runs no pods, so nothing may wait for one or fill one in. A member's nodes are never in doubt at first.
-	own := []string{"--disable-admission-plugins=TaintNodesByCondition", "--anonymous-auth=false"}
+	own := []string{
+		"--disable-admission-plugins=TaintNodesByCondition", "--anonymous-auth=false", "--audit-policy-file=" + c.file(auditPolicyFile),
+		"--audit-log-path=" + filepath.Join(c.Folder.Logs(), c.name+"-audit.log"), "--audit-log-maxsize=10", "--audit-log-maxbackup=1",
+	}
 	if c.name == Hub {
 		own = []string{
 			"--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection",
@@ -139,7 +151,21 @@ func (c cluster) controllers() []program {
 	}
 }
 
-const egressFile, authenticationFile = "egress.json", "authentication.json"
+const egressFile, authenticationFile, auditPolicyFile = "egress.json", "authentication.json", "audit-policy.json"
+
+// writeAuditPolicy has a member record who reads a pod's log or enters it.
+func (c cluster) writeAuditPolicy() error {
+	if c.name == Hub {
+		return nil
+	}
+	return writeFile(c.file(auditPolicyFile), []byte(`{
+  "apiVersion": "audit.k8s.io/v1",
+  "kind": "Policy",
+  "omitStages": ["RequestReceived"],
+  "rules": [{"level": "Metadata", "resources": [{"group": "", "resources": ["pods/log", "pods/exec", "pods/attach", "pods/portforward"]}]}]
+}
+`))
+}
 
 // writeAuthentication lets anybody read the hub's certificate authority, as tidectl register must, and nothing else.
 func (c cluster) writeAuthentication() error {

@@ -12,7 +12,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
@@ -31,7 +33,7 @@ const (
 func (s *supervisor) tidewayPart() *part {
 	return &part{name: Tideway, address: "http://" + s.address(metricsPort) + "/metrics", grace: 10 * time.Second, stages: []stage{{
 		programs: []program{{path: s.Tideway, log: filepath.Join(s.Folder.Logs(), "tideway.log"), args: []string{
-			"hub", "--kubeconfig", cluster{s, Hub}.file(adminKubeconfig), "--webhook-url", "https://" + s.address(webhookPort),
+			"hub", "--kubeconfig", cluster{s, Hub}.file(adminKubeconfig), "--webhook-url", "https://" + s.address(webhookPort), "--aggregated-apis",
 			"--metrics-bind-address", s.address(metricsPort), "--health-probe-bind-address", s.address(healthPort), autoscalerPeriod,
 		}}},
 		ready: func(ctx context.Context) error {
@@ -48,7 +50,32 @@ func (s *supervisor) tidewayPart() *part {
 			}
 			return errors.Join(err, response.Body.Close())
 		},
+	}, {
+		ready: func(context.Context) error { return s.checkProxyIsServed() },
 	}}}
+}
+
+// checkProxyIsServed passes once the hub's API server has found the tideway process, and lists all that it serves.
+func (s *supervisor) checkProxyIsServed() error {
+	config, err := kubeconfig.Load(cluster{s, Hub}.file(adminKubeconfig), "")
+	if err != nil {
+		return err
+	}
+	config.Timeout = 5 * time.Second
+	hub, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return err
+	}
+	_, listed, _, err := hub.GroupsAndMaybeResources()
+	if err != nil {
+		return err
+	}
+	isProxy := func(resource metav1.APIResource) bool { return resource.Name == "clusters/proxy" }
+	if clusters := listed[clusterv1alpha1.GroupVersion]; clusters == nil || !slices.ContainsFunc(clusters.APIResources, isProxy) {
+		return errors.New("the hub does not list clusters/proxy")
+	}
+	_, err = hub.ServerResourcesForGroupVersion(clusterv1alpha1.GroupVersion.String())
+	return err
 }
 
 // joinMembers joins the members that are new or have moved, and waits until the hub sees them. One that the user has

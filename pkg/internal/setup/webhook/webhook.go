@@ -4,24 +4,17 @@ package webhook
 
 import (
 	"context"
-	"crypto/tls"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"net"
 	"net/http"
-	"net/url"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/ptr"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
@@ -33,74 +26,28 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/script"
 )
 
 const configurationName = "cron-rules.tideway.io"
 
-// ParseURL checks the value of --webhook-url.
-func ParseURL(text string) (*url.URL, error) {
-	address, err := url.Parse(text)
-	if err != nil || address.Scheme != "https" || address.Hostname() == "" || address.Port() == "" ||
-		address.User != nil || address.RawQuery != "" || address.Fragment != "" {
-		return nil, fmt.Errorf("the webhook URL %q must have the form https://HOST:PORT", text)
-	}
-	return address, nil
-}
+// Handler answers the API server's reviews. live must not be cached.
+func Handler(live client.Reader) http.Handler { return &admission.Webhook{Handler: reviewer{live}} }
 
-// Setup serves and registers the webhook, in standby processes too. Without an address, the leader removes any
-// earlier registration, and binds the admission policy that stands in for its warnings.
-// live must not be cached. ownServices says that the API server's Services lead to pods, as a
-// hub's do not.
-func Setup(ctx context.Context, mgr ctrl.Manager, live client.Client, address *url.URL, ownServices bool) error {
-	if address == nil {
-		return whenLeading(mgr, "Cannot put admission policies in the place of the webhook; retrying", func(ctx context.Context) error {
-			return errors.Join(remove(ctx, live, configurationName, &admissionv1.ValidatingWebhookConfiguration{}), unlessForbidden(ctx, bindFallback(ctx, live)))
-		})
-	}
-	err := whenLeading(mgr, "Cannot unbind the admission policy that the webhook replaces; retrying", func(ctx context.Context) error {
-		return unlessForbidden(ctx, remove(ctx, live, fallbackName, &admissionv1.ValidatingAdmissionPolicyBinding{}))
-	})
-	if err != nil {
-		return err
-	}
-
-	// A name such as a Service's is not an address of this host.
-	bind := ":" + address.Port()
-	if host := address.Hostname(); host == "localhost" || net.ParseIP(host).IsLoopback() {
-		bind = address.Host
-	}
-	listener, err := net.Listen("tcp", bind)
-	if err != nil {
-		return fmt.Errorf("serving the webhook: %w", err)
-	}
-	context.AfterFunc(ctx, func() { _ = listener.Close() })
-	r := &registration{client: live, address: address, ownServices: ownServices}
-	if err := r.refresh(ctx, time.Now()); err != nil {
-		return err
-	}
-	go r.refreshPeriodically(ctx)
-	return mgr.Add(&manager.Server{
-		Name: "webhook", ShutdownTimeout: new(time.Second),
-		Listener: tls.NewListener(listener, &tls.Config{
-			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return r.serving.Load(), nil },
-		}),
-		Server: &http.Server{Handler: &admission.Webhook{Handler: reviewer{live}}, ReadHeaderTimeout: 10 * time.Second},
+// Use has the leader unbind the admission policy that stands in for the webhook's warnings.
+func Use(mgr process.Manager) error {
+	return process.Persist(mgr, "Cannot unbind the admission policy that the webhook replaces; retrying", func(ctx context.Context) error {
+		return unlessForbidden(ctx, remove(ctx, mgr.Uncached(), fallbackName, &admissionv1.ValidatingAdmissionPolicyBinding{}))
 	})
 }
 
-// whenLeading repeats a task until it succeeds. Its failure costs only warnings, so it must not end the process.
-func whenLeading(mgr ctrl.Manager, failure string, task func(context.Context) error) error {
-	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
-		_ = wait.PollUntilContextCancel(ctx, 10*time.Second, true, func(ctx context.Context) (bool, error) {
-			err := task(ctx)
-			if err != nil && ctx.Err() == nil {
-				mgr.GetLogger().Error(err, failure)
-			}
-			return err == nil, nil
-		})
-		return nil
-	}))
+// DoWithout has the leader remove any earlier registration, and bind that admission policy.
+func DoWithout(mgr process.Manager) error {
+	return process.Persist(mgr, "Cannot put admission policies in the place of the webhook; retrying", func(ctx context.Context) error {
+		live := mgr.Uncached()
+		return errors.Join(remove(ctx, live, configurationName, &admissionv1.ValidatingWebhookConfiguration{}), unlessForbidden(ctx, bindFallback(ctx, live)))
+	})
 }
 
 type reviewer struct{ live client.Reader }

@@ -1,0 +1,69 @@
+package aggregated
+
+import (
+	"net/http"
+	"net/url"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/aggregated/api"
+	"github.com/tideway-io/tideway/pkg/internal/aggregated/clusters"
+)
+
+var clusterAPI = "/apis/" + clusterv1alpha1.GroupVersion.String()
+
+// backends are what the routes lead to.
+type backends struct {
+	authorizer authorizer.Authorizer
+	hub        hubAsCaller
+	members    api.Members
+}
+
+// routes takes requests that admit has let in.
+func routes(b backends) http.Handler {
+	mux := http.NewServeMux()
+	handle := func(pattern string, handler http.Handler) { mux.Handle(pattern, authorized(b.authorizer, handler)) }
+
+	mux.HandleFunc("/", func(w http.ResponseWriter, request *http.Request) {
+		api.WriteError(w, &apierrors.StatusError{ErrStatus: metav1.Status{
+			Status: metav1.StatusFailure, Code: http.StatusNotFound, Reason: metav1.StatusReasonNotFound, Message: "the server could not find the requested resource",
+		}})
+	})
+	for _, pattern := range []string{clusterAPI, clusterAPI + "/{$}"} {
+		mux.HandleFunc("GET "+pattern, func(w http.ResponseWriter, _ *http.Request) { api.WriteJSON(w, http.StatusOK, clusterResources) })
+	}
+
+	// The API server authorizes these when they are passed back to it.
+	for _, pattern := range []string{"/clusters", "/clusters/{name}", "/clusters/{name}/status", "/watch/clusters", "/watch/clusters/{name}"} {
+		mux.Handle(clusterAPI+pattern, clusters.New(b.hub))
+		mux.Handle(clusterAPI+pattern+"/{$}", clusters.New(b.hub))
+	}
+
+	proxy := http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		cluster := request.PathValue("name")
+		request = request.Clone(request.Context())
+		request.URL = &url.URL{Path: "/" + request.PathValue("path"), RawQuery: request.URL.RawQuery}
+		b.members.Serve(cluster, w, request)
+	})
+	handle(clusterAPI+"/clusters/{name}/proxy", proxy)
+	handle(clusterAPI+"/clusters/{name}/proxy/{path...}", proxy)
+
+	return mux
+}
+
+// clusterResources is the discovery document of the Clusters' version.
+var clusterResources = metav1.APIResourceList{
+	TypeMeta:     metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"},
+	GroupVersion: clusterv1alpha1.GroupVersion.String(),
+	APIResources: []metav1.APIResource{
+		{
+			Name: "clusters", SingularName: "cluster", Kind: "Cluster", Categories: []string{"karmada-io"},
+			Verbs: metav1.Verbs{"create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"},
+		},
+		{Name: "clusters/proxy", Kind: "ClusterProxyOptions", Verbs: metav1.Verbs{"create", "delete", "get", "patch", "update"}},
+		{Name: "clusters/status", Kind: "Cluster", Verbs: metav1.Verbs{"get", "patch", "update"}},
+	},
+}

@@ -35,7 +35,9 @@ func NewServer(ctx context.Context, mgr *process.Real) (*Server, error) {
 		return nil, err
 	}
 	b.members = members.New(members.Options{Cache: mgr.Cache(), Live: mgr.Uncached(), Tunnel: func(string) http.RoundTripper {
-		return api.RoundTripper(func(*http.Request) (*http.Response, error) { return nil, errors.New("its agent has no tunnel to the hub") })
+		return api.RoundTripper(func(*http.Request) (*http.Response, error) {
+			return nil, errors.New("its agent has no tunnel to the hub")
+		})
 	}})
 	return &Server{lifetime: ctx, frontProxy: frontProxy, routes: routes(b)}, nil
 }

@@ -17,8 +17,9 @@ GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
+# The tag leaves out a debugging page of gRPC, whose templates would make the linker keep 30 MB of unused methods.
 build: ## Build bin/tideway and bin/tidectl.
-	go build -o bin/ ./cmd/...
+	go build -tags grpcnotrace -o bin/ ./cmd/...
 
 demo: build ## Start a local fleet and watch a cron rule scale a workload across it.
 	@bin/tidectl sandbox demo

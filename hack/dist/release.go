@@ -111,7 +111,7 @@ func run(ctx context.Context, root string, o options, progress io.Writer) (err e
 func (r release) programs(p platform) string { return filepath.Join(r.scratch, p.os+"-"+p.arch) }
 
 func (r release) compile(ctx context.Context, p platform) error {
-	command := exec.CommandContext(ctx, "go", "build", fmt.Sprint("-trimpath=", r.trimPath), "-buildvcs=false",
+	command := exec.CommandContext(ctx, "go", "build", fmt.Sprint("-trimpath=", r.trimPath), "-buildvcs=false", "-tags=grpcnotrace", // as in the Makefile
 		"-ldflags=-s -w -X "+module+"/pkg/version.release="+r.version,
 		"-o", r.programs(p)+string(filepath.Separator), "./cmd/tideway", "./cmd/tidectl")
 	command.Dir = r.root

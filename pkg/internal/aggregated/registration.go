@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -39,6 +40,7 @@ type servedAPI struct {
 var servedAPIs = []servedAPI{
 	// A CRD's versions have 1000 and 100, so this one stays the preferred version.
 	{clusterv1alpha1.GroupVersion, 1000, 200},
+	{metricsv1beta1.SchemeGroupVersion, 100, 100},
 }
 
 func (s servedAPI) apiService() *apiregistrationv1.APIService {

@@ -7,17 +7,26 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/aggregated/allmembers"
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/api"
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/clusters"
+	"github.com/tideway-io/tideway/pkg/internal/aggregated/fleetview"
+	"github.com/tideway-io/tideway/pkg/internal/aggregated/metrics"
 )
 
-var clusterAPI = "/apis/" + clusterv1alpha1.GroupVersion.String()
+var (
+	clusterAPI = "/apis/" + clusterv1alpha1.GroupVersion.String()
+	metricsAPI = "/apis/" + metricsv1beta1.SchemeGroupVersion.String()
+)
 
 // backends are what the routes lead to.
 type backends struct {
 	authorizer authorizer.Authorizer
+	cache      client.Reader
 	hub        hubAsCaller
 	members    api.Members
 }
@@ -42,15 +51,23 @@ func routes(b backends) http.Handler {
 		mux.Handle(clusterAPI+pattern+"/{$}", clusters.New(b.hub))
 	}
 
+	all := allmembers.New(b.members, b.hub, b.authorizer)
 	proxy := http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		cluster := request.PathValue("name")
 		request = request.Clone(request.Context())
 		request.URL = &url.URL{Path: "/" + request.PathValue("path"), RawQuery: request.URL.RawQuery}
-		b.members.Serve(cluster, w, request)
+		if cluster == "*" {
+			all.ServeHTTP(w, request)
+		} else {
+			b.members.Serve(cluster, w, request)
+		}
 	})
 	handle(clusterAPI+"/clusters/{name}/proxy", proxy)
 	handle(clusterAPI+"/clusters/{name}/proxy/{path...}", proxy)
 
+	handle(clusterAPI+"/namespaces/{namespace}/"+fleetview.Resource, fleetview.New(b.cache))
+	handle(metricsAPI, metrics.New(b.members))
+	handle(metricsAPI+"/", metrics.New(b.members))
 	return mux
 }
 

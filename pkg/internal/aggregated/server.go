@@ -27,7 +27,7 @@ func NewServer(ctx context.Context, mgr *process.Real) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	var b backends
+	b := backends{cache: mgr.Cache()}
 	if b.authorizer, err = newAuthorizer(mgr.Typed()); err != nil {
 		return nil, err
 	}

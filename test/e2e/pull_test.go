@@ -8,9 +8,18 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	agentv1alpha1 "github.com/tideway-io/tideway/apis/agent/v1alpha1"
 )
 
-const pulledCluster = "clusters/member2"
+const (
+	pulledCluster = "clusters/member2"
+	pulledPath    = "/apis/cluster.karmada.io/v1alpha1/" + pulledCluster
+	// pulledUser is the one user whom the agent may impersonate.
+	pulledUser = "edge-user"
+)
 
 // pullMember is member2, with an agent that is a local process.
 type pullMember struct {
@@ -119,6 +128,7 @@ func (p *pullMember) startAgent(s scope) {
 		{apiGroups: [apps], resources: [deployments/scale, statefulsets/scale], verbs: [get]},
 		{apiGroups: [metrics.k8s.io], resources: ["*"], verbs: [get, list]},
 		{apiGroups: [""], resources: [pods], verbs: [get, list]}, {apiGroups: [""], resources: [pods/proxy], verbs: [create, delete]},
+		{apiGroups: [""], resources: [users], resourceNames: [`+pulledUser+`], verbs: [impersonate]},
 		{apiGroups: ["", coordination.k8s.io], resources: [nodes, leases], verbs: [list]}`),
 		role("Role", "agent", `{apiGroups: [""], resources: [secrets], resourceNames: [tideway-agent], verbs: [get, update]}`),
 		roleBinding("RoleBinding", "Role", "agent", "{kind: ServiceAccount, namespace: $NS, name: tideway-agent}"))
@@ -129,9 +139,38 @@ func (p *pullMember) startAgent(s scope) {
 }
 
 func (p *pullMember) works(t *testing.T) {
+	space := shared.in(t, "karmada-es-member2")
+	awaitTunnels(space, "1")
+	calls := hub.dynamic.Resource(agentv1alpha1.GroupVersion.WithResource("calls")).Namespace(space.namespace)
+	before, err := calls.List(t.Context(), metav1.ListOptions{})
+	space.must(err)
+	changes, err := calls.Watch(t.Context(), metav1.ListOptions{ResourceVersion: before.GetResourceVersion()})
+	space.must(err)
+	defer changes.Stop()
+
+	t.Run("through the tunnel", p.worksThroughTheTunnel)
+
+	// The agent still answers a Call, and this is the first that has been written.
+	space.apply(hub, `{apiVersion: agent.tideway.io/v1alpha1, kind: Call, metadata: {name: by-hand}, spec: {method: GET, path: /version}}`)
+	space.await(hub, "calls/by-hand", "{.status.code}", "200")
+	first := <-changes.ResultChan()
+	if call, isCall := first.Object.(metav1.Object); !isCall || call.GetName() != "by-hand" {
+		t.Errorf("the hub has written a Call, or the watch has failed: %v", first)
+	}
+	space.remove(hub, "calls/by-hand")
+}
+
+func awaitTunnels(s scope, want string) {
+	s.Helper()
+	scrape := s.scraper()
+	s.until("the number of tunnels", want, func() (string, error) { return valueOf(scrape(), "tideway_tunnels"), nil })
+}
+
+func (p *pullMember) worksThroughTheTunnel(t *testing.T) {
 	for name, part := range (parts{
 		"propagates":             agentPropagates,
 		"relays a drain":         func(s scope) { drainsAPod(s, member2) },
+		"passes a user on":       agentPassesAUserOn,
 		"reports a refused kind": agentReportsARefusedKind,
 		"spares a namespace":     agentSparesANamespace,
 		"is confined":            p.isConfined,
@@ -154,6 +193,28 @@ func agentPropagates(s scope) {
 	s.removeAndAwait(hub, web)
 	s.await(member2, web, uid, absent)
 	s.await(hub, webBinding, uid, absent)
+}
+
+func agentPassesAUserOn(s scope) {
+	s.apply(hub, policy("web", deployments, onlyIn(member2)), deployment(1))
+	s.awaitRollout(web)
+	s.applyGlobal(hub, role("ClusterRole", "$NS", `{apiGroups: [cluster.karmada.io], resources: [clusters/proxy], resourceNames: [member2], verbs: ["*"]}`),
+		roleBinding("ClusterRoleBinding", "ClusterRole", "$NS", userNamed(pulledUser)+", "+userNamed("unlisted")))
+	s.apply(member2, role("Role", "pods", `{apiGroups: [""], resources: [pods, pods/log, pods/exec], verbs: [get, list, create]}`),
+		roleBinding("RoleBinding", "Role", "pods", userNamed(pulledUser)))
+	proxied := func(user, input string, args ...string) (string, error) {
+		return s.try(hub, input, append([]string{"--server", hub.config.Host + pulledPath + "/proxy", "--as", user, "--as-group", "staff"}, args...)...)
+	}
+	pod := s.get(member2, "pods", "{.items[0].metadata.name}")
+
+	s.until("the pod's log", "*simulated container app*", func() (string, error) { return proxied(pulledUser, "", "logs", pod) })
+	contains(s.T, must(s.T)(proxied(pulledUser, "echo one\n", "exec", pod, "-i", "--", "sh")), "one")
+	// The agent may list these, and the user may not.
+	output, err := proxied(pulledUser, "", "get", "deployments")
+	refused(s.T, `User "`+pulledUser+`" cannot list`)(output, err)
+	refused(s.T, "agent.impersonate.groups")(output, err)
+	refused(s.T, `add "unlisted" to agent.impersonate.users`)(proxied("unlisted", "", "get", "pods"))
+	refused(s.T, "only its agent")(s.try(hub, "", "get", "--raw", pulledPath+"/attach"))
 }
 
 func agentReportsARefusedKind(s scope) {
@@ -194,6 +255,7 @@ func (p *pullMember) isConfined(s scope) {
 	expect(agent, http.StatusForbidden,
 		"GET /apis/work.karmada.io/v1alpha1/namespaces/karmada-es-member1/works", "GET /apis/work.karmada.io/v1alpha1/works",
 		"GET "+agentAPI+"karmada-es-member1/calls", "GET "+clusters+"/member1", "GET "+clusters, "GET "+leases+"/member1",
+		"GET "+clusters+"/member1/attach", "GET "+clusters+"/member2/proxy/version",
 		"GET /api/v1/namespaces/karmada-cluster/secrets/member1", "GET /apis/apps/v1/namespaces/"+s.namespace+"/deployments", "GET "+registrations,
 		"PATCH "+clusters+"/member2", "DELETE "+clusters+"/member2", "PUT "+clusters+"/member1/status", "DELETE "+ownWorks, "DELETE "+ownWorks+"/any",
 		"POST /api/v1/namespaces/karmada-cluster/serviceaccounts/default/token", "POST /api/v1/namespaces/karmada-es-member2/configmaps")
@@ -225,12 +287,14 @@ func (p *pullMember) unregisters(t *testing.T) {
 	must(t)(unregister())
 	s.check(hub, pulledCluster, uid, absent)
 	s.check(member2, web, uid+replicas, copyID+"2")
+	awaitTunnels(s, "0")
 
 	// The agent that still runs takes up new credentials, and the copy as it is.
 	must(t)(p.register("--credentials-only"))
 	s.awaitToken("the old token", hub, token, http.StatusUnauthorized)
 	s.await(hub, webBinding, shares+" "+condition("FullyApplied", "status")+" {.status.aggregatedStatus[*].status.readyReplicas}", "member2=2 True 2")
 	s.check(member2, web, uid, copyID)
+	awaitTunnels(s, "1")
 	must(t)(unregister("--remove-workloads"))
 	s.check(member2, web, uid, absent)
 

@@ -43,7 +43,11 @@ func setupStandalone(ctx context.Context, p shared) error {
 }
 
 func setupHub(ctx context.Context, p shared) error {
-	if err := p.serveHub(ctx); err != nil {
+	tunnels, err := p.openTunnels(ctx)
+	if err != nil {
+		return err
+	}
+	if err := p.serveHub(ctx, tunnels); err != nil {
 		return err
 	}
 	identity, err := install.Identity(ctx, p.live)
@@ -64,11 +68,15 @@ func setupHub(ctx context.Context, p shared) error {
 	if err != nil {
 		return err
 	}
+	clusters := cluster.Options{
+		Live: p.live, Events: p.events, Use: hub.Dispatcher.Use, UseAgent: hub.Dispatcher.UseAgent,
+		Surveyed: hub.Bindings.Surveyed, InUse: hub.Bindings.InUse,
+	}
+	if tunnels != nil {
+		clusters.Tunnel = tunnels.Own
+	}
 	return errors.Join(
-		cluster.Setup(ctx, p.mgr, cluster.Options{
-			Live: p.live, Events: p.events, Use: hub.Dispatcher.Use, UseAgent: hub.Dispatcher.UseAgent,
-			Surveyed: hub.Bindings.Surveyed, InUse: hub.Bindings.InUse,
-		}),
+		cluster.Setup(ctx, p.mgr, clusters),
 		registration.Setup(ctx, p.mgr, registration.Options{Live: p.live, Events: p.events, Hub: identity}),
 		p.setupMembership(ctx),
 		p.setupWarmer(hub.Store),

@@ -7,11 +7,15 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/tideway-io/tideway/pkg/internal/aggregated"
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/api"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/member/tunnel"
 	"github.com/tideway-io/tideway/pkg/internal/setup/endpoint"
+	"github.com/tideway-io/tideway/pkg/internal/setup/install"
+	"github.com/tideway-io/tideway/pkg/internal/setup/register"
 	"github.com/tideway-io/tideway/pkg/internal/setup/webhook"
 )
 
@@ -30,14 +34,24 @@ func (p shared) serveWebhook(ctx context.Context, ownServices bool) error {
 	}))
 }
 
+// openTunnels returns this process's end of the agents' tunnels, or nil if it takes none.
+func (p shared) openTunnels(ctx context.Context) (*tunnel.Hub, error) {
+	if p.aggregated == nil {
+		return nil, nil
+	}
+	return tunnel.NewHub(ctx, p.mgr, tunnel.HubOptions{Namespace: install.Namespace, Account: func(cluster string) types.NamespacedName {
+		return types.NamespacedName{Namespace: install.ClusterNamespace, Name: register.AccountName(cluster)}
+	}})
+}
+
 // serveHub serves what a hub's API server calls: the webhook, and the aggregated APIs if they are wanted.
-func (p shared) serveHub(ctx context.Context) error {
+func (p shared) serveHub(ctx context.Context, tunnels *tunnel.Hub) error {
 	if p.aggregated == nil {
 		return errors.Join(p.serveWebhook(ctx, false), process.Persist(p.mgr, "Cannot remove the aggregated APIs; retrying", func(ctx context.Context) error {
 			return aggregated.Unregister(ctx, p.live)
 		}))
 	}
-	server, err := aggregated.NewServer(ctx, p.mgr)
+	server, err := aggregated.NewServer(ctx, p.mgr, tunnels)
 	if err != nil {
 		return err
 	}

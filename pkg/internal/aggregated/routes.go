@@ -16,6 +16,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/clusters"
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/fleetview"
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/metrics"
+	"github.com/tideway-io/tideway/pkg/internal/member/tunnel"
 )
 
 var (
@@ -29,6 +30,8 @@ type backends struct {
 	cache      client.Reader
 	hub        hubAsCaller
 	members    api.Members
+	// attach makes a tunnel of the request of a pull member's agent.
+	attach func(cluster string, w http.ResponseWriter, request *http.Request)
 }
 
 // routes takes requests that admit has let in.
@@ -64,6 +67,9 @@ func routes(b backends) http.Handler {
 	})
 	handle(clusterAPI+"/clusters/{name}/proxy", proxy)
 	handle(clusterAPI+"/clusters/{name}/proxy/{path...}", proxy)
+	handle("GET "+clusterAPI+"/clusters/{name}/"+tunnel.Subresource, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		b.attach(request.PathValue("name"), w, request)
+	}))
 
 	handle(clusterAPI+"/namespaces/{namespace}/"+fleetview.Resource, fleetview.New(b.cache))
 	handle(metricsAPI, metrics.New(b.members))

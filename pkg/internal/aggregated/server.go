@@ -4,7 +4,6 @@ package aggregated
 
 import (
 	"context"
-	"errors"
 	"net/http"
 
 	"k8s.io/apiserver/pkg/authentication/authenticator"
@@ -12,6 +11,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/api"
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/members"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
+	"github.com/tideway-io/tideway/pkg/internal/member/tunnel"
 )
 
 // Server is the handler of all aggregated APIs.
@@ -22,23 +22,19 @@ type Server struct {
 }
 
 // NewServer writes nothing. It fails if the API server is not set up for aggregated APIs. Requests end with ctx.
-func NewServer(ctx context.Context, mgr *process.Real) (*Server, error) {
+func NewServer(ctx context.Context, mgr *process.Real, tunnels *tunnel.Hub) (*Server, error) {
 	frontProxy, err := newAuthenticator(ctx, mgr.Typed())
 	if err != nil {
 		return nil, err
 	}
-	b := backends{cache: mgr.Cache()}
+	b := backends{cache: mgr.Cache(), attach: tunnels.Attach}
 	if b.authorizer, err = newAuthorizer(mgr.Typed()); err != nil {
 		return nil, err
 	}
 	if b.hub, err = newHubAsCaller(mgr.GetConfig()); err != nil {
 		return nil, err
 	}
-	b.members = members.New(members.Options{Cache: mgr.Cache(), Live: mgr.Uncached(), Tunnel: func(string) http.RoundTripper {
-		return api.RoundTripper(func(*http.Request) (*http.Response, error) {
-			return nil, errors.New("its agent has no tunnel to the hub")
-		})
-	}})
+	b.members = members.New(members.Options{Cache: mgr.Cache(), Live: mgr.Uncached(), Tunnel: tunnels.Transport})
 	return &Server{lifetime: ctx, frontProxy: frontProxy, routes: routes(b)}, nil
 }
 

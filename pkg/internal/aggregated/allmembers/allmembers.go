@@ -11,9 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/apiserver/pkg/endpoints/request"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/api"
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/fanout"
+	"github.com/tideway-io/tideway/pkg/internal/aggregated/metrics"
 )
 
 var paths = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
@@ -67,12 +69,20 @@ func (h *handler) serveList(w http.ResponseWriter, r *http.Request, info *reques
 		api.WriteError(w, err)
 		return
 	}
-	page, err := fanout.List{
+	list := fanout.List{
 		Members:    fanout.OnBehalfOf(r, h.members),
 		Clusters:   clusters,
 		Question:   fanout.Question{Path: r.URL.Path, Query: r.URL.Query(), Accept: asJSON(r.Header.Get("Accept"))},
 		APIVersion: schema.GroupVersion{Group: info.APIGroup, Version: info.APIVersion}.String(),
-	}.Page(r.Context(), &report)
+	}
+	isMetrics := info.APIGroup == metricsv1beta1.GroupName
+	if isMetrics {
+		list.NotServed = metrics.NotServed
+	}
+	page, err := list.Page(r.Context(), &report)
+	if err == nil && isMetrics {
+		err = metrics.WarnOfSameNames(w.Header(), info.Resource, page)
+	}
 	report.WriteWarnings(w.Header())
 	if err != nil {
 		api.WriteError(w, err)

@@ -138,6 +138,17 @@ func TestListAsksForJSONAndKeepsTheItems(t *testing.T) {
 	}
 }
 
+func TestMetricsHaveTheWarningsOfTheHubsOwn(t *testing.T) {
+	measuring := answering(`{"apiVersion":"metrics.k8s.io/v1beta1","kind":"NodeMetricsList","items":[{"metadata":{"name":"n1"}}]}`)
+	expect(t, get(fake.Members{"a": measuring, "b": measuring, "c": fake.WithoutKind}, "/apis/metrics.k8s.io/v1beta1/nodes"), outcome{
+		Code: 200, Pods: []string{"a/n1", "b/n1"},
+		Warnings: []string{
+			"some nodes have the same name in several members, and kubectl top cannot tell their lines apart: n1 (a, b); kubectl get nodemetrics shows their clusters",
+			"left out c: it does not serve metrics.k8s.io",
+		},
+	})
+}
+
 func TestAnEmptyListHasItems(t *testing.T) {
 	want := `{"kind":"PodList","apiVersion":"v1","metadata":{},"items":[]}` + "\n"
 	if got := get(fake.Members{"a": withPods()}, podsPath).Body.String(); got != want {

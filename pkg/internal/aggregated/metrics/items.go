@@ -35,8 +35,8 @@ func (s *sample) total(name corev1.ResourceName) string {
 	return total.String()
 }
 
-// warnOfSameNames explains the lines that kubectl top prints alike, as it shows no annotation.
-func warnOfSameNames(header http.Header, resource string, page *fanout.Page) error {
+// WarnOfSameNames explains the lines that kubectl top prints alike, as it shows no annotation.
+func WarnOfSameNames(header http.Header, resource string, page *fanout.Page) error {
 	clusters := map[string][]string{}
 	var repeated []string
 	for _, item := range page.Items {
@@ -56,7 +56,7 @@ func warnOfSameNames(header http.Header, resource string, page *fanout.Page) err
 	for i, name := range repeated {
 		repeated[i] = fmt.Sprintf("%.320s (%s)", name, fanout.Some(clusters[name]))
 	}
-	fanout.Warn(header, fmt.Sprintf("some %s have the same name in several members, and are listed once for each: %s; kubectl get %smetrics shows their clusters",
+	fanout.Warn(header, fmt.Sprintf("some %s have the same name in several members, and kubectl top cannot tell their lines apart: %s; kubectl get %smetrics shows their clusters",
 		resource, fanout.Some(repeated), strings.TrimSuffix(resource, "s")))
 	return nil
 }

@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	root      = "/apis/metrics.k8s.io/v1beta1"
-	notServed = "it does not serve metrics.k8s.io"
+	root = "/apis/metrics.k8s.io/v1beta1"
+	// NotServed is why a member without a metrics API is named: its pods are missing from the figures.
+	NotServed = "it does not serve metrics.k8s.io"
 	// kubectl takes the percentages from the Nodes of the server that it talks to, and without them moves the memory to the left.
 	noPercentages = "the hub has no Nodes, so kubectl top shows CPU and memory in its first two columns, and no percentages: " +
 		"for those, use tidectl top nodes"
@@ -77,7 +78,7 @@ func (h handler) answer(r *http.Request, report *fanout.Report, header http.Head
 		Clusters:   clusters,
 		Question:   fanout.Question{Path: r.URL.Path, Query: r.URL.Query(), Accept: "application/json"},
 		APIVersion: discovery.GroupVersion,
-		NotServed:  notServed,
+		NotServed:  NotServed,
 		Check:      check,
 	}.Page(r.Context(), report)
 	if err != nil {
@@ -89,7 +90,7 @@ func (h handler) answer(r *http.Request, report *fanout.Report, header http.Head
 	if info.Resource == "nodes" && strings.HasPrefix(r.UserAgent(), "kubectl") {
 		fanout.Warn(header, noPercentages)
 	}
-	return page, warnOfSameNames(header, info.Resource, page)
+	return page, WarnOfSameNames(header, info.Resource, page)
 }
 
 func isServed(info *request.RequestInfo) bool {
@@ -122,7 +123,7 @@ func (h handler) get(r *http.Request, info *request.RequestInfo, clusters []stri
 		case failure.Code != http.StatusNotFound:
 			report.LeaveOut(*failure)
 		case !failure.AboutObject:
-			failure.Reason = notServed
+			failure.Reason = NotServed
 			report.LeaveOut(*failure)
 		}
 	}

@@ -104,14 +104,14 @@ func TestMetrics(t *testing.T) {
 		"kubectl is told why it has no percentages": {b: db, target: "/nodes", userAgent: "kubectl/v1.34.3", want: []string{"200", "a/web", "b/db", noPercentages}},
 		"pods of one name are both listed, with a warning": {b: web, target: shop, want: []string{
 			"200", "a/web", "b/web",
-			"some pods have the same name in several members, and are listed once for each: shop/web (a, b); kubectl get podmetrics shows their clusters",
+			"some pods have the same name in several members, and kubectl top cannot tell their lines apart: shop/web (a, b); kubectl get podmetrics shows their clusters",
 		}},
 		"and so are nodes": {b: web, target: "/nodes", want: []string{
 			"200", "a/web", "b/web",
-			"some nodes have the same name in several members, and are listed once for each: web (a, b); kubectl get nodemetrics shows their clusters",
+			"some nodes have the same name in several members, and kubectl top cannot tell their lines apart: web (a, b); kubectl get nodemetrics shows their clusters",
 		}},
 		"a dead member":            {b: fake.Dead, target: shop, want: []string{"200", "a/web", "left out b: no answer"}},
-		"a member without the API": {b: fake.WithoutKind, target: shop, want: []string{"200", "a/web", "left out b: " + notServed}},
+		"a member without the API": {b: fake.WithoutKind, target: shop, want: []string{"200", "a/web", "left out b: " + NotServed}},
 		"a bad figure spoils only its member": {b: measuring("db", "much"), target: shop, want: []string{
 			"200", "a/web",
 			"left out b: its answer cannot be read: quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'",
@@ -123,7 +123,7 @@ func TestMetrics(t *testing.T) {
 			b: web, target: shop + "/web", want: []string{`409 pods.metrics.k8s.io "web" is in several members (a, b): ` + fanout.NameACluster},
 		},
 		"one name that nobody has":          {b: db, target: shop + "/x", want: []string{`404 pods.metrics.k8s.io "x" not found`}},
-		"one name, and a member has no API": {b: fake.WithoutKind, target: shop + "/x", want: []string{`404 pods.metrics.k8s.io "x" not found`, "left out b: " + notServed}},
+		"one name, and a member has no API": {b: fake.WithoutKind, target: shop + "/x", want: []string{`404 pods.metrics.k8s.io "x" not found`, "left out b: " + NotServed}},
 		"one name that a dead member may have": {b: fake.Dead, target: shop + "/x", want: []string{
 			`503 pods.metrics.k8s.io "x" is in no member that could be asked (b: no answer)`, "left out b: no answer",
 		}},
@@ -154,7 +154,7 @@ func TestMetrics(t *testing.T) {
 
 func TestNoMemberWithMetricsIsNoEmptyList(t *testing.T) {
 	got := summary(t, serve(fake.Members{"a": fake.WithoutKind}, httptest.NewRequest(http.MethodGet, root+"/pods", nil)))
-	if diff := cmp.Diff([]string{"404 no member serves " + root + "/pods", "left out a: " + notServed}, got); diff != "" {
+	if diff := cmp.Diff([]string{"404 no member serves " + root + "/pods", "left out a: " + NotServed}, got); diff != "" {
 		t.Error(diff)
 	}
 }

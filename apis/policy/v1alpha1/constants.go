@@ -29,6 +29,10 @@ const (
 // value is "true".
 const EnforcedAnnotation = "tideway.io/enforced"
 
+// AllowedClustersAnnotation on a hub's Namespace is a label selector over Clusters, in kubectl's syntax. No object of the
+// namespace is sent to a cluster that it does not match.
+const AllowedClustersAnnotation = "tideway.io/allowed-clusters"
+
 // DefaultScheduler is the schedulerName under which Tideway places bindings.
 const DefaultScheduler = "default-scheduler"
 

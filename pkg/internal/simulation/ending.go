@@ -28,6 +28,10 @@ func (h *history) finish() {
 			setHeartbeats(m.Cluster, nil)
 		}
 	}
+	if h.has(AllowedClusters) {
+		h.log(Cause, "an administrator allows every cluster")
+		h.setAllowed(nil)
+	}
 	h.converge()
 	// What a Watchdog depends on may be gone, or be placed elsewhere, so its holds may rightly last.
 	if h.has(Holds) && len(h.workloads) > 1 {

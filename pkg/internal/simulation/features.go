@@ -10,6 +10,7 @@ const (
 	Standalone         Feature = "standalone"
 	PullMembers        Feature = "pull members"
 	Moves              Feature = "moves"
+	AllowedClusters    Feature = "allowed clusters"
 	LostPolicies       Feature = "lost policies"
 	LazyPolicies       Feature = "lazy policies"
 	Preservation       Feature = "preservation"
@@ -44,6 +45,7 @@ var odds = []struct {
 	{Standalone, 0.05, false},
 	{PullMembers, 0.4, true},
 	{Moves, 0.55, true},
+	{AllowedClusters, 0.2, true},
 	{LostPolicies, 0.2, true},
 	{LazyPolicies, 0.12, true},
 	{Preservation, 0.2, true},
@@ -71,7 +73,7 @@ var odds = []struct {
 
 func (h *history) pickFeatures() {
 	for _, o := range odds {
-		if h.chance(o.chance) && (!o.ofFleets || !h.has(Standalone)) {
+		if (!o.ofFleets || !h.has(Standalone)) && h.chance(o.chance) {
 			h.Features = append(h.Features, o.feature)
 		}
 	}

@@ -135,6 +135,7 @@ var mustHappen = []string{
 	"a user switches propagateDeps", "a user taints a member NoExecute", "a user taints a member NoSchedule", "a user tampers with a copy",
 	"a user undoes an edit", "a user unjoins a member", "a user unjoins a member and removes its workloads", "tidectl unjoin restores a member",
 	"a user lets go during a sleep", "a user mounts a new ConfigMap", "a user scales after a firing that is not recorded", "a pipeline applies one replica",
+	"an administrator changes the allowed clusters", "an administrator relabels a member",
 
 	"Event Drained", "Event DrainFailed", "Event EvictWorkloadFromClusterSucceed", "Event FiringSuperseded", "Event Held", "Event PolicyLost",
 	"Event Released", "Event ReplicasOverruled", "Event ReplicasSynced", "Event RetainedCopyRemoved", "Event ReturnedToVolumeClaims",

@@ -44,6 +44,8 @@ func actions() []action {
 		{Moves, 6, (*history).changePlacement},
 		{Moves, 1, (*history).rebalance},
 		{Moves, 2, (*history).cordon},
+		{AllowedClusters, 2, (*history).limitNamespace},
+		{AllowedClusters, 5, (*history).closeOrOpenMember},
 		{LazyPolicies, 5, (*history).changePlacementAndImage},
 		{LostPolicies, 4, (*history).deleteOrRestorePolicy},
 		{Dependencies, 1, (*history).editSettings},

@@ -9,8 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/kube/barrier"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -28,6 +30,9 @@ func (c *Controller) answer(ctx context.Context, p *pass, ask binding.Questions)
 			p.answers.Behind = append(p.answers.Behind, asked)
 		default:
 			p.answers.Passed = append(p.answers.Passed, asked)
+		}
+		if err == nil && asked.Template.GroupKind == policy.NamespaceKind && asked.Seen != "" {
+			c.memory.confirmNamespace(asked)
 		}
 	}
 	if ask.WholeTemplate {
@@ -63,6 +68,12 @@ func (c *Controller) answer(ctx context.Context, p *pass, ask binding.Questions)
 }
 
 func (c *Controller) catchUp(ctx context.Context, asked binding.Barrier) error {
+	if asked.Clusters {
+		if err := c.manager.CatchUp(ctx, &clusterv1alpha1.Cluster{}); err != nil {
+			return err
+		}
+		c.fleet.invalidate() // the cache may be ahead of its handlers
+	}
 	named := metav1.ObjectMeta{Namespace: asked.Policy.Namespace, Name: asked.Policy.Name}
 	switch {
 	case named.Name == "":

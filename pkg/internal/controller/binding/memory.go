@@ -1,6 +1,7 @@
 package binding
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -23,6 +24,8 @@ type memory struct {
 	active sets.Set[model.Ref]
 	// deleted and neverBound have the UIDs of the templates that binding.Memory says these things of.
 	deleted, neverBound map[model.Ref]types.UID
+	// confirmed has the last barrier that was passed about each Namespace, by its name.
+	confirmed map[string]binding.Barrier
 	// edits are by the policy's UID.
 	edits map[types.UID]edit
 }
@@ -34,7 +37,10 @@ type edit struct {
 }
 
 func newMemory() *memory {
-	return &memory{active: sets.New[model.Ref](), deleted: map[model.Ref]types.UID{}, neverBound: map[model.Ref]types.UID{}, edits: map[types.UID]edit{}}
+	return &memory{
+		active: sets.New[model.Ref](), deleted: map[model.Ref]types.UID{}, neverBound: map[model.Ref]types.UID{},
+		confirmed: map[string]binding.Barrier{}, edits: map[types.UID]edit{},
+	}
 }
 
 func (m *memory) activate(ref model.Ref) {
@@ -77,6 +83,18 @@ func (m *memory) noteTemplate(change templates.Change) {
 	}
 }
 
+func (m *memory) confirmNamespace(passed binding.Barrier) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.confirmed[passed.Template.Name] = passed
+}
+
+func (m *memory) forgetNamespace(name string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.confirmed, name)
+}
+
 func (m *memory) noteNeverBound(ref model.Ref, template types.UID) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -99,7 +117,8 @@ func (m *memory) recall(ref model.Ref, template *unstructured.Unstructured, boun
 	if bound || template == nil || m.neverBound[ref] != template.GetUID() {
 		delete(m.neverBound, ref)
 	}
-	return binding.Memory{NeverBound: m.neverBound[ref] != "", SeenDeleted: m.deleted[ref]}
+	namespace := cmp.Or(ref.Namespace, ref.Name) // a Namespace goes by its own name
+	return binding.Memory{NeverBound: m.neverBound[ref] != "", SeenDeleted: m.deleted[ref], ConfirmedAllowed: m.confirmed[namespace]}
 }
 
 func (m *memory) notePolicy(change queue.Change[client.Object]) {

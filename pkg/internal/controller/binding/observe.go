@@ -94,6 +94,11 @@ func (c *Controller) observeSurroundings(ctx context.Context, s *binding.Snapsho
 	if s.Kind.Scalable {
 		errs = append(errs, sources.Find(ctx, cache, s.Ref, &watchdogs), sources.Find(ctx, cache, s.Ref, &autoscalers))
 	}
+	if namespace != "" {
+		var err error
+		s.Namespace, err = c.Store.Get(ctx, model.Ref{GroupKind: policy.NamespaceKind, Name: namespace})
+		errs = append(errs, err)
+	}
 	if c.EnforceQuotas && namespace != "" {
 		errs = append(errs, cache.List(ctx, &quotas, client.InNamespace(namespace), client.UnsafeDisableDeepCopy))
 	}

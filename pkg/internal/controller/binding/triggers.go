@@ -14,6 +14,7 @@ import (
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
@@ -34,6 +35,9 @@ func (c *Controller) onTemplate(change templates.Change) {
 		return
 	}
 	c.memory.noteTemplate(change)
+	if change.Ref.GroupKind == policy.NamespaceKind {
+		c.onNamespace(change)
+	}
 	priority := queue.PriorityOf(change.Initial)
 	if change.Initial {
 		// An edit that was made while no hub ran is news all the same.
@@ -43,6 +47,20 @@ func (c *Controller) onTemplate(change templates.Change) {
 		}
 	}
 	c.queue.Push(priority, change.Ref)
+}
+
+// onNamespace has a namespace's templates placed again if its allowed clusters may have changed.
+func (c *Controller) onNamespace(change templates.Change) {
+	name := change.Ref.Name
+	switch {
+	case change.Initial: // no pass has read it before
+		return
+	case change.Old == nil || change.New == nil || change.Old.GetUID() != change.New.GetUID():
+		c.memory.forgetNamespace(name)
+	case placement.AllowedBy(change.Old).Same(placement.AllowedBy(change.New)):
+		return
+	}
+	c.queue.Push(queue.News, c.memory.activeWhere(func(ref model.Ref) bool { return ref.Namespace == name })...)
 }
 
 func (c *Controller) onBinding(change queue.Change[client.Object]) {

@@ -25,7 +25,7 @@ func (c *candidate) room() int64 { return c.held + c.free }
 
 // filter returns both lists sorted by name.
 func (in *Input) filter(term policyv1alpha1.ClusterAffinityTerm) (candidates []*candidate, rejected []Rejection) {
-	tiers := tiersOf(term)
+	tiers, staysAnyway := tiersOf(term), in.Allowed.Namespace != "" && in.staysWhereNotAllowed(term)
 	weighs, all := in.Weighs() && in.Free != nil, make([]candidate, len(in.Clusters))
 	candidates = make([]*candidate, 0, len(all))
 	for i, cluster := range in.Clusters {
@@ -34,6 +34,10 @@ func (in *Input) filter(term policyv1alpha1.ClusterAffinityTerm) (candidates []*
 		*c = candidate{Cluster: cluster, incumbent: incumbent, returning: slices.Contains(in.Returning, cluster.Name), held: int64(held)}
 		var reason string
 		c.tier, reason = tiers.match(cluster)
+		stays := incumbent && staysAnyway
+		if !stays && !in.Allowed.Has(cluster) {
+			reason = in.Allowed.Objection()
+		}
 		if reason == "" && weighs && cluster.Ready() {
 			c.free = int64(in.Free(cluster))
 		}

@@ -10,7 +10,7 @@ import (
 )
 
 // A placement that was right can become wrong with no edit of the policy, when somebody changes a cluster's labels or
-// topology. This file tells when it has.
+// topology, or a Namespace's allowed clusters. This file tells when it has.
 
 // brokenRule says how the current clusters no longer fit the rules that chose them, or nothing if they do.
 func (in *Input) brokenRule(term policyv1alpha1.ClusterAffinityTerm) string {
@@ -20,6 +20,9 @@ func (in *Input) brokenRule(term policyv1alpha1.ClusterAffinityTerm) string {
 		held, incumbent := in.held[cluster.Name]
 		if !incumbent || cluster.DeletionTimestamp != nil {
 			continue
+		}
+		if !in.Allowed.Has(cluster) {
+			return cluster.Name + " " + in.Allowed.Objection()
 		}
 		_, reason := tiers.match(cluster)
 		if reason == "" {

@@ -23,13 +23,18 @@ func SharesAreOf(total *int32, clusters []workv1alpha2.TargetCluster, divided bo
 }
 
 // Inherit keeps the current clusters, which another scheduler chose, whether or not Place would. It returns false if
-// they do not fit the count. They are meant to stand for as long as the fingerprint does, which follows the placement,
-// the count, the shares and what users have said of the clusters, but not the clusters' health or room.
+// they do not fit the count, or one is not allowed. They are meant to stand for as long as the fingerprint does, which follows the
+// placement, the count, the shares and what users have said of the clusters, but not the clusters' health or room.
 func Inherit(in Input) (d Decision, fingerprint string, fits bool) {
 	in.prepare()
 	d = Decision{Clusters: in.remaining(), AffinityName: in.AffinityName}
 	if in.Fresh || !SharesAreOf(in.Replicas, d.Clusters, Divided(&in.Placement)) {
 		return Decision{}, "", false
+	}
+	for _, c := range in.Clusters {
+		if _, incumbent := in.held[c.Name]; incumbent && !in.Allowed.Has(c) {
+			return Decision{}, "", false
+		}
 	}
 	// The text is a stored format: changing it would end every inherited placement at the upgrade.
 	text, _ := json.Marshal([]any{in.Placement, in.Replicas, d.Clusters}) // they were decoded from JSON

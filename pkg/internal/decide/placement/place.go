@@ -30,6 +30,8 @@ type Input struct {
 	Replicas  *int32
 	Placement policyv1alpha1.Placement
 	Clusters  []*clusterv1alpha1.Cluster
+	// Allowed limits every affinity, as the template's Namespace asks.
+	Allowed Allowed
 
 	// Current are the clusters that hold the template now.
 	Current []workv1alpha2.TargetCluster
@@ -98,6 +100,9 @@ func Place(in Input) Decision {
 	if problems := Validate(in.Placement, field.NewPath("spec", "placement")); len(problems) > 0 {
 		return in.fail(&Failure{workv1alpha2.ReasonSchedulerError, problems.ToAggregate().Error()}, nil)
 	}
+	if err := in.Allowed.Err; err != nil {
+		return in.fail(&Failure{ReasonAllowedUnknown, err.Error()}, nil)
+	}
 	term := in.terms()[0]
 	if in.sameRules(term) {
 		in.broken = in.brokenRule(term)
@@ -114,6 +119,7 @@ func Place(in Input) Decision {
 	if in.unchanged(term) && slices.Equal(namesOf(d.Clusters), namesOf(in.remaining())) {
 		d.Remark = cmp.Or(in.remarkOnBrokenRule(), d.Remark)
 	}
+	d.Remark = cmp.Or(in.remarkOnNotAllowed(d), d.Remark)
 	return in.refill(d)
 }
 

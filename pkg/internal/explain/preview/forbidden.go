@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
@@ -19,13 +20,14 @@ var (
 	required = sets.New(clusterKind, policyKind, clusterPolicyKind, bindingKind, clusterBindingKind)
 	// withoutKind says what a plan lacks without the objects of a kind that changes the copies of others.
 	withoutKind = map[schema.GroupKind]string{
-		overrideKind:        "copies are shown without their overrides",
-		clusterOverrideKind: "copies are shown without their overrides",
-		customizationKind:   "counts and dependencies are shown without their scripts",
-		scalingPlanKind:     "counts are shown without their windows",
-		targets.HPA:         "the plan is made as if there were none, and members that autoscale may have other counts",
-		watchdogKind:        "they are not taken into account",
-		priorityClassKind:   "the priority that a policy names is taken to be 0",
+		overrideKind:         "copies are shown without their overrides",
+		clusterOverrideKind:  "copies are shown without their overrides",
+		customizationKind:    "counts and dependencies are shown without their scripts",
+		scalingPlanKind:      "counts are shown without their windows",
+		targets.HPA:          "the plan is made as if there were none, and members that autoscale may have other counts",
+		watchdogKind:         "they are not taken into account",
+		policy.NamespaceKind: "Namespaces may be left out, and those that you may not read are taken to allow every cluster",
+		priorityClassKind:    "the priority that a policy names is taken to be 0",
 	}
 
 	errUnread = errors.New("the user may not read it")

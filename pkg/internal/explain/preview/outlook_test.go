@@ -33,6 +33,7 @@ func stageOf(manifests ...string) stage {
 	h.kinds[deployments] = scalable
 
 	s := newStage(h)
+	s.put(build.Object("{apiVersion: v1, kind: Namespace, metadata: {name: shop}}"))
 	for _, name := range []string{"a", "b"} {
 		s.put(build.Object(`{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: ` + name + `}, status: {conditions: [{type: Ready, status: "True"}],
 			apiEnablements: [{groupVersion: apps/v1, resources: [{kind: Deployment}]}]}}`))

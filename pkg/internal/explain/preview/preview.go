@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
@@ -135,6 +136,9 @@ func plansOnBoth(ctx context.Context, before, after stage, settings binding.Sett
 // noteOn also fails for a policy that the hub would accept and then not use.
 func noteOn(object *unstructured.Unstructured) (string, error) {
 	gvk := object.GroupVersionKind()
+	if gvk.GroupKind() == policy.NamespaceKind {
+		return "", placement.AllowedBy(object).Err
+	}
 	if gvk.Group == policyv1alpha1.GroupVersion.Group && (gvk.Kind == "PropagationPolicy" || gvk.Kind == "ClusterPropagationPolicy") {
 		var p policy.Policy
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &p); err != nil {
@@ -150,7 +154,10 @@ func noteOn(object *unstructured.Unstructured) (string, error) {
 // findAffected adds the templates whose fate may depend on an object, which was live and becomes next.
 func (s stage) findAffected(ctx context.Context, affected sets.Set[model.Ref], live, next *unstructured.Unstructured) error {
 	ref := model.RefOf(next)
-	if ref.GroupKind.Group != policyv1alpha1.GroupVersion.Group && !shaping.Has(ref.GroupKind) {
+	switch {
+	case ref.GroupKind == policy.NamespaceKind && live != nil && !placement.AllowedBy(live).Same(placement.AllowedBy(next)):
+		ref.Namespace = ref.Name // it bears on the bindings in it, as a policy there would
+	case ref.GroupKind.Group != policyv1alpha1.GroupVersion.Group && !shaping.Has(ref.GroupKind):
 		return nil
 	}
 	kinds := []schema.GroupKind{bindingKind}

@@ -145,9 +145,21 @@ func (o *outlook) surroundingsIn(namespace string) binding.Surroundings {
 		s.Policies = append(s.Policies, pointers(list[policy.Policy](o, policyKind, namespace))...)
 		s.Overrides = append(s.Overrides, pointers(list[override.Policy](o, overrideKind, namespace))...)
 		s.ScalingPlans = list[windows.Plan](o, scalingPlanKind, namespace)
+		s.Namespace = o.namespaceNamed(namespace)
 	}
 	o.surroundings[namespace] = s
 	return s
+}
+
+// namespaceNamed takes one that the user may not read to allow every cluster.
+func (o *outlook) namespaceNamed(name string) *unstructured.Unstructured {
+	ref := model.Ref{GroupKind: policy.NamespaceKind, Name: name}
+	namespace, err := o.stage.Get(o.ctx, ref)
+	o.keep(err)
+	if namespace == nil && o.stage.unread.Has(ref) {
+		return &unstructured.Unstructured{}
+	}
+	return namespace
 }
 
 // autoscalersOf reads them anew each time, since a decision may have claimed one.

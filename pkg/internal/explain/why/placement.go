@@ -33,6 +33,7 @@ func (e *explainer) explainPlacement() {
 		e.readProgress()
 		defer e.explainExtras()
 	}
+	e.explainAllowed()
 	if b == nil || b.Spec.Placement == nil {
 		if claim != (policy.Claim{}) && slices.Contains(e.Facts.Unread, Bindings) {
 			e.Steps = append(e.Steps, Step{Step: "division", Source: claim.String(), Message: claim.String() + " claims it"})
@@ -99,7 +100,7 @@ func (e *explainer) explainPlacement() {
 	}
 	e.explainMoves()
 	in := binding.StoredInput(e.Object.Unstructured, b, e.progress, e.Facts.Clusters)
-	in.Replicas, in.Versions = count, e.Object.Versions
+	in.Replicas, in.Versions, in.Allowed = count, e.Object.Versions, e.allowed()
 	for _, r := range placement.Explain(in) {
 		e.Rejected = append(e.Rejected, Rejected(r))
 	}

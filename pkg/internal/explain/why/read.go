@@ -23,6 +23,7 @@ import (
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
@@ -49,6 +50,8 @@ type Facts struct {
 	Hub      bool
 	Policies []*policy.Policy
 	Clusters []*clusterv1alpha1.Cluster
+	// Allowed is where its Namespace lets it run. It is nil if that was not read, and the binding's record then stands in.
+	Allowed *placement.Allowed
 	// Binding is nil if there is none.
 	Binding *bindings.Binding
 	// Neighbours are the bindings of its namespace, or only its own if it is no claim and names none.
@@ -126,6 +129,8 @@ func Read(ctx context.Context, config *rest.Config, namespace, argument string) 
 	for i := range clusters.Items {
 		f.Clusters = append(f.Clusters, &clusters.Items[i])
 	}
+	f.Allowed, err = readAllowed(ctx, c, f.Object.Unstructured)
+	errs = append(errs, err)
 	f.Binding, _, err = bindingclient.Find(ctx, c, ref)
 	if f.Binding != nil {
 		f.Neighbours = []*bindings.Binding{f.Binding}

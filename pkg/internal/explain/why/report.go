@@ -36,7 +36,7 @@ type Report struct {
 
 // Step is one stage on the way to the count.
 type Step struct {
-	// Step is base, owner, autoscaler, bounds, window, division, members, dependency, override, hold or gate.
+	// Step is base, owner, autoscaler, bounds, window, allowed, division, members, dependency, override, hold or gate.
 	Step string `json:"step"`
 	// Source is a kind and a name, "sync-back", or "edit".
 	Source string `json:"source,omitempty"`

@@ -66,12 +66,13 @@ const (
 	PodIsDrained          Promise = "no pod goes before its drain"
 	ReadyIsTrue           Promise = "no generation is called ready that is not"
 	LoweredIsRestored     Promise = "what was lowered is restored"
+	OnlyWhereAllowed      Promise = "nothing new runs in a cluster that is not allowed"
 )
 
 // Promises lists them all.
 var Promises = []Promise{
 	DeletionHasCause, ClaimIsKept, ReplicaStaysWithClaim, DependencyComesFirst, CountIsAskedFor,
-	FiringIsApplied, MoveDoesNotDip, PodIsDrained, ReadyIsTrue, LoweredIsRestored,
+	FiringIsApplied, MoveDoesNotDip, PodIsDrained, ReadyIsTrue, LoweredIsRestored, OnlyWhereAllowed,
 }
 
 // Auditor follows one fleet.
@@ -145,6 +146,8 @@ func (a *Auditor) seeOnHub(change Change) {
 		a.namespace(change.object().GetNamespace()).overridden = true
 	case "ClusterOverridePolicy", "ResourceInterpreterCustomization":
 		a.customized = true
+	case "Namespace":
+		a.seeNamespace(change)
 	case "ScalingPlan":
 		a.seePlan(change)
 	case "Watchdog":

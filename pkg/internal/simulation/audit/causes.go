@@ -128,6 +128,7 @@ func (a *Auditor) reconsider(t *template) {
 	}
 	for _, member := range a.members {
 		a.noteClusterCauses(t, member)
+		a.noteLimit(t, member)
 		for _, policy := range policies {
 			a.notePolicyCauses(t, member, &policy.Spec)
 		}

@@ -68,6 +68,8 @@ type memberCopy struct {
 	object *unstructured.Unstructured
 	// mayGo and mayBeEmpty are true if a user or an outage has given a cause for deleting it, or for a share of zero.
 	mayGo, mayBeEmpty bool
+	// allowed is true if the Namespace has allowed the member at some time since the last rest, while the template existed.
+	allowed bool
 	// evicted is true if that cause is a failover.
 	evicted bool
 	// templateDeleted is true if the template has been deleted without asking for the copy to stay.
@@ -241,6 +243,7 @@ func (a *Auditor) seeInMember(change Change) {
 		a.checkDeletion(t, change)
 	case change.New != nil && change.Actor == Tideway:
 		a.checkDependenciesCameFirst(t, change)
+		a.checkAllowed(t, change)
 	}
 
 	readyBefore := t.ready()
@@ -345,6 +348,10 @@ func (a *Auditor) rest(t *template) {
 		held.lowest = running
 		held.rested = held.object != nil
 		held.lost = false
+		held.allowed = false
+		if allows, _ := a.limitOf(t, member); !allows {
+			t.recent.highest = max(t.recent.highest, running) // a lower count reaches it once it is allowed again
+		}
 		held.unhealthy = !isRolledOut(held.object)
 		t.noteClaimPolicies(held.object)
 	}

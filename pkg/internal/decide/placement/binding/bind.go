@@ -76,6 +76,9 @@ type version struct {
 
 // update brings a binding up to date, and makes its plan.
 func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version, now time.Time, fx *effects) Outcome {
+	if ask := confirmAllowed(s, len(before.record.Sent) > 0); ask.Any() {
+		return Outcome{Ask: ask}
+	}
 	w := interpret(s, now, fx)
 	d := newDraft(before.Binding)
 
@@ -88,6 +91,7 @@ func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version,
 
 	d.takeTemplate(s, w, rule, fx)
 	d.takePolicy(s, rule)
+	d.record.Allowed = w.allowed.Selector
 	if hasExpired(s, now, fx) {
 		d.Spec.PreserveResourcesOnDeletion = nil // the Job itself asks for its copies to go
 	}

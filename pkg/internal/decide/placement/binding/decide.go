@@ -6,7 +6,7 @@
 //
 //	migration.go  a migration has yet to hand the template over
 //	frozen.go     the binding's record cannot be used, or its kind is not served
-//	namespace.go  a Namespace goes to every member, and has no binding
+//	namespace.go  a Namespace goes to every member that it allows, and has no binding
 //	withdraw.go   the template was deleted
 //	replace.go    the binding was deleted, and the template was not
 //	bind.go       the template exists; this file names the steps that lead to its binding and its plan

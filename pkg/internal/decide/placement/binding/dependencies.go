@@ -116,7 +116,9 @@ func isOnItsWay(sent Delivery, cluster string) bool {
 	if !planned || order.Leaving() {
 		return true
 	}
-	return order.Action != delivery.Freeze && report.Copy == nil && report.State != delivery.Failed
+	// A dependency shares its workload's Namespace. If that now allows the cluster, the dependency's next plan does too.
+	isSent := order.Action != delivery.Freeze || order.Why.Reason == ReasonNotAllowed
+	return isSent && report.Copy == nil && report.State != delivery.Failed
 }
 
 // isNewlyNeeded is false once a plan has gone ahead with a dependency listed, so that one which the hub never has costs no

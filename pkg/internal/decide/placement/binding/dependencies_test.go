@@ -45,7 +45,7 @@ func TestAMissingDependencyCostsOneBarrier(t *testing.T) {
 	for _, ask := range h.asked {
 		barriers = append(barriers, ask.Barriers...)
 	}
-	if diff := gocmp.Diff([]Barrier{{Template: settings, Optional: true}, {Template: data, Optional: true}}, barriers); diff != "" {
+	if diff := gocmp.Diff([]Barrier{h.memory.ConfirmedAllowed, {Template: settings, Optional: true}, {Template: data, Optional: true}}, barriers); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -111,6 +111,7 @@ func newHub(t testingT) *hub {
 		t: t, now: noon, objects: map[model.Ref]*unstructured.Unstructured{}, bindings: map[string]*bindings.Binding{},
 		clusters: map[string]*clusterv1alpha1.Cluster{}, free: map[string]int32{}, copies: map[model.Ref]map[string]*delivery.Copy{}, slow: sets.New[string](),
 	}
+	h.surroundings.Namespace = build.Object("{apiVersion: v1, kind: Namespace, metadata: {name: shop}}")
 	return h.restart().join("a").join("b")
 }
 
@@ -326,6 +327,9 @@ func (h *hub) pass(ref model.Ref) *hub {
 func (h *hub) answer(ref model.Ref, ask Questions, answers Answers) Answers {
 	h.asked = append(h.asked, ask)
 	for _, barrier := range ask.Barriers {
+		if barrier.Template == shop {
+			h.memory.ConfirmedAllowed = barrier
+		}
 		if barrier.Optional && barrier.Template == h.behind {
 			answers.Behind = append(answers.Behind, barrier)
 		} else {

@@ -1,6 +1,7 @@
 package binding
 
 import (
+	"cmp"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,7 +20,17 @@ import (
 // StoredInput is the part of a placement's input that follows from a template and its binding, which must have a placement.
 // It takes the clusters' room from their status. The caller adds the count.
 func StoredInput(template *unstructured.Unstructured, b *bindings.Binding, r bindings.Record, clusters []*clusterv1alpha1.Cluster) placement.Input {
-	return storedInput(template, podspec.ClaimsOf(template), b, r, clusters)
+	in := storedInput(template, podspec.ClaimsOf(template), b, r, clusters)
+	in.Allowed = StoredAllowed(b, r)
+	return in
+}
+
+// StoredAllowed is the limit under which the hub last wrote a binding.
+func StoredAllowed(b *bindings.Binding, r bindings.Record) placement.Allowed {
+	if r.Allowed == "" {
+		return placement.Allowed{}
+	}
+	return placement.ParseAllowed(cmp.Or(b.Namespace, b.Spec.Resource.Name), r.Allowed)
 }
 
 func storedInput(template *unstructured.Unstructured, claims podspec.Claims, b *bindings.Binding, r bindings.Record, clusters []*clusterv1alpha1.Cluster) placement.Input {
@@ -41,6 +52,7 @@ func storedInput(template *unstructured.Unstructured, claims podspec.Claims, b *
 func inputOf(s *Snapshot, w *workload, d *draft) placement.Input {
 	in := storedInput(s.Template, w.claims, d.Binding, d.record, s.Fleet.clusters)
 	in.Versions, in.Replicas, in.Retained = s.Kind.Versions, w.size.Replicas, retainedCounts(s, w, d)
+	in.Allowed = w.allowed
 	if rescheduleDue(d.Binding) {
 		in.Fresh, in.Caps = true, nil
 	}

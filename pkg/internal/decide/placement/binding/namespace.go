@@ -6,12 +6,20 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 )
 
-// propagateNamespace sends a Namespace to every member. It has no binding: the marks on the members' copies are the record.
+// propagateNamespace sends a Namespace to every member that it allows. It has no binding: the marks on the members' copies are
+// the record. A copy in another member stays, since all that is in it would go with it.
 func propagateNamespace(s *Snapshot) Outcome {
+	if ask := confirmAllowed(s, false); ask.Any() {
+		return Outcome{Ask: ask}
+	}
 	// It is always news, because whatever is in a namespace waits for it.
 	plan := &delivery.Plan{Ref: s.Ref, GVK: s.Kind.GVK, Targets: map[string]delivery.Target{}, Fresh: true, Origin: delivery.Origin{Template: s.Template.GetUID()}}
-	overrides := newOverrider(s)
+	overrides, allowed := newOverrider(s), allowedOf(s)
 	for _, name := range s.Fleet.members {
+		if why := notAllowed(s, allowed, name); !why.IsZero() {
+			plan.Targets[name] = delivery.Target{Action: delivery.Freeze, Why: why}
+			continue
+		}
 		cluster := s.Fleet.byName[name]
 		source := render.Source{Template: s.Template, Hub: s.Hub, Annotations: map[string]string{render.MembershipAnnotation: string(cluster.UID)}}
 		rendered := overrides.renderFor(cluster, source, render.Share{})

@@ -75,6 +75,8 @@ func (q Questions) Any() bool {
 type Barrier struct {
 	Template model.Ref
 	Policy   types.NamespacedName
+	// Clusters has it catch up about all Clusters too.
+	Clusters bool
 	// Seen stands for what had been read before the barrier. It confirms nothing that came later.
 	Seen string
 	// Optional has the decision go on if the barrier fails. It then counts as passed, unless the cache is known to be behind.

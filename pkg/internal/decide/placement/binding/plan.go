@@ -70,11 +70,12 @@ func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *e
 	toRaise := raising(d.record.Starts, w.limits)
 	var renderings []rendering
 	d.record.OverriddenCounts, d.record.BudgetShares = map[string]int32{}, r.budget.sharesToKeep(d)
-	for _, cluster := range slices.Sorted(maps.Keys(o.shares)) {
-		share := o.shares[cluster]
+	clusters := slices.Sorted(maps.Keys(o.shares))
+	for _, cluster := range clusters {
+		share, outside := o.shares[cluster], notAllowed(s, w.allowed, cluster)
 		target := delivery.Target{
 			Share: share, Guarded: guarded, Own: w.size.Replicas == nil, Window: w.limits.In(cluster),
-			Giving: slices.Contains(d.record.Giving, cluster), Why: suspension(d.Binding, cluster),
+			Giving: slices.Contains(d.record.Giving, cluster), Why: cmp.Or(outside, suspension(d.Binding, cluster)),
 		}
 		if freezeFollowers || !isOnlyRequired(d.Binding, cluster) {
 			target.Why = cmp.Or(ownFreeze, target.Why)
@@ -99,6 +100,9 @@ func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *e
 		if target.Action == delivery.Freeze {
 			target = undoingWindows(target, d.Binding, cluster, o.freeze, guarded)
 		}
+		if !outside.IsZero() && o.freeze.IsZero() {
+			target.UndoWindows = suspension(d.Binding, cluster).IsZero() && mayRestoreWhereNotAllowed(s, w, cluster, fx)
+		}
 		plan.Targets[cluster] = target
 	}
 	reportRenderings(s, renderings, &d.record, now, fx)
@@ -110,6 +114,7 @@ func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *e
 	plan.Origin.Template, plan.Origin.Generation = s.Template.GetUID(), s.Template.GetGeneration()
 	plan.Origin.Divided, plan.Origin.Placed = divided, onlyFollows || placement.SharesAreOf(w.size.Replicas, d.Spec.Clusters, divided)
 	plan.Origin.Window, plan.Origin.Moving = w.limits.Fleet(), Moves(d.record, w.limits)
+	plan.Origin.NotAllowed = describeNotAllowed(s, w.allowed, plan, clusters)
 	return plan
 }
 

@@ -18,6 +18,7 @@ const (
 	ReasonNoPolicy            model.Reason = "NoPolicy"
 	ReasonPolicyNotReady      model.Reason = "PolicyNotReady"
 	ReasonSuspended           model.Reason = "Suspended"
+	ReasonNotAllowed          model.Reason = "ClusterNotAllowed"
 	ReasonScriptFailed        model.Reason = "ScriptFailed"
 	ReasonRenderFailed        model.Reason = "RenderFailed"
 	ReasonQuotaExceeded       model.Reason = workv1alpha2.ReasonQuotaExceeded

@@ -51,6 +51,10 @@ func schedule(s *Snapshot, w *workload, d *draft, now time.Time, fx *effects) sc
 	if aggregate.Finished(s.Template) {
 		return scheduled{decision: &placement.Decision{Clusters: d.Spec.Clusters, AffinityName: d.Annotations[bindings.AffinityAnnotation]}}
 	}
+	if w.allowed.Err != nil {
+		// Not even a move or a failover goes on, since the end of either would delete a copy.
+		return scheduled{decision: new(placement.Place(inputOf(s, w, d)))}
+	}
 	d.Spec.WorkloadAffinityGroups = groupsOf(s.Template, d.Spec.Placement.WorkloadAffinity)
 	ask := Questions{
 		Exclusive:     !s.Answers.Exclusive && (d.Spec.WorkloadAffinityGroups != nil || isUnderQuota(s, w)),

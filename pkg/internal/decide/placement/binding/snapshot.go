@@ -68,6 +68,8 @@ type Settings struct {
 
 // Surroundings are the objects that may bear on a template: those that are cluster-wide, and those of its namespace.
 type Surroundings struct {
+	// Namespace is nil if it does not exist, or the template is cluster-wide.
+	Namespace      *unstructured.Unstructured
 	Policies       []*policy.Policy
 	Overrides      []*override.Policy
 	Customizations []interpreter.Customization
@@ -88,6 +90,9 @@ type Memory struct {
 	// SeenDeleted is the template of this name that the hub last reported deleted. It matters only if the kind has gone
 	// too. Without it the copies stay frozen, and the binding says why.
 	SeenDeleted types.UID
+	// ConfirmedAllowed is the last barrier that any of the namespace's templates has passed about their Namespace. It spares
+	// the others the same one.
+	ConfirmedAllowed Barrier
 	// Outage is the last time that most members were down. Without it, the Clusters' Ready conditions say when that ended.
 	Outage failover.Outage
 	// StuckPods are the last counts that Outcome.StuckPods asked for, by cluster. Without them the pods are counted again.

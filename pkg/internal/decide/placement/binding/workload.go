@@ -21,6 +21,8 @@ import (
 type workload struct {
 	rules  interpreter.Rules
 	claims podspec.Claims
+	// allowed is where its Namespace lets it run.
+	allowed placement.Allowed
 	// size has the count within the window. unbounded is the template's own.
 	size      interpreter.Size
 	unbounded *int32
@@ -41,6 +43,7 @@ type workload struct {
 func interpret(s *Snapshot, now time.Time, fx *effects) *workload {
 	w := &workload{
 		rules: interpreter.For(s.Kind, s.Customizations, s.Scripts), claims: podspec.ClaimsOf(s.Template), retains: render.Retains(s.Template),
+		allowed: allowedOf(s),
 	}
 	w.limits, w.scaled = windowsOf(s)
 	size, err := w.rules.Size(s.Template)

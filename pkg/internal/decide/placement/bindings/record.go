@@ -28,6 +28,8 @@ type Record struct {
 	// Sent are the clusters that were to have a copy when the hub last wrote the binding. They show which ones somebody else
 	// has taken out of the spec since.
 	Sent []string `json:"sent,omitempty"`
+	// Allowed is the Namespace's selector of clusters. It is for whoever explains the binding, and the hub never goes by it.
+	Allowed string `json:"allowed,omitempty"`
 	// Move is set while givers wait for receivers.
 	Move *placement.Move `json:"move,omitempty"`
 	// Unhealthy is since when each copy has been, under application failover.

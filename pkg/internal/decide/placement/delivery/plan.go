@@ -108,6 +108,8 @@ type Origin struct {
 	Divided bool
 	// Remark qualifies a placement that succeeded, and Moving says which givers wait for the receivers.
 	Remark, Moving model.Waits
+	// NotAllowed names the targets that the Namespace does not allow, whether or not their copies are up to date.
+	NotAllowed model.Wait
 	// Window is the one that bounds the count.
 	Window replicas.Limit
 	// PartsElsewhere are those of a divided Job that no target has.

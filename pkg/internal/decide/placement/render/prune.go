@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
@@ -27,6 +28,7 @@ const (
 var hubAnnotations = []string{
 	corev1.LastAppliedConfigAnnotation, replicas.Annotation, RetainedForAnnotation, DormantAnnotation, windows.SuspendedAnnotation,
 	MigratedAnnotation, MigratingAnnotation, replicas.HeldByAnnotation, replicas.SavedAnnotation, replicas.ProtectionAnnotation,
+	policyv1alpha1.AllowedClustersAnnotation,
 	"deployment.kubernetes.io/revision", "deployment.kubernetes.io/revision-history",
 	"volume.kubernetes.io/selected-node", corev1.ServiceAccountUIDKey,
 }

@@ -71,6 +71,8 @@ func fullyApplied(s Snapshot) metav1.Condition {
 		return not(workv1alpha2.ReasonWaiting, waiting.String())
 	case len(s.Plan.Origin.Moving) > 0:
 		return not(workv1alpha2.ReasonWaiting, s.Plan.Origin.Moving.String())
+	case !s.Plan.Origin.NotAllowed.IsZero():
+		return not(workv1alpha2.ReasonFrozen, s.Plan.Origin.NotAllowed.String())
 	case len(s.Plan.Targets) == 0:
 		return not(workv1alpha2.ReasonFullyAppliedFailed, "the binding has no clusters")
 	case onlyKeeps(s.Plan):

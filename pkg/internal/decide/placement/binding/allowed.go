@@ -1,0 +1,100 @@
+package binding
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// A Namespace's allowed clusters act in two places. The placement passes the others over, and so moves workloads out of them.
+// And the plan freezes every copy in one of them, whatever has brought the cluster into the binding: a parent, another
+// scheduler, a move that has yet to end, or volumes that cannot be left. The second alone is what keeps a tenant out.
+
+// allowedOf is for a template that exists. A Namespace is limited by its own annotation.
+func allowedOf(s *Snapshot) placement.Allowed {
+	switch {
+	case s.Ref.GroupKind == policy.NamespaceKind:
+		return placement.AllowedBy(s.Template)
+	case s.Ref.Namespace == "":
+		return placement.Allowed{}
+	case s.Namespace == nil:
+		err := fmt.Errorf("its Namespace %s does not exist, so it is not known where it may run; create that again", s.Ref.Namespace)
+		return placement.Allowed{Namespace: s.Ref.Namespace, Err: err}
+	}
+	return placement.AllowedBy(s.Namespace)
+}
+
+// confirmAllowed asks for a barrier before the hub acts on a limit that it has not confirmed. Namespaces, Clusters and templates
+// each have their own watch. One that is late could hide a limit, or join a selector with labels that it never met.
+//
+// A template that has copies and no limit needs none: a new limit reaches it as any other edit does.
+func confirmAllowed(s *Snapshot, hasCopies bool) Questions {
+	namespace, name := s.Namespace, s.Ref.Namespace
+	if s.Ref.GroupKind == policy.NamespaceKind {
+		namespace, name = s.Template, s.Ref.Name
+	}
+	allowed := allowedOf(s)
+	isLimited := allowed.Namespace != ""
+	if !isLimited && (hasCopies || s.Ref.Namespace == "") {
+		return Questions{}
+	}
+
+	barrier := Barrier{Template: model.Ref{GroupKind: policy.NamespaceKind, Name: name}, Clusters: isLimited}
+	if namespace != nil {
+		barrier.Seen = fmt.Sprintf("%s %q", namespace.GetUID(), allowed.Selector)
+	}
+	if isLimited {
+		barrier.Seen += fmt.Sprint(slices.DeleteFunc(slices.Clone(s.Fleet.members), func(cluster string) bool { return !allowed.Has(s.Fleet.byName[cluster]) }))
+	}
+	// One that is missing or going may have been made anew since.
+	isRemembered := namespace != nil && namespace.GetDeletionTimestamp() == nil && s.ConfirmedAllowed == barrier
+	if isRemembered || s.confirmed(barrier) {
+		return Questions{}
+	}
+	return Questions{Barriers: []Barrier{barrier}}
+}
+
+// notAllowed returns why a member may get no write, or no Wait.
+func notAllowed(s *Snapshot, allowed placement.Allowed, cluster string) model.Wait {
+	switch {
+	case allowed.Err != nil:
+		return model.Waitf(ReasonNotAllowed, "%v", allowed.Err)
+	case allowed.Has(s.Fleet.byName[cluster]):
+		return model.Wait{}
+	}
+	return model.Waitf(ReasonNotAllowed, "the cluster %s, so it gets no copy and no changes", allowed.Objection())
+}
+
+// describeNotAllowed is a plan's Origin.NotAllowed, of its sorted clusters. A run that has ended is not worth a word.
+func describeNotAllowed(s *Snapshot, allowed placement.Allowed, plan *delivery.Plan, clusters []string) model.Wait {
+	if allowed.Namespace == "" {
+		return model.Wait{}
+	}
+	clusters = slices.DeleteFunc(slices.Clone(clusters), func(cluster string) bool {
+		return allowed.Has(s.Fleet.byName[cluster]) || plan.Targets[cluster].Why.Reason == ReasonJobFinished
+	})
+	if len(clusters) == 0 {
+		return model.Wait{}
+	}
+	why := notAllowed(s, allowed, clusters[0])
+	return model.Waitf(why.Reason, "%s: %s", inShort(clusters), why.Message)
+}
+
+// mayRestoreWhereNotAllowed says whether a copy there gets back what windows took from it while it was allowed. It wakes when
+// its sleep ends. Otherwise it waits until no window has a maximum, since all that it lost would come back at once.
+func mayRestoreWhereNotAllowed(s *Snapshot, w *workload, cluster string, fx *effects) bool {
+	local, fleet := w.limits.In(cluster), w.limits.Fleet()
+	if local.Sleep {
+		return false
+	}
+	if local.Max == 0 && fleet.Max == 0 {
+		return true
+	}
+	fx.follow(s.Ref)
+	held := s.Delivery.Reports[cluster].Copy
+	return held != nil && held.Count != nil && *held.Count == 0
+}

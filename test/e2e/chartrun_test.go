@@ -62,6 +62,12 @@ func chartRunsTheAgent(t *testing.T, f *fleet) {
 	s.await(edge, web, replicas, "3")
 	s.await(f.hub, guard, "{.status.clusters[*].probe}", "0 of 3 node leases have expired")
 
+	// By default the agent impersonates nobody, and a caller is told so.
+	s.until("the proxy's answer", "*set agent.impersonate.all*", func() (string, error) {
+		output, _ := s.try(f.hub, "", "get", "--raw", "/apis/cluster.karmada.io/v1alpha1/clusters/edge/proxy/version")
+		return output, nil
+	})
+
 	s.kubectl(f.hub, "delete", "namespace", s.namespace, "--wait=false")
 	s.await(f.hub, "resourcebindings/password-secret", uid, absent)
 	s.await(edge, "namespaces/"+s.namespace, managed+"{.status.phase}", "Active") // the agent may not look for the member's own Secrets

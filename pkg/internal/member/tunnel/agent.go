@@ -114,7 +114,9 @@ func (a *agent) run(ctx context.Context) {
 		logged = result
 		switch result {
 		case notServed:
-			logger.Info("The hub takes no tunnel from this agent, so its proxy cannot reach this member; it needs tideway hub --aggregated-apis", "err", err)
+			logger.Info("The hub takes no tunnels, which need tideway hub --aggregated-apis; its requests come as Calls")
+		case refused:
+			logger.Info("The hub refuses this agent's tunnel", "err", err)
 		case failed:
 			logger.Info("Cannot open a tunnel to the hub", "err", err)
 		}
@@ -163,8 +165,10 @@ func outcomeOf(response *http.Response, err error) (outcome, error) {
 		return duplicate, err
 	case code == http.StatusTooManyRequests || code >= http.StatusInternalServerError:
 		return failed, err
+	case code == http.StatusNotFound:
+		return notServed, err
 	}
-	return notServed, err
+	return refused, err
 }
 
 // serve answers a tunnel's requests until it or ctx ends.

@@ -15,8 +15,10 @@ const (
 	opened outcome = iota
 	// duplicate means that the request reached a process to which there is a tunnel.
 	duplicate
-	// notServed means that the hub has no tunnels, or none for this agent.
+	// notServed means that the hub takes no tunnels.
 	notServed
+	// refused means that it takes none from this agent.
+	refused
 	// failed means that no process answered.
 	failed
 )
@@ -26,7 +28,7 @@ const (
 	shortestPause, pauseGrowth = 100 * time.Millisecond, 1.3
 	// longestPause is for a process that the hub's address never leads to, and for two agents that displace each other.
 	longestPause = time.Minute
-	// longestPauseNotServed is for a hub without tunnels.
+	// longestPauseNotServed is for a hub that takes no tunnel.
 	longestPauseNotServed = 30 * time.Second
 	// longestPauseFailed is for a hub whose processes are down, and need their tunnels soon after they start.
 	longestPauseFailed = 2 * time.Second
@@ -81,7 +83,7 @@ func (s *dialState) takeHurry() bool {
 func (s *dialState) tried(result outcome) {
 	longest := longestPause
 	switch {
-	case result == notServed:
+	case result == notServed || result == refused:
 		longest = longestPauseNotServed
 	case result == failed && len(s.tunnels) == 0:
 		longest = longestPauseFailed

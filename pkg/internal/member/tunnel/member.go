@@ -85,7 +85,7 @@ func (m *Member) serveCaller(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	groups, leftOut, err := m.rights.check(r.Context(), user, r.Header.Values(authenticationv1.ImpersonateGroupHeader))
-	if refusal, refused := errors.AsType[*apierrors.StatusError](err); refused {
+	if refusal, isRefusal := errors.AsType[*apierrors.StatusError](err); isRefusal {
 		writeStatus(w, refusal)
 		return
 	} else if err != nil {

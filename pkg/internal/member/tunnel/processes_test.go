@@ -92,18 +92,20 @@ func TestTheLeaseOfADeadProcessIsDeleted(t *testing.T) {
 }
 
 func TestAHubWithoutTunnelsIsAskedRarely(t *testing.T) {
-	inFleet(t, echo, func(f *fleet) {
-		f.unrouted = http.StatusNotFound
-		agent := f.startAgent()
-		f.settlesTo(120)
-		if log := agent.log(); strings.Count(log, "\n") != 1 || !strings.Contains(log, "--aggregated-apis") {
-			t.Errorf("the agent has logged:\n%s", log)
-		}
-		h, _ := f.startProcess()
-		f.route(h)
-		pass(45 * time.Second)
-		f.expect(f.ask(h), "200 ")
-	})
+	for code, want := range map[int]string{http.StatusNotFound: "--aggregated-apis", http.StatusForbidden: "refuses"} {
+		inFleet(t, echo, func(f *fleet) {
+			f.unrouted = code
+			agent := f.startAgent()
+			f.settlesTo(120)
+			if log := agent.log(); strings.Count(log, "\n") != 1 || !strings.Contains(log, want) {
+				t.Errorf("the agent has logged:\n%s", log)
+			}
+			h, _ := f.startProcess()
+			f.route(h)
+			pass(45 * time.Second)
+			f.expect(f.ask(h), "200 ")
+		})
+	}
 }
 
 func TestAProcessThatStartsAfterAnOutageServesItsFirstRequest(t *testing.T) {

@@ -102,7 +102,7 @@ func TestAWatchStreamsUntilEitherEndLeaves(t *testing.T) {
 	inFleet(t, member, func(f *fleet) {
 		h, agent := f.connect()
 		watch := func() (*bufio.Reader, io.Closer) {
-			response, err := h.Transport("edge").RoundTrip(f.request("GET /watch", nil, asAlice)) //nolint:bodyclose // the caller does
+			response, err := h.Transport("edge").RoundTrip(f.request("GET /watch", nil, asAlice))
 			f.check(err)
 			return bufio.NewReader(response.Body), response.Body
 		}

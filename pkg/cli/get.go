@@ -60,6 +60,8 @@ annotation tideway.io/cluster.`,
 			return listing.Query{GetOptions: o, Args: args}.Get(cmd.Context(), g)
 		}
 		releaseSignals()
+		k.target.RESTClientGetter = listing.ReadClustersDirectly(k.target.RESTClientGetter)
+		listing.PrintClustersAsWritten(o)
 		cmdutil.CheckErr(o.Run(k.factory, args))
 		return nil
 	}

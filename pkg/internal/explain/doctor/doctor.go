@@ -130,6 +130,9 @@ func Run(ctx context.Context, config *rest.Config, scope overview.Scope) (Report
 	}
 	hub.checkLeader(model.Hub)
 	hub.checkWebhook(ctx, client)
+	if !model.Hub.Standalone {
+		hub.checkAPIServices(ctx, client)
+	}
 	objects := &checklist{subject: "objects", now: model.At}
 	objects.checkObjects(model)
 	return Report{slices.Concat(own.checks, hub.checks, checkMembers(ctx, client, model), objects.checks)}, nil

@@ -66,6 +66,8 @@ func isHubsOwn(object *unstructured.Unstructured) bool {
 		return strings.HasSuffix(name, ".tideway.io")
 	case "ClusterRole.rbac.authorization.k8s.io", "ClusterRoleBinding.rbac.authorization.k8s.io":
 		return strings.HasPrefix(name, "tideway:") || MadeByKubernetes(object)
+	case "APIService.apiregistration.k8s.io":
+		return object.GetLabels()["app.kubernetes.io/managed-by"] == "tideway" || MadeByKubernetes(object)
 	}
 	return MadeByKubernetes(object)
 }

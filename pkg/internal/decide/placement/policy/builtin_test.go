@@ -10,6 +10,7 @@ func TestWhatIsTheHubsOwn(t *testing.T) {
 	const (
 		token = "apiVersion: v1, kind: Secret, type: kubernetes.io/service-account-token, metadata: {annotations: {kubernetes.io/service-account.name: robot}, "
 		role  = "apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {labels: {kubernetes.io/bootstrapping: rbac-defaults}, "
+		api   = "apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1beta1.metrics.k8s.io, labels: {app.kubernetes.io/managed-by: "
 		slice = "apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: web-1, labels: {endpointslice.kubernetes.io/managed-by: "
 	)
 	for object, want := range map[string]bool{
@@ -28,6 +29,9 @@ func TestWhatIsTheHubsOwn(t *testing.T) {
 		role + "name: 'system:dns', managedFields: [{manager: kubectl}]}": false,
 		slice + "endpointslice-controller.k8s.io}}":                       true,
 		slice + "staff}}": false,
+
+		api + "tideway}}": true,
+		api + "Helm}}":    false,
 	} {
 		if got := isHubsOwn(build.Object("{" + object + "}")); got != want {
 			t.Errorf("%s: got %t", object, got)

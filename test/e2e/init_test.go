@@ -86,6 +86,7 @@ func (h hosting) checkInitFromScratch() {
 		h.Errorf("the kubeconfig is %v (error: %v), want the mode 0600", info, err)
 	}
 	hosted := h.clusterAt(path)
+	h.checkAggregation(hosted)
 	h.check(hosted, "namespaces/tideway-system", "{.status.phase}", "Active")
 	h.check(hosted, "namespaces/app", uid, absent)
 
@@ -125,6 +126,8 @@ func (h hosting) checkKeptData(spec string) {
 	h.sub("meanwhile, a first init with an external etcd is interrupted", hosting.checkInitFromScratch)
 	must(h.T)("", <-done)
 	hosted := h.clusterAt(path)
+	h.checkAggregation(hosted)
+	contains(h.T, h.kubectl(hosted, "get", "clusters.v1alpha1.cluster.karmada.io"), "east")
 	app.check(hosted, web, uid, webUID)
 	review := fmt.Sprintf("{apiVersion: authentication.k8s.io/v1, kind: TokenReview, spec: {token: %s}}", token)
 	contains(h.T, must(h.T)(app.try(hosted, review, "create", "--validate=false", "-f", "-", "-o", "jsonpath={.status.user.username}")), "system:serviceaccount:app:default")

@@ -29,6 +29,7 @@ const (
 	controlPlanes = "controlplanes.operator.tideway.io"
 	mainPlane     = controlPlanes + "/main"
 	objectNames   = "{.items[*].metadata.name}"
+	webInEast     = "/apis/cluster.karmada.io/v1alpha1/clusters/east/proxy/apis/apps/v1/namespaces/app/deployments/web"
 )
 
 func controlPlane(name, spec string) string {
@@ -63,6 +64,7 @@ func TestOperatorRunsAHub(t *testing.T) {
 	expiry := h.keyPair(first, "tls").Leaf.NotAfter
 	h.await(h.host, "deployments/main-apiserver", "{.status.readyReplicas}", "1")
 	h.awaitPlane("main", "Running: *")
+	h.checkAggregation(h.admin())
 	stopClient := h.steadyClient(address, first["ca.crt"])
 
 	member, app := h.members[0], h.in(t, "app")
@@ -71,11 +73,12 @@ func TestOperatorRunsAHub(t *testing.T) {
 	app.kubectl(hosted, "create", "namespace", app.namespace)
 	app.apply(hosted, deployment(2), policy("web", deployments, duplicated))
 	app.await(member, web, "{.status.readyReplicas}", "2")
+	contains(t, app.kubectl(hosted, "get", "--raw", webInEast), `"readyReplicas":2`)
 	h.sub("the hub has its webhook and lets members register", func(h hosting) { h.checkHubAPI(h.admin(), address, first["ca.crt"]) })
 
 	h.sub("an upgrade goes in order", func(h hosting) {
 		// The same programs run again under other images' names. A shorter lifetime has the authorities renewed too.
-		h.patch(h.host, mainPlane, `{"spec": {"version": "v0.0.0-0", "kubernetesVersion": "v1.34.4", "imageRegistry": "mirror.example", "certificates": {"authorityLifetime": "1000h"}}}`)
+		h.patch(h.host, mainPlane, `{"spec": {"version": "v999.0.0", "kubernetesVersion": "v1.34.4", "imageRegistry": "mirror.example", "certificates": {"authorityLifetime": "1000h"}}}`)
 		for _, component := range []string{"etcd", "apiserver", "controller-manager", "hub"} {
 			h.until("the pods with new images", "*main-"+component+"*", func() (string, error) { return h.kubelet.starts("mirror.example/"), nil })
 		}
@@ -84,7 +87,8 @@ func TestOperatorRunsAHub(t *testing.T) {
 		if got := h.kubelet.starts("mirror.example/"); !matches(got, order) {
 			h.Errorf("the new images were started as %q, want %q", got, order)
 		}
-		h.check(h.host, mainPlane, "{.status.version} {.status.kubernetesVersion}", "v0.0.0-0 v1.34.4")
+		h.check(h.host, mainPlane, "{.status.version} {.status.kubernetesVersion}", "v999.0.0 v1.34.4")
+		h.checkAggregation(h.admin())
 		if bytes.Equal(h.secret("main-admin-kubeconfig")["ca.crt"], first["ca.crt"]) {
 			h.Error("the authority was not renewed")
 		}
@@ -107,6 +111,9 @@ func TestOperatorRunsAHub(t *testing.T) {
 	h.until("the account that the controller manager makes", "default", func() (string, error) {
 		return h.in(t, "late").read(h.admin(), "serviceaccounts/default", "{.metadata.name}")
 	})
+	app.until("the member's answer through the renewed front proxy", `*"readyReplicas":5*`, func() (string, error) {
+		return app.try(h.admin(), "", "get", "--raw", webInEast)
+	})
 	h.checkEtcdHandshake()
 	stopClient()
 	if now := h.kubelet.starts("etcd") + h.kubelet.starts("apiserver"); now != servers {
@@ -114,6 +121,8 @@ func TestOperatorRunsAHub(t *testing.T) {
 	}
 
 	stopOperator()
+	// The keys become as an earlier release has left them.
+	h.patch(h.host, "secrets/main-keys", `{"data": {"front-proxy-ca.crt": null, "front-proxy-ca.key": null}}`)
 	h.sub("deinit keeps the data, and init takes it up", func(h hosting) { h.checkKeptData(spec) })
 	h.sub("deinit deletes the data when told to", hosting.checkPurge)
 	app.check(member, web, replicas, "5")

@@ -40,6 +40,13 @@ func (h hosting) checkHubAPI(hosted *cluster, address string, authority []byte) 
 	}
 }
 
+// checkAggregation does not wait: a hub that is called Ready must pass at once.
+func (h hosting) checkAggregation(hosted *cluster) {
+	h.Helper()
+	h.check(hosted, "apiservices.apiregistration.k8s.io/v1alpha1.cluster.karmada.io", "{.spec.service.name}", "tideway-hub")
+	contains(h.T, h.kubectl(hosted, "get", "--raw", "/apis/cluster.karmada.io/v1alpha1/clusters"), `"cluster.karmada.io/v1alpha1"`, "ClusterList")
+}
+
 func (h hosting) checkControlPlaneSchema() {
 	const external = `external: {endpoints: ["https://127.0.0.1:1"], secretName: etcd}`
 	var manifests, wants []string

@@ -35,7 +35,7 @@ func Parts(plane render.Plane) []render.Part {
 }
 
 // Renew keeps whatever is stored that is still right and not yet due. It makes keys only if stored has no entry for
-// them, and fails if those that it has are damaged.
+// them, and fails if those that it has are damaged. Keys without an authority for the front proxy gain one.
 func Renew(plane render.Plane, address render.Address, stored map[render.Part]render.Files, now time.Time) (Result, error) {
 	r := renewal{plane: plane, stored: stored, now: now}
 	keys, found := stored[render.Keys]
@@ -57,10 +57,14 @@ func Renew(plane render.Plane, address render.Address, stored map[render.Part]re
 	if err != nil {
 		return Result{}, err
 	}
+	frontProxyCA, err := r.frontProxyAuthority(keys)
+	if err != nil {
+		return Result{}, err
+	}
 
 	r.Secrets = map[render.Part]render.Files{
 		render.Keys:              keys,
-		render.APIServer:         {render.CA: ca.Cert, render.TokenKey: keys[render.TokenKey]},
+		render.APIServer:         {render.CA: ca.Cert, render.FrontProxyCA: frontProxyCA.Cert, render.TokenKey: keys[render.TokenKey]},
 		render.ControllerManager: {render.CA: ca.Cert, render.TokenKey: keys[render.TokenKey]},
 		render.Hub:               {render.CA: ca.Cert},
 		render.Admin:             {render.CA: ca.Cert},
@@ -69,6 +73,7 @@ func Renew(plane render.Plane, address render.Address, stored map[render.Part]re
 	masters := []string{"system:masters"}
 	leaves := []leaf{
 		{render.APIServer, render.Cert, render.Key, ca, pki.Subject{Name: "kube-apiserver", Hosts: address.Hosts}},
+		{render.APIServer, render.FrontProxyCert, render.FrontProxyKey, frontProxyCA, pki.Subject{Name: render.FrontProxyName}},
 		{render.ControllerManager, render.Cert, render.Key, ca, pki.Subject{Name: "system:kube-controller-manager"}},
 		{render.Hub, render.Cert, render.Key, ca, pki.Subject{Name: "tideway-hub", Groups: masters}},
 		{render.Admin, render.Cert, render.Key, ca, pki.Subject{Name: "tideway-admin", Groups: masters}},
@@ -129,6 +134,19 @@ func (r *renewal) newKeys() (render.Files, error) {
 	}
 	tokenKey, err := keyutil.MakeEllipticPrivateKeyPEM()
 	return render.Files{render.CA: ca.Cert, render.CAKey: ca.Key, render.EtcdCA: etcdCA.Cert, render.EtcdCAKey: etcdCA.Key, render.TokenKey: tokenKey}, err
+}
+
+// frontProxyAuthority is one of its own, since whoever has a certificate from it could claim to be any user. Only the hub's
+// own API server publishes it, so a new one locks nobody out.
+func (r *renewal) frontProxyAuthority(keys render.Files) (authority, error) {
+	if keys[render.FrontProxyCA] == nil && keys[render.FrontProxyCAKey] == nil {
+		pair, err := pki.NewAuthority(pki.Subject{Name: "tideway-front-proxy-ca"}, r.now.Add(r.plane.Spec.Certificates.AuthorityLifetime.Duration))
+		if err != nil {
+			return authority{}, err
+		}
+		keys[render.FrontProxyCA], keys[render.FrontProxyCAKey] = pair.Cert, pair.Key
+	}
+	return r.authority(keys, render.FrontProxyCA, render.FrontProxyCAKey)
 }
 
 func (r *renewal) authority(keys render.Files, certFile, keyFile string) (authority, error) {

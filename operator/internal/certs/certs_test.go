@@ -63,6 +63,9 @@ func TestOldAndNewTrustEachOtherForThirtyYears(t *testing.T) {
 		}
 		for _, holder := range []secrets{old.Secrets, next.Secrets} {
 			for _, judge := range []secrets{old.Secrets, next.Secrets} {
+				if err := verify(holder[render.APIServer][render.FrontProxyCert], judge[render.APIServer][render.FrontProxyCA], now.Add(day)); err != nil {
+					t.Fatalf("at %s, the front proxy: %v", now, err)
+				}
 				for _, part := range Parts(plane)[1:] {
 					authority := render.CA
 					if part == render.Etcd {
@@ -76,7 +79,7 @@ func TestOldAndNewTrustEachOtherForThirtyYears(t *testing.T) {
 		}
 		old = next
 	}
-	for _, key := range []string{render.CAKey, render.EtcdCAKey, render.TokenKey} {
+	for _, key := range []string{render.CAKey, render.EtcdCAKey, render.FrontProxyCAKey, render.TokenKey} {
 		if !slices.Equal(first[key], old.Secrets[render.Keys][key]) {
 			t.Errorf("%s has changed", key)
 		}
@@ -84,15 +87,20 @@ func TestOldAndNewTrustEachOtherForThirtyYears(t *testing.T) {
 }
 
 func TestWhatAChangeReplaces(t *testing.T) {
-	const leaves = "admin-kubeconfig/kubeconfig admin-kubeconfig/tls.crt apiserver/etcd-client.crt apiserver/tls.crt controller-manager/tls.crt etcd/etcd-client.crt etcd/tls.crt hub/tls.crt"
+	const leaves = "admin-kubeconfig/kubeconfig admin-kubeconfig/tls.crt apiserver/etcd-client.crt apiserver/front-proxy-client.crt apiserver/tls.crt controller-manager/tls.crt etcd/etcd-client.crt etcd/tls.crt hub/tls.crt"
 	now := time.Now()
 	for name, c := range map[string]struct {
 		change func(render.Plane, secrets)
 		want   string
 	}{
-		"nothing":               {func(render.Plane, secrets) {}, ""},
-		"a new name":            {func(p render.Plane, _ secrets) { p.Spec.APIServer.ExternalHosts = []string{"hub.example"} }, "admin-kubeconfig/kubeconfig apiserver/tls.crt"},
-		"a shorter lifetime":    {func(p render.Plane, _ secrets) { p.Spec.Certificates.Lifetime.Duration = 30 * day }, leaves},
+		"nothing":            {func(render.Plane, secrets) {}, ""},
+		"a new name":         {func(p render.Plane, _ secrets) { p.Spec.APIServer.ExternalHosts = []string{"hub.example"} }, "admin-kubeconfig/kubeconfig apiserver/tls.crt"},
+		"a shorter lifetime": {func(p render.Plane, _ secrets) { p.Spec.Certificates.Lifetime.Duration = 30 * day }, leaves},
+		"keys of an earlier release": {func(_ render.Plane, s secrets) {
+			for _, files := range s {
+				maps.DeleteFunc(files, func(name string, _ []byte) bool { return strings.HasPrefix(name, "front-proxy") })
+			}
+		}, "apiserver/front-proxy-ca.crt apiserver/front-proxy-client.crt keys/front-proxy-ca.crt"},
 		"a lost Secret":         {func(_ render.Plane, s secrets) { delete(s, render.Hub) }, "hub/tls.crt"},
 		"a damaged certificate": {func(_ render.Plane, s secrets) { s[render.Hub][render.Cert] = []byte("x") }, "hub/tls.crt"},
 		"another's certificate": {func(_ render.Plane, s secrets) { s[render.Hub] = s[render.ControllerManager] }, "hub/tls.crt"},
@@ -131,7 +139,7 @@ func TestExpiredCertificatesAreRenewed(t *testing.T) {
 
 func TestDamagedKeysAreNeverReplaced(t *testing.T) {
 	plane := newPlane()
-	for _, file := range []string{render.CA, render.CAKey, render.EtcdCA, render.EtcdCAKey, render.TokenKey} {
+	for _, file := range []string{render.CA, render.CAKey, render.EtcdCA, render.EtcdCAKey, render.FrontProxyCA, render.FrontProxyCAKey, render.TokenKey} {
 		stored := renew(t, plane, nil, time.Now()).Secrets
 		delete(stored[render.Keys], file)
 		if _, err := Renew(plane, render.Address{}, stored, time.Now()); err == nil || !strings.Contains(err.Error(), file) {
@@ -146,9 +154,13 @@ func TestAuthoritiesStayApart(t *testing.T) {
 	if verify(made[render.Admin][render.Cert], made[render.Etcd][render.EtcdCA], time.Now()) == nil {
 		t.Error("etcd trusts the hub's clients")
 	}
+	if verify(made[render.Admin][render.Cert], made[render.APIServer][render.FrontProxyCA], time.Now()) == nil {
+		t.Error("the hub's clients pass for its front proxy")
+	}
+	authorityKeys := []string{render.CAKey, render.EtcdCAKey, render.FrontProxyCAKey}
 	for _, part := range Parts(plane)[1:] {
 		for file, text := range made[part] {
-			if slices.Equal(text, made[render.Keys][render.CAKey]) || slices.Equal(text, made[render.Keys][render.EtcdCAKey]) {
+			if slices.ContainsFunc(authorityKeys, func(key string) bool { return slices.Equal(text, made[render.Keys][key]) }) {
 				t.Errorf("%s has an authority's key as %s", part, file)
 			}
 		}

@@ -32,6 +32,9 @@ const LeaseName = "tideway-operator"
 // recheckEvery notices a change to an external etcd's Secret, which lacks the label that the watches select.
 const recheckEvery = 10 * time.Minute
 
+// awaitEvery is for a hub that has all its pods and is not Ready. It may be waiting for its own API server, which no watch covers.
+const awaitEvery = 3 * time.Second
+
 var (
 	expiryGauge = prometheus.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "tideway_controlplane_certificate_expiry_timestamp_seconds", Help: "When the first of a hub's certificates expires.",
@@ -108,6 +111,12 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	r.report(controlPlane, before, err)
 	if err != nil {
 		return ctrl.Result{}, err
+	}
+	lacksPods := slices.ContainsFunc(controlPlane.Status.Components, func(c operatorv1alpha1.ComponentStatus) bool {
+		return min(c.ReadyReplicas, c.UpdatedReplicas) < c.Replicas
+	})
+	if !lacksPods && !meta.IsStatusConditionTrue(controlPlane.Status.Conditions, operatorv1alpha1.ConditionReady) {
+		return ctrl.Result{RequeueAfter: awaitEvery}, nil
 	}
 	untilRenewal := controlPlane.Status.CertificatesRenewAt.Sub(r.clock.Now())
 	return ctrl.Result{RequeueAfter: max(time.Second, min(untilRenewal, recheckEvery))}, nil

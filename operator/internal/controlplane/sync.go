@@ -1,5 +1,5 @@
-// Package controlplane makes a host cluster run what a ControlPlane says. The operator and tidectl share it. It talks
-// only to the host cluster, never to the hub, and knows the hub's health from its pods' probes.
+// Package controlplane makes a host cluster run what a ControlPlane says. The operator and tidectl share it. It knows the
+// hub's health from its pods' probes, and calls the hub itself only as the last step to Ready.
 package controlplane
 
 import (
@@ -98,7 +98,11 @@ func (p *pass) run(ctx context.Context, now time.Time) (awaited string, err erro
 		obstacle = cmp.Or(p.checkVolumes(ctx), p.checkVersion())
 	}
 	awaited, err = p.roll(ctx, p.plane.Components(secrets, externalEtcd), obstacle == nil)
-	return cmp.Or(awaited, address.Awaited), cmp.Or(obstacle, err)
+	awaited, err = cmp.Or(awaited, address.Awaited), cmp.Or(obstacle, err)
+	if awaited != "" || err != nil || meta.IsStatusConditionTrue(p.status.Conditions, operatorv1alpha1.ConditionReady) {
+		return awaited, err
+	}
+	return awaitClusters(ctx, secrets[render.Admin][operatorv1alpha1.KubeconfigKey], p.plane.AggregatesAPIs())
 }
 
 func (p *pass) set(conditionType string, status metav1.ConditionStatus, reason, message string) {

@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,6 +23,11 @@ const (
 	// EtcdClientCert is what the API server, or a member, shows to etcd.
 	EtcdClientCert = "etcd-client.crt"
 	EtcdClientKey  = "etcd-client.key"
+	// FrontProxyCert is what the API server shows to an aggregated API, and all that FrontProxyCA signs.
+	FrontProxyCert  = "front-proxy-client.crt"
+	FrontProxyKey   = "front-proxy-client.key"
+	FrontProxyCA    = "front-proxy-ca.crt"
+	FrontProxyCAKey = "front-proxy-ca.key"
 )
 
 // EtcdMemberName is the common name of the members' certificates. No other is let in on the peer port.
@@ -141,10 +145,9 @@ func (p Plane) apiServer(secret Files, etcdCA []byte) program {
 		capabilities: []corev1.Capability{"NET_BIND_SERVICE"},
 		mounts:       []mount{p.configMount()},
 	}
+	server.command = append(server.command, p.frontProxyFlags()...)
 	// The API server refuses these flags beside our file. RBAC alone then limits anonymous requests.
-	if !slices.ContainsFunc(spec.ExtraArgs, func(arg string) bool {
-		return strings.HasPrefix(arg, "--oidc-") || strings.HasPrefix(arg, "--anonymous-auth")
-	}) {
+	if !hasFlag(spec.ExtraArgs, "--oidc-", "--anonymous-auth") {
 		server.command = append(server.command, "--authentication-config="+configDir+authenticationFile)
 		server.readOnce = append(server.readOnce, []byte(authentication))
 	}
@@ -198,7 +201,7 @@ func (p Plane) controllerManager(secret Files) program {
 
 func (p Plane) hub(secret Files) program {
 	spec := p.Spec.Hub
-	return program{
+	hub := program{
 		part: Hub, pods: spec.Pods, replicas: spec.Replicas, image: p.image("ghcr.io/tideway-io", "tideway", p.Spec.Version),
 		command: []string{
 			"/tideway", "hub", "--kubeconfig=" + configDir + kubeconfigFile, "--webhook-url=" + httpsURL(p.HostOf(Hub), webhookPort),
@@ -209,5 +212,11 @@ func (p Plane) hub(secret Files) program {
 		requests: requests("100m", "256Mi"),
 		readOnce: clientFiles(secret),
 		mounts:   []mount{p.configMount()},
+		// It serves on until the Service has dropped it.
+		lifecycle: &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 5}}},
 	}
+	if p.AggregatesAPIs() {
+		hub.command = append(hub.command, "--aggregated-apis")
+	}
+	return hub
 }

@@ -40,6 +40,7 @@ type program struct {
 	health       health
 	requests     *corev1.ResourceRequirements
 	capabilities []corev1.Capability
+	lifecycle    *corev1.Lifecycle
 	// mounts are in addition to the part's own Secret.
 	mounts []mount
 	// readOnce is the content of the files whose change needs a restart.
@@ -99,6 +100,7 @@ func (p Plane) template(program program) corev1.PodTemplateSpec {
 		StartupProbe:             program.health.probe(program.health.live, 2, 300),
 		LivenessProbe:            program.health.probe(program.health.live, 10, 8),
 		ReadinessProbe:           program.health.probe(program.health.ready, 2, 3),
+		Lifecycle:                program.lifecycle,
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 		SecurityContext: &corev1.SecurityContext{
 			AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),

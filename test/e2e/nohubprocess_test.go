@@ -22,9 +22,9 @@ func TestCommandsWorkWhileNoHubProcessRuns(t *testing.T) {
 	quietly := func(input string, args ...string) string {
 		t.Helper()
 		output := must(t)(run(input, filepath.Join(binDir, "tidectl"), append(args, "--kubeconfig", hub.path)...))
-		for _, noise := range []string{"unable to", "couldn't get", "stale", "metrics.k8s.io", "cluster.karmada.io/tideway"} {
+		for _, noise := range []string{"unable to", "couldn't get", "stale", "Warning", "cluster.karmada.io/tideway"} {
 			if strings.Contains(output, noise) {
-				t.Errorf("tidectl %s says %q:\n%s", args[0], noise, output)
+				t.Errorf("tidectl %s says %q:\n%.2000s", args[0], noise, output)
 			}
 		}
 		return manySpaces.ReplaceAllString(output, " ")

@@ -87,6 +87,10 @@ func Read(ctx context.Context, config *rest.Config, namespace, argument string) 
 	if err != nil {
 		return f, err
 	}
+	// Such a hub would pass for a cluster that propagates nothing. Any error comes up again below.
+	if mappings, _ := lookup.Mappings(c.RESTMapper(), scheme.DirectCluster.GroupKind()); len(mappings) > 0 && mappings[0].GroupVersionKind != scheme.DirectCluster {
+		return f, errors.New("the hub is older than this tidectl; upgrade it first")
+	}
 	var errs []error
 	// served is false only for a kind that the server lacks.
 	served := func(what string, err error) bool {

@@ -171,8 +171,10 @@ func (a *Auditor) noteEdit(t *template, change Change, edited bool) {
 			}
 		}
 		fell := count < replicasOf(change.Old)
-		// Shares that only fall are no move, so a fall may take ready pods and spare those that a rise has just added.
-		r.disturbed = r.disturbed || change.differ("spec", "template") || fell && r.raised
+		// Shares that only fall are no move, so a fall may take ready pods and spare those that a rise has just added, or that
+		// have crashed.
+		someUnready := r.raised || r.readyAtRest < replicasOf(change.Old)
+		r.disturbed = r.disturbed || change.differ("spec", "template") || fell && someUnready
 		r.raised = r.raised || count > replicasOf(change.Old)
 		r.moved = r.moved || change.Actor == User && change.differ("metadata", "labels")
 	}

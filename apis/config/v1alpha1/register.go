@@ -1,4 +1,4 @@
-// Package v1alpha1 holds ResourceInterpreterCustomization, of the config.karmada.io API group.
+// Package v1alpha1 holds the kinds of the config.karmada.io API group.
 //
 // +kubebuilder:object:generate=true
 // +groupName=config.karmada.io
@@ -15,7 +15,8 @@ var GroupVersion = schema.GroupVersion{Group: "config.karmada.io", Version: "v1a
 
 // AddToScheme registers the kinds in this package with a scheme.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &ResourceInterpreterCustomization{}, &ResourceInterpreterCustomizationList{})
+	scheme.AddKnownTypes(GroupVersion, &ResourceInterpreterCustomization{}, &ResourceInterpreterCustomizationList{},
+		&ResourceInterpreterWebhookConfiguration{}, &ResourceInterpreterWebhookConfigurationList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -35,6 +35,7 @@ func TestOnlyOurOwnCRDsAreReplaced(t *testing.T) {
 		refused    bool
 	}{
 		"Karmada's":                    {file: "*_works.yaml", reworded: true, refused: true},
+		"Karmada's, of a refused kind": {file: "*webhookconfigurations.yaml", reworded: true, refused: true},
 		"an earlier version's":         {file: "*_works.yaml", hash: "old", reworded: true},
 		"ours, applied by hand":        {file: "*_works.yaml"},
 		"one that is not of Karmada's": {file: "*_cronhpas.yaml", reworded: true},

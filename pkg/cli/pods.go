@@ -7,6 +7,7 @@ import (
 	"k8s.io/kubectl/pkg/cmd/exec"
 	"k8s.io/kubectl/pkg/cmd/explain"
 	"k8s.io/kubectl/pkg/cmd/logs"
+	"k8s.io/kubectl/pkg/cmd/portforward"
 
 	"github.com/tideway-io/tideway/pkg/internal/cli/reach"
 	"github.com/tideway-io/tideway/pkg/internal/cli/reference"
@@ -32,6 +33,8 @@ func (k *kube) oneClusterVerbs() []*cobra.Command {
 			"  tidectl exec web-5d9c7b6f4-x2x7k -n shop -- env\n  tidectl exec deployment/web -C east -it -- sh", true),
 		inPod(attach.NewCmdAttach(f, streams), "Attach to a running container in a member",
 			"  tidectl attach web-5d9c7b6f4-x2x7k -n shop\n  tidectl attach console -C east -it", true),
+		inPod(portforward.NewCmdPortForward(f, streams), "Forward local ports to a pod in a member",
+			"  tidectl port-forward web-5d9c7b6f4-x2x7k 8080:80 -n shop\n  tidectl port-forward service/web -C east 8443:https\n  tidectl port-forward deployment/web -C east :80", true),
 		aboutAPI(explain.NewCmdExplain(program, f, streams), "Describe the fields of a kind, on the hub or with -C in a member", "explain deployment.spec"),
 		aboutAPI(apiresources.NewCmdAPIResources(f, streams), "List the kinds that the hub serves, or with -C a member", "api-resources"),
 		aboutAPI(apiresources.NewCmdAPIVersions(f, streams), "List the API versions that the hub serves, or with -C a member", "api-versions"),

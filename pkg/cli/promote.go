@@ -24,7 +24,8 @@ type promoteCommand struct {
 	clusters                      clusterNames
 	member, memberContext, output string
 	dryRun                        bool
-	wait, deadline                time.Duration
+	wait                          time.Duration
+	access                        reach.Access
 }
 
 func (k *kube) promote() *cobra.Command {
@@ -44,12 +45,12 @@ It stores nothing if the hub has another object of that name, a policy that woul
 	flags.BoolVarP(&c.request.Dependencies, "dependencies", "d", false, "also promote the ConfigMaps, Secrets, claims and account that it names")
 	flags.BoolVar(&c.request.WithPolicy, "auto-create-policy", true, "create the policy that adopts it")
 	flags.StringVar(&c.request.PolicyName, "policy-name", "", "that policy's name (default: from the object's)")
-	flags.StringVar(&c.member, "cluster-kubeconfig", "", "the member's kubeconfig, for a pull member or if you may not read its Secret")
+	flags.StringVar(&c.member, "cluster-kubeconfig", "", "the member's kubeconfig, if you can use neither the hub's proxy nor the member's Secret")
 	flags.StringVar(&c.memberContext, "cluster-context", "", "the context to use in the member's kubeconfig")
 	flags.StringVarP(&c.output, "output", "o", "", "yaml or json: print the manifests, and store nothing")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "make the checks, and store nothing")
 	flags.DurationVar(&c.wait, "wait", time.Minute, "how long to wait for the adoption")
-	addDeadlineFlag(cmd, &c.deadline)
+	addAccessFlags(cmd, &c.access)
 	return cmd
 }
 
@@ -62,7 +63,7 @@ func (c *promoteCommand) run(cmd *cobra.Command, args []string) error {
 		return errors.New("name the one member that has the object with -C")
 	case c.output != "" && printer == nil:
 		return fmt.Errorf("--output is %q; use yaml or json", c.output)
-	case c.wait <= 0 || c.deadline <= 0:
+	case c.wait <= 0 || c.access.Deadline <= 0:
 		return errors.New("--wait and --member-timeout must be more than zero, such as 2m")
 	}
 	if err := c.find(cmd.Context(), args); err != nil {
@@ -107,14 +108,15 @@ func (c *promoteCommand) find(ctx context.Context, args []string) error {
 			return fmt.Errorf("for the member: %w", err)
 		}
 		site = reach.NewSite(clusters[0].Name, config, c.hub)
-	} else if site = hub.Members(ctx, clusters)[0]; site.Err != nil {
-		return fmt.Errorf("%s: %w (--cluster-kubeconfig takes one)", site.Name, site.Err)
+	} else if site = hub.Members(ctx, clusters, c.access, c.ErrOut)[0]; site.Err != nil {
+		return fmt.Errorf("%s: %w (--cluster-kubeconfig takes a kubeconfig of the member)", site.Name, site.Err)
 	}
+	c.request.Proxied = site.Proxied
 	namespace, err := c.namespace()
 	if err != nil {
 		return err
 	}
-	group := reach.Group{Sites: []reach.Site{site}, Deadline: c.deadline, Warnings: c.ErrOut}
+	group := reach.Group{Sites: []reach.Site{site}, Deadline: c.access.Deadline, Warnings: c.ErrOut}
 	answers, err := reach.Ask(ctx, group, func(context.Context, reach.Site) ([]*resource.Info, error) {
 		return resource.NewBuilder(site).Unstructured().NamespaceParam(namespace).DefaultNamespace().ResourceTypeOrNameArgs(false, args...).Do().Infos()
 	})

@@ -33,7 +33,7 @@ var onlyRead = []string{"status", "doctor", "why", "forecast", "plan", "interpre
 
 // groups are the sections of the help and of the reference. A command that is in none goes in the last.
 var groups = []struct{ title, commands string }{
-	{"See the fleet", "status dashboard doctor why forecast plan get describe top logs exec attach"},
+	{"See the fleet", "status dashboard doctor why forecast plan get describe top logs exec attach port-forward"},
 	{"Change workloads", "apply promote create delete edit patch label annotate scale rollout wait wake calendar"},
 	{"Manage members", "join unjoin token register unregister cordon uncordon taint"},
 	{"Set up a hub", "sandbox init deinit migrate"},

@@ -73,25 +73,26 @@ type scope struct {
 	*kube
 	usual, given string
 	clusters     clusterNames
-	deadline     time.Duration
+	access       reach.Access
 }
 
 func (k *kube) addScope(cmd *cobra.Command, usual string) *scope {
 	s := &scope{kube: k, usual: usual}
 	k.addClusterFlag(cmd, &s.clusters, "the members to ask, separated by commas")
 	cmd.Flags().StringVar(&s.given, "operation-scope", "", "karmada (the hub), members or all (default: "+usual+map[string]string{onHub: ", or members with -C"}[usual]+")")
-	addDeadlineFlag(cmd, &s.deadline)
+	addAccessFlags(cmd, &s.access)
 	_ = cmd.RegisterFlagCompletionFunc("operation-scope", cobra.FixedCompletions([]string{onHub, inMembers, everywhere}, cobra.ShellCompDirectiveNoFileComp)) // the flag is new
 	return s
 }
 
-func addDeadlineFlag(cmd *cobra.Command, deadline *time.Duration) {
-	cmd.Flags().DurationVar(deadline, "member-timeout", 10*time.Second, "how long each cluster has to answer")
+func addAccessFlags(cmd *cobra.Command, access *reach.Access) {
+	cmd.Flags().DurationVar(&access.Deadline, "member-timeout", 10*time.Second, "how long each cluster has to answer")
+	cmd.Flags().BoolVar(&access.ViaSecret, "via-secret", false, "call push members from here with the hub's account in their Secrets, not as yourself through the hub")
 }
 
 func (s *scope) where() (string, error) {
 	switch named := len(s.clusters) > 0; {
-	case s.deadline <= 0:
+	case s.access.Deadline <= 0:
 		return "", errors.New("--member-timeout must be more than zero, such as 30s")
 	case s.given == "" && named:
 		return inMembers, nil
@@ -109,7 +110,7 @@ func (s *scope) where() (string, error) {
 
 // group has no sites if only the hub is asked.
 func (s *scope) group(ctx context.Context) (reach.Group, error) {
-	g := reach.Group{Deadline: s.deadline, Warnings: s.ErrOut}
+	g := reach.Group{Deadline: s.access.Deadline, Warnings: s.ErrOut}
 	where, err := s.where()
 	if err != nil || where == onHub {
 		return g, err
@@ -118,12 +119,15 @@ func (s *scope) group(ctx context.Context) (reach.Group, error) {
 	if err != nil {
 		return g, err
 	}
-	clusters, err := hub.Clusters(ctx, s.clusters...)
+	clusters, err := hub.ClustersToCall(ctx, s.clusters...)
+	if err != nil {
+		return g, err
+	}
 	if where == everywhere {
 		g.Sites = append(g.Sites, hub.Site())
 	}
-	g.Sites = append(g.Sites, hub.Members(ctx, clusters)...)
-	return g, err
+	g.Sites = append(g.Sites, hub.Members(ctx, clusters, s.access, s.ErrOut)...)
+	return g, nil
 }
 
 // aim points the factory at the one cluster that the flags leave. Among several, a search finds it.

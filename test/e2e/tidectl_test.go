@@ -3,7 +3,9 @@ package e2e
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -51,9 +53,14 @@ func (s scope) refuses(want string, args ...string) {
 }
 
 // streamingVerb starts a command that goes on until the test ends, and returns a way to wait for its output.
-func (s scope) streamingVerb(args ...string) (await func(want string)) {
+func (s scope) streamingVerb(args ...string) (await func(want string) string) {
 	s.Helper()
-	cmd := exec.CommandContext(s.Context(), filepath.Join(binDir, "tidectl"), s.verbArgs(args...)...)
+	return s.streaming(filepath.Join(binDir, "tidectl"), s.verbArgs(args...)...)
+}
+
+func (s scope) streaming(program string, args ...string) (await func(want string) string) {
+	s.Helper()
+	cmd := exec.CommandContext(s.Context(), program, args...)
 	output, err := cmd.StdoutPipe()
 	if cmd.Stderr = cmd.Stdout; err == nil {
 		err = cmd.Start()
@@ -69,13 +76,15 @@ func (s scope) streamingVerb(args ...string) (await func(want string)) {
 			mu.Unlock()
 		}
 	}()
-	return func(want string) {
+	return func(want string) (got string) {
 		s.Helper()
-		s.until("the output of tidectl "+strings.Join(args, " "), want, func() (string, error) {
+		s.until("the output of "+filepath.Base(program)+" "+strings.Join(args, " "), want, func() (string, error) {
 			mu.Lock()
 			defer mu.Unlock()
-			return text, nil
+			got = text
+			return got, nil
 		})
+		return got
 	}
 }
 
@@ -90,6 +99,7 @@ func TestVerbs(t *testing.T) {
 	inParallel(t, parts{
 		"get and describe":           getAndDescribeAcrossMembers,
 		"logs, exec, attach and top": logsExecAttachAndTop,
+		"ways to a member":           waysToAMember,
 		"on the hub":                 plainVerbsActOnTheHub,
 		"as a plugin":                pluginAndHousekeeping,
 	})
@@ -129,14 +139,62 @@ func getAndDescribeAcrossMembers(s scope) {
 	named("EVENT NAME CLUSTER DATA AGE ADOPTION\nADDED settings member2 1 * N\n")
 	s.remove(member2, settings)
 	named("*\nDELETED settings member2 1 * N\n")
+}
 
-	// This user may see the Clusters, and not their Secrets.
-	s.applyGlobal(hub, role("ClusterRole", "$NS", "{apiGroups: [cluster.karmada.io], resources: [clusters], verbs: [list]}"),
-		roleBinding("ClusterRoleBinding", "ClusterRole", "$NS", userNamed("$NS")))
-	s.until("the answer to a user without the Secret", "error: member1: * Secret karmada-cluster/member1, which you may not read*", func() (string, error) {
-		output, _ := s.tryVerb("", "get", "pods", "-C", "member1", "--as", s.namespace) // it is to fail
-		return output, nil
-	})
+// waysToAMember gives one user more and more rights.
+func waysToAMember(s scope) {
+	s.apply(hub, deployment(1), policy("web", deployments, inMember1))
+	s.awaitRollout(web)
+	user := userNamed("$NS")
+	answers := func(want string, args ...string) {
+		s.Helper()
+		s.until("the answer to tidectl "+strings.Join(args, " "), want, func() (string, error) {
+			output, _ := s.tryVerb("", append([]string{"--as", s.namespace, args[0], unhurried}, args[1:]...)...) // some are to fail
+			return output, nil
+		})
+	}
+	allow := func(name, rules string) {
+		s.applyGlobal(hub, role("ClusterRole", name, rules), roleBinding("ClusterRoleBinding", "ClusterRole", name, user))
+	}
+	const found = "NAME CLUSTER *\nweb-* member1 1/1 *"
+	getPods := []string{"get", "pods", "-C", "member1"}
+
+	answers("error: member1: you have no right to the hub's clusters/proxy*'tidectl grant *", getPods...)
+
+	allow("$NS-secret", `{apiGroups: [cluster.karmada.io], resources: [clusters], verbs: [list]}, {apiGroups: [""], resources: [secrets], resourceNames: [member1], verbs: [get]}`)
+	answers("warning: calling member1 with the hub's own account*\n"+found, getPods...)
+	answers("error: member2: *'tidectl grant * Secret karmada-cluster/member2, which you may not read", "get", "pods", "-C", "member2")
+
+	// The member's refusal stands, although the Secret would do.
+	allow("$NS-proxy", `{apiGroups: [cluster.karmada.io], resources: [clusters/proxy], verbs: [get, create]}`)
+	answers(`error: member1: pods is forbidden: User "`+s.namespace+`" cannot list *'tidectl grant *--via-secret*`, getPods...)
+	answers(found, append(getPods, "--via-secret")...)
+
+	// This is a team: it may not list Clusters, and has a role in its namespace, on the hub and in one member.
+	s.remove(hub, "clusterrolebindings.rbac.authorization.k8s.io/"+s.namespace+"-secret")
+	answers(`error: member9: *"member9" not found`, "get", "pods", "-C", "member9")
+	answers(`error: "*" is no cluster's name`, "get", "pods", "-C", "*")
+	s.apply(hub, roleBinding("RoleBinding", "ClusterRole", "view", user))
+	s.apply(member1, roleBinding("RoleBinding", "ClusterRole", "view", user))
+	answers("warning: member2: pods is forbidden*\n"+found, "get", "pods", "--operation-scope", "members")
+	answers("simulated", "logs", web, "-C", "member1", "--limit-bytes", "9")
+	answers("NAME CLUSTER CPU(cores) MEMORY(bytes)\nweb-* member1 0m 0Mi", "top", "pod", "-C", "member1")
+	answers(`*cannot create resource "pods/exec"*'tidectl grant *`, "exec", web, "-C", "member1", "--", "true")
+	s.apply(member1, roleBinding("RoleBinding", "ClusterRole", "edit", user), configMap("local", "mine"))
+	answers("web-*", "exec", web, "-C", "member1", "--", "hostname")
+	answers("*kind: PropagationPolicy*kind: ConfigMap*", "promote", "cm/local", "-C", "member1", "-o", "yaml")
+}
+
+// fetchForwarded waits until a port-forward listens, and returns the answer to a GET there.
+func (s scope) fetchForwarded(await func(want string) string) string {
+	s.Helper()
+	address := strings.Fields(strings.SplitAfter(await("*Forwarding from 127.0.0.1:* -> *\n*"), "Forwarding from ")[1])[0]
+	response, err := http.Get("http://" + address)
+	s.must(err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	s.must(err)
+	return string(body)
 }
 
 func logsExecAttachAndTop(s scope) {
@@ -167,6 +225,12 @@ func logsExecAttachAndTop(s scope) {
 	}
 	followed(pod + " has been up for *\n" + pod + " has been up for *")
 	attached(pod + " has been up for *")
+
+	s.apply(member2, `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80, targetPort: 8080}]}}`)
+	forwarding := s.streamingVerb("port-forward", "service/web", ":80", inBoth, unhurried)
+	forwarding("Found in cluster member2.\nForwarding from 127.0.0.1:* -> 8080\n*")
+	contains(s.T, s.fetchForwarded(forwarding), "simulated pod "+s.namespace+"/"+pod)
+	s.refuses("each of member1, member2; choose one with -C", "port-forward", web, ":80", inBoth, unhurried)
 
 	s.until("the pods' usage", "NAME CLUSTER CPU(cores) MEMORY(bytes)\n"+pod+" member2 3000m 1024Mi\nweb-* member1 1000m 1024Mi", func() (string, error) {
 		return s.tryVerb("", "top", "pod", "--sort-by", "cpu", inBoth, unhurried)
@@ -238,14 +302,16 @@ func TestCommandsOnClustersAndDeadMembers(t *testing.T) {
 			spec: {syncMode: Push, apiEndpoint: "https://%s", secretRef: {namespace: $NS, name: silent}}}`, silent.Addr()))
 	t.Cleanup(func() { s.removeAndAwait(hub, "clusters/afar", "clusters/silent") })
 	s.until("the answer beside two members that give none",
-		"warning: afar: is a pull member*\nwarning: silent: gave no answer in 1s*\nNAME CLUSTER DATA AGE ADOPTION\nsettings member1 1 * Y",
+		"warning: afar: *\nwarning: silent: gave no answer in 1s*\nNAME CLUSTER DATA AGE ADOPTION\nsettings member1 1 * Y",
 		func() (string, error) {
 			return s.tryVerb("", "get", settings, "-C", "afar,member1,silent", "--member-timeout=1s")
 		})
 	must(t)("", silent.Close())
-	s.prints("warning: silent: cannot be reached*\nNo resources found * in the clusters that answered.", "get", "pods", "-C", "member1,silent", unhurried)
+	s.prints("warning: silent: cluster silent is unavailable: *connection refused\nNo resources found * in the clusters that answered.", "get", "pods", "-C", "member1,silent", unhurried)
 	s.refuses("no cluster answered", "top", "node", "-C", "afar,silent")
-	s.refuses("afar: is a pull member", "logs", "web", "-C", "afar")
+	s.refuses("afar: cluster afar is unavailable: ", "logs", "web", "-C", "afar", unhurried)
+	s.refuses("afar: is a pull member", "logs", "web", "-C", "afar", "--via-secret")
+	s.refuses("silent: cannot be reached from here", "logs", "web", "-C", "silent", "--via-secret", unhurried)
 }
 
 func pluginAndHousekeeping(s scope) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -47,7 +48,7 @@ func (p *Plan) checkOverrides(ctx context.Context) error {
 	var local policyv1alpha1.OverridePolicyList
 	var global policyv1alpha1.ClusterOverridePolicyList
 	if err := cmp.Or(p.Hub.List(ctx, &local, client.InNamespace(p.Object.GetNamespace())), p.Hub.List(ctx, &global)); err != nil {
-		return fmt.Errorf("listing the hub's override policies: %w", err)
+		return unlisted("override policies", err)
 	}
 	var all []*override.Policy
 	for i := range local.Items {
@@ -76,7 +77,7 @@ func (p *Plan) checkPolicies(ctx context.Context, held policy.Claim) error {
 	var local policyv1alpha1.PropagationPolicyList
 	var global policyv1alpha1.ClusterPropagationPolicyList
 	if err := cmp.Or(p.Hub.List(ctx, &local, client.InNamespace(p.Object.GetNamespace())), p.Hub.List(ctx, &global)); err != nil {
-		return fmt.Errorf("listing the hub's policies: %w", err)
+		return unlisted("policies", err)
 	}
 	ours := &policy.Policy{}
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(p.policy.Object, ours); err != nil {
@@ -96,4 +97,13 @@ func (p *Plan) checkPolicies(ctx context.Context, held policy.Claim) error {
 			policyKind(winner.Namespace), winner.Name, title(p.Object))
 	}
 	return nil
+}
+
+// unlisted is the error for policies that could not be checked.
+func unlisted(what string, err error) error {
+	if apierrors.IsForbidden(err) {
+		return fmt.Errorf("the hub's %s could restart its pods, and you may not list them all; ask an administrator to promote it, "+
+			"or print the manifests with -o yaml and apply them unchecked: %w", what, err)
+	}
+	return fmt.Errorf("listing the hub's %s: %w", what, err)
 }

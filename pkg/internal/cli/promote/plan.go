@@ -29,6 +29,8 @@ import (
 type Request struct {
 	Hub, Member client.Client
 	Cluster     *clusterv1alpha1.Cluster
+	// Proxied is true if Member goes through the hub, and so cannot lead to another cluster.
+	Proxied bool
 	// Object is as the member has it.
 	Object *unstructured.Unstructured
 	// Dependencies promotes what the object names too.
@@ -86,7 +88,7 @@ func (p *Plan) Objects() []*unstructured.Unstructured {
 
 // checkMember catches a kubeconfig for another cluster, whose object would overwrite the member's.
 func (p *Plan) checkMember(ctx context.Context) error {
-	if p.Cluster.Spec.ID == "" {
+	if p.Proxied || p.Cluster.Spec.ID == "" {
 		return nil
 	}
 	var system corev1.Namespace

@@ -94,7 +94,7 @@ func Ask[T any](ctx context.Context, g Group, question func(context.Context, Sit
 		g.Warn(answer.Site.Name, answer.Err)
 	}
 	if len(failed) == len(answers) {
-		return answers, errors.New("no cluster answered; 'tidectl get clusters' shows their health")
+		return answers, errors.New("no cluster answered; 'tidectl status' shows their health")
 	}
 	return answers, nil
 }

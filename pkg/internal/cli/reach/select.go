@@ -6,17 +6,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/member"
+	"github.com/tideway-io/tideway/pkg/internal/aggregated/fleetview"
 	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
 )
 
@@ -41,15 +39,20 @@ func NewHub(getter genericclioptions.RESTClientGetter) (Hub, error) {
 func (h Hub) Site() Site { return Site{Name: HubName, RESTClientGetter: h.getter} }
 
 // Clusters returns the members that are named, or without names all of them, sorted. A name that none has is an error.
+// Somebody who may not list Clusters gets what the fleet view of their namespace says of them.
 func (h Hub) Clusters(ctx context.Context, names ...string) ([]clusterv1alpha1.Cluster, error) {
-	var list clusterv1alpha1.ClusterList
-	if err := h.List(ctx, &list); meta.IsNoMatchError(err) {
+	namespace, _, err := h.getter.ToRawKubeConfigLoader().Namespace()
+	if err != nil {
+		return nil, err
+	}
+	clusters, _, err := fleetview.Clusters(ctx, h.config, namespace)
+	if meta.IsNoMatchError(err) {
 		return nil, errors.New("this API server is no hub, or one that is older than this tidectl; check --kubeconfig and --context")
 	} else if err != nil {
 		return nil, fmt.Errorf("listing the hub's Clusters: %w", err)
 	}
 	var known []string
-	for _, cluster := range list.Items {
+	for _, cluster := range clusters {
 		known = append(known, cluster.Name)
 	}
 	if len(known) == 0 {
@@ -60,45 +63,22 @@ func (h Hub) Clusters(ctx context.Context, names ...string) ([]clusterv1alpha1.C
 			return nil, fmt.Errorf("there is no cluster %q; the fleet has %s", name, strings.Join(known, ", "))
 		}
 	}
-	return slices.DeleteFunc(list.Items, func(c clusterv1alpha1.Cluster) bool { return len(names) > 0 && !slices.Contains(names, c.Name) }), nil
+	return slices.DeleteFunc(clusters, func(c clusterv1alpha1.Cluster) bool { return len(names) > 0 && !slices.Contains(names, c.Name) }), nil
 }
 
-// Members returns a site for each cluster, also for those whose credentials are not to be had.
-func (h Hub) Members(ctx context.Context, clusters []clusterv1alpha1.Cluster) []Site {
-	sites := make([]Site, len(clusters))
-	var reads sync.WaitGroup
-	for i := range clusters {
-		reads.Go(func() {
-			config, err := h.credentials(ctx, clusters[i].Spec)
-			if sites[i] = (Site{Name: clusters[i].Name, Err: err}); err == nil {
-				config.Timeout, config.WarningHandler = h.config.Timeout, h.config.WarningHandler
-				sites[i] = NewSite(clusters[i].Name, config, h.getter)
-			}
-		})
+// ClustersToCall is Clusters, but for somebody who can learn nothing of the fleet it takes the names on trust. The proxy
+// needs no more.
+func (h Hub) ClustersToCall(ctx context.Context, names ...string) ([]clusterv1alpha1.Cluster, error) {
+	clusters, err := h.Clusters(ctx, names...)
+	if _, hidden := errors.AsType[*fleetview.HiddenError](err); !hidden || len(names) == 0 {
+		return clusters, err
 	}
-	reads.Wait()
-	return sites
-}
-
-func (h Hub) credentials(ctx context.Context, spec clusterv1alpha1.ClusterSpec) (*rest.Config, error) {
-	if spec.SyncMode == clusterv1alpha1.SyncModePull {
-		return nil, errors.New("is a pull member, which the hub has no credentials for; use that cluster's own kubeconfig")
-	} else if spec.SecretRef == nil {
-		return nil, errors.New("has no spec.secretRef; run 'tidectl join' for it")
+	clusters = make([]clusterv1alpha1.Cluster, len(names))
+	for i, name := range slices.Sorted(slices.Values(names)) {
+		if len(validation.IsDNS1123Label(name)) > 0 {
+			return nil, fmt.Errorf("%q is no cluster's name", name)
+		}
+		clusters[i].Name = name
 	}
-	var secret corev1.Secret
-	key := client.ObjectKey{Namespace: spec.SecretRef.Namespace, Name: spec.SecretRef.Name}
-	switch err := h.Get(ctx, key, &secret); {
-	case apierrors.IsForbidden(err):
-		return nil, fmt.Errorf("its credentials are in the hub's Secret %s, which you may not read; ask for that right, or use the cluster's own kubeconfig", key)
-	case apierrors.IsNotFound(err):
-		return nil, fmt.Errorf("its Secret %s is missing on the hub; run 'tidectl join' again", key)
-	case err != nil:
-		return nil, fmt.Errorf("reading its Secret %s on the hub: %w", key, err)
-	}
-	access, err := member.NewAccess(spec, secret.Data)
-	if err != nil {
-		return nil, err
-	}
-	return access.RESTConfig()
+	return clusters, nil
 }

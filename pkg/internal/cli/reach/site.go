@@ -1,4 +1,4 @@
-// Package reach lets a command ask the hub and its members: it chooses them, finds their credentials, and calls them in
+// Package reach lets a command ask the hub and its members: it chooses them, finds the way to each, and calls them in
 // parallel.
 package reach
 
@@ -27,6 +27,8 @@ type Site struct {
 	// RESTClientGetter is nil if there is no way to call the site, and Err then says why.
 	genericclioptions.RESTClientGetter
 	Err error
+	// Proxied is true for a member that is called through the hub, with the caller's own rights.
+	Proxied bool
 }
 
 // NewSite reaches a member with a config. Commands take their namespace from the hub's kubeconfig.
@@ -52,6 +54,12 @@ func (s Site) Ping(ctx context.Context) error {
 	err = server.RESTClient().Get().AbsPath("/version").MaxRetries(0).Do(ctx).Error()
 	var transport *url.Error
 	switch {
+	case s.Proxied && errors.As(err, &transport):
+		return fmt.Errorf("the hub cannot be reached from here: %w", transport.Err)
+	case s.Proxied && apierrors.IsUnauthorized(err):
+		return errors.New("the hub refuses your credentials")
+	case apierrors.IsNotFound(err):
+		return errors.New(err.Error()) // it is the cluster that is missing, and not an object that was asked for
 	case errors.As(err, &transport):
 		return fmt.Errorf("cannot be reached from here: %w", transport.Err)
 	case apierrors.IsUnauthorized(err):

@@ -119,8 +119,10 @@ func (q Query) read(ctx context.Context, site reach.Site) (samples []sample, err
 	} else {
 		samples, err = q.readPods(ctx, metrics, options)
 	}
-	if apierrors.IsNotFound(err) || apierrors.IsServiceUnavailable(err) {
+	if apierrors.IsNotFound(err) {
 		return nil, errors.New("serves no resource metrics; check that metrics-server runs there")
+	} else if apierrors.IsServiceUnavailable(err) {
+		return nil, fmt.Errorf("serves no resource metrics now: %w; check that metrics-server runs there", err)
 	}
 	for i := range samples {
 		samples[i].cluster = site.Name

@@ -141,7 +141,10 @@ func (k *kube) topOf(kind, short, example string) *cobra.Command {
 		}
 		if err != nil {
 			return err
-		} else if len(g.Sites) == 0 {
+		}
+		// The hub's metrics are the members', so beside them each row would come twice.
+		g.Sites = slices.DeleteFunc(g.Sites, func(site reach.Site) bool { return site.Name == reach.HubName })
+		if len(g.Sites) == 0 {
 			g.Sites = []reach.Site{{Name: reach.HubName, RESTClientGetter: k.hub}}
 		}
 		return q.Print(cmd.Context(), g, k.Out)

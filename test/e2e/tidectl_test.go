@@ -236,6 +236,7 @@ func logsExecAttachAndTop(s scope) {
 		return s.tryVerb("", "top", "pod", "--sort-by", "cpu", inBoth, unhurried)
 	})
 	s.prints(pod+" app member2 3000m 1024Mi", "top", "pod", pod, "--containers", "--no-headers", inBoth, unhurried)
+	s.prints(pod+" member2 3000m 1024Mi", "top", "pod", pod, "--no-headers", "--operation-scope", "all", unhurried)
 	// Other tests' pods may be on the node too.
 	var cpu, share int
 	usage := s.verb("top", "node", node, "--no-headers", inBoth, unhurried)

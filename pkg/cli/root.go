@@ -36,7 +36,7 @@ var groups = []struct{ title, commands string }{
 	{"See the fleet", "status dashboard doctor why forecast plan get describe top logs exec attach port-forward"},
 	{"Change workloads", "apply promote create delete edit patch label annotate scale rollout wait wake calendar"},
 	{"Manage members", "join unjoin token register unregister cordon uncordon taint"},
-	{"Set up a hub", "sandbox init deinit migrate"},
+	{"Set up a hub", "sandbox init deinit migrate grant"},
 	{"Other commands", "interpret explain api-resources api-versions completion options version help"},
 }
 
@@ -78,7 +78,7 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	root.SetOut(os.Stdout)
-	root.AddCommand(newJoin(), newUnjoin(), newWhy(), newPlan(), newForecast(), newWake(), newCalendar(), newSandbox(), newInterpret(), newVersion(), newReference())
+	root.AddCommand(newJoin(), newUnjoin(), newGrant(), newWhy(), newPlan(), newForecast(), newWake(), newCalendar(), newSandbox(), newInterpret(), newVersion(), newReference())
 	root.AddCommand(slices.Concat(kubectlCommands(), overviewCommands(), installCommands(), pullCommands(), migrateCommands())...)
 	for _, cmd := range root.Commands() {
 		if slices.Contains(onlyRead, cmd.Name()) {

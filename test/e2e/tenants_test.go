@@ -28,11 +28,10 @@ func userNamed(name string) string {
 	return "{apiGroup: rbac.authorization.k8s.io, kind: User, name: " + name + "}"
 }
 
-// admitTenant gives the user "tenant" the role admin and the two policy kinds, and returns the hub as they see it.
+// admitTenant gives the user "tenant" the role admin, and returns the hub as they see it.
 func (s scope) admitTenant() *cluster {
 	s.Helper()
-	s.apply(hub, role("Role", "policies", `{apiGroups: [policy.karmada.io], resources: [propagationpolicies, overridepolicies], verbs: ["*"]}`),
-		roleBinding("RoleBinding", "Role", "policies", userNamed("tenant")), roleBinding("RoleBinding", "ClusterRole", "admin", userNamed("tenant")))
+	s.apply(hub, roleBinding("RoleBinding", "ClusterRole", "admin", userNamed("tenant")))
 	tenant := hub.as("tenant")
 	for _, resource := range []string{"deployments", "rolebindings", "overridepolicies"} {
 		s.await(tenant, resource, "{.kind}", "*List")

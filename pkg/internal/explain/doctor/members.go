@@ -36,9 +36,12 @@ func checkMembers(ctx context.Context, hub kubernetes.Interface, model *overview
 		all.Go(func() {
 			e := &checklist{subject: "cluster " + cluster.Name, now: model.At}
 			e.checkHealth(model, model.Clusters[i])
-			if cluster.Spec.SyncMode == clusterv1alpha1.SyncModePull {
+			switch {
+			case cluster.Spec.SyncMode == clusterv1alpha1.SyncModePull:
 				e.checkAgent(ctx, hub, cluster)
-			} else {
+			case model.MembersViewed():
+				e.note("credentials", Skipped, "you may not read the Cluster, which names them", "")
+			default:
 				e.checkAccess(ctx, hub, cluster)
 			}
 			found[i] = e.checks

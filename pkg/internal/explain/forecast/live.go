@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/aggregated/fleetview"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/kube/lookup"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -30,6 +32,8 @@ type reader struct {
 	namespace string
 	// asked is the object that the user has named, or nil.
 	asked *unstructured.Unstructured
+	// view is asked for at most once, and only for what the user may not list.
+	view func() (fleetview.View, error)
 }
 
 // Read gathers a namespace's rules and plans, and the workloads that they name. It makes do with what the user may read, and notes
@@ -40,6 +44,7 @@ func Read(ctx context.Context, config *rest.Config, namespace string, asked *uns
 		return Objects{}, err
 	}
 	r := &reader{Objects: Objects{complete: true, unread: sets.New[schema.GroupKind]()}, client: c, namespace: namespace, asked: asked}
+	r.view = sync.OnceValues(func() (fleetview.View, error) { return fleetview.Read(ctx, lookup.Interactive(config), namespace) })
 	for _, read := range []func(context.Context) error{r.readSources, r.readClusters, r.readCalendars, r.readWorkloads} {
 		if err := read(ctx); err != nil {
 			return Objects{}, err
@@ -98,16 +103,38 @@ func (r *reader) readSources(ctx context.Context) error {
 }
 
 func (r *reader) readClusters(ctx context.Context) error {
-	var consequence string
-	if slices.ContainsFunc(r.Plans, func(plan windows.Plan) bool { return windows.HasPerCluster(&plan) }) {
-		consequence = "perCluster windows are shown for each cluster, in the plan's zone"
-	}
-	served, err := r.readKind(ctx, clusterKind.GroupKind(), consequence)
+	served, err := r.readKind(ctx, clusterKind.GroupKind(), "")
 	r.Standalone = !served
-	return err
+	needed := slices.ContainsFunc(r.Plans, func(plan windows.Plan) bool { return windows.HasPerCluster(&plan) })
+	if err != nil || !r.unread.Has(clusterKind.GroupKind()) {
+		return err
+	}
+	if !needed {
+		r.unread.Delete(clusterKind.GroupKind())
+		return nil
+	}
+	view, err := r.view()
+	if err != nil {
+		r.notef("You may not list Clusters, so perCluster windows are shown for each cluster, in the plan's zone%s", r.whyNoView())
+		return ctx.Err()
+	}
+	r.unread.Delete(clusterKind.GroupKind())
+	for i := range view.Clusters {
+		r.Clusters = append(r.Clusters, &view.Clusters[i])
+	}
+	return nil
 }
 
-// readCalendars takes one that the user may neither list nor get for empty, since its plan is not at fault.
+// whyNoView ends a note on what the fleet view would have had. A standalone cluster never has one.
+func (r *reader) whyNoView() string {
+	if r.Standalone {
+		return ""
+	}
+	_, err := r.view()
+	return fmt.Sprintf(". The fleet view is missing too, since %v", err)
+}
+
+// readCalendars takes one that the user cannot have in any way for empty, since its plan is not at fault.
 func (r *reader) readCalendars(ctx context.Context) error {
 	names := sets.New[string]()
 	for _, plan := range r.Plans {
@@ -123,12 +150,17 @@ func (r *reader) readCalendars(ctx context.Context) error {
 	if _, err := r.readKind(ctx, calendarKind.GroupKind(), ""); err != nil || !r.unread.Has(calendarKind.GroupKind()) {
 		return err
 	}
+	if view, err := r.view(); err == nil {
+		r.unread.Delete(calendarKind.GroupKind())
+		r.Calendars = view.Calendars
+		return nil
+	}
 	for _, name := range sets.List(names) {
 		object := &unstructured.Unstructured{}
 		object.SetGroupVersionKind(calendarKind)
 		err := r.client.Get(ctx, client.ObjectKey{Name: name}, object)
 		if apierrors.IsForbidden(err) {
-			r.notef("You may not read Calendar %s, so windows are shown as opening on its dates too", name)
+			r.notef("You may not read Calendar %s, so windows are shown as opening on its dates too%s", name, r.whyNoView())
 			empty := scalingv1alpha1.Calendar{}
 			empty.Name = name
 			r.Calendars = append(r.Calendars, empty)

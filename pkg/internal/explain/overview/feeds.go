@@ -61,6 +61,8 @@ type feed struct {
 	served, forbidden bool
 	// within is the namespace that the caller's rights have narrowed it to, if any.
 	within string
+	// everywhere is true for a namespaced kind that is read in all namespaces.
+	everywhere bool
 	// cache is nil for a kind that is not watched.
 	cache *watch.Cache[object]
 	// listed takes its place in a source that reads only once.
@@ -167,7 +169,9 @@ func (s *Source) open(ctx context.Context, groupKind schema.GroupKind) (*feed, e
 		return &feed{served: true, failure: err, retry: later}, nil
 	case err != nil:
 		return nil, err
-	case s.once:
+	}
+	f.everywhere = kind.Namespaced && namespace == ""
+	if s.once {
 		return f, nil
 	}
 	changed := func() { s.changes.Add(1) }
@@ -242,7 +246,7 @@ func (s *Source) discover(ctx context.Context, groupKind schema.GroupKind) (mode
 
 func (s *Source) snapshot() *snapshot {
 	s.mu.Lock()
-	hub, feeds := s.hub, maps.Clone(s.feeds)
+	hub, feeds, view := s.hub, maps.Clone(s.feeds), s.view
 	s.mu.Unlock()
 
 	hub.Standalone = feeds[clusterKind] != nil && !feeds[clusterKind].served
@@ -252,6 +256,7 @@ func (s *Source) snapshot() *snapshot {
 		if f.forbidden || f.within != "" {
 			snap.limited[kind] = f.within
 		}
+		snap.everywhere = snap.everywhere || f.everywhere
 		if f.failure != nil {
 			snap.notes = append(snap.notes, fmt.Sprintf("%s cannot be read: %v.", plural(kind), f.failure))
 		}
@@ -265,6 +270,7 @@ func (s *Source) snapshot() *snapshot {
 			stale = append(stale, plural(kind))
 		}
 	}
+	snap.addView(view)
 	if slices.Sort(stale); len(stale) > 0 {
 		snap.notes = append(snap.notes, "These may be out of date, because their watches are being started again: "+strings.Join(stale, ", ")+".")
 	}

@@ -178,8 +178,11 @@ func (m *Model) KeptCopies() (kept []why.KeptCopy) {
 	return kept
 }
 
-// MembersHidden is true if the caller may not list them.
+// MembersHidden is true if the caller cannot have them at all.
 func (m *Model) MembersHidden() bool { return m.snapshot.hidden(clusterKind, "") }
+
+// MembersViewed is true if they are from the fleet view, and so have no address and no Secret.
+func (m *Model) MembersViewed() bool { return m.snapshot.viewed }
 
 func (m *Model) countReplicas() {
 	m.Totals = Totals{Clusters: len(m.Clusters), Workloads: len(m.Workloads), States: map[State]int{}}

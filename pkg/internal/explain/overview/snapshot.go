@@ -2,9 +2,7 @@ package overview
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -121,7 +119,12 @@ type snapshot struct {
 	hub Hub
 	// limited has the kinds that the caller may read in just one namespace, or with an empty one, nowhere.
 	limited map[schema.GroupKind]string
-	notes   []string
+	// everywhere is true if some kind is read in all namespaces.
+	everywhere bool
+	// viewed is true if the clusters are those of the fleet view. noView says why that is missing, if it was needed.
+	viewed bool
+	noView string
+	notes  []string
 
 	all map[model.Ref]*object
 	// scalers are the cron rules and autoscalers by target.
@@ -224,28 +227,4 @@ func (s *snapshot) scalersOf(ref model.Ref) []*object {
 		}
 	}
 	return scalers
-}
-
-func (s *snapshot) hidden(kind schema.GroupKind, namespace string) bool {
-	within, limited := s.limited[kind]
-	return limited && (within == "" || within != namespace)
-}
-
-// rights says what the caller's rights have left out.
-func (s *snapshot) rights() (notes []string) {
-	kinds := map[string][]string{}
-	for kind, within := range s.limited {
-		kinds[within] = append(kinds[within], plural(kind))
-	}
-	for _, within := range slices.Backward(slices.Sorted(maps.Keys(kinds))) {
-		if slices.Sort(kinds[within]); within == "" {
-			notes = append(notes, "You may not list "+strings.Join(kinds[within], ", ")+", so this may be incomplete.")
-		} else {
-			notes = append(notes, "You may not list every namespace, so this has the "+strings.Join(kinds[within], ", ")+" of "+within+" alone; -n chooses another.")
-		}
-	}
-	if s.hub.Namespace == "" && len(kinds) == 1 && slices.Contains(kinds[""], "Deployments") {
-		notes = append(notes, "If you have rights in one namespace, name it with -n.")
-	}
-	return notes
 }

@@ -57,6 +57,7 @@ type Source struct {
 	scope Scope
 	// once has it list each kind, and watch none.
 	once    bool
+	config  *rest.Config
 	patient rest.Interface
 	typed   kubernetes.Interface
 	dynamic dynamic.Interface
@@ -67,6 +68,7 @@ type Source struct {
 	mu    sync.Mutex
 	hub   Hub
 	feeds map[schema.GroupKind]*feed
+	view  fleetView
 
 	building      sync.Mutex
 	model         *Model
@@ -83,6 +85,7 @@ func NewSource(config *rest.Config, scope Scope) (*Source, error) {
 	}
 	brisk := lookup.Interactive(config)
 	brisk.Wrap(func(inner http.RoundTripper) http.RoundTripper { return clockReader{inner, &s.skew} })
+	s.config = brisk
 	httpClient, err := rest.HTTPClientFor(brisk)
 	if err != nil {
 		return nil, fmt.Errorf("using the kubeconfig: %w", err)
@@ -119,6 +122,9 @@ func (s *Source) Refresh(ctx context.Context) error {
 	known := err == nil || apierrors.IsNotFound(err)
 	if known || apierrors.IsForbidden(err) {
 		err = s.startFeeds(ctx)
+	}
+	if err == nil {
+		s.refreshView(ctx)
 	}
 	switch {
 	case apierrors.IsUnauthorized(err):

@@ -69,6 +69,9 @@ func (r Report) Print(out io.Writer) error {
 		section("No change is scheduled.", 1)
 	}
 	section("You may not read "+strings.Join(r.Unread, ", ")+", so this may be incomplete.", len(r.Unread))
+	if r.NoFleetView != "" {
+		fmt.Fprintln(table, terminal.Plain("The fleet view is missing too, since "+r.NoFleetView+"."))
+	}
 	return table.Flush()
 }
 

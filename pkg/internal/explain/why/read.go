@@ -1,6 +1,7 @@
 package why
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,7 @@ import (
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/aggregated/fleetview"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
@@ -61,6 +63,8 @@ type Facts struct {
 
 	// Unread names the kinds that the user may not read.
 	Unread []string
+	// NoFleetView says why a user who may not list Clusters could not have them from the fleet view either.
+	NoFleetView string
 }
 
 // Bindings is what Unread calls the bindings of both scopes.
@@ -126,12 +130,16 @@ func Read(ctx context.Context, config *rest.Config, namespace, argument string) 
 		f.Crons = append(f.Crons, rules.FromCronHPA(&tke.Items[i], ""))
 	}
 
-	var clusters clusterv1alpha1.ClusterList
-	if f.Hub = served("Clusters", c.List(ctx, &clusters)); !f.Hub {
+	clusters, _, err := fleetview.Clusters(ctx, lookup.Interactive(config), cmp.Or(ref.Namespace, namespace))
+	f.Hub = served("Clusters", err)
+	if !f.Hub {
 		return f, errors.Join(errs...)
 	}
-	for i := range clusters.Items {
-		f.Clusters = append(f.Clusters, &clusters.Items[i])
+	if hidden, is := errors.AsType[*fleetview.HiddenError](err); is {
+		f.NoFleetView = hidden.View.Error()
+	}
+	for i := range clusters {
+		f.Clusters = append(f.Clusters, &clusters[i])
 	}
 	f.Allowed, err = readAllowed(ctx, c, f.Object.Unstructured)
 	errs = append(errs, err)
@@ -152,6 +160,10 @@ func Read(ctx context.Context, config *rest.Config, namespace, argument string) 
 		}
 	}
 
+	// Only an object that no policy claims is compared with the policies.
+	if policy.ClaimOn(f.Object) != (policy.Claim{}) {
+		return f, errors.Join(errs...)
+	}
 	var namespaced policyv1alpha1.PropagationPolicyList
 	var clusterWide policyv1alpha1.ClusterPropagationPolicyList
 	// A policy in the wrong namespace is a near miss too.
@@ -164,7 +176,7 @@ func Read(ctx context.Context, config *rest.Config, namespace, argument string) 
 	return f, errors.Join(errs...)
 }
 
-// lacksOnlyScale is true if the user may read an object and not its scale, which RBAC refuses whether or not there is one.
+// lacksOnlyScale is true if the user may read an object and not its scale.
 func lacksOnlyScale(object lookup.Object, err error) bool {
 	return object.Unstructured != nil && apierrors.IsForbidden(err)
 }

@@ -32,6 +32,8 @@ type Report struct {
 	Next    *Change  `json:"next,omitempty"`
 	// Unread are the kinds that the user may not read, without which the report may be incomplete.
 	Unread []string `json:"unread,omitempty"`
+	// NoFleetView says why the fleet view could not stand in for unread Clusters.
+	NoFleetView string `json:"noFleetView,omitempty"`
 }
 
 // Step is one stage on the way to the count.
@@ -97,6 +99,7 @@ type explainer struct {
 func Explain(f Facts, now time.Time) Report {
 	ref := model.RefOf(f.Object.Unstructured)
 	e := &explainer{Facts: f, ref: ref, now: now, Report: Report{Kind: ref.GroupKind.Kind, Namespace: ref.Namespace, Name: ref.Name, Steps: []Step{}, Unread: f.Unread}}
+	e.Report.NoFleetView = f.NoFleetView
 	e.limits = windows.Resolve(f.Plans, f.Object.Unstructured)
 	if f.Object.Scale != nil {
 		e.Replicas = new(f.Object.Scale.Spec.Replicas)

@@ -73,6 +73,8 @@ func Find(ctx context.Context, config *rest.Config, namespace, argument string) 
 	switch {
 	case apierrors.IsNotFound(err):
 		return found, nil
+	case apierrors.IsForbidden(err) && lacksScale(config, mappings[0].Resource):
+		return found, nil // RBAC refuses a subresource whether or not there is one
 	case apierrors.IsInternalError(err):
 		return found, nil // a custom object that leaves its count out
 	case err != nil:
@@ -80,6 +82,16 @@ func Find(ctx context.Context, config *rest.Config, namespace, argument string) 
 	}
 	found.Scale = &autoscalingv1.Scale{}
 	return found, runtime.DefaultUnstructuredConverter.FromUnstructured(scale.Object, found.Scale)
+}
+
+// lacksScale is true only if discovery says so.
+func lacksScale(config *rest.Config, resource schema.GroupVersionResource) bool {
+	server, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return false
+	}
+	served, err := server.ServerResourcesForGroupVersion(resource.GroupVersion().String())
+	return err == nil && !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Resource+"/scale" })
 }
 
 const unreachable = "cannot reach the API server; check the kubeconfig: %w"

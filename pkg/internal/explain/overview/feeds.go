@@ -41,12 +41,13 @@ var (
 	cronKind     = schema.ParseGroupKind("CronFederatedHPA.autoscaling.karmada.io")
 	calendarKind = schema.ParseGroupKind("Calendar.scaling.tideway.io")
 
+	deploymentKind  = schema.ParseGroupKind("Deployment.apps")
 	statefulSetKind = schema.ParseGroupKind("StatefulSet.apps")
 
 	// ownKinds are always watched. Any other is watched once one of these names it, if it can be scaled.
 	ownKinds = []schema.GroupKind{
 		clusterKind, bindingKind, cronKind, calendarKind, targets.FederatedHPA, targets.HPA,
-		{Group: "apps", Kind: "Deployment"}, statefulSetKind,
+		deploymentKind, statefulSetKind,
 		{Group: "work.karmada.io", Kind: "ClusterResourceBinding"}, {Group: "extensions.tkestack.io", Kind: "CronHPA"},
 		{Group: "scaling.tideway.io", Kind: "ScalingPlan"}, {Group: "scaling.tideway.io", Kind: "Watchdog"},
 		{Group: "policy.karmada.io", Kind: "PropagationPolicy"}, {Group: "policy.karmada.io", Kind: "ClusterPropagationPolicy"},

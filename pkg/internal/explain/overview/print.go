@@ -130,6 +130,9 @@ func (s Status) headline() string {
 	} else if !s.MembersHidden() {
 		parts = append(parts, fmt.Sprintf("%d of %s Ready", t.ReadyClusters, Count(t.Clusters, "cluster")))
 	}
+	if t.Workloads+t.Stuck == 0 && s.workloadsHidden() {
+		return what + s.Hub.Server + ": " + strings.Join(append(parts, "you may not list its workloads"), ", ") + "."
+	}
 	workloads := Count(t.Workloads, "workload")
 	if s.Hub.Namespace != "" {
 		workloads += " in " + s.Hub.Namespace

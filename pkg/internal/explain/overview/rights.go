@@ -99,6 +99,12 @@ func (s *snapshot) hidden(kind schema.GroupKind, namespace string) bool {
 	return limited && (within == "" || within != namespace)
 }
 
+// workloadsHidden is true if the caller may list no Deployments where they have asked.
+func (m *Model) workloadsHidden() bool {
+	within, limited := m.snapshot.limited[deploymentKind]
+	return limited && within == ""
+}
+
 // rights says what the caller's rights have left out.
 func (s *snapshot) rights() (notes []string) {
 	kinds := map[string][]string{}

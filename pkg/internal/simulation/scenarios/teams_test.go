@@ -147,6 +147,14 @@ func TestATeamIsToldWhatAnAdministratorIs(t *testing.T) {
 	contains(t, team["doctor"], "you may not read the leader's Lease", "you may not read the Cluster, which names them")
 	lacks(team["doctor"], "FAILED")
 
+	config := s.config(hub)
+	config.Wrap(func(hub http.RoundTripper) http.RoundTripper { return teamTransport{namespace: "theirs", hub: hub} })
+	stranger, err := overview.Read(t.Context(), config, overview.Scope{Only: s.namespace})
+	s.must(err)
+	var headline strings.Builder
+	s.must(stranger.Status().Print(&headline, false))
+	contains(t, headline.String(), ": you may not list its workloads.")
+
 	for code, reason := range map[int]string{http.StatusNotFound: "the hub does not run with --aggregated-apis", http.StatusServiceUnavailable: "no hub process answers"} {
 		blind := s.teamSees(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(code) }))
 		note := "The fleet view is missing too, since " + reason

@@ -39,7 +39,7 @@ func (h fakeHub) List(_ context.Context, into client.ObjectList, _ ...client.Lis
 }
 
 func serve(t *testing.T, handler http.Handler) *rest.Config {
-	infos := &request.RequestInfoFactory{APIPrefixes: sets.NewString("apis")} //nolint:staticcheck // the field has this type
+	infos := &request.RequestInfoFactory{APIPrefixes: sets.NewString("apis")}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		info, err := infos.NewRequestInfo(r)
 		if err != nil {

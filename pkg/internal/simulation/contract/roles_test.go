@@ -95,9 +95,7 @@ func ownResources(c *cluster) map[string]bool {
 		var crd apiextensionsv1.CustomResourceDefinition
 		c.check(yaml.Unmarshal(text, &crd))
 		for _, part := range []string{"", "/status", "/scale"} {
-			if part != "/scale" || crd.Spec.Versions[0].Subresources.Scale != nil {
-				namespaced[crd.Name+part] = crd.Spec.Scope == apiextensionsv1.NamespaceScoped
-			}
+			namespaced[crd.Name+part] = crd.Spec.Scope == apiextensionsv1.NamespaceScoped
 		}
 	}
 	return namespaced

@@ -58,7 +58,7 @@ type teamTransport struct {
 }
 
 func (team teamTransport) RoundTrip(r *http.Request) (*http.Response, error) {
-	infos := request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")} //nolint:staticcheck // the fields have this type
+	infos := request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 	info, err := infos.NewRequestInfo(r)
 	if err != nil {
 		return nil, err
@@ -164,4 +164,14 @@ func TestATeamIsToldWhatAnAdministratorIs(t *testing.T) {
 		contains(t, blind["doctor"], "you may not list Clusters")
 		lacks(blind["status"]+blind["doctor"]+blind["timeline"], "0 clusters", "FAILED", "no forecast")
 	}
+}
+
+func TestAGrantGoesOnlyWhereItsNamespaceMayRun(t *testing.T) {
+	s := newScope(t).in("team")
+	s.kubectl(hub, "label", "clusters/member2", "env=prod")
+	s.apply(hub, "{apiVersion: v1, kind: Namespace, metadata: {name: team, annotations: {tideway.io/allowed-clusters: env=prod}}}")
+	_, err := grant.Run(t.Context(), s.config(hub), grant.Request{Namespace: s.namespace, Users: []string{"ann"}, Role: "edit"}, false)
+	s.must(err)
+	s.rest()
+	s.awaitEach("rolebindings/tideway-grant-edit", "{.roleRef.name}", absent, "edit", absent)
 }

@@ -1,6 +1,7 @@
 package aggregated
 
 import (
+	"encoding/json"
 	"net/http"
 	"net/url"
 
@@ -46,6 +47,14 @@ func routes(b backends) http.Handler {
 	})
 	for _, pattern := range []string{clusterAPI, clusterAPI + "/{$}"} {
 		mux.HandleFunc("GET "+pattern, func(w http.ResponseWriter, _ *http.Request) { api.WriteJSON(w, http.StatusOK, clusterResources) })
+	}
+
+	// The CRD publishes the schema of Clusters. An API server that gets no document at all logs an error again and again.
+	for pattern, empty := range map[string]string{
+		"GET /openapi/v2": `{"swagger": "2.0", "info": {"title": "Tideway", "version": "unversioned"}, "paths": {}}`,
+		"GET /openapi/v3": `{"paths": {}}`,
+	} {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, _ *http.Request) { api.WriteJSON(w, http.StatusOK, json.RawMessage(empty)) })
 	}
 
 	// The API server authorizes these when they are passed back to it.

@@ -36,7 +36,8 @@ func answer(code int, body io.Reader) *http.Response {
 }
 
 const cluster = `{apiVersion: $V, kind: Cluster, metadata: {name: east, generation: 9007199254740993, managedFields: [{apiVersion: $V, manager: a}],
-  labels: {apiVersion: $OLD}, annotations: {apiVersion: $NEW}, ownerReferences: [{apiVersion: $OLD}, {apiVersion: $NEW}]},
+  annotations: {apiVersion: $NEW, kubectl.kubernetes.io/last-applied-configuration: '{"apiVersion":"$V","a":"$OLD"}'},
+  labels: {apiVersion: $OLD}, ownerReferences: [{apiVersion: $OLD}, {apiVersion: $NEW}]},
   spec: {proxyHeader: {apiVersion: $OLD}}}`
 
 func TestRequestsGoToTheOtherVersion(t *testing.T) {

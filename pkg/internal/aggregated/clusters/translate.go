@@ -3,7 +3,9 @@ package clusters
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 )
@@ -35,9 +37,26 @@ func (t translation) object(document json.RawMessage) json.RawMessage {
 			return t.object(value)
 		case "items", "rows", "managedFields":
 			return eachElement(value, t.object)
+		case "annotations":
+			return eachField(value, t.annotation)
 		}
 		return value
 	})
+}
+
+// annotation translates what kubectl last applied. The API server reads and writes that in the version of the request, when
+// kubectl turns to server-side apply. It must come back to the byte, and both write the apiVersion first.
+func (t translation) annotation(key string, value json.RawMessage) json.RawMessage {
+	var text string
+	if key != corev1.LastAppliedConfigAnnotation || json.Unmarshal(value, &text) != nil {
+		return value
+	}
+	const start = `{"apiVersion":"`
+	rest, found := strings.CutPrefix(text, start+t.from+`"`)
+	if !found {
+		return value
+	}
+	return encode(start + t.to + `"` + rest)
 }
 
 // operation translates one step of a JSON patch.

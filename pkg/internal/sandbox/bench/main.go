@@ -26,7 +26,7 @@ var phases = []struct {
 	run  func(*bench)
 }{
 	{"single", (*bench).single}, {"cron", (*bench).cron}, {"idle", (*bench).idle}, {"frozen", (*bench).frozen},
-	{"restart", (*bench).restart}, {"standby", (*bench).standby}, {"pods", (*bench).pods},
+	{"restart", (*bench).restart}, {"standby", (*bench).standby}, {"pods", (*bench).pods}, {"proxy", (*bench).proxy},
 }
 
 func main() {

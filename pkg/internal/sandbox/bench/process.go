@@ -15,7 +15,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/sandbox"
 )
 
-// process is one tideway hub.
+// process is one tideway hub or agent.
 type process struct {
 	*exec.Cmd
 	metrics, health string
@@ -28,17 +28,22 @@ func freeAddress() string {
 	return listener.Addr().String()
 }
 
-// launch returns once the process says that its caches are synced.
-func (b *bench) launch() *process {
+// launch starts a hub.
+func (b *bench) launch(flags ...string) *process {
+	return b.start(append([]string{"hub", "--kubeconfig", b.folder.Kubeconfig(sandbox.Hub)}, flags...)...)
+}
+
+// start returns once the process says that its caches are synced.
+func (b *bench) start(args ...string) *process {
 	log, err := os.Create(filepath.Join(b.folder.Logs(), fmt.Sprintf("tideway-%d.log", len(b.processes))))
 	check(err)
 	defer log.Close()
 	p := &process{metrics: freeAddress(), health: freeAddress()}
-	p.Cmd = exec.Command(b.program, "hub", "--kubeconfig", b.folder.Kubeconfig(sandbox.Hub), "--metrics-bind-address", p.metrics, "--health-probe-bind-address", p.health)
+	p.Cmd = exec.Command(b.program, append(args, "--metrics-bind-address", p.metrics, "--health-probe-bind-address", p.health)...)
 	p.Stderr = log
 	check(p.Start())
 	b.processes = append(b.processes, p)
-	until(b.ctx, "the hub's process", 10*time.Millisecond, func() bool { return fetch(p.health+"/readyz") != nil })
+	until(b.ctx, "tideway "+args[0], 10*time.Millisecond, func() bool { return fetch(p.health+"/readyz") != nil })
 	return p
 }
 

@@ -124,9 +124,8 @@ func aTeamWorksInItsNamespace(s, other scope) {
 	must(s.T)(tidectl("grant", team, "--group", team, "--kubeconfig", hub.kubeconfig()))
 	other.awaitRollout(web)
 	for _, member := range []*cluster{member1, member3} {
-		s.until("ada's logs from "+member.name, "?*", func() (string, error) {
-			output, err := asAda("logs", web, "-C", member.name)
-			return "?" + output, err
+		s.until("ada's logs from "+member.name, "*of pod "+team+"/web-* on "+member.name+"-*", func() (string, error) {
+			return asAda("logs", web, "-C", member.name)
 		})
 		s.untilTrue("that the audit log of "+member.name+" names ada", func() bool { return s.auditedLogRead(member, "ada", "everybody", team) })
 		contains(s.T, must(s.T)(asAda("get", "deployments,pods,events", "-C", member.name)), "deployment.apps/web", "pod/web-", "Scheduled")

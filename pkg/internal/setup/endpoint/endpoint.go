@@ -46,7 +46,8 @@ func Serve(ctx context.Context, mgr manager.Manager, live client.Client, o Optio
 	if err != nil {
 		return fmt.Errorf("serving the webhook: %w", err)
 	}
-	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	// The start may yet fail. Once the server runs, that closes the listener.
+	handOver := context.AfterFunc(ctx, func() { _ = listener.Close() })
 	c := &certificate{client: live, hosts: append([]string{o.Address.Hostname()}, o.OtherNames...), publish: o.Publish}
 	if err := c.refresh(ctx, time.Now()); err != nil {
 		return err
@@ -59,6 +60,12 @@ func Serve(ctx context.Context, mgr manager.Manager, live client.Client, o Optio
 			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return c.serving.Load(), nil },
 			ClientAuth:     tls.RequestClientCert, // a handler that needs one verifies it
 		}),
-		Server: &http.Server{Handler: o.Handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute},
+		Server: &http.Server{
+			Handler: o.Handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+			BaseContext: func(net.Listener) context.Context {
+				handOver()
+				return context.Background()
+			},
+		},
 	})
 }

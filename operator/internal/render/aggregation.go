@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	utilversion "k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/tideway-io/tideway/pkg/version"
@@ -38,8 +39,11 @@ func (p Plane) frontProxyFlags() []string {
 	}
 }
 
-// AggregatesAPIs says whether the operator passes --aggregated-apis to the hub. It does so only where that is sure to work.
-func (p Plane) AggregatesAPIs() bool {
+// aggregationVariable sets the default of --aggregated-apis. A release that lacks the flag would not start with that, and ignores this.
+var aggregationVariable = corev1.EnvVar{Name: "TIDEWAY_AGGREGATED_APIS", Value: "true"}
+
+// allowsAggregation is false if the user's own flags may keep the aggregated APIs from working.
+func (p Plane) allowsAggregation() bool {
 	switch {
 	case p.hasOwnFrontProxy():
 		return false
@@ -48,10 +52,14 @@ func (p Plane) AggregatesAPIs() bool {
 	case hasFlag(p.Spec.Hub.ExtraArgs, "--aggregated-apis", "--webhook-url"):
 		return false
 	}
-	// An earlier release may lack the flag, and would then not start.
+	return true
+}
+
+// AggregatesAPIs is true if the hub is sure to serve the aggregated APIs. One of an earlier or unknown release may do so too.
+func (p Plane) AggregatesAPIs() bool {
 	hub, hubErr := utilversion.ParseSemantic(p.hubRelease())
 	own, ownErr := utilversion.ParseSemantic(version.String())
-	return hubErr == nil && ownErr == nil && hub.AtLeast(own)
+	return p.allowsAggregation() && hubErr == nil && ownErr == nil && hub.AtLeast(own)
 }
 
 // hubRelease is the tag of the hub's image.

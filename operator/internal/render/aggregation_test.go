@@ -50,6 +50,16 @@ func TestWhoGetsAggregatedAPIs(t *testing.T) {
 	}
 }
 
+func TestAHubThatMayLackTheFlagGetsAVariable(t *testing.T) {
+	for spec, want := range map[string]bool{
+		"version: v0.0.0-0": true, "hub: {image: own}": true, "hub: {image: own}, apiServer: {extraArgs: [--proxy-client-cert-file=/own]}": false,
+	} {
+		if env := podOf(planeWith(t, spec), Hub).Spec.Containers[0].Env; slices.Contains(env, aggregationVariable) != want {
+			t.Errorf("with %q, the hub has %v", spec, env)
+		}
+	}
+}
+
 func TestTheHubsServiceLeadsToEveryPodUntilItStops(t *testing.T) {
 	plane := planeWith(t, "")
 	pod := podOf(plane, Hub)

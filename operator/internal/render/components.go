@@ -217,6 +217,8 @@ func (p Plane) hub(secret Files) program {
 	}
 	if p.AggregatesAPIs() {
 		hub.command = append(hub.command, "--aggregated-apis")
+	} else if p.allowsAggregation() {
+		hub.env = append(hub.env, aggregationVariable)
 	}
 	return hub
 }

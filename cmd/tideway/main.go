@@ -56,7 +56,8 @@ func hubCommand() *cobra.Command {
   tideway hub --kubeconfig hub.kubeconfig --cluster-api-kubeconfig management.kubeconfig`,
 	})
 	flags := command.Flags()
-	flags.BoolVar(&options.AggregatedAPIs, "aggregated-apis", false, "also serve clusters/proxy and metrics.k8s.io at --webhook-url")
+	flags.BoolVar(&options.AggregatedAPIs, "aggregated-apis", os.Getenv("TIDEWAY_AGGREGATED_APIS") == "true",
+		"also serve clusters/proxy and metrics.k8s.io at --webhook-url; TIDEWAY_AGGREGATED_APIS=true makes this the default")
 	flags.StringSliceVar(&options.SkippedNamespaces, "skipped-propagating-namespaces", []string{hub.DefaultSkippedNamespaces}, "regular expressions for the namespaces that stay on the hub")
 	flags.StringVar(&options.SkippedAPIs, "skipped-propagating-apis", "", "kinds that stay on the hub, as in 'batch;v1/Secret;apps/v1/DaemonSet,ReplicaSet'")
 	flags.Float64Var(&options.EvictionRate, "resource-eviction-rate", hub.DefaultEvictionRate, "how many workloads may begin to fail over in a second, after the first five")

@@ -35,6 +35,8 @@ func (r *reconciler) answer(ctx context.Context, s *scale.Snapshot, request scal
 		})
 	case scale.ReadScale:
 		s.Target.Scale, s.Target.Failure = r.readScale(ctx, s.Target.Ref)
+	case scale.ConfirmTarget:
+		r.confirmTarget(ctx, s)
 	case scale.ReadManagers:
 		s.Managers = r.readManagers(ctx, s.Target)
 	case scale.TakeSamples:
@@ -48,6 +50,17 @@ func (r *reconciler) answer(ctx context.Context, s *scale.Snapshot, request scal
 		panic(fmt.Sprintf("there is no answer to a %T", request))
 	}
 	return nil
+}
+
+func (r *reconciler) confirmTarget(ctx context.Context, s *scale.Snapshot) {
+	s.TargetConfirmed = true
+	err := r.Store.CatchUp(ctx, s.Target.Ref)
+	if err == nil {
+		err = r.observeTarget(ctx, s)
+	}
+	if err != nil {
+		s.Target.Failure = err
+	}
 }
 
 // updateCrons takes those for which update fails out of the snapshot, so that they stop no other.

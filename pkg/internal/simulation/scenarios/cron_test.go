@@ -146,3 +146,17 @@ func TestRulesWhoseRecordDoesNotFitAreInvalid(t *testing.T) {
 	s.kubectl(hub, "annotate", webRules, "tideway.io/rule-starts-", "a="+strings.Repeat("x", validation.TotalAnnotationSizeLimitB-50))
 	s.await(hub, webRules, verdict("Ready"), "InvalidRule: spec.rules: *does not fit*")
 }
+
+func TestAFiringIsNotLostToAStaleCount(t *testing.T) {
+	s := newScope(t)
+	due := s.now().Add(2 * time.Minute)
+	s.apply(hub, policy("web", deployments, evenly), deployment(6), cron("hours", targetDeployment("web"), ruleAt("open", due, 6)))
+	s.rest()
+
+	// The hub process still sees the rule's count when that is due.
+	catchUp := s.lag("Deployment.apps")
+	s.scale(hub, web, 3)
+	s.advance(due.Sub(s.now()) + time.Second)
+	catchUp()
+	s.await(hub, web, replicas, "6")
+}

@@ -174,6 +174,8 @@ func (c *cluster) answer(s *Snapshot, request Request) {
 	case ReadScale:
 		s.Target.Scale = new(int32(5))
 		c.writes = append(c.writes, "(reads /scale)")
+	case ConfirmTarget:
+		s.TargetConfirmed = true
 	case ReadManagers:
 		s.Managers = &Managers{Known: true, Names: []string{"argocd", model.FieldManager}}
 	case TakeSamples:

@@ -31,6 +31,10 @@ type StoreStarts struct {
 // ReadScale asks for the target's /scale. The answer is its Scale, or its Failure.
 type ReadScale struct{}
 
+// ConfirmTarget asks for the target as the API server has it now. The answer is a new Target, or its Failure, and
+// Answers.TargetConfirmed.
+type ConfirmTarget struct{}
+
 // ReadManagers asks which field managers own the target's count. The answer is Answers.Managers.
 type ReadManagers struct{}
 
@@ -47,13 +51,15 @@ type AskGates struct{ Request gates.Request }
 func (ReadEditTimes) isRequest()  {}
 func (StoreStarts) isRequest()    {}
 func (ReadScale) isRequest()      {}
+func (ConfirmTarget) isRequest()  {}
 func (ReadManagers) isRequest()   {}
 func (TakeSamples) isRequest()    {}
 func (StoreProposals) isRequest() {}
 func (AskGates) isRequest()       {}
 
-// Answers are nil until they have been asked for.
+// Answers are zero until they have been asked for.
 type Answers struct {
+	TargetConfirmed bool
 	Managers        *Managers
 	Samples         *Samples
 	ProposalsStored *bool

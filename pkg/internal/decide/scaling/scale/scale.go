@@ -8,6 +8,7 @@ package scale
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -37,7 +38,12 @@ func Decide(s Snapshot, now time.Time) Outcome {
 	in.Owner = autoscaler.owner
 	in.Members = s.membersCounts(target, in)
 
-	limited, request := s.limit(target, in, replicas.Decide(in), lead.waits)
+	base := replicas.Decide(in)
+	if s.restsOnTheCache(target, base) {
+		return Outcome{Request: ConfirmTarget{}}
+	}
+
+	limited, request := s.limit(target, in, base, lead.waits)
 	if request != nil {
 		return Outcome{Request: request}
 	}
@@ -63,6 +69,14 @@ func Decide(s Snapshot, now time.Time) Outcome {
 	s.reportToCrons(&o, result, crons)
 	o.WriteBack = s.writeBack(result, lead)
 	return o
+}
+
+// restsOnTheCache is true if a firing would be reported as done only because a cached target has its count. No write would
+// then find out that the cache is stale, and the firing would be lost.
+func (s Snapshot) restsOnTheCache(t target, base replicas.Decision) bool {
+	acts := func(fate replicas.Outcome) bool { return fate.Verdict == replicas.Acts }
+	isCached := t.usable() && s.Target.KeepsRecord() && !s.TargetConfirmed
+	return isCached && len(base.Write) == 0 && slices.ContainsFunc(base.Outcomes, acts)
 }
 
 // result is what has become of the target, which is what the sources are told.

@@ -187,7 +187,7 @@ func takesOverFromKarmada(k stoppedKarmada, start func()) {
 	contains(t, plan, "still running", "to hand over: 17", "Namespace shop: far cannot be reached", "the agent of Cluster far",
 		"MultiClusterService shop/web: Tideway does not have", "WorkloadRebalancer old",
 		"ConfigMap shop/contested in member2", "Deployment shop/prepared: in member1 its pods would restart, because spec.template.spec.initContainers[0].image")
-	s.check(hub, "clusters", "{.items}", "[]")
+	contains(t, s.kubectl(hub, "get", "--raw", "/apis/cluster.karmada.io/tideway/clusters"), `"items":[]`)
 	s.check(hub, "namespaces/shop", uid, absent)
 	s.check(east, web, hubMark, "")
 	k.lease(time.Hour)

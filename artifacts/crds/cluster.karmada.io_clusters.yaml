@@ -98,8 +98,9 @@ spec:
                 maxLength: 253
                 type: string
               impersonatorSecretRef:
-                description: ImpersonatorSecretRef names the credentials for the clusters/proxy
-                  subresource, which Tideway does not serve.
+                description: |-
+                  ImpersonatorSecretRef names the hub's Secret whose key token is used to impersonate the callers of clusters/proxy in a
+                  Push cluster. Without it, or if its account may impersonate nobody, the token in secretRef is used.
                 properties:
                   name:
                     description: Name is the Secret's name.
@@ -547,8 +548,9 @@ spec:
                 maxLength: 253
                 type: string
               impersonatorSecretRef:
-                description: ImpersonatorSecretRef names the credentials for the clusters/proxy
-                  subresource, which Tideway does not serve.
+                description: |-
+                  ImpersonatorSecretRef names the hub's Secret whose key token is used to impersonate the callers of clusters/proxy in a
+                  Push cluster. Without it, or if its account may impersonate nobody, the token in secretRef is used.
                 properties:
                   name:
                     description: Name is the Secret's name.

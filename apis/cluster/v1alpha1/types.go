@@ -89,7 +89,8 @@ type ClusterSpec struct {
 	// +optional
 	SecretRef *SecretReference `json:"secretRef,omitempty"`
 
-	// ImpersonatorSecretRef names the credentials for the clusters/proxy subresource, which Tideway does not serve.
+	// ImpersonatorSecretRef names the hub's Secret whose key token is used to impersonate the callers of clusters/proxy in a
+	// Push cluster. Without it, or if its account may impersonate nobody, the token in secretRef is used.
 	// +optional
 	ImpersonatorSecretRef *SecretReference `json:"impersonatorSecretRef,omitempty"`
 

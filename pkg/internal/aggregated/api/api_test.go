@@ -21,7 +21,7 @@ func TestAPathThatClimbsIsRefused(t *testing.T) {
 		"/api/%2e%2e/other":                         true,
 		"/api/%252E%252e/other":                     true,
 		"/api/..%2fother":                           true,
-		`/api/..\other`:                             true,
+		`/api/..\west`:                              true,
 		"/api/..;x/other":                           true,
 		"/%" + strings.Repeat("25", 100_000) + "2e": true,
 	} {

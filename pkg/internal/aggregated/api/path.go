@@ -19,7 +19,7 @@ func CheckPath(path string) error {
 		}
 		again, err := url.PathUnescape(decoded)
 		if err != nil || again == decoded {
-			return nil //nolint:nilerr // no server can decode it further
+			return nil // no server can decode it further
 		}
 		if len(path)-len(again) > longestEscapes {
 			return apierrors.NewBadRequest("the path is escaped more than once")

@@ -180,11 +180,12 @@ func TestAnUnusableMemberIsUnavailable(t *testing.T) {
 func TestAnImpersonatorIsUsedIfItHasTheRight(t *testing.T) {
 	f := newFleet(t, func(w http.ResponseWriter, r *http.Request) {
 		token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-		if r.URL.Path != "/clusters/east/apis/authorization.k8s.io/v1/selfsubjectrulesreviews" {
+		switch {
+		case r.URL.Path != "/clusters/east/apis/authorization.k8s.io/v1/selfsubjectrulesreviews":
 			_, _ = io.WriteString(w, token)
-		} else if token == "revoked" {
+		case token == "revoked":
 			w.WriteHeader(http.StatusUnauthorized)
-		} else {
+		default:
 			rules := []authorizationv1.ResourceRule{{Verbs: []string{"create"}}, {Verbs: []string{token}}}
 			api.WriteJSON(w, http.StatusCreated, authorizationv1.SelfSubjectRulesReview{Status: authorizationv1.SubjectRulesReviewStatus{ResourceRules: rules}})
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/allmembers"
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/api"
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/clusters"
+	"github.com/tideway-io/tideway/pkg/internal/aggregated/fanout"
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/fleetview"
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/metrics"
 	"github.com/tideway-io/tideway/pkg/internal/member/tunnel"
@@ -63,7 +64,8 @@ func routes(b backends) http.Handler {
 		mux.Handle(clusterAPI+pattern+"/{$}", clusters.New(b.hub))
 	}
 
-	all := allmembers.New(b.members, b.hub, b.authorizer)
+	budget := fanout.NewBudget()
+	all := allmembers.New(b.members, b.hub, b.authorizer, budget)
 	proxy := http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		cluster := request.PathValue("name")
 		request = request.Clone(request.Context())
@@ -81,8 +83,8 @@ func routes(b backends) http.Handler {
 	}))
 
 	handle(clusterAPI+"/namespaces/{namespace}/"+fleetview.Resource, fleetview.New(b.cache))
-	handle(metricsAPI, metrics.New(b.members))
-	handle(metricsAPI+"/", metrics.New(b.members))
+	handle(metricsAPI, metrics.New(b.members, budget))
+	handle(metricsAPI+"/", metrics.New(b.members, budget))
 	return mux
 }
 

@@ -24,12 +24,13 @@ type handler struct {
 	members    api.Members
 	hub        api.Hub
 	authorizer authorizer.Authorizer
+	budget     *fanout.Budget
 }
 
 // New returns the handler. A request's path is the one for the members. Its context has the caller, and the RequestInfo of the
 // request to the hub.
-func New(members api.Members, hub api.Hub, authorizer authorizer.Authorizer) http.Handler {
-	return &handler{members: members, hub: hub, authorizer: authorizer}
+func New(members api.Members, hub api.Hub, authorizer authorizer.Authorizer, budget *fanout.Budget) http.Handler {
+	return &handler{members: members, hub: hub, authorizer: authorizer, budget: budget}
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -69,8 +70,11 @@ func (h *handler) serveList(w http.ResponseWriter, r *http.Request, info *reques
 		api.WriteError(w, err)
 		return
 	}
+	share := h.budget.Share(w, r)
+	defer share.Release()
 	list := fanout.List{
 		Members:    fanout.OnBehalfOf(r, h.members),
+		Share:      share,
 		Clusters:   clusters,
 		Question:   fanout.Question{Path: r.URL.Path, Query: r.URL.Query(), Accept: asJSON(r.Header.Get("Accept"))},
 		APIVersion: schema.GroupVersion{Group: info.APIGroup, Version: info.APIVersion}.String(),

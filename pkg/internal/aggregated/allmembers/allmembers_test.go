@@ -70,7 +70,7 @@ func serve(members fake.Members, auth authorizer.Authorizer, r *http.Request) *h
 	ctx := request.WithRequestInfo(request.WithUser(r.Context(), &user.DefaultInfo{Name: "ana"}), info)
 	hub := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, "the hub's "+r.URL.Path) })
 	recorder := httptest.NewRecorder()
-	New(members, hub, auth).ServeHTTP(recorder, r.WithContext(ctx))
+	New(members, hub, auth, fanout.NewBudget()).ServeHTTP(recorder, r.WithContext(ctx))
 	return recorder
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
@@ -35,6 +36,9 @@ func WriteError(w http.ResponseWriter, err error) {
 	}
 	status := known.Status()
 	status.APIVersion, status.Kind = "v1", "Status"
+	if status.Details != nil && status.Details.RetryAfterSeconds > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(status.Details.RetryAfterSeconds)))
+	}
 	WriteJSON(w, int(status.Code), status)
 }
 

@@ -31,6 +31,8 @@ var errPageTooLarge = Error(http.StatusBadRequest,
 // List is a request for a collection in several members.
 type List struct {
 	Members api.Members
+	// Share is charged with what the members answer.
+	Share *Share
 	// Clusters are sorted.
 	Clusters []string
 	// Question has the caller's query. Its Accept must ask for JSON.
@@ -46,6 +48,33 @@ type List struct {
 // Page returns the members' items in the order of the clusters, as far as the query's limit allows. It has no resourceVersion.
 // Members that are left out are added to the report, on one page only. If no member answers the first page, that is an error.
 func (l List) Page(ctx context.Context, report *Report) (*Page, error) {
+	defer l.Share.limitWrite()
+	page, err := l.readWithinShare(ctx, report)
+	if !errors.Is(err, errNeedsTurn) {
+		return page, err
+	}
+	// It begins again, so that it holds neither memory nor the members' connections while it waits.
+	if err := l.Share.awaitTurn(ctx); err != nil {
+		return nil, err
+	}
+	return l.read(ctx, report)
+}
+
+// readWithinShare leaves the report as it was if it returns errNeedsTurn.
+func (l List) readWithinShare(ctx context.Context, report *Report) (*Page, error) {
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	l.Members = counted{Members: l.Members, share: l.Share, end: end}
+	before := Report{failures: slices.Clone(report.failures), relayed: slices.Clone(report.relayed)}
+	page, err := l.read(ctx, report)
+	if errors.Is(context.Cause(ctx), errNeedsTurn) {
+		*report = before
+		return nil, errNeedsTurn
+	}
+	return page, err
+}
+
+func (l List) read(ctx context.Context, report *Report) (*Page, error) {
 	p := &pager{List: l, report: report, page: &Page{}, leftOut: sets.New[string]()}
 	if err := p.readQuery(); err != nil {
 		return nil, err

@@ -34,14 +34,21 @@ var discovery = metav1.APIResourceList{
 	},
 }
 
-type handler struct{ members api.Members }
+type handler struct {
+	members api.Members
+	budget  *fanout.Budget
+}
 
 // New returns the handler of /apis/metrics.k8s.io/v1beta1 and all below it. A request's context has the caller and the RequestInfo.
-func New(members api.Members) http.Handler { return handler{members} }
+func New(members api.Members, budget *fanout.Budget) http.Handler {
+	return handler{members: members, budget: budget}
+}
 
 func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	share := h.budget.Share(w, r)
+	defer share.Release()
 	var report fanout.Report
-	answer, err := h.answer(r, &report, w.Header())
+	answer, err := h.answer(r, share, &report, w.Header())
 	report.WriteWarnings(w.Header())
 	if err != nil {
 		api.WriteError(w, err)
@@ -50,7 +57,7 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	api.WriteJSON(w, http.StatusOK, answer)
 }
 
-func (h handler) answer(r *http.Request, report *fanout.Report, header http.Header) (any, error) {
+func (h handler) answer(r *http.Request, share *fanout.Share, report *fanout.Report, header http.Header) (any, error) {
 	if r.Method == http.MethodGet && strings.TrimSuffix(r.URL.Path, "/") == root {
 		return discovery, nil
 	}
@@ -75,6 +82,7 @@ func (h handler) answer(r *http.Request, report *fanout.Report, header http.Head
 
 	page, err := fanout.List{
 		Members:    fanout.OnBehalfOf(r, h.members),
+		Share:      share,
 		Clusters:   clusters,
 		Question:   fanout.Question{Path: r.URL.Path, Query: r.URL.Query(), Accept: "application/json"},
 		APIVersion: discovery.GroupVersion,

@@ -51,7 +51,7 @@ func measuring(name, cpu string) fake.Member {
 func serve(members fake.Members, r *http.Request) *httptest.ResponseRecorder {
 	info, _ := (&request.RequestInfoFactory{APIPrefixes: sets.NewString("apis")}).NewRequestInfo(r)
 	recorder := httptest.NewRecorder()
-	New(members).ServeHTTP(recorder, r.WithContext(request.WithRequestInfo(r.Context(), info)))
+	New(members, fanout.NewBudget()).ServeHTTP(recorder, r.WithContext(request.WithRequestInfo(r.Context(), info)))
 	return recorder
 }
 

@@ -227,9 +227,11 @@ type testAgent struct {
 	log  func() string
 }
 
-func (f *fleet) startAgent() *testAgent {
+func (f *fleet) startAgent() *testAgent { return f.startAgentIn(f.Context()) }
+
+func (f *fleet) startAgentIn(ctx context.Context) *testAgent {
 	logger := ktesting.NewLogger(ktesting.NopTL{}, ktesting.NewConfig(ktesting.BufferLogs(true)))
-	ctx, stop := context.WithCancel(klog.NewContext(f.Context(), logger))
+	ctx, stop := context.WithCancel(klog.NewContext(ctx, logger))
 	a := &testAgent{stop: stop, log: logger.GetSink().(ktesting.Underlier).GetBuffer().String}
 	member, err := NewMember(&rest.Config{Host: "http://127.0.0.1/prefix", BearerToken: "agent", Dial: f.member.dial})
 	f.check(err)

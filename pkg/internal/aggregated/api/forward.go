@@ -17,6 +17,14 @@ func (r RoundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
 // Forward writes what send answers to w as it arrives, and follows an upgrade of the connection. send may change the
 // request that it is given. Its error is written as a Status.
 func Forward(w http.ResponseWriter, request *http.Request, send RoundTripper) {
+	// The hub's API server sends such a body without waiting. net/http resets the connection if it is left unread, and a refusal
+	// is then lost: here, and in the member.
+	if request.Header.Get("Expect") != "" {
+		defer discard(request.Body)
+		request = request.Clone(request.Context())
+		request.Body = io.NopCloser(request.Body)
+		request.Header.Del("Expect")
+	}
 	proxy := httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL.RawQuery = r.In.URL.RawQuery
@@ -28,6 +36,11 @@ func Forward(w http.ResponseWriter, request *http.Request, send RoundTripper) {
 		ErrorLog:      log.New(io.Discard, "", 0), // it tells only of streams that were broken off, which their callers see
 	}
 	proxy.ServeHTTP(w, request)
+}
+
+// discard reads the rest of a body, up to a little more than an API server takes.
+func discard(body io.Reader) {
+	_, _ = io.CopyN(io.Discard, body, 4<<20) // the answer has been written
 }
 
 // RemoveCredentials deletes every header by which a server could take a request for somebody's.

@@ -254,3 +254,14 @@ func TestASlowAnswerIsNoFailure(t *testing.T) {
 		f.expect(f.ask(h), "503 from a pod")
 	})
 }
+
+func TestARefusalThatComesBeforeALargeBodyIsReadArrives(t *testing.T) {
+	inFleet(t, echo, func(f *fleet) {
+		f.mayImpersonate = func(subject) bool { return false }
+		h, _ := f.connect()
+		body := strings.Repeat("x", 2<<20)
+		for range 50 {
+			f.expect(answer(h.Transport("edge"), f.request("POST /api/v1/namespaces/a/configmaps", strings.NewReader(body), asAlice)), "403 ")
+		}
+	})
+}

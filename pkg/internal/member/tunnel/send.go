@@ -77,6 +77,9 @@ func (t *tunnel) send(host string, request *http.Request) (*http.Response, error
 
 // exchange has a connection carry one request. The answer's body closes it.
 func exchange(conn net.Conn, host string, request *http.Request) (*http.Response, error) {
+	if request.Body != nil && request.Body != http.NoBody {
+		conn = unfailingWrites{conn}
+	}
 	transport := &http.Transport{
 		DialContext:       func(context.Context, string, string) (net.Conn, error) { return conn, nil },
 		DisableKeepAlives: true, MaxResponseHeaderBytes: longestHeader,
@@ -90,6 +93,15 @@ func exchange(conn net.Conn, host string, request *http.Request) (*http.Response
 		response.Request = request
 	}
 	return response, err
+}
+
+// unfailingWrites is for a request that may be refused before its body is read. net/http would drop that answer as soon as a
+// write fails. If the connection has ended without an answer, a read says so.
+type unfailingWrites struct{ net.Conn }
+
+func (c unfailingWrites) Write(p []byte) (int, error) {
+	_, _ = c.Conn.Write(p)
+	return len(p), nil
 }
 
 // announce tells the agent to which processes it should have tunnels.

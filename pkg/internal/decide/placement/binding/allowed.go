@@ -84,17 +84,28 @@ func describeNotAllowed(s *Snapshot, allowed placement.Allowed, plan *delivery.P
 	return model.Waitf(why.Reason, "%s: %s", inShort(clusters), why.Message)
 }
 
-// mayRestoreWhereNotAllowed says whether a copy there gets back what windows took from it while it was allowed. It wakes when
-// its sleep ends. Otherwise it waits until no window has a maximum, since all that it lost would come back at once.
-func mayRestoreWhereNotAllowed(s *Snapshot, w *workload, cluster string, fx *effects) bool {
-	local, fleet := w.limits.In(cluster), w.limits.Fleet()
-	if local.Sleep {
+// mayRestoreWhereNotAllowed says whether a copy there gets back what windows took from it while it was allowed. All that it lost
+// comes back at once, so it waits while a maximum limits it. Only a copy that is at zero and has a share does not wait.
+func mayRestoreWhereNotAllowed(s *Snapshot, w *workload, cluster string, target delivery.Target, fx *effects) bool {
+	if target.Window.Sleep {
 		return false
 	}
-	if local.Max == 0 && fleet.Max == 0 {
+	if !isLimitedByMaximum(w, target) {
 		return true
 	}
 	fx.follow(s.Ref)
 	held := s.Delivery.Reports[cluster].Copy
-	return held != nil && held.Count != nil && *held.Count == 0
+	return target.Share > 0 && held != nil && held.Count != nil && *held.Count == 0
+}
+
+// isLimitedByMaximum is false if the windows have no maximum, or only one that the copy would stay below.
+func isLimitedByMaximum(w *workload, target delivery.Target) bool {
+	local := target.Window.Max
+	switch {
+	case local == 0 && w.limits.Fleet().Max == 0:
+		return false
+	case w.size.Replicas == nil: // such as an autoscaler, whose bounds are lowered
+		return target.Manifest == nil || target.Manifest.Lowers
+	}
+	return w.full > 0 || local > 0 && target.Share >= local
 }

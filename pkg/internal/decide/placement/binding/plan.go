@@ -101,7 +101,7 @@ func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *e
 			target = undoingWindows(target, d.Binding, cluster, o.freeze, guarded)
 		}
 		if !outside.IsZero() && o.freeze.IsZero() {
-			target.UndoWindows = suspension(d.Binding, cluster).IsZero() && mayRestoreWhereNotAllowed(s, w, cluster, fx)
+			target.UndoWindows = suspension(d.Binding, cluster).IsZero() && mayRestoreWhereNotAllowed(s, w, cluster, target, fx)
 		}
 		plan.Targets[cluster] = target
 	}

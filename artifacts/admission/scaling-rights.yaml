@@ -24,6 +24,11 @@ spec:
     expression: >-
       request.operation == 'CREATE' || request.operation == 'UPDATE' && object.?spec != oldObject.?spec ||
       !authorizer.group('*').resource('*').namespace(request.namespace).check('delete').allowed()
+  # Tideway writes a FederatedHPA's bounds for cron rules and windows. It is known by its right to the status, which no team has.
+  - name: not-tideway
+    expression: >-
+      request.operation != 'UPDATE' || request.resource.resource != 'federatedhpas' ||
+      !authorizer.requestResource.subresource('status').check('patch').allowed()
   variables:
   # Each is a list of the references in the new or the old object.
   - name: references

@@ -127,7 +127,14 @@ func (s *scope) group(ctx context.Context) (reach.Group, error) {
 		g.Sites = append(g.Sites, hub.Site())
 	}
 	g.Sites = append(g.Sites, hub.Members(ctx, clusters, s.access, s.ErrOut)...)
-	return g, nil
+	if len(s.clusters) > 0 {
+		return g, nil
+	}
+	namespace, err := s.namespace()
+	if err != nil {
+		return g, err
+	}
+	return hub.WithoutClosedMembers(ctx, g, clusters, namespace), nil
 }
 
 // aim points the factory at the one cluster that the flags leave. Among several, a search finds it.

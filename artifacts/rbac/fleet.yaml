@@ -32,6 +32,15 @@ metadata:
 rules:
 - {apiGroups: [cluster.karmada.io], resources: [clusters/proxy], verbs: ["*"]}
 ---
+# Bound to nobody. A namespace's admin can propagate RoleBindings, and so choose their rights in the members. With this role they
+# still cannot write there, past the hub's enforced policies.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tideway:proxy-reader
+rules:
+- {apiGroups: [cluster.karmada.io], resources: [clusters/proxy], verbs: [get]}
+---
 # Bound to nobody. A Cluster has the member's address, and may have a proxy's password.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

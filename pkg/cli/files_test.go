@@ -7,13 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"github.com/tideway-io/tideway/pkg/internal/cli/kubectlfiles"
 )
 
 func TestEveryCommandOfKubectlsGetsPlainLineEnds(t *testing.T) {
 	file := savedAs(t, "saved.yaml", "a: b\rc: d\r")
-	for _, root := range kubectlCommands() {
+	for _, root := range kubectlCommands(genericiooptions.NewTestIOStreamsDiscard()) {
 		walk(root, func(cmd *cobra.Command) {
 			for _, name := range []string{"filename", "patch-file", "from-env-file"} {
 				flag := cmd.Flags().Lookup(name)

@@ -59,6 +59,9 @@ annotation tideway.io/cluster.`,
 		} else if len(g.Sites) > 0 {
 			return listing.Query{GetOptions: o, Args: args}.Get(cmd.Context(), g)
 		}
+		if answered, err := (listing.Query{GetOptions: o, Args: args}).GetViewedClusters(cmd.Context(), k.hub); answered || err != nil {
+			return err
+		}
 		releaseSignals()
 		k.target.RESTClientGetter = listing.ReadClustersDirectly(k.target.RESTClientGetter)
 		listing.PrintClustersAsWritten(o)

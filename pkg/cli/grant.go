@@ -18,8 +18,8 @@ func newGrant() *cobra.Command {
 		Use:   "grant NAMESPACE",
 		Short: "Let a team reach its namespace in every member, under its own name",
 		Long: `Let a team reach its namespace in every member, under its own name. It writes a ClusterRoleBinding that opens the hub's
-proxy, a RoleBinding to the role, and a PropagationPolicy that takes the RoleBinding to every member where the namespace may
-run. The RoleBinding counts on the hub too. The command can be repeated, and adds to the earlier subjects.`,
+proxy, for view only to reads; a RoleBinding to the role; and a PropagationPolicy that takes the RoleBinding to every member
+where the namespace may run. The RoleBinding counts on the hub too. The command can be repeated, and adds to the earlier subjects.`,
 		Example: "  tidectl grant shop --group shop\n  tidectl grant shop --serviceaccount shop:pipeline --role edit --dry-run\n  tidectl grant shop --user ann --revoke",
 		Args:    oneArgument("namespace"),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -56,10 +56,10 @@ roleRef:
   name: tideway:proxy-user
 `+subjects+"warning: *", grant("--serviceaccount", "shop:pipeline", "--role", "edit", "--dry-run")...)
 
-	prints(t, "propagationpolicy/tideway-grant created\nrolebinding/tideway-grant-view created\nclusterrolebinding/tideway:proxy-user:shop created\n\n"+
-		"The group shop has view in shop, on the hub and in every member*tidectl get pods -n shop*warning: *--aggregated-apis", grant("--group", "shop")...)
+	prints(t, "propagationpolicy/tideway-grant created\nrolebinding/tideway-grant-view created\nclusterrolebinding/tideway:proxy-reader:shop created\n\n"+
+		"The group shop has view in shop, on the hub and in every member*tidectl get pods -n shop*warning: *--aggregated-apis; its --skipped-propagating-namespaces were not checked", grant("--group", "shop")...)
 	refuses(t, "leave out --role", grant("--group", "shop", "--revoke", "--role", "view")...)
-	prints(t, "# clusterrolebinding/tideway:proxy-user:shop would be deleted*", grant("--group", "shop", "--revoke", "--dry-run")...)
+	prints(t, "# clusterrolebinding/tideway:proxy-reader:shop would be deleted*", grant("--group", "shop", "--revoke", "--dry-run")...)
 	prints(t, "*propagationpolicy/tideway-grant deleted\n\nThe group shop loses view*", grant("--group", "shop", "--revoke")...)
 	prints(t, "The group shop had no role*", grant("--group", "shop", "--revoke")...)
 }

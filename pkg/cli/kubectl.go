@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"net"
-	"os"
 	"os/signal"
 	"regexp"
 	"strconv"
@@ -48,9 +47,9 @@ type kube struct {
 	factory cmdutil.Factory
 }
 
-func kubectlCommands() []*cobra.Command {
+func kubectlCommands(streams genericiooptions.IOStreams) []*cobra.Command {
 	k := &kube{
-		IOStreams: genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr},
+		IOStreams: streams,
 		hub:       genericclioptions.NewConfigFlags(true).WithDiscoveryQPS(-1),
 		options:   pflag.NewFlagSet("options", pflag.ContinueOnError),
 	}

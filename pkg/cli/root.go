@@ -15,6 +15,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/tideway-io/tideway/pkg/version"
@@ -79,7 +80,8 @@ func newRoot() *cobra.Command {
 	})
 	root.SetOut(os.Stdout)
 	root.AddCommand(newJoin(), newUnjoin(), newGrant(), newWhy(), newPlan(), newForecast(), newWake(), newCalendar(), newSandbox(), newInterpret(), newVersion(), newReference())
-	root.AddCommand(slices.Concat(kubectlCommands(), overviewCommands(), installCommands(), pullCommands(), migrateCommands())...)
+	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
+	root.AddCommand(slices.Concat(kubectlCommands(streams), overviewCommands(), installCommands(), pullCommands(), migrateCommands())...)
 	for _, cmd := range root.Commands() {
 		if slices.Contains(onlyRead, cmd.Name()) {
 			endAtInterrupt(cmd)

@@ -51,7 +51,7 @@ func (p shared) serveHub(ctx context.Context, tunnels *tunnel.Hub) error {
 			return aggregated.Unregister(ctx, p.live)
 		}))
 	}
-	server, err := aggregated.NewServer(ctx, p.mgr, tunnels)
+	server, err := aggregated.NewServer(ctx, p.mgr, tunnels, p.Skip)
 	if err != nil {
 		return err
 	}

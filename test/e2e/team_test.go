@@ -118,10 +118,14 @@ func aTeamWorksInItsNamespace(s, other scope) {
 	contains(s.T, must(s.T)(asAda("why", settings)), "member1", "member3")
 	contains(s.T, must(s.T)(asAda("status")), "web")
 	must(s.T)(asAda("forecast"))
+	contains(s.T, must(s.T)(asAda("get", "clusters")), "member1", "Push", "member3", "Pull")
 	refused(s.T, "tidectl grant")(asAda("logs", web, "-C", "member1"))
 
 	// One more step opens the members.
-	must(s.T)(tidectl("grant", team, "--group", team, "--kubeconfig", hub.kubeconfig()))
+	grant := func(flags ...string) {
+		must(s.T)(tidectl(append([]string{"grant", team, "--group", team, "--kubeconfig", hub.kubeconfig()}, flags...)...))
+	}
+	grant()
 	other.awaitRollout(web)
 	for _, member := range []*cluster{member1, member3} {
 		s.until("ada's logs from "+member.name, "*of pod "+team+"/web-* on "+member.name+"-*", func() (string, error) {
@@ -133,8 +137,19 @@ func aTeamWorksInItsNamespace(s, other scope) {
 		proxy := "--server=" + hub.config.Host + clustersPath + member.name + "/proxy"
 		pod := s.get(member, "pods", "{.items[0].metadata.name}")
 		contains(s.T, s.kubectl(ada, proxy, "get", "pods"), pod)
+		refused(s.T, "--role edit")(asAda("exec", pod, "-C", member.name, "--", "hostname"))
+		refused(s.T, `cannot delete resource "clusters/proxy"`)(s.try(ada, "", proxy, "delete", "pod", pod))
+	}
+
+	// The role edit adds streams and writes, in the team's namespace alone.
+	grant("--role", "edit")
+	for _, member := range []*cluster{member1, member3} {
+		proxy := "--server=" + hub.config.Host + clustersPath + member.name + "/proxy"
+		pod := s.get(member, "pods", "{.items[0].metadata.name}")
+		s.until("ada's command in "+member.name, "*"+pod+"*", func() (string, error) { return asAda("exec", pod, "-C", member.name, "--", "hostname") })
+		forwarding := s.streaming(filepath.Join(binDir, "tidectl"), "port-forward", "--kubeconfig", ada.kubeconfig(), pod, ":80", "-C", member.name)
+		contains(s.T, s.fetchForwarded(forwarding), "simulated pod "+team+"/"+pod)
 		contains(s.T, s.kubectl(ada, proxy, "auth", "whoami"), "ada")
-		refused(s.T, `User "ada" cannot`)(s.try(ada, "", proxy, "exec", pod, "--", "hostname"))
 
 		theirPod := other.get(member, "pods", "{.items[0].metadata.name}")
 		for _, verb := range [][]string{{"get", "pods"}, {"get", "events"}, {"get", "secrets"}, {"logs", theirPod}, {"delete", "pod", theirPod}, {"exec", theirPod, "--", "env"}} {
@@ -155,6 +170,15 @@ func aTeamWorksInItsNamespace(s, other scope) {
 	other.isRefusal("forbidden", other.tryApply(ada, deployment(1)))
 	refused(s.T, `User "ada" cannot`)(asAda("why", web, "-n", other.namespace))
 	refused(s.T, `User "ada" cannot`)(other.try(ada, "", "--server="+hub.config.Host+clustersPath+"*/proxy", "get", "pods"))
+
+	grant("--revoke")
+	for _, member := range []*cluster{member1, member3} {
+		s.await(member, "rolebindings/tideway-grant-view", uid, absent)
+		s.await(member, "rolebindings/tideway-grant-edit", uid, absent)
+		s.untilTrue("that the proxy is closed", func() bool {
+			return ada.request(http.MethodGet, clustersPath+member.name+"/proxy/version", "") == http.StatusForbidden
+		})
+	}
 }
 
 // auditedLogRead says whether a member has recorded that a user of these groups read a log in the namespace.

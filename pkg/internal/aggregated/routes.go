@@ -18,6 +18,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/fanout"
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/fleetview"
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/metrics"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/member/tunnel"
 )
 
@@ -32,6 +33,7 @@ type backends struct {
 	cache      client.Reader
 	hub        hubAsCaller
 	members    api.Members
+	skip       policy.Skip
 	// attach makes a tunnel of the request of a pull member's agent.
 	attach func(cluster string, w http.ResponseWriter, request *http.Request)
 }
@@ -82,7 +84,7 @@ func routes(b backends) http.Handler {
 		b.attach(request.PathValue("name"), w, request)
 	}))
 
-	handle(clusterAPI+"/namespaces/{namespace}/"+fleetview.Resource, fleetview.New(b.cache))
+	handle(clusterAPI+"/namespaces/{namespace}/"+fleetview.Resource, fleetview.New(b.cache, b.skip))
 	handle(metricsAPI, metrics.New(b.members, budget))
 	handle(metricsAPI+"/", metrics.New(b.members, budget))
 	return mux

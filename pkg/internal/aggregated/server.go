@@ -10,6 +10,7 @@ import (
 
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/api"
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/members"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/member/tunnel"
 )
@@ -22,12 +23,12 @@ type Server struct {
 }
 
 // NewServer writes nothing. It fails if the API server is not set up for aggregated APIs. Requests end with ctx.
-func NewServer(ctx context.Context, mgr *process.Real, tunnels *tunnel.Hub) (*Server, error) {
+func NewServer(ctx context.Context, mgr *process.Real, tunnels *tunnel.Hub, skip policy.Skip) (*Server, error) {
 	frontProxy, err := newAuthenticator(ctx, mgr.Typed())
 	if err != nil {
 		return nil, err
 	}
-	b := backends{cache: mgr.Cache(), attach: tunnels.Attach}
+	b := backends{cache: mgr.Cache(), skip: skip, attach: tunnels.Attach}
 	if b.authorizer, err = newAuthorizer(mgr.Typed()); err != nil {
 		return nil, err
 	}

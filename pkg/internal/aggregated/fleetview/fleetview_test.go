@@ -19,6 +19,7 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 )
 
 type fakeHub struct {
@@ -88,7 +89,7 @@ func TestTheViewHasWhatPlacementNeedsAndNoMore(t *testing.T) {
 	annotated.Annotations = map[string]string{"source": "https://feeds.example/?key=hunter2"}
 
 	hub := fakeHub{clusters: []clusterv1alpha1.Cluster{*whole, east}, calendars: []scalingv1alpha1.Calendar{*annotated}}
-	got, err := Read(t.Context(), serve(t, New(hub)), "shop")
+	got, err := Read(t.Context(), serve(t, New(hub, policy.DefaultSkip())), "shop")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -102,7 +103,7 @@ func TestTheViewHasWhatPlacementNeedsAndNoMore(t *testing.T) {
 }
 
 func TestTheViewCanOnlyBeListed(t *testing.T) {
-	views := serve(t, New(fakeHub{})).Host + "/apis/cluster.karmada.io/v1alpha1/namespaces/shop/fleetviews"
+	views := serve(t, New(fakeHub{}, policy.DefaultSkip())).Host + "/apis/cluster.karmada.io/v1alpha1/namespaces/shop/fleetviews"
 	for _, c := range []struct {
 		method, rest string
 		want         int
@@ -134,7 +135,7 @@ func TestReadSaysWhyTheViewIsMissing(t *testing.T) {
 		{http.NotFoundHandler(), "--aggregated-apis"},
 		{answering(http.StatusForbidden, ""), "you may not list fleetviews in namespace shop"},
 		{answering(http.StatusServiceUnavailable, ""), "no hub process answers"},
-		{New(fakeHub{err: errors.New("the cache is not started")}), "no hub process answers"},
+		{New(fakeHub{err: errors.New("the cache is not started")}, policy.DefaultSkip()), "no hub process answers"},
 		{answering(http.StatusOK, "{}"), "0 views"},
 	} {
 		if _, err := Read(t.Context(), serve(t, c.handler), "shop"); err == nil || !strings.Contains(err.Error(), c.want) {

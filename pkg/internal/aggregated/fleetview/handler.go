@@ -15,10 +15,11 @@ import (
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/api"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 )
 
 // New returns the handler of namespaces/NAMESPACE/fleetviews. A request must already be authorized, and have its RequestInfo.
-func New(hub client.Reader) http.Handler {
+func New(hub client.Reader, skip policy.Skip) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		info, found := request.RequestInfoFrom(r.Context())
 		if !found || info.Verb != "list" {
@@ -34,6 +35,7 @@ func New(hub client.Reader) http.Handler {
 		version := clusterv1alpha1.GroupVersion.String()
 		view.TypeMeta = metav1.TypeMeta{APIVersion: version, Kind: Kind}
 		view.Metadata = metav1.ObjectMeta{Namespace: info.Namespace, Name: "fleet"}
+		view.NamespaceSkipped = skip.Namespace(info.Namespace)
 		api.WriteJSON(w, http.StatusOK, list{TypeMeta: metav1.TypeMeta{APIVersion: version, Kind: Kind + "List"}, Items: []View{view}})
 	})
 }

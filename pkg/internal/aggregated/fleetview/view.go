@@ -15,10 +15,13 @@ const (
 	Kind     = "FleetView"
 )
 
-// View is the same in every namespace. Its lists are sorted by name.
+// View has the same lists in every namespace. They are sorted by name.
 type View struct {
 	metav1.TypeMeta `json:",inline"`
 	Metadata        metav1.ObjectMeta `json:"metadata"`
+
+	// NamespaceSkipped is true if the hub propagates nothing of the view's namespace, as its flags may say.
+	NamespaceSkipped bool `json:"namespaceSkipped,omitempty"`
 
 	Clusters  []clusterv1alpha1.Cluster  `json:"clusters"`
 	Calendars []scalingv1alpha1.Calendar `json:"calendars"`

@@ -81,26 +81,26 @@ func TestPlan(t *testing.T) {
 		request Request
 		want    []string
 	}{
-		"the first grant": {hubAfter(t), viewers, []string{"created tideway-grant", "created tideway-grant-view a", "created tideway:proxy-user:shop a"}},
-		"the same again":  {hubAfter(t, viewers), viewers, []string{"unchanged tideway-grant", "unchanged tideway-grant-view a", "unchanged tideway:proxy-user:shop a"}},
+		"the first grant": {hubAfter(t), viewers, []string{"created tideway-grant", "created tideway-grant-view a", "created tideway:proxy-reader:shop a"}},
+		"the same again":  {hubAfter(t, viewers), viewers, []string{"unchanged tideway-grant", "unchanged tideway-grant-view a", "unchanged tideway:proxy-reader:shop a"}},
 		"another subject is added": {hubAfter(t, viewers), forGroup("b", "view"),
-			[]string{"unchanged tideway-grant", "configured tideway-grant-view a b", "configured tideway:proxy-user:shop a b"}},
+			[]string{"unchanged tideway-grant", "configured tideway-grant-view a b", "configured tideway:proxy-reader:shop a b"}},
 		"another role, and Clusters, are for the new subject alone": {hubAfter(t, viewers), withClusters(editors),
-			[]string{"unchanged tideway-grant", "created tideway-grant-edit b", "configured tideway:proxy-user:shop a b", "created tideway:cluster-viewer:shop b"}},
+			[]string{"unchanged tideway-grant", "created tideway-grant-edit b", "created tideway:proxy-user:shop b", "created tideway:cluster-viewer:shop b"}},
 		"a subject that the team has added gets no proxy": {
 			changed(hubAfter(t, viewers), func(s *stored) {
 				s.roleBindings["view"].Subjects = withSubjects(s.roleBindings["view"].Subjects, editors.subjects())
 			}),
-			viewers, []string{"unchanged tideway-grant", "unchanged tideway-grant-view a b", "unchanged tideway:proxy-user:shop a"}},
+			viewers, []string{"unchanged tideway-grant", "unchanged tideway-grant-view a b", "unchanged tideway:proxy-reader:shop a"}},
 		"an edited policy is put right": {changed(hubAfter(t, viewers), func(s *stored) { s.policy.Spec.Priority = nil }), viewers,
-			[]string{"configured tideway-grant", "unchanged tideway-grant-view a", "unchanged tideway:proxy-user:shop a"}},
+			[]string{"configured tideway-grant", "unchanged tideway-grant-view a", "unchanged tideway:proxy-reader:shop a"}},
 		"revoking leaves the others": {hubAfter(t, viewers, withClusters(editors)), revoking("b"), []string{
-			"configured tideway:proxy-user:shop a", "deleted tideway:cluster-viewer:shop", "unchanged tideway-grant-view a", "deleted tideway-grant-edit", "unchanged tideway-grant"}},
+			"deleted tideway:proxy-user:shop", "unchanged tideway:proxy-reader:shop a", "deleted tideway:cluster-viewer:shop", "unchanged tideway-grant-view a", "deleted tideway-grant-edit", "unchanged tideway-grant"}},
 		"revoking brings back a policy that the copies need": {changed(hubAfter(t, viewers, forGroup("b", "view")), func(s *stored) { s.policy = nil }), revoking("b"),
-			[]string{"configured tideway:proxy-user:shop a", "configured tideway-grant-view a", "created tideway-grant"}},
-		"revoking the last leaves nothing": {hubAfter(t, viewers), revoking("a"), []string{"deleted tideway:proxy-user:shop", "deleted tideway-grant-view", "deleted tideway-grant"}},
+			[]string{"configured tideway:proxy-reader:shop a", "configured tideway-grant-view a", "created tideway-grant"}},
+		"revoking the last leaves nothing": {hubAfter(t, viewers), revoking("a"), []string{"deleted tideway:proxy-reader:shop", "deleted tideway-grant-view", "deleted tideway-grant"}},
 		"revoking needs no namespace": {changed(hubAfter(t, viewers), func(s *stored) { s.namespace, s.policy, s.roleBindings = nil, nil, nil }), revoking("a"),
-			[]string{"deleted tideway:proxy-user:shop"}},
+			[]string{"deleted tideway:proxy-reader:shop"}},
 		"revoking what was never granted": {hubAfter(t), revoking("a"), nil},
 	} {
 		steps, err := plan(c.request, c.hub)
@@ -123,7 +123,7 @@ func TestPlanRefuses(t *testing.T) {
 		"does not propagate namespace shop":   func(s *stored) { s.namespace.Labels = map[string]string{policyv1alpha1.SkipNamespaceLabel: "true"} },
 		"belongs to an earlier namespace":     func(s *stored) { s.namespace.UID = "two" },
 		"binds the ClusterRole admin":         func(s *stored) { s.roleBindings["view"].RoleRef.Name = "admin" },
-		"binds the ClusterRole cluster-admin": func(s *stored) { s.clusterRoleBindings[install.ProxyUserRole].RoleRef.Name = "cluster-admin" },
+		"binds the ClusterRole cluster-admin": func(s *stored) { s.clusterRoleBindings[install.ProxyReaderRole].RoleRef.Name = "cluster-admin" },
 		"spec.proxyHeader of Cluster east":    cluster(clusterv1alpha1.ClusterSpec{ProxyHeader: map[string]string{"Key": "hunter2"}}, ""),
 		"spec.proxyURL of Cluster east":       cluster(clusterv1alpha1.ClusterSpec{ProxyURL: "http://me:hunter2@proxy"}, ""),
 		"configuration of Cluster east":       cluster(clusterv1alpha1.ClusterSpec{}, `{"spec": {"proxyURL": "http://me:hunter2@proxy"}}`),

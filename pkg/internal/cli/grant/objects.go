@@ -9,9 +9,21 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/setup/install"
 )
 
 const policyName = "tideway-grant"
+
+// fleetRoles are all that a grant may bind with a ClusterRoleBinding. Those of the proxy come first.
+var fleetRoles = []string{install.ProxyUserRole, install.ProxyReaderRole, install.ClusterViewerRole}
+
+// proxyRole keeps a grant of view from carrying writes, whatever RoleBindings the team propagates by itself.
+func proxyRole(role string) string {
+	if role == "view" {
+		return install.ProxyReaderRole
+	}
+	return install.ProxyUserRole
+}
 
 func roleBindingName(role string) string { return policyName + "-" + role }
 

@@ -55,7 +55,7 @@ func plan(r Request, s stored) ([]step, error) {
 	if err := checkNamespace(r.Namespace, s.namespace); err != nil {
 		return nil, err
 	}
-	clusterRoles := []string{install.ProxyUserRole}
+	clusterRoles := []string{proxyRole(r.Role)}
 	if r.ReadClusters {
 		if err := checkNoCredentials(s.clusters); err != nil {
 			return nil, err
@@ -104,7 +104,7 @@ func clusterGrantStep(r Request, s stored, role string) (step, error) {
 
 // planRevoke closes the proxy first.
 func planRevoke(r Request, s stored) (steps []step) {
-	for _, role := range []string{install.ProxyUserRole, install.ClusterViewerRole} {
+	for _, role := range fleetRoles {
 		if old := s.clusterRoleBindings[role]; old != nil {
 			binding := newClusterRoleBinding(r.Namespace, role)
 			binding.RoleRef, binding.Subjects = old.RoleRef, withoutSubjects(old.Subjects, r.subjects())
@@ -168,9 +168,13 @@ func checkNamespace(name string, namespace *corev1.Namespace) error {
 	case namespace.DeletionTimestamp != nil:
 		return fmt.Errorf("namespace %s is being deleted", name)
 	case !isPropagated(name, namespace.Labels):
-		return fmt.Errorf("the hub does not propagate namespace %s, so one of that name in a member is the member's own; give the team a namespace that it propagates", name)
+		return notPropagated(name)
 	}
 	return nil
+}
+
+func notPropagated(namespace string) error {
+	return fmt.Errorf("the hub does not propagate namespace %s, so one of that name in a member is the member's own; give the team a namespace that it propagates", namespace)
 }
 
 func isPropagated(namespace string, labels map[string]string) bool {

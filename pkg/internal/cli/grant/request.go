@@ -79,11 +79,7 @@ func checkName(subject rbacv1.Subject) error {
 // whyUnsafe is empty unless the name stands for more than a team, on the hub or in a member, which cannot tell the hub's
 // users from its own.
 func whyUnsafe(subject rbacv1.Subject) string {
-	accountsOf, ofAccounts := strings.CutPrefix(subject.Name, "system:serviceaccounts:")
-	ofAccounts = ofAccounts && subject.Kind == rbacv1.GroupKind
-	if subject.Kind == rbacv1.ServiceAccountKind {
-		accountsOf, ofAccounts = subject.Namespace, true
-	}
+	accountsOf, ofAccounts := accountsNamespace(subject)
 	switch {
 	case ofAccounts && !isPropagated(accountsOf, nil):
 		return "is in a namespace that each member has for itself, and would share its name and rights with the member's own accounts; use the team's namespace"
@@ -95,6 +91,17 @@ func whyUnsafe(subject rbacv1.Subject) string {
 		return "is one of Kubernetes' own names, which stands for others in every member; name the team's group or its users"
 	}
 	return ""
+}
+
+// accountsNamespace finds the namespace of a ServiceAccount, or of the group of all ServiceAccounts in one.
+func accountsNamespace(subject rbacv1.Subject) (namespace string, found bool) {
+	switch subject.Kind {
+	case rbacv1.ServiceAccountKind:
+		return subject.Namespace, true
+	case rbacv1.GroupKind:
+		return strings.CutPrefix(subject.Name, "system:serviceaccounts:")
+	}
+	return "", false
 }
 
 // title reads like "group shop".

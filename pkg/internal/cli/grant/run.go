@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
@@ -18,8 +19,8 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/aggregated/fleetview"
 	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
-	"github.com/tideway-io/tideway/pkg/internal/setup/install"
 )
 
 // Result is what was done, or would be.
@@ -42,6 +43,9 @@ func Run(ctx context.Context, config *rest.Config, r Request, dryRun bool) (Resu
 	if err != nil {
 		return Result{}, err
 	}
+	if err := checkNotSkipped(ctx, config, r); err != nil {
+		return Result{}, err
+	}
 	result := Result{request: r}
 	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	err = retry.OnError(retry.DefaultRetry, raced, func() (err error) {
@@ -61,9 +65,28 @@ func Run(ctx context.Context, config *rest.Config, r Request, dryRun bool) (Resu
 		return nil
 	})
 	if err == nil && !r.Revoke {
-		result.Warning = cmp.Or(whyNoProxy(config), whyNoRole(ctx, hub))
+		result.Warning = cmp.Or(whyNoProxy(config), whyNoRole(ctx, hub, proxyRole(r.Role)))
 	}
 	return result, err
+}
+
+// checkNotSkipped asks the hub process about its --skipped-propagating-namespaces. If none answers, the result has whyNoProxy's warning.
+func checkNotSkipped(ctx context.Context, config *rest.Config, r Request) error {
+	if r.Revoke {
+		return nil
+	}
+	namespaces := sets.New(r.Namespace)
+	for _, subject := range r.subjects() {
+		if namespace, found := accountsNamespace(subject); found {
+			namespaces.Insert(namespace)
+		}
+	}
+	for _, namespace := range sets.List(namespaces) {
+		if view, err := fleetview.Read(ctx, config, namespace); err == nil && view.NamespaceSkipped {
+			return notPropagated(namespace)
+		}
+	}
+	return nil
 }
 
 func read(ctx context.Context, hub client.Reader, r Request) (s stored, err error) {
@@ -84,7 +107,7 @@ func read(ctx context.Context, hub client.Reader, r Request) (s stored, err erro
 			return s, err
 		}
 	}
-	for _, role := range []string{install.ProxyUserRole, install.ClusterViewerRole} {
+	for _, role := range fleetRoles {
 		s.clusterRoleBindings[role], err = get[rbacv1.ClusterRoleBinding](ctx, hub, client.ObjectKeyFromObject(newClusterRoleBinding(r.Namespace, role)))
 		if err != nil {
 			return s, err
@@ -140,26 +163,27 @@ func (s step) take(ctx context.Context, hub client.Writer) error {
 }
 
 // whyNoRole is for a hub process that lacked the right to install its roles.
-func whyNoRole(ctx context.Context, hub client.Reader) string {
-	if apierrors.IsNotFound(hub.Get(ctx, client.ObjectKey{Name: install.ProxyUserRole}, &rbacv1.ClusterRole{})) {
-		return "the hub lacks the ClusterRole " + install.ProxyUserRole + "; the log of tideway hub says why it has not installed it"
+func whyNoRole(ctx context.Context, hub client.Reader, role string) string {
+	if apierrors.IsNotFound(hub.Get(ctx, client.ObjectKey{Name: role}, &rbacv1.ClusterRole{})) {
+		return "the hub lacks the ClusterRole " + role + "; the log of tideway hub says why it has not installed it"
 	}
 	return ""
 }
 
 func whyNoProxy(config *rest.Config) string {
+	const unchecked = "; its --skipped-propagating-namespaces were not checked"
 	server, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
 		return err.Error()
 	}
 	served, err := server.ServerResourcesForGroupVersion(clusterv1alpha1.GroupVersion.String())
 	if err != nil {
-		return fmt.Sprintf("clusters/proxy does not answer now, so check that tideway hub is running: %v", err)
+		return fmt.Sprintf("clusters/proxy does not answer now, so check that tideway hub is running: %v", err) + unchecked
 	}
 	for _, resource := range served.APIResources {
 		if resource.Name == "clusters/proxy" {
 			return ""
 		}
 	}
-	return "this hub does not serve clusters/proxy, so the team cannot reach the members through it until tideway hub runs with --aggregated-apis"
+	return "this hub does not serve clusters/proxy, so the team cannot reach the members through it until tideway hub runs with --aggregated-apis" + unchecked
 }

@@ -25,7 +25,10 @@ import (
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 )
 
-const grantCommand = "'tidectl grant NAMESPACE --group GROUP'"
+const (
+	grantCommand     = "'tidectl grant NAMESPACE --group GROUP'"
+	grantEditCommand = "'tidectl grant NAMESPACE --group GROUP --role edit'"
+)
 
 // The reasons for which a caller cannot use the proxy.
 var (
@@ -115,12 +118,15 @@ func (t proxyTransport) RoundTrip(request *http.Request) (*http.Response, error)
 	if err != nil || response.StatusCode != http.StatusForbidden {
 		return response, err
 	}
-	return withNextStep(response)
+	if request.Method != http.MethodGet || request.Header.Get("Upgrade") != "" {
+		return withNextStep(response, grantEditCommand)
+	}
+	return withNextStep(response, grantCommand)
 }
 
 // withNextStep adds to a refusal what to do about it. That is done here because kubectl's commands print their errors and
 // exit by themselves.
-func withNextStep(refusal *http.Response) (*http.Response, error) {
+func withNextStep(refusal *http.Response, command string) (*http.Response, error) {
 	defer refusal.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(refusal.Body, 1<<20))
 	if err != nil {
@@ -129,7 +135,7 @@ func withNextStep(refusal *http.Response) (*http.Response, error) {
 	var status metav1.Status
 	if runtime.DecodeInto(scheme.Codecs.UniversalDeserializer(), body, &status) == nil {
 		status.APIVersion, status.Kind = "v1", "Status"
-		status.Message += "; in a member you have only your own rights, which an administrator gives with " + grantCommand +
+		status.Message += "; in a member you have only your own rights, which an administrator gives with " + command +
 			" (if you may read its Secret, --via-secret acts as the hub)"
 		if body, err = json.Marshal(status); err != nil {
 			return nil, err

@@ -11,7 +11,9 @@ import (
 
 // The ClusterRoles that a hub installs and binds to nobody.
 const (
-	// ProxyUserRole may call clusters/proxy.
+	// ProxyReaderRole may send GET requests through clusters/proxy.
+	ProxyReaderRole = "tideway:proxy-reader"
+	// ProxyUserRole may send any request through clusters/proxy.
 	ProxyUserRole = "tideway:proxy-user"
 	// ClusterViewerRole may read Clusters.
 	ClusterViewerRole = "tideway:cluster-viewer"

@@ -25,8 +25,9 @@ func TestAGrantCanBeRepeatedAndGoesWithItsNamespace(t *testing.T) {
 	both := grant.Request{Users: []string{ann}, ServiceAccounts: []string{c.namespace + ":pipeline"}}
 	run(both)
 	for _, user := range []string{ann, pipeline} {
-		c.eventually(user+" has the rights", func() bool { return c.may(user, "create", proxy, "") && c.may(user, "get", "pods/log", c.namespace) })
+		c.eventually(user+" has the rights", func() bool { return c.may(user, "get", proxy, "") && c.may(user, "get", "pods/log", c.namespace) })
 		c.equal("whether they read Clusters or Secrets", c.may(user, "list", clusters, "") || c.may(user, "get", "secrets", c.namespace), false)
+		c.equal("whether they write through the proxy", c.may(user, "create", proxy, ""), false)
 	}
 	c.equal("the objects that a repeat leaves unchanged", strings.Count(run(both), " unchanged\n"), 3)
 

@@ -130,6 +130,7 @@ func TestWhatEachRoleMayDo(t *testing.T) {
 		{"admin", false, edit},
 		{"view", true, with(view, calendars)},
 		{"admin", true, with(edit, calendars)},
+		{install.ProxyReaderRole, true, map[string]string{"clusters.cluster.karmada.io/proxy": "get"}},
 		{install.ProxyUserRole, true, map[string]string{"clusters.cluster.karmada.io/proxy": write}},
 		{install.ClusterViewerRole, true, map[string]string{"clusters.cluster.karmada.io": read}},
 	} {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/fleetview"
 	"github.com/tideway-io/tideway/pkg/internal/cli/grant"
+	policies "github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/explain/doctor"
 	"github.com/tideway-io/tideway/pkg/internal/explain/forecast"
 	"github.com/tideway-io/tideway/pkg/internal/explain/overview"
@@ -134,7 +135,7 @@ func TestATeamIsToldWhatAnAdministratorIs(t *testing.T) {
 	}
 
 	whole := s.printedWith(s.config(hub))
-	team := s.teamSees(fleetview.New(s.server(hub).Connect("view", nil).ControllerRuntime(nil)))
+	team := s.teamSees(fleetview.New(s.server(hub).Connect("view", nil).ControllerRuntime(nil), policies.DefaultSkip()))
 	for _, command := range []string{"deployment/web", "configmap/settings", "forecast", "timeline"} {
 		if team[command] != whole[command] {
 			t.Errorf("for %s the team gets:\n%s\nand an administrator:\n%s", command, team[command], whole[command])

@@ -192,11 +192,11 @@ func tailOf(log, about string) string {
 	return strings.Join(lines[max(0, len(lines)-most):], "\n")
 }
 
-// outage stops a part of the sandbox until the function that it returns is called, or the test ends.
-func (f *fleet) outage(t *testing.T, part string) (end func()) {
+// stopTideway stops the sandbox's hub process until the function that it returns is called, or the test ends.
+func (f *fleet) stopTideway(t *testing.T) (end func()) {
 	t.Helper()
-	must(t)(f.sandbox("stop", part))
-	end = func() { must(t)(f.sandbox("start", part)) }
+	must(t)(f.sandbox("stop", "tideway"))
+	end = func() { must(t)(f.sandbox("start", "tideway")) }
 	t.Cleanup(end)
 	return end
 }

@@ -34,7 +34,7 @@ func TestCommandsWorkWhileNoHubProcessRuns(t *testing.T) {
 	quietly("", "get", "clusters", earlierCache)
 	s.reports(anyCode, hub.path, "doctor -n "+s.namespace, "ok aggregated APIs")
 
-	startHub := shared.outage(t, "tideway")
+	startHub := shared.stopTideway(t)
 	contains(t, quietly("", "status", "-n", s.namespace), "3 of 3 clusters Ready") // the API server has yet to notice
 	s.awaitStaleDiscovery()
 

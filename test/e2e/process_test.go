@@ -24,7 +24,7 @@ func TestAStandbyTakesOver(t *testing.T) {
 	s.apply(hub, policy("web", deployments, evenly), deployment(3), quota(""))
 	s.awaitRollout(web)
 
-	restart := shared.outage(t, "tideway")
+	restart := shared.stopTideway(t)
 	s.await(hub, "federatedresourcequotas/team", "{.status.overallUsed.cpu}", "300m")
 	s.scale(hub, web, 6)
 	s.await(hub, webBinding, verdict("Scheduled")+" "+shares, "QuotaExceeded: the namespace would use 600m of cpu* member1=1,member2=1,member3=1")

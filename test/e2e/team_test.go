@@ -32,7 +32,7 @@ func TestATeamOnOneHub(t *testing.T) {
 	s.apply(hub, `{apiVersion: v1, kind: ConfigMap, metadata: {name: owned,
 		ownerReferences: [{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, name: member1, uid: `+clusterID+`}]}}`)
 
-	restart := shared.outage(t, "tideway")
+	restart := shared.stopTideway(t)
 	s.untilTrue("that v1alpha1 is unavailable", func() bool {
 		return hub.request(http.MethodGet, clustersPath+"member1", "") == http.StatusServiceUnavailable
 	})

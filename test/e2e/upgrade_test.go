@@ -34,7 +34,7 @@ func TestUpgrade(t *testing.T) {
 	storeSleepingWorkloads(asleep)
 	before := slices.Concat(awake.inventory(), asleep.inventory())
 
-	restart := f.outage(t, "tideway")
+	restart := f.stopTideway(t)
 	program := filepath.Join(earlier, "tideway")
 	if err := os.Remove(program); err != nil {
 		t.Fatal(err)

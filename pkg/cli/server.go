@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 
@@ -15,20 +16,31 @@ import (
 )
 
 // server holds the flags by which a command reaches a hub or a standalone cluster.
-type server struct{ path, context, namespace string }
+type server struct {
+	path, context, namespace string
+	as                       rest.ImpersonationConfig
+}
 
 func (s *server) addFlags(cmd *cobra.Command, namespaced bool) {
 	flags := cmd.Flags()
 	flags.StringVar(&s.path, "kubeconfig", "", "the hub's kubeconfig (default: $KUBECONFIG or ~/.kube/config)")
 	flags.StringVar(&s.context, "context", "", "the kubeconfig's context to use")
 	if namespaced {
+		flags.StringVar(&s.as.UserName, "as", "", "a user to impersonate, to see what they would")
+		flags.StringArrayVar(&s.as.Groups, "as-group", nil, "a group of that user; may be repeated")
 		flags.StringVarP(&s.namespace, "namespace", "n", "", "the namespace (default: the context's)")
 	}
 }
 
 // load also fills the namespace in.
 func (s *server) load() (*rest.Config, error) {
+	if s.as.UserName == "" && len(s.as.Groups) > 0 {
+		return nil, errors.New("--as-group needs --as")
+	}
 	config, err := kubeconfig.Load(s.path, s.context)
+	if err == nil && s.as.UserName != "" {
+		config.Impersonate = s.as
+	}
 	if err == nil && s.namespace == "" {
 		s.namespace, err = kubeconfig.Namespace(s.path, s.context)
 	}

@@ -1,6 +1,8 @@
 package placement
 
 import (
+	"cmp"
+
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 )
 
@@ -67,18 +69,41 @@ func (in *Input) refill(d Decision) Decision {
 	if d.Failure == nil || in.Replicas == nil || len(in.FullShares) == 0 {
 		return d
 	}
-	counts := sharesOf(d.Clusters)
-	var full []workv1alpha2.TargetCluster
-	for _, target := range d.Clusters {
-		full = append(full, workv1alpha2.TargetCluster{Name: target.Name, Replicas: max(target.Replicas, min(in.FullShares[target.Name], *in.Replicas))})
-	}
-	if !in.divided() {
-		d.Clusters = full
-		return d
-	}
-	if owed := min(int64(*in.Replicas), Total(full)) - Total(d.Clusters); owed > 0 {
-		in.addToward(counts, full, owed)
-		d.Clusters = in.targetsOf(counts)
-	}
+	d.Clusters = in.refilled(d.Clusters, *in.Replicas)
 	return d
+}
+
+// refilled raises some shares toward their FullShares, as far as a count allows.
+func (in *Input) refilled(targets []workv1alpha2.TargetCluster, count int32) []workv1alpha2.TargetCluster {
+	var full []workv1alpha2.TargetCluster
+	for _, target := range targets {
+		full = append(full, workv1alpha2.TargetCluster{Name: target.Name, Replicas: max(target.Replicas, min(in.FullShares[target.Name], count))})
+	}
+	if !in.wasDivided() {
+		return full
+	}
+	owed := min(int64(count), Total(full)) - Total(targets)
+	if owed <= 0 {
+		return targets
+	}
+	counts := sharesOf(targets)
+	in.addToward(counts, full, owed)
+	return in.targetsOf(counts)
+}
+
+// wasDivided is about the placement that led to the current shares, which one that has failed since did not change.
+func (in *Input) wasDivided() bool { return Divided(cmp.Or(in.Applied, &in.Placement)) }
+
+// SharesToRestore returns what the current clusters get back when no window lowers the count from its base. Those are
+// the FullShares, unless the base has fallen since the last placement that succeeded.
+func SharesToRestore(in Input, base int32) map[string]int32 {
+	var total int64
+	for _, share := range in.FullShares {
+		total += int64(share)
+	}
+	if total <= int64(base) {
+		return in.FullShares
+	}
+	in.prepare()
+	return sharesOf(in.refilled(in.Current, base))
 }

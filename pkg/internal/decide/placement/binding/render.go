@@ -32,6 +32,8 @@ type renderer struct {
 	overrider
 	// budget is nil unless the template is a PodDisruptionBudget that is divided.
 	budget *budget
+	// toRestore has the shares that the clusters get back after the windows.
+	toRestore map[string]int32
 	// shared has the manifests that depend on nothing but the count, so that clusters with equal shares get the same one.
 	shared map[int32]*render.Manifest
 }
@@ -71,6 +73,7 @@ func newRenderer(s *Snapshot, w *workload, d *draft, guarded bool) *renderer {
 	}
 	return &renderer{
 		snapshot: s, workload: w, record: &d.record, source: source, overrider: newOverrider(s), budget: budgetOf(s, d), shared: map[int32]*render.Manifest{},
+		toRestore: sharesToRestore(s, w, d),
 	}
 }
 
@@ -123,7 +126,7 @@ func (r *renderer) inputs(source render.Source, cluster string, share, count int
 	if completions, divided := r.record.Completions[cluster]; divided {
 		part.Completions = &completions
 	}
-	source.Bound = boundByWindows(r.snapshot, r.workload, r.record, cluster, share)
+	source.Bound = boundByWindows(r.snapshot, r.workload, r.record, cluster, share, r.toRestore[cluster])
 	if r.isGuardedAndLowered(cluster) {
 		source.Bound = untilRaised(source, r.snapshot.Delivery.Reports[cluster].Copy)
 	}

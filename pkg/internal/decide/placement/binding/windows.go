@@ -59,12 +59,21 @@ func fullShares(w *workload, in placement.Input, had, placed []workv1alpha2.Targ
 	return placement.FullShares(in, w.full, in.FullShares, sharesOf(had))
 }
 
+// sharesToRestore returns what the clusters are to get back after the windows, or nil if none has lowered the count.
+func sharesToRestore(s *Snapshot, w *workload, d *draft) map[string]int32 {
+	if len(d.record.FullShares) == 0 || w.size.Replicas == nil || d.Spec.Placement == nil {
+		return d.record.FullShares
+	}
+	in := storedInput(s.Template, w.claims, d.Binding, d.record, s.Fleet.clusters)
+	return placement.SharesToRestore(in, max(w.full, *w.size.Replicas))
+}
+
 // lastChanges is the type of render.Hooks.Bound.
 type lastChanges = func(*unstructured.Unstructured) (render.Lowered, error)
 
-// boundByWindows returns what keeps one member's manifest to the windows, or nil.
-func boundByWindows(s *Snapshot, w *workload, r *bindings.Record, cluster string, share int32) lastChanges {
-	full, path := r.FullShares[cluster], s.Kind.ReplicasPath
+// boundByWindows returns what keeps one member's manifest to the windows, or nil. full is the share to restore, or zero.
+func boundByWindows(s *Snapshot, w *workload, r *bindings.Record, cluster string, share, full int32) lastChanges {
+	path := s.Kind.ReplicasPath
 	boundsAutoscaler := s.Ref.GroupKind == targets.HPA && len(w.limits) > 0
 	if w.limits.In(cluster).Window == "" && full == 0 && !suspendedByPlan(s.Template) && !boundsAutoscaler {
 		return nil

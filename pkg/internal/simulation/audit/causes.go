@@ -202,6 +202,19 @@ func (a *Auditor) notePolicyCauses(t *template, member string, spec *policyv1alp
 	}
 }
 
+// waitsToLeave is true if a placement that leaves a member out has taken effect, and fits nowhere yet. Under a lazy policy
+// it stays in effect though the policy has been edited again, so only the binding still shows it.
+func (a *Auditor) waitsToLeave(t *template, member string) bool {
+	isLazy := func(policy *policyv1alpha1.PropagationPolicy) bool {
+		return policy.Spec.ActivationPreference == policyv1alpha1.LazyActivation
+	}
+	if within(conditionOf(t.binding, "Scheduled"), "status") != "False" || !slices.ContainsFunc(a.policiesOf(t.key, t.object), isLazy) {
+		return false
+	}
+	named := listOf(field(t.binding, "spec", "placement", "clusterAffinity", "clusterNames"))
+	return len(named) > 0 && !slices.Contains(named, any(member))
+}
+
 // hasCount is false for the kinds that are known to go whole to every candidate.
 func (t *template) hasCount() bool {
 	custom := strings.Contains(t.object.GroupVersionKind().Group, ".") && !strings.HasSuffix(t.object.GroupVersionKind().Group, ".k8s.io")

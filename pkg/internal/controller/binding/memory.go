@@ -127,17 +127,16 @@ func (m *memory) notePolicy(change queue.Change[client.Object]) {
 	if change.New == nil {
 		delete(m.edits, change.Old.GetUID())
 	} else if change.Edited() {
-		m.edits[change.New.GetUID()] = edit{change.New.GetGeneration(), change.New.GetResourceVersion()}
+		m.edits[change.New.GetUID()] = edit{change.New.GetGeneration(), policy.EditedAt(change.New)}
 	}
 }
 
-// editedAt is binding.Lookup's EditedAt. After a start it may be later than the edit, by the writes of the policy's status.
-// A template that came between those then waits for its next edit, like one that was there before the policy.
+// editedAt is binding.Lookup's EditedAt. After a start it comes from the policy's annotation.
 func (m *memory) editedAt(p *policy.Policy) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if seen, found := m.edits[p.UID]; found && seen.generation == p.Generation {
 		return seen.version
 	}
-	return p.ResourceVersion
+	return policy.EditedAt(p)
 }

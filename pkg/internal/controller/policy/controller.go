@@ -116,7 +116,8 @@ func (r *reconciler) reconcile(ctx context.Context, name types.NamespacedName) e
 	// A patch, because writing the whole object back would change a spec that the user wrote with empty values.
 	before, _ := scoped(p.DeepCopy())
 	id := policy.ClaimBy(p).ID
-	if setFinalizer(p, finalizer) || p.Labels[policy.IDLabel(p.Namespace)] != id {
+	noted := policy.NoteEdit(p)
+	if setFinalizer(p, finalizer) || noted || p.Labels[policy.IDLabel(p.Namespace)] != id {
 		metav1.SetMetaDataLabel(&p.ObjectMeta, policy.IDLabel(p.Namespace), id)
 		if err := r.client.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
 			return client.IgnoreNotFound(err)

@@ -90,6 +90,8 @@ type memberCopy struct {
 	readyWith []int
 	// wasLowered is true once Tideway has set it to zero, or has marked it as lowered.
 	wasLowered bool
+	// hadShare is true once it has had replicas, or a mark that says how many to restore.
+	hadShare bool
 	// abandoned is true if the member has left the fleet without Tideway having had the chance to restore the copy.
 	abandoned bool
 }
@@ -253,7 +255,11 @@ func (a *Auditor) seeInMember(change Change) {
 	if change.Old == nil {
 		held.rested = false
 		held.abandoned = false
+		held.hadShare = false
 		held.lowest = replicasOf(change.New)
+	}
+	if change.New != nil && (replicasOf(change.New) > 0 || isMarkedLowered(change.New)) {
+		held.hadShare = true
 	}
 	if change.Actor == Tideway && (isMarkedLowered(change.New) || field(change.New, "spec", "replicas") == int64(0)) {
 		held.wasLowered = true

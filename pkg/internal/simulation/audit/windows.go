@@ -133,6 +133,13 @@ func (a *Auditor) seeWatchdog(change Change) {
 	}
 }
 
+// neverGotItsShare is true for a copy that was added during a sleep, if the template lost its policy before it woke. Its
+// replicas were to come from the copies that ran before, and those have them back.
+func (a *Auditor) neverGotItsShare(t *template, held *memberCopy) bool {
+	runs := func(member string) bool { return t.copies[member].object != nil && replicasOf(t.copies[member].object) > 0 }
+	return !held.hadShare && t.object != nil && len(a.policiesOf(t.key, t.object)) == 0 && slices.ContainsFunc(a.members, runs)
+}
+
 // checkRestored judges the copies that are left at the end, whether or not they are still the hub's.
 func (a *Auditor) checkRestored(t *template) {
 	if !t.existed || !t.isWorkload() && t.kind != "CronJob" && t.kind != "HorizontalPodAutoscaler" {
@@ -144,7 +151,7 @@ func (a *Auditor) checkRestored(t *template) {
 			continue
 		}
 		marked := isMarkedLowered(held.object)
-		asleep := t.isWorkload() && replicasOf(held.object) == 0 && !held.mayBeEmpty && !t.count.wasZero
+		asleep := t.isWorkload() && replicasOf(held.object) == 0 && !held.mayBeEmpty && !t.count.wasZero && !a.neverGotItsShare(t, held)
 		a.check(LoweredIsRestored, !marked && !asleep, "%s is left lowered in %s, with %d replicas and the annotations %v",
 			t.key, member, replicasOf(held.object), held.object.GetAnnotations())
 	}

@@ -73,3 +73,27 @@ func TestAPlacementThatWaitsForAFitOutlastsTheNextEditOfItsLazyPolicy(t *testing
 	s.awaitReady(member1, web, 3)
 	s.await(member2, web, replicas, absent)
 }
+
+func TestAClusterThatIsAddedDuringASleepGetsItsShareOnlyUnderAPolicy(t *testing.T) {
+	for name, c := range map[string]struct {
+		deleted string
+		want    []string
+	}{
+		"the window ends":    {shopPlan, []string{"4 ", "4 "}},
+		"the policy is lost": {"propagationpolicies/web", []string{"8 ", "0 "}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScope(t)
+			s.apply(hub, policy("web", deployments, "placement: {clusterAffinity: {clusterNames: [member1]}, replicaScheduling: {replicaSchedulingType: Divided}}"), deployment(8))
+			s.awaitRollout(web)
+			s.apply(hub, scalingPlan("shop", targetDeployment("web"), window("night", opened, "sleep: true")))
+			s.await(member1, web, replicas, "0")
+			s.rest()
+			s.apply(hub, policy("web", deployments, inTwo))
+			s.await(member2, web, replicas, "0")
+			s.rest()
+			s.kubectl(hub, "delete", c.deleted)
+			s.awaitEach(web, countAndMark, c.want...)
+		})
+	}
+}

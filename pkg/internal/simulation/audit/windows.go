@@ -136,7 +136,9 @@ func (a *Auditor) seeWatchdog(change Change) {
 // neverGotItsShare is true for a copy that was added during a sleep, if the template lost its policy before it woke. Its
 // replicas were to come from the copies that ran before, and those have them back.
 func (a *Auditor) neverGotItsShare(t *template, held *memberCopy) bool {
-	runs := func(member string) bool { return t.copies[member].object != nil && replicasOf(t.copies[member].object) > 0 }
+	runs := func(member string) bool {
+		return t.copies[member].object != nil && replicasOf(t.copies[member].object) > 0
+	}
 	return !held.hadShare && t.object != nil && len(a.policiesOf(t.key, t.object)) == 0 && slices.ContainsFunc(a.members, runs)
 }
 

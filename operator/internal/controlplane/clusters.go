@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -43,8 +41,7 @@ func awaitClusters(ctx context.Context, kubeconfig []byte, aggregated bool) (awa
 	if err != nil {
 		return fmt.Sprintf("Clusters cannot be read yet (%v); if this lasts, check that the API server can reach the hub's pods", err), nil
 	}
-	isProxy := func(resource metav1.APIResource) bool { return resource.Name == "clusters/proxy" }
-	if clusters := listed[clusterv1alpha1.GroupVersion]; clusters == nil || aggregated && !slices.ContainsFunc(clusters.APIResources, isProxy) {
+	if clusters := listed[clusterv1alpha1.GroupVersion]; clusters == nil || aggregated && !clusterv1alpha1.ServesProxy(clusters) {
 		return "the API server does not list all of " + clusterv1alpha1.GroupVersion.String() + " yet", nil
 	}
 	return "", nil

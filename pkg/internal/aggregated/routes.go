@@ -99,7 +99,7 @@ var clusterResources = metav1.APIResourceList{
 			Name: "clusters", SingularName: "cluster", Kind: "Cluster", Categories: []string{"karmada-io"},
 			Verbs: metav1.Verbs{"create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"},
 		},
-		{Name: "clusters/proxy", Kind: "ClusterProxyOptions", Verbs: metav1.Verbs{"create", "delete", "get", "patch", "update"}},
+		{Name: clusterv1alpha1.ProxyResource, Kind: "ClusterProxyOptions", Verbs: metav1.Verbs{"create", "delete", "get", "patch", "update"}},
 		{Name: "clusters/status", Kind: "Cluster", Verbs: metav1.Verbs{"get", "patch", "update"}},
 	},
 }

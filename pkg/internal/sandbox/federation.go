@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -70,8 +69,7 @@ func (s *supervisor) checkProxyIsServed() error {
 	if err != nil {
 		return err
 	}
-	isProxy := func(resource metav1.APIResource) bool { return resource.Name == "clusters/proxy" }
-	if clusters := listed[clusterv1alpha1.GroupVersion]; clusters == nil || !slices.ContainsFunc(clusters.APIResources, isProxy) {
+	if !clusterv1alpha1.ServesProxy(listed[clusterv1alpha1.GroupVersion]) {
 		return errors.New("the hub does not list clusters/proxy")
 	}
 	_, err = hub.ServerResourcesForGroupVersion(clusterv1alpha1.GroupVersion.String())

@@ -180,10 +180,8 @@ func whyNoProxy(config *rest.Config) string {
 	if err != nil {
 		return fmt.Sprintf("clusters/proxy does not answer now, so check that tideway hub is running: %v", err) + unchecked
 	}
-	for _, resource := range served.APIResources {
-		if resource.Name == "clusters/proxy" {
-			return ""
-		}
+	if clusterv1alpha1.ServesProxy(served) {
+		return ""
 	}
 	return "this hub does not serve clusters/proxy, so the team cannot reach the members through it until tideway hub runs with --aggregated-apis" + unchecked
 }

@@ -15,11 +15,12 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/kubectl/pkg/cmd/get"
 
+	"github.com/tideway-io/tideway/pkg/internal/aggregated/fanout"
 	"github.com/tideway-io/tideway/pkg/internal/cli/reach"
 )
 
 // ClusterAnnotation is added to each object that is printed whole, and names the cluster that it is from. It is never stored.
-const ClusterAnnotation = "tideway.io/cluster"
+const ClusterAnnotation = fanout.ClusterAnnotation
 
 // Query is one run of get. Its options must have been completed.
 type Query struct {

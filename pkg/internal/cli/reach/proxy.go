@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -56,7 +55,7 @@ func (h Hub) findProxy(ctx context.Context, deadline time.Duration) error {
 		return errProxyDown
 	case err != nil:
 		return fmt.Errorf("asking whether the hub serves clusters/proxy: %w", err)
-	case !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == "clusters/proxy" }):
+	case !clusterv1alpha1.ServesProxy(&served):
 		return errProxyNotServed
 	}
 	return nil

@@ -30,9 +30,12 @@ type Runtime interface {
 	Watch(ctx context.Context, w Watch)
 	// NewQueue returns an empty queue, which lasts until ctx ends.
 	NewQueue(ctx context.Context, name string) Queue
+	// NewLightQueue is NewQueue for a queue that each member has. It costs nothing while it is empty, and its depth is its
+	// only metric.
+	NewLightQueue(ctx context.Context, name string) Queue
 }
 
-// Watch is a list and watch of one resource.
+// Watch is a list and watch of one resource. The list comes in pages, whose objects a cache.TransformingStore may make smaller.
 type Watch struct {
 	Name    string
 	Source  *cache.ListWatch
@@ -50,7 +53,7 @@ type Queue interface {
 	Add(priority int, delay time.Duration, keys ...any)
 	// Len is the number of keys that are ready.
 	Len() int
-	// Work starts workers at once. The pass reports its own errors.
+	// Work has up to so many workers take the keys, from now on. The pass reports its own errors.
 	Work(workers int, pass Pass)
 }
 

@@ -25,8 +25,12 @@ type fairQueue struct {
 	added uint64
 	timer *time.Timer
 	// ready keeps the metrics, and holds back a key that is in a pass. It calls order. Both are used only under mu.
-	ready workqueue.TypedDelayingInterface[any]
+	ready workqueue.TypedInterface[any]
 	order *fairOrder
+	// release adds a key to ready whose time has come.
+	release func(key any)
+	// workers is nil unless workOnDemand was called.
+	workers *workers
 }
 
 var _ priorityqueue.PriorityQueue[any] = (*fairQueue)(nil)
@@ -40,13 +44,18 @@ type entry struct {
 	index  int
 }
 
+// newFairQueue takes the name for its metrics. Without one it has none, and none of the two goroutines that they need.
 func newFairQueue(name string) *fairQueue {
 	q := &fairQueue{backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[any](FirstBackoff, LongestBackoff), queued: map[any]*entry{}}
 	q.hasWork = sync.NewCond(&q.mu)
 	q.order = newFairOrder(func(key any) int { return q.queued[key].priority })
-	q.ready = workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[any]{
-		Name: name, Queue: workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[any]{Name: name, Queue: q.order}),
-	})
+	q.ready = workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[any]{Name: name, Queue: q.order})
+	q.release = q.ready.Add
+	if name != "" {
+		delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[any]{Name: name, Queue: q.ready})
+		q.ready = delaying
+		q.release = func(key any) { delaying.AddAfter(key, 0) } // unlike Add, this counts in workqueue_retries_total
+	}
 	q.timer = time.AfterFunc(LongestBackoff, q.releaseDue)
 	q.timer.Stop()
 	return q
@@ -83,7 +92,7 @@ func (q *fairQueue) add(key any, priority int, delay time.Duration) {
 			e.due = time.Time{}
 		}
 		q.ready.Add(key)
-		q.hasWork.Signal()
+		q.signal()
 		return
 	}
 
@@ -114,8 +123,8 @@ func (q *fairQueue) releaseDue() {
 		}
 		e := heap.Pop(&q.delayed).(*entry)
 		e.due = time.Time{}
-		q.ready.AddAfter(e.key, 0) // unlike Add, this counts in workqueue_retries_total
-		q.hasWork.Signal()
+		q.release(e.key)
+		q.signal()
 	}
 }
 
@@ -128,21 +137,33 @@ func (q *fairQueue) GetWithPriority() (key any, priority int, shutDown bool) {
 	if q.ready.ShuttingDown() {
 		return nil, 0, true
 	}
+	key, priority = q.take()
+	return key, priority, false
+}
+
+// take needs the lock held, and a key that is ready.
+func (q *fairQueue) take() (key any, priority int) {
 	key, _ = q.ready.Get()
 	priority = q.queued[key].priority
 	delete(q.queued, key)
-	return key, priority, false
+	return key, priority
 }
 
 func (q *fairQueue) Done(key any) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	q.endPass(key)
+	if q.queued[key] != nil {
+		q.signal()
+	}
+}
+
+// endPass needs the lock held.
+func (q *fairQueue) endPass(key any) {
 	q.order.endPass(key)
 	q.ready.Done(key)
 	if q.ready.ShuttingDown() {
 		q.dropReady()
-	} else if q.queued[key] != nil {
-		q.hasWork.Signal()
 	}
 }
 
@@ -163,8 +184,8 @@ func (q *fairQueue) ShutDown() {
 	q.hasWork.Broadcast()
 }
 
-// dropReady takes the keys that will get no pass out of workqueue_depth. That outlives the queue: it would show the backlog of a
-// member that has left for ever, and add it to that of the next queue of the same name.
+// dropReady takes the keys that will get no pass out of workqueue_depth. That outlives the queue: it would show the backlog
+// for ever, and add it to that of the next queue of the same name.
 func (q *fairQueue) dropReady() {
 	for q.ready.Len() > 0 {
 		key, _ := q.ready.Get()

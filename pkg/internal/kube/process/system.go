@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 )
@@ -40,20 +39,23 @@ func (System) Await(ctx context.Context, timeout time.Duration, holds func() boo
 }
 
 // Watch implements Runtime.
-func (System) Watch(ctx context.Context, w Watch) {
-	reflector := cache.NewReflectorWithOptions(w.Source, w.Example, w.Store, cache.ReflectorOptions{
-		Name:            w.Name,
-		TypeDescription: w.Name,
-		// The default grows to a minute, which is how stale a cache would be after a short outage.
-		Backoff: &wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 6, Cap: 5 * time.Second},
-	})
-	go reflector.RunWithContext(ctx)
-}
+func (System) Watch(ctx context.Context, w Watch) { go (&listWatch{Watch: w}).run(ctx) }
 
 // NewQueue implements Runtime. The queue's metrics carry its name.
 func (System) NewQueue(ctx context.Context, name string) Queue {
 	q := &systemQueue{name: name, lifetime: ctx, keys: newFairQueue(name)}
 	context.AfterFunc(ctx, q.keys.ShutDown)
+	return q
+}
+
+// NewLightQueue implements Runtime.
+func (System) NewLightQueue(ctx context.Context, name string) Queue {
+	q := &systemQueue{name: name, lifetime: ctx, keys: newFairQueue("")}
+	lightQueues().add(q.keys, name)
+	context.AfterFunc(ctx, func() {
+		q.keys.ShutDown()
+		lightQueues().remove(q.keys)
+	})
 	return q
 }
 
@@ -70,25 +72,11 @@ func (q *systemQueue) Add(priority int, delay time.Duration, keys ...any) {
 func (q *systemQueue) Len() int { return q.keys.Len() }
 
 func (q *systemQueue) Work(workers int, pass Pass) {
-	for range workers {
-		go func() {
-			for q.workOnNext(pass) {
-			}
-		}()
-	}
-}
-
-// workOnNext returns false once the queue has shut down.
-func (q *systemQueue) workOnNext(pass Pass) bool {
-	key, priority, shutDown := q.keys.GetWithPriority()
-	if shutDown {
-		return false
-	}
-	defer q.keys.Done(key)
-	if err := pass(q.lifetime, key, priority); err != nil {
-		q.keys.AddWithOpts(priorityqueue.AddOpts{RateLimited: true, Priority: &priority}, key)
-	} else {
-		q.keys.Forget(key)
-	}
-	return true
+	q.keys.workOnDemand(workers, func(key any, priority int) {
+		if err := pass(q.lifetime, key, priority); err != nil {
+			q.keys.AddWithOpts(priorityqueue.AddOpts{RateLimited: true, Priority: &priority}, key)
+		} else {
+			q.keys.Forget(key)
+		}
+	})
 }

@@ -46,6 +46,11 @@ func New[K comparable](ctx context.Context, runtime process.Runtime, name string
 	return &Queue[K]{keys: runtime.NewQueue(ctx, name)}
 }
 
+// NewLight is New for a queue that each member has. See process.Runtime.
+func NewLight[K comparable](ctx context.Context, runtime process.Runtime, name string) *Queue[K] {
+	return &Queue[K]{keys: runtime.NewLightQueue(ctx, name)}
+}
+
 // Push adds keys that are ready now.
 func (q *Queue[K]) Push(priority Priority, keys ...K) {
 	if len(keys) == 0 {

@@ -96,10 +96,6 @@ func (c *Cache[T]) Start(ctx context.Context, runtime process.Runtime) {
 
 func (c *Cache[T]) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	options.LabelSelector = c.options.LabelSelector
-	if options.ResourceVersion == "0" {
-		// "0" lets a lagging API server answer with any past state.
-		options.ResourceVersion = ""
-	}
 	list, err := c.source.List(ctx, options)
 	if err != nil && ctx.Err() == nil {
 		c.setErr(err)
@@ -110,8 +106,7 @@ func (c *Cache[T]) list(ctx context.Context, options metav1.ListOptions) (runtim
 func (c *Cache[T]) watch(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
 	options.LabelSelector = c.options.LabelSelector
 	stream, err := c.source.Watch(ctx, options)
-	// A server may refuse to stream the initial list. The reflector then lists, and that decides.
-	if streamed := options.SendInitialEvents != nil; ctx.Err() == nil && (!streamed || !answeredByServer(err)) {
+	if ctx.Err() == nil {
 		c.setErr(err)
 	}
 	return stream, err

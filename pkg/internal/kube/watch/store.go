@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/cache"
@@ -17,11 +16,6 @@ type entry[T any] struct {
 	name    cache.ObjectName
 	version string
 	value   *T
-}
-
-// GetObjectMeta lets the reflector key the entries that it gathers while a list is streamed.
-func (e *entry[T]) GetObjectMeta() metav1.Object {
-	return &metav1.ObjectMeta{Namespace: e.name.Namespace, Name: e.name.Name, ResourceVersion: e.version}
 }
 
 func (e *entry[T]) get() *T {
@@ -51,7 +45,7 @@ func (c *Cache[T]) convert(item any) *entry[T] {
 	return e
 }
 
-// store is the side of a Cache that the reflector writes to.
+// store is the side of a Cache that a process.Watch writes to.
 type store[T any] struct{ *Cache[T] }
 
 func (s store[T]) Transformer() cache.TransformFunc {
@@ -149,12 +143,6 @@ func (s store[T]) Replace(items []any, version string) error {
 }
 
 func (s store[T]) Resync() error { return nil }
-
-// answeredByServer is true for success and for a refusal, and false when no answer came.
-func answeredByServer(err error) bool {
-	var status apierrors.APIStatus
-	return err == nil || errors.As(err, &status)
-}
 
 func errorText(err error) string {
 	if err == nil {

@@ -52,6 +52,11 @@ func (p *Process) NewQueue(ctx context.Context, name string) process.Queue {
 	return q
 }
 
+// NewLightQueue implements process.Runtime.
+func (p *Process) NewLightQueue(ctx context.Context, name string) process.Queue {
+	return p.NewQueue(ctx, name)
+}
+
 func (q *queue) Add(priority int, delay time.Duration, keys ...any) {
 	due := q.process.machine.after(delay)
 	for _, key := range keys {

@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
@@ -52,7 +51,7 @@ func NewAccess(spec clusterv1alpha1.ClusterSpec, secret map[string][]byte) (Acce
 
 // Connection is a way to call one member with one set of credentials. It is safe for concurrent use.
 type Connection struct {
-	Typed    kubernetes.Interface
+	Typed    Clientset
 	Dynamic  dynamic.Interface
 	Metadata metadata.Interface
 
@@ -86,7 +85,7 @@ func ConnectTo(config *rest.Config) (*Connection, error) {
 	// A member must not be able to point the hub, and the token, somewhere else.
 	httpClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	c := &Connection{}
-	if c.Typed, err = kubernetes.NewForConfigAndClient(config, httpClient); err != nil {
+	if c.Typed, err = newClientset(config, httpClient); err != nil {
 		return nil, err
 	}
 	if c.Metadata, err = metadata.NewForConfigAndClient(config, httpClient); err != nil {

@@ -7,13 +7,13 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/watchdog"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/member/probe"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
@@ -57,7 +57,7 @@ func (r *reconciler) probeMember(ctx context.Context, w *scalingv1alpha1.Watchdo
 	return watchdog.Result{Finding: finding, Leases: leases}
 }
 
-func (r *reconciler) probeLeases(ctx context.Context, w *scalingv1alpha1.Watchdog, server kubernetes.Interface, site watchdog.Site, leases watchdog.Leases) watchdog.Result {
+func (r *reconciler) probeLeases(ctx context.Context, w *scalingv1alpha1.Watchdog, server member.Clientset, site watchdog.Site, leases watchdog.Leases) watchdog.Result {
 	settings := watchdog.SettingsOf(w.Spec)
 	renewed, err := probe.Leases(ctx, server, settings.ProbeTimeout, site.Counts)
 	if err != nil {

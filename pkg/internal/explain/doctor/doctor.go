@@ -21,6 +21,7 @@ import (
 
 	"github.com/tideway-io/tideway/pkg/internal/explain/overview"
 	"github.com/tideway-io/tideway/pkg/internal/kube/lookup"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 )
 
 // callTimeout is what a silent server costs. Members are called side by side.
@@ -145,7 +146,7 @@ type answer struct {
 	err          error
 }
 
-func ask(ctx context.Context, client kubernetes.Interface) answer {
+func ask(ctx context.Context, client member.Clientset) answer {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	server := client.Discovery().RESTClient().(*rest.RESTClient)

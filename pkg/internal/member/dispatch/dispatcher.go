@@ -7,8 +7,10 @@ import (
 	"context"
 	"maps"
 	"reflect"
+	goruntime "runtime"
 	"slices"
 	"sync"
+	"unique"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -27,6 +29,7 @@ type Dispatcher struct {
 	lifetime context.Context
 	runtime  process.Runtime
 	hub      string
+	turns    *worker.Turns
 
 	// mu is taken before any worker's lock. While it is held, each worker has the orders of exactly these plans.
 	mu      sync.RWMutex
@@ -34,23 +37,23 @@ type Dispatcher struct {
 	workers map[string]*worker.Worker
 	// agents are the transports of the pull members among the workers.
 	agents map[string]*pull.Transport
-	// missed are the orders that were news while their member had no worker. Its next one takes them first.
-	missed      map[copyKey]bool
+	// copies has, for each member, the templates whose plans mention it. True marks an order that was news while the member
+	// had no worker. Its next one takes those first.
+	copies      map[string]map[unique.Handle[model.Ref]]bool
 	subscribers []func(member.Notice)
 }
 
 var _ member.Fleet = (*Dispatcher)(nil)
 
-type copyKey struct {
-	ref     model.Ref
-	cluster string
-}
+// turnsPerCore keeps a core busy with one copy while another waits for a member nearby.
+const turnsPerCore = 2
 
 // New returns a Dispatcher that marks copies with the hub's identity, and works until ctx ends.
 func New(ctx context.Context, runtime process.Runtime, hub string) *Dispatcher {
 	return &Dispatcher{
-		lifetime: ctx, runtime: runtime, hub: hub, plans: map[model.Ref]*delivery.Plan{},
-		workers: map[string]*worker.Worker{}, agents: map[string]*pull.Transport{}, missed: map[copyKey]bool{},
+		lifetime: ctx, runtime: runtime, hub: hub, turns: worker.NewTurns(runtime, turnsPerCore*goruntime.GOMAXPROCS(0)),
+		plans: map[model.Ref]*delivery.Plan{}, workers: map[string]*worker.Worker{}, agents: map[string]*pull.Transport{},
+		copies: map[string]map[unique.Handle[model.Ref]]bool{},
 	}
 }
 
@@ -84,13 +87,17 @@ func (d *Dispatcher) Set(plan *delivery.Plan) {
 	// A binding that was written is news. The first plan for one that was not is the re-check after a start.
 	priority := queue.PriorityOf(old == nil && !plan.Fresh)
 	d.plans[plan.Ref] = plan
+	ref := unique.Make(plan.Ref)
 	for _, cluster := range slices.Sorted(maps.Keys(plan.Targets)) {
-		order := orderIn(plan, cluster)
-		if w := d.workers[cluster]; w != nil {
+		order, w := orderIn(plan, cluster), d.workers[cluster]
+		if w != nil {
 			w.Desire(plan.Ref, order, priority)
-		} else if priority == queue.News && !order.Same(orderIn(old, cluster)) {
-			d.missed[copyKey{plan.Ref, cluster}] = true
 		}
+		if d.copies[cluster] == nil {
+			d.copies[cluster] = map[unique.Handle[model.Ref]]bool{}
+		}
+		missed := w == nil && priority == queue.News && !order.Same(orderIn(old, cluster))
+		d.copies[cluster][ref] = d.copies[cluster][ref] || missed
 	}
 	d.withdraw(old, plan)
 	d.mu.Unlock()
@@ -114,11 +121,18 @@ func (d *Dispatcher) withdraw(old, next *delivery.Plan) {
 	if old == nil {
 		return
 	}
-	for _, cluster := range slices.Sorted(maps.Keys(old.Targets)) {
-		if !orderIn(next, cluster).IsZero() {
-			continue
+	var dropped []string
+	for cluster := range old.Targets {
+		if orderIn(next, cluster).IsZero() {
+			dropped = append(dropped, cluster)
 		}
-		delete(d.missed, copyKey{old.Ref, cluster})
+	}
+	slices.Sort(dropped)
+	for _, cluster := range dropped {
+		delete(d.copies[cluster], unique.Make(old.Ref))
+		if len(d.copies[cluster]) == 0 {
+			delete(d.copies, cluster)
+		}
 		if w := d.workers[cluster]; w != nil {
 			w.Desire(old.Ref, copystate.Order{}, queue.Recheck)
 		}

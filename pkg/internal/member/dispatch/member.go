@@ -3,6 +3,7 @@ package dispatch
 import (
 	"context"
 	"slices"
+	"unique"
 
 	"k8s.io/client-go/dynamic"
 
@@ -51,27 +52,26 @@ func (d *Dispatcher) replaceWorker(cluster string, connection *member.Connection
 	}
 	refs := d.targeting(cluster)
 	if connection != nil {
-		w := worker.New(d.lifetime, worker.Options{Runtime: d.runtime, Hub: d.hub, Cluster: cluster, Connection: connection, Notify: d.notify})
+		w := worker.New(d.lifetime, worker.Options{Runtime: d.runtime, Hub: d.hub, Cluster: cluster, Connection: connection, Turns: d.turns, Notify: d.notify})
 		for _, ref := range refs {
-			w.Desire(ref, orderIn(d.plans[ref], cluster), queue.PriorityOf(!d.missed[copyKey{ref, cluster}]))
-			delete(d.missed, copyKey{ref, cluster})
+			missed := d.copies[cluster][unique.Make(ref)]
+			w.Desire(ref, orderIn(d.plans[ref], cluster), queue.PriorityOf(!missed))
+			d.copies[cluster][unique.Make(ref)] = false
 		}
 		w.Start(func(ctx context.Context) worker.Transport { return connect(ctx, w) })
 		d.workers[cluster] = w
 	}
 	d.mu.Unlock()
 	for _, ref := range refs {
-		d.notify(member.Notice{Ref: ref, Priority: queue.Recheck})
+		d.notify(member.Notice{Ref: ref, Priority: queue.Recheck, Cluster: cluster})
 	}
 }
 
 // targeting returns, sorted, the templates whose plans mention a member. It needs the lock held.
 func (d *Dispatcher) targeting(cluster string) []model.Ref {
 	var refs []model.Ref
-	for ref, plan := range d.plans {
-		if _, targeted := plan.Targets[cluster]; targeted {
-			refs = append(refs, ref)
-		}
+	for ref := range d.copies[cluster] {
+		refs = append(refs, ref.Value())
 	}
 	slices.SortFunc(refs, model.Ref.Compare)
 	return refs

@@ -33,10 +33,10 @@ type stepped struct {
 	pass  process.Pass
 }
 
-func (s *stepped) Watch(_ context.Context, w process.Watch)       { s.watch = w }
-func (s *stepped) NewQueue(context.Context, string) process.Queue { return s }
-func (s *stepped) Len() int                                       { return len(s.ready) }
-func (s *stepped) Work(_ int, pass process.Pass)                  { s.pass = pass }
+func (s *stepped) Watch(_ context.Context, w process.Watch)            { s.watch = w }
+func (s *stepped) NewLightQueue(context.Context, string) process.Queue { return s }
+func (s *stepped) Len() int                                            { return len(s.ready) }
+func (s *stepped) Work(_ int, pass process.Pass)                       { s.pass = pass }
 
 func (s *stepped) Add(_ int, _ time.Duration, keys ...any) {
 	s.ready = slices.Compact(append(s.ready, keys...))

@@ -13,12 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/klog/v2"
 
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/watch"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -35,7 +35,7 @@ type Cluster struct {
 	// Name identifies it in logs.
 	Name    string
 	Runtime process.Runtime
-	Typed   kubernetes.Interface
+	Typed   member.Clientset
 	Dynamic dynamic.Interface
 }
 
@@ -58,7 +58,7 @@ func (c Cluster) GuardCopies(ctx context.Context) {
 
 // keep installs a scope's policies now, whenever a webhook that prepares decreases changes, and from time to time.
 func (c Cluster) keep(ctx context.Context, s scope) {
-	installs := queue.New[struct{}](ctx, c.Runtime, s.name+" "+c.Name)
+	installs := queue.NewLight[struct{}](ctx, c.Runtime, s.name+" "+c.Name)
 	var configurations []*watch.Cache[[]webhook]
 	for _, resource := range []string{"mutatingwebhookconfigurations", "validatingwebhookconfigurations"} {
 		cache := watch.New(watch.Options[[]webhook]{

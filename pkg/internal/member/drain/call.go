@@ -15,11 +15,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/gates"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/member/tasks"
 )
 
@@ -44,7 +44,7 @@ func countCall(method string, err error) {
 // caller reaches the pods of one order through their API server. Its errors never quote a pod's reply.
 type caller struct {
 	gates.Order
-	client  kubernetes.Interface
+	client  member.Clientset
 	runtime tasks.Runtime
 }
 

@@ -7,11 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/client-go/kubernetes"
-
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/gates"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/member/tasks"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
@@ -55,7 +54,7 @@ func New(ctx context.Context, runtime tasks.Runtime, done func(gates.Workload)) 
 }
 
 // Ask returns at once, and starts a round of calls if one is due. An order in which no pod departs is never Undecided.
-func (d *Drainer) Ask(cluster string, client kubernetes.Interface, order gates.Order) gates.Verdict {
+func (d *Drainer) Ask(cluster string, client member.Clientset, order gates.Order) gates.Verdict {
 	if order.Count > mostPods {
 		return gates.Verdict{Count: order.Count, Waits: model.Waits{model.Waitf(replicas.WaitInvalid, "a set of more than %d pods cannot be drained", mostPods)}}
 	}

@@ -15,9 +15,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+
+	"github.com/tideway-io/tideway/pkg/internal/member"
 )
 
 const (
@@ -31,7 +32,7 @@ var ErrThrottled = errors.New("the API server answers 429 Too Many Requests")
 
 // Leases returns when each node that counts last renewed its lease. timeout is per request. Its errors never quote the
 // server, which a tenant may have chosen.
-func Leases(ctx context.Context, client kubernetes.Interface, timeout time.Duration, counts func(*corev1.Node) bool) (map[string]time.Time, error) {
+func Leases(ctx context.Context, client member.Clientset, timeout time.Duration, counts func(*corev1.Node) bool) (map[string]time.Time, error) {
 	get := func(request *rest.Request, into runtime.Object) error {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()

@@ -131,20 +131,20 @@ func (t *Transport) onChange(change watch.Change[storedWork]) {
 	order, _ := t.worker.Observed(w.ref, change.Old.reported(), change.New.reported()) // repairing the copy is the agent's job
 	specChanged := change.Old == nil || change.New == nil || change.Old.digest != change.New.digest
 	if order.IsZero() || order.Target().Leaving() || specChanged {
-		t.worker.Queue.Push(priority, w.ref)
+		t.worker.Revisit(priority, w.ref)
 	}
 	if !order.IsZero() {
 		t.worker.Notify(member.Notice{Ref: w.ref, Priority: priority, Cluster: t.worker.Cluster})
 	} else if w.ref.GroupKind == namespaceKind && change.New.reported() != nil {
-		t.worker.Notify(member.Notice{Ref: w.ref, Priority: queue.Recheck, Stray: true})
+		t.worker.Notify(member.Notice{Ref: w.ref, Priority: queue.Recheck, Cluster: t.worker.Cluster, Stray: true})
 	}
 }
 
 // recheckAll is for when all reports may have changed.
 func (t *Transport) recheckAll() {
 	for _, order := range t.worker.Orders(func(*copystate.State) bool { return true }) {
-		t.worker.Queue.Push(queue.Recheck, order.Ref)
-		t.worker.Notify(member.Notice{Ref: order.Ref, Priority: queue.Recheck})
+		t.worker.Revisit(queue.Recheck, order.Ref)
+		t.worker.Notify(member.Notice{Ref: order.Ref, Priority: queue.Recheck, Cluster: t.worker.Cluster})
 	}
 }
 

@@ -75,9 +75,8 @@ func (o object) takeSteps(ctx context.Context, attempt *copystate.Attempt) error
 // patchCount patches the object itself, so that all admission sees the change. It returns nil if that fails, or finds
 // that the object has lost our label.
 func (o object) patchCount(ctx context.Context, held *delivery.Copy, count int32) *delivery.Copy {
-	// Of all types of patch, this costs the member's API server the least.
 	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q},"spec":{"replicas":%d}}`, held.UID, count)
-	written, err := o.kind.patch(ctx, o.ref, types.StrategicMergePatchType, patch,
+	written, err := o.kind.patch(ctx, o.ref, types.MergePatchType, patch,
 		metav1.PatchOptions{FieldManager: model.FieldManager, FieldValidation: metav1.FieldValidationIgnore})
 	if err != nil || !isLabelled(written) {
 		return nil

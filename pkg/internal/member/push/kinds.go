@@ -158,7 +158,7 @@ func (t *Transport) onChange(k *kind, change watch.Change[delivery.Copy]) {
 	order, needsPass := w.Observed(ref, change.Old, change.New)
 	if order.IsZero() {
 		if isNamespace && change.New != nil && change.New.Hub == w.Hub {
-			w.Notify(member.Notice{Ref: ref, Priority: queue.Recheck, Stray: true})
+			w.Notify(member.Notice{Ref: ref, Priority: queue.Recheck, Cluster: w.Cluster, Stray: true})
 		}
 		return
 	}
@@ -166,7 +166,7 @@ func (t *Transport) onChange(k *kind, change watch.Change[delivery.Copy]) {
 		return // onState follows
 	}
 	if needsPass {
-		w.Queue.Push(queue.News, ref)
+		w.Revisit(queue.News, ref)
 	}
 	if isNamespace && change.Old == nil {
 		t.retryIn(ref.Name)
@@ -178,7 +178,7 @@ func (t *Transport) onChange(k *kind, change watch.Change[delivery.Copy]) {
 func (t *Transport) retryIn(namespace string) {
 	waiting := func(state *copystate.State) bool { return state.Failing() && state.Order().Ref.Namespace == namespace }
 	for _, order := range t.worker.Orders(waiting) {
-		t.worker.Queue.Push(queue.News, order.Ref)
+		t.worker.Revisit(queue.News, order.Ref)
 	}
 }
 
@@ -210,9 +210,9 @@ func (t *Transport) recheck(k *kind, unserved bool) {
 			continue
 		}
 		held := k.copies.Get(order.Ref.ObjectName())
-		w.Queue.Push(queue.PriorityOf(held.Has(order.Target().Manifest)), order.Ref)
+		w.Revisit(queue.PriorityOf(held.Has(order.Target().Manifest)), order.Ref)
 	}
 	for _, order := range orders {
-		w.Notify(member.Notice{Ref: order.Ref, Priority: queue.Recheck})
+		w.Notify(member.Notice{Ref: order.Ref, Priority: queue.Recheck, Cluster: w.Cluster})
 	}
 }

@@ -68,7 +68,7 @@ func (o object) depart(ctx context.Context, attempt *copystate.Attempt) error {
 		return err
 	}
 	// Finalizers may keep it for a while, so look again.
-	o.Queue.Push(queue.News, o.ref)
+	o.Revisit(queue.News, o.ref)
 	return nil
 }
 

@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/kube/watch"
@@ -20,13 +22,16 @@ import (
 // patchFunc changes an object of one kind.
 type patchFunc func(ctx context.Context, ref model.Ref, patchType types.PatchType, patch []byte, options metav1.PatchOptions) (metav1.Object, error)
 
-// clientsFor chooses how a kind's copies are read. The kinds that change all day are read as protobuf: as JSON, their
-// answers and events would cost a member nearly as much as the writes. Only reading goes through our Go types, so a field
-// that they lack still reaches the member.
+// clientsFor chooses how a kind's copies are read. The kinds that change all day, or that every member has, are read as
+// protobuf: as JSON, their answers and events would cost a member nearly as much as the writes. Only reading goes through our Go
+// types, so a field that they lack still reaches the member.
 func clientsFor(connection *member.Connection, found model.Kind, whole bool) (*watch.Typed[delivery.Copy], patchFunc) {
 	apps := connection.Typed.AppsV1()
 	switch {
 	case whole:
+	case found.GVK == namespaceKind.GVK:
+		namespaces := func(string) corev1client.NamespaceInterface { return connection.Typed.CoreV1().Namespaces() }
+		return typed(&corev1.Namespace{}, namespaces, func(n *corev1.Namespace) *delivery.Copy { return copyOfTyped(n, nil, nil, &n.Status) })
 	case found.GVK == appsv1.SchemeGroupVersion.WithKind("Deployment"):
 		return typed(&appsv1.Deployment{}, apps.Deployments, func(d *appsv1.Deployment) *delivery.Copy {
 			return copyOfTyped(d, d.Spec.Replicas, nil, &d.Status)

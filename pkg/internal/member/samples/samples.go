@@ -16,10 +16,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/client-go/kubernetes"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/member/tasks"
 )
 
@@ -41,13 +41,13 @@ const noSelector = "the workload's /scale has no selector; give its CRD a labelS
 type reader struct {
 	Query
 	runtime  tasks.Runtime
-	client   kubernetes.Interface
+	client   member.Clientset
 	selector string
 }
 
 // Gather fills a site in, and then calls done, perhaps from another task. What cannot be read becomes a Problem of the site
 // or of one metric.
-func Gather(ctx context.Context, process tasks.Runtime, client kubernetes.Interface, query Query, site *autoscale.Site, done func()) {
+func Gather(ctx context.Context, process tasks.Runtime, client member.Clientset, query Query, site *autoscale.Site, done func()) {
 	r := &reader{Query: query, runtime: process, client: client}
 	r.untilDeadline(ctx, func(ctx context.Context) { r.readScale(ctx, site) })
 	if site.Problem != "" {

@@ -50,6 +50,8 @@ type Options struct {
 	Hub        string
 	Cluster    string
 	Connection *member.Connection
+	// Turns paces the copies of wide plans.
+	Turns *Turns
 	// Notify is called with none of the Worker's locks held.
 	Notify func(member.Notice)
 }
@@ -57,7 +59,7 @@ type Options struct {
 // Worker does all work in one member, for as long as one connection is in use. It is safe for concurrent use.
 type Worker struct {
 	Options
-	// Queue holds the templates whose copies need a pass.
+	// Queue holds the templates whose copies need a pass. Revisit is for one that needs it now.
 	Queue *queue.Queue[model.Ref]
 
 	lifetime  context.Context
@@ -75,7 +77,7 @@ type Worker struct {
 func New(ctx context.Context, options Options) *Worker {
 	w := &Worker{Options: options, states: map[model.Ref]*copystate.State{}, allowed: map[model.Ref]func(error){}}
 	w.lifetime, w.cancel = context.WithCancel(klog.NewContext(ctx, klog.FromContext(ctx).WithValues("cluster", options.Cluster)))
-	w.Queue = queue.New[model.Ref](w.lifetime, options.Runtime, "member-"+options.Cluster)
+	w.Queue = queue.NewLight[model.Ref](w.lifetime, options.Runtime, "member-"+options.Cluster)
 	return w
 }
 
@@ -116,8 +118,24 @@ func (w *Worker) Desire(ref model.Ref, order copystate.Order, priority queue.Pri
 		w.states[ref] = &copystate.State{}
 	}
 	if w.states[ref].Desire(order) || order.IsZero() {
-		w.Queue.Push(priority, ref)
+		w.revisit(priority, ref)
 	}
+}
+
+// Revisit asks for a pass over a copy.
+func (w *Worker) Revisit(priority queue.Priority, ref model.Ref) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.revisit(priority, ref)
+}
+
+// revisit needs the lock held.
+func (w *Worker) revisit(priority queue.Priority, ref model.Ref) {
+	if state := w.states[ref]; state != nil && !state.Order().IsZero() && len(state.Order().Targets) > widestUnpaced {
+		w.Turns.ask(turn{w, ref}, priority)
+		return
+	}
+	w.Queue.Push(priority, ref)
 }
 
 // Order returns a template's order, which may be zero.
@@ -190,7 +208,7 @@ func (w *Worker) Allow(ref model.Ref, allowance delivery.Allowance, done func(er
 	case !found || step == copystate.Satisfied:
 		done(nil)
 	default:
-		w.Queue.Push(queue.News, ref)
+		w.Revisit(queue.News, ref)
 	}
 }
 
@@ -227,6 +245,7 @@ func (w *Worker) transition(ref model.Ref, priority queue.Priority, change func(
 
 // pass sees to the Allowance first: an apply would change the version on which that is conditional.
 func (w *Worker) pass(_ context.Context, ref model.Ref, priority queue.Priority) error {
+	defer w.Turns.end(turn{w, ref})
 	w.writeAllowance(ref)
 
 	w.mu.Lock()

@@ -57,6 +57,7 @@ func newPair(t *testing.T) *pair {
 	}
 	p := &pair{T: t, hub: inNewNamespace(), member: inNewNamespace(), store: templates.NewStore(t.Context(), hubServer{})}
 	p.worker = worker.New(t.Context(), worker.Options{
+		Turns:   worker.NewTurns(process.System{}, 1),
 		Runtime: process.System{}, Hub: hubIdentity, Cluster: "member", Notify: func(member.Notice) {},
 		Connection: &member.Connection{Typed: realClients.typed, Dynamic: realClients.dynamic, Metadata: realClients.metadata},
 	})

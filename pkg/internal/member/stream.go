@@ -1,0 +1,92 @@
+package member
+
+import (
+	"context"
+	"io"
+	"mime"
+	"net/http"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer/streaming"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	restwatch "k8s.io/client-go/rest/watch"
+)
+
+// longestRefusal bounds what is read of an answer that is no stream.
+const longestRefusal = 64 << 10
+
+// stream is a watch that a process.Watch decodes on its own goroutine. It starts one only for a reader that wants a channel.
+type stream struct {
+	*restwatch.Decoder
+	start   sync.Once
+	watcher *watch.StreamWatcher
+}
+
+// ResultChan implements watch.Interface.
+func (s *stream) ResultChan() <-chan watch.Event {
+	s.start.Do(func() {
+		s.watcher = watch.NewStreamWatcher(s.Decoder, apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding"))
+	})
+	if s.watcher == nil { // it was stopped first
+		return watch.NewEmptyWatch().ResultChan()
+	}
+	return s.watcher.ResultChan()
+}
+
+// Stop implements watch.Interface.
+func (s *stream) Stop() {
+	s.start.Do(s.Close)
+	if s.watcher != nil {
+		s.watcher.Stop()
+	}
+}
+
+// watched is a built-in resource that is watched as a stream. The namespace may be empty.
+type watched struct {
+	group               rest.Interface
+	http                *http.Client
+	namespace, resource string
+}
+
+func (w watched) open(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	options.Watch = true
+	address := w.group.Get().NamespaceIfScoped(w.namespace, w.namespace != "").Resource(w.resource).VersionedParams(&options, scheme.ParameterCodec).URL()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", runtime.ContentTypeProtobuf+","+runtime.ContentTypeJSON)
+	response, err := w.http.Do(request) //nolint:bodyclose // the stream closes it
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode != http.StatusOK {
+		defer response.Body.Close()
+		return nil, w.refusal(response)
+	}
+	mediaType, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type")) // the negotiator refuses an empty one
+	negotiator := runtime.NewClientNegotiator(scheme.Codecs.WithoutConversion(), w.group.APIVersion())
+	objects, events, framer, err := negotiator.StreamDecoder(mediaType, parameters)
+	if err != nil {
+		_ = response.Body.Close()
+		return nil, err
+	}
+	return &stream{Decoder: restwatch.NewDecoder(streaming.NewDecoder(framer.NewFrameReader(response.Body), events), objects)}, nil
+}
+
+// refusal is the server's Status, or an error with the code of an answer that has none, such as a proxy's.
+func (w watched) refusal(response *http.Response) error {
+	body, _ := io.ReadAll(io.LimitReader(response.Body, longestRefusal)) // the code says enough
+	decoded, _ := runtime.Decode(scheme.Codecs.UniversalDeserializer(), body)
+	if status, isStatus := decoded.(*metav1.Status); isStatus {
+		return apierrors.FromObject(status)
+	}
+	resource := schema.GroupResource{Group: w.group.APIVersion().Group, Resource: w.resource}
+	return apierrors.NewGenericServerResponse(response.StatusCode, http.MethodGet, resource, "", response.Status, 0, true)
+}

@@ -40,8 +40,8 @@ func newBrake(perSecond float64) *brake {
 	}
 }
 
-// noteCluster takes nil for a cluster that has gone.
-func (b *brake) noteCluster(name string, cluster *clusterv1alpha1.Cluster, now time.Time) {
+// noteCluster takes nil for a cluster that has gone. It says whether an outage has begun or ended.
+func (b *brake) noteCluster(name string, cluster *clusterv1alpha1.Cluster, now time.Time) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.members.Delete(name)
@@ -52,7 +52,9 @@ func (b *brake) noteCluster(name string, cluster *clusterv1alpha1.Cluster, now t
 			b.down.Insert(name)
 		}
 	}
+	was := b.outage.Ongoing
 	b.outage = b.outage.Next(len(b.members), len(b.down), now)
+	return was != b.outage.Ongoing
 }
 
 func (b *brake) lastOutage() failover.Outage {

@@ -127,7 +127,11 @@ func (c *Controller) store(ctx context.Context, s *binding.Snapshot, o *binding.
 		}
 	}
 	for _, w := range o.Writes {
+		if o.Final {
+			c.ownWrites.expect(w.Binding)
+		}
 		if err := c.write(ctx, w); err != nil {
+			c.ownWrites.forget(w.Binding)
 			return fmt.Errorf("writing binding %s: %w", w.Binding.Name, err)
 		}
 		o.Stored(w.Binding)

@@ -3,6 +3,7 @@
 package binding
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -25,6 +27,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
 	"github.com/tideway-io/tideway/pkg/internal/kube/events"
+	"github.com/tideway-io/tideway/pkg/internal/kube/policyclient"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
@@ -67,6 +70,8 @@ type Controller struct {
 
 	// All of these are only in memory, and each has a lock that is never held across a request.
 	fleet      fleetCache
+	readers    *readers
+	ownWrites  *ownWrites
 	memory     *memory
 	listeners  *listeners
 	room       *room
@@ -80,8 +85,8 @@ type Controller struct {
 func Setup(ctx context.Context, mgr process.Manager, options Options) (*Controller, error) {
 	c := &Controller{
 		Options: options, lifetime: ctx, manager: mgr, queue: queue.New[model.Ref](ctx, mgr, "binding"),
-		memory: newMemory(), listeners: newListeners(), room: newRoom(), brake: newBrake(options.EvictionRate),
-		namespaces: newNamespaces(), stuckPods: newStuckPods(), budgets: newBudgets(),
+		fleet: fleetCache{names: sets.New[string]()}, memory: newMemory(), listeners: newListeners(), room: newRoom(), brake: newBrake(options.EvictionRate),
+		namespaces: newNamespaces(), stuckPods: newStuckPods(), budgets: newBudgets(), readers: newReaders(), ownWrites: newOwnWrites(),
 	}
 	c.queue.JoinStages(options.Stages, queue.Changes)
 	c.Store.Subscribe(c.onTemplate)
@@ -90,6 +95,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) (*Controll
 	// No policy names Namespaces. The first pass over one starts their watch.
 	c.queue.Push(queue.News, model.Ref{GroupKind: policy.NamespaceKind, Name: metav1.NamespaceDefault})
 	return c, errors.Join(
+		policyclient.Index(ctx, mgr),
 		mgr.IndexField(ctx, &workv1alpha2.ResourceBinding{}, relationIndex, relationKeys),
 		queue.Watch[client.Object](ctx, mgr, &workv1alpha2.ResourceBinding{}, c.onBinding),
 		queue.Watch[client.Object](ctx, mgr, &workv1alpha2.ClusterResourceBinding{}, c.onBinding),
@@ -121,7 +127,11 @@ func (c *Controller) Revisit(priority queue.Priority, refs ...model.Ref) {
 
 // Surveyed takes a member's sums, which it keeps, and the time at which their count began.
 func (c *Controller) Surveyed(cluster string, sums *clusterv1alpha1.ResourceSummary, began time.Time) {
-	c.queue.Push(queue.News, c.room.surveyed(cluster, sums, began)...)
+	waiting := c.room.surveyed(cluster, sums, began)
+	if sums == nil {
+		c.fleet.invalidate() // its status counts again
+	}
+	c.queue.Push(queue.News, c.readers.mayUseRoomIn(cluster, waiting)...)
 }
 
 // InUse says whether a binding still names a cluster. One that does and is frozen by its record is named in the error.
@@ -152,14 +162,18 @@ type pass struct {
 	roomVersion uint64
 	// awaitsRoom keeps the workload's place among those that lack room.
 	awaitsRoom bool
+	// fleetReads are those of the latest decision, and width is how many members the template's plan has.
+	fleetReads *binding.FleetReads
+	width      int
 }
 
 func (c *Controller) reconcile(ctx context.Context, ref model.Ref) (err error) {
 	if ref.Name == "" {
 		return c.revisitKind(ctx, ref)
 	}
-	// Active before the clusters are read, so that no change to them falls in between.
+	// These come before anything is read, so that no change falls in between.
 	c.memory.activate(ref)
+	c.readers.begin(ref)
 	p := &pass{ref: ref}
 	defer func() { c.end(p, err) }()
 	for range mostRounds {
@@ -183,6 +197,10 @@ func (c *Controller) round(ctx context.Context, p *pass) (again bool, err error)
 	if reader.err != nil {
 		return false, reader.err
 	}
+	p.fleetReads = outcome.Read
+	if plan := cmp.Or(outcome.Plan, snapshot.Delivery.Plan); plan != nil {
+		p.width = len(plan.Targets)
+	}
 	if outcome.Ask.Any() {
 		return c.answer(ctx, p, outcome.Ask)
 	}
@@ -193,8 +211,11 @@ func (c *Controller) round(ctx context.Context, p *pass) (again bool, err error)
 func (c *Controller) end(p *pass, err error) {
 	c.room.endPass(p.ref, p.awaitsRoom, err, c.manager.Now())
 	c.queue.Push(queue.News, c.namespaces.release(p.ref)...)
+	if c.readers.end(p.ref, p.fleetReads, p.width, c.memory.isActive(p.ref)) {
+		c.pushPaced(queue.Recheck, p.ref)
+	}
 	if priority, missed := c.listeners.settle(p.ref, p.read, p.follow); missed {
-		c.queue.Push(priority, p.ref)
+		c.pushPaced(priority, p.ref)
 	}
 }
 

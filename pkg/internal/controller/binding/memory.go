@@ -63,10 +63,14 @@ func (m *memory) isActive(ref model.Ref) bool {
 
 // activeWhere returns some of the active templates, in order.
 func (m *memory) activeWhere(concerned func(model.Ref) bool) []model.Ref {
+	var refs []model.Ref
 	m.mu.Lock()
-	refs := m.active.UnsortedList()
+	for ref := range m.active {
+		if concerned(ref) {
+			refs = append(refs, ref)
+		}
+	}
 	m.mu.Unlock()
-	refs = slices.DeleteFunc(refs, func(ref model.Ref) bool { return !concerned(ref) })
 	slices.SortFunc(refs, model.Ref.Compare)
 	return refs
 }

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"sync"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	configv1alpha1 "github.com/tideway-io/tideway/apis/config/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
@@ -42,7 +39,12 @@ func (c *Controller) observe(ctx context.Context, p *pass, reader *lookup) (*bin
 	if err != nil {
 		return nil, err
 	}
-	s.Fleet, s.Delivery = fleet, reader.Delivery(p.ref)
+	s.Fleet = fleet
+	if s.GoesEverywhere() {
+		s.Delivery.Plan, _ = c.Dispatcher.Report(p.ref, "")
+	} else {
+		s.Delivery = reader.Delivery(p.ref)
+	}
 	s.Memory = c.memory.recall(p.ref, s.Template, s.Binding != nil)
 	s.Outage, s.StuckPods = c.brake.lastOutage(), c.stuckPods.of(p.ref)
 	if s.Template != nil {
@@ -82,8 +84,8 @@ func isNotServed(err error) bool {
 func (c *Controller) observeSurroundings(ctx context.Context, s *binding.Snapshot) error {
 	cache, namespace := c.manager.Cache(), s.Ref.Namespace
 	var policiesErr, overridesErr, plansErr error
-	s.Policies, policiesErr = policyclient.Propagation(ctx, cache, namespace)
-	s.Overrides, overridesErr = policyclient.Overrides(ctx, cache, namespace)
+	s.Policies, policiesErr = policyclient.Propagation(ctx, cache, s.Ref, s.Kind.Custom, claimsOn(s))
+	s.Overrides, overridesErr = policyclient.Overrides(ctx, cache, s.Ref)
 	s.ScalingPlans, plansErr = sources.Plans(ctx, cache, namespace)
 
 	var customizations configv1alpha1.ResourceInterpreterCustomizationList
@@ -107,6 +109,15 @@ func (c *Controller) observeSurroundings(ctx context.Context, s *binding.Snapsho
 	return errors.Join(errs...)
 }
 
+// claimsOn returns the claims on a template and on its binding.
+func claimsOn(s *binding.Snapshot) []policy.Claim {
+	claims := []policy.Claim{policy.ClaimOn(s.Template)}
+	if s.Binding != nil {
+		claims = append(claims, policy.ClaimOn(s.Binding))
+	}
+	return claims
+}
+
 // objectsOf is binding.Lookup's Objects.
 func (c *Controller) objectsOf(ctx context.Context, ref model.Ref) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
@@ -125,53 +136,4 @@ func (c *Controller) objectsOf(ctx context.Context, ref model.Ref) ([]*unstructu
 	}
 	slices.SortFunc(objects, func(a, b *unstructured.Unstructured) int { return cmp.Compare(a.GetName(), b.GetName()) })
 	return objects, err
-}
-
-// fleetCache has the one binding.Fleet that all passes share. The first pass after a change to a Cluster builds it anew.
-type fleetCache struct {
-	mu      sync.Mutex
-	built   *binding.Fleet
-	changes uint64
-}
-
-func (f *fleetCache) invalidate() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.built = nil
-	f.changes++
-}
-
-// get never returns an older fleet than it has before. A pass would take a cluster that has just joined for one that has
-// left, and forget the copy that the pass before it sent there.
-func (f *fleetCache) get(ctx context.Context, cache client.Reader) (*binding.Fleet, error) {
-	for {
-		built, changes := f.current()
-		if built != nil {
-			return built, nil
-		}
-		var list clusterv1alpha1.ClusterList
-		if err := cache.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
-			return nil, fmt.Errorf("listing clusters: %w", err)
-		}
-		clusters := make([]*clusterv1alpha1.Cluster, len(list.Items))
-		for i := range list.Items {
-			clusters[i] = &list.Items[i]
-		}
-		f.offer(binding.NewFleet(clusters), changes)
-	}
-}
-
-func (f *fleetCache) current() (built *binding.Fleet, changes uint64) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.built, f.changes
-}
-
-// offer keeps the first fleet that was listed after the latest change.
-func (f *fleetCache) offer(built *binding.Fleet, changes uint64) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.built == nil && f.changes == changes {
-		f.built = built
-	}
 }

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
@@ -21,7 +23,8 @@ type room struct {
 	mu     sync.Mutex
 	ledger capacity.Ledger
 	// arrivals are the reservations whose pods their member has yet to report. Until it has, no survey can have counted them.
-	arrivals map[model.Ref][]arrival
+	// They are by template and cluster.
+	arrivals map[model.Ref]map[string][]arrival
 	// waiting are those that did not fit. version counts the changes of capacity and quota.
 	waiting map[model.Ref]waiter
 	version uint64
@@ -37,7 +40,7 @@ type waiter struct {
 type arrival struct {
 	*capacity.Reservation
 	cluster string
-	kind    model.Kind
+	kind    *model.Kind
 	// after is the binding's generation before the decision.
 	after int64
 }
@@ -52,7 +55,7 @@ type booking struct {
 }
 
 func newRoom() *room {
-	return &room{arrivals: map[model.Ref][]arrival{}, waiting: map[model.Ref]waiter{}}
+	return &room{arrivals: map[model.Ref]map[string][]arrival{}, waiting: map[model.Ref]waiter{}}
 }
 
 // currentVersion must be read before a decision's snapshot.
@@ -91,11 +94,15 @@ func (r *room) reserve(s *binding.Snapshot, wanted binding.Room, version uint64,
 	if s.Binding != nil {
 		generation = s.Binding.Generation
 	}
+	if r.arrivals[s.Ref] == nil {
+		r.arrivals[s.Ref] = make(map[string][]arrival, len(wanted.Added))
+	}
 	var booked booking
+	arrivals, kind := r.arrivals[s.Ref], new(s.Kind)
 	for cluster, count := range wanted.Added {
 		reservation := r.ledger.Reserve(cluster, wanted.Request, count, now)
 		booked.reservations = append(booked.reservations, reservation)
-		r.arrivals[s.Ref] = append(r.arrivals[s.Ref], arrival{reservation, cluster, s.Kind, generation})
+		arrivals[cluster] = append(arrivals[cluster], arrival{reservation, cluster, kind, generation})
 	}
 	return booked
 }
@@ -121,7 +128,10 @@ func (r *room) cancel(ref model.Ref, booked booking) {
 	for _, reservation := range booked.reservations {
 		reservation.Cancel()
 	}
-	r.dropArrivals(ref, func(a arrival) bool { return slices.Contains(booked.reservations, a.Reservation) })
+	cancelled := sets.New(booked.reservations...)
+	for cluster := range r.arrivals[ref] {
+		r.dropArrivals(ref, cluster, func(a arrival) bool { return cancelled.Has(a.Reservation) })
+	}
 }
 
 // endPass takes a workload that no longer awaits room off the wait list, so that it outranks nobody. After an error it keeps
@@ -157,6 +167,12 @@ func (r *room) surveyed(cluster string, sums *clusterv1alpha1.ResourceSummary, b
 	return slices.SortedFunc(maps.Keys(r.waiting), model.Ref.Compare)
 }
 
+func (r *room) hasSums(cluster string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.ledger.HasSums(cluster)
+}
+
 func (r *room) forgetCluster(name string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -167,24 +183,31 @@ func (r *room) forgetCluster(name string) {
 func (r *room) checkArrivals(notice member.Notice, dispatcher *dispatch.Dispatcher, now time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	concerned := func(a arrival) bool { return notice.Cluster == "" || notice.Cluster == a.cluster }
-	if !slices.ContainsFunc(r.arrivals[notice.Ref], concerned) {
-		return
-	}
-	r.dropArrivals(notice.Ref, func(a arrival) bool {
-		if concerned(a) && a.isOver(dispatcher.Report(notice.Ref, a.cluster)) {
+	isDone := func(a arrival) bool {
+		if a.isOver(dispatcher.Report(notice.Ref, a.cluster)) {
 			a.Arrive(now)
 			return true
 		}
 		return a.Expired(now)
-	})
+	}
+	if notice.Cluster != "" {
+		r.dropArrivals(notice.Ref, notice.Cluster, isDone)
+		return
+	}
+	for cluster := range r.arrivals[notice.Ref] {
+		r.dropArrivals(notice.Ref, cluster, isDone)
+	}
 }
 
 // dropArrivals needs the lock held.
-func (r *room) dropArrivals(ref model.Ref, done func(arrival) bool) {
-	if left := slices.DeleteFunc(r.arrivals[ref], done); len(left) > 0 {
-		r.arrivals[ref] = left
-	} else {
+func (r *room) dropArrivals(ref model.Ref, cluster string, done func(arrival) bool) {
+	arrivals := r.arrivals[ref]
+	if left := slices.DeleteFunc(arrivals[cluster], done); len(left) > 0 {
+		arrivals[cluster] = left
+		return
+	}
+	delete(arrivals, cluster)
+	if len(arrivals) == 0 {
 		delete(r.arrivals, ref)
 	}
 }
@@ -198,5 +221,5 @@ func (a arrival) isOver(plan *delivery.Plan, report delivery.Report) bool {
 		return false
 	}
 	target, targeted := plan.Targets[a.cluster]
-	return !targeted || target.Leaving() || report.State == delivery.Applied && report.Copy.HasPods(a.kind)
+	return !targeted || target.Leaving() || report.State == delivery.Applied && report.Copy.HasPods(*a.kind)
 }

@@ -9,6 +9,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
@@ -16,10 +17,12 @@ import (
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/kube/policyclient"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
 	"github.com/tideway-io/tideway/pkg/internal/member"
@@ -29,6 +32,12 @@ import (
 
 // agentLag is how old the pods in a pull member's new sums are taken to be. Its agent does not say when it counted them.
 const agentLag = 3 * time.Second
+
+// A plan for more than widestUnpaced members waits pausePerMember for each, before a pass that one of them has caused.
+const (
+	widestUnpaced  = 50
+	pausePerMember = 250 * time.Microsecond
+)
 
 func (c *Controller) onTemplate(change templates.Change) {
 	if change.StatusOnly() && aggregate.Finished(change.Old) == aggregate.Finished(change.New) {
@@ -66,6 +75,7 @@ func (c *Controller) onNamespace(change templates.Change) {
 func (c *Controller) onBinding(change queue.Change[client.Object]) {
 	old, now := change.Old, change.New
 	c.budgets.note(old, now)
+	isFinal := c.ownWrites.take(old, now)
 	if old == nil || now == nil {
 		c.pushDependencies(change.Priority, change.Object)
 		c.pushBudgets(change.Priority, change.Object)
@@ -81,6 +91,9 @@ func (c *Controller) onBinding(change queue.Change[client.Object]) {
 	c.pushBudgets(change.Priority, now)
 	if old.GetAnnotations()[bindings.PodLabelsAnnotation] != now.GetAnnotations()[bindings.PodLabelsAnnotation] {
 		c.pushBudgets(change.Priority, old)
+	}
+	if isFinal {
+		return
 	}
 	c.queue.PushAfterBurst(queue.Bookkeeping, queue.Recheck, bindings.Ref(bindings.From(old)))
 	// New shares are almost surely our own write, for which that re-check is enough.
@@ -103,35 +116,67 @@ func (c *Controller) pushBudgets(priority queue.Priority, workload client.Object
 	}
 }
 
-func (c *Controller) onCluster(change queue.Change[*clusterv1alpha1.Cluster]) {
-	old, now := change.Old, change.New
-	c.brake.noteCluster(change.Object.Name, now, c.manager.Now())
-	c.fleet.invalidate()
-	if old == nil || now == nil || bearsOnPlacement(old, now) {
-		c.retryWaiting() // first, so that whatever room this opens goes by priority
-		c.recheckAll()
+func (c *Controller) onCluster(event queue.Change[*clusterv1alpha1.Cluster]) {
+	old, now := event.Old, event.New
+	change := binding.ChangeOf(old, now, c.fleet.countOthers(event.Object.Name, now != nil))
+	change.Outage = c.brake.noteCluster(change.Name, now, c.manager.Now())
+	if change.Any() {
+		c.fleet.invalidate()
+		waiting := sets.New(c.room.noteChange()...) // first, so that whatever room this opens goes by priority
+		concerned := c.readers.concernedBy(change)
+		c.queue.Push(queue.News, slices.DeleteFunc(slices.Clone(concerned), func(ref model.Ref) bool { return !waiting.Has(ref) })...)
+		c.pushPaced(queue.Recheck, slices.DeleteFunc(concerned, waiting.Has)...)
 	}
 	switch {
 	case now == nil || old != nil && (old.UID != now.UID || old.Spec.SyncMode != now.Spec.SyncMode):
-		c.room.forgetCluster(change.Object.Name)
-	case old != nil && now.Spec.SyncMode == clusterv1alpha1.SyncModePull && !equality.Semantic.DeepEqual(old.Status.ResourceSummary, now.Status.ResourceSummary):
+		c.room.forgetCluster(change.Name)
+	case old == nil:
+	case now.Spec.SyncMode == clusterv1alpha1.SyncModePull && !equality.Semantic.DeepEqual(old.Status.ResourceSummary, now.Status.ResourceSummary):
 		c.Surveyed(now.Name, now.Status.ResourceSummary, c.manager.Now().Add(-agentLag))
+	case !c.room.hasSums(now.Name):
+		c.fleet.invalidate() // its room is read from its status
 	}
 }
 
-// bearsOnPlacement leaves out a change of capacity, which concerns only the workloads that lack room.
-func bearsOnPlacement(old, now *clusterv1alpha1.Cluster) bool {
-	return old.UID != now.UID || old.Generation != now.Generation || old.Ready() != now.Ready() || len(old.Status.Conditions) != len(now.Status.Conditions) ||
-		!maps.Equal(old.Labels, now.Labels) || !maps.Equal(old.Annotations, now.Annotations) ||
-		!equality.Semantic.DeepEqual(old.Status.APIEnablements, now.Status.APIEnablements)
+// pushPaced is for what each member can cause. A pass takes time for every member of its plan, so one over a wide plan
+// waits a moment for more members' changes.
+func (c *Controller) pushPaced(priority queue.Priority, refs ...model.Ref) {
+	for _, ref := range refs {
+		if width := c.readers.width(ref); width > widestUnpaced {
+			c.queue.Wake(priority, time.Duration(width)*pausePerMember, ref)
+		} else {
+			c.queue.Push(priority, ref)
+		}
+	}
 }
 
 func (c *Controller) onQuota(queue.Change[*policyv1alpha1.FederatedResourceQuota]) { c.retryWaiting() }
 
 func (c *Controller) onOverride(change queue.Change[client.Object]) {
-	namespace := change.Object.GetNamespace()
-	if change.Edited() || policy.Enforced(change.Old) != policy.Enforced(change.New) {
+	if !change.Edited() && policy.Enforced(change.Old) == policy.Enforced(change.New) {
+		return
+	}
+	for _, object := range []client.Object{change.Old, change.New} {
+		if object != nil {
+			c.recheckSelected(object.GetNamespace(), policyclient.SelectorsOf(object))
+		}
+	}
+}
+
+// recheckSelected is for the selectors of an override policy, which selects everything if it has none.
+func (c *Controller) recheckSelected(namespace string, selectors []policyv1alpha1.ResourceSelector) {
+	if len(selectors) == 0 {
 		c.recheck(func(ref model.Ref) bool { return namespace == "" || ref.Namespace == namespace })
+	}
+	for _, selector := range selectors {
+		named := model.NewRef(selector.APIVersion, selector.Kind, cmp.Or(namespace, selector.Namespace), selector.Name)
+		if named.Name == "" || named.Namespace == "" {
+			c.recheck(func(ref model.Ref) bool {
+				return ref.GroupKind == named.GroupKind && cmp.Or(named.Namespace, ref.Namespace) == ref.Namespace && cmp.Or(named.Name, ref.Name) == ref.Name
+			})
+		} else if c.memory.isActive(named) {
+			c.queue.Push(queue.Recheck, named)
+		}
 	}
 }
 
@@ -170,10 +215,10 @@ func (c *Controller) onScalingPlan(change queue.Change[*windows.Plan]) {
 
 func (c *Controller) onNotice(notice member.Notice) {
 	if notice.Removed || notice.Stray {
-		c.queue.Push(notice.Priority, notice.Ref)
+		c.pushPaced(notice.Priority, notice.Ref)
 	}
 	c.room.checkArrivals(notice, c.Dispatcher, c.manager.Now())
-	c.queue.Push(notice.Priority, c.listeners.notify(notice.Ref, notice.Priority)...)
+	c.pushPaced(notice.Priority, c.listeners.notify(notice.Ref, notice.Priority)...)
 }
 
 // retryWaiting gives every workload that lacks room another try.

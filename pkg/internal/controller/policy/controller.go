@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,12 +17,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
@@ -49,23 +52,27 @@ type reconciler struct {
 	queue  *queue.Queue[types.NamespacedName]
 	// known holds the name of every policy.
 	known queue.Names
+	notes *notes
 }
 
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr process.Manager, options Options) error {
-	r := &reconciler{Options: options, client: mgr.Client(), cache: mgr.Cache(), clock: mgr, queue: queue.New[types.NamespacedName](ctx, mgr, "policy")}
+	r := &reconciler{Options: options, client: mgr.Client(), cache: mgr.Cache(), clock: mgr, queue: queue.New[types.NamespacedName](ctx, mgr, "policy"), notes: newNotes()}
 	onChange := func(change queue.Change[client.Object]) {
 		name := client.ObjectKeyFromObject(change.Object)
 		r.known.Add(name)
+		r.notes.take(name, unscoped(change.Old), unscoped(change.New))
 		r.queue.Push(change.Priority, name)
 	}
 	r.Store.SubscribeKinds(func() { r.queue.Push(queue.Recheck, r.known.Sorted(metav1.NamespaceAll)...) })
 	onReference := func(change queue.Change[client.Object]) {
 		if change.Edited() {
-			r.queue.Push(change.Priority, r.known.Sorted(change.Object.GetNamespace())...)
+			r.queue.Push(change.Priority, r.notes.referringTo(client.ObjectKeyFromObject(change.Object))...)
 		}
 	}
 	return errors.Join(
+		mgr.IndexField(ctx, &workv1alpha2.ResourceBinding{}, claimIndex, claimKeys),
+		mgr.IndexField(ctx, &workv1alpha2.ClusterResourceBinding{}, claimIndex, claimKeys),
 		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.OverridePolicy{}, onReference),
 		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.ClusterOverridePolicy{}, onReference),
 		queue.Watch[client.Object](ctx, mgr, &schedulingv1.PriorityClass{}, onReference),
@@ -73,6 +80,22 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.ClusterPropagationPolicy{}, onChange),
 		r.queue.Serve(mgr, 4, r.reconcile),
 	)
+}
+
+// claimIndex finds bindings by the policy that holds them.
+const claimIndex = "claim"
+
+func claimKeys(binding client.Object) []string {
+	return []string{policy.ClaimOn(binding).Policy.String()}
+}
+
+// unscoped is the reverse of scoped, and takes nil too.
+func unscoped(object client.Object) *policy.Policy {
+	if clusterWide, is := object.(*policyv1alpha1.ClusterPropagationPolicy); is {
+		return (*policy.Policy)(clusterWide)
+	}
+	namespaced, _ := object.(*policy.Policy)
+	return namespaced
 }
 
 // scoped casts a policy to the type that a client needs, without a copy, and returns it with that kind's finalizer.
@@ -142,9 +165,9 @@ func setFinalizer(p *policy.Policy, finalizer string) bool {
 
 // revisitBindings covers the templates that a policy selected before an edit. It says whether the policy still has any.
 func (r *reconciler) revisitBindings(ctx context.Context, name types.NamespacedName, priority queue.Priority) (inUse bool, err error) {
-	all, err := bindingclient.List(ctx, r.cache, name.Namespace)
+	all, err := bindingclient.List(ctx, r.cache, name.Namespace, client.MatchingFields{claimIndex: name.String()})
 	for _, b := range all {
-		if policy.ClaimOn(b).Policy == name && b.DeletionTimestamp == nil {
+		if b.DeletionTimestamp == nil {
 			r.Revisit(priority, bindings.Ref(b))
 			inUse = true
 		}
@@ -154,7 +177,8 @@ func (r *reconciler) revisitBindings(ctx context.Context, name types.NamespacedN
 
 // revisitTemplates returns what is wrong with the selectors that can match nothing.
 func (r *reconciler) revisitTemplates(ctx context.Context, p *policy.Policy, priority queue.Priority) (unserved []string, err error) {
-	done := map[schema.GroupKind]bool{}
+	name, done := client.ObjectKeyFromObject(p), map[schema.GroupKind]bool{}
+	holdsOthers := r.notes.takeHoldsOthers(name)
 	for i, selector := range p.Spec.ResourceSelectors {
 		gvk := schema.FromAPIVersionAndKind(selector.APIVersion, selector.Kind)
 		kind, problem, kindErr := r.resolve(ctx, p, gvk)
@@ -166,15 +190,40 @@ func (r *reconciler) revisitTemplates(ctx context.Context, p *policy.Policy, pri
 			continue
 		}
 		done[gvk.GroupKind()] = true
-		objects, listErr := r.Store.List(ctx, gvk.GroupKind(), p.Namespace)
+		objects, listErr := r.candidates(ctx, p, kind, holdsOthers)
 		err = errors.Join(err, listErr)
 		for _, object := range objects {
-			if policy.Selects(p, policy.TemplateOf(object, kind)) || policy.ClaimOn(object).Policy == client.ObjectKeyFromObject(p) {
+			if policy.Selects(p, policy.TemplateOf(object, kind)) || policy.ClaimOn(object).Policy == name {
 				r.Revisit(priority, model.RefOf(object))
 			}
 		}
 	}
+	if holdsOthers && err != nil {
+		r.notes.setHoldsOthers(name)
+	}
 	return unserved, err
+}
+
+// candidates returns the objects of a kind that a policy may select or hold.
+func (r *reconciler) candidates(ctx context.Context, p *policy.Policy, kind model.Kind, holdsOthers bool) ([]*unstructured.Unstructured, error) {
+	var objects []*unstructured.Unstructured
+	for _, selector := range p.Spec.ResourceSelectors {
+		ref := model.NewRef(selector.APIVersion, selector.Kind, cmp.Or(p.Namespace, selector.Namespace), selector.Name)
+		if ref.GroupKind != kind.GVK.GroupKind() {
+			continue
+		}
+		if holdsOthers || ref.Name == "" || kind.Namespaced && ref.Namespace == "" {
+			return r.Store.List(ctx, ref.GroupKind, p.Namespace)
+		}
+		object, err := r.Store.Get(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		if object != nil {
+			objects = append(objects, object)
+		}
+	}
+	return objects, nil
 }
 
 // resolve returns a kind, or the rest of a sentence that says why a policy cannot select it.

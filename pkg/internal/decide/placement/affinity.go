@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
@@ -15,6 +16,8 @@ import (
 type matcher struct {
 	*policyv1alpha1.ClusterAffinity
 	labels labels.Selector
+	// named and excluded are nil unless it is indexed.
+	named, excluded sets.Set[string]
 }
 
 // newMatcher makes a selector that is invalid match nothing.
@@ -29,12 +32,31 @@ func newMatcher(affinity *policyv1alpha1.ClusterAffinity) matcher {
 	return m
 }
 
+// indexed is for a matcher that is held against many clusters, so that long lists of names cost no more than short ones.
+func (m matcher) indexed() matcher {
+	const short = 16
+	if len(m.ClusterNames) > short {
+		m.named = sets.New(m.ClusterNames...)
+	}
+	if len(m.Exclude) > short {
+		m.excluded = sets.New(m.Exclude...)
+	}
+	return m
+}
+
+func isListed(name string, list []string, index sets.Set[string]) bool {
+	if index != nil {
+		return index.Has(name)
+	}
+	return slices.Contains(list, name)
+}
+
 // mismatch returns the part that a cluster fails, or nothing.
 func (m matcher) mismatch(cluster *clusterv1alpha1.Cluster) string {
 	switch {
-	case slices.Contains(m.Exclude, cluster.Name):
+	case isListed(cluster.Name, m.Exclude, m.excluded):
 		return "is excluded"
-	case len(m.ClusterNames) > 0 && !slices.Contains(m.ClusterNames, cluster.Name):
+	case len(m.ClusterNames) > 0 && !isListed(cluster.Name, m.ClusterNames, m.named):
 		return "is not in clusterNames"
 	case m.labels != nil && !m.labels.Matches(labels.Set(cluster.Labels)):
 		return "does not match the labelSelector"
@@ -56,9 +78,9 @@ func (m matcher) mismatch(cluster *clusterv1alpha1.Cluster) string {
 type tiers []matcher
 
 func tiersOf(term policyv1alpha1.ClusterAffinityTerm) tiers {
-	all := tiers{newMatcher(&term.ClusterAffinity)}
+	all := tiers{newMatcher(&term.ClusterAffinity).indexed()}
 	for i := range term.OverflowAffinities {
-		all = append(all, newMatcher(&term.OverflowAffinities[i].ClusterAffinity))
+		all = append(all, newMatcher(&term.OverflowAffinities[i].ClusterAffinity).indexed())
 	}
 	return all
 }

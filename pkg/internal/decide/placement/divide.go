@@ -72,7 +72,7 @@ func (in *Input) shares(selected []*candidate) []*share {
 	}
 	var matched bool
 	for i := range entries {
-		entry, m, reached := &entries[i], newMatcher(&entries[i].TargetCluster), shares
+		entry, m, reached := &entries[i], newMatcher(&entries[i].TargetCluster).indexed(), shares
 		if len(m.ClusterNames) > 0 {
 			reached = nil // so that an entry per cluster does not cost the square of the fleet
 			for _, name := range m.ClusterNames {

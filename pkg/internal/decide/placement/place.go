@@ -29,7 +29,11 @@ type Input struct {
 	// Replicas is nil for a kind that has no count.
 	Replicas  *int32
 	Placement policyv1alpha1.Placement
-	Clusters  []*clusterv1alpha1.Cluster
+	// Clusters are the whole fleet, unless SmallFleet is set. Then they need only be those in the placement's Reach, and those
+	// that the rest of the input names.
+	Clusters []*clusterv1alpha1.Cluster
+	// SmallFleet returns the whole fleet, in order, if that has no more than MostExplained clusters.
+	SmallFleet func() (clusters []*clusterv1alpha1.Cluster, small bool)
 	// Allowed limits every affinity, as the template's Namespace asks.
 	Allowed Allowed
 
@@ -155,7 +159,7 @@ func (in *Input) place() Decision {
 		candidates, rejected := in.filter(term)
 		targets, failure := in.attempt(candidates, term)
 		if len(candidates) == 0 {
-			failure = &Failure{workv1alpha2.ReasonNoClusterFit, explain(rejected)}
+			failure = &Failure{workv1alpha2.ReasonNoClusterFit, in.explainNoFit(term, rejected)}
 		}
 		if failure == nil {
 			return Decision{Clusters: targets, AffinityName: term.AffinityName, Rejected: rejected, Remark: in.shortOfMinimums(term), Rearranged: !in.unchanged(term)}
@@ -283,18 +287,39 @@ func (in *Input) fail(failure *Failure, rejected []Rejection) Decision {
 	return Decision{Clusters: in.remaining(), AffinityName: in.AffinityName, Rejected: rejected, Failure: failure}
 }
 
+// MostExplained is how many clusters a message names.
+const MostExplained = 5
+
+const noFit = "no cluster fits spec.placement; change the policy or the clusters: "
+
+// explainNoFit speaks of every cluster of a small fleet. In a large one it keeps to those that the placement could choose.
+func (in *Input) explainNoFit(term policyv1alpha1.ClusterAffinityTerm, rejected []Rejection) string {
+	if in.SmallFleet == nil {
+		return explain(rejected)
+	}
+	if clusters, small := in.SmallFleet(); small {
+		whole := *in
+		whole.Clusters = clusters
+		_, rejected = whole.filter(term)
+		return explain(rejected)
+	}
+	if len(rejected) == 0 {
+		return noFit + "none that has joined the hub matches its cluster affinity"
+	}
+	return explain(rejected) + "; no other matches its cluster affinity"
+}
+
 // explain keeps the message short however large the fleet is.
 func explain(rejected []Rejection) string {
-	const shown = 5
 	if len(rejected) == 0 {
 		return "no cluster has joined the hub; add one with tidectl join"
 	}
 	var parts []string
-	for _, r := range rejected[:min(shown, len(rejected))] {
+	for _, r := range rejected[:min(MostExplained, len(rejected))] {
 		parts = append(parts, r.Cluster+" "+r.Reason)
 	}
-	if len(rejected) > shown {
-		parts = append(parts, fmt.Sprintf("and %d more", len(rejected)-shown))
+	if len(rejected) > MostExplained {
+		parts = append(parts, fmt.Sprintf("and %d more", len(rejected)-MostExplained))
 	}
-	return "no cluster fits spec.placement; change the policy or the clusters: " + strings.Join(parts, "; ")
+	return noFit + strings.Join(parts, "; ")
 }

@@ -10,44 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement/override"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 )
-
-// Propagation returns the cluster-wide propagation policies, and those of a namespace if one is named.
-func Propagation(ctx context.Context, cache client.Reader, namespace string) ([]*policy.Policy, error) {
-	var namespaced policyv1alpha1.PropagationPolicyList
-	var clusterWide policyv1alpha1.ClusterPropagationPolicyList
-	if err := listBoth(ctx, cache, namespace, &namespaced, &clusterWide); err != nil {
-		return nil, fmt.Errorf("listing policies: %w", err)
-	}
-	return policy.Both(namespaced.Items, clusterWide.Items), nil
-}
-
-// Overrides is Propagation for override policies.
-func Overrides(ctx context.Context, cache client.Reader, namespace string) ([]*override.Policy, error) {
-	var namespaced policyv1alpha1.OverridePolicyList
-	var clusterWide policyv1alpha1.ClusterOverridePolicyList
-	if err := listBoth(ctx, cache, namespace, &namespaced, &clusterWide); err != nil {
-		return nil, fmt.Errorf("listing override policies: %w", err)
-	}
-	var all []*override.Policy
-	for i := range clusterWide.Items {
-		all = append(all, (*override.Policy)(&clusterWide.Items[i]))
-	}
-	for i := range namespaced.Items {
-		all = append(all, &namespaced.Items[i])
-	}
-	return all, nil
-}
-
-func listBoth(ctx context.Context, cache client.Reader, namespace string, namespaced, clusterWide client.ObjectList) error {
-	err := cache.List(ctx, clusterWide, client.UnsafeDisableDeepCopy)
-	if err != nil || namespace == "" {
-		return err
-	}
-	return cache.List(ctx, namespaced, client.UnsafeDisableDeepCopy, client.InNamespace(namespace))
-}
 
 // References looks up what a policy names.
 func References(ctx context.Context, cache client.Reader, p *policy.Policy) (policy.References, error) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
@@ -16,6 +17,12 @@ import (
 
 // allowedOf is for a template that exists. A Namespace is limited by its own annotation.
 func allowedOf(s *Snapshot) placement.Allowed {
+	allowed := parseAllowed(s)
+	s.Fleet.readLabels(allowed.LabelsRead())
+	return allowed
+}
+
+func parseAllowed(s *Snapshot) placement.Allowed {
 	switch {
 	case s.Ref.GroupKind == policy.NamespaceKind:
 		return placement.AllowedBy(s.Template)
@@ -48,7 +55,7 @@ func confirmAllowed(s *Snapshot, hasCopies bool) Questions {
 		barrier.Seen = fmt.Sprintf("%s %q", namespace.GetUID(), allowed.Selector)
 	}
 	if isLimited {
-		barrier.Seen += fmt.Sprint(slices.DeleteFunc(slices.Clone(s.Fleet.members), func(cluster string) bool { return !allowed.Has(s.Fleet.byName[cluster]) }))
+		barrier.Seen += s.Fleet.digestOfAllowed(allowed)
 	}
 	// One that is missing or going may have been made anew since.
 	isRemembered := namespace != nil && namespace.GetDeletionTimestamp() == nil && s.ConfirmedAllowed == barrier
@@ -59,11 +66,11 @@ func confirmAllowed(s *Snapshot, hasCopies bool) Questions {
 }
 
 // notAllowed returns why a member may get no write, or no Wait.
-func notAllowed(s *Snapshot, allowed placement.Allowed, cluster string) model.Wait {
+func notAllowed(allowed placement.Allowed, cluster *clusterv1alpha1.Cluster) model.Wait {
 	switch {
 	case allowed.Err != nil:
 		return model.Waitf(ReasonNotAllowed, "%v", allowed.Err)
-	case allowed.Has(s.Fleet.byName[cluster]):
+	case allowed.Has(cluster):
 		return model.Wait{}
 	}
 	return model.Waitf(ReasonNotAllowed, "the cluster %s, so it gets no copy and no changes", allowed.Objection())
@@ -75,12 +82,12 @@ func describeNotAllowed(s *Snapshot, allowed placement.Allowed, plan *delivery.P
 		return model.Wait{}
 	}
 	clusters = slices.DeleteFunc(slices.Clone(clusters), func(cluster string) bool {
-		return allowed.Has(s.Fleet.byName[cluster]) || plan.Targets[cluster].Why.Reason == ReasonJobFinished
+		return allowed.Has(s.Fleet.Cluster(cluster)) || plan.Targets[cluster].Why.Reason == ReasonJobFinished
 	})
 	if len(clusters) == 0 {
 		return model.Wait{}
 	}
-	why := notAllowed(s, allowed, clusters[0])
+	why := notAllowed(allowed, s.Fleet.Cluster(clusters[0]))
 	return model.Waitf(why.Reason, "%s: %s", inShort(clusters), why.Message)
 }
 

@@ -151,13 +151,27 @@ func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version,
 	if len(o.Writes) == 0 {
 		return o
 	}
-	plan.Fresh = true
+	plan.Fresh, o.Final = true, onlyRescales(s, w, before, d, placed, fx)
 	o.Recheck = autoscalersUnderWindows(s, w)
 	warnOfLostCounts(s, d, fx)
 	if len(disputed) > 0 && (!slices.Equal(before.record.Disputed, d.record.Disputed) || !equality.Semantic.DeepEqual(before.Spec, d.Spec)) {
 		fx.emit(model.Warning("DependencyPolicyConflict", describeDisagreements(disputed), bindings.About(d.Binding)))
 	}
 	return o
+}
+
+// onlyRescales is true for a workload that stays in its clusters, and of which nothing is under way or depends on its last counts.
+func onlyRescales(s *Snapshot, w *workload, before version, d *draft, placed scheduled, fx *effects) bool {
+	if s.Binding == nil || placed.decision == nil || placed.decision.Failure != nil || placed.decision.Rearranged {
+		return false
+	}
+	isAtRest := func(b *bindings.Binding, r bindings.Record) bool {
+		return r.Move == nil && len(b.Spec.GracefulEvictionTasks)+len(b.Spec.RequiredBy)+len(r.Causes)+len(r.Displaced)+len(r.FullShares)+len(r.Completions) == 0
+	}
+	isPlain := !w.retains && !w.claims.Any() && len(w.limits) == 0
+	awaitsNothing := len(fx.followed) == 0 && len(fx.remarks) == 0 && fx.wake.IsZero()
+	return isPlain && awaitsNothing && isAtRest(before.Binding, before.record) && isAtRest(d.Binding, d.record) &&
+		before.Spec.Replicas != d.Spec.Replicas && slices.Equal(namesOf(before.Spec.Clusters), namesOf(d.Spec.Clusters))
 }
 
 // takeTemplate copies what the template says into the binding. One that its policy has frozen takes up no edit.

@@ -93,11 +93,12 @@ func startsAfter(s *Snapshot, w *workload, r *bindings.Record, in placement.Inpu
 	starts := maps.Collect(maps.All(r.Starts))
 	maps.Copy(starts, placement.TakeOver(in, had, d))
 	// A copy has no count of its own to wake up to if it is made during a sleep, or was asleep before it kept its count.
-	withCopies, stored := namesOf(without(had, idle)), storedRecord(s)
+	withCopies, stored := sharesOf(without(had, idle)), storedRecord(s)
 	for _, target := range d.Clusters {
 		ownCount, hadOwnCount := stored.Counts[target.Name]
 		held, sleeps := s.Delivery.Reports[target.Name].Copy, w.limits.In(target.Name).Sleep
-		isNew := sleeps && !slices.Contains(withCopies, target.Name)
+		_, hasCopy := withCopies[target.Name]
+		isNew := sleeps && !hasCopy
 		wasAsleep := !hadOwnCount && sleeps
 		if held != nil {
 			wasAsleep = !hadOwnCount && (sleeps || held.Lowered) && held.Own(1) == 0
@@ -129,12 +130,13 @@ func startsStillOwed(s *Snapshot, w *workload, d *draft, fx *effects) map[string
 		return nil
 	}
 	fx.follow(s.Ref)
-	owed := map[string]int32{}
+	owed, shares := map[string]int32{}, sharesOf(d.Spec.Clusters)
 	for cluster, start := range d.record.Starts {
 		report, order := s.Delivery.Reports[cluster], s.Delivery.order(cluster)
 		reached := report.Copy != nil && report.Copy.Own(0) >= start
 		applied := order.Action == delivery.Apply && !order.Own && report.State == delivery.Applied
-		if !reached && !applied && w.retains && slices.Contains(namesOf(d.Spec.Clusters), cluster) {
+		_, placed := shares[cluster]
+		if !reached && !applied && w.retains && placed {
 			owed[cluster] = start
 		}
 	}

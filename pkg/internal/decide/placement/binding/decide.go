@@ -26,6 +26,15 @@ import (
 
 // Decide returns what to do next about a template. It does not modify the snapshot.
 func Decide(s *Snapshot, now time.Time) Outcome {
+	own := *s
+	own.Fleet = s.Fleet.forDecision()
+	o := decideWithEffects(&own, now)
+	o.Read = own.Fleet.reads
+	o.Read.finish()
+	return o
+}
+
+func decideWithEffects(s *Snapshot, now time.Time) Outcome {
 	fx := &effects{}
 	if isMigrating(s, fx) {
 		return fx.addTo(Outcome{Forget: true})
@@ -59,7 +68,7 @@ func decideUnbound(s *Snapshot, now time.Time, fx *effects) Outcome {
 	switch {
 	case isNamespace && s.Template == nil:
 		return withdrawNamespace(s)
-	case isNamespace && s.Skip.Automatic(s.selectable()):
+	case s.GoesEverywhere():
 		return propagateNamespace(s)
 	case s.Template == nil:
 		return Outcome{Forget: true}

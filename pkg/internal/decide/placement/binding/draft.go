@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
@@ -116,10 +117,12 @@ func staying(b *bindings.Binding) []workv1alpha2.TargetCluster {
 
 // without returns a new list.
 func without(targets []workv1alpha2.TargetCluster, names []string) []workv1alpha2.TargetCluster {
-	return slices.DeleteFunc(slices.Clone(targets), func(target workv1alpha2.TargetCluster) bool { return slices.Contains(names, target.Name) })
+	left := sets.New(names...)
+	return slices.DeleteFunc(slices.Clone(targets), func(target workv1alpha2.TargetCluster) bool { return left.Has(target.Name) })
 }
 
 func namesOf(targets []workv1alpha2.TargetCluster) (names []string) {
+	names = slices.Grow(names, len(targets))
 	for _, target := range targets {
 		names = append(names, target.Name)
 	}

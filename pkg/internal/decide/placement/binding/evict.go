@@ -104,7 +104,7 @@ func dueEvictions(s *Snapshot, d *draft, now time.Time, fx *effects) (due []fail
 		return !deadline.After(now)
 	}
 	for _, target := range staying(d.Binding) {
-		deadline, taint := failover.TaintDeadline(s.Fleet.byName[target.Name], d.Spec.Placement.ClusterTolerations, now)
+		deadline, taint := failover.TaintDeadline(s.Fleet.Cluster(target.Name), d.Spec.Placement.ClusterTolerations, now)
 		if taint != nil && !hasCome(deadline) {
 			taint = nil
 		}
@@ -207,7 +207,7 @@ func fallbackClusters(fleet *Fleet, d *draft, due []failover.Task, now time.Time
 		mustFinishLeaving := slices.ContainsFunc(d.Spec.GracefulEvictionTasks, func(task failover.Task) bool {
 			return task.FromCluster == name && (!tainted || task.PurgeMode != policyv1alpha1.PurgeGracefully)
 		})
-		if (tainted || forced) && !leaving && !mustFinishLeaving && isSchedulable(fleet.byName[name], d.Spec.Placement, now) {
+		if (tainted || forced) && !leaving && !mustFinishLeaving && isSchedulable(fleet.Cluster(name), d.Spec.Placement, now) {
 			names = append(names, name)
 		}
 	}
@@ -220,7 +220,7 @@ func callOffEvictions(s *Snapshot, d *draft, in placement.Input, place placer, n
 	var recovered []string
 	for _, task := range d.Spec.GracefulEvictionTasks {
 		revocable := task.Reason == workv1alpha2.EvictionTaintUntolerated && task.PurgeMode == policyv1alpha1.PurgeGracefully
-		if revocable && isSchedulable(s.Fleet.byName[task.FromCluster], d.Spec.Placement, now) {
+		if revocable && isSchedulable(s.Fleet.Cluster(task.FromCluster), d.Spec.Placement, now) {
 			recovered = append(recovered, task.FromCluster)
 		}
 	}

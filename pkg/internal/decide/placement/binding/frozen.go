@@ -55,6 +55,6 @@ func freezeUnreadable(s *Snapshot, err error, fx *effects) Outcome {
 	for cluster := range bindings.Present(b, bindings.Record{}) {
 		plan.Targets[cluster] = delivery.Target{Action: delivery.Freeze, Why: why, Share: shares[cluster], Evicted: slices.Contains(evicting, cluster)}
 	}
-	maps.DeleteFunc(plan.Targets, func(cluster string, _ delivery.Target) bool { return s.Fleet.byName[cluster] == nil })
+	maps.DeleteFunc(plan.Targets, func(cluster string, _ delivery.Target) bool { return s.Fleet.Cluster(cluster) == nil })
 	return Outcome{Plan: plan}
 }

@@ -150,6 +150,8 @@ func (h *hub) ready(name string, status metav1.ConditionStatus) *hub {
 	return h
 }
 
+func (h *hub) isReady(name string) bool { return h.clusters[name] != nil && h.clusters[name].Ready() }
+
 func (h *hub) down(name string) *hub { return h.ready(name, metav1.ConditionFalse) }
 func (h *hub) up(name string) *hub   { return h.ready(name, metav1.ConditionTrue) }
 
@@ -274,7 +276,7 @@ func (h *hub) snapshot(ref model.Ref, answers Answers) *Snapshot {
 	} else if ref == shop {
 		s.NamespaceHolders = map[string]types.UID{}
 		for cluster, held := range h.copies[ref] {
-			if h.clusters[cluster].Ready() {
+			if h.isReady(cluster) {
 				s.NamespaceHolders[cluster] = held.Membership
 			}
 		}
@@ -409,7 +411,7 @@ func (h *hub) deliver() (changed bool) {
 		for cluster, target := range plan.Targets {
 			old := h.copies[ref][cluster]
 			switch {
-			case !h.clusters[cluster].Ready():
+			case !h.isReady(cluster):
 			case target.Action == delivery.Apply:
 				h.copies[ref][cluster] = h.applied(plan, cluster, old)
 			case target.Deletes() || target.Action == delivery.Release:
@@ -530,7 +532,7 @@ func (h *hub) Delivery(ref model.Ref) Delivery {
 		held := h.copies[ref][cluster]
 		report := delivery.Report{State: delivery.Pending, Known: true, Fresh: true, Copy: held}
 		switch {
-		case !h.clusters[cluster].Ready():
+		case !h.isReady(cluster):
 			report = delivery.Report{State: delivery.Disconnected}
 		case target.Leaving() && held == nil:
 			report.State = delivery.Removed

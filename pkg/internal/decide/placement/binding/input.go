@@ -20,8 +20,8 @@ import (
 // StoredInput is the part of a placement's input that follows from a template and its binding, which must have a placement.
 // It takes the clusters' room from their status. The caller adds the count.
 func StoredInput(template *unstructured.Unstructured, b *bindings.Binding, r bindings.Record, clusters []*clusterv1alpha1.Cluster) placement.Input {
-	in := storedInput(template, podspec.ClaimsOf(template), b, r, clusters)
-	in.Allowed = StoredAllowed(b, r)
+	in := storedInput(template, podspec.ClaimsOf(template), b, r)
+	in.Clusters, in.Allowed = clusters, StoredAllowed(b, r)
 	return in
 }
 
@@ -33,9 +33,10 @@ func StoredAllowed(b *bindings.Binding, r bindings.Record) placement.Allowed {
 	return placement.ParseAllowed(cmp.Or(b.Namespace, b.Spec.Resource.Name), r.Allowed)
 }
 
-func storedInput(template *unstructured.Unstructured, claims podspec.Claims, b *bindings.Binding, r bindings.Record, clusters []*clusterv1alpha1.Cluster) placement.Input {
+// storedInput has no clusters.
+func storedInput(template *unstructured.Unstructured, claims podspec.Claims, b *bindings.Binding, r bindings.Record) placement.Input {
 	in := placement.Input{
-		UID: template.GetUID(), GVK: template.GroupVersionKind(), Whole: len(b.Spec.Components) > 0, Placement: *b.Spec.Placement, Clusters: clusters,
+		UID: template.GetUID(), GVK: template.GroupVersionKind(), Whole: len(b.Spec.Components) > 0, Placement: *b.Spec.Placement,
 		Current: staying(b), Evicting: bindings.Evicting(b), Applied: bindings.AppliedPlacement(b), AffinityName: b.Annotations[bindings.AffinityAnnotation],
 		Caps: r.Caps(), FullShares: r.FullShares,
 		Free: func(cluster *clusterv1alpha1.Cluster) int32 {
@@ -50,7 +51,8 @@ func storedInput(template *unstructured.Unstructured, claims podspec.Claims, b *
 
 // inputOf adds what only the hub knows to the stored input, but for its reservations.
 func inputOf(s *Snapshot, w *workload, d *draft) placement.Input {
-	in := storedInput(s.Template, w.claims, d.Binding, d.record, s.Fleet.clusters)
+	in := storedInput(s.Template, w.claims, d.Binding, d.record)
+	s.Fleet.narrow(&in)
 	in.Versions, in.Replicas, in.Retained = s.Kind.Versions, w.size.Replicas, retainedCounts(s, w, d)
 	in.Allowed = w.allowed
 	if rescheduleDue(d.Binding) {

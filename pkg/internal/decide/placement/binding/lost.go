@@ -3,7 +3,6 @@ package binding
 import (
 	"slices"
 
-	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
@@ -28,7 +27,7 @@ func hadBinding(s *Snapshot) bool {
 // searchPlan has every member report its copy, and changes none.
 func searchPlan(s *Snapshot) *delivery.Plan {
 	plan := &delivery.Plan{Ref: s.Ref, GVK: s.Kind.GVK, ReplicasPath: s.Kind.ReplicasPath, Targets: map[string]delivery.Target{}, Fresh: true}
-	for _, cluster := range s.Fleet.members {
+	for _, cluster := range s.Fleet.members() {
 		plan.Targets[cluster] = delivery.Depart(departure.Case{Kind: s.Ref.GroupKind})
 	}
 	return plan
@@ -51,7 +50,7 @@ func searchIsOver(s *Snapshot) bool {
 	if !isSearch(s.Delivery.Plan) {
 		return false
 	}
-	return !slices.ContainsFunc(s.Fleet.members, func(cluster string) bool {
+	return !slices.ContainsFunc(s.Fleet.members(), func(cluster string) bool {
 		report, asked := s.Delivery.Reports[cluster]
 		answered := report.Copy != nil || report.State == delivery.Removed || report.State == delivery.Failed
 		return !asked || !answered && s.Fleet.isReady(cluster)
@@ -71,7 +70,7 @@ func foundAnyCopy(reports map[string]delivery.Report) bool {
 // that may have one depart with no cause, so their copies are kept and listed.
 func (d *draft) takeFoundCopies(reports map[string]delivery.Report, fleet *Fleet, governed bool) {
 	kept := map[string]departure.Cause{}
-	for _, cluster := range fleet.members {
+	for _, cluster := range fleet.members() {
 		report := reports[cluster]
 		if report.Copy != nil && governed {
 			d.Spec.Clusters = append(d.Spec.Clusters, workv1alpha2.TargetCluster{Name: cluster, Replicas: report.Copy.Own(0)})
@@ -84,9 +83,5 @@ func (d *draft) takeFoundCopies(reports map[string]delivery.Report, fleet *Fleet
 
 // keepFoundClusters takes the clusters that a search found for the result of the placement, so that they stay.
 func (d *draft) keepFoundClusters(fleet *Fleet) {
-	var clusters []*clusterv1alpha1.Cluster
-	for _, target := range d.Spec.Clusters {
-		clusters = append(clusters, fleet.byName[target.Name])
-	}
-	d.setApplied(placement.TermOf(d.Spec.Placement, clusters))
+	d.setApplied(placement.TermOf(d.Spec.Placement, fleet.under(d.Spec.Placement, namesOf(d.Spec.Clusters))))
 }

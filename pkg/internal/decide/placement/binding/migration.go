@@ -33,13 +33,14 @@ func awaitsHandover(b *bindings.Binding) bool {
 }
 
 // inherit keeps the clusters that Karmada chose, until something changes that they were chosen for. It returns nil from then on.
-func inherit(stored *bindings.Binding, d *draft, in placement.Input) *placement.Decision {
+func inherit(s *Snapshot, d *draft, in placement.Input) *placement.Decision {
 	inherited := d.Annotations[bindings.InheritedAnnotation]
 	if inherited == "" {
 		return nil
 	}
+	in.Clusters = s.Fleet.everything()
 	decision, fingerprint, fits := placement.Inherit(in)
-	first := inherited == bindings.InheritedNew && equality.Semantic.DeepEqual(stored.Spec.Placement, d.Spec.Placement)
+	first := inherited == bindings.InheritedNew && equality.Semantic.DeepEqual(s.Binding.Spec.Placement, d.Spec.Placement)
 	if !fits || !first && inherited != fingerprint {
 		d.annotate(bindings.InheritedAnnotation, "")
 		return nil

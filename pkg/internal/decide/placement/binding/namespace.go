@@ -1,10 +1,19 @@
 package binding
 
 import (
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/override"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 )
+
+// GoesEverywhere is true for a Namespace that needs no policy and has no binding. Its decision reads no reports.
+func (s *Snapshot) GoesEverywhere() bool {
+	return s.Ref.GroupKind == policy.NamespaceKind && s.Template != nil && s.Binding == nil && s.Skip.Automatic(s.selectable())
+}
 
 // propagateNamespace sends a Namespace to every member that it allows. It has no binding: the marks on the members' copies are
 // the record. A copy in another member stays, since all that is in it would go with it.
@@ -13,23 +22,44 @@ func propagateNamespace(s *Snapshot) Outcome {
 		return Outcome{Ask: ask}
 	}
 	// It is always news, because whatever is in a namespace waits for it.
-	plan := &delivery.Plan{Ref: s.Ref, GVK: s.Kind.GVK, Targets: map[string]delivery.Target{}, Fresh: true, Origin: delivery.Origin{Template: s.Template.GetUID()}}
+	plan := &delivery.Plan{Ref: s.Ref, GVK: s.Kind.GVK, Fresh: true, Origin: delivery.Origin{Template: s.Template.GetUID()}}
 	overrides, allowed := newOverrider(s), allowedOf(s)
-	for _, name := range s.Fleet.members {
-		if why := notAllowed(s, allowed, name); !why.IsZero() {
-			plan.Targets[name] = delivery.Target{Action: delivery.Freeze, Why: why}
+	members := s.Fleet.memberships(len(overrides.policies) > 0)
+	plan.Targets = make(map[string]delivery.Target, len(members))
+	variants := map[string]namespaceVariant{}
+	for _, cluster := range members {
+		if why := notAllowed(allowed, cluster); !why.IsZero() {
+			plan.Targets[cluster.Name] = delivery.Target{Action: delivery.Freeze, Why: why}
 			continue
 		}
-		cluster := s.Fleet.byName[name]
-		source := render.Source{Template: s.Template, Hub: s.Hub, Annotations: map[string]string{render.MembershipAnnotation: string(cluster.UID)}}
-		rendered := overrides.renderFor(cluster, source, render.Share{})
-		if rendered.err == nil {
-			plan.Targets[name] = delivery.Target{Manifest: rendered.manifest}
-		} else {
-			plan.Targets[name] = delivery.Target{Action: delivery.Freeze, Why: rendered.failure(), Shown: delivery.Failed}
+		key := override.Variant(overrides.policies, cluster)
+		variant, rendered := variants[key]
+		if !rendered {
+			source := render.Source{Template: s.Template, Hub: s.Hub}
+			source.Override = overrides.hookFor(cluster, &rendering{})
+			variant.manifests, variant.err = render.NewForMembers(source)
+			variants[key] = variant
 		}
+		plan.Targets[cluster.Name] = variant.targetFor(cluster.UID, s.Delivery.order(cluster.Name).Manifest)
 	}
 	return Outcome{Plan: plan}
+}
+
+// namespaceVariant is a Namespace for the members that have the same overrides, or why it cannot be rendered.
+type namespaceVariant struct {
+	manifests *render.ForMembers
+	err       error
+}
+
+func (v namespaceVariant) targetFor(membership types.UID, earlier *render.Manifest) delivery.Target {
+	result := rendering{err: v.err}
+	if v.err == nil {
+		result.manifest, result.err = v.manifests.For(membership, earlier)
+	}
+	if result.err != nil {
+		return delivery.Target{Action: delivery.Freeze, Why: result.failure(), Shown: delivery.Failed}
+	}
+	return delivery.Target{Manifest: result.manifest}
 }
 
 // withdrawNamespace takes a deleted Namespace back from the members that hold it. The plan in force only adds those that cannot
@@ -37,14 +67,14 @@ func propagateNamespace(s *Snapshot) Outcome {
 func withdrawNamespace(s *Snapshot) Outcome {
 	plan := &delivery.Plan{Ref: s.Ref, GVK: s.Kind.GVK, Targets: map[string]delivery.Target{}}
 	var waiting bool
-	for _, cluster := range s.Fleet.members {
+	for _, cluster := range s.Fleet.members() {
 		deleted := departure.Case{Kind: s.Ref.GroupKind, Cause: departure.TemplateDeleted}
 		membership, holds := s.NamespaceHolders[cluster]
 		report, ordered := s.Delivery.Reports[cluster]
 		switch {
 		case holds:
 			// What a cluster took with it when it left is its own, also after it has joined again.
-			deleted.Preserved = s.Fleet.byName[cluster].UID != membership
+			deleted.Preserved = s.Fleet.Cluster(cluster).UID != membership
 		case ordered:
 			deleted.Preserved = s.Delivery.order(cluster).Action == delivery.Release
 		default:

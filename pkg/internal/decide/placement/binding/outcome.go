@@ -12,7 +12,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
-// Outcome is what to do about a template. One that asks has nothing else. Otherwise its fields are carried out in the order
+// Outcome is what to do about a template. One that asks has only Read beside. Otherwise its fields are carried out in the order
 // in which they stand here, and a step that fails ends that. So a binding's record is never behind the members.
 type Outcome struct {
 	// Ask is answered in the next snapshot.
@@ -48,6 +48,10 @@ type Outcome struct {
 	WakeAt time.Time
 	// Recheck are other templates whose plans depend on what was written.
 	Recheck []model.Ref
+	// Read says which changes to Clusters ask for one.
+	Read *FleetReads
+	// Final is true if the one write only changes counts, and a decision on the binding as written would find nothing to do.
+	Final bool
 
 	// AppliesPolicy has a patch or a write that is refused reported in an Event on the template.
 	AppliesPolicy bool

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
@@ -67,22 +68,22 @@ func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *e
 	r := newRenderer(s, w, d, guarded)
 	ownFreeze := freezeOfOwnClusters(s, d, o.freeze)
 	freezeFollowers := o.freezeFollowers || s.Template.GetDeletionTimestamp() != nil || d.DeletionTimestamp != nil
-	toRaise := raising(d.record.Starts, w.limits)
-	var renderings []rendering
+	toRaise, giving, followers := sets.New(raising(d.record.Starts, w.limits)...), sets.New(d.record.Giving...), onlyRequired(d.Binding)
+	renderings := make([]rendering, 0, len(o.shares))
 	d.record.OverriddenCounts, d.record.BudgetShares = map[string]int32{}, r.budget.sharesToKeep(d)
 	clusters := slices.Sorted(maps.Keys(o.shares))
 	for _, cluster := range clusters {
-		share, outside := o.shares[cluster], notAllowed(s, w.allowed, cluster)
+		share, outside := o.shares[cluster], notAllowed(w.allowed, s.Fleet.Cluster(cluster))
 		target := delivery.Target{
 			Share: share, Guarded: guarded, Own: w.size.Replicas == nil, Window: w.limits.In(cluster),
-			Giving: slices.Contains(d.record.Giving, cluster), Why: cmp.Or(outside, suspension(d.Binding, cluster)),
+			Giving: giving.Has(cluster), Why: cmp.Or(outside, suspension(d.Binding, cluster)),
 		}
-		if freezeFollowers || !isOnlyRequired(d.Binding, cluster) {
+		if freezeFollowers || !followers.Has(cluster) {
 			target.Why = cmp.Or(ownFreeze, target.Why)
 		}
 		rendered := r.render(cluster, share)
 		renderings = append(renderings, rendered)
-		if rendered.err == nil && target.Why.IsZero() && slices.Contains(toRaise, cluster) {
+		if rendered.err == nil && target.Why.IsZero() && toRaise.Has(cluster) {
 			start, reached := r.renderStart(cluster, share)
 			rendered.manifest = cmp.Or(start, rendered.manifest)
 			if reached {
@@ -141,11 +142,16 @@ func freezeOfOwnClusters(s *Snapshot, d *draft, freeze model.Wait) model.Wait {
 	return model.Wait{}
 }
 
-// isOnlyRequired is true for a cluster that a parent brings in, and the binding's own placement does not.
-func isOnlyRequired(b *bindings.Binding, cluster string) bool {
-	named := func(target workv1alpha2.TargetCluster) bool { return target.Name == cluster }
-	required := slices.ContainsFunc(b.Spec.RequiredBy, func(parent workv1alpha2.BindingSnapshot) bool { return slices.ContainsFunc(parent.Clusters, named) })
-	return required && !slices.ContainsFunc(b.Spec.Clusters, named)
+// onlyRequired are the clusters that a parent brings in, and the binding's own placement does not.
+func onlyRequired(b *bindings.Binding) sets.Set[string] {
+	required := sets.New[string]()
+	for _, parent := range b.Spec.RequiredBy {
+		required.Insert(namesOf(parent.Clusters)...)
+	}
+	for _, target := range b.Spec.Clusters {
+		required.Delete(target.Name)
+	}
+	return required
 }
 
 // suspension returns why the user wants a cluster to get no changes, or no Wait.

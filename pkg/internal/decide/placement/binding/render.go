@@ -34,8 +34,15 @@ type renderer struct {
 	budget *budget
 	// toRestore has the shares that the clusters get back after the windows.
 	toRestore map[string]int32
-	// shared has the manifests that depend on nothing but the count, so that clusters with equal shares get the same one.
-	shared map[int32]*render.Manifest
+	// shared has the manifests that depend on nothing but the count and the overrides, so that clusters which are alike in
+	// those get the same one.
+	shared map[sharedKey]rendering
+}
+
+type sharedKey struct {
+	count int32
+	// variant is the cluster's override.Variant.
+	variant string
 }
 
 // rendering is one member's manifest, or why there is none.
@@ -72,7 +79,7 @@ func newRenderer(s *Snapshot, w *workload, d *draft, guarded bool) *renderer {
 		source.Annotations[workv1alpha2.ResourceBindingNameAnnotation] = d.Name
 	}
 	return &renderer{
-		snapshot: s, workload: w, record: &d.record, source: source, overrider: newOverrider(s), budget: budgetOf(s, d), shared: map[int32]*render.Manifest{},
+		snapshot: s, workload: w, record: &d.record, source: source, overrider: newOverrider(s), budget: budgetOf(s, d), shared: map[sharedKey]rendering{},
 		toRestore: sharesToRestore(s, w, d),
 	}
 }
@@ -80,16 +87,19 @@ func newRenderer(s *Snapshot, w *workload, d *draft, guarded bool) *renderer {
 // render returns a cluster's manifest with its share.
 func (r *renderer) render(cluster string, count int32) rendering {
 	source, share := r.inputs(r.source, cluster, count, count)
-	shareable := len(r.policies) == 0 && share.Completions == nil && source.Bound == nil && r.record.Labels[cluster] == nil && source.Template == r.source.Template
-	if shareable && r.shared[count] != nil {
-		return rendering{cluster: cluster, manifest: r.shared[count]}
+	shareable := share.Completions == nil && source.Bound == nil && r.record.Labels[cluster] == nil && source.Template == r.source.Template
+	member := r.snapshot.Fleet.Cluster(cluster)
+	key := sharedKey{count, override.Variant(r.policies, member)}
+	if known := r.shared[key]; shareable && known.manifest != nil {
+		known.cluster = cluster
+		return known
 	}
 	if err := checkCount(r.snapshot, source.Template); err != nil {
 		return rendering{cluster: cluster, err: err}
 	}
-	result := r.renderFor(r.snapshot.Fleet.byName[cluster], source, share)
+	result := r.renderFor(member, source, share)
 	if shareable {
-		r.shared[count] = result.manifest
+		r.shared[key] = result
 	}
 	return result
 }
@@ -100,7 +110,7 @@ func (r *renderer) renderStart(cluster string, count int32) (m *render.Manifest,
 	source := r.source
 	source.SetsCount = true
 	source, share := r.inputs(source, cluster, count, r.record.Starts[cluster])
-	result := r.renderFor(r.snapshot.Fleet.byName[cluster], source, share)
+	result := r.renderFor(r.snapshot.Fleet.Cluster(cluster), source, share)
 	report := r.snapshot.Delivery.Reports[cluster]
 	switch {
 	case result.err != nil || !report.Known:
@@ -158,24 +168,32 @@ func newOverrider(s *Snapshot) overrider {
 	enforced := slices.ContainsFunc(s.Policies, func(p *policy.Policy) bool {
 		return p.Namespace == holder.Namespace && p.Name == holder.Name && policy.Enforced(p)
 	})
-	return overrider{template: template, policies: override.Relevant(slices.Clone(s.Overrides), template), enforced: enforced}
+	policies := override.Relevant(slices.Clone(s.Overrides), template)
+	s.Fleet.readLabels(override.LabelsRead(policies))
+	return overrider{template: template, policies: policies, enforced: enforced}
 }
 
 func (o overrider) renderFor(cluster *clusterv1alpha1.Cluster, source render.Source, share render.Share) rendering {
 	result := rendering{cluster: cluster.Name}
-	if len(o.policies) > 0 || o.enforced {
-		source.Override = func(object *unstructured.Unstructured) error {
-			applied, err := override.Apply(object, o.template, o.policies, cluster)
-			result.overrides, result.overrideFailed = applied, err != nil
-			if o.enforced {
-				unstructured.RemoveNestedField(object.Object, "metadata", "annotations", workv1alpha2.ConflictResolutionAnnotation)
-			}
-			return err
-		}
-	}
+	source.Override = o.hookFor(cluster, &result)
 	result.manifest, result.err = render.Render(source, share)
 	result.scriptFailed = result.err != nil && !result.overrideFailed && source.Revise != nil
 	return result
+}
+
+// hookFor returns a cluster's render.Hooks.Override, which may be nil. That notes in result what it has done.
+func (o overrider) hookFor(cluster *clusterv1alpha1.Cluster, result *rendering) func(*unstructured.Unstructured) error {
+	if len(o.policies) == 0 && !o.enforced {
+		return nil
+	}
+	return func(object *unstructured.Unstructured) error {
+		applied, err := override.Apply(object, o.template, o.policies, cluster)
+		result.overrides, result.overrideFailed = applied, err != nil
+		if o.enforced {
+			unstructured.RemoveNestedField(object.Object, "metadata", "annotations", workv1alpha2.ConflictResolutionAnnotation)
+		}
+		return err
+	}
 }
 
 // reportRenderings announces what is new about the overrides and scripts. It records which overrides change a copy.

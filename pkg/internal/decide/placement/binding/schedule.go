@@ -138,7 +138,7 @@ func choose(s *Snapshot, w *workload, d *draft, in placement.Input, now time.Tim
 		decision = endDisplacements(s, w, d, in, place, now, fx)
 	}
 	if decision == nil {
-		decision = inherit(s.Binding, d, in)
+		decision = inherit(s, d, in)
 	}
 	if decision == nil {
 		decision = new(place(in))

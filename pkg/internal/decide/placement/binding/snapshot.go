@@ -69,7 +69,9 @@ type Settings struct {
 // Surroundings are the objects that may bear on a template: those that are cluster-wide, and those of its namespace.
 type Surroundings struct {
 	// Namespace is nil if it does not exist, or the template is cluster-wide.
-	Namespace      *unstructured.Unstructured
+	Namespace *unstructured.Unstructured
+	// Policies need only be those that may select the template or are named in a claim on it or its binding, and for a custom
+	// resource the cluster-wide ones that select CRDs. Overrides need only be those that may select it.
 	Policies       []*policy.Policy
 	Overrides      []*override.Policy
 	Customizations []interpreter.Customization
@@ -211,9 +213,5 @@ func (s *Snapshot) about() corev1.ObjectReference { return model.About(s.Kind.GV
 
 // failoverStopped returns why nothing may be evicted or purged now, or no Wait.
 func (s *Snapshot) failoverStopped(now time.Time) model.Wait {
-	outage := s.Outage.Next(len(s.Fleet.members), s.Fleet.down, now)
-	if s.Fleet.outageEnded.After(outage.Ended) {
-		outage.Ended = s.Fleet.outageEnded
-	}
-	return outage.Stops(now)
+	return s.Fleet.outage(s.Outage, now).Stops(now)
 }

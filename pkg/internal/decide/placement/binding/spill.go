@@ -94,7 +94,7 @@ func endDisplacements(s *Snapshot, w *workload, d *draft, in placement.Input, pl
 	}
 	var recovered []string
 	for _, name := range slices.Sorted(maps.Keys(d.record.Displaced)) {
-		cluster, lost := s.Fleet.byName[name], d.record.Displaced[name]
+		cluster, lost := s.Fleet.Cluster(name), d.record.Displaced[name]
 		well := isSchedulable(cluster, d.Spec.Placement, now) && !slices.Contains(in.Evicting, name)
 		if well && !lost.Tainted && in.Free(cluster) < lost.Replicas {
 			well = false

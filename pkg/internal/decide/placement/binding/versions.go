@@ -21,10 +21,10 @@ func hasOneVersion(s *Snapshot) bool { return len(s.Kind.Versions) == 1 && !s.Ki
 
 // otherVersion is the version to write in a cluster, or nothing if that is the hub's preferred one.
 func (s *Snapshot) otherVersion(cluster string) string {
-	if len(s.Kind.Versions) < 2 || s.Fleet.byName[cluster] == nil {
+	if len(s.Kind.Versions) < 2 || s.Fleet.Cluster(cluster) == nil {
 		return ""
 	}
-	served := placement.ServedVersions(s.Fleet.byName[cluster], s.Ref.GroupKind)
+	served := placement.ServedVersions(s.Fleet.Cluster(cluster), s.Ref.GroupKind)
 	if i := slices.IndexFunc(s.Kind.Versions, func(version string) bool { return slices.Contains(served, version) }); i > 0 {
 		return s.Kind.Versions[i]
 	}
@@ -68,7 +68,7 @@ func chooseVersions(s *Snapshot, plan *delivery.Plan) {
 		return
 	}
 	for name, target := range plan.Targets {
-		cluster := s.Fleet.byName[name]
+		cluster := s.Fleet.Cluster(name)
 		if cluster == nil {
 			continue
 		}

@@ -64,7 +64,8 @@ func sharesToRestore(s *Snapshot, w *workload, d *draft) map[string]int32 {
 	if len(d.record.FullShares) == 0 || w.size.Replicas == nil || d.Spec.Placement == nil {
 		return d.record.FullShares
 	}
-	in := storedInput(s.Template, w.claims, d.Binding, d.record, s.Fleet.clusters)
+	in := storedInput(s.Template, w.claims, d.Binding, d.record)
+	s.Fleet.narrow(&in)
 	return placement.SharesToRestore(in, max(w.full, *w.size.Replicas))
 }
 
@@ -139,7 +140,8 @@ func partOf(limit replicas.Limit, scaled *bindings.Binding, fleet *Fleet, cluste
 	if scaled == nil || !placement.Divided(scaled.Spec.Placement) {
 		return limit
 	}
-	in := placement.Input{UID: scaled.Spec.Resource.UID, Placement: *scaled.Spec.Placement, Current: scaled.Spec.Clusters, Clusters: fleet.clusters}
+	in := placement.Input{UID: scaled.Spec.Resource.UID, Placement: *scaled.Spec.Placement, Current: scaled.Spec.Clusters}
+	in.Clusters = fleet.under(scaled.Spec.Placement, namesOf(in.Current))
 	limit.Min = placement.DivideBound(in, limit.Min)[cluster]
 	if limit.Max > 0 {
 		limit.Max = max(1, placement.DivideBound(in, limit.Max)[cluster])

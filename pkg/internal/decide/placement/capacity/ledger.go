@@ -106,3 +106,6 @@ func (l *Ledger) reserved(cluster string, now time.Time) (sum map[corev1.Resourc
 	}
 	return sum
 }
+
+// HasSums is true if Free does not go by a cluster's status.
+func (l *Ledger) HasSums(cluster string) bool { return l.sums[cluster] != nil }

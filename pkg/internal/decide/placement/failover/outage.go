@@ -1,6 +1,7 @@
 package failover
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
@@ -34,27 +35,24 @@ type Downtime struct{ From, Until time.Time }
 
 // LastOutageEnd returns the last time at which a member came back while most were down, or the zero time.
 func LastOutageEnd(members int, downtimes []Downtime) time.Time {
-	var last time.Time
-	for _, ended := range downtimes {
-		if !ended.Until.After(last) {
-			continue
-		}
-		down := 0
-		for _, other := range downtimes {
-			if other.lastedTo(ended.Until) {
-				down++
-			}
-		}
-		if 2*down > members {
-			last = ended.Until
+	var starts, ends []time.Time
+	for _, d := range downtimes {
+		starts = append(starts, d.From)
+		if !d.Until.IsZero() {
+			ends = append(ends, d.Until)
 		}
 	}
-	return last
-}
-
-// lastedTo says whether the member was down just before a time.
-func (d Downtime) lastedTo(t time.Time) bool {
-	return d.From.Before(t) && (d.Until.IsZero() || !d.Until.Before(t))
+	slices.SortFunc(starts, time.Time.Compare)
+	slices.SortFunc(ends, time.Time.Compare)
+	for _, end := range slices.Backward(ends) {
+		// Those that were down just before had gone down by then, and had not come back.
+		wentDown, _ := slices.BinarySearchFunc(starts, end, time.Time.Compare)
+		cameBack, _ := slices.BinarySearchFunc(ends, end, time.Time.Compare)
+		if 2*(wentDown-cameBack) > members {
+			return end
+		}
+	}
+	return time.Time{}
 }
 
 // Stops returns why nothing may be evicted or purged now, or no Wait.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
@@ -64,6 +65,9 @@ type Manifest struct {
 	Overridden *mirror.Settings
 
 	retain func(desired, observed map[string]any) (map[string]any, error)
+	// common and membership are what ForMembers made it from, if that did.
+	common     *Manifest
+	membership types.UID
 }
 
 // Gated is true if a change of the copy's count may have to wait for what overrides have set.
@@ -107,6 +111,22 @@ type Hooks struct {
 
 // Render does not modify the template.
 func Render(source Source, share Share) (*Manifest, error) {
+	content, err := renderContent(source, share)
+	if err != nil {
+		return nil, err
+	}
+	return content.mark()
+}
+
+// unmarked is a manifest that lacks the hub's marks, and so its JSON.
+type unmarked struct {
+	source   Source
+	manifest Manifest
+	object   *unstructured.Unstructured
+	lowered  Lowered
+}
+
+func renderContent(source Source, share Share) (*unmarked, error) {
 	filledIn := source.hubOnly()
 	object, err := source.shape(share)
 	if err != nil {
@@ -152,7 +172,13 @@ func Render(source Source, share Share) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
+	return &unmarked{source: source, manifest: *m, object: object, lowered: lowered}, nil
+}
 
+// mark returns a new manifest. It may be called again with other values for the source's annotations, under the same keys.
+func (u *unmarked) mark() (m *Manifest, err error) {
+	m = new(u.manifest)
+	source, object, lowered := u.source, u.object, u.lowered
 	labels, annotations := source.marks(m.Overwrite)
 	if lowered != (Lowered{}) {
 		m.Lowers = true

@@ -64,7 +64,7 @@ race: ## Run the tests with the race detector, which needs a C compiler.
 	CGO_ENABLED=1 $(GO_TEST) -timeout 60m -race $(UNIT)
 	CGO_ENABLED=1 $(GO_TEST) -timeout 30m ./test/e2e -race-hub
 
-bench: build ## Measure speed, cost and recovery; ARGS='-workloads 2000' for a larger fleet.
+bench: build ## Measure speed, cost and recovery; ARGS='-simulated -members 1000' for a large fleet.
 	go run ./pkg/internal/sandbox/bench $(ARGS)
 
 dist: ## Build the release archives, the chart and the image into dist/.

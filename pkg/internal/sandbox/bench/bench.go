@@ -6,12 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
 	"github.com/tideway-io/tideway/pkg/internal/sandbox"
+	"github.com/tideway-io/tideway/pkg/internal/sandbox/bench/measure"
 	"github.com/tideway-io/tideway/pkg/internal/setup/join"
 )
 
@@ -21,25 +21,65 @@ const (
 	floorNamespace = "kube-floor"
 	// singles is how many scales give a median.
 	singles = 30
+	// patience is the longest wait for anything.
+	patience = 15 * time.Minute
 )
 
+// bench is one run on real members.
 type bench struct {
 	ctx       context.Context
 	folder    sandbox.Folder
-	program   string
+	launcher  *measure.Launcher
+	report    *measure.Report
 	workloads int
-	broken    []string
 
 	hub     *cluster
 	members []*cluster
 	objects client.Client
-	// leader is one of the processes.
-	leader    *process
-	processes []*process
+	leader  *process
 
 	floor struct{ create, toMembers, toReady, single time.Duration }
 	// share rises with every phase, so that each write is a change.
 	share int32
+}
+
+// phase is a part of the run that -phases can name.
+type phase struct {
+	name string
+	run  func(*bench)
+}
+
+// phases run in this order, after the floors and the creation of the workloads.
+func phases() []phase {
+	return []phase{
+		{"single", (*bench).single}, {"cron", (*bench).cron}, {"idle", (*bench).idle}, {"frozen", (*bench).frozen},
+		{"restart", (*bench).restart}, {"standby", (*bench).standby}, {"pods", (*bench).pods}, {"proxy", (*bench).proxy},
+	}
+}
+
+func (b *bench) run(members int, wanted []string) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	fmt.Fprintf(b.report.Out, "%d members, %d workloads\n", members, b.workloads)
+	b.assemble(members)
+	b.floors()
+	b.create()
+	for _, phase := range phases() {
+		if slices.Contains(wanted, phase.name) {
+			phase.run(b)
+		}
+	}
+	return nil
+}
+
+// check makes run return an error. Only run's goroutine may call it.
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
 }
 
 func (b *bench) assemble(members int) {
@@ -68,12 +108,7 @@ func (b *bench) total() int32 { return b.share * int32(len(b.members)) }
 
 // each makes up to 16 calls at once.
 func each(n int, do func(i int) error) {
-	var group errgroup.Group
-	group.SetLimit(16)
-	for i := range n {
-		group.Go(func() error { return do(i) })
-	}
-	check(group.Wait())
+	check(measure.Each(n, do))
 }
 
 func (b *bench) awaitAll(in string, count int32, ready bool, clusters ...*cluster) {
@@ -95,14 +130,13 @@ func (b *bench) scaleOne(workload int, members []*cluster) time.Duration {
 }
 
 // median times some workloads one at a time, with a pause in which the fleet comes to rest.
-func (b *bench) median(measure func(workload int) time.Duration) time.Duration {
-	var times []time.Duration
+func (b *bench) median(timed func(workload int) time.Duration) time.Duration {
+	var times measure.Times
 	for i := range min(singles, b.workloads) {
-		times = append(times, measure(i))
+		times = append(times, timed(i))
 		time.Sleep(300 * time.Millisecond)
 	}
-	slices.Sort(times)
-	return times[len(times)/2]
+	return times.Median()
 }
 
 // quiet returns the hub's writes and Events, once no more come.
@@ -127,7 +161,7 @@ func (b *bench) apiServerOf(c *cluster) int {
 // cost returns a function that reports what each of some operations has cost since. own are the benchmark's own writes.
 func (b *bench) cost(operation string) func(operations, own int) {
 	objects, events := b.quiet()
-	pids := []int{b.leader.Process.Pid, b.apiServerOf(b.hub), b.apiServerOf(b.members[0])}
+	pids := []int{b.leader.PID, b.apiServerOf(b.hub), b.apiServerOf(b.members[0])}
 	var cpu []time.Duration
 	for _, pid := range pids {
 		cpu = append(cpu, cpuOf(pid))
@@ -136,18 +170,11 @@ func (b *bench) cost(operation string) func(operations, own int) {
 		objectsNow, eventsNow := b.quiet()
 		n := float64(operations)
 		used := func(i int) float64 { return (cpuOf(pids[i]) - cpu[i]).Seconds() * 1000 / n }
-		report("hub writes for "+operation, "%.1f, and %.1f Events", (objectsNow-objects-float64(own))/n, (eventsNow-events)/n)
-		report("CPU for "+operation, "%.1f ms in tideway, %.1f in the hub's API server, %.1f in a member's", used(0), used(1), used(2))
+		b.report.Figure("hub writes for "+operation, "%.1f, and %.1f Events", (objectsNow-objects-float64(own))/n, (eventsNow-events)/n)
+		b.report.Figure("CPU for "+operation, "%.1f ms in tideway, %.1f in the hub's API server, %.1f in a member's", used(0), used(1), used(2))
 	}
 }
 
-// promise makes the run fail, once it has measured the rest.
-func (b *bench) promise(kept bool, what string) {
-	if !kept {
-		b.broken = append(b.broken, what)
-	}
-}
-
-func against(figure string, took, floor time.Duration) {
-	report(figure, "%v, %.2f times the floor of %v", took.Round(time.Millisecond), took.Seconds()/floor.Seconds(), floor.Round(time.Millisecond))
+func (b *bench) against(figure string, took, floor time.Duration) {
+	b.report.Figure(figure, "%v, %.2f times the floor of %v", took.Round(time.Millisecond), took.Seconds()/floor.Seconds(), floor.Round(time.Millisecond))
 }

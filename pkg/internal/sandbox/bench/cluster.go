@@ -1,15 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/prometheus/common/expfmt"
-	prommodel "github.com/prometheus/common/model"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,6 +17,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/tideway-io/tideway/pkg/internal/kube/kubeconfig"
+	"github.com/tideway-io/tideway/pkg/internal/sandbox/bench/measure"
 )
 
 // cluster is one API server, with a cache of its Deployments.
@@ -74,24 +70,19 @@ func (c *cluster) declareReady(namespace, name string) error {
 
 func nameOf(workload int) string { return fmt.Sprint("shop-", workload) }
 
-var podSpec = corev1.PodSpec{Containers: []corev1.Container{{Name: "shop", Image: "example.com/shop:1"}}}
-
 func (c *cluster) addNamespace(name string) {
 	_, err := c.client.CoreV1().Namespaces().Create(c.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
 	check(err)
 }
 
 func (c *cluster) add(namespace string, workload int, count int32) error {
-	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: nameOf(workload), Labels: map[string]string{"shop": nameOf(workload)}}}
-	d.Spec.Replicas, d.Spec.Selector = &count, &metav1.LabelSelector{MatchLabels: d.Labels}
-	d.Spec.Template.Labels, d.Spec.Template.Spec = d.Labels, podSpec
-	_, err := c.client.AppsV1().Deployments(namespace).Create(c.ctx, d, metav1.CreateOptions{})
+	_, err := c.client.AppsV1().Deployments(namespace).Create(c.ctx, measure.Deployment(namespace, nameOf(workload), count), metav1.CreateOptions{})
 	return err
 }
 
 func (c *cluster) resize(namespace string, workload int, count int32) error {
 	_, err := c.client.AppsV1().Deployments(namespace).
-		Patch(c.ctx, nameOf(workload), types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, count), metav1.PatchOptions{})
+		Patch(c.ctx, nameOf(workload), types.MergePatchType, measure.ScalePatch(count), metav1.PatchOptions{})
 	return err
 }
 
@@ -99,48 +90,18 @@ func (c *cluster) resize(namespace string, workload int, count int32) error {
 func (c *cluster) await(namespace string, workload int, count int32, ready bool) {
 	until(c.ctx, fmt.Sprintf("%d replicas of %s in %s", count, nameOf(workload), c.name), time.Millisecond, func() bool {
 		d, err := c.cached.Deployments(namespace).Get(nameOf(workload))
-		return err == nil && *d.Spec.Replicas == count && (!ready || d.Status.ReadyReplicas == count && d.Status.ObservedGeneration == d.Generation)
+		return err == nil && *d.Spec.Replicas == count && (!ready || measure.IsReady(d, count))
 	})
 }
 
 func until(ctx context.Context, what string, every time.Duration, holds func() bool) {
-	for began := time.Now(); !holds(); time.Sleep(every) {
-		if check(ctx.Err()); time.Since(began) > 15*time.Minute {
-			check(fmt.Errorf("gave up waiting for %s", what))
-		}
-	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	check(measure.Until(ctx, what, every, holds))
 }
 
-// writes is the server's own count, with the requests that failed. Leases and reviews are no writes of ours.
 func (c *cluster) writes() (objects, events float64) {
-	text, err := c.client.CoreV1().RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").DoRaw(c.ctx)
+	requests, err := measure.RequestsOf(c.ctx, c.client.CoreV1().RESTClient())
 	check(err)
-	for _, sample := range samples(text, "apiserver_request_total") {
-		switch resource, verb := string(sample.Metric["resource"]), string(sample.Metric["verb"]); {
-		case !slices.Contains([]string{"POST", "PUT", "PATCH", "APPLY", "DELETE"}, verb) || resource == "leases" || resource == "" || strings.HasSuffix(resource, "reviews"):
-		case resource == "events":
-			events += float64(sample.Value)
-		default:
-			objects += float64(sample.Value)
-		}
-	}
-	return objects, events
-}
-
-// samples parses only the lines of one counter or gauge, since an API server has tens of thousands of others.
-func samples(text []byte, name string) prommodel.Vector {
-	var wanted bytes.Buffer
-	for line := range bytes.Lines(text) {
-		if bytes.HasPrefix(line, []byte(name)) {
-			wanted.Write(line)
-		}
-	}
-	parser := expfmt.NewTextParser(prommodel.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(&wanted)
-	if check(err); families[name] == nil {
-		return nil
-	}
-	vector, err := expfmt.ExtractSamples(&expfmt.DecodeOptions{}, families[name])
-	check(err)
-	return vector
+	return requests.Writes, requests.Events
 }

@@ -1,4 +1,6 @@
-// Bench measures bin/tideway from outside, on a sandbox whose members run no pods. docs/performance.md has the method.
+// Bench measures bin/tideway from outside, on a sandbox's hub. docs/performance.md has the method.
+//
+// This package has the phases on real members, which run no pods. Package scale has those on simulated members.
 package main
 
 import (
@@ -9,8 +11,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -18,16 +18,9 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/tideway-io/tideway/pkg/internal/sandbox"
+	"github.com/tideway-io/tideway/pkg/internal/sandbox/bench/measure"
+	"github.com/tideway-io/tideway/pkg/internal/sandbox/bench/scale"
 )
-
-// phases run in this order, after the floors and the creation of the workloads.
-var phases = []struct {
-	name string
-	run  func(*bench)
-}{
-	{"single", (*bench).single}, {"cron", (*bench).cron}, {"idle", (*bench).idle}, {"frozen", (*bench).frozen},
-	{"restart", (*bench).restart}, {"standby", (*bench).standby}, {"pods", (*bench).pods}, {"proxy", (*bench).proxy},
-}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -40,70 +33,43 @@ func main() {
 	}
 }
 
-func run(ctx context.Context) (err error) {
-	var known []string
-	for _, phase := range phases {
-		known = append(known, phase.name)
+func run(ctx context.Context) error {
+	o, err := parseOptions(flag.NewFlagSet("bench", flag.ExitOnError), os.Args[1:])
+	if err != nil {
+		return err
 	}
-	b := &bench{ctx: ctx}
-	serve := flag.Bool("serve", false, "be the sandbox's supervisor")
-	members := flag.Int("members", 5, "the number of members, at least 2")
-	wanted := flag.String("phases", strings.Join(known, ","), "what to measure")
-	flag.IntVar(&b.workloads, "workloads", 200, "the number of Deployments, each divided over all members")
-	flag.StringVar(&b.program, "tideway", "bin/tideway", "the program to measure")
-	if flag.Parse(); *serve {
+	if o.serve {
 		return sandbox.Serve(ctx)
 	}
-	for name := range strings.SplitSeq(*wanted, ",") {
-		if !slices.Contains(known, name) {
-			return fmt.Errorf("there is no phase %q; choose from %s", name, strings.Join(known, ", "))
-		}
-	}
-	if *members < 2 || b.workloads < 1 {
-		return errors.New("it takes at least 2 members and 1 workload")
-	}
-
 	dir, err := os.MkdirTemp("", "tideway-bench-")
 	if err != nil {
 		return err
 	}
-	b.folder = sandbox.Folder(dir)
-	defer func() {
-		for _, p := range b.processes {
-			p.stop(syscall.SIGKILL)
-		}
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%v", cause)
-		}
-		if err = errors.Join(err, b.folder.Down(context.Background(), false)); err != nil {
-			err = fmt.Errorf("%w; the logs are in %s", err, b.folder.Logs())
-		} else {
-			err = os.RemoveAll(dir)
-		}
-	}()
-	check(b.folder.Up(ctx, sandbox.Options{Members: members, Bare: new(true), Inert: true}, []string{"-serve"}, io.Discard))
-	fmt.Printf("%d members, %d workloads\n", *members, b.workloads)
-	b.assemble(*members)
-	b.floors()
-	b.create()
-	for _, phase := range phases {
-		if slices.Contains(strings.Split(*wanted, ","), phase.name) {
-			phase.run(b)
-		}
-	}
-	if b.broken != nil {
-		return errors.New("missed: " + strings.Join(b.broken, "; "))
-	}
-	return nil
-}
-
-// check ends the run, which cleans up after itself. Only the main goroutine may call it.
-func check(err error) {
+	launcher := &measure.Launcher{Program: o.program, Folder: sandbox.Folder(dir)}
+	err = runInSandbox(ctx, o, launcher)
+	launcher.KillAll()
+	err = errors.Join(err, launcher.Folder.Down(context.Background(), false))
 	if err != nil {
-		panic(err)
+		return fmt.Errorf("%w; the logs are in %s", err, launcher.Folder.Logs())
 	}
+	return os.RemoveAll(dir)
 }
 
-func report(figure, format string, values ...any) {
-	fmt.Printf("%-52s %s\n", figure, fmt.Sprintf(format, values...))
+func runInSandbox(ctx context.Context, o options, launcher *measure.Launcher) error {
+	realMembers := o.Members
+	if o.simulated {
+		realMembers = 0
+	}
+	err := launcher.Folder.Up(ctx, sandbox.Options{Members: &realMembers, Bare: new(true), Inert: true}, []string{"-serve"}, io.Discard)
+	if err != nil {
+		return err
+	}
+	report := &measure.Report{Out: os.Stdout}
+	if o.simulated {
+		err = scale.Run(ctx, o.Options, launcher, report)
+	} else {
+		b := &bench{ctx: ctx, folder: launcher.Folder, launcher: launcher, report: report, workloads: o.Workloads}
+		err = b.run(o.Members, o.Phases)
+	}
+	return errors.Join(err, report.Err())
 }

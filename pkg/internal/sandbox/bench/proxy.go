@@ -1,7 +1,6 @@
 package main
 
 import (
-	"slices"
 	"syscall"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 
 	agentv1alpha1 "github.com/tideway-io/tideway/apis/agent/v1alpha1"
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/sandbox/bench/measure"
 	"github.com/tideway-io/tideway/pkg/internal/setup/install"
 	"github.com/tideway-io/tideway/pkg/internal/setup/join"
 	"github.com/tideway-io/tideway/pkg/internal/setup/register"
@@ -21,8 +21,10 @@ const gets = 2000
 
 // proxy times a small GET through clusters/proxy. It must be the last phase, since it turns a member to pull mode.
 func (b *bench) proxy() {
-	b.leader.stop(syscall.SIGTERM)
-	b.leader = b.launch("--aggregated-apis", "--webhook-url", "https://"+freeAddress())
+	b.leader.Stop(syscall.SIGTERM)
+	webhook, err := measure.FreeAddress()
+	check(err)
+	b.leader = b.launch("--aggregated-apis", "--webhook-url", "https://"+webhook)
 	push, pull := b.members[0], b.members[1]
 	b.turnToPull(pull)
 	b.quiet()
@@ -41,7 +43,7 @@ func (b *bench) turnToPull(m *cluster) {
 	check(err)
 	_, err = register.Register(b.ctx, request)
 	check(err)
-	b.start("agent", "--kubeconfig", b.folder.Kubeconfig(m.name))
+	b.awaitStart(b.launcher.Start("agent", "--kubeconfig", b.folder.Kubeconfig(m.name)))
 	b.awaitCluster(m, (*clusterv1alpha1.Cluster).Ready)
 }
 
@@ -60,12 +62,9 @@ func (b *bench) timeGets(mode string, m *cluster) {
 		return time.Since(began).Round(10 * time.Microsecond)
 	}
 	until(b.ctx, "the proxy to "+m.name, 100*time.Millisecond, func() bool { return get(through) == nil })
-	var direct, proxied []time.Duration
+	var direct, proxied measure.Times
 	for range gets {
 		direct, proxied = append(direct, timed(m.client)), append(proxied, timed(through))
 	}
-	slices.Sort(direct)
-	slices.Sort(proxied)
-	const median, tail = gets / 2, gets * 99 / 100
-	report("a small GET in a "+mode+" member (median; 99%)", "%v; %v through the proxy, and %v; %v directly", proxied[median], proxied[tail], direct[median], direct[tail])
+	b.report.Figure("a small GET in a "+mode+" member (median; 99%)", "%v; %v through the proxy, and %v; %v directly", proxied.Median(), proxied.Percentile(99), direct.Median(), direct.Percentile(99))
 }

@@ -6,11 +6,10 @@ import (
 	"slices"
 	"time"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/sandbox/bench/measure"
 )
 
 // floors times the writes that no controller can avoid: the hub's object, each member's, and the hub's status.
@@ -59,14 +58,14 @@ func (b *bench) create() {
 	done, began := b.cost("a creation"), time.Now()
 	each(b.workloads, func(i int) error { return b.hub.add(namespace, i, b.total()) })
 	b.awaitAll(namespace, b.total(), true, b.hub)
-	against("creating all, until the hub shows them ready", time.Since(began), b.floor.create)
+	b.against("creating all, until the hub shows them ready", time.Since(began), b.floor.create)
 	done(b.workloads, b.workloads)
 }
 
 func (b *bench) single() {
 	b.share++
 	done := b.cost("a scale")
-	against("one scale, until the members have it (median)", b.median(func(i int) time.Duration { return b.scaleOne(i, b.members) }), b.floor.single)
+	b.against("one scale, until the members have it (median)", b.median(func(i int) time.Duration { return b.scaleOne(i, b.members) }), b.floor.single)
 	done(min(singles, b.workloads), min(singles, b.workloads))
 }
 
@@ -74,13 +73,7 @@ func (b *bench) cron() {
 	b.share++
 	due := time.Now().UTC().Add(15*time.Second + time.Duration(b.workloads)*50*time.Millisecond).Truncate(time.Second)
 	each(b.workloads, func(i int) error {
-		return b.objects.Create(b.ctx, &autoscalingv1alpha1.CronFederatedHPA{
-			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: nameOf(i)},
-			Spec: autoscalingv1alpha1.CronFederatedHPASpec{
-				ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: nameOf(i)},
-				Rules:          []autoscalingv1alpha1.CronFederatedHPARule{{Name: "open", Schedule: due.Format("5 4 15 * * *"), TargetReplicas: new(b.total())}},
-			},
-		})
+		return b.objects.Create(b.ctx, measure.CronRule(namespace, nameOf(i), due, b.total()))
 	})
 	done := b.cost("a firing")
 	if time.Now().After(due) {
@@ -88,25 +81,25 @@ func (b *bench) cron() {
 	}
 	time.Sleep(time.Until(due))
 	b.awaitAll(namespace, b.share, false, b.members...)
-	against("all rules due at once, until the members have it", time.Since(due), b.floor.toMembers)
+	b.against("all rules due at once, until the members have it", time.Since(due), b.floor.toMembers)
 	b.awaitAll(namespace, b.total(), true, b.hub)
-	against("the same, until the hub shows all ready", time.Since(due), b.floor.toReady)
+	b.against("the same, until the hub shows all ready", time.Since(due), b.floor.toReady)
 	done(b.workloads, 0)
 
 	stored, err := b.hub.client.Discovery().RESTClient().Get().AbsPath("/apis/work.karmada.io/v1alpha2/resourcebindings").DoRaw(b.ctx)
 	check(err)
-	report("a workload's binding", "%.1f KiB", float64(len(stored))/1024/float64(b.workloads))
-	report("peak memory", "%.0f MiB", b.leader.peakMiB())
+	b.report.Figure("a workload's binding", "%.1f KiB", float64(len(stored))/1024/float64(b.workloads))
+	b.report.Figure("peak memory", "%.0f MiB", b.leader.peakMiB())
 }
 
 func (b *bench) idle() {
 	const span = 30 * time.Second
-	before, cpu := b.allWrites(), cpuOf(b.leader.Process.Pid)
+	before, cpu := b.allWrites(), cpuOf(b.leader.PID)
 	time.Sleep(span)
-	cpu = cpuOf(b.leader.Process.Pid) - cpu
+	cpu = cpuOf(b.leader.PID) - cpu
 	writes := b.allWrites() - before
-	report(fmt.Sprint("in ", span, " with nothing to do"), "%.0f writes, %v of CPU", writes, cpu)
-	b.promise(writes == 0, "a settled fleet gets no writes")
+	b.report.Figure(fmt.Sprint("in ", span, " with nothing to do"), "%.0f writes, %v of CPU", writes, cpu)
+	b.report.Bound(writes == 0, "a settled fleet gets no writes")
 }
 
 // allWrites is for the hub and every member.

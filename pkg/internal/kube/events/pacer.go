@@ -5,8 +5,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/record"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -19,20 +22,34 @@ const (
 	// API server more than Events do. Until a whole window has passed without that many, one Normal Event is sent a window.
 	burstSize   = 25
 	burstWindow = time.Second
-	// longestBacklog bounds each type's wait list. Beyond it Events are dropped: conditions hold the same facts.
-	longestBacklog = 16384
+	// mostHeld is how many of a burst's Normal Events are kept, the latest ones: as many as take ten seconds to send. Conditions
+	// hold the same facts as those that are dropped.
+	mostHeld = 500
+	// mostWarnings bounds the memory that warnings take while they wait.
+	mostWarnings = 16384
 )
 
-// pacer sends Events one at a time, warnings first. It is safe for concurrent use.
+var dropped = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+	Name: "tideway_events_dropped_total", Help: "Events that were not sent, because too many of their type were waiting.",
+}, []string{"type"})
+
+// A series that begins with its first loss has no rate until the second.
+func init() {
+	dropped.WithLabelValues(corev1.EventTypeNormal)
+	dropped.WithLabelValues(corev1.EventTypeWarning)
+}
+
+// pacer sends Events one at a time: warnings first, and last the Normal ones of a burst. It is safe for concurrent use.
 type pacer struct {
 	lifetime context.Context
 	runtime  process.Runtime
 	// sink does not block.
 	sink record.EventRecorder
 
-	mu                sync.Mutex
-	warnings, normals []*model.Event
-	lastSent          time.Time
+	mu sync.Mutex
+	// Each Event in these lists is about one object. held has the Normal ones that came during a burst.
+	warnings, normals, held []model.Event
+	lastSent                time.Time
 	// arrivals counts the Events that were added since windowStart.
 	windowStart time.Time
 	arrivals    int
@@ -50,14 +67,37 @@ func (p *pacer) add(event model.Event) {
 	defer p.mu.Unlock()
 	now := p.runtime.Now()
 	p.countArrival(now, len(event.About))
-	list := &p.normals
-	if event.Type == corev1.EventTypeWarning {
-		list = &p.warnings
-	}
-	if len(*list) < longestBacklog {
-		*list = append(*list, &event)
+	for _, object := range event.About {
+		single := event
+		single.About = []corev1.ObjectReference{object}
+		switch {
+		case event.Type == corev1.EventTypeWarning:
+			p.warnings = appendBounded(p.warnings, single, mostWarnings)
+		case now.Before(p.burstEnds):
+			p.held = appendBounded(p.held, single, mostHeld)
+		default:
+			p.normals = appendBounded(p.normals, single, mostHeld)
+		}
 	}
 	p.sendDue(now)
+}
+
+// appendBounded drops the oldest Event of a list that is full.
+func appendBounded(list []model.Event, event model.Event, most int) []model.Event {
+	if len(list) == most {
+		dropped.WithLabelValues(list[0].Type).Inc()
+		list = withoutFirst(list)
+	}
+	return append(list, event)
+}
+
+// withoutFirst lets go of the list's memory once it is empty.
+func withoutFirst(list []model.Event) []model.Event {
+	if len(list) == 1 {
+		return nil
+	}
+	list[0] = model.Event{}
+	return list[1:]
 }
 
 func (p *pacer) countArrival(now time.Time, count int) {
@@ -72,15 +112,18 @@ func (p *pacer) countArrival(now time.Time, count int) {
 
 // sendDue sends an Event if one is due, and sets the timer for the next.
 func (p *pacer) sendDue(now time.Time) {
-	for p.lifetime.Err() == nil && len(p.warnings)+len(p.normals) > 0 {
+	for p.lifetime.Err() == nil && len(p.warnings)+len(p.normals)+len(p.held) > 0 {
 		if due := p.nextDue(now); due.After(now) {
 			p.setTimer(now, due)
 			return
 		}
-		if len(p.warnings) > 0 {
+		switch {
+		case len(p.warnings) > 0:
 			p.warnings = p.sendFirst(p.warnings)
-		} else {
+		case len(p.normals) > 0:
 			p.normals = p.sendFirst(p.normals)
+		default:
+			p.held = p.sendFirst(p.held)
 		}
 		p.lastSent = now
 	}
@@ -93,16 +136,11 @@ func (p *pacer) nextDue(now time.Time) time.Time {
 	return p.lastSent.Add(interval)
 }
 
-// sendFirst sends the first Event to one of its objects, and returns what is left to send.
-func (p *pacer) sendFirst(list []*model.Event) []*model.Event {
+// sendFirst returns what is left to send.
+func (p *pacer) sendFirst(list []model.Event) []model.Event {
 	event := list[0]
 	p.sink.Event(&event.About[0], event.Type, event.Reason, event.Message)
-	event.About = event.About[1:]
-	if len(event.About) > 0 {
-		return list
-	}
-	list[0] = nil
-	return list[1:]
+	return withoutFirst(list)
 }
 
 // setTimer leaves alone a timer that fires soon enough.

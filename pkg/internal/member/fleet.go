@@ -21,6 +21,9 @@ var (
 type Fleet interface {
 	// Reports returns a template's plan, or nil, and a report for each of its targets. Neither may be modified.
 	Reports(ref model.Ref) (*delivery.Plan, map[string]delivery.Report)
+	// Report is Reports for one member, in time that does not depend on the others. The report is zero if the plan does not
+	// mention that member.
+	Report(ref model.Ref, cluster string) (*delivery.Plan, delivery.Report)
 	// Member never returns nil. A name that is no member's gives one that is unreachable.
 	Member(name string) Member
 	// Subscribe calls fn, which must not block, with every later notice.

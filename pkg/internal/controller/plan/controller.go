@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -40,20 +39,21 @@ type Options struct {
 
 type reconciler struct {
 	Options
-	mgr     process.Manager
-	queue   *queue.Queue[client.ObjectKey]
-	tracker *tracker
+	mgr       process.Manager
+	queue     *queue.Queue[client.ObjectKey]
+	tracker   *tracker
+	selectors *clusterSelectors
 }
 
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	r := &reconciler{
 		Options: options, mgr: mgr,
-		queue: queue.New[client.ObjectKey](ctx, mgr, "plan"), tracker: newTracker(),
+		queue: queue.New[client.ObjectKey](ctx, mgr, "plan"), tracker: newTracker(), selectors: newClusterSelectors(),
 	}
 	r.Store.Subscribe(func(change templates.Change) { r.revisit(r.tracker.plansIn(change.Ref.Namespace)) })
 	r.Store.SubscribeKinds(r.revisitAll)
-	r.Fleet.Subscribe(func(notice member.Notice) { r.revisit(r.tracker.plansIn(notice.Ref.Namespace)) })
+	r.Fleet.Subscribe(r.onNotice)
 	if !r.Standalone {
 		if err := queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, r.onCluster); err != nil {
 			return err
@@ -66,7 +66,14 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	)
 }
 
+func (r *reconciler) onNotice(notice member.Notice) {
+	if plans := r.tracker.plansIn(notice.Ref.Namespace); len(plans) > 0 {
+		r.queue.PushAfter(queue.News, max(gather, member.GatherTimeAfter(r.Fleet, notice)), plans...)
+	}
+}
+
 func (r *reconciler) onPlan(change queue.Change[*scalingv1alpha1.ScalingPlan]) {
+	r.selectors.set(client.ObjectKeyFromObject(change.Object), change.New)
 	r.queue.Push(queue.News, client.ObjectKeyFromObject(change.Object))
 	if change.Edited() {
 		// Its windows may override another plan's.
@@ -76,18 +83,19 @@ func (r *reconciler) onPlan(change queue.Change[*scalingv1alpha1.ScalingPlan]) {
 }
 
 func (r *reconciler) onCluster(change queue.Change[*clusterv1alpha1.Cluster]) {
-	if change.Edited() || change.Old.Ready() != change.New.Ready() ||
-		!maps.Equal(change.Old.Labels, change.New.Labels) || !maps.Equal(change.Old.Annotations, change.New.Annotations) {
+	if change.Edited() || change.Old.Ready() != change.New.Ready() {
 		r.revisitAll()
+		return
+	}
+	for _, namespace := range r.selectors.namespacesAffectedBy(change.Old, change.New) {
+		r.revisit(r.tracker.plansIn(namespace)) // one plan's windows may override another's
 	}
 }
 
 func (r *reconciler) revisitAll() { r.revisit(r.tracker.plans()) }
 
 func (r *reconciler) revisit(keys []client.ObjectKey) {
-	for _, key := range keys {
-		r.queue.Wake(queue.News, gather, key)
-	}
+	r.queue.PushAfter(queue.News, gather, keys...)
 }
 
 func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) error {

@@ -67,8 +67,8 @@ func (r *reconciler) reconcileCopy(ctx context.Context, key gates.Workload) erro
 }
 
 func (r *reconciler) observeCopy(ctx context.Context, key gates.Workload, connected bool) (gates.CopySnapshot, error) {
-	plan, reports := r.Fleet.Reports(key.Ref)
-	s := gates.CopySnapshot{Workload: key, Plan: plan, Report: reports[key.Cluster], Connected: connected, Shown: r.waits.get(key)}
+	plan, report := r.Fleet.Report(key.Ref, key.Cluster)
+	s := gates.CopySnapshot{Workload: key, Plan: plan, Report: report, Connected: connected, Shown: r.waits.get(key)}
 	var err error
 	s.Kind, err = r.Store.Kind(ctx, key.Ref.GroupKind)
 	if err == nil {

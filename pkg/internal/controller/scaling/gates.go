@@ -68,8 +68,8 @@ func (r *reconciler) awaitsEarlierZone(ctx context.Context, workload gates.Workl
 	zones, pending := r.index.earlierZones(workload.Ref, group)
 	return pending || slices.ContainsFunc(zones, func(zone model.Ref) bool {
 		template, _ := r.Store.Get(ctx, zone) // what cannot be read is not awaited
-		plan, reports := r.Fleet.Reports(zone)
-		return gates.ChangeIsOnItsWay(template, plan, workload.Cluster, reports[workload.Cluster])
+		plan, report := r.Fleet.Report(zone, workload.Cluster)
+		return gates.ChangeIsOnItsWay(template, plan, workload.Cluster, report)
 	})
 }
 

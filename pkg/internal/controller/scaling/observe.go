@@ -67,7 +67,7 @@ func (r *reconciler) cronOf(object client.Object) scale.Cron {
 func (r *reconciler) observeGates(ctx context.Context, workload gates.Workload) (gates.Observed, error) {
 	observed := gates.Observed{Refusal: r.waits.refusal(workload)}
 	var watchdogs scalingv1alpha1.WatchdogList
-	if err := sources.Find(ctx, r.mgr.Cache(), workload.Ref, &watchdogs); err != nil {
+	if err := sources.Find(ctx, r.mgr.Cache(), workload.Ref, &watchdogs, client.UnsafeDisableDeepCopy); err != nil {
 		return observed, err
 	}
 	for i := range watchdogs.Items {

@@ -52,10 +52,13 @@ func (r *reconciler) onPodsCalled(workload gates.Workload) {
 }
 
 func (r *reconciler) onNotice(notice member.Notice) {
+	readers := r.index.podWatchers(notice.Ref)
 	if r.index.isRetained(notice.Ref) {
-		r.targets.Push(notice.Priority, notice.Ref)
+		readers = slices.Insert(readers, 0, notice.Ref)
 	}
-	r.targets.Push(notice.Priority, r.index.podWatchers(notice.Ref)...)
+	if len(readers) > 0 {
+		r.targets.PushAfter(notice.Priority, member.GatherTimeAfter(r.Fleet, notice), readers...)
+	}
 	r.pushCopies(notice)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -20,7 +21,7 @@ var statusSeconds = promauto.With(metrics.Registry).NewHistogram(prometheus.Hist
 	Buckets: prometheus.ExponentialBuckets(0.005, 2, 16),
 })
 
-func (r *reconciler) commit(ctx context.Context, snapshot status.Snapshot, outcome status.Outcome) error {
+func (r *reconciler) commit(ctx context.Context, snapshot status.Snapshot, outcome status.Outcome, now time.Time) error {
 	ref := snapshot.Plan.Ref
 	switch again := outcome.Again; {
 	case again == nil:
@@ -31,12 +32,19 @@ func (r *reconciler) commit(ctx context.Context, snapshot status.Snapshot, outco
 	default:
 		r.queue.Wake(interim, again.After, ref)
 	}
+	if outcome.Again != nil {
+		r.counter.await(ref, *outcome.Again, now)
+	}
 
 	conclusion := r.write(ctx, snapshot, outcome)
 	r.Events.Record(conclusion.Events...)
 	r.tracker.remember(ref, conclusion.Memory)
 	if conclusion.UpToDate {
 		r.observeDelay(ref, outcome)
+	}
+	// Whatever comes next leads to a reading of all reports, beside which counting them anew costs little.
+	if conclusion.UpToDate && snapshot.Plan.Origin.Binding != "" {
+		r.counter.forget(ref)
 	}
 	return conclusion.Err
 }

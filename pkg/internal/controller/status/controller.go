@@ -35,11 +35,15 @@ type reconciler struct {
 	mgr     process.Manager
 	queue   *queue.Queue[model.Ref]
 	tracker *tracker
+	counter *counter
 }
 
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr process.Manager, options Options) error {
-	r := &reconciler{Options: options, mgr: mgr, queue: queue.New[model.Ref](ctx, mgr, "status"), tracker: newTracker()}
+	r := &reconciler{
+		Options: options, mgr: mgr,
+		queue: queue.New[model.Ref](ctx, mgr, "status"), tracker: newTracker(), counter: newCounter(options.Fleet),
+	}
 	r.queue.JoinStages(options.Stages, queue.Statuses)
 	r.Fleet.Subscribe(r.onNotice)
 	return errors.Join(
@@ -51,12 +55,23 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 
 func (r *reconciler) onNotice(notice member.Notice) {
 	r.tracker.notice(notice.Ref, r.mgr.Now())
-	r.queue.PushAfterBurst(queue.Statuses, notice.Priority, notice.Ref)
+	if r.counter.notice(notice.Ref, notice.Cluster) {
+		r.queue.PushAfterBurst(queue.Statuses, notice.Priority, notice.Ref)
+	}
 }
 
+// onCluster is for the statuses that wait for a member to be read, which they do only while it is Ready. What a status says
+// follows from the reports alone.
 func (r *reconciler) onCluster(change queue.Change[*clusterv1alpha1.Cluster]) {
-	if change.Old != nil && change.New != nil && change.Old.Ready() != change.New.Ready() {
-		r.queue.Push(queue.News, r.tracker.refs()...)
+	wasReady := change.Old != nil && change.Old.Ready()
+	isReady := change.New != nil && change.New.Ready()
+	if wasReady == isReady {
+		return
+	}
+	for _, ref := range r.counter.targeting(change.Object.Name) {
+		if r.counter.notice(ref, change.Object.Name) {
+			r.queue.Push(change.Priority, ref)
+		}
 	}
 }
 
@@ -68,7 +83,8 @@ func (r *reconciler) reconcile(ctx context.Context, ref model.Ref) error {
 	}
 	if snapshot.Plan == nil {
 		r.tracker.forget(ref)
+		r.counter.forget(ref)
 		return nil
 	}
-	return r.commit(ctx, snapshot, status.Decide(snapshot, now))
+	return r.commit(ctx, snapshot, status.Decide(snapshot, now), now)
 }

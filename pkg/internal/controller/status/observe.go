@@ -16,13 +16,17 @@ import (
 
 // observe returns a snapshot without a plan if the template has none.
 func (r *reconciler) observe(ctx context.Context, ref model.Ref, now time.Time) (status.Snapshot, error) {
-	plan, reports := r.Fleet.Reports(ref)
-	if plan == nil {
-		return status.Snapshot{}, nil
-	}
 	isReady := func(cluster string) bool { return sources.ClusterReady(ctx, r.mgr.Cache(), cluster) }
-	snapshot := status.Snapshot{Plan: plan, Reports: reports, Totals: status.TotalsOf(plan, reports, isReady), Memory: r.tracker.recall(ref)}
-	if !status.NeedsObjects(snapshot, now) {
+	memory := r.tracker.recall(ref)
+	snapshot := r.counter.update(ref, now, isReady)
+	snapshot.Memory = memory
+	if snapshot.Plan != nil && snapshot.Reports == nil && status.NeedsDetails(snapshot, now) {
+		// What is written rests on one reading of all the reports, and never on the running totals.
+		snapshot = r.counter.recount(ref, isReady)
+		snapshot.Memory = memory
+	}
+	plan := snapshot.Plan
+	if plan == nil || plan.Origin.Binding == "" || !status.NeedsDetails(snapshot, now) {
 		return snapshot, nil
 	}
 

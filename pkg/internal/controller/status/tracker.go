@@ -1,8 +1,6 @@
 package status
 
 import (
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -10,7 +8,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
-// tracker is all that the controller keeps in memory. It is safe for concurrent use.
+// tracker carries what a pass leaves to the next. It is safe for concurrent use.
 type tracker struct {
 	mu       sync.Mutex
 	memories map[model.Ref]status.Memory
@@ -39,15 +37,6 @@ func (t *tracker) forget(ref model.Ref) {
 	defer t.mu.Unlock()
 	delete(t.memories, ref)
 	delete(t.noticed, ref)
-}
-
-// refs are the templates that have had a notice or a pass, in order.
-func (t *tracker) refs() []model.Ref {
-	t.mu.Lock()
-	refs := slices.AppendSeq(slices.Collect(maps.Keys(t.memories)), maps.Keys(t.noticed))
-	t.mu.Unlock()
-	slices.SortFunc(refs, model.Ref.Compare)
-	return slices.Compact(refs)
 }
 
 func (t *tracker) notice(ref model.Ref, now time.Time) {

@@ -49,7 +49,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 		queue: queue.New[client.ObjectKey](ctx, mgr, "watchdog"), dependents: newDependentIndex(), tracker: newTracker(),
 	}
 	r.Store.Subscribe(func(change templates.Change) { r.onWorkload(change.Ref) })
-	r.Fleet.Subscribe(func(notice member.Notice) { r.onWorkload(notice.Ref) })
+	r.Fleet.Subscribe(r.onNotice)
 	return errors.Join(
 		queue.Watch(ctx, mgr, &scalingv1alpha1.Watchdog{}, r.onWatchdog),
 		r.queue.Serve(mgr, workers, r.reconcile),
@@ -71,6 +71,12 @@ func (r *reconciler) onWatchdog(change queue.Change[*scalingv1alpha1.Watchdog]) 
 
 func (r *reconciler) onWorkload(ref model.Ref) {
 	r.queue.Push(queue.News, r.dependents.watchdogsOf(ref)...)
+}
+
+func (r *reconciler) onNotice(notice member.Notice) {
+	if watchdogs := r.dependents.watchdogsOf(notice.Ref); len(watchdogs) > 0 {
+		r.queue.PushAfter(queue.News, member.GatherTimeAfter(r.Fleet, notice), watchdogs...)
+	}
 }
 
 func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) error {

@@ -35,7 +35,7 @@ func (r *reconciler) runProbe(w *scalingv1alpha1.Watchdog, request watchdog.Prob
 
 	key := client.ObjectKeyFromObject(w)
 	r.tracker.addResult(key, result)
-	r.queue.Push(queue.News, key)
+	r.queue.PushAfter(queue.News, member.GatherTime(len(w.Status.Clusters)), key)
 }
 
 // withoutConnection is the finding for a member that cannot be asked. If that is Ready, this process has only just begun.

@@ -64,6 +64,17 @@ func (q *Queue[K]) Push(priority Priority, keys ...K) {
 	q.keys.Add(int(priority), 0, untyped...)
 }
 
+// PushAfter is Push for keys that are ready after a delay, which may be zero.
+func (q *Queue[K]) PushAfter(priority Priority, after time.Duration, keys ...K) {
+	if after == 0 {
+		q.Push(priority, keys...)
+		return
+	}
+	for _, key := range keys {
+		q.Wake(priority, after, key)
+	}
+}
+
 // Wake adds a key that is ready after a delay.
 func (q *Queue[K]) Wake(priority Priority, after time.Duration, key K) {
 	q.keys.Add(int(priority), after, key)

@@ -44,8 +44,9 @@ func Index(ctx context.Context, indexer client.FieldIndexer) error {
 }
 
 // Find fills a list with the sources that name a target and are not being deleted.
-func Find(ctx context.Context, cache client.Reader, target model.Ref, list client.ObjectList) error {
-	if err := cache.List(ctx, list, client.InNamespace(target.Namespace), client.MatchingFields{index: key(target)}); err != nil {
+func Find(ctx context.Context, cache client.Reader, target model.Ref, list client.ObjectList, options ...client.ListOption) error {
+	options = append(options, client.InNamespace(target.Namespace), client.MatchingFields{index: key(target)})
+	if err := cache.List(ctx, list, options...); err != nil {
 		return fmt.Errorf("listing what scales %s: %w", target, err)
 	}
 	return nil

@@ -101,6 +101,12 @@ func (f *Fleet) Reports(ref model.Ref) (*delivery.Plan, map[string]delivery.Repo
 	return plan, map[string]delivery.Report{Name: report}
 }
 
+// Report implements member.Fleet.
+func (f *Fleet) Report(ref model.Ref, cluster string) (*delivery.Plan, delivery.Report) {
+	plan, reports := f.Reports(ref)
+	return plan, reports[cluster]
+}
+
 // Guarded implements member.Fleet. It names none: the pass that decides an object's count also sees to its holds and gates.
 func (f *Fleet) Guarded(member.Notice) []string { return nil }
 

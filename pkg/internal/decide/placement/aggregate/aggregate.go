@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -50,6 +53,39 @@ type Member struct {
 	Generation int64
 	// Status is JSON, or nil. Object is the whole copy, and is there only if a script needs it.
 	Status, Object []byte
+
+	// decoded is nil unless Decoded has set it.
+	decoded *workloadStatus
+}
+
+// workloadStatus is what the rules for Kubernetes' own workloads read of a status.
+type workloadStatus struct {
+	progress
+	CurrentRevision string              `json:"currentRevision"`
+	UpdateRevision  string              `json:"updateRevision"`
+	Conditions      []workloadCondition `json:"conditions"`
+}
+
+type workloadCondition struct {
+	Type    appsv1.DeploymentConditionType `json:"type"`
+	Status  corev1.ConditionStatus         `json:"status"`
+	Reason  string                         `json:"reason"`
+	Message string                         `json:"message"`
+}
+
+// Decoded returns a Member whose status the rules need not decode again. Its Status must not be replaced.
+func (m Member) Decoded(kind schema.GroupKind) Member {
+	if kind.Group == appsv1.GroupName {
+		m.decoded = m.workload()
+	}
+	return m
+}
+
+func (m Member) workload() *workloadStatus {
+	if m.decoded != nil {
+		return m.decoded
+	}
+	return new(decode[workloadStatus](m.Status))
 }
 
 func (m Member) count() int32 { return ptr.Deref(m.Count, m.Desired) }
@@ -100,7 +136,7 @@ func (in Input) sum(template metav1.Object, desired int32, seen bool, done func(
 		staying += m.count()
 	}
 	for _, m := range in.Members {
-		p := decode[progress](m.Status)
+		p := m.workload().progress
 		if !m.Exists {
 			// As with the pods of a dead node: they should be there, and are not ready.
 			p = progress{Unavailable: m.Desired}

@@ -25,7 +25,7 @@ func Deployment(template *appsv1.Deployment, in Input) (status appsv1.Deployment
 	seen := before.ObservedGeneration == template.Generation
 	in.stillRollsOut = !isRolledOut(template)
 	r := in.sum(template, desired, seen, func(m Member, p progress) bool { return p.looksComplete(m.Desired) })
-	timedOut := in.firstCondition(appsv1.DeploymentProgressing, func(c appsv1.DeploymentCondition) bool { return c.Reason == reasonTimedOut })
+	timedOut := in.firstCondition(appsv1.DeploymentProgressing, func(c workloadCondition) bool { return c.Reason == reasonTimedOut })
 
 	// Sums can look finished while a member is not. Clients must then keep waiting: for the generation if that is
 	// still possible, or else for one more replica.
@@ -85,11 +85,16 @@ func find(list []appsv1.DeploymentCondition, t appsv1.DeploymentConditionType) *
 }
 
 // firstCondition returns a condition that a member holds about this generation, with the member's name added.
-func (in Input) firstCondition(t appsv1.DeploymentConditionType, wanted func(appsv1.DeploymentCondition) bool) *appsv1.DeploymentCondition {
+func (in Input) firstCondition(t appsv1.DeploymentConditionType, wanted func(workloadCondition) bool) *appsv1.DeploymentCondition {
 	for _, m := range in.Members {
-		status := decode[appsv1.DeploymentStatus](m.Status)
-		if c := find(status.Conditions, t); c != nil && wanted(*c) && m.Current && status.ObservedGeneration >= m.Generation {
-			return condition(t, c.Status, c.Reason, m.Name+": "+c.Message)
+		status := m.workload()
+		if !m.Current || status.ObservedGeneration < m.Generation {
+			continue
+		}
+		for _, c := range status.Conditions {
+			if c.Type == t && wanted(c) {
+				return condition(t, c.Status, c.Reason, m.Name+": "+c.Message)
+			}
 		}
 	}
 	return nil
@@ -99,7 +104,7 @@ func (in Input) firstCondition(t appsv1.DeploymentConditionType, wanted func(app
 func (in Input) available(template *appsv1.Deployment, r rollout) *appsv1.DeploymentCondition {
 	enough := func(available, desired int32) bool { return available >= desired-maxUnavailable(template, desired) }
 	everywhere := in.Placed && !slices.ContainsFunc(in.Members, func(m Member) bool {
-		return !enough(decode[progress](m.Status).Available, m.Desired)
+		return !enough(m.workload().Available, m.Desired)
 	})
 	if everywhere || in.Divided && enough(r.Available, ptr.Deref(template.Spec.Replicas, 1)) {
 		return condition(appsv1.DeploymentAvailable, corev1.ConditionTrue, "MinimumReplicasAvailable", "The members have the minimum of available replicas.")
@@ -139,5 +144,5 @@ func (in Input) replicaFailure() *appsv1.DeploymentCondition {
 	if i := slices.IndexFunc(in.Members, func(m Member) bool { return len(m.Failures) > 0 }); i >= 0 {
 		return condition(appsv1.DeploymentReplicaFailure, corev1.ConditionTrue, "FailedApply", in.Members[i].Name+": "+in.Members[i].Failures.String())
 	}
-	return in.firstCondition(appsv1.DeploymentReplicaFailure, func(c appsv1.DeploymentCondition) bool { return c.Status == corev1.ConditionTrue })
+	return in.firstCondition(appsv1.DeploymentReplicaFailure, func(c workloadCondition) bool { return c.Status == corev1.ConditionTrue })
 }

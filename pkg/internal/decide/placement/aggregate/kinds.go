@@ -128,16 +128,16 @@ func Item(kind schema.GroupKind, m Member, generation int64) []byte {
 
 // Healthy judges a copy that exists. One of a kind without a rule is.
 func Healthy(template *unstructured.Unstructured, m Member) bool {
-	p := decode[progress](m.Status)
-	observed := p.ObservedGeneration >= m.Generation
 	switch template.GroupVersionKind().GroupKind().String() {
 	case "Deployment.apps", "StatefulSet.apps":
-		return observed && p.Updated >= m.Desired && p.Available >= p.Updated
+		p := m.workload()
+		return p.ObservedGeneration >= m.Generation && p.Updated >= m.Desired && p.Available >= p.Updated
 	case "ReplicaSet.apps":
-		return observed && p.Available >= m.Desired
+		p := m.workload()
+		return p.ObservedGeneration >= m.Generation && p.Available >= m.Desired
 	case "DaemonSet.apps":
 		s := decode[appsv1.DaemonSetStatus](m.Status)
-		return observed && s.UpdatedNumberScheduled >= s.DesiredNumberScheduled && s.NumberAvailable >= s.UpdatedNumberScheduled
+		return s.ObservedGeneration >= m.Generation && s.UpdatedNumberScheduled >= s.DesiredNumberScheduled && s.NumberAvailable >= s.UpdatedNumberScheduled
 	case "Job.batch":
 		return jobCondition(decode[batchv1.JobStatus](m.Status), batchv1.JobFailed) == nil
 	case "Service":
@@ -171,7 +171,7 @@ func statuses[S any](in Input) iter.Seq2[Member, S] {
 // observed says whether every member's controller has seen this generation.
 func (in Input) observed() bool {
 	return in.Placed && !slices.ContainsFunc(in.Members, func(m Member) bool {
-		return !m.Current || decode[progress](m.Status).ObservedGeneration < m.Generation
+		return !m.Current || m.workload().ObservedGeneration < m.Generation
 	})
 }
 

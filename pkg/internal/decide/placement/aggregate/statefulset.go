@@ -36,7 +36,7 @@ func StatefulSet(template *appsv1.StatefulSet, in Input) (status appsv1.Stateful
 // revisions are equal once they are in every member. Members may have different names for the same revision.
 func (in Input) revisions() (current, update string) {
 	for _, m := range in.Members {
-		status := decode[appsv1.StatefulSetStatus](m.Status)
+		status := m.workload()
 		update = cmp.Or(update, status.UpdateRevision)
 		if status.CurrentRevision != status.UpdateRevision {
 			current = cmp.Or(current, status.CurrentRevision)

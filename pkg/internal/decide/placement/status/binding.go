@@ -2,8 +2,8 @@ package status
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
-	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -88,9 +88,12 @@ func fullyApplied(s Snapshot) metav1.Condition {
 // obstaclesOf has one Wait for each member that is in one of some states. It has the reason of that member's first.
 func obstaclesOf(s Snapshot, states ...delivery.State) model.Waits {
 	var obstacles model.Waits
-	for _, cluster := range slices.Sorted(maps.Keys(s.Reports)) {
-		report, target := s.Reports[cluster], s.Plan.Targets[cluster]
-		if !slices.Contains(states, report.State) || target.Evicted {
+	for cluster, report := range s.Reports {
+		if !slices.Contains(states, report.State) {
+			continue
+		}
+		target := s.Plan.Targets[cluster]
+		if target.Evicted {
 			continue
 		}
 		// A copy that cannot be removed yet matters only if nothing else is left to do, or if it is being drained.
@@ -104,6 +107,7 @@ func obstaclesOf(s Snapshot, states ...delivery.State) model.Waits {
 		}
 		obstacles = append(obstacles, obstacle)
 	}
+	slices.SortFunc(obstacles, func(a, b model.Wait) int { return cmp.Compare(a.Cluster, b.Cluster) })
 	return obstacles
 }
 

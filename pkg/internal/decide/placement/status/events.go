@@ -2,6 +2,7 @@ package status
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -97,7 +98,13 @@ func templateEvents(s Snapshot, err error) (events []model.Event, failing bool) 
 }
 
 // decideWithoutBinding is for a Namespace, whose only report is a warning, and for a quota, which reports for itself.
-func decideWithoutBinding(s Snapshot) Outcome {
+func decideWithoutBinding(s Snapshot, now time.Time) Outcome {
+	if s.Totals.Failed == 0 {
+		return Outcome{}
+	}
+	if wake, memory := postponeWarning(s, now); wake != nil {
+		return Outcome{Again: wake, memory: memory}
+	}
 	failed := obstaclesOf(s, delivery.Failed)
 	outcome := Outcome{memory: Memory{Warned: failed}}
 	if len(failed) > 0 && !slices.Equal(failed, s.Memory.Warned) && s.Plan.Origin.Template != "" {

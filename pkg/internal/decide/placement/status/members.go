@@ -35,6 +35,8 @@ type members struct {
 func membersOf(s Snapshot, now time.Time) members {
 	plan, runs := s.Plan, storedRuns(s)
 	all := members{wanted: aggregate.Input{Placed: plan.Origin.Placed, Divided: plan.Origin.Divided, Moving: len(plan.Origin.Moving) > 0, Now: now}}
+	all.shown = make([]aggregate.Member, 0, len(plan.Targets))
+	all.wanted.Members = make([]aggregate.Member, 0, len(plan.Targets))
 	all.wanted.PartsElsewhere = plan.Origin.PartsElsewhere
 	if failure := plan.Origin.Failure; failure != nil {
 		all.wanted.Failure = model.Wait{Reason: model.Reason(failure.Reason), Message: failure.Message}
@@ -48,6 +50,7 @@ func membersOf(s Snapshot, now time.Time) members {
 		if !member.Exists && aggregate.Ended(plan.Ref.GroupKind, runs[cluster]) {
 			member.Silent, member.Exists, member.Status = false, true, runs[cluster]
 		}
+		member = member.Decoded(plan.Ref.GroupKind)
 		all.shown = append(all.shown, member)
 		if !target.Evicted {
 			all.wanted.Members = append(all.wanted.Members, member)

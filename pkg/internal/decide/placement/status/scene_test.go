@@ -117,9 +117,9 @@ func (s *scene) script(field string, answer scripts) {
 // observe leaves out what Decide has no need of, as the controller does.
 func (s *scene) observe(now time.Time) Snapshot {
 	snapshot := s.Snapshot
-	snapshot.Totals = TotalsOf(s.Plan, s.Reports, func(cluster string) bool { return !slices.Contains(s.down, cluster) })
-	if !NeedsObjects(snapshot, now) {
-		snapshot.Template, snapshot.Binding = nil, nil
+	snapshot.Totals = NewTally(s.Plan, s.Reports, func(cluster string) bool { return !slices.Contains(s.down, cluster) }).Totals()
+	if !NeedsDetails(snapshot, now) {
+		snapshot.Reports, snapshot.Template, snapshot.Binding = nil, nil, nil
 	}
 	return snapshot
 }

@@ -21,14 +21,14 @@ const burst = 8
 
 // Snapshot is one template's plan, and the members' reports on it. Nothing in it is modified.
 type Snapshot struct {
-	Plan    *delivery.Plan
-	Reports map[string]delivery.Report
+	Plan *delivery.Plan
 	// Totals are those of the reports.
 	Totals Totals
 	Memory Memory
 
-	// The rest is looked at only if NeedsObjects says so.
+	// The rest is looked at only if NeedsDetails says so.
 
+	Reports map[string]delivery.Report
 	// Template and Binding are nil if they are gone. Either may be newer than the plan.
 	Template *unstructured.Unstructured
 	Binding  *bindings.Binding
@@ -45,6 +45,8 @@ type Memory struct {
 	HeldBack bool
 	// Settled is the plan that was last written as settled.
 	Settled *delivery.Plan
+	// Unsettled is the plan whose reports have shown, since the last write, that it has not settled.
+	Unsettled *delivery.Plan
 	// TemplateAhead is the plan that the template shows as settled, and the binding does not yet.
 	TemplateAhead *delivery.Plan
 	// Unconfirmed is true after a write that failed and may still have taken effect. The caches must then catch up before
@@ -77,22 +79,23 @@ type Outcome struct {
 	scriptFailure model.Wait
 }
 
-// NeedsObjects says whether Decide will look at the template and the binding. For most notices it will not, and they then
-// cost no read and no aggregation.
-func NeedsObjects(s Snapshot, now time.Time) bool {
+// NeedsDetails says whether Decide will look at the reports, the template and the binding. For most notices it will not, and
+// they then cost no read and no aggregation.
+func NeedsDetails(s Snapshot, now time.Time) bool {
 	if s.Plan.Origin.Binding == "" {
-		return false
+		wake, _ := postponeWarning(s, now)
+		return wake == nil && s.Totals.Failed > 0
 	}
-	wake, _ := postpone(s, maySettle(s), now)
+	wake, _ := postpone(s, isWorthALook(s), now)
 	return wake == nil
 }
 
 // Decide writes at once when a workload settles, otherwise at most once a second, and never when nothing has changed.
 func Decide(s Snapshot, now time.Time) Outcome {
 	if s.Plan.Origin.Binding == "" {
-		return decideWithoutBinding(s)
+		return decideWithoutBinding(s, now)
 	}
-	wake, memory := postpone(s, maySettle(s), now)
+	wake, memory := postpone(s, isWorthALook(s), now)
 	if wake != nil {
 		return Outcome{Again: wake, memory: memory}
 	}
@@ -106,6 +109,7 @@ func Decide(s Snapshot, now time.Time) Outcome {
 	}
 	wake, memory = postpone(s, settled, now)
 	if wake != nil {
+		memory.Unsettled = s.Plan
 		return Outcome{Again: wake, memory: memory}
 	}
 	if !isOrigin(s.Binding, s.Plan) {
@@ -164,7 +168,7 @@ func BindingFailed(outcome Outcome, err error) Conclusion {
 func Conclude(s Snapshot, outcome Outcome, templateErr error) Conclusion {
 	c := Conclusion{Memory: outcome.memory}
 	if s.Plan.Origin.Binding == "" {
-		c.UpToDate = true // there is no status to write
+		c.UpToDate = outcome.Again == nil // there is no status to write
 		return c
 	}
 	if outcome.final {

@@ -97,9 +97,13 @@ func fitsNowhere(t target) bool {
 
 // clustersToWaitFor leaves out the copies that count for nothing, and the members that are not Ready.
 func clustersToWaitFor(s Snapshot, t target, only string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(t.Delivery.Targets)), func(name string) bool {
-		order := t.Delivery.Targets[name]
-		if order.Leaving() || order.Evicted || only != "" && name != only {
+	names := []string{only}
+	if only == "" {
+		names = slices.Sorted(maps.Keys(t.Delivery.Targets))
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		order, targeted := t.Delivery.Targets[name]
+		if !targeted || order.Leaving() || order.Evicted {
 			return true
 		}
 		cluster := s.cluster(name)
@@ -141,8 +145,12 @@ func podProgress(t target, cluster string) windows.Progress {
 
 // hasReadyPod looks in one cluster, or with no name, in any.
 func hasReadyPod(t target, cluster string) bool {
-	for name, report := range t.Reports {
-		if report.Copy == nil || cluster != "" && name != cluster {
+	reports := t.Reports
+	if cluster != "" {
+		reports = map[string]delivery.Report{cluster: reports[cluster]}
+	}
+	for _, report := range reports {
+		if report.Copy == nil {
 			continue
 		}
 		if ready, _ := report.Copy.Ready(t.Kind); ready > 0 {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"sort"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -45,12 +46,11 @@ func (s Snapshot) input() windows.Input {
 
 // cluster returns nil if there is none of that name.
 func (s Snapshot) cluster(name string) *clusterv1alpha1.Cluster {
-	for i := range s.Clusters {
-		if s.Clusters[i].Name == name {
-			return &s.Clusters[i]
-		}
+	i := sort.Search(len(s.Clusters), func(i int) bool { return s.Clusters[i].Name >= name })
+	if i == len(s.Clusters) || s.Clusters[i].Name != name {
+		return nil
 	}
-	return nil
+	return &s.Clusters[i]
 }
 
 // KindAnswer is what the API server says about a kind.

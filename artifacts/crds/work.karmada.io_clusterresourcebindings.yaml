@@ -1404,8 +1404,9 @@ spec:
             description: Status is what the clusters report.
             properties:
               aggregatedStatus:
-                description: AggregatedStatus has one item per cluster, sorted by
-                  name.
+                description: |-
+                  AggregatedStatus has one item per cluster, sorted by name. Of more than 100 clusters it has 100, and leaves out those
+                  that are well first. A Job, a Pod, and a workload whose state a failover preserves keep a short item for the rest.
                 items:
                   description: AggregatedStatusItem is one cluster's report.
                   properties:
@@ -1437,7 +1438,8 @@ spec:
                   type: object
                 type: array
               conditions:
-                description: Conditions holds Scheduled and FullyApplied.
+                description: Conditions holds Scheduled and FullyApplied, and StatusTruncated
+                  while aggregatedStatus is not whole.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1498,6 +1500,39 @@ spec:
                   placement.
                 format: date-time
                 type: string
+              omitted:
+                description: Omitted sums up the clusters that have no item in aggregatedStatus.
+                  It is absent if all have one.
+                properties:
+                  applied:
+                    description: Applied is how many of them hold the current rendering,
+                      and wait for nothing.
+                    format: int32
+                    type: integer
+                  atShare:
+                    description: AtShare is how many of them are both, and run exactly
+                      their share in spec.clusters, with every pod ready.
+                    format: int32
+                    type: integer
+                  clusters:
+                    description: Clusters is their number.
+                    format: int32
+                    type: integer
+                  healthy:
+                    description: Healthy is how many of them have a healthy copy.
+                    format: int32
+                    type: integer
+                  readyReplicas:
+                    description: ReadyReplicas is the sum of their ready pods.
+                    format: int32
+                    type: integer
+                required:
+                - applied
+                - atShare
+                - clusters
+                - healthy
+                - readyReplicas
+                type: object
               schedulerObservedGeneration:
                 description: SchedulerObservedGeneration is the binding's generation
                   at the last successful placement.

@@ -289,12 +289,16 @@ type Suspension struct {
 
 // ResourceBindingStatus is the outcome of placement and what the clusters report.
 type ResourceBindingStatus struct {
-	// Conditions holds Scheduled and FullyApplied.
+	// Conditions holds Scheduled and FullyApplied, and StatusTruncated while aggregatedStatus is not whole.
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// AggregatedStatus has one item per cluster, sorted by name.
+	// AggregatedStatus has one item per cluster, sorted by name. Of more than 100 clusters it has 100, and leaves out those
+	// that are well first. A Job, a Pod, and a workload whose state a failover preserves keep a short item for the rest.
 	// +optional
 	AggregatedStatus []AggregatedStatusItem `json:"aggregatedStatus,omitempty"`
+	// Omitted sums up the clusters that have no item in aggregatedStatus. It is absent if all have one.
+	// +optional
+	Omitted *OmittedClusters `json:"omitted,omitempty"`
 	// SchedulerObservedGeneration is the binding's generation at the last successful placement.
 	// +optional
 	SchedulerObservedGeneration int64 `json:"schedulerObservedGeneration,omitempty"`
@@ -304,6 +308,20 @@ type ResourceBindingStatus struct {
 	// LastScheduledTime is the time of the last successful placement.
 	// +optional
 	LastScheduledTime *metav1.Time `json:"lastScheduledTime,omitempty"`
+}
+
+// OmittedClusters sums up the reports that a binding has no room for.
+type OmittedClusters struct {
+	// Clusters is their number.
+	Clusters int32 `json:"clusters"`
+	// Applied is how many of them hold the current rendering, and wait for nothing.
+	Applied int32 `json:"applied"`
+	// Healthy is how many of them have a healthy copy.
+	Healthy int32 `json:"healthy"`
+	// AtShare is how many of them are both, and run exactly their share in spec.clusters, with every pod ready.
+	AtShare int32 `json:"atShare"`
+	// ReadyReplicas is the sum of their ready pods.
+	ReadyReplicas int32 `json:"readyReplicas"`
 }
 
 // AggregatedStatusItem is one cluster's report.

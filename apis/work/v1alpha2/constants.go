@@ -75,4 +75,8 @@ const (
 	ReasonWaiting = "Waiting"
 	// ReasonFrozen means that a change is held back by a suspension, or by a policy that is lost or invalid.
 	ReasonFrozen = "Frozen"
+
+	// ConditionStatusTruncated is there, and true, only while aggregatedStatus is not whole.
+	ConditionStatusTruncated = "StatusTruncated"
+	ReasonTooManyClusters    = "TooManyClusters"
 )

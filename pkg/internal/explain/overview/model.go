@@ -200,6 +200,9 @@ func (m *Model) countReplicas() {
 		for _, share := range w.Clusters {
 			if c := clusters[share.Name]; c != nil {
 				c.Workloads++
+				if share.Omitted && share.Ready == nil {
+					continue // or its pods would look as if none were ready
+				}
 				if c.Desired += int64(ptr.Deref(share.Desired, 0)); c.Ready {
 					*c.ReadyReplicas += int64(ptr.Deref(share.Ready, 0))
 				}

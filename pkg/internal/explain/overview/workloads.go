@@ -88,6 +88,9 @@ func (s *snapshot) workload(o *object, problems []Problem, now time.Time) (w Wor
 				short = append(short, fmt.Sprintf("%s: %d of %d pods are Ready", c.Name, *c.Ready, *c.Desired))
 			}
 		}
+		if w.Ready != nil || ptr.Deref(report.OmittedReady, 0) > 0 {
+			add(&w.Ready, report.OmittedReady)
+		}
 		if !report.PerCluster && meta.IsStatusConditionFalse(f.Binding.Status.Conditions, workv1alpha2.ConditionScheduled) {
 			w.Desired = report.Replicas // the shares are those of an earlier count
 		}

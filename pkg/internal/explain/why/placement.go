@@ -24,6 +24,11 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
+const (
+	stateApplied  = "applied"
+	stateOnItsWay = "a change is on its way"
+)
+
 func (e *explainer) explainPlacement() {
 	claim, b := policy.ClaimOn(e.Object), e.Binding
 	if claim == (policy.Claim{}) && (b == nil || b.Spec.Placement != nil || len(b.Spec.RequiredBy) == 0) {
@@ -86,10 +91,12 @@ func (e *explainer) explainPlacement() {
 		c, applied := e.cluster(target.Name)
 		if count != nil {
 			c.Share = new(target.Replicas)
+			e.inferPods(&c)
 			c.Desired = new(e.desired(c, retained))
 		}
 		e.Report.Clusters = append(e.Report.Clusters, c)
 		switch {
+		case c.Omitted: // explainOmitted speaks for them all
 		case !applied && retained && divided:
 			e.waitFor(c.Name, c.State, "sync-back waits for it")
 		case !applied:
@@ -98,6 +105,7 @@ func (e *explainer) explainPlacement() {
 			e.waitFor(c.Name, fmt.Sprintf("%d of %d pods are Ready", *c.Ready, *c.Desired))
 		}
 	}
+	e.explainOmitted()
 	e.explainMoves()
 	in := binding.StoredInput(e.Object.Unstructured, b, e.progress, e.Facts.Clusters)
 	in.Replicas, in.Versions, in.Allowed = count, e.Object.Versions, e.allowed()
@@ -177,11 +185,15 @@ func (e *explainer) explainExtras() {
 
 // cluster says what the binding's status knows of a member's copy, and whether that is current.
 func (e *explainer) cluster(name string) (c Cluster, applied bool) {
-	c = Cluster{Name: name, State: "a change is on its way"}
+	c = Cluster{Name: name, State: stateOnItsWay}
+	if e.Binding.Status.Omitted != nil {
+		c.State, c.Omitted = e.omittedState(), true
+	}
 	for _, item := range e.Binding.Status.AggregatedStatus {
 		if item.ClusterName != name {
 			continue
 		}
+		c.State, c.Omitted = stateOnItsWay, false
 		var pods struct {
 			Replicas      *int32 `json:"replicas"`
 			ReadyReplicas *int32 `json:"readyReplicas"`
@@ -196,7 +208,7 @@ func (e *explainer) cluster(name string) (c Cluster, applied bool) {
 		c.State = cmp.Or(item.AppliedMessage, c.State)
 		applied = item.Applied && item.AppliedMessage == ""
 		if applied {
-			c.State = "applied"
+			c.State = stateApplied
 		}
 	}
 	if slices.ContainsFunc(e.Facts.Clusters, func(cluster *clusterv1alpha1.Cluster) bool { return cluster.Name == name && !cluster.Ready() }) {

@@ -27,6 +27,8 @@ type Report struct {
 	Rejected   []Rejected `json:"rejected,omitempty"`
 	NearMisses []NearMiss `json:"nearMisses,omitempty"`
 	Kept       []KeptCopy `json:"kept,omitempty"`
+	// OmittedReady is the sum of the ready pods in those Omitted clusters whose own count is unknown.
+	OmittedReady *int32 `json:"omittedReady,omitempty"`
 	// Waiting is everything that holds a change back, or needs mending.
 	Waiting []string `json:"waiting,omitempty"`
 	Next    *Change  `json:"next,omitempty"`
@@ -61,6 +63,8 @@ type Cluster struct {
 	Running *int32 `json:"running,omitempty"`
 	Ready   *int32 `json:"ready,omitempty"`
 	State   string `json:"state"`
+	// Omitted is true if the binding has no room for its report. What is absent of it is then unknown, and not zero.
+	Omitted bool `json:"omitted,omitempty"`
 }
 
 // Rejected is a cluster that holds none.

@@ -81,6 +81,12 @@ func (m Member) Decoded(kind schema.GroupKind) Member {
 	return m
 }
 
+// Pods are how many the copy's status counts, and how many of those are ready.
+func (m Member) Pods() (running, ready int32) {
+	status := m.workload()
+	return status.Replicas, status.Ready
+}
+
 func (m Member) workload() *workloadStatus {
 	if m.decoded != nil {
 		return m.decoded

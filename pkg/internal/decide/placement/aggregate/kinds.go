@@ -107,6 +107,9 @@ func scalable(template *unstructured.Unstructured, kind model.Kind, in Input) (*
 
 // Item returns the part of a copy's status that its binding keeps, or nil. generation is the template's.
 func Item(kind schema.GroupKind, m Member, generation int64) []byte {
+	if m.Exists && CanEnd(kind) && len(m.Status) > largestItem {
+		return RunRecord(kind, m.Status)
+	}
 	if !m.Exists || kind.Group != appsv1.GroupName && len(m.Status) > largestItem {
 		return nil
 	} else if kind.Group != appsv1.GroupName || rules[kind.String()] == nil {

@@ -2,6 +2,8 @@ package aggregate
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -28,6 +30,31 @@ func RunsOnce(object *unstructured.Unstructured) bool {
 	}
 	policy, _, _ := unstructured.NestedString(object.Object, "spec", "restartPolicy")
 	return policy == string(corev1.RestartPolicyNever) || policy == string(corev1.RestartPolicyOnFailure)
+}
+
+// CanEnd is true for the kinds of which some objects run once.
+func CanEnd(kind schema.GroupKind) bool { return kind == JobKind || kind == podKind }
+
+// longestRunMessage is how much of a failed Job's reason and message its record keeps.
+const longestRunMessage = 100
+
+// RunRecord is the part of a Job's or a Pod's status that tells whether and how it has ended, and that its template's status
+// adds up. It is never empty, since having a status is the record that a run has begun.
+func RunRecord(kind schema.GroupKind, status []byte) []byte {
+	var brief any = corev1.PodStatus{Phase: decode[corev1.PodStatus](status).Phase}
+	if kind == JobKind {
+		whole := decode[batchv1.JobStatus](status)
+		job := batchv1.JobStatus{
+			Active: whole.Active, Succeeded: whole.Succeeded, Failed: whole.Failed, StartTime: whole.StartTime, CompletionTime: whole.CompletionTime,
+		}
+		if end := jobEnd(whole); end != nil {
+			end.Reason, end.Message = fmt.Sprintf("%.*s", longestRunMessage, end.Reason), fmt.Sprintf("%.*s", longestRunMessage, end.Message)
+			job.Conditions = []batchv1.JobCondition{*end}
+		}
+		brief = job
+	}
+	text, _ := json.Marshal(brief) // it was decoded from JSON
+	return text
 }
 
 // Ended says whether a copy's status, which may be nil, is that of a Job or a Pod that has succeeded or failed.

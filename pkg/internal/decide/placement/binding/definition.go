@@ -86,7 +86,7 @@ func awaitingDefinition(s *Snapshot, clusters []string, now time.Time, fx *effec
 	})
 }
 
-// isSentTo says whether a binding has a cluster, and shows no obstacle there.
+// isSentTo says whether a binding has a cluster, and shows no obstacle there. One that its status leaves out is waited for.
 func isSentTo(b *bindings.Binding, cluster string) bool {
 	hasObstacle := func(item workv1alpha2.AggregatedStatusItem) bool {
 		return item.ClusterName == cluster && item.AppliedMessage != ""

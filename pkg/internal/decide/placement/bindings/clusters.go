@@ -1,6 +1,8 @@
 package bindings
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,13 +41,15 @@ func Holders(b *Binding, record Record) sets.Set[string] {
 }
 
 // MayHaveCopy says whether a cluster is one of the Holders. If the record cannot be read, every cluster that it or the rest
-// of the binding names counts, and for those the error says why the binding will not let go of them.
+// of the binding names counts, and for those the error says why the binding will not let go of them. A compressed one may
+// name any.
 func MayHaveCopy(b *Binding, cluster string) (bool, error) {
 	record, err := ReadRecord(b)
 	if Holders(b, record).Has(cluster) {
 		return true, err
 	}
-	if err != nil && strings.Contains(b.Annotations[RecordAnnotation], strconv.Quote(cluster)) {
+	text := b.Annotations[RecordAnnotation]
+	if err != nil && (isCompressed(text) || strings.Contains(text, strconv.Quote(cluster))) {
 		return true, err
 	}
 	return false, nil
@@ -75,7 +79,22 @@ func Kept(b *Binding) []string {
 	})
 }
 
-// StoredStatuses are what a binding, which may be nil, last showed of each cluster's copy.
+// mostShares is how many clusters SharesAnnotation names.
+const mostShares = 100
+
+// JoinShares is the value of SharesAnnotation. A long list is cut, and ends in a hash that changes with any share.
+func JoinShares(shares []string) string {
+	whole := strings.Join(shares, ",")
+	if len(shares) <= mostShares {
+		return whole
+	}
+	const shown = 10
+	sum := sha256.Sum256([]byte(whole))
+	return fmt.Sprintf("%s and %d more (%x)", strings.Join(shares[:shown], ","), len(shares)-shown, sum[:6])
+}
+
+// StoredStatuses are what a binding, which may be nil, last showed of each cluster's copy. Only that of a Job or a Pod is
+// sure to leave no cluster out.
 func StoredStatuses(b *Binding) map[string][]byte {
 	if b == nil {
 		return nil

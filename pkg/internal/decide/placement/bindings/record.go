@@ -163,7 +163,11 @@ func causesOf(departing []string, stated map[string]departure.Cause, unstated de
 // ReadRecord returns a *record.Error for a record that is unreadable, absurd or from a later release. Its binding must then
 // be left as it is. Otherwise Causes, Unhealthy, Displaced and Returns are never nil.
 func ReadRecord(b *Binding) (Record, error) {
-	text, departing := b.Annotations[RecordAnnotation], Departing(b)
+	text, err := decompress(b.Annotations[RecordAnnotation])
+	if err != nil {
+		return Record{}, &record.Error{Key: RecordAnnotation, Cause: err}
+	}
+	departing := Departing(b)
 	if text == "" && len(departing) > 0 && b.Annotations[CausesAnnotation] == "" {
 		text = "{}" // version 1 leaves an empty record out
 	}
@@ -185,7 +189,7 @@ func ReadRecord(b *Binding) (Record, error) {
 }
 
 // String is the annotation's value, or nothing if the record is empty.
-func (r Record) String() string { return recordFormat(nil).Write(r) }
+func (r Record) String() string { return compressIfLong(recordFormat(nil).Write(r)) }
 
 func checkRecord(r Record) error {
 	for _, cluster := range slices.Sorted(maps.Keys(r.Causes)) {

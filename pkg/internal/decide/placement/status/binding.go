@@ -1,18 +1,15 @@
 package status
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"reflect"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -20,7 +17,7 @@ import (
 )
 
 // nextBinding returns the binding with its next status, or nil if it has that already.
-func nextBinding(s Snapshot, items []workv1alpha2.AggregatedStatusItem, now time.Time) *bindings.Binding {
+func nextBinding(s Snapshot, entries []entry, now time.Time) *bindings.Binding {
 	next := *s.Binding
 	status, origin := &next.Status, s.Plan.Origin
 	status.Conditions = slices.Clone(status.Conditions)
@@ -35,7 +32,12 @@ func nextBinding(s Snapshot, items []workv1alpha2.AggregatedStatusItem, now time
 		}
 	}
 	conditions.Set(&status.Conditions, next.Generation, now, fullyApplied(s))
-	status.AggregatedStatus = keepStored(s, items)
+	status.AggregatedStatus, status.Omitted = listOf(s, entries)
+	if len(entries) > mostItems {
+		conditions.Set(&status.Conditions, next.Generation, now, truncated(entries, status.Omitted))
+	} else {
+		meta.RemoveStatusCondition(&status.Conditions, workv1alpha2.ConditionStatusTruncated)
+	}
 
 	if equality.Semantic.DeepEqual(s.Binding.Status, next.Status) {
 		return nil
@@ -118,38 +120,4 @@ func onlyKeeps(plan *delivery.Plan) bool {
 		}
 	}
 	return true
-}
-
-// keepStored gives an item the status that is stored for it in three cases. The API server writes JSON its own way, which
-// must not count as a change. The state that a failover is to carry must outlast the cluster. And the status of a Job or a
-// Pod that runs once is the record that it has begun.
-func keepStored(s Snapshot, items []workv1alpha2.AggregatedStatusItem) []workv1alpha2.AggregatedStatusItem {
-	failover := s.Binding.Spec.Failover
-	preservesState := failover != nil && failover.Cluster != nil && failover.Cluster.StatePreservation != nil
-	runsOnce := s.Template != nil && aggregate.RunsOnce(s.Template)
-	stored := make(map[string]workv1alpha2.AggregatedStatusItem, len(items))
-	for _, item := range s.Binding.Status.AggregatedStatus {
-		stored[item.ClusterName] = item
-	}
-
-	items = slices.Clone(items)
-	for i, item := range items {
-		was := stored[item.ClusterName].Status
-		if was == nil {
-			continue
-		}
-		same := item.Status != nil && sameJSON(was.Raw, item.Status.Raw)
-		if same || preservesState && !s.Reports[item.ClusterName].Known || runsOnce && item.Status == nil {
-			items[i].Status = was
-		}
-	}
-	return items
-}
-
-func sameJSON(a, b []byte) bool {
-	if bytes.Equal(a, b) {
-		return true
-	}
-	var left, right any
-	return json.Unmarshal(a, &left) == nil && json.Unmarshal(b, &right) == nil && reflect.DeepEqual(left, right)
 }

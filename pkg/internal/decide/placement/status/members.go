@@ -13,6 +13,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
@@ -75,8 +76,16 @@ func waitsOf(report delivery.Report) model.Waits {
 	return report.Waits
 }
 
-// itemsOf returns the binding's entry for each member. They are all there even if a script fails, which is then the Wait.
-func itemsOf(s Snapshot, all members) ([]workv1alpha2.AggregatedStatusItem, model.Wait) {
+// entry is a member, and its item in the binding.
+type entry struct {
+	member aggregate.Member
+	item   workv1alpha2.AggregatedStatusItem
+	// lacksStatus is true while the item's status has yet to be worked out, which is done only if it is needed.
+	lacksStatus bool
+}
+
+// entriesOf returns one for each member. They are all there even if a script fails, which is then the Wait.
+func entriesOf(s Snapshot, all members) ([]entry, model.Wait) {
 	// The generation is that of the plan, against which the reports were made.
 	template := &unstructured.Unstructured{}
 	if s.Template != nil {
@@ -85,18 +94,24 @@ func itemsOf(s Snapshot, all members) ([]workv1alpha2.AggregatedStatusItem, mode
 	template.SetGroupVersionKind(s.Plan.GVK)
 	template.Object["metadata"] = map[string]any{"generation": s.Plan.Origin.Generation}
 
-	var items []workv1alpha2.AggregatedStatusItem
+	entries := make([]entry, len(all.shown))
 	var lastFailure model.Wait
-	for _, member := range all.shown {
-		item, failure := itemOf(s.Plan, template, member, waitsOf(s.Reports[member.Name]))
-		items = append(items, item)
+	for i, member := range all.shown {
+		var failure model.Wait
+		entries[i], failure = entryOf(s.Plan, template, member, waitsOf(s.Reports[member.Name]))
 		lastFailure = cmp.Or(failure, lastFailure)
 	}
-	return items, lastFailure
+	return entries, lastFailure
 }
 
-func itemOf(plan *delivery.Plan, template *unstructured.Unstructured, member aggregate.Member, waits model.Waits) (workv1alpha2.AggregatedStatusItem, model.Wait) {
-	reflected, reflectErr := plan.Rules.Reflect(template, member)
+func entryOf(plan *delivery.Plan, template *unstructured.Unstructured, member aggregate.Member, waits model.Waits) (entry, model.Wait) {
+	// A script may fail, which the item must then say.
+	e := entry{member: member, lacksStatus: !plan.Rules.Has(interpreter.ReflectStatus)}
+	var reflected []byte
+	var reflectErr error
+	if !e.lacksStatus {
+		reflected, reflectErr = plan.Rules.Reflect(template, member)
+	}
 	health, healthErr := plan.Rules.Health(template, member)
 	var failure model.Wait
 	if reflectErr != nil {
@@ -108,14 +123,28 @@ func itemOf(plan *delivery.Plan, template *unstructured.Unstructured, member agg
 		waits = model.Waits{failure}
 	}
 
-	item := workv1alpha2.AggregatedStatusItem{
+	e.item = workv1alpha2.AggregatedStatusItem{
 		ClusterName:    member.Name,
 		Applied:        member.Current || plan.Targets[member.Name].Evicted && member.Exists,
 		AppliedMessage: waits.String(),
+		Status:         rawOf(reflected),
 		Health:         health,
 	}
-	if reflected != nil {
-		item.Status = &runtime.RawExtension{Raw: reflected}
+	return e, failure
+}
+
+// wholeItem is the item with its status.
+func (e entry) wholeItem(plan *delivery.Plan) workv1alpha2.AggregatedStatusItem {
+	if e.lacksStatus {
+		e.item.Status = rawOf(aggregate.Item(plan.GVK.GroupKind(), e.member, plan.Origin.Generation))
 	}
-	return item, failure
+	return e.item
+}
+
+// rawOf is nil for no status.
+func rawOf(status []byte) *runtime.RawExtension {
+	if status == nil {
+		return nil
+	}
+	return &runtime.RawExtension{Raw: status}
 }

@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
@@ -138,7 +139,7 @@ func (s *scene) pass(now time.Time) result {
 	snapshot := s.observe(now)
 	r := result{Outcome: Decide(snapshot, now)}
 	if r.Binding != nil {
-		s.Binding = new(build.YAML[bindings.Binding](string(must(json.Marshal(r.Binding)))))
+		s.Binding = throughJSON(r.Binding)
 		r.wrote = append(r.wrote, "binding")
 	}
 	var err error
@@ -181,4 +182,11 @@ func (s *scene) counts() string {
 		return value
 	}
 	return fmt.Sprintf("%d/%d at %d", number("readyReplicas"), number("replicas"), number("observedGeneration"))
+}
+
+// throughJSON sorts the keys of each status, as the API server does.
+func throughJSON(b *bindings.Binding) *bindings.Binding {
+	fields := must(runtime.DefaultUnstructuredConverter.ToUnstructured(b))
+	stored := &bindings.Binding{}
+	return must(stored, json.Unmarshal(must(json.Marshal(fields)), stored))
 }

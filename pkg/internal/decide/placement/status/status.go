@@ -120,9 +120,9 @@ func Decide(s Snapshot, now time.Time) Outcome {
 		return Outcome{Template: update, Again: &Wake{Background: true}, memory: memory}
 	}
 
-	items, scriptFailure := itemsOf(s, members)
+	entries, scriptFailure := entriesOf(s, members)
 	outcome := Outcome{Template: update, memory: memory, final: true, settled: settled, scriptFailure: scriptFailure}
-	outcome.Binding = nextBinding(s, items, now)
+	outcome.Binding = nextBinding(s, entries, now)
 	if outcome.Binding != nil {
 		outcome.Events = bindingEvents(s, outcome.Binding.Status)
 	}

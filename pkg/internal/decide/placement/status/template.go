@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
@@ -61,9 +62,13 @@ func aggregateStatus(s Snapshot, all members) (*aggregate.Result, error) {
 	if !rules.Has(interpreter.AggregateStatus) {
 		return aggregate.Status(s.Template, rules.Kind, all.wanted)
 	}
-	items, failure := itemsOf(s, all)
+	entries, failure := entriesOf(s, all)
 	if !failure.IsZero() {
 		return nil, errors.New(failure.String())
+	}
+	var items []workv1alpha2.AggregatedStatusItem
+	for _, e := range entries {
+		items = append(items, e.wholeItem(s.Plan))
 	}
 	scripted, err := rules.Aggregate(s.Template, items)
 	if err != nil {

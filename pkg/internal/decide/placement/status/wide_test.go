@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 )
 
@@ -18,6 +19,7 @@ func newWideScene(members int) *scene {
 	s.Plan.Targets, s.Reports = map[string]delivery.Target{}, map[string]delivery.Report{}
 	for i := range members {
 		s.Plan.Targets[wideName(i)], s.Reports[wideName(i)] = delivery.Target{Share: 2}, running(2, 2)
+		s.Binding.Spec.Clusters = append(s.Binding.Spec.Clusters, workv1alpha2.TargetCluster{Name: wideName(i), Replicas: 2})
 	}
 	s.Template.Object["spec"].(map[string]any)["replicas"] = int64(2 * members)
 	return s

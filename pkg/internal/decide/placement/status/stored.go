@@ -1,0 +1,87 @@
+package status
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/failover"
+)
+
+// storedItems are the statuses that a binding has, by cluster. In two cases they are a record, and not only a report. The state
+// that a failover is to carry must outlast the cluster. And the status of a Job or a Pod that runs once says that it has begun.
+type storedItems struct {
+	plan     *delivery.Plan
+	reports  map[string]delivery.Report
+	statuses map[string][]byte
+
+	runsOnce bool
+	// outlastsCluster is true if state is preserved from a cluster that is down.
+	outlastsCluster bool
+	// preserved is nil unless a failover of either kind preserves state.
+	preserved *failover.PreservedFields
+}
+
+func storedItemsOf(s Snapshot) storedItems {
+	behavior := ptr.Deref(s.Binding.Spec.Failover, policyv1alpha1.FailoverBehavior{})
+	return storedItems{
+		plan: s.Plan, reports: s.Reports, statuses: bindings.StoredStatuses(s.Binding),
+		runsOnce:        s.Template != nil && aggregate.RunsOnce(s.Template),
+		outlastsCluster: behavior.Cluster != nil && behavior.Cluster.StatePreservation != nil,
+		preserved:       failover.PreservedFieldsOf(behavior),
+	}
+}
+
+// isRecord is true if no cluster may be left out.
+func (s storedItems) isRecord() bool {
+	return s.preserved != nil || aggregate.CanEnd(s.plan.Ref.GroupKind)
+}
+
+// complete returns a member's item, with the stored status if that is a record and the member has none to take its place.
+func (s storedItems) complete(e entry) workv1alpha2.AggregatedStatusItem {
+	item := e.wholeItem(s.plan)
+	was := s.statuses[item.ClusterName]
+	if was != nil && (s.outlastsCluster && !s.reports[item.ClusterName].Known || s.runsOnce && item.Status == nil) {
+		item.Status = rawOf(was)
+	}
+	return item
+}
+
+// recordOf returns the part of a status that must not be lost, or nil.
+func (s storedItems) recordOf(status *runtime.RawExtension) *runtime.RawExtension {
+	if status == nil || !s.isRecord() {
+		return nil
+	}
+	var run []byte
+	if kind := s.plan.Ref.GroupKind; aggregate.CanEnd(kind) {
+		run = aggregate.RunRecord(kind, status.Raw)
+	}
+	if s.preserved == nil {
+		return rawOf(run)
+	}
+	return rawOf(s.preserved.AddTo(run, status.Raw))
+}
+
+// asStored spells a status as the API server did, whose way to write JSON must not count as a change.
+func (s storedItems) asStored(item workv1alpha2.AggregatedStatusItem) workv1alpha2.AggregatedStatusItem {
+	if was := s.statuses[item.ClusterName]; was != nil && item.Status != nil && sameJSON(was, item.Status.Raw) {
+		item.Status = rawOf(was)
+	}
+	return item
+}
+
+func sameJSON(a, b []byte) bool {
+	if bytes.Equal(a, b) {
+		return true
+	}
+	var left, right any
+	return json.Unmarshal(a, &left) == nil && json.Unmarshal(b, &right) == nil && reflect.DeepEqual(left, right)
+}

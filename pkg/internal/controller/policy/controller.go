@@ -116,6 +116,7 @@ func (r *reconciler) reconcile(ctx context.Context, name types.NamespacedName) e
 	gone := apierrors.IsNotFound(err)
 	if gone {
 		r.known.Remove(name)
+		r.notes.takeHoldsOthers(name)
 	} else {
 		r.known.Add(name)
 	}

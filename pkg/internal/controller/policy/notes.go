@@ -43,7 +43,7 @@ func (n *notes) take(name types.NamespacedName, old, now *policy.Policy) {
 	}
 	switch {
 	case now == nil:
-		n.holdsOthers.Delete(name)
+		n.holdsOthers.Insert(name) // its next pass may find another of its name
 	case old == nil:
 	case !equality.Semantic.DeepEqual(old.Spec.ResourceSelectors, now.Spec.ResourceSelectors), policy.Unusable(old) != nil:
 		n.holdsOthers.Insert(name) // one that is unusable keeps what it held before

@@ -55,7 +55,7 @@ func Setup(ctx context.Context, mgr process.Manager) error {
 	)
 }
 
-// serve validates each object when it changes, and the invalid ones when any does, since that may have been the cause.
+// serve validates each object when it changes, and the invalid ones when any is edited, since that may have been the cause.
 func serve[T any, P interface {
 	*T
 	client.Object
@@ -65,7 +65,9 @@ func serve[T any, P interface {
 	var invalid queue.Names
 	onChange := func(change queue.Change[P]) {
 		q.Push(change.Priority, client.ObjectKeyFromObject(change.Object))
-		q.Push(queue.Recheck, invalid.Sorted(metav1.NamespaceAll)...)
+		if change.Edited() {
+			q.Push(queue.Recheck, invalid.Sorted(metav1.NamespaceAll)...)
+		}
 	}
 	return errors.Join(queue.Watch(ctx, mgr, P(new(T)), onChange), q.Serve(mgr, 1, func(ctx context.Context, key client.ObjectKey) error {
 		object := P(new(T))

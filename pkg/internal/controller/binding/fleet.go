@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
 )
 
@@ -18,6 +19,8 @@ type fleetCache struct {
 	mu      sync.Mutex
 	built   *binding.Fleet
 	changes uint64
+	// allowedDigests are those of built, by selector.
+	allowedDigests map[string]string
 	// names are those of the Clusters that the watch has told of.
 	names sets.Set[string]
 }
@@ -71,6 +74,19 @@ func (f *fleetCache) offer(built *binding.Fleet, changes uint64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.built == nil && f.changes == changes {
-		f.built = built
+		f.built, f.allowedDigests = built, map[string]string{}
 	}
+}
+
+// digestOfAllowed is binding.Memory's AllowedDigest. All the passes that share a fleet and a selector work it out once.
+func (f *fleetCache) digestOfAllowed(fleet *binding.Fleet, allowed placement.Allowed) string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if allowed.Namespace == "" || fleet != f.built {
+		return ""
+	}
+	if f.allowedDigests[allowed.Selector] == "" {
+		f.allowedDigests[allowed.Selector] = fleet.DigestOfAllowed(allowed)
+	}
+	return f.allowedDigests[allowed.Selector]
 }

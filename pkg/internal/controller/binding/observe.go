@@ -13,6 +13,7 @@ import (
 	configv1alpha1 "github.com/tideway-io/tideway/apis/config/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
@@ -100,6 +101,9 @@ func (c *Controller) observeSurroundings(ctx context.Context, s *binding.Snapsho
 		var err error
 		s.Namespace, err = c.Store.Get(ctx, model.Ref{GroupKind: policy.NamespaceKind, Name: namespace})
 		errs = append(errs, err)
+	}
+	if s.Namespace != nil {
+		s.AllowedDigest = c.fleet.digestOfAllowed(s.Fleet, placement.AllowedBy(s.Namespace))
 	}
 	if c.EnforceQuotas && namespace != "" {
 		errs = append(errs, cache.List(ctx, &quotas, client.InNamespace(namespace), client.UnsafeDisableDeepCopy))

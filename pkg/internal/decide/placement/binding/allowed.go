@@ -54,8 +54,10 @@ func confirmAllowed(s *Snapshot, hasCopies bool) Questions {
 	if namespace != nil {
 		barrier.Seen = fmt.Sprintf("%s %q", namespace.GetUID(), allowed.Selector)
 	}
-	if isLimited {
-		barrier.Seen += s.Fleet.digestOfAllowed(allowed)
+	if s.AllowedDigest != "" {
+		barrier.Seen += s.AllowedDigest
+	} else if isLimited {
+		barrier.Seen += s.Fleet.DigestOfAllowed(allowed)
 	}
 	// One that is missing or going may have been made anew since.
 	isRemembered := namespace != nil && namespace.GetDeletionTimestamp() == nil && s.ConfirmedAllowed == barrier

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -16,7 +15,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/failover"
 )
 
-// Fleet is the hub's Clusters at one time. All decisions can share one, and it is safe for concurrent use.
+// Fleet is the hub's Clusters at one time. It is immutable, so all decisions can share one.
 //
 // Each decision reads it through a copy of its own, whose methods note what they give out. Only this file uses its fields.
 type Fleet struct {
@@ -32,9 +31,7 @@ type fleetContent struct {
 	// down is how many members are Down.
 	down int
 	// outageEnded is when most members were last down, as far as their Ready conditions show.
-	outageEnded func() time.Time
-	// allowedDigests has the results of digestOfAllowed, by selector.
-	allowedDigests sync.Map
+	outageEnded time.Time
 }
 
 // NewFleet keeps the Clusters, which must not be modified afterwards.
@@ -51,7 +48,7 @@ func NewFleet(clusters []*clusterv1alpha1.Cluster) *Fleet {
 			f.down++
 		}
 	}
-	f.outageEnded = sync.OnceValue(func() time.Time { return lastOutageEnd(f.staying) })
+	f.outageEnded = lastOutageEnd(f.staying)
 	return &Fleet{fleetContent: f}
 }
 
@@ -184,26 +181,21 @@ func (f *Fleet) ifSmall() (clusters []*clusterv1alpha1.Cluster, small bool) {
 func (f *Fleet) outage(seen failover.Outage, now time.Time) failover.Outage {
 	f.reads.outage = true
 	outage := seen.Next(len(f.staying), f.down, now)
-	if ended := f.outageEnded(); ended.After(outage.Ended) {
-		outage.Ended = ended
+	if f.outageEnded.After(outage.Ended) {
+		outage.Ended = f.outageEnded
 	}
 	return outage
 }
 
-// digestOfAllowed stands for the members that a limit allows. It is no read, since it only says whether a barrier comes first.
-func (f *Fleet) digestOfAllowed(allowed placement.Allowed) string {
-	if known, found := f.allowedDigests.Load(allowed.Selector); found {
-		return known.(string)
-	}
+// DigestOfAllowed stands for the members that a limit allows. It is no read, since it only says whether a barrier comes first.
+func (f *Fleet) DigestOfAllowed(allowed placement.Allowed) string {
 	var names []string
 	for _, cluster := range f.staying {
 		if allowed.Has(cluster) {
 			names = append(names, cluster.Name)
 		}
 	}
-	digest := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, names)))
-	f.allowedDigests.Store(allowed.Selector, digest)
-	return digest
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, names)))
 }
 
 // isMember is false for a cluster that has left, or is leaving.

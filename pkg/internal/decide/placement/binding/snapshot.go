@@ -95,6 +95,8 @@ type Memory struct {
 	// ConfirmedAllowed is the last barrier that any of the namespace's templates has passed about their Namespace. It spares
 	// the others the same one.
 	ConfirmedAllowed Barrier
+	// AllowedDigest is the Fleet's DigestOfAllowed for a Namespace that has a limit. Without it every member is looked at.
+	AllowedDigest string
 	// Outage is the last time that most members were down. Without it, the Clusters' Ready conditions say when that ended.
 	Outage failover.Outage
 	// StuckPods are the last counts that Outcome.StuckPods asked for, by cluster. Without them the pods are counted again.

@@ -22,28 +22,28 @@ func groupOf(zone model.Ref, name string) group {
 	return group{scope: zone, name: name}
 }
 
-type groupInCluster struct {
-	cluster string
-	group
-}
-
 // turns holds the Turns of every group that is changing. After a restart two zones may change less than a turn apart; the
 // minimum time between decreases does not depend on it. It is safe for concurrent use.
 type turns struct {
-	mu     sync.Mutex
-	groups map[groupInCluster]*mirror.Turns
+	mu sync.Mutex
+	// groups are by cluster.
+	groups map[string]map[group]*mirror.Turns
 }
 
-func newTurns() *turns { return &turns{groups: map[groupInCluster]*mirror.Turns{}} }
+func newTurns() *turns { return &turns{groups: map[string]map[group]*mirror.Turns{}} }
 
 // of needs the lock held.
 func (t *turns) of(zone gates.Workload, name string, now time.Time) *mirror.Turns {
-	maps.DeleteFunc(t.groups, func(_ groupInCluster, group *mirror.Turns) bool { return group.Idle(now) })
-	key := groupInCluster{zone.Cluster, groupOf(zone.Ref, name)}
-	if t.groups[key] == nil {
-		t.groups[key] = &mirror.Turns{}
+	if t.groups[zone.Cluster] == nil {
+		t.groups[zone.Cluster] = map[group]*mirror.Turns{}
 	}
-	return t.groups[key]
+	groups := t.groups[zone.Cluster]
+	maps.DeleteFunc(groups, func(_ group, turns *mirror.Turns) bool { return turns.Idle(now) })
+	key := groupOf(zone.Ref, name)
+	if groups[key] == nil {
+		groups[key] = &mirror.Turns{}
+	}
+	return groups[key]
 }
 
 func (t *turns) take(zone gates.Workload, request gates.TakeTurn, awaited bool, now time.Time) gates.Turn {
@@ -76,8 +76,8 @@ func (t *turns) write(zone gates.Workload, name string, now time.Time) (written 
 func (t *turns) withdraw(zone gates.Workload) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for key, group := range t.groups {
-		if key.cluster == zone.Cluster && key.group == groupOf(zone.Ref, key.name) {
+	for key, group := range t.groups[zone.Cluster] {
+		if key == groupOf(zone.Ref, key.name) {
 			group.Withdraw(zone.Ref.Name)
 		}
 	}

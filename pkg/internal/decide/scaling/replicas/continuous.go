@@ -66,12 +66,21 @@ func (in Input) syncBack(d *Decision) {
 	if live, known := in.Live[Count]; !known || live == sum {
 		return
 	}
-	var parts []string
-	for _, cluster := range slices.Sorted(maps.Keys(in.Members)) {
-		parts = append(parts, fmt.Sprintf("%s=%d", cluster, in.Members[cluster]))
-	}
-	d.setCount(sum, &Author{Source: SyncBack, At: in.Now, Why: "the members' own counts are " + strings.Join(parts, ", ")})
+	d.setCount(sum, &Author{Source: SyncBack, At: in.Now, Why: describeCounts(in.Members)})
 	d.Record.Members = in.Members
+}
+
+// describeCounts names no member of many, since the record has them all anyway.
+func describeCounts(members map[string]int32) string {
+	const mostNamed = 100
+	if len(members) > mostNamed {
+		return fmt.Sprintf("the own counts of %d members add up to %d", len(members), Sum(members))
+	}
+	var parts []string
+	for _, cluster := range slices.Sorted(maps.Keys(members)) {
+		parts = append(parts, fmt.Sprintf("%s=%d", cluster, members[cluster]))
+	}
+	return "the members' own counts are " + strings.Join(parts, ", ")
 }
 
 // Sum adds up the members' counts, as far as a count can go.

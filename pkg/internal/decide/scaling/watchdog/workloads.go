@@ -76,9 +76,8 @@ func hasStatusFor(w *scalingv1alpha1.Watchdog, cluster string) bool {
 
 // hasDependentsIn is true too for a cluster that had some, for as long as that cannot be told.
 func hasDependentsIn(s Snapshot, cluster string) bool {
-	had := hasStatusFor(s.Watchdog, cluster)
 	for _, dependent := range s.Dependents {
-		if _, placed := dependent.Reports[cluster]; placed || had && dependent.unread() {
+		if _, placed := dependent.Reports[cluster]; placed || dependent.unread() && hasStatusFor(s.Watchdog, cluster) {
 			return true
 		}
 	}
@@ -94,15 +93,26 @@ func sightingsIn(s Snapshot, cluster string) map[model.Ref]Sighting {
 	return sightings
 }
 
+// reportsIn are those of one cluster, or with the empty name, of all.
+func (w Workload) reportsIn(cluster string) map[string]delivery.Report {
+	if cluster == "" {
+		return w.Reports
+	}
+	if report, placed := w.Reports[cluster]; placed {
+		return map[string]delivery.Report{cluster: report}
+	}
+	return nil
+}
+
 func sightingOf(s Snapshot, dependent Workload, cluster string) Sighting {
 	if !problemWith(s, dependent).IsZero() {
 		return Sighting{Unusable: true}
 	}
 	seen := Sighting{Silent: dependent.unread()}
 	seen.Missing = dependent.Object == nil && !seen.Silent
-	for name, report := range dependent.Reports {
+	for name, report := range dependent.reportsIn(cluster) {
 		switch {
-		case cluster != "" && name != cluster || dependent.Delivery.Targets[name].Leaving():
+		case dependent.Delivery.Targets[name].Leaving():
 		case report.Copy != nil:
 			ready, current := report.Copy.Ready(dependent.Kind)
 			seen.Add(s.Watchdog.Name, report.Copy.Instance, ready, current)

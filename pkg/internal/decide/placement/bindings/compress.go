@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"io"
 	"strings"
-	"sync"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -18,23 +17,13 @@ const (
 	longestRecord = 16 << 20
 )
 
-// Both are made when they are first needed, which in most fleets is never. Their options are valid.
-var (
-	encoder = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
-		return e
-	})
-	decoder = sync.OnceValue(func() *zstd.Decoder {
-		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(longestRecord))
-		return d
-	})
-)
-
 func compressIfLong(text string) string {
 	if len(text) <= longestPlainRecord {
 		return text
 	}
-	return compressedPrefix + base64.StdEncoding.EncodeToString(encoder().EncodeAll([]byte(text), nil))
+	// The options are valid.
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true))
+	return compressedPrefix + base64.StdEncoding.EncodeToString(encoder.EncodeAll([]byte(text), nil))
 }
 
 func isCompressed(stored string) bool { return strings.HasPrefix(stored, compressedPrefix) }
@@ -48,7 +37,12 @@ func decompress(stored string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, err := decoder().DecodeAll(frame, nil)
+	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(longestRecord))
+	if err != nil {
+		return "", err
+	}
+	defer decoder.Close()
+	text, err := decoder.DecodeAll(frame, nil)
 	if err == nil && len(text) == 0 {
 		err = io.ErrUnexpectedEOF // it must not pass for an empty record
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/kube/events"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/script"
+	"github.com/tideway-io/tideway/pkg/internal/kube/secrets"
 	"github.com/tideway-io/tideway/pkg/internal/kube/wakeups"
 	"github.com/tideway-io/tideway/pkg/internal/setup/install"
 )
@@ -68,8 +69,9 @@ func setupHub(ctx context.Context, p shared) error {
 	if err != nil {
 		return err
 	}
+	credentials := secrets.NewStore(ctx, p.mgr, p.mgr.Metadata(), p.live)
 	clusters := cluster.Options{
-		Live: p.live, Events: p.events, Use: hub.Dispatcher.Use, UseAgent: hub.Dispatcher.UseAgent,
+		Live: p.live, Secrets: credentials, Events: p.events, Use: hub.Dispatcher.Use, UseAgent: hub.Dispatcher.UseAgent,
 		Surveyed: hub.Bindings.Surveyed, InUse: hub.Bindings.InUse,
 	}
 	if tunnels != nil {
@@ -78,7 +80,7 @@ func setupHub(ctx context.Context, p shared) error {
 	return errors.Join(
 		cluster.Setup(ctx, p.mgr, clusters),
 		registration.Setup(ctx, p.mgr, registration.Options{Live: p.live, Events: p.events, Hub: identity}),
-		p.setupMembership(ctx),
+		p.setupMembership(ctx, credentials),
 		p.setupWarmer(hub.Store),
 		telemetry.Setup(p.mgr, hub.Dispatcher),
 	)

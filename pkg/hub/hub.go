@@ -187,7 +187,7 @@ func newManager(ctx context.Context, config *rest.Config, lock *lease.Lock, opti
 		Cache: cache.Options{
 			// Every controller is driven by events and deadlines; a periodic pass would only hide a missed one.
 			SyncPeriod:       ptr.To(time.Duration(0)),
-			DefaultTransform: cache.TransformStripManagedFields(),
+			DefaultTransform: trimForCache(),
 		},
 		Client: client.Options{
 			FieldOwner: model.FieldManager,

@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -30,21 +29,24 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/kube/events"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/secrets"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
+	"github.com/tideway-io/tideway/pkg/internal/setup/install"
 )
 
-// secretEvery is how often a member's Secret is read again. A watch would put every Secret of the hub in memory.
-const secretEvery = 10 * time.Second
+// retryEvery is how often a pass looks again at what no watch reports. A Cluster at rest has no passes.
+const retryEvery = 10 * time.Second
 
 var clusterKind = clusterv1alpha1.GroupVersion.WithKind("Cluster")
 
 // Options connects the controller to the rest of the hub.
 type Options struct {
 	// Live bypasses the cache, for kinds that are not worth watching.
-	Live   client.Client
-	Events *events.Recorder
+	Live    client.Client
+	Events  *events.Recorder
+	Secrets *secrets.Store
 	// Use is told each member's connection while it may be used, and nil while it may not. It is told repeatedly.
 	Use func(cluster string, connection *member.Connection)
 	// UseAgent is Use for a pull member, which keeps its connection while its agent is not heard.
@@ -64,6 +66,9 @@ type reconciler struct {
 	hub      dynamic.Interface
 	runtime  process.Runtime
 	queue    *queue.Queue[string]
+	secrets  *secrets.Reader
+	leases   *leaseWatch
+	apis     *apiCache
 
 	mu     sync.Mutex
 	states map[string]*state
@@ -78,6 +83,8 @@ type state struct {
 	agent        *agent
 	debouncer    readyDebouncer
 	hasNamespace bool
+	// secretUnwatched is true once an Event has said that the watch of the Secret is refused.
+	secretUnwatched bool
 	// counted is when the count of the pods began, for the sums that assess last gave a status, and zero if it gave none.
 	counted time.Time
 }
@@ -86,8 +93,10 @@ type state struct {
 func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	r := &reconciler{
 		Options: options, lifetime: ctx, hub: mgr.Dynamic(), client: mgr.Client(), runtime: mgr,
-		queue: queue.New[string](ctx, mgr, "cluster"), states: map[string]*state{},
+		queue: queue.New[string](ctx, mgr, "cluster"), states: map[string]*state{}, apis: newAPICache(),
 	}
+	r.secrets = options.Secrets.Reader(r.push)
+	r.leases = newLeaseWatch(ctx, mgr, mgr.Typed().CoordinationV1().Leases(install.ClusterNamespace), r.push)
 	return errors.Join(
 		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, func(change queue.Change[*clusterv1alpha1.Cluster]) {
 			r.queue.Push(queue.News, change.Object.Name)
@@ -101,6 +110,8 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	)
 }
 
+func (r *reconciler) push(name string) { r.queue.Push(queue.News, name) }
+
 func (r *reconciler) reconcile(ctx context.Context, name string) error {
 	var cluster clusterv1alpha1.Cluster
 	if err := r.client.Get(ctx, client.ObjectKey{Name: name}, &cluster); apierrors.IsNotFound(err) {
@@ -110,7 +121,6 @@ func (r *reconciler) reconcile(ctx context.Context, name string) error {
 		return err
 	}
 	s := r.stateOf(name, cluster.UID)
-	r.queue.Wake(queue.News, secretEvery, name)
 
 	update := r.updateStatus
 	if cluster.Spec.SyncMode == clusterv1alpha1.SyncModePull {
@@ -134,6 +144,7 @@ func (r *reconciler) stateOf(name string, uid types.UID) *state {
 	defer r.mu.Unlock()
 	if s := r.states[name]; s != nil && s.uid != uid {
 		r.disconnect(name, s)
+		r.secrets.Forget(name)
 		delete(r.states, name)
 	}
 	if r.states[name] == nil && uid != "" {
@@ -232,10 +243,15 @@ func (r *reconciler) connect(ctx context.Context, cluster *clusterv1alpha1.Clust
 	}
 	ref := cluster.Spec.SecretRef
 	if ref == nil {
+		r.secrets.Forget(cluster.Name)
 		return unusable(errors.New("spec.secretRef is not set; add the member with tidectl join"))
 	}
-	var secret corev1.Secret
-	if err := r.Live.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &secret); apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+	secret, err := r.secrets.Get(ctx, cluster.Name, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name})
+	r.recordRefusedWatch(cluster, s)
+	if apierrors.IsForbidden(err) {
+		r.queue.Wake(queue.News, retryEvery, cluster.Name)
+	}
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
 		return unusable(fmt.Errorf("spec.secretRef: %w; run tidectl join again", err))
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the member's Secret: %w", err)
@@ -251,9 +267,21 @@ func (r *reconciler) connect(ctx context.Context, cluster *clusterv1alpha1.Clust
 			return unusable(err)
 		}
 		r.disconnect(name, s)
-		s.access, s.monitor = access, startMonitor(r.lifetime, r.runtime, connection, cluster.Spec.ID, func() { r.queue.Push(queue.News, name) })
+		s.access = access
+		s.monitor = &monitor{name: name, id: cluster.Spec.ID, runtime: r.runtime, connection: connection, apis: r.apis, changed: func() { r.push(name) }}
+		s.monitor.start(r.lifetime)
 	}
 	return nil, nil
+}
+
+// recordRefusedWatch records one Event when the hub's API server begins to refuse the watch of a Cluster's Secret.
+func (r *reconciler) recordRefusedWatch(cluster *clusterv1alpha1.Cluster, s *state) {
+	err := r.secrets.WatchError(cluster.Name)
+	if refused(err) && !s.secretUnwatched {
+		message := fmt.Sprintf("the Secret is read every 10 s until the hub may list and watch the Secrets of its namespace: %v", err)
+		r.Events.Warning("WatchSecretFailed", message, model.About(clusterKind, cluster))
+	}
+	s.secretUnwatched = refused(err)
 }
 
 func (r *reconciler) updateSpec(ctx context.Context, cluster *clusterv1alpha1.Cluster) error {

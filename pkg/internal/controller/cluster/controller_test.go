@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metadatafake "k8s.io/client-go/metadata/fake"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,6 +23,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/kube/events"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/secrets"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
@@ -77,7 +79,8 @@ func joinEast(t *testing.T, server http.RoundTripper) *joined {
 	j.must(err)
 	connection, err := member.ConnectTo(&rest.Config{Host: "http://127.0.0.1", Transport: server})
 	j.must(err)
-	known := &state{uid: cluster.UID, access: access, monitor: startMonitor(t.Context(), process.System{}, connection, "east", func() {})}
+	known := &state{uid: cluster.UID, access: access, monitor: NewSurveyor(t.Context(), process.System{}, connection, "east", func() {}).state.monitor}
+	versions := metadatafake.NewSimpleMetadataClient(metadatafake.NewTestScheme())
 	j.reconciler = &reconciler{
 		Options: Options{
 			Live:     hub,
@@ -85,6 +88,7 @@ func joinEast(t *testing.T, server http.RoundTripper) *joined {
 			Use:      func(_ string, connection *member.Connection) { j.used = connection != nil },
 			Surveyed: func(string, *clusterv1alpha1.ResourceSummary, time.Time) {},
 		},
+		secrets:  secrets.NewStore(t.Context(), process.System{}, versions, hub).Reader(func(string) {}),
 		lifetime: t.Context(), client: hub, runtime: process.System{},
 		queue: queue.New[string](t.Context(), process.System{}, "cluster"), states: map[string]*state{"east": known},
 	}

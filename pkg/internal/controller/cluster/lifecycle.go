@@ -37,6 +37,9 @@ func (r *reconciler) ensureNamespace(ctx context.Context, cluster *clusterv1alph
 	}
 	// That of an earlier Cluster of this name may still be on its way out.
 	s.hasNamespace = namespace.DeletionTimestamp == nil
+	if !s.hasNamespace {
+		r.queue.Wake(queue.News, retryEvery, cluster.Name)
+	}
 	return nil
 }
 

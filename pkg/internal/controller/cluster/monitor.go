@@ -3,16 +3,19 @@ package cluster
 import (
 	"context"
 	"errors"
-	"fmt"
+	"hash/crc32"
+	"net/http/httptrace"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
@@ -25,7 +28,8 @@ const (
 	probeEvery   = 5 * time.Second
 	probeTimeout = 5 * time.Second
 	surveyEvery  = 10 * time.Second
-	// surveyPauseFactor stretches the pause for a large member: it is this many times what a survey takes.
+	turnLength   = 250 * time.Millisecond
+	// surveyPauseFactor stretches the pause between lists of a large member's pods: it is this many times what one takes.
 	surveyPauseFactor = 20
 )
 
@@ -40,37 +44,58 @@ type findings struct {
 	everUnhealthy bool
 	version       string
 	apis          *apiList
-	tally         *capacity.Tally
-	// counted is when the tally began.
+	sums          *capacity.Sums
+	// counted is a time before which every pod that the member had is in the sums.
 	counted time.Time
 	// surveyed is true once a survey has ended, and failures are the reads that were failing at the end of the latest.
 	surveyed bool
 	failures []string
+	// watchFailure is the connection's WatchError at the latest probe. It is here so that a change of it causes a pass.
+	watchFailure string
 }
 
-// monitor looks at one member through one connection, on goroutines of its own, so that a slow member holds up
-// neither a worker nor its own health probe.
+// sameAs is true if a pass would make the same of both.
+func (f findings) sameAs(other findings) bool {
+	return ptr.Equal(f.probe, other.probe) && ptr.Equal(f.access, other.access) && f.verified == other.verified &&
+		f.version == other.version && f.apis == other.apis && f.sums == other.sums &&
+		f.surveyed == other.surveyed && slices.Equal(f.failures, other.failures) && f.watchFailure == other.watchFailure
+}
+
+// monitor looks at one member through one connection, on timers of its own, so that a slow member holds up
+// neither a worker nor its own health probe. Only its two watches keep a goroutine each.
 type monitor struct {
-	id         string
+	name, id   string
 	runtime    process.Runtime
 	connection *member.Connection
-	stop       context.CancelFunc
-	changed    func()
-	// Only the survey touches these. pause follows from the last survey that read everything.
-	durations                        surveyDurations
-	pause                            time.Duration
+	apis       *apiCache
+	// changed is called when the findings differ from those at its last call.
+	changed func()
+	stop    context.CancelFunc
+
+	// disturbed is set by anything that suggests that another server may now answer, and cleared by the survey that checks.
+	disturbed atomic.Bool
+	// excused counts the probes in a row whose failure was put down to this process. Only the probe touches it.
+	excused int
+
+	// Only the survey touches these.
+	identifiedAt, rereadAt           time.Time
+	groups                           document
+	counter                          counter
 	versionRead, apisRead, tallyRead backoff
 
-	mu    sync.Mutex
-	found findings
+	mu          sync.Mutex
+	found, told findings
 }
 
-func startMonitor(ctx context.Context, runtime process.Runtime, connection *member.Connection, id string, changed func()) *monitor {
-	m := &monitor{id: id, runtime: runtime, connection: connection, changed: changed}
+func (m *monitor) start(ctx context.Context) {
 	ctx, m.stop = context.WithCancel(ctx)
-	runtime.Go("probe", func() { m.repeat(ctx, m.probe) })
-	runtime.Go("survey", func() { m.repeat(ctx, m.survey) })
-	return m
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(connection httptrace.GotConnInfo) {
+		if !connection.Reused {
+			m.disturbed.Store(true)
+		}
+	}})
+	m.runtime.Go("probe", func() { m.repeat(ctx, m.probe) })
+	m.runtime.Go("survey", func() { m.repeat(ctx, m.survey) })
 }
 
 // repeat runs a step now, and again after each pause that it returns, until ctx ends.
@@ -82,15 +107,33 @@ func (m *monitor) repeat(ctx context.Context, step func(context.Context) (pause 
 	m.runtime.AfterFunc(pause, func() { m.repeat(ctx, step) })
 }
 
+// untilTurn is the pause until a member's next turn in a period. Members are spread over the period by name, in groups, since
+// a process that wakes once for several requests spends less on each.
+func untilTurn(name string, period time.Duration, now time.Time) time.Duration {
+	turn := time.Duration(crc32.ChecksumIEEE([]byte(name))) % (period / turnLength) * turnLength
+	pause := period - (time.Duration(now.UnixNano())+period-turn)%period
+	if pause < turnLength {
+		return pause + period // the timer was a little ahead of the wall clock
+	}
+	return pause
+}
+
 func (m *monitor) findings() findings {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.found
 }
 
+// update calls changed if there is anything new.
 func (m *monitor) update(change func(*findings)) {
 	m.record(change)
-	m.changed()
+	m.mu.Lock()
+	same := m.found.sameAs(m.told)
+	m.told = m.found
+	m.mu.Unlock()
+	if !same {
+		m.changed()
+	}
 }
 
 // record tells nobody, so that a survey's findings cost one write of the status.
@@ -141,35 +184,10 @@ func (f findings) collected(watchErr error) *metav1.Condition {
 
 func refused(err error) bool { return apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) }
 
-func (m *monitor) probe(ctx context.Context) time.Duration {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	server := m.connection.Typed.Discovery().RESTClient()
-	err := server.Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
-	if apierrors.IsNotFound(err) {
-		err = server.Get().AbsPath("/healthz").MaxRetries(0).Do(ctx).Error()
-	}
-	verdict := ready()
-	var answer apierrors.APIStatus
-	switch {
-	case err == nil:
-	case refused(err):
-		verdict = notReady(clusterv1alpha1.ReasonStatusCollectionFailed, errors.New("the member refuses the hub's token; run tidectl join again to renew it"))
-	case errors.As(err, &answer):
-		verdict = notReady(clusterv1alpha1.ReasonClusterNotReady, fmt.Errorf("the member's /readyz answers with status %d", answer.Status().Code))
-	default:
-		verdict = notReady(clusterv1alpha1.ReasonClusterNotReachable, err)
-	}
-	if last := m.findings().probe; last == nil || last.Reason != verdict.Reason || last.Message != verdict.Message {
-		m.update(func(f *findings) { f.probe = &verdict })
-	}
-	return probeEvery
-}
-
-// surveyDurations is how long the last few surveys took.
+// surveyDurations is how long the last few lists of nodes and pods took.
 type surveyDurations [3]time.Duration
 
-// pauseAfter returns the pause that follows a survey. The quickest counts: size slows every survey, and a hiccup only one.
+// pauseAfter returns the pause that follows a list. The quickest counts: size slows every list, and a hiccup only one.
 func (p *surveyDurations) pauseAfter(took time.Duration) time.Duration {
 	*p = surveyDurations{took, p[0], p[1]}
 	return min(max(surveyEvery, surveyPauseFactor*slices.Min(p[:])), 5*time.Minute)

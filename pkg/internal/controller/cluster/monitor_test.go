@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 )
 
@@ -39,7 +40,7 @@ func TestAnOutageIsDescribedByItsLatestError(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := &monitor{connection: connection, changed: func() {}}
+	m := &monitor{runtime: process.System{}, connection: connection, changed: func() {}}
 	for _, failure = range []error{syscall.ETIMEDOUT, syscall.ECONNREFUSED} {
 		if m.probe(t.Context()); !strings.Contains(m.findings().probe.Message, failure.Error()) {
 			t.Errorf("after %q, the verdict is %q", failure, m.findings().probe.Message)

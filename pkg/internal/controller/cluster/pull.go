@@ -22,7 +22,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/setup/install"
 )
 
-// A silent agent's Cluster turns not Ready within leaseEvery + longestSilence.
+// A silent agent's Cluster turns not Ready within leaseEvery + longestSilence. Its Lease is read every leaseEvery once it is overdue.
 const (
 	leaseEvery     = 5 * time.Second
 	longestSilence = 35 * time.Second
@@ -70,6 +70,7 @@ func (t *leaseTracker) observe(renewed, now time.Time) time.Duration {
 func (r *reconciler) updatePullStatus(ctx context.Context, cluster *clusterv1alpha1.Cluster, s *state) error {
 	if s.agent == nil {
 		r.disconnect(cluster.Name, s)
+		r.secrets.Forget(cluster.Name)
 		lifetime, stop := context.WithCancel(r.lifetime)
 		connection, err := relay.Connect(lifetime, r.hub, cluster.Name, r.tunnelTo(cluster.Name))
 		if err != nil {
@@ -78,18 +79,9 @@ func (r *reconciler) updatePullStatus(ctx context.Context, cluster *clusterv1alp
 		}
 		s.agent = &agent{connection: connection, stop: stop, ready: readyOf(cluster)}
 	}
-	var lease coordinationv1.Lease
-	if err := r.Live.Get(ctx, client.ObjectKey{Namespace: install.ClusterNamespace, Name: cluster.Name}, &lease); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("reading the agent's Lease: %w", err)
-	}
-	var renewed time.Time
-	if lease.Spec.RenewTime != nil {
-		renewed = lease.Spec.RenewTime.Time
-	}
-
-	left := s.agent.lease.observe(renewed, r.runtime.Now())
-	if left > 0 {
-		r.queue.Wake(queue.News, min(left, leaseEvery), cluster.Name)
+	renewed, left, err := r.checkLease(ctx, cluster.Name, &s.agent.lease)
+	if err != nil {
+		return err
 	}
 	changed := left <= 0 && conditions.Set(&cluster.Status.Conditions, cluster.Generation, r.runtime.Now(), silentAgentCondition(renewed))
 	if cluster.Annotations[agentv1alpha1.KeyAnnotation] == "" {
@@ -105,6 +97,30 @@ func (r *reconciler) updatePullStatus(ctx context.Context, cluster *clusterv1alp
 	r.recordHealthChange(ctx, cluster, s.agent.ready)
 	s.agent.ready = readyOf(cluster)
 	return nil
+}
+
+// checkLease returns the agent's last renewal, and how much longer it may stay silent. The watch can show that an agent is
+// alive. Only reads show that it is silent, since a watch may hang.
+func (r *reconciler) checkLease(ctx context.Context, name string, tracker *leaseTracker) (renewed time.Time, left time.Duration, err error) {
+	heard := r.leases.lastRenewal(name)
+	if heard.at.After(tracker.looked) {
+		*tracker = leaseTracker{renewed: heard.renewed, looked: heard.at, seenAlive: true}
+	}
+	if heard.recent {
+		return heard.renewed, longestSilence, nil
+	}
+	var lease coordinationv1.Lease
+	if err := r.Live.Get(ctx, client.ObjectKey{Namespace: install.ClusterNamespace, Name: name}, &lease); client.IgnoreNotFound(err) != nil {
+		return renewed, 0, fmt.Errorf("reading the agent's Lease: %w", err)
+	}
+	renewed = renewalTime(&lease)
+	left = tracker.observe(renewed, r.runtime.Now())
+	if left > 0 {
+		r.queue.Wake(queue.News, min(left, leaseEvery), name)
+	} else {
+		r.queue.Wake(queue.News, retryEvery, name)
+	}
+	return renewed, left, nil
 }
 
 func (r *reconciler) tunnelTo(cluster string) func() http.RoundTripper {
@@ -138,7 +154,9 @@ type Surveyor struct{ state state }
 // NewSurveyor looks at a cluster until ctx ends, and calls changed, which must not block, when it has found something.
 // id is the Cluster's spec.id.
 func NewSurveyor(ctx context.Context, runtime process.Runtime, connection *member.Connection, id string, changed func()) *Surveyor {
-	return &Surveyor{state{monitor: startMonitor(ctx, runtime, connection, id, changed)}}
+	m := &monitor{name: id, id: id, runtime: runtime, connection: connection, apis: newAPICache(), changed: changed}
+	m.start(ctx)
+	return &Surveyor{state{monitor: m}}
 }
 
 // Assess brings a Cluster's status up to date, and says whether the member may be written to.

@@ -51,7 +51,7 @@ func (f *fakeMember) RoundTrip(request *http.Request) (*http.Response, error) {
 		"/apis":         `{}`,
 		"/api/v1":       `{"groupVersion":"v1","resources":[{"name":"pods","kind":"Pod"}]}`,
 		"/api/v1/nodes": `{"items":[{"metadata":{"name":"a"},"status":{"allocatable":{"pods":"9"},"conditions":[{"type":"Ready","status":"True"}]}}]}`,
-		podsPath:        `{"items":[{"spec":{"nodeName":"a"}},{"spec":{"nodeName":"a"}}]}`,
+		podsPath:        `{"items":[{"metadata":{"name":"one"},"spec":{"nodeName":"a"}},{"metadata":{"name":"two"},"spec":{"nodeName":"a"}}]}`,
 	}[request.URL.Path])
 	return answer.Result(), nil
 }

@@ -20,34 +20,43 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/kube/events"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/secrets"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 	"github.com/tideway-io/tideway/pkg/internal/setup/join"
 )
 
-// lookEvery is how often a Secret is read, since Secrets are not watched, and how often a renewal is tried again.
-const lookEvery = 30 * time.Second
+const (
+	// retryEvery is how often a renewal is tried again.
+	retryEvery = 30 * time.Second
+	// longestWait bounds a timer, which does not follow a change of the clock.
+	longestWait = time.Hour
+)
 
 // Options connects the controller to the rest of the hub.
 type Options struct {
 	// Live bypasses the cache.
-	Live   client.Client
-	Events *events.Recorder
+	Live    client.Client
+	Events  *events.Recorder
+	Secrets *secrets.Store
 }
 
 type reconciler struct {
 	Options
-	client client.Client
-	clock  clock.PassiveClock
-	queue  *queue.Queue[string]
+	client  client.Client
+	clock   clock.PassiveClock
+	queue   *queue.Queue[string]
+	secrets *secrets.Reader
 }
 
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	r := &reconciler{Options: options, client: mgr.Client(), clock: mgr, queue: queue.New[string](ctx, mgr, "renewal")}
+	r.secrets = options.Secrets.Reader(func(name string) { r.queue.Push(queue.News, name) })
 	return errors.Join(
 		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, func(change queue.Change[*clusterv1alpha1.Cluster]) {
-			if change.Edited() || change.Old.Ready() != change.New.Ready() || !maps.Equal(change.Old.Annotations, change.New.Annotations) {
+			if change.Edited() || change.Old.Ready() != change.New.Ready() || !maps.Equal(change.Old.Annotations, change.New.Annotations) ||
+				hasCondition(change.Old) && !hasCondition(change.New) {
 				r.queue.Push(queue.News, change.Object.Name)
 			}
 		}),
@@ -58,14 +67,12 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 func (r *reconciler) reconcile(ctx context.Context, name string) error {
 	var cluster clusterv1alpha1.Cluster
 	if err := r.client.Get(ctx, client.ObjectKey{Name: name}, &cluster); err != nil {
+		r.secrets.Forget(name)
 		return client.IgnoreNotFound(err)
 	}
-	secret := &corev1.Secret{}
-	if ref := cluster.Spec.SecretRef; ref != nil && cluster.Spec.SyncMode == clusterv1alpha1.SyncModePush {
-		r.queue.Wake(queue.Recheck, lookEvery, name)
-		if err := r.Live.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, secret); client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("reading the member's Secret: %w", err)
-		}
+	secret, err := r.secretOf(ctx, &cluster)
+	if err != nil {
+		return fmt.Errorf("reading the member's Secret: %w", err)
 	}
 	term, ours := join.TermOf(secret)
 	if !ours {
@@ -78,9 +85,35 @@ func (r *reconciler) reconcile(ctx context.Context, name string) error {
 		}
 	}
 	if failure == nil {
-		r.queue.Wake(queue.News, term.Due().Sub(r.clock.Now()), name)
+		r.queue.Wake(queue.News, min(term.Due().Sub(r.clock.Now()), longestWait), name)
+	} else {
+		r.queue.Wake(queue.Recheck, retryEvery, name)
 	}
 	return r.report(ctx, name, new(tokenCondition(term, failure, r.clock.Now())))
+}
+
+// secretOf returns an empty Secret for a Cluster that has none. It must not be modified.
+func (r *reconciler) secretOf(ctx context.Context, cluster *clusterv1alpha1.Cluster) (*corev1.Secret, error) {
+	ref := cluster.Spec.SecretRef
+	if ref == nil || cluster.Spec.SyncMode != clusterv1alpha1.SyncModePush {
+		r.secrets.Forget(cluster.Name)
+		return &corev1.Secret{}, nil
+	}
+	key := client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}
+	secret, err := r.secrets.Get(ctx, cluster.Name, key)
+	if err != nil {
+		return &corev1.Secret{}, client.IgnoreNotFound(err)
+	}
+	if term, ours := join.TermOf(secret); !ours || r.clock.Now().Before(term.Due()) {
+		return secret, nil
+	}
+	// The watch may not have shown our own renewal yet.
+	latest := &corev1.Secret{}
+	return latest, client.IgnoreNotFound(r.Live.Get(ctx, key, latest))
+}
+
+func hasCondition(cluster *clusterv1alpha1.Cluster) bool {
+	return meta.FindStatusCondition(cluster.Status.Conditions, join.TokenCondition) != nil
 }
 
 // renew returns the term that is in force afterwards.

@@ -13,6 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
@@ -96,12 +97,12 @@ func TestTheAgentStopsWorkingBeforeTheHubStopsCountingOnIt(t *testing.T) {
 			}
 			return connection
 		}
-		toHub := connect(hub)
+		toHub, config := connect(hub), &rest.Config{Host: "http://127.0.0.1", Transport: hub, QPS: -1}
 		token := register.Token{Issued: time.Now(), Expires: time.Now().Add(DefaultTokenLifetime)}
 		l := &link{
 			agent:       &agent{clock: clock.RealClock{}, member: connect(&fakeHub{}), id: "own", Options: Options{TokenLifetime: DefaultTokenLifetime}},
 			Credentials: register.Credentials{Cluster: "edge", Grant: register.Grant{Token: token}},
-			typed:       toHub.Typed, dynamic: toHub.Dynamic, config: &rest.Config{Host: "http://127.0.0.1", Transport: hub},
+			typed:       kubernetes.NewForConfigOrDie(config), dynamic: toHub.Dynamic, config: config,
 		}
 		l.bearer.Store(new("token"))
 		ended := make(chan error, 1)

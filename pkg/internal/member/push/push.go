@@ -59,12 +59,12 @@ func (t *Transport) Observe(order copystate.Order) copystate.Observation {
 		return copystate.Observation{}
 	}
 	synced, err := k.copies.State()
-	seen := copystate.Observation{Resource: k.Resource.Resource, Forbidden: apierrors.IsForbidden(err)}
+	seen := copystate.Observation{Resource: k.Resource.Resource, Forbidden: err != nil && apierrors.IsForbidden(err)}
 	if !synced {
 		return seen
 	}
 	// A watch that merely lost its connection is believed until the member stops being Ready.
-	if seen.Forbidden || apierrors.IsNotFound(err) {
+	if seen.Forbidden || err != nil && apierrors.IsNotFound(err) {
 		seen.WatchError = err.Error()
 		return seen
 	}

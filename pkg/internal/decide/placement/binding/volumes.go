@@ -26,6 +26,12 @@ func (d *draft) recordVolumes(s *Snapshot, w *workload, in placement.Input, had 
 	volumes, losses := placement.Remember(in, had, decision)
 	d.record.Volumes = volumes
 	d.recordLosses(s, w, losses, fx)
+	// A cluster that the workload returns to may still run an earlier copy, with more replicas than its new share.
+	for _, target := range decision.Clusters {
+		if slices.Contains(in.Volumes.Outdated, target.Name) && !slices.Contains(d.record.Giving, target.Name) {
+			d.record.Giving = append(d.record.Giving, target.Name)
+		}
+	}
 	if scheduling := replicaScheduling(&in.Placement); scheduling.SpillAfterSeconds != nil || scheduling.ReturnAfterSeconds != nil {
 		fx.remark(model.Waitf(ReasonHasVolumeClaims, "it has volume claims, so spillAfterSeconds and returnAfterSeconds do not move it"))
 	}

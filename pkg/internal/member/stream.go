@@ -62,7 +62,7 @@ func (w watched) open(ctx context.Context, options metav1.ListOptions) (watch.In
 		return nil, err
 	}
 	request.Header.Set("Accept", runtime.ContentTypeProtobuf+","+runtime.ContentTypeJSON)
-	response, err := w.http.Do(request) //nolint:bodyclose // the stream closes it
+	response, err := w.http.Do(request)
 	if err != nil {
 		return nil, err
 	}

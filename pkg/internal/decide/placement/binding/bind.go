@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -253,7 +252,7 @@ func (d *draft) takePolicy(s *Snapshot, rule rule) {
 // describeShares is the value of bindings.SharesAnnotation.
 func describeShares(d *draft, hasCount bool) string {
 	if d.Spec.Placement == nil {
-		return strings.Join(sets.List(bindings.Present(d.Binding, d.record)), ",")
+		return bindings.JoinShares(sets.List(bindings.Present(d.Binding, d.record)))
 	}
 	var shares []string
 	for _, target := range d.Spec.Clusters {
@@ -263,5 +262,5 @@ func describeShares(d *draft, hasCount bool) string {
 			shares = append(shares, target.Name)
 		}
 	}
-	return strings.Join(shares, ",")
+	return bindings.JoinShares(shares)
 }

@@ -213,9 +213,9 @@ func (s *state) assess(cluster *clusterv1alpha1.Cluster, seen *metav1.Condition,
 	}
 	s.counted = found.counted
 	if seen != nil {
-		seen.ObservedGeneration = cluster.Generation
-		var verdict metav1.Condition
-		verdict, wait = s.debouncer.next(meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady), *seen, !found.everUnhealthy, now)
+		verdict := *seen // the monitor shares it
+		verdict.ObservedGeneration = cluster.Generation
+		verdict, wait = s.debouncer.next(meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady), verdict, !found.everUnhealthy, now)
 		conditions.Set(&cluster.Status.Conditions, cluster.Generation, now, verdict)
 	}
 	return cluster.Ready() && found.verified, wait

@@ -53,6 +53,8 @@ type joined struct {
 	*testing.T
 	reconciler *reconciler
 	used       bool
+	// told counts the monitor's calls for a pass.
+	told atomic.Int32
 }
 
 func joinEast(t *testing.T, server http.RoundTripper) *joined {
@@ -79,7 +81,7 @@ func joinEast(t *testing.T, server http.RoundTripper) *joined {
 	j.must(err)
 	connection, err := member.ConnectTo(&rest.Config{Host: "http://127.0.0.1", Transport: server})
 	j.must(err)
-	known := &state{uid: cluster.UID, access: access, monitor: NewSurveyor(t.Context(), process.System{}, connection, "east", func() {}).state.monitor}
+	known := &state{uid: cluster.UID, access: access, monitor: NewSurveyor(t.Context(), process.System{}, connection, "east", func() { j.told.Add(1) }).state.monitor}
 	versions := metadatafake.NewSimpleMetadataClient(metadatafake.NewTestScheme())
 	j.reconciler = &reconciler{
 		Options: Options{

@@ -323,8 +323,9 @@ func TestAClusterAtRestAsksForNoPass(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		east := joinEast(t, newModernMember())
 		east.expectAfter(time.Second, "True ClusterReady used=true readyNodes=1 taints=[]")
-		if pass(time.Hour); east.reconciler.queue.Len() != 0 {
-			t.Error("it is queued")
+		east.told.Store(0)
+		if pass(time.Hour); east.reconciler.queue.Len() != 0 || east.told.Load() != 0 {
+			t.Errorf("its queue has %d keys, and its monitor has asked for %d passes", east.reconciler.queue.Len(), east.told.Load())
 		}
 	})
 }

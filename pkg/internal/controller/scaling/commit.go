@@ -36,6 +36,7 @@ func (r *reconciler) schedule(s scale.Snapshot, o scale.Outcome, now time.Time) 
 	ref := s.Target.Ref
 	if len(s.Autoscalers) > 0 {
 		r.sampler.Apply(ref, o.Sampling, now)
+		r.targets.Wake(queue.Recheck, longestSleep, ref) // also while no sample comes
 	}
 	if o.Gates != nil {
 		r.commitGates(gates.Workload{Ref: ref}, *o.Gates, now)
@@ -52,20 +53,20 @@ func (r *reconciler) schedule(s scale.Snapshot, o scale.Outcome, now time.Time) 
 
 // setTimers sees to the passes that no job brings. The queue holds a target once, so a job that is on time replaces them.
 func (r *reconciler) setTimers(ref model.Ref, o scale.Outcome) {
-	now, deadline, recheck := r.mgr.Now(), o.LookAgain, longestSleep
-	if !o.NextFiring.IsZero() {
-		untilFiring := min(o.NextFiring.Sub(now), longestSleep)
-		if untilFiring < nearFiring {
-			deadline = gates.Earlier(deadline, o.NextFiring)
-		} else {
-			recheck = min(untilFiring+jobGrace, longestSleep)
+	now, deadline := r.mgr.Now(), o.LookAgain
+	r.firings.forget(ref)
+	switch untilFiring := o.NextFiring.Sub(now); {
+	case o.NextFiring.IsZero() || untilFiring >= longestSleep:
+		if o.Timed {
+			r.firings.set(ref, o.NextFiring)
 		}
+	case untilFiring < nearFiring:
+		deadline = gates.Earlier(deadline, o.NextFiring)
+	default:
+		r.targets.Wake(queue.Recheck, untilFiring+jobGrace, ref)
 	}
 	if !deadline.IsZero() {
 		r.targets.Wake(queue.News, min(max(deadline.Sub(now), 0), longestSleep), ref)
-	}
-	if o.Timed {
-		r.targets.Wake(queue.Recheck, recheck, ref)
 	}
 }
 

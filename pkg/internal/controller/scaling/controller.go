@@ -55,6 +55,7 @@ type reconciler struct {
 
 	// All that follows is in memory only. Each type says why losing it does no harm.
 	wakeups    *wakeups.Table
+	firings    *distantFirings
 	index      *index
 	sampler    *samples.Sampler
 	drainer    *drain.Drainer
@@ -72,6 +73,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	}
 	r.targets.JoinStages(options.Stages, queue.Changes)
 	r.wakeups = wakeups.NewTable(options.Wakeups, func(due ...model.Ref) { r.targets.Push(queue.News, due...) })
+	r.firings = newDistantFirings(ctx, mgr, r.targets)
 	r.index = newIndex(options.Standalone)
 	r.index.watchGroups(ctx, mgr, r.targets.Push)
 	r.drainer = drain.New(ctx, mgr, r.onPodsCalled)

@@ -82,16 +82,17 @@ func TestAFiringWhoseJobIsLateStillHasItsPass(t *testing.T) {
 	for name, c := range map[string]struct {
 		firing, lookAgain, want time.Duration
 	}{
-		"a distant firing is looked at each minute": {firing: time.Hour, want: time.Minute},
-		"one within the minute follows its job":     {firing: 20 * time.Second, want: 20*time.Second + jobGrace},
-		"also ahead of a later deadline":            {firing: 20 * time.Second, lookAgain: 40 * time.Second, want: 20*time.Second + jobGrace},
-		"but not of an earlier one":                 {firing: 20 * time.Second, lookAgain: 5 * time.Second, want: 5 * time.Second},
-		"one that is near does not wait for a job":  {firing: time.Second / 2, want: time.Second / 2},
+		"a distant firing follows its job":         {firing: 30 * time.Minute, want: 30*time.Minute + jobGrace},
+		"one within the minute follows its job":    {firing: 20 * time.Second, want: 20*time.Second + jobGrace},
+		"also ahead of a later deadline":           {firing: 20 * time.Second, lookAgain: 40 * time.Second, want: 20*time.Second + jobGrace},
+		"but not of an earlier one":                {firing: 20 * time.Second, lookAgain: 5 * time.Second, want: 5 * time.Second},
+		"one that is near does not wait for a job": {firing: time.Second / 2, want: time.Second / 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				began := time.Now()
 				r := &reconciler{mgr: cachedManager{now: began}, targets: queue.New[model.Ref](t.Context(), process.System{}, t.Name())}
+				r.firings = newDistantFirings(t.Context(), process.System{}, r.targets)
 				passes := make(chan time.Duration, 2)
 				r.targets.Work(1, func(context.Context, model.Ref, queue.Priority) error {
 					passes <- time.Since(began)

@@ -147,7 +147,7 @@ func frozen(t delivery.Target) bool {
 // differences leaves out the count and the hub's own keys, and hides a Secret's values.
 func differences(ref model.Ref, replicasPath []string, old, next *render.Manifest) (fields []Field) {
 	content := func(m *render.Manifest) (object map[string]any) {
-		_ = json.Unmarshal(m.JSON, &object) // it was encoded a moment ago
+		_ = json.Unmarshal(m.JSON(), &object) // it was encoded a moment ago
 		defaulted.Remove(object, m.HubOnly.Paths())
 		for holder, keys := range map[string][]string{"labels": render.MarkLabels, "annotations": render.MarkAnnotations} {
 			for _, key := range keys {

@@ -20,6 +20,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/member/pull"
+	"github.com/tideway-io/tideway/pkg/internal/member/push"
 	"github.com/tideway-io/tideway/pkg/internal/member/worker"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
@@ -30,6 +31,7 @@ type Dispatcher struct {
 	runtime  process.Runtime
 	hub      string
 	turns    *worker.Turns
+	compared *push.Comparisons
 
 	// mu is taken before any worker's lock. While it is held, each worker has the orders of exactly these plans.
 	mu      sync.RWMutex
@@ -51,7 +53,7 @@ const turnsPerCore = 2
 // New returns a Dispatcher that marks copies with the hub's identity, and works until ctx ends.
 func New(ctx context.Context, runtime process.Runtime, hub string) *Dispatcher {
 	return &Dispatcher{
-		lifetime: ctx, runtime: runtime, hub: hub, turns: worker.NewTurns(runtime, turnsPerCore*goruntime.GOMAXPROCS(0)),
+		lifetime: ctx, runtime: runtime, hub: hub, turns: worker.NewTurns(runtime, turnsPerCore*goruntime.GOMAXPROCS(0)), compared: push.NewComparisons(),
 		plans: map[model.Ref]*delivery.Plan{}, workers: map[string]*worker.Worker{}, agents: map[string]*pull.Transport{},
 		copies: map[string]map[unique.Handle[model.Ref]]bool{},
 	}

@@ -18,7 +18,9 @@ import (
 
 // Use sets the connection to a push member, or with nil stops all work in any member. Repeating it changes nothing.
 func (d *Dispatcher) Use(cluster string, connection *member.Connection) {
-	d.replaceWorker(cluster, connection, func(ctx context.Context, w *worker.Worker) worker.Transport { return push.Start(ctx, w) })
+	d.replaceWorker(cluster, connection, func(ctx context.Context, w *worker.Worker) worker.Transport {
+		return push.Start(ctx, w, d.compared)
+	})
 }
 
 // UseAgent is Use for a pull member, whose connection leads through its agent. Works are kept current while the agent

@@ -5,16 +5,33 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/utils/lru"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/copystate"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/defaulted"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 )
+
+// Comparisons remembers which sets of managed fields were lately found to cover which manifests. A template's copies mostly have
+// the same set, so the members' Transports share one. It is safe for concurrent use.
+type Comparisons struct{ covered *lru.Cache }
+
+type comparison struct {
+	manifest *render.Manifest
+	owned    delivery.FieldSet
+}
+
+// NewComparisons has room for the templates that are in their passes at one time.
+func NewComparisons() *Comparisons { return &Comparisons{covered: lru.New(256)} }
 
 // intact says whether a copy that was once applied from this manifest still has its values. It leaves out a count that
 // is retained, or compared by value. Only a kind that is not built in, or a manifest that merges, costs a read.
 func (o object) intact(ctx context.Context, attempt *copystate.Attempt, held *delivery.Copy) (bool, error) {
 	m := attempt.Target().Manifest
+	if _, covered := o.compared.covered.Get(comparison{m, held.Owned}); covered {
+		return true, nil
+	}
 	desired, err := copystate.Content(m)
 	if err != nil {
 		return false, err
@@ -43,6 +60,9 @@ func (o object) intact(ctx context.Context, attempt *copystate.Attempt, held *de
 		return copystate.Owns(held.Owned.String(), wanted, ignored, liveFields)
 	}
 	if has(desired) {
+		if liveFields == nil {
+			o.compared.covered.Add(comparison{m, held.Owned}, nil)
+		}
 		return true, nil
 	}
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,20 +24,26 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
+// discoveryPause is how long a re-check leaves the look-up of its kind to another. It comes sooner once the kind is watched.
+const discoveryPause = time.Second
+
 // Transport implements worker.Transport.
 type Transport struct {
 	lifetime   context.Context
 	worker     *worker.Worker
 	namespaces *kind
+	compared   *Comparisons
 
 	// mu may be taken under the worker's lock, so the worker is not called while it is held.
 	mu    sync.Mutex
 	kinds map[schema.GroupVersionKind]*kind
+	// firstLookUps has the kinds that a re-check has looked up, with true while the first look-up is under way.
+	firstLookUps sync.Map
 }
 
 // Start watches the member's Namespaces, and each other kind from when it is first needed, until ctx ends.
-func Start(ctx context.Context, w *worker.Worker) *Transport {
-	t := &Transport{lifetime: ctx, worker: w, kinds: map[schema.GroupVersionKind]*kind{}}
+func Start(ctx context.Context, w *worker.Worker, compared *Comparisons) *Transport {
+	t := &Transport{lifetime: ctx, worker: w, compared: compared, kinds: map[schema.GroupVersionKind]*kind{}}
 	t.namespaces = t.watch(namespaceKind, false)
 	return t
 }
@@ -86,6 +93,14 @@ func (t *Transport) Patch(ctx context.Context, order copystate.Order, mergePatch
 
 // CarryOut implements worker.Transport.
 func (t *Transport) CarryOut(ctx context.Context, attempt *copystate.Attempt, priority queue.Priority) error {
+	if priority != queue.News && t.watched(attempt.Order) == nil {
+		// After a start, each copy of a kind would ask the member the same question at once.
+		if underWay, asked := t.firstLookUps.LoadOrStore(attempt.GVK, true); asked && underWay.(bool) {
+			t.worker.Queue.Wake(priority, discoveryPause, attempt.Ref)
+			return copystate.ErrPostponed
+		}
+		defer t.firstLookUps.Store(attempt.GVK, false)
+	}
 	target := attempt.Target()
 	k, err := t.kind(ctx, attempt.Order)
 	// Only a binding made by hand can get the scope wrong, and it must not reach outside its namespace.
@@ -128,13 +143,14 @@ func (o object) carryOut(ctx context.Context, attempt *copystate.Attempt, priori
 // object is one template's place in the member.
 type object struct {
 	*worker.Worker
-	kind   *kind
-	ref    model.Ref
-	client dynamic.ResourceInterface
+	kind     *kind
+	ref      model.Ref
+	client   dynamic.ResourceInterface
+	compared *Comparisons
 }
 
 func (t *Transport) object(k *kind, ref model.Ref) object {
-	return object{Worker: t.worker, kind: k, ref: ref, client: t.worker.Connection.Dynamic.Resource(k.Resource).Namespace(ref.Namespace)}
+	return object{Worker: t.worker, kind: k, ref: ref, compared: t.compared, client: t.worker.Connection.Dynamic.Resource(k.Resource).Namespace(ref.Namespace)}
 }
 
 // maintain carries out an order for a copy that stays.

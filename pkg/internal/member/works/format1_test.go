@@ -78,8 +78,8 @@ func TestAnAgentReadsTheManifestThatAPushMemberGets(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := plan.Targets["edge"].Manifest; !got.Same(want) || string(got.JSON) != string(want.JSON) {
-			t.Errorf("%s: got %s, want %s", name, got.JSON, want.JSON)
+		if got := plan.Targets["edge"].Manifest; !got.Same(want) || string(got.JSON()) != string(want.JSON()) {
+			t.Errorf("%s: got %s, want %s", name, got.JSON(), want.JSON())
 		}
 	}
 }

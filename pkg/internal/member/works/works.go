@@ -94,7 +94,7 @@ func SpecOf(order copystate.Order) workv1alpha1.WorkSpec {
 	switch target.Action {
 	case delivery.Apply:
 		m := target.Manifest
-		spec.Workload.Manifests = []runtime.RawExtension{{Raw: replaceHash(m.JSON, m.Hash.String(), spec.Order.Hash)}}
+		spec.Workload.Manifests = []runtime.RawExtension{{Raw: replaceHash(m.JSON(), m.Hash.String(), spec.Order.Hash)}}
 	case delivery.Freeze:
 		spec.SuspendDispatching = new(true)
 	}
@@ -146,7 +146,7 @@ func PlanOf(work *workv1alpha1.Work, cluster string, runner interpreter.Runner) 
 			return nil, fmt.Errorf("spec.workload.manifests must hold %s and nothing else", ref)
 		}
 		m := render.Manifest{Hash: render.ParseHash(order.Hash), Overwrite: order.Overwrite, HubOnly: defaulted.Fields(order.HubOnly), Optional: defaulted.Fields(order.Optional)}
-		m.JSON = replaceHash(manifests[0].Raw, order.Hash, m.Hash.String())
+		m.SetJSON(replaceHash(manifests[0].Raw, order.Hash, m.Hash.String()))
 		if order.RetainsReplicas {
 			m.Retained = plan.ReplicasPath
 		}

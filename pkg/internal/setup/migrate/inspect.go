@@ -138,7 +138,7 @@ func restarts(ctx context.Context, objects dynamic.ResourceInterface, live *unst
 	var wanted struct {
 		Spec struct{ Template json.RawMessage }
 	}
-	if json.Unmarshal(manifest.JSON, &wanted) != nil || wanted.Spec.Template == nil {
+	if json.Unmarshal(manifest.JSON(), &wanted) != nil || wanted.Spec.Template == nil {
 		return "", nil //nolint:nilerr // a spec of another shape has no pod template
 	}
 	patch := fmt.Appendf(nil, `[{"op":"add","path":"/spec/template","value":%s}]`, wanted.Spec.Template)

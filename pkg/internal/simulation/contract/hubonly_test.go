@@ -70,7 +70,7 @@ func TestAServiceIsSentTheFamilyThatTheUserChose(t *testing.T) {
 			write(p.hub, web)
 			m, err := render.Render(render.Source{Template: p.cached(web)}, render.Share{})
 			p.hub.check(err)
-			p.hub.equal("the families that a member with only IPv6 would be sent", parse("%s", m.JSON).at("spec.ipFamilies"), []any{"IPv6"})
+			p.hub.equal("the families that a member with only IPv6 would be sent", parse("%s", m.JSON()).at("spec.ipFamilies"), []any{"IPv6"})
 
 			first := p.deliver(web)
 			p.hub.equal("the families in a member that has both", first.at("spec.ipFamilies"), []any{"IPv6", "IPv4"})

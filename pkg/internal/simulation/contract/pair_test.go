@@ -61,7 +61,7 @@ func newPair(t *testing.T) *pair {
 		Runtime: process.System{}, Hub: hubIdentity, Cluster: "member", Notify: func(member.Notice) {},
 		Connection: &member.Connection{Typed: realClients.typed, Dynamic: realClients.dynamic, Metadata: realClients.metadata},
 	})
-	p.worker.Start(func(ctx context.Context) worker.Transport { return push.Start(ctx, p.worker) })
+	p.worker.Start(func(ctx context.Context) worker.Transport { return push.Start(ctx, p.worker, push.NewComparisons()) })
 	return p
 }
 

@@ -21,7 +21,7 @@ func (h *hub) minimums() string {
 	targets := h.plans[webBudget].Targets
 	for _, cluster := range slices.Sorted(maps.Keys(targets)) {
 		var budget policyv1.PodDisruptionBudget
-		if err := json.Unmarshal(targets[cluster].Manifest.JSON, &budget); err != nil {
+		if err := json.Unmarshal(targets[cluster].Manifest.JSON(), &budget); err != nil {
 			h.t.Fatalf("reading a manifest: %v", err)
 		}
 		parts = append(parts, cluster+"="+budget.Spec.MinAvailable.String())

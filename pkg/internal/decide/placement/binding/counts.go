@@ -69,7 +69,7 @@ func retainedCounts(s *Snapshot, w *workload, d *draft) *placement.Retained {
 // which keeps every copy that a higher minimum would.
 func minimumOf(hpa *autoscalingv2.HorizontalPodAutoscaler, manifest *render.Manifest) int32 {
 	var sent autoscalingv2.HorizontalPodAutoscaler
-	if manifest == nil || json.Unmarshal(manifest.JSON, &sent) != nil {
+	if manifest == nil || json.Unmarshal(manifest.JSON(), &sent) != nil {
 		return 1
 	}
 	return max(1, min(ptr.Deref(hpa.Spec.MinReplicas, 1), ptr.Deref(sent.Spec.MinReplicas, 1)))

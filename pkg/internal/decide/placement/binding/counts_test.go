@@ -71,14 +71,14 @@ func TestAGuardedCopySaysWhatToRestoreUntilItIsRaised(t *testing.T) {
 	runningEvenly(h)
 	h.surroundings.Watched = true
 	h.window("sleep: true").settle().window("").pass(web)
-	if m := h.plans[web].Targets["a"].Manifest; !strings.Contains(string(m.JSON), `"tideway.io/lowered":"{\"version\":1,\"replicas\":2}"`) {
-		t.Errorf("at zero after the window, the manifest is %s", m.JSON)
+	if m := h.plans[web].Targets["a"].Manifest; !strings.Contains(string(m.JSON()), `"tideway.io/lowered":"{\"version\":1,\"replicas\":2}"`) {
+		t.Errorf("at zero after the window, the manifest is %s", m.JSON())
 	}
 	if !slices.Contains(h.last.Follow, web) {
 		t.Errorf("the decision does not follow the copy's reports")
 	}
 	if m := h.ownCount(web, "a", 2).pass(web).plans[web].Targets["a"].Manifest; m.Lowers {
-		t.Errorf("at its share again, the manifest is %s", m.JSON)
+		t.Errorf("at its share again, the manifest is %s", m.JSON())
 	}
 }
 
@@ -178,7 +178,7 @@ func TestAGiverKeepsItsClaimsUntilItsPodsHaveGone(t *testing.T) {
 	h := newHub(t).policy(db, inA).create(db, withClaims).edit(db, "{spec: {persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}}}").settle()
 	deletesClaims := func() bool {
 		object := &unstructured.Unstructured{}
-		_ = object.UnmarshalJSON(h.plans[db].Targets["a"].Manifest.JSON)
+		_ = object.UnmarshalJSON(h.plans[db].Targets["a"].Manifest.JSON())
 		return podspec.DeletesClaims(object, podspec.WhenScaled)
 	}
 	h.slow.Insert("a") // so nothing waits for b

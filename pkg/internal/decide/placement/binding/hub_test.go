@@ -425,7 +425,7 @@ func (h *hub) deliver() (changed bool) {
 
 func (h *hub) applied(plan *delivery.Plan, cluster string, old *delivery.Copy) *delivery.Copy {
 	manifest, object := plan.Targets[cluster].Manifest, &unstructured.Unstructured{}
-	if err := object.UnmarshalJSON(manifest.JSON); err != nil {
+	if err := object.UnmarshalJSON(manifest.JSON()); err != nil {
 		h.t.Fatalf("reading a manifest: %v", err)
 	}
 	held := delivery.CopyOf(object, plan.ReplicasPath)

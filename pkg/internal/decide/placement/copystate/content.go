@@ -13,7 +13,7 @@ import (
 
 func decode(m *render.Manifest) (*unstructured.Unstructured, error) {
 	desired := &unstructured.Unstructured{}
-	return desired, json.Unmarshal(m.JSON, &desired.Object)
+	return desired, json.Unmarshal(m.JSON(), &desired.Object)
 }
 
 // Content returns what to apply if nothing is to be kept of a member's object.

@@ -46,7 +46,7 @@ func (s *State) forgetOtherRun() {
 		return
 	}
 	object := &unstructured.Unstructured{}
-	runsOnce := object.UnmarshalJSON(target.Manifest.JSON) == nil && aggregate.RunsOnce(object)
+	runsOnce := object.UnmarshalJSON(target.Manifest.JSON()) == nil && aggregate.RunsOnce(object)
 	if !runsOnce || target.Action == delivery.Apply && target.Manifest.Hash != s.ended.Hash {
 		s.ended = nil
 	}

@@ -40,7 +40,7 @@ func TestWhatNowStaysOnTheHubIsNoEdit(t *testing.T) {
 			t.Errorf("the stored hash of the %s is no longer that of %s", template.GetKind(), c.hashed)
 		}
 		if m, err := Render(Source{Template: template, PickedNodePorts: "31000,31001"}, Share{}); err != nil || m.Hash.Content != digest([]byte(c.sent)) {
-			t.Errorf("members get %s, %v; want %s", m.JSON, err, c.sent)
+			t.Errorf("members get %s, %v; want %s", m.JSON(), err, c.sent)
 		}
 	}
 }
@@ -59,8 +59,8 @@ func TestOnlyAnEditThatTheBindingHasSeenPinsANodePort(t *testing.T) {
 	} {
 		picked := defaulted.Picked(pinned, defaulted.Picked(pinned, c.stored, true), true)
 		m, err := Render(Source{Template: pinned, PickedNodePorts: picked}, Share{})
-		if err != nil || strings.Contains(string(m.JSON), "31000") != c.sent {
-			t.Errorf("%s: members get %s, %v", name, m.JSON, err)
+		if err != nil || strings.Contains(string(m.JSON()), "31000") != c.sent {
+			t.Errorf("%s: members get %s, %v", name, m.JSON(), err)
 		}
 	}
 }
@@ -118,7 +118,7 @@ func TestPullSecretsOfACopyWithoutARecord(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := m.Merge(build.Object(string(m.JSON)), live)
+		got, err := m.Merge(build.Object(string(m.JSON())), live)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"encoding/json"
 
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -27,12 +28,23 @@ func NewForMembers(source Source) (*ForMembers, error) {
 
 // For returns what Render would for one member. That is the member's earlier manifest, which may be nil, if nothing has changed.
 func (f *ForMembers) For(membership types.UID, earlier *Manifest) (*Manifest, error) {
-	if earlier != nil && earlier.membership == membership && f.common.Same(earlier.common) && bytes.Equal(f.common.JSON, earlier.common.JSON) {
+	if earlier != nil && earlier.membership == membership && f.common.Same(earlier.common) && bytes.Equal(f.common.text, earlier.common.text) {
 		return earlier, nil
 	}
 	m, err := f.mark(membership)
-	m.common, m.membership = f.common, membership
+	m.common, m.membership, m.text = f.common, membership, nil
 	return m, err
+}
+
+// memberJSON puts a member's two annotations into the common text, which is kept once for all members. The annotations come
+// before any other key of the same name, and within a value the quotes would be escaped.
+func (m *Manifest) memberJSON() []byte {
+	entry := func(key, value string) []byte {
+		text, _ := json.Marshal(map[string]string{key: value}) // strings always encode
+		return bytes.Trim(text, "{}")
+	}
+	text := bytes.Replace(m.common.text, entry(MembershipAnnotation, ""), entry(MembershipAnnotation, string(m.membership)), 1)
+	return bytes.Replace(text, entry(HashAnnotation, m.common.Hash.String()), entry(HashAnnotation, m.Hash.String()), 1)
 }
 
 func (f *ForMembers) mark(membership types.UID) (*Manifest, error) {

@@ -11,7 +11,10 @@ import (
 
 func TestAMembersNamespaceIsWhatRenderGives(t *testing.T) {
 	var earlier *Manifest
-	for _, metadata := range []string{"uid: one", "uid: one, labels: {team: a}", "uid: two, labels: {team: a}", "uid: two, annotations: {note: b}"} {
+	for _, metadata := range []string{
+		"uid: one", "uid: one, labels: {team: a}", "uid: two, labels: {team: a}", "uid: two, annotations: {note: b}",
+		`uid: two, labels: {tideway.io/membership: ""}, annotations: {a: '"tideway.io/membership":""'}`,
+	} {
 		source := Source{Template: build.Object("{apiVersion: v1, kind: Namespace, metadata: {name: shop, " + metadata + "}}"), Hub: "hub"}
 		manifests, err := NewForMembers(source)
 		if err != nil {
@@ -21,8 +24,8 @@ func TestAMembersNamespaceIsWhatRenderGives(t *testing.T) {
 			source.Annotations = map[string]string{MembershipAnnotation: string(membership)}
 			want, _ := Render(source, Share{})
 			got, err := manifests.For(membership, earlier)
-			if err != nil || !got.Same(want) || !bytes.Equal(got.JSON, want.JSON) {
-				t.Errorf("got %s, %v, want %s", got.JSON, err, want.JSON)
+			if err != nil || !got.Same(want) || !bytes.Equal(got.JSON(), want.JSON()) {
+				t.Errorf("got %s, %v, want %s", got.JSON(), err, want.JSON())
 			}
 			earlier = got
 		}

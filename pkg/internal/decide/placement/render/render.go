@@ -45,7 +45,8 @@ var (
 
 // Manifest is an object for one member. It is immutable.
 type Manifest struct {
-	JSON []byte
+	// text is nil if it follows from common.
+	text []byte
 	// HubOnly are fields in JSON that the hub filled in. They are no part of Hash, and are sent only to a copy that has them
 	// already. Optional are those that a member may do without, if it does not know them.
 	HubOnly, Optional defaulted.Fields
@@ -69,6 +70,17 @@ type Manifest struct {
 	common     *Manifest
 	membership types.UID
 }
+
+// JSON is the object. It must not be modified.
+func (m *Manifest) JSON() []byte {
+	if m.text == nil && m.common != nil {
+		return m.memberJSON()
+	}
+	return m.text
+}
+
+// SetJSON is for whoever makes a Manifest of what a Work has.
+func (m *Manifest) SetJSON(text []byte) { m.text = text }
 
 // Gated is true if a change of the copy's count may have to wait for what overrides have set.
 func (m *Manifest) Gated() bool { return m.Overridden != nil && m.Overridden.Gated() }
@@ -194,7 +206,7 @@ func (u *unmarked) mark() (m *Manifest, err error) {
 	annotations[workv1alpha2.ManagedAnnotationsAnnotation] = keyList(annotations)
 	object.SetLabels(labels)
 	object.SetAnnotations(annotations)
-	m.JSON, err = json.Marshal(object.Object)
+	m.text, err = json.Marshal(object.Object)
 	return m, err
 }
 

@@ -47,7 +47,7 @@ func TestHashFollowsWhatTheMemberGets(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if stored := ParseHash(build.Object(string(m.JSON)).GetAnnotations()[HashAnnotation]); stored != m.Hash {
+		if stored := ParseHash(build.Object(string(m.JSON())).GetAnnotations()[HashAnnotation]); stored != m.Hash {
 			t.Errorf("the manifest carries %v, not %v", stored, m.Hash)
 		}
 		return m.Hash

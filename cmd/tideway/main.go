@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
@@ -16,7 +17,13 @@ import (
 	"github.com/tideway-io/tideway/pkg/version"
 )
 
+// gcPercent lets the heap grow by half between collections. Most of it is caches, which Go's default would double.
+const gcPercent = 50
+
 func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	root := &cobra.Command{
 		Use:           "tideway",
 		Short:         "Run workloads across Kubernetes clusters, and size them by the clock and by metrics",

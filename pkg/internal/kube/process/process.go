@@ -31,7 +31,7 @@ type Runtime interface {
 	// NewQueue returns an empty queue, which lasts until ctx ends.
 	NewQueue(ctx context.Context, name string) Queue
 	// NewLightQueue is NewQueue for a queue that each member has. It costs nothing while it is empty, and its depth is its
-	// only metric.
+	// only metric. The more light queues have work, the fewer workers each gets.
 	NewLightQueue(ctx context.Context, name string) Queue
 }
 

@@ -2,6 +2,7 @@ package process
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -43,14 +44,14 @@ func (System) Watch(ctx context.Context, w Watch) { go (&listWatch{Watch: w}).ru
 
 // NewQueue implements Runtime. The queue's metrics carry its name.
 func (System) NewQueue(ctx context.Context, name string) Queue {
-	q := &systemQueue{name: name, lifetime: ctx, keys: newFairQueue(name)}
+	q := &systemQueue{name: name, lifetime: ctx, keys: newFairQueue(name), busyQueues: &atomic.Int32{}}
 	context.AfterFunc(ctx, q.keys.ShutDown)
 	return q
 }
 
 // NewLightQueue implements Runtime.
 func (System) NewLightQueue(ctx context.Context, name string) Queue {
-	q := &systemQueue{name: name, lifetime: ctx, keys: newFairQueue("")}
+	q := &systemQueue{name: name, lifetime: ctx, keys: newFairQueue(""), busyQueues: &lightQueues().busy}
 	lightQueues().add(q.keys, name)
 	context.AfterFunc(ctx, func() {
 		q.keys.ShutDown()
@@ -63,6 +64,8 @@ type systemQueue struct {
 	name     string
 	lifetime context.Context
 	keys     *fairQueue
+	// busyQueues is for its workers.
+	busyQueues *atomic.Int32
 }
 
 func (q *systemQueue) Add(priority int, delay time.Duration, keys ...any) {
@@ -71,12 +74,13 @@ func (q *systemQueue) Add(priority int, delay time.Duration, keys ...any) {
 
 func (q *systemQueue) Len() int { return q.keys.Len() }
 
-func (q *systemQueue) Work(workers int, pass Pass) {
-	q.keys.workOnDemand(workers, func(key any, priority int) {
+func (q *systemQueue) Work(most int, pass Pass) {
+	passWithBackoff := func(key any, priority int) {
 		if err := pass(q.lifetime, key, priority); err != nil {
 			q.keys.AddWithOpts(priorityqueue.AddOpts{RateLimited: true, Priority: &priority}, key)
 		} else {
 			q.keys.Forget(key)
 		}
-	})
+	}
+	q.keys.workOnDemand(&workers{pass: passWithBackoff, most: most, busyQueues: q.busyQueues})
 }

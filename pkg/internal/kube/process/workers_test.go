@@ -95,3 +95,36 @@ func TestALightQueueShowsItsDepthBesideTheOthers(t *testing.T) {
 		}
 	})
 }
+
+func TestBusyLightQueuesShareTheirWorkersEvenly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := func(keys int) Queue {
+			q := System{}.NewLightQueue(t.Context(), t.Name())
+			q.Work(32, func(context.Context, any, int) error {
+				time.Sleep(time.Second)
+				return nil
+			})
+			for key := range keys {
+				q.Add(0, 0, key)
+			}
+			return q
+		}
+		observed := start(1000)
+		for _, step := range []struct{ others, want int }{{0, 32}, {63, 8}, {999, fewestWorkers}, {0, 32}} {
+			for range step.others {
+				start(100)
+			}
+			time.Sleep(1500 * time.Millisecond)
+			if got := runningWorkers(observed); got != step.want {
+				t.Errorf("beside %d others it has %d workers, want %d", step.others, got, step.want)
+			}
+			if step.others > 0 {
+				time.Sleep(time.Minute)
+				for key := range 1000 {
+					observed.Add(0, 0, key)
+				}
+			}
+		}
+		time.Sleep(time.Hour)
+	})
+}

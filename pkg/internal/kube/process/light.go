@@ -2,6 +2,7 @@ package process
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -11,41 +12,45 @@ import (
 var depthDescription = prometheus.NewDesc("workqueue_depth", "Current depth of workqueue by workqueue and priority", []string{"name", "controller", "priority"}, nil)
 
 // lightQueues are those that have not shut down. Like the registry, they are one set for the whole process.
-var lightQueues = sync.OnceValue(func() *depths {
-	d := &depths{names: map[*fairQueue]string{}}
-	metrics.Registry.MustRegister(d)
-	return d
+var lightQueues = sync.OnceValue(func() *queueSet {
+	s := &queueSet{names: map[*fairQueue]string{}}
+	metrics.Registry.MustRegister(s)
+	return s
 })
 
-// depths reads the depth of each light queue when the metrics are scraped. It is safe for concurrent use.
-type depths struct {
+// queueSet is light queues that share their workers. It reads their depths when the metrics are scraped, and is safe for
+// concurrent use.
+type queueSet struct {
+	// busy counts those that have a worker running.
+	busy atomic.Int32
+
 	mu    sync.Mutex
 	names map[*fairQueue]string
 }
 
-func (d *depths) add(q *fairQueue, name string) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.names[q] = name
+func (s *queueSet) add(q *fairQueue, name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.names[q] = name
 }
 
-func (d *depths) remove(q *fairQueue) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	delete(d.names, q)
+func (s *queueSet) remove(q *fairQueue) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.names, q)
 }
 
 // Describe describes nothing, which is how a collector adds series to another's metric.
-func (*depths) Describe(chan<- *prometheus.Desc) {}
+func (*queueSet) Describe(chan<- *prometheus.Desc) {}
 
 // Collect adds up queues of one name, such as a member's last and its next.
-func (d *depths) Collect(out chan<- prometheus.Metric) {
+func (s *queueSet) Collect(out chan<- prometheus.Metric) {
 	byName := map[string]int{}
-	d.mu.Lock()
-	for q, name := range d.names {
+	s.mu.Lock()
+	for q, name := range s.names {
 		byName[name] += q.Len()
 	}
-	d.mu.Unlock()
+	s.mu.Unlock()
 	for name, depth := range byName {
 		out <- prometheus.MustNewConstMetric(depthDescription, prometheus.GaugeValue, float64(depth), name, name, "")
 	}

@@ -119,6 +119,7 @@ func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version,
 		disputed = followParents(s, rule, parents, d, now, fx)
 	}
 	d.record.Disputed = fieldsOf(disputed)
+	d.keepClaimsInNewClusters(s, w)
 	recordDepartures(s, before, d, placed.by)
 	d.annotate(bindings.SharesAnnotation, describeShares(d, w.size.Replicas != nil))
 	if s.Binding != nil && (!rule.governs || rule.policy == nil) && d.isSpent() {

@@ -28,12 +28,38 @@ func (d *draft) recordVolumes(s *Snapshot, w *workload, in placement.Input, had 
 	d.recordLosses(s, w, losses, fx)
 	// A cluster that the workload returns to may still run an earlier copy, with more replicas than its new share.
 	for _, target := range decision.Clusters {
-		if slices.Contains(in.Volumes.Outdated, target.Name) && !slices.Contains(d.record.Giving, target.Name) {
-			d.record.Giving = append(d.record.Giving, target.Name)
+		if slices.Contains(in.Volumes.Outdated, target.Name) {
+			d.addGiving(target.Name)
 		}
 	}
 	if scheduling := replicaScheduling(&in.Placement); scheduling.SpillAfterSeconds != nil || scheduling.ReturnAfterSeconds != nil {
 		fx.remark(model.Waitf(ReasonHasVolumeClaims, "it has volume claims, so spillAfterSeconds and returnAfterSeconds do not move it"))
+	}
+}
+
+// keepClaimsInNewClusters is for the clusters that get their first order. One may have a copy with more replicas than its share,
+// of which the record knows nothing: an unjoin left it running, its binding was lost, or it is adopted. That decrease is none
+// that the user asked for. It must see the record's Sent before those clusters are added.
+func (d *draft) keepClaimsInNewClusters(s *Snapshot, w *workload) {
+	if !mayDeleteClaimsWhenScaled(s, w) {
+		return
+	}
+	for _, cluster := range namesOf(without(d.Spec.Clusters, d.record.Sent)) {
+		d.addGiving(cluster)
+	}
+}
+
+// mayDeleteClaimsWhenScaled is true if the template asks for that, or an override might.
+func mayDeleteClaimsWhenScaled(s *Snapshot, w *workload) bool {
+	if s.Kind.ReplicasPath == nil || !w.claims.Any() {
+		return false
+	}
+	return podspec.DeletesClaims(s.Template, podspec.WhenScaled) || len(w.claims.Templates) > 0 && len(newOverrider(s).policies) > 0
+}
+
+func (d *draft) addGiving(cluster string) {
+	if !slices.Contains(d.record.Giving, cluster) {
+		d.record.Giving = append(d.record.Giving, cluster)
 	}
 }
 
@@ -48,9 +74,7 @@ func assignment(w *workload, d *draft) placement.Assignment {
 // recordLosses has the clusters that replicas leave keep their claims, and warns that the data stays there.
 func (d *draft) recordLosses(s *Snapshot, w *workload, losses []placement.Loss, fx *effects) {
 	for _, loss := range losses {
-		if !slices.Contains(d.record.Giving, loss.Cluster) {
-			d.record.Giving = append(d.record.Giving, loss.Cluster)
-		}
+		d.addGiving(loss.Cluster)
 		if names := w.claims.Of(loss.From, loss.To); len(names) > 0 {
 			message := fmt.Sprintf("replicas leave %s without their data, which is in these volume claims there: %s", loss.Cluster, strings.Join(names, ", "))
 			fx.emit(model.Warning("VolumeClaimsLeftBehind", message, s.about(), bindings.About(d.Binding)))

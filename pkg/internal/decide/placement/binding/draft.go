@@ -1,7 +1,6 @@
 package binding
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -39,8 +38,7 @@ func (d *draft) annotate(key, value string) {
 
 // setApplied notes that the clusters are the result of the present placement, under one of its terms.
 func (d *draft) setApplied(affinityName string) {
-	applied, _ := json.Marshal(d.Spec.Placement) // it was decoded from JSON
-	d.annotate(workv1alpha2.AppliedPlacementAnnotation, string(applied))
+	d.annotate(workv1alpha2.AppliedPlacementAnnotation, bindings.EncodePlacement(d.Spec.Placement))
 	d.annotate(bindings.AffinityAnnotation, affinityName)
 }
 

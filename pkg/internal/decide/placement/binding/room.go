@@ -74,15 +74,17 @@ func quotaCheck(s *Snapshot, w *workload, d *draft) func(placement.Input, placem
 	if !isUnderQuota(s, w) {
 		return func(_ placement.Input, decision placement.Decision) placement.Decision { return decision }
 	}
-	before, others := capacity.Usage{}, capacity.Usage{}
-	for _, b := range s.Lookup.AllBindings() {
-		before.Add(&b.Spec, b.Spec.Clusters)
-		if b.Name != d.Name {
-			others.Add(&b.Spec, b.Spec.Clusters)
-		}
-	}
+	stored := ptr.Deref(s.Binding, bindings.Binding{}).Spec
+	var others capacity.Usage
 	return func(in placement.Input, decision placement.Decision) placement.Decision {
-		after := maps.Clone(others)
+		if !usesMore(&stored, &d.Spec, decision.Clusters) {
+			return decision // no quota refuses that, so the other bindings are not read
+		}
+		if others == nil {
+			others = usageOfOthers(s, d.Name)
+		}
+		before, after := maps.Clone(others), maps.Clone(others)
+		before.Add(&stored, stored.Clusters)
 		after.Add(&d.Spec, decision.Clusters)
 		for i := range s.Quotas {
 			if why := capacity.Exceeds(&s.Quotas[i], before, after); why != "" {
@@ -92,6 +94,30 @@ func quotaCheck(s *Snapshot, w *workload, d *draft) func(placement.Input, placem
 		}
 		return decision
 	}
+}
+
+// usesMore says whether a binding would take more of any resource in some clusters than it does as it is stored.
+func usesMore(stored, next *workv1alpha2.ResourceBindingSpec, clusters []workv1alpha2.TargetCluster) bool {
+	before, after := capacity.Usage{}, capacity.Usage{}
+	before.Add(stored, stored.Clusters)
+	after.Add(next, clusters)
+	for name, amount := range after {
+		if amount > before[name] {
+			return true
+		}
+	}
+	return false
+}
+
+// usageOfOthers adds up the namespace's bindings, but for the one that is named.
+func usageOfOthers(s *Snapshot, name string) capacity.Usage {
+	usage := capacity.Usage{}
+	for _, b := range s.Lookup.AllBindings() {
+		if b.Name != name {
+			usage.Add(&b.Spec, b.Spec.Clusters)
+		}
+	}
+	return usage
 }
 
 // keepSizeWithinQuota is for replicas that have grown past a quota, as opposed to their number. The binding keeps their old

@@ -20,7 +20,8 @@ import (
 
 // storedRun is the status that the binding last showed of a cluster's copy, or nil if it has shown none.
 func storedRun(s *Snapshot, cluster string) []byte {
-	if s.Binding == nil || !slices.Contains(namesOf(s.Binding.Spec.Clusters), cluster) {
+	isCluster := func(target workv1alpha2.TargetCluster) bool { return target.Name == cluster }
+	if s.Binding == nil || !slices.ContainsFunc(s.Binding.Spec.Clusters, isCluster) {
 		return nil
 	}
 	for _, item := range s.Binding.Status.AggregatedStatus {

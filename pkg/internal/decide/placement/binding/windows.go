@@ -123,7 +123,7 @@ func applyWindows(s *Snapshot, w *workload, object *unstructured.Unstructured, c
 	switch {
 	case s.Ref.GroupKind == targets.HPA:
 		var err error
-		for _, limit := range []replicas.Limit{partOf(w.limits.Fleet().Awake(), w.scaled, s.Fleet, cluster), local.Awake()} {
+		for _, limit := range []replicas.Limit{partOfFleetsBounds(w, cluster), local.Awake()} {
 			err = errors.Join(err, clamp(limit, "spec", "minReplicas"), clamp(limit, "spec", "maxReplicas"))
 		}
 		return err
@@ -135,16 +135,29 @@ func applyWindows(s *Snapshot, w *workload, object *unstructured.Unstructured, c
 	return nil
 }
 
-// partOf divides the fleet's bounds among the members' autoscalers as their workload is divided. Each keeps at least one.
-func partOf(limit replicas.Limit, scaled *bindings.Binding, fleet *Fleet, cluster string) replicas.Limit {
-	if scaled == nil || !placement.Divided(scaled.Spec.Placement) {
-		return limit
+// dividedBounds are each cluster's part of the bounds that windows set for the whole fleet.
+type dividedBounds struct{ least, most map[string]int32 }
+
+// divideBounds divides them among the members' autoscalers as their workload is divided. It returns nil if that is not.
+func divideBounds(s *Snapshot, limits windows.Limits, scaled *bindings.Binding) *dividedBounds {
+	if len(limits) == 0 || scaled == nil || !placement.Divided(scaled.Spec.Placement) {
+		return nil
 	}
 	in := placement.Input{UID: scaled.Spec.Resource.UID, Placement: *scaled.Spec.Placement, Current: scaled.Spec.Clusters}
-	in.Clusters = fleet.under(scaled.Spec.Placement, namesOf(in.Current))
-	limit.Min = placement.DivideBound(in, limit.Min)[cluster]
+	in.Clusters = s.Fleet.under(scaled.Spec.Placement, namesOf(in.Current))
+	limit := limits.Fleet().Awake()
+	return &dividedBounds{least: placement.DivideBound(in, limit.Min), most: placement.DivideBound(in, limit.Max)}
+}
+
+// partOfFleetsBounds is what one member's autoscaler gets of the bounds for the whole fleet. Each keeps at least one.
+func partOfFleetsBounds(w *workload, cluster string) replicas.Limit {
+	limit := w.limits.Fleet().Awake()
+	if w.bounds == nil {
+		return limit
+	}
+	limit.Min = w.bounds.least[cluster]
 	if limit.Max > 0 {
-		limit.Max = max(1, placement.DivideBound(in, limit.Max)[cluster])
+		limit.Max = max(1, w.bounds.most[cluster])
 	}
 	return limit
 }

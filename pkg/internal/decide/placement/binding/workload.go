@@ -28,9 +28,10 @@ type workload struct {
 	unbounded *int32
 	// full is the count that it would have if no window had lowered it. It is zero if none has.
 	full int32
-	// limits are the windows of the template or, for a HorizontalPodAutoscaler, of its target. scaled is that target's binding.
+	// limits are the windows of the template or, for a HorizontalPodAutoscaler, of its target.
 	limits windows.Limits
-	scaled *bindings.Binding
+	// bounds is nil unless that target is divided.
+	bounds *dividedBounds
 	// retains is true if the members keep their own counts, and synced are those that sync-back last added up.
 	retains bool
 	synced  map[string]int32
@@ -45,7 +46,8 @@ func interpret(s *Snapshot, now time.Time, fx *effects) *workload {
 		rules: interpreter.For(s.Kind, s.Customizations, s.Scripts), claims: podspec.ClaimsOf(s.Template), retains: render.Retains(s.Template),
 		allowed: allowedOf(s),
 	}
-	w.limits, w.scaled = windowsOf(s)
+	limits, scaled := windowsOf(s)
+	w.limits, w.bounds = limits, divideBounds(s, limits, scaled)
 	size, err := w.rules.Size(s.Template)
 	if err != nil {
 		reason := "GetReplicasFailed"

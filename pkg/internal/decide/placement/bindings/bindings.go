@@ -105,10 +105,17 @@ func IDLabel(b *Binding) string {
 // AppliedPlacement is the placement that last succeeded, or nil.
 func AppliedPlacement(b *Binding) *policyv1alpha1.Placement {
 	var applied *policyv1alpha1.Placement
-	if json.Unmarshal([]byte(b.Annotations[workv1alpha2.AppliedPlacementAnnotation]), &applied) != nil {
+	text, err := decompress(b.Annotations[workv1alpha2.AppliedPlacementAnnotation])
+	if err != nil || json.Unmarshal([]byte(text), &applied) != nil {
 		return nil
 	}
 	return applied
+}
+
+// EncodePlacement is the value of the annotation that AppliedPlacement reads.
+func EncodePlacement(applied *policyv1alpha1.Placement) string {
+	text, _ := json.Marshal(applied) // it was decoded from JSON
+	return compressIfOver(longestPlainPlacement, string(text))
 }
 
 const temporarySuffix = "-tmp"

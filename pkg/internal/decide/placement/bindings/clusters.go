@@ -44,15 +44,13 @@ func Holders(b *Binding, record Record) sets.Set[string] {
 // of the binding names counts, and for those the error says why the binding will not let go of them. A compressed one may
 // name any.
 func MayHaveCopy(b *Binding, cluster string) (bool, error) {
-	record, err := ReadRecord(b)
-	if Holders(b, record).Has(cluster) {
-		return true, err
-	}
 	text := b.Annotations[RecordAnnotation]
-	if err != nil && (isCompressed(text) || strings.Contains(text, strconv.Quote(cluster))) {
-		return true, err
+	mayBeInRecord := isCompressed(text) || strings.Contains(text, strconv.Quote(cluster))
+	if !mayBeInRecord && !Holders(b, Record{}).Has(cluster) {
+		return false, nil // as for most bindings, whose records are then not decoded
 	}
-	return false, nil
+	record, err := ReadRecord(b)
+	return err != nil || Holders(b, record).Has(cluster), err
 }
 
 // Evicting names the clusters of a binding's eviction tasks.

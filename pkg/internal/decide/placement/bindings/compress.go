@@ -8,17 +8,19 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// All of an object's annotations must fit in 256 KiB, and a Record may name each cluster many times. So a long one is stored
-// as compressedPrefix and the Base64 of its Zstandard frame, in which a name that is repeated takes a few bytes.
+// All of an object's annotations must fit in 256 KiB, and a Record or a placement may name each cluster many times. So a long
+// one is stored as compressedPrefix and the Base64 of its Zstandard frame, in which a name that is repeated takes a few bytes.
 const (
 	compressedPrefix   = "zstd:"
 	longestPlainRecord = 64 << 10
+	// longestPlainPlacement is higher, since Karmada's clients can read only JSON there.
+	longestPlainPlacement = 112 << 10
 	// longestRecord bounds the memory that a damaged one can ask for.
 	longestRecord = 16 << 20
 )
 
-func compressIfLong(text string) string {
-	if len(text) <= longestPlainRecord {
+func compressIfOver(longest int, text string) string {
+	if len(text) <= longest {
 		return text
 	}
 	// The options are valid.
@@ -28,7 +30,7 @@ func compressIfLong(text string) string {
 
 func isCompressed(stored string) bool { return strings.HasPrefix(stored, compressedPrefix) }
 
-// decompress is the reverse of compressIfLong.
+// decompress is the reverse of compressIfOver.
 func decompress(stored string) (string, error) {
 	if !isCompressed(stored) {
 		return stored, nil

@@ -189,7 +189,9 @@ func ReadRecord(b *Binding) (Record, error) {
 }
 
 // String is the annotation's value, or nothing if the record is empty.
-func (r Record) String() string { return compressIfLong(recordFormat(nil).Write(r)) }
+func (r Record) String() string {
+	return compressIfOver(longestPlainRecord, recordFormat(nil).Write(r))
+}
 
 func checkRecord(r Record) error {
 	for _, cluster := range slices.Sorted(maps.Keys(r.Causes)) {

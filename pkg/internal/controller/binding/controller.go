@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
@@ -25,7 +24,6 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
-	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
 	"github.com/tideway-io/tideway/pkg/internal/kube/events"
 	"github.com/tideway-io/tideway/pkg/internal/kube/policyclient"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
@@ -79,6 +77,7 @@ type Controller struct {
 	namespaces *namespaces
 	stuckPods  *stuckPods
 	budgets    *budgets
+	users      users
 }
 
 // Setup adds the controller to the manager.
@@ -127,29 +126,18 @@ func (c *Controller) Revisit(priority queue.Priority, refs ...model.Ref) {
 
 // Surveyed takes a member's sums, which it keeps, and the time at which their count began.
 func (c *Controller) Surveyed(cluster string, sums *clusterv1alpha1.ResourceSummary, began time.Time) {
-	waiting := c.room.surveyed(cluster, sums, began)
+	mayUseRoom := c.readers.mayHaveRead(func(reads *binding.FleetReads) bool { return reads.MayUseRoomIn(cluster) })
+	waiting := c.room.surveyed(cluster, sums, began, mayUseRoom)
 	if sums == nil {
 		c.fleet.invalidate() // its status counts again
 	}
-	c.queue.Push(queue.News, c.readers.mayUseRoomIn(cluster, waiting)...)
+	// In a large fleet some member's sums are always changing. One of lower priority that would take the room ends the pause.
+	c.queue.PushAfter(queue.News, pauseFor(c.fleet.size()), waiting...)
 }
 
 // InUse says whether a binding still names a cluster. One that does and is frozen by its record is named in the error.
 func (c *Controller) InUse(ctx context.Context, cluster string) (bool, error) {
-	all, err := bindingclient.List(ctx, c.manager.Cache(), "")
-	for _, b := range all {
-		if !c.memory.isActive(bindings.Ref(b)) && !controllerutil.ContainsFinalizer(b, bindings.Finalizer(b)) {
-			continue
-		}
-		named, err := bindings.MayHaveCopy(b, cluster)
-		if err != nil {
-			return true, fmt.Errorf("binding %s may have a copy in %s: %w", client.ObjectKeyFromObject(b), cluster, err)
-		}
-		if named {
-			return true, nil
-		}
-	}
-	return false, err
+	return c.users.inUse(ctx, c.manager.Cache(), cluster, c.memory.isActive)
 }
 
 // pass is what one reconcile carries from each snapshot to the next.

@@ -36,6 +36,12 @@ func (f *fleetCache) countOthers(name string, exists bool) int {
 	return others
 }
 
+func (f *fleetCache) size() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.names.Len()
+}
+
 func (f *fleetCache) invalidate() {
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -108,15 +108,15 @@ func (r *readers) concernedBy(change binding.ClusterChange) (due []model.Ref) {
 	return due
 }
 
-// mayUseRoomIn keeps those of some templates that could gain from room in a cluster, and modifies the list.
-func (r *readers) mayUseRoomIn(cluster string, refs []model.Ref) []model.Ref {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.DeleteFunc(refs, func(ref model.Ref) bool {
+// mayHaveRead returns a test of whether a template's reads are as matches says. Those that are not known yet may be.
+func (r *readers) mayHaveRead(matches func(*binding.FleetReads) bool) func(model.Ref) bool {
+	return func(ref model.Ref) bool {
+		r.mu.Lock()
+		defer r.mu.Unlock()
 		_, isRunning := r.running[ref]
 		entry := r.byRef[ref]
-		return !isRunning && entry != nil && !entry.reads.MayUseRoomIn(cluster)
-	})
+		return isRunning || entry == nil || matches(entry.reads)
+	}
 }
 
 // width is how many members a template's plan had after its last pass.

@@ -1,7 +1,6 @@
 package binding
 
 import (
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -32,7 +31,7 @@ type room struct {
 
 type waiter struct {
 	priority int32
-	// tried is when it last failed, and version is the room's as that decision saw it.
+	// tried is when it last failed. version is the room's as that decision saw it, or a later one that would change nothing for it.
 	tried   time.Time
 	version uint64
 }
@@ -147,24 +146,38 @@ func (r *room) endPass(ref model.Ref, awaitsRoom bool, err error, now time.Time)
 	}
 }
 
-// noteChange is for anything that may have made room. It returns those that are to try again.
-func (r *room) noteChange() []model.Ref {
+// noteChange is for anything that may have made room for some workloads. It returns those of them that are to try again.
+func (r *room) noteChange(concerned func(model.Ref) bool) []model.Ref {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.version++
-	return slices.SortedFunc(maps.Keys(r.waiting), model.Ref.Compare)
+	return r.nextVersion(concerned)
 }
 
-// surveyed takes a member's sums, and returns those that are to try again.
-func (r *room) surveyed(cluster string, sums *clusterv1alpha1.ResourceSummary, began time.Time) []model.Ref {
+// nextVersion is noteChange with the lock held. A workload that the change does not concern has had its try all the same.
+// In a large fleet there is always some change, and it would otherwise hold up those of lower priority for good.
+func (r *room) nextVersion(concerned func(model.Ref) bool) (due []model.Ref) {
+	for ref, w := range r.waiting {
+		if concerned(ref) {
+			due = append(due, ref)
+		} else if w.version == r.version {
+			w.version++
+			r.waiting[ref] = w
+		}
+	}
+	r.version++
+	slices.SortFunc(due, model.Ref.Compare)
+	return due
+}
+
+// surveyed takes a member's sums. If they have changed, it is noteChange too.
+func (r *room) surveyed(cluster string, sums *clusterv1alpha1.ResourceSummary, began time.Time, concerned func(model.Ref) bool) []model.Ref {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.ledger.Surveyed(cluster, sums, began) {
 		return nil
 	}
 	// Under the same lock, so that nobody takes the new room before those that wait are known to have a claim.
-	r.version++
-	return slices.SortedFunc(maps.Keys(r.waiting), model.Ref.Compare)
+	return r.nextVersion(concerned)
 }
 
 func (r *room) hasSums(cluster string) bool {

@@ -32,6 +32,9 @@ func pods(count int32) binding.Room {
 	return binding.Room{Added: counts, Needed: counts, Request: capacity.Request{{Name: corev1.ResourcePods, Milli: 1000}}, Yields: true}
 }
 
+func everyone(model.Ref) bool { return true }
+func nobody(model.Ref) bool   { return false }
+
 func TestTwoDecisionsDoNotGetTheSameRoom(t *testing.T) {
 	r := newRoom()
 	first := r.reserve(snapshotOf(web), pods(6), 0, noon)
@@ -60,7 +63,7 @@ func TestWhoMustLetAWaitingWorkloadGoFirst(t *testing.T) {
 		r := newRoom()
 		r.reserve(snapshotOf(db), binding.Room{Lacking: true, Priority: 5}, 0, noon)
 		if c.changed {
-			r.noteChange()
+			r.noteChange(everyone)
 		}
 		wanted := pods(1)
 		wanted.Priority, wanted.Yields = c.priority, c.yields
@@ -95,11 +98,25 @@ func TestWhoKeepsAPlaceOnTheWaitList(t *testing.T) {
 func TestRoomThatOpensDuringADecisionIsNotMissed(t *testing.T) {
 	r := newRoom()
 	before := r.currentVersion()
-	r.noteChange()
+	r.noteChange(everyone)
 	if booked := r.reserve(snapshotOf(web), binding.Room{Lacking: true}, before, noon); !booked.retry {
 		t.Error("the workload waits")
 	}
 	if booked := r.reserve(snapshotOf(web), binding.Room{Lacking: true}, r.currentVersion(), noon); booked.retry {
 		t.Error("the workload goes on trying")
+	}
+}
+
+func TestAWaitingWorkloadGoesFirstOnlyAfterAChangeThatConcernsIt(t *testing.T) {
+	r := newRoom()
+	r.reserve(snapshotOf(db), binding.Room{Lacking: true, Priority: 5}, 0, noon)
+	outranked := func() bool { return len(r.reserve(snapshotOf(web), pods(1), r.currentVersion(), noon).outrankedBy) > 0 }
+	if due := r.surveyed("elsewhere", &clusterv1alpha1.ResourceSummary{}, noon, nobody); due != nil || outranked() {
+		t.Errorf("room that it cannot use has it go first, or has %v try again", due)
+	}
+	due := r.noteChange(everyone)
+	r.noteChange(nobody)
+	if !slices.Equal(due, []model.Ref{db}) || !outranked() {
+		t.Errorf("it has lost its turn to a later change, or %v try again", due)
 	}
 }

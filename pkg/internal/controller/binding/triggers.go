@@ -9,7 +9,6 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
@@ -122,14 +121,14 @@ func (c *Controller) onCluster(event queue.Change[*clusterv1alpha1.Cluster]) {
 	change.Outage = c.brake.noteCluster(change.Name, now, c.manager.Now())
 	if change.Any() {
 		c.fleet.invalidate()
-		waiting := sets.New(c.room.noteChange()...) // first, so that whatever room this opens goes by priority
-		concerned := c.readers.concernedBy(change)
-		c.queue.Push(queue.News, slices.DeleteFunc(slices.Clone(concerned), func(ref model.Ref) bool { return !waiting.Has(ref) })...)
-		c.pushPaced(queue.Recheck, slices.DeleteFunc(concerned, waiting.Has)...)
+		// Those that wait come first, so that whatever room this opens goes by priority.
+		c.retryWaiting(c.readers.mayHaveRead(func(reads *binding.FleetReads) bool { return reads.ConcernedBy(change) }))
+		c.pushPaced(queue.Recheck, c.readers.concernedBy(change)...)
 	}
 	switch {
 	case now == nil || old != nil && (old.UID != now.UID || old.Spec.SyncMode != now.Spec.SyncMode):
 		c.room.forgetCluster(change.Name)
+		c.users.forget(change.Name)
 	case old == nil:
 	case now.Spec.SyncMode == clusterv1alpha1.SyncModePull && !equality.Semantic.DeepEqual(old.Status.ResourceSummary, now.Status.ResourceSummary):
 		c.Surveyed(now.Name, now.Status.ResourceSummary, c.manager.Now().Add(-agentLag))
@@ -142,15 +141,21 @@ func (c *Controller) onCluster(event queue.Change[*clusterv1alpha1.Cluster]) {
 // waits a moment for more members' changes.
 func (c *Controller) pushPaced(priority queue.Priority, refs ...model.Ref) {
 	for _, ref := range refs {
-		if width := c.readers.width(ref); width > widestUnpaced {
-			c.queue.Wake(priority, time.Duration(width)*pausePerMember, ref)
-		} else {
-			c.queue.Push(priority, ref)
-		}
+		c.queue.PushAfter(priority, pauseFor(c.readers.width(ref)), ref)
 	}
 }
 
-func (c *Controller) onQuota(queue.Change[*policyv1alpha1.FederatedResourceQuota]) { c.retryWaiting() }
+// pauseFor is how long a pass waits that any of so many members may cause.
+func pauseFor(members int) time.Duration {
+	if members <= widestUnpaced {
+		return 0
+	}
+	return time.Duration(members) * pausePerMember
+}
+
+func (c *Controller) onQuota(change queue.Change[*policyv1alpha1.FederatedResourceQuota]) {
+	c.retryWaiting(func(ref model.Ref) bool { return ref.Namespace == change.Object.Namespace })
+}
 
 func (c *Controller) onOverride(change queue.Change[client.Object]) {
 	if !change.Edited() && policy.Enforced(change.Old) == policy.Enforced(change.New) {
@@ -221,8 +226,10 @@ func (c *Controller) onNotice(notice member.Notice) {
 	c.pushPaced(notice.Priority, c.listeners.notify(notice.Ref, notice.Priority)...)
 }
 
-// retryWaiting gives every workload that lacks room another try.
-func (c *Controller) retryWaiting() { c.queue.Push(queue.News, c.room.noteChange()...) }
+// retryWaiting gives some of the workloads that lack room another try.
+func (c *Controller) retryWaiting(concerned func(model.Ref) bool) {
+	c.queue.Push(queue.News, c.room.noteChange(concerned)...)
+}
 
 func (c *Controller) recheck(concerned func(model.Ref) bool) {
 	c.queue.Push(queue.Recheck, c.memory.activeWhere(concerned)...)

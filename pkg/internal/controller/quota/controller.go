@@ -20,6 +20,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -70,6 +71,8 @@ type reconciler struct {
 	queue  *queue.Queue[client.ObjectKey]
 	// known holds the key of every quota, and the *rate.Limiter of its status writes.
 	known sync.Map
+	// clusters holds, under the same keys, a sets.Set[string] of the clusters that each quota names.
+	clusters sync.Map
 }
 
 // Setup adds the controller to the manager.
@@ -77,22 +80,23 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) (UsageWrit
 	r := &reconciler{Options: options, client: mgr.Client(), cache: mgr.Cache(), clock: mgr, queue: queue.New[client.ObjectKey](ctx, mgr, "quota")}
 	r.Dispatcher.Subscribe(func(notice member.Notice) {
 		if notice.Ref.GroupKind == quotaKind.GroupKind() {
-			r.revisit(notice.Ref.Namespace, coalesce)
+			r.revisit(inNamespace(notice.Ref.Namespace), coalesce)
 		}
 	})
 	return UsageWriter{r}, errors.Join(
 		queue.Watch(ctx, mgr, &policyv1alpha1.FederatedResourceQuota{}, func(change queue.Change[*policyv1alpha1.FederatedResourceQuota]) {
 			r.remember(client.ObjectKeyFromObject(change.Object))
+			r.noteClusters(client.ObjectKeyFromObject(change.Object), change.New)
 			r.queue.Push(change.Priority, client.ObjectKeyFromObject(change.Object))
 		}),
 		queue.Watch(ctx, mgr, &workv1alpha2.ResourceBinding{}, func(change queue.Change[*workv1alpha2.ResourceBinding]) {
 			if r.Enforced && change.Edited() && !maps.Equal(usageOf(change.Old), usageOf(change.New)) {
-				r.revisit(change.Object.Namespace, 0)
+				r.revisit(inNamespace(change.Object.Namespace), 0)
 			}
 		}),
 		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, func(change queue.Change[*clusterv1alpha1.Cluster]) {
 			if change.Edited() {
-				r.revisit("", coalesce)
+				r.revisit(r.naming(change.Object.Name), coalesce)
 			}
 		}),
 		r.queue.Serve(mgr, 2, r.reconcile),
@@ -117,11 +121,36 @@ func usageOf(bindings ...*workv1alpha2.ResourceBinding) capacity.Usage {
 	return usage
 }
 
-func (r *reconciler) revisit(namespace string, after time.Duration) {
+// noteClusters takes nil for a quota that has gone.
+func (r *reconciler) noteClusters(key client.ObjectKey, quota *policyv1alpha1.FederatedResourceQuota) {
+	if quota == nil {
+		r.clusters.Delete(key)
+		return
+	}
+	names := sets.New(strings.Split(quota.Annotations[holdersAnnotation], ",")...)
+	for _, assignment := range quota.Spec.StaticAssignments {
+		names.Insert(assignment.ClusterName)
+	}
+	r.clusters.Store(key, names)
+}
+
+// naming selects the quotas that a change to a cluster concerns.
+func (r *reconciler) naming(cluster string) func(client.ObjectKey) bool {
+	return func(key client.ObjectKey) bool {
+		names, known := r.clusters.Load(key)
+		return known && names.(sets.Set[string]).Has(cluster)
+	}
+}
+
+func inNamespace(namespace string) func(client.ObjectKey) bool {
+	return func(key client.ObjectKey) bool { return key.Namespace == namespace }
+}
+
+func (r *reconciler) revisit(concerned func(client.ObjectKey) bool, after time.Duration) {
 	var keys []client.ObjectKey
 	for known := range r.known.Range {
 		key := known.(client.ObjectKey)
-		if namespace == "" || namespace == key.Namespace {
+		if concerned(key) {
 			keys = append(keys, key)
 		}
 	}

@@ -5,7 +5,9 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"strconv"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,10 +18,15 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	restwatch "k8s.io/client-go/rest/watch"
+	"k8s.io/utils/clock"
 )
 
-// longestRefusal bounds what is read of an answer that is no stream.
-const longestRefusal = 64 << 10
+const (
+	// longestRefusal bounds what is read of an answer that is no stream.
+	longestRefusal = 64 << 10
+	// mostRetries is how often a busy server's Retry-After is followed, as in client-go.
+	mostRetries = 10
+)
 
 // stream is a watch that a process.Watch decodes on its own goroutine. It starts one only for a reader that wants a channel.
 type stream struct {
@@ -62,7 +69,7 @@ func (w watched) open(ctx context.Context, options metav1.ListOptions) (watch.In
 		return nil, err
 	}
 	request.Header.Set("Accept", runtime.ContentTypeProtobuf+","+runtime.ContentTypeJSON)
-	response, err := w.http.Do(request)
+	response, err := w.send(request)
 	if err != nil {
 		return nil, err
 	}
@@ -78,6 +85,27 @@ func (w watched) open(ctx context.Context, options metav1.ListOptions) (watch.In
 		return nil, err
 	}
 	return &stream{Decoder: restwatch.NewDecoder(streaming.NewDecoder(framer.NewFrameReader(response.Body), events), objects)}, nil
+}
+
+// send waits and asks again while the server is busy and says for how long. As a failure, that could cost the server a new list.
+func (w watched) send(request *http.Request) (*http.Response, error) {
+	for retries := 0; ; retries++ {
+		response, err := w.http.Do(request)
+		if err != nil {
+			return nil, err
+		}
+		busy := response.StatusCode == http.StatusTooManyRequests || response.StatusCode >= http.StatusInternalServerError
+		seconds, err := strconv.Atoi(response.Header.Get("Retry-After"))
+		if !busy || err != nil || retries == mostRetries {
+			return response, nil //nolint:nilerr // the error only means that no pause was named
+		}
+		_ = response.Body.Close()
+		select {
+		case <-request.Context().Done():
+			return nil, request.Context().Err()
+		case <-clock.RealClock{}.After(time.Duration(seconds) * time.Second):
+		}
+	}
 }
 
 // refusal is the server's Status, or an error with the code of an answer that has none, such as a proxy's.

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -76,5 +78,39 @@ func TestARefusedStreamSaysWhy(t *testing.T) {
 	}
 	if _, _, err = watchPods(t, http.StatusOK, "text/html", "<p>Welcome</p>"); err == nil {
 		t.Error("a web page is taken for a stream")
+	}
+}
+
+// busyServer refuses so many requests, each for 3 s.
+type busyServer struct{ refusals int }
+
+func (b *busyServer) RoundTrip(*http.Request) (*http.Response, error) {
+	answer := httptest.NewRecorder()
+	answer.Header().Set("Content-Type", "application/json")
+	if b.refusals > 0 {
+		b.refusals--
+		answer.Header().Set("Retry-After", "3")
+		answer.WriteHeader(http.StatusTooManyRequests)
+	}
+	return answer.Result(), nil
+}
+
+func TestAStreamWaitsForABusyServer(t *testing.T) {
+	for _, c := range []struct {
+		refusals int
+		took     time.Duration
+		opens    bool
+	}{{0, 0, true}, {2, 6 * time.Second, true}, {11, 30 * time.Second, false}} {
+		synctest.Test(t, func(t *testing.T) {
+			connection, err := ConnectTo(&rest.Config{Host: "http://127.0.0.1", Transport: &busyServer{c.refusals}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			began := time.Now()
+			_, err = connection.Typed.CoreV1().Pods("").Watch(t.Context(), metav1.ListOptions{})
+			if time.Since(began) != c.took || (err == nil) != c.opens || apierrors.IsTooManyRequests(err) == c.opens {
+				t.Errorf("with %d refusals it took %s, and the error is %v", c.refusals, time.Since(began), err)
+			}
+		})
 	}
 }

@@ -25,6 +25,9 @@ const (
 	pageSize = 500
 	// A server is asked to end a stream after shortestStream, or up to twice that, so that streams do not end together.
 	shortestStream = 5 * time.Minute
+	// A page that takes longestPage, and a stream that outlasts its timeout by streamGrace, have hung. An API server would have
+	// ended both, but a proxy in front of it may not.
+	longestPage, streamGrace = 5 * time.Minute, time.Minute
 	// A stream that ends within healthyStream, and has had no event, has failed.
 	healthyStream = time.Second
 	// The pause after a failure doubles from the first to the longest, which is how stale a cache is after an outage.
@@ -74,6 +77,8 @@ func (w *listWatch) listAndWatch(ctx context.Context) error {
 		}
 	}
 	timeout := shortestStream + rand.N(shortestStream) //nolint:gosec // it need not be secret
+	ctx, cancel := context.WithTimeout(ctx, timeout+streamGrace)
+	defer cancel()
 	stream, err := w.Source.WatchWithContext(ctx, metav1.ListOptions{
 		ResourceVersion: w.version, AllowWatchBookmarks: true, TimeoutSeconds: new(int64(timeout.Seconds())),
 	})
@@ -105,7 +110,9 @@ func (w *listWatch) list(ctx context.Context) error {
 	var items []any
 	options := metav1.ListOptions{Limit: pageSize}
 	for {
-		page, err := w.Source.ListWithContext(ctx, options)
+		request, cancel := context.WithTimeout(ctx, longestPage)
+		page, err := w.Source.ListWithContext(request, options)
+		cancel()
 		if err != nil {
 			return err
 		}

@@ -118,7 +118,7 @@ func TestAWatchResumesOnlyWhereItMissesNothing(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			s := &scripted{answers: []answer{page("a", "5", ""), c.second}}
-			if diff := cmp.Diff(append(listed[:3:3], c.want...), s.runFor(t, time.Hour)); diff != "" {
+			if diff := cmp.Diff(append(listed[:3:3], c.want...), s.runFor(t, 2*time.Minute)); diff != "" {
 				t.Errorf("%s (-want +got):\n%s", name, diff)
 			}
 		})
@@ -129,7 +129,7 @@ func TestAStoreGetsAWholeListOrNone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &scripted{answers: []answer{page("a", "5", "p2"), {err: apierrors.NewResourceExpired("")}, page("b", "6", "p2"), page("c", "6", "")}}
 		want := []string{"list", "list p2", "list", "list p2", "replace [b c] at 6", "watch from 6"}
-		if diff := cmp.Diff(want, s.runFor(t, time.Hour)); diff != "" {
+		if diff := cmp.Diff(want, s.runFor(t, time.Minute)); diff != "" {
 			t.Errorf("(-want +got):\n%s", diff)
 		}
 	})
@@ -146,4 +146,22 @@ func TestAWatchThatFailsBacksOffButNotForLong(t *testing.T) {
 			t.Errorf("it has tried %d times in five minutes", tries)
 		}
 	})
+}
+
+func TestARequestThatHangsIsMadeAgain(t *testing.T) {
+	for name, c := range map[string]struct {
+		answers []answer
+		within  time.Duration
+		want    []string
+	}{
+		"a list":   {nil, longestPage, []string{"list", "list"}},
+		"a stream": {[]answer{page("a", "5", ""), {lasts: time.Hour}}, 2*shortestStream + streamGrace, []string{"list", "replace [a] at 5", "watch from 5", "watch from 5"}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			s := &scripted{answers: c.answers}
+			if diff := cmp.Diff(c.want, s.runFor(t, c.within+time.Second)); diff != "" {
+				t.Errorf("%s (-want +got):\n%s", name, diff)
+			}
+		})
+	}
 }

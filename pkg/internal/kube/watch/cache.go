@@ -7,6 +7,7 @@ package watch
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -29,6 +30,7 @@ type Options[T any] struct {
 	Name          string
 	Client        dynamic.ResourceInterface
 	LabelSelector string
+	FieldSelector string
 	// Convert makes the stored value. It may keep or modify its argument.
 	Convert func(*unstructured.Unstructured) *T
 	// Typed, if it is set, is watched in place of Client.
@@ -95,22 +97,25 @@ func (c *Cache[T]) Start(ctx context.Context, runtime process.Runtime) {
 }
 
 func (c *Cache[T]) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-	options.LabelSelector = c.options.LabelSelector
+	options.LabelSelector, options.FieldSelector = c.options.LabelSelector, c.options.FieldSelector
 	list, err := c.source.List(ctx, options)
-	if err != nil && ctx.Err() == nil {
+	if err != nil && !stopped(ctx) {
 		c.setErr(err)
 	}
 	return list, err
 }
 
 func (c *Cache[T]) watch(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
-	options.LabelSelector = c.options.LabelSelector
+	options.LabelSelector, options.FieldSelector = c.options.LabelSelector, c.options.FieldSelector
 	stream, err := c.source.Watch(ctx, options)
-	if ctx.Err() == nil {
+	if !stopped(ctx) {
 		c.setErr(err)
 	}
 	return stream, err
 }
+
+// stopped is false for a request that has only run out of time.
+func stopped(ctx context.Context) bool { return errors.Is(ctx.Err(), context.Canceled) }
 
 func (c *Cache[T]) setErr(err error) {
 	c.mu.Lock()
@@ -193,7 +198,7 @@ func (c *Cache[T]) Snapshot() map[cache.ObjectName]*T {
 }
 
 // Observe takes in the server's answer to a write, unless the watch has already come further, and
-// returns its value. The object must match the cache's label selector.
+// returns its value. The object must match the cache's selectors.
 func (c *Cache[T]) Observe(object metav1.Object) *T {
 	written := c.convert(object)
 	c.mu.Lock()

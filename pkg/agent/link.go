@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"sync/atomic"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,6 +31,8 @@ type link struct {
 	typed   kubernetes.Interface
 	dynamic dynamic.Interface
 	bearer  atomic.Pointer[string]
+	// lease is the answer to the latest beat, or nil if that failed.
+	lease *coordinationv1.Lease
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -81,13 +84,24 @@ func (a *agent) connect(ctx context.Context) (l *link, err error) {
 func (l *link) beat(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, beatTimeout)
 	defer cancel()
-	leases := l.typed.CoordinationV1().Leases(install.ClusterNamespace)
-	lease, err := leases.Get(ctx, l.Cluster, metav1.GetOptions{})
+	if l.lease != nil && l.renewLease(ctx, l.lease) == nil {
+		return nil
+	}
+	lease, err := l.typed.CoordinationV1().Leases(install.ClusterNamespace).Get(ctx, l.Cluster, metav1.GetOptions{})
 	if err == nil {
-		lease.Spec.HolderIdentity, lease.Spec.LeaseDurationSeconds, lease.Spec.RenewTime = &l.Cluster, new(int32(leaseDuration.Seconds())), new(metav1.NewMicroTime(l.clock.Now()))
-		_, err = leases.Update(ctx, lease, metav1.UpdateOptions{})
+		err = l.renewLease(ctx, lease)
 	}
 	return explain(err)
+}
+
+func (l *link) renewLease(ctx context.Context, lease *coordinationv1.Lease) error {
+	l.lease = nil
+	lease.Spec.HolderIdentity, lease.Spec.LeaseDurationSeconds, lease.Spec.RenewTime = &l.Cluster, new(int32(leaseDuration.Seconds())), new(metav1.NewMicroTime(l.clock.Now()))
+	renewed, err := l.typed.CoordinationV1().Leases(install.ClusterNamespace).Update(ctx, lease, metav1.UpdateOptions{})
+	if err == nil {
+		l.lease = renewed
+	}
+	return err
 }
 
 // renew replaces the token if that is due. The old one stays valid, so nothing is lost if the new one cannot be stored.

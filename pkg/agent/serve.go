@@ -25,6 +25,8 @@ const (
 	beatEvery, beatTimeout = 10 * time.Second, 5 * time.Second
 	retryEvery             = 2 * time.Second
 	requestTimeout         = 10 * time.Second
+	// The Cluster is read when it or the member changes, and also every rereadEvery, or every pollEvery while it is not watched.
+	pollEvery, rereadEvery = 5 * time.Second, time.Minute
 	// catchUp is the longest that Ready waits for the reports on the Works.
 	catchUp = 10 * time.Second
 	// cutOffAfter ends the agent's work before the hub, after about leaseDuration, stops counting on it.
@@ -103,24 +105,27 @@ func (l *link) work(ctx context.Context) error {
 // soon as the Cluster is no longer this member's, since the Works that follow may be meant for another of that name.
 func (l *link) report(ctx context.Context, dispatcher *dispatch.Dispatcher, caughtUp func() bool) error {
 	found := make(chan struct{}, 1)
-	surveyor := cluster.NewSurveyor(ctx, process.System{}, l.member, l.id, func() {
+	changed := func() {
 		select {
 		case found <- struct{}{}:
 		default:
 		}
-	})
+	}
+	surveyor := cluster.NewSurveyor(ctx, process.System{}, l.member, l.id, changed)
+	isWatched := l.watchCluster(ctx, changed)
 	var healthySince time.Time
-	for pause := beatEvery / 2; ; {
+	for pause := pollEvery; ; {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-found:
 		case <-l.clock.After(pause):
 		}
-		var early bool
+		var early, usable bool
+		var heldBack time.Duration
 		err := l.updateCluster(ctx, func(c *clusterv1alpha1.Cluster) {
 			stored, now := c.DeepCopy(), l.clock.Now()
-			if !surveyor.Assess(c, now) {
+			if usable, heldBack = surveyor.Assess(c, now); !usable {
 				healthySince = time.Time{}
 				dispatcher.Use(l.Cluster, nil)
 				return
@@ -135,10 +140,16 @@ func (l *link) report(ctx context.Context, dispatcher *dispatch.Dispatcher, caug
 		if errors.Is(err, errAnotherCluster) || apierrors.IsNotFound(err) || apierrors.IsUnauthorized(err) {
 			return err
 		}
-		if pause = beatEvery / 2; early || apierrors.IsConflict(err) {
+		switch {
+		case early || apierrors.IsConflict(err):
 			pause = 250 * time.Millisecond
-		} else if err != nil && ctx.Err() == nil {
+		case err != nil && ctx.Err() == nil:
 			klog.FromContext(ctx).Info("Cannot update the Cluster's status", "err", err)
+			pause = pollEvery
+		case !isWatched():
+			pause = pollEvery
+		default:
+			pause = cmp.Or(heldBack, rereadEvery)
 		}
 	}
 }

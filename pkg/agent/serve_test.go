@@ -87,26 +87,32 @@ func (h *fakeHub) RoundTrip(request *http.Request) (*http.Response, error) {
 	return answer.Result(), nil
 }
 
+// startAgent runs the agent of the Cluster edge. The channel gets the reason for its end.
+func startAgent(t *testing.T, hub, own http.RoundTripper) <-chan error {
+	connect := func(server http.RoundTripper) *member.Connection {
+		connection, err := member.ConnectTo(&rest.Config{Host: "http://127.0.0.1", Transport: server})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return connection
+	}
+	config := &rest.Config{Host: "http://127.0.0.1", Transport: hub, QPS: -1}
+	token := register.Token{Issued: time.Now(), Expires: time.Now().Add(DefaultTokenLifetime)}
+	l := &link{
+		agent:       &agent{clock: clock.RealClock{}, member: connect(own), id: "own", Options: Options{TokenLifetime: DefaultTokenLifetime}},
+		Credentials: register.Credentials{Cluster: "edge", Grant: register.Grant{Token: token}},
+		typed:       kubernetes.NewForConfigOrDie(config), dynamic: connect(hub).Dynamic, config: config,
+	}
+	l.bearer.Store(new("token"))
+	ended := make(chan error, 1)
+	go func() { ended <- l.work(t.Context()) }()
+	return ended
+}
+
 func TestTheAgentStopsWorkingBeforeTheHubStopsCountingOnIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		hub := &fakeHub{}
-		connect := func(server http.RoundTripper) *member.Connection {
-			connection, err := member.ConnectTo(&rest.Config{Host: "http://127.0.0.1", Transport: server})
-			if err != nil {
-				t.Fatal(err)
-			}
-			return connection
-		}
-		toHub, config := connect(hub), &rest.Config{Host: "http://127.0.0.1", Transport: hub, QPS: -1}
-		token := register.Token{Issued: time.Now(), Expires: time.Now().Add(DefaultTokenLifetime)}
-		l := &link{
-			agent:       &agent{clock: clock.RealClock{}, member: connect(&fakeHub{}), id: "own", Options: Options{TokenLifetime: DefaultTokenLifetime}},
-			Credentials: register.Credentials{Cluster: "edge", Grant: register.Grant{Token: token}},
-			typed:       kubernetes.NewForConfigOrDie(config), dynamic: toHub.Dynamic, config: config,
-		}
-		l.bearer.Store(new("token"))
-		ended := make(chan error, 1)
-		go func() { ended <- l.work(t.Context()) }()
+		ended := startAgent(t, hub, &fakeHub{})
 		worksAfter := func(duration time.Duration) bool {
 			time.Sleep(duration)
 			synctest.Wait()

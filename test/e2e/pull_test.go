@@ -127,9 +127,9 @@ func (p *pullMember) startAgent(s scope) {
 		{apiGroups: ["", apps], resources: [namespaces, configmaps, deployments, statefulsets], verbs: [get, list, watch, create, patch, delete]},
 		{apiGroups: [apps], resources: [deployments/scale, statefulsets/scale], verbs: [get]},
 		{apiGroups: [metrics.k8s.io], resources: ["*"], verbs: [get, list]},
-		{apiGroups: [""], resources: [pods], verbs: [get, list]}, {apiGroups: [""], resources: [pods/proxy], verbs: [create, delete]},
+		{apiGroups: [""], resources: [pods], verbs: [get]}, {apiGroups: [""], resources: [pods/proxy], verbs: [create, delete]},
 		{apiGroups: [""], resources: [users], resourceNames: [`+pulledUser+`], verbs: [impersonate]},
-		{apiGroups: ["", coordination.k8s.io], resources: [nodes, leases], verbs: [list]}`),
+		{apiGroups: [""], resources: [nodes, pods], verbs: [list, watch]}, {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list]}`),
 		role("Role", "agent", `{apiGroups: [""], resources: [secrets], resourceNames: [tideway-agent], verbs: [get, update]}`),
 		roleBinding("RoleBinding", "Role", "agent", "{kind: ServiceAccount, namespace: $NS, name: tideway-agent}"))
 	account := p.system.withToken(member2, s.tokenOf(member2, "tideway-agent"))
@@ -236,6 +236,7 @@ func agentSparesANamespace(s scope) {
 func (p *pullMember) isConfined(s scope) {
 	const (
 		clusters      = "/apis/cluster.karmada.io/v1alpha1/clusters"
+		byName        = "/apis/cluster.karmada.io/tideway/clusters?fieldSelector=metadata.name="
 		leases        = "/apis/coordination.k8s.io/v1/namespaces/karmada-cluster/leases"
 		ownWorks      = "/apis/work.karmada.io/v1alpha1/namespaces/karmada-es-member2/works"
 		agentAPI      = "/apis/agent.tideway.io/v1alpha1/namespaces/"
@@ -251,10 +252,12 @@ func (p *pullMember) isConfined(s scope) {
 		}
 	}
 	agent := s.withToken(hub, agentToken(s))
-	expect(agent, http.StatusOK, "GET "+ownWorks, "GET "+agentAPI+"karmada-es-member2/calls", "GET "+clusters+"/member2", "GET "+leases+"/member2")
+	expect(agent, http.StatusOK, "GET "+ownWorks, "GET "+agentAPI+"karmada-es-member2/calls", "GET "+clusters+"/member2", "GET "+leases+"/member2",
+		"GET "+byName+"member2", "GET "+byName+"member2&watch=true&timeoutSeconds=1")
 	expect(agent, http.StatusForbidden,
 		"GET /apis/work.karmada.io/v1alpha1/namespaces/karmada-es-member1/works", "GET /apis/work.karmada.io/v1alpha1/works",
 		"GET "+agentAPI+"karmada-es-member1/calls", "GET "+clusters+"/member1", "GET "+clusters, "GET "+leases+"/member1",
+		"GET "+clusters+"?watch=true", "GET "+byName+"member1",
 		"GET "+clusters+"/member1/attach", "GET "+clusters+"/member2/proxy/version",
 		"GET /api/v1/namespaces/karmada-cluster/secrets/member1", "GET /apis/apps/v1/namespaces/"+s.namespace+"/deployments", "GET "+registrations,
 		"PATCH "+clusters+"/member2", "DELETE "+clusters+"/member2", "PUT "+clusters+"/member1/status", "DELETE "+ownWorks, "DELETE "+ownWorks+"/any",

@@ -39,7 +39,8 @@ func TestOnlyARefusedWatchTakesReadinessAway(t *testing.T) {
 		"forbidden":    {apierrors.NewForbidden(schema.GroupResource{Resource: "namespaces"}, "", errors.New("no role")), "False", "False"},
 		"unauthorized": {apierrors.NewUnauthorized("expired"), "False", "False"},
 	} {
-		ready, collected := healthy.health(c.err, true).Status, healthy.collected(c.err).Status
+		healthy.watchErr = c.err
+		ready, collected := healthy.health(true).Status, healthy.collected().Status
 		if ready != c.ready || collected != c.collected {
 			t.Errorf("%s: Ready is %s and StatusCollected %s, want %s and %s", name, ready, collected, c.ready, c.collected)
 		}

@@ -203,12 +203,11 @@ func (s *state) assess(cluster *clusterv1alpha1.Cluster, seen *metav1.Condition,
 	if s.monitor != nil {
 		found = s.monitor.findings()
 		found.describe(cluster, now)
-		watchErr := s.monitor.connection.WatchError()
-		if collected := found.collected(watchErr); collected != nil {
+		if collected := found.collected(); collected != nil {
 			conditions.Set(&cluster.Status.Conditions, cluster.Generation, now, *collected)
 		}
 		if seen == nil {
-			seen = found.health(watchErr, cluster.Ready())
+			seen = found.health(cluster.Ready())
 		}
 	}
 	s.counted = found.counted

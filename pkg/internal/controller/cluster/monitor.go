@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"net/http/httptrace"
 	"slices"
@@ -50,15 +51,15 @@ type findings struct {
 	// surveyed is true once a survey has ended, and failures are the reads that were failing at the end of the latest.
 	surveyed bool
 	failures []string
-	// watchFailure is the connection's WatchError at the latest probe. It is here so that a change of it causes a pass.
-	watchFailure string
+	// watchErr is the connection's WatchError at the latest probe. A pass must read no other, or none would follow its end.
+	watchErr error
 }
 
 // sameAs is true if a pass would make the same of both.
 func (f findings) sameAs(other findings) bool {
 	return ptr.Equal(f.probe, other.probe) && ptr.Equal(f.access, other.access) && f.verified == other.verified &&
 		f.version == other.version && f.apis == other.apis && f.sums == other.sums &&
-		f.surveyed == other.surveyed && slices.Equal(f.failures, other.failures) && f.watchFailure == other.watchFailure
+		f.surveyed == other.surveyed && slices.Equal(f.failures, other.failures) && fmt.Sprint(f.watchErr) == fmt.Sprint(other.watchErr)
 }
 
 // monitor looks at one member through one connection, on timers of its own, so that a slow member holds up
@@ -89,13 +90,18 @@ type monitor struct {
 
 func (m *monitor) start(ctx context.Context) {
 	ctx, m.stop = context.WithCancel(ctx)
+	// The survey waits until the first probe has a connection, or has failed. Otherwise each would dial its own.
+	startSurvey := sync.OnceFunc(func() { m.runtime.Go("survey", func() { m.repeat(ctx, m.survey) }) })
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(connection httptrace.GotConnInfo) {
 		if !connection.Reused {
 			m.disturbed.Store(true)
 		}
+		startSurvey()
 	}})
-	m.runtime.Go("probe", func() { m.repeat(ctx, m.probe) })
-	m.runtime.Go("survey", func() { m.repeat(ctx, m.survey) })
+	m.runtime.Go("probe", func() {
+		m.repeat(ctx, m.probe)
+		startSurvey()
+	})
 }
 
 // repeat runs a step now, and again after each pause that it returns, until ctx ends.
@@ -148,7 +154,7 @@ func (m *monitor) record(change func(*findings)) {
 
 // health returns nil while it is too early to say. A read that fails for any reason but the credentials takes no
 // member's readiness away.
-func (f findings) health(watchErr error, wasReady bool) *metav1.Condition {
+func (f findings) health(wasReady bool) *metav1.Condition {
 	switch {
 	case f.probe == nil || f.probe.Status != metav1.ConditionTrue:
 		return f.probe
@@ -156,20 +162,20 @@ func (f findings) health(watchErr error, wasReady bool) *metav1.Condition {
 		return new(ready())
 	case f.access == nil && len(f.failures) > 0:
 		return new(notReady(clusterv1alpha1.ReasonStatusCollectionFailed, errors.New(f.failures[0])))
-	case f.access != nil && f.access.Status == metav1.ConditionTrue && refused(watchErr):
-		return new(notReady(clusterv1alpha1.ReasonStatusCollectionFailed, watchErr))
+	case f.access != nil && f.access.Status == metav1.ConditionTrue && refused(f.watchErr):
+		return new(notReady(clusterv1alpha1.ReasonStatusCollectionFailed, f.watchErr))
 	}
 	return f.access
 }
 
 // collected returns the StatusCollected condition, or nil while it is too early to say.
-func (f findings) collected(watchErr error) *metav1.Condition {
+func (f findings) collected() *metav1.Condition {
 	if !f.surveyed {
 		return nil
 	}
 	failures := f.failures
-	if watchErr != nil && len(failures) == 0 {
-		failures = []string{describeFailure("watching the member", watchErr)}
+	if f.watchErr != nil && len(failures) == 0 {
+		failures = []string{describeFailure("watching the member", f.watchErr)}
 	}
 	if len(failures) == 0 {
 		return new(conditions.Of(clusterv1alpha1.ClusterConditionStatusCollected, true, clusterv1alpha1.ReasonCollected, "the status is up to date"))

@@ -3,8 +3,11 @@ package cluster
 import (
 	"context"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -45,5 +48,32 @@ func TestAnOutageIsDescribedByItsLatestError(t *testing.T) {
 		if m.probe(t.Context()); !strings.Contains(m.findings().probe.Message, failure.Error()) {
 			t.Errorf("after %q, the verdict is %q", failure, m.findings().probe.Message)
 		}
+	}
+}
+
+func TestTheFirstProbeAndSurveyShareAConnection(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.NotFoundHandler())
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	defer server.Close()
+	var dials atomic.Int32
+	connection, err := member.ConnectTo(&rest.Config{
+		Host: server.URL, TLSClientConfig: rest.TLSClientConfig{Insecure: true},
+		Dial: func(ctx context.Context, network, address string) (net.Conn, error) {
+			dials.Add(1)
+			return (&net.Dialer{}).DialContext(ctx, network, address)
+		},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	told := make(chan struct{}, 100)
+	m := &monitor{runtime: process.System{}, connection: connection, changed: func() { told <- struct{}{} }}
+	m.start(t.Context())
+	for m.findings().probe == nil || !m.findings().surveyed {
+		<-told
+	}
+	if dials.Load() != 1 {
+		t.Errorf("it has dialled %d times", dials.Load())
 	}
 }

@@ -41,11 +41,8 @@ func (m *monitor) probe(ctx context.Context) time.Duration {
 	if verdict.Reason != clusterv1alpha1.ReasonClusterNotReachable {
 		m.excused = 0
 	}
-	var watchFailure string
-	if err := m.connection.WatchError(); err != nil {
-		watchFailure = err.Error()
-	}
-	m.update(func(f *findings) { f.probe, f.watchFailure = &verdict, watchFailure })
+	watchErr := m.connection.WatchError()
+	m.update(func(f *findings) { f.probe, f.watchErr = &verdict, watchErr })
 	return untilTurn(m.name, probeEvery, m.runtime.Now())
 }
 

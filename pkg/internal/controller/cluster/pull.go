@@ -159,8 +159,8 @@ func NewSurveyor(ctx context.Context, runtime process.Runtime, connection *membe
 	return &Surveyor{state{monitor: m}}
 }
 
-// Assess brings a Cluster's status up to date, and says whether the member may be written to.
-func (s *Surveyor) Assess(cluster *clusterv1alpha1.Cluster, now time.Time) bool {
-	usable, _ := s.state.assess(cluster, nil, now)
-	return usable
+// Assess brings a Cluster's status up to date, and says whether the member may be written to. wait is how long a change of
+// health is still held back.
+func (s *Surveyor) Assess(cluster *clusterv1alpha1.Cluster, now time.Time) (usable bool, wait time.Duration) {
+	return s.state.assess(cluster, nil, now)
 }

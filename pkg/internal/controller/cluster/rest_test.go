@@ -275,6 +275,23 @@ func TestAFailingWatchOfCopiesIsTold(t *testing.T) {
 	})
 }
 
+func TestAWatchThatFailsBetweenTwoProbesLeavesNoConditionBehind(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := startMonitored(t, newModernMember(), process.System{}, newAPICache())
+		var cluster clusterv1alpha1.Cluster
+		s := &state{monitor: m.monitor}
+		m.connection.ReportWatch("namespaces", io.ErrClosedPipe)
+		s.assess(&cluster, nil, time.Now())
+		m.connection.ReportWatch("namespaces", nil)
+		if pass(time.Minute); m.told.Load() > 0 {
+			s.assess(&cluster, nil, time.Now())
+		}
+		if collected := meta.FindStatusCondition(cluster.Status.Conditions, "StatusCollected"); collected.Status != "True" {
+			t.Errorf("the Cluster still says %q", collected.Message)
+		}
+	})
+}
+
 // starvedRuntime runs timers late while it is starved.
 type starvedRuntime struct {
 	process.System

@@ -68,7 +68,7 @@ func (f *fakeMember) watchFor(ctx context.Context, t *testing.T, cluster *cluste
 		for range 300 {
 			time.Sleep(time.Second)
 			synctest.Wait()
-			usable = surveyor.Assess(cluster, time.Now())
+			usable, _ = surveyor.Assess(cluster, time.Now())
 		}
 		status, pods := cluster.Status, "none"
 		if status.ResourceSummary != nil {

@@ -77,7 +77,7 @@ func (r *reconciler) grant(ctx context.Context, cluster *clusterv1alpha1.Cluster
 			}
 		}),
 		r.allow(ctx, agent, "",
-			rule(clusterKind.Group, "clusters", name, "get"), rule(clusterKind.Group, "clusters/status", name, "update"),
+			rule(clusterKind.Group, "clusters", name, "get", "list", "watch"), rule(clusterKind.Group, "clusters/status", name, "update"),
 			rule(clusterKind.Group, "clusters/"+tunnel.Subresource, name, "get")),
 		r.allow(ctx, agent, install.ClusterNamespace,
 			rule(coordinationv1.GroupName, "leases", name, "get", "update"), rule("", "serviceaccounts/token", account.Name, "create")),

@@ -15,7 +15,7 @@
 - {apiGroups: [{{ quote .group }}], resources: [{{ .resource }}/scale], verbs: [get]}
 {{- end }}
 # Capacity is summed from nodes and pods.
-- {apiGroups: [""], resources: [nodes], verbs: [list]}
+- {apiGroups: [""], resources: [nodes, pods], verbs: [list, watch]}
 {{ include "tideway.podRules" $values }}
 {{- if $values.drains }}
 {{ include "tideway.downscaleRules" "prepare-downscale-copies" }}

@@ -33,10 +33,15 @@ func (s scope) decoded(c *cluster, secret, key string) string {
 func TestRotatedTokenIsPickedUp(t *testing.T) {
 	s := memberScope(t, member1)
 	accounts := shared.in(t, "karmada-cluster")
+	// The hub is to be watching ConfigMaps with the old token.
+	s.apply(hub, policy("all", configMaps, inMember1), configMap("earlier", "a"))
+	s.await(member1, "configmaps/earlier", "{.data.key}", "a")
+	s.await(hub, "resourcebindings/earlier-configmap", condition("FullyApplied", "status"), "True")
+
 	old := accounts.decoded(hub, "member1", "token")
 	accounts.remove(member1, "serviceaccounts/karmada-member1", "secrets/karmada-member1")
 	s.awaitToken("the old token", member1, old, http.StatusUnauthorized)
-	s.apply(hub, policy("all", configMaps, inMember1), configMap("settings", "a"))
+	s.apply(hub, configMap("settings", "a"))
 	s.await(hub, "resourcebindings/settings-configmap", "{.status.conditions[*].message}", "*Unauthorized*")
 	s.reports("1", hub.path, "doctor -n "+s.namespace, "cluster member1", "FAILED credentials the member refuses", "tidectl join member1")
 

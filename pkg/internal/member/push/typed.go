@@ -7,13 +7,13 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/kube/watch"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -70,14 +70,10 @@ func typed[O typedObject, L runtime.Object, C typedClient[O, L]](example O, in f
 	}
 }
 
-// copyOfTyped hands CopyOf the few fields that it reads.
+// copyOfTyped is delivery.CopyOf for an object that has a Go type.
 func copyOfTyped[Status any](object metav1.Object, count *int32, ordinals *appsv1.StatefulSetOrdinals, status *Status) *delivery.Copy {
-	sketch := &unstructured.Unstructured{}
-	sketch.SetLabels(object.GetLabels())
-	sketch.SetAnnotations(object.GetAnnotations())
-	c := delivery.CopyOf(sketch, []string{"spec", "replicas"})
-	c.UID, c.ResourceVersion, c.Generation, c.Count = object.GetUID(), object.GetResourceVersion(), object.GetGeneration(), count
-	c.Terminating = object.GetDeletionTimestamp() != nil
+	c := delivery.NewCopy(object, replicas.InstanceOfMetadata(object))
+	c.Count = count
 	if ordinals != nil {
 		c.FirstOrdinal = ordinals.Start
 	}

@@ -53,15 +53,23 @@ func (s FieldSet) String() string {
 	return s.text.Value()
 }
 
-// CopyOf takes the field behind the kind's scale subresource, or nil.
-func CopyOf(object *unstructured.Unstructured, replicasPath []string) *Copy {
+// NewCopy leaves the status and the owned fields to the caller.
+func NewCopy(object metav1.Object, instance replicas.Instance) *Copy {
 	annotations := object.GetAnnotations()
-	c := &Copy{
-		Generation: object.GetGeneration(), Instance: replicas.InstanceOf(object, replicasPath), Terminating: object.GetDeletionTimestamp() != nil,
-		Hub: annotations[render.HubAnnotation], Hash: render.ParseHash(annotations[render.HashAnnotation]),
+	return &Copy{
+		Generation: object.GetGeneration(), Instance: instance, Terminating: object.GetDeletionTimestamp() != nil,
+		Hub: shared(annotations[render.HubAnnotation]), Hash: render.ParseHash(shared(annotations[render.HashAnnotation])),
 		Labelled: object.GetLabels()[workv1alpha2.ManagedLabel] == "true", Membership: types.UID(annotations[render.MembershipAnnotation]),
 		Lowered: annotations[render.LoweredAnnotation] != "",
 	}
+}
+
+// shared lets equal strings that come at about the same time use the same memory.
+func shared(text string) string { return unique.Make(text).Value() }
+
+// CopyOf takes the field behind the kind's scale subresource, or nil.
+func CopyOf(object *unstructured.Unstructured, replicasPath []string) *Copy {
+	c := NewCopy(object, replicas.InstanceOf(object, replicasPath))
 	// What was decoded from JSON always encodes.
 	if status, _ := object.Object["status"].(map[string]any); len(status) > 0 {
 		c.Status, _ = json.Marshal(status)

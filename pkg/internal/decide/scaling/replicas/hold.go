@@ -45,14 +45,8 @@ func InstanceOf(object *unstructured.Unstructured, replicasPath []string) Instan
 		text, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", key)
 		return text
 	}
-	i := Instance{UID: object.GetUID(), ResourceVersion: object.GetResourceVersion()}
-	if saved, held, _ := unstructured.NestedString(object.Object, "metadata", "labels", HeldLabel); held {
-		i.Saved, i.HeldBy = saved, annotation(HeldByAnnotation)
-		if i.HeldBy == "" || watchdogIn(i.HeldBy) && annotation(SavedAnnotation) != saved {
-			i.HeldBy = "(unknown)" // which has the annotations written again
-		}
-	}
-	i.Ignored, _ = strconv.ParseBool(annotation(IgnoreAnnotation)) // what is unreadable means false
+	saved, held, _ := unstructured.NestedString(object.Object, "metadata", "labels", HeldLabel)
+	i := instanceOf(object, saved, held, annotation)
 	// NestedInt64 would print the whole object into an error if the path is nil.
 	value, _, _ := unstructured.NestedFieldNoCopy(object.Object, replicasPath...)
 	if count, isCount := value.(int64); isCount {
@@ -60,6 +54,27 @@ func InstanceOf(object *unstructured.Unstructured, replicasPath []string) Instan
 	}
 	first, _, _ := unstructured.NestedInt64(object.Object, "spec", "ordinals", "start")
 	i.FirstOrdinal = int32(first)
+	return i
+}
+
+// InstanceOfMetadata leaves the count and the first ordinal to the caller.
+func InstanceOfMetadata(object metav1.Object) Instance {
+	saved, held := object.GetLabels()[HeldLabel]
+	annotations := object.GetAnnotations()
+	return instanceOf(object, saved, held, func(key string) string { return annotations[key] })
+}
+
+func instanceOf(object metav1.Object, saved string, held bool, annotation func(key string) string) Instance {
+	i := Instance{UID: object.GetUID(), ResourceVersion: object.GetResourceVersion()}
+	if held {
+		i.Saved, i.HeldBy = saved, annotation(HeldByAnnotation)
+		if i.HeldBy == "" || watchdogIn(i.HeldBy) && annotation(SavedAnnotation) != saved {
+			i.HeldBy = "(unknown)" // which has the annotations written again
+		}
+	}
+	if text := annotation(IgnoreAnnotation); text != "" {
+		i.Ignored, _ = strconv.ParseBool(text) // what is unreadable means false
+	}
 	return i
 }
 

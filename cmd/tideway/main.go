@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
@@ -17,12 +16,9 @@ import (
 	"github.com/tideway-io/tideway/pkg/version"
 )
 
-// gcPercent lets the heap grow by half between collections. Most of it is caches, which Go's default would double.
-const gcPercent = 50
-
 func main() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		go limitGarbage()
 	}
 	root := &cobra.Command{
 		Use:           "tideway",

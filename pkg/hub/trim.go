@@ -9,16 +9,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 )
 
 // sharedAPILists is how many different lists of APIs are remembered for sharing.
 const sharedAPILists = 64
 
-// trimForCache drops managed fields, and lets Clusters that serve the same APIs share one list of them, which is most of a
-// Cluster. That is safe because a cached object is copied before it is changed.
+// trimForCache drops managed fields, compacts bindings, and lets Clusters that serve the same APIs share one list of them, which
+// is most of a Cluster. That is safe because a cached object is copied before it is changed.
 func trimForCache() toolscache.TransformFunc {
 	stripManagedFields, lists := cache.TransformStripManagedFields(), lru.New(sharedAPILists)
+	var bindings compactor
 	return func(object any) (any, error) {
+		if binding, isBinding := object.(*workv1alpha2.ResourceBinding); isBinding {
+			bindings.compactBinding(binding)
+		}
 		cluster, isCluster := object.(*clusterv1alpha1.Cluster)
 		if !isCluster || len(cluster.Status.APIEnablements) == 0 {
 			return stripManagedFields(object)

@@ -55,9 +55,18 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 
 func (r *reconciler) onNotice(notice member.Notice) {
 	r.tracker.notice(notice.Ref, r.mgr.Now())
-	if r.counter.notice(notice.Ref, notice.Cluster) {
-		r.queue.PushAfterBurst(queue.Statuses, notice.Priority, notice.Ref)
+	r.revisit(notice)
+}
+
+func (r *reconciler) revisit(notice member.Notice) {
+	if !r.counter.notice(notice.Ref, notice.Cluster) {
+		return
 	}
+	if gather := r.counter.gatherTime(notice); gather > 0 {
+		r.queue.Wake(queue.Recheck, gather, notice.Ref)
+		return
+	}
+	r.queue.PushAfterBurst(queue.Statuses, notice.Priority, notice.Ref)
 }
 
 // onCluster is for the statuses that wait for a member to be read, which they do only while it is Ready. What a status says
@@ -69,9 +78,7 @@ func (r *reconciler) onCluster(change queue.Change[*clusterv1alpha1.Cluster]) {
 		return
 	}
 	for _, ref := range r.counter.targeting(change.Object.Name) {
-		if r.counter.notice(ref, change.Object.Name) {
-			r.queue.Push(change.Priority, ref)
-		}
+		r.revisit(member.Notice{Ref: ref, Priority: change.Priority, Cluster: change.Object.Name})
 	}
 }
 

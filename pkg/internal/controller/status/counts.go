@@ -14,8 +14,8 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
-// counter keeps the running totals of the templates whose status is not up to date. It is safe for concurrent use, with one
-// pass at a time for each template.
+// counter keeps the running totals of the templates whose status is not up to date, and of those without a binding. It is safe
+// for concurrent use, with one pass at a time for each template.
 type counter struct {
 	fleet member.Fleet
 
@@ -60,6 +60,18 @@ func (c *counter) notice(ref model.Ref, cluster string) bool {
 	}
 	known.stale.Insert(cluster)
 	return len(known.stale) >= int(known.awaited)
+}
+
+// gatherTime is how long the pass for a notice may wait for those of other members. It is zero unless the plan has no binding,
+// like a Namespace's, from which nothing follows but a warning.
+func (c *counter) gatherTime(notice member.Notice) time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	known := c.counts[notice.Ref]
+	if notice.Cluster == "" || known == nil || known.plan == nil || known.plan.Origin.Binding != "" {
+		return 0
+	}
+	return member.GatherTime(len(known.plan.Targets))
 }
 
 // targeting returns, in order, the templates whose totals count a member.

@@ -79,4 +79,5 @@ const (
 	// ConditionStatusTruncated is there, and true, only while aggregatedStatus is not whole.
 	ConditionStatusTruncated = "StatusTruncated"
 	ReasonTooManyClusters    = "TooManyClusters"
+	ReasonStatusesTooLarge   = "StatusesTooLarge"
 )

@@ -129,6 +129,26 @@ func Item(kind schema.GroupKind, m Member, generation int64) []byte {
 	return item
 }
 
+// ShortItem is what a binding keeps of an Item for which it has no room, or nil: how a run has ended, or else the counts of
+// pods, whose absence would stand for zero.
+func ShortItem(kind schema.GroupKind, item []byte) []byte {
+	if CanEnd(kind) {
+		return RunRecord(kind, item)
+	}
+	fields, counts := decode[map[string]json.RawMessage](item), map[string]int32{}
+	for _, name := range []string{"replicas", "readyReplicas"} {
+		var count int32
+		if json.Unmarshal(fields[name], &count) == nil {
+			counts[name] = count
+		}
+	}
+	if len(counts) == 0 {
+		return nil
+	}
+	short, _ := json.Marshal(counts) // numbers always encode
+	return short
+}
+
 // Healthy judges a copy that exists. One of a kind without a rule is.
 func Healthy(template *unstructured.Unstructured, m Member) bool {
 	switch template.GroupVersionKind().GroupKind().String() {

@@ -32,9 +32,10 @@ func nextBinding(s Snapshot, entries []entry, now time.Time) *bindings.Binding {
 		}
 	}
 	conditions.Set(&status.Conditions, next.Generation, now, fullyApplied(s))
-	status.AggregatedStatus, status.Omitted = listOf(s, entries)
-	if len(entries) > mostItems {
-		conditions.Set(&status.Conditions, next.Generation, now, truncated(entries, status.Omitted))
+	shown := listOf(s, entries)
+	status.AggregatedStatus, status.Omitted = shown.items, shown.omitted
+	if shown.truncated != nil {
+		conditions.Set(&status.Conditions, next.Generation, now, *shown.truncated)
 	} else {
 		meta.RemoveStatusCondition(&status.Conditions, workv1alpha2.ConditionStatusTruncated)
 	}

@@ -15,9 +15,21 @@ import (
 const (
 	// mostItems is how many clusters have a whole item in a binding.
 	mostItems = 100
-	// mostStatusBytes bounds the statuses in those items, in a binding that has more clusters. etcd takes 1.5 MiB in all.
-	mostStatusBytes = 256 << 10
+	// etcd takes 1.5 MiB in all, with up to 256 KiB of annotations and 2 KiB for each item's message. These bound the whole
+	// statuses in a binding with at most mostItems clusters, and in one whose spec and short items need more room.
+	statusBytesOfFew  = 768 << 10
+	statusBytesOfMany = 256 << 10
 )
+
+// list is what a binding shows of its clusters.
+type list struct {
+	// items are sorted by cluster.
+	items []workv1alpha2.AggregatedStatusItem
+	// omitted is the sum of the clusters that have no item, or nil.
+	omitted *workv1alpha2.OmittedClusters
+	// truncated is the condition that says what is missing, or nil.
+	truncated *metav1.Condition
+}
 
 // concern is why a user would look for a cluster in a binding. Those with the lowest are listed.
 type concern int
@@ -48,16 +60,32 @@ func concernOf(e entry, report delivery.Report, share int32) concern {
 	return atShare
 }
 
-// listOf returns the binding's items, sorted by cluster, and the sum of those that are left out, or nil.
-func listOf(s Snapshot, entries []entry) (items []workv1alpha2.AggregatedStatusItem, omitted *workv1alpha2.OmittedClusters) {
+func listOf(s Snapshot, entries []entry) list {
 	stored := storedItemsOf(s)
-	if len(entries) <= mostItems {
-		for _, e := range entries {
-			items = append(items, stored.asStored(stored.complete(e)))
-		}
-		return items, nil
+	if len(entries) > mostItems {
+		cut := cutList(s, stored, entries, statusBytesOfMany)
+		cut.truncated = new(tooManyClusters(entries, cut.omitted))
+		return cut
 	}
 
+	var whole list
+	var statusBytes int
+	for _, e := range entries {
+		item := stored.complete(e)
+		statusBytes += statusBytesOf(item)
+		whole.items = append(whole.items, stored.asStored(item))
+	}
+	if statusBytes <= statusBytesOfFew {
+		return whole
+	}
+	cut := cutList(s, stored, entries, statusBytesOfFew)
+	cut.truncated = new(tooLarge())
+	return cut
+}
+
+// cutList has whole items for the clusters of most concern, as far as mostItems and mostBytes allow.
+func cutList(s Snapshot, stored storedItems, entries []entry, mostBytes int) list {
+	var cut list
 	var sum workv1alpha2.OmittedClusters
 	var statusBytes int
 	for i, e := range byConcern(s, entries) {
@@ -66,22 +94,27 @@ func listOf(s Snapshot, entries []entry) (items []workv1alpha2.AggregatedStatusI
 			continue
 		}
 		item := stored.complete(*e.entry)
-		if item.Status != nil {
-			statusBytes += len(item.Status.Raw)
-		}
-		if i >= mostItems || statusBytes > mostStatusBytes {
-			item.Status = stored.recordOf(item.Status)
+		statusBytes += statusBytesOf(item)
+		if i >= mostItems || statusBytes > mostBytes {
+			item.Status = stored.shorten(item.Status)
 		}
 		if i >= mostItems {
 			item.AppliedMessage = fmt.Sprintf("%.100s", item.AppliedMessage)
 		}
-		items = append(items, stored.asStored(item))
+		cut.items = append(cut.items, stored.asStored(item))
 	}
-	slices.SortFunc(items, func(a, b workv1alpha2.AggregatedStatusItem) int { return cmp.Compare(a.ClusterName, b.ClusterName) })
-	if sum.Clusters == 0 {
-		return items, nil
+	slices.SortFunc(cut.items, func(a, b workv1alpha2.AggregatedStatusItem) int { return cmp.Compare(a.ClusterName, b.ClusterName) })
+	if sum.Clusters > 0 {
+		cut.omitted = &sum
 	}
-	return items, &sum
+	return cut
+}
+
+func statusBytesOf(item workv1alpha2.AggregatedStatusItem) int {
+	if item.Status == nil {
+		return 0
+	}
+	return len(item.Status.Raw)
 }
 
 type rankedEntry struct {
@@ -118,8 +151,14 @@ func addOmitted(sum *workv1alpha2.OmittedClusters, e rankedEntry) {
 	sum.ReadyReplicas += ready
 }
 
-// truncated has the totals of all clusters, whether or not they are listed.
-func truncated(entries []entry, omitted *workv1alpha2.OmittedClusters) metav1.Condition {
+func tooLarge() metav1.Condition {
+	message := fmt.Sprintf("the members' statuses add up to more than %d KiB; aggregatedStatus has whole ones up to that, those with problems first",
+		statusBytesOfFew>>10)
+	return conditions.Of(workv1alpha2.ConditionStatusTruncated, true, workv1alpha2.ReasonStatusesTooLarge, message)
+}
+
+// tooManyClusters has the totals of all clusters, whether or not they are listed.
+func tooManyClusters(entries []entry, omitted *workv1alpha2.OmittedClusters) metav1.Condition {
 	var applied, healthy int
 	for _, e := range entries {
 		if e.item.Applied {

@@ -214,6 +214,50 @@ func TestLongStatusesAndMessagesOfAThousandClustersFit(t *testing.T) {
 	s.checkFits(t)
 }
 
+func TestLongStatusesOfAHundredClustersFit(t *testing.T) {
+	s := newWideScene(mostItems)
+	for i := 1; i < mostItems; i++ {
+		s.Reports[wideName(i)] = in(delivery.Failed, strings.Repeat("x", 2048))
+	}
+	statusOf := func(bytes int) string { return fmt.Sprintf(`{"log":%q,"replicas":2}`, strings.Repeat("x", bytes)) }
+
+	s.become("example.com/v1", "Stream", "{}", statusOf(16000))
+	s.flush(noon)
+	s.checkFits(t)
+	s.checkAtRest(t)
+	stored := bindings.StoredStatuses(s.Binding)
+	if well, refusing := string(stored[wideName(0)]), string(stored[wideName(1)]); well != `{"replicas":2}` || refusing != statusOf(16000) {
+		t.Errorf("the cluster that is well has %.40s, and the first that refuses the copy %.40s", well, refusing)
+	}
+	if got := s.verdict(workv1alpha2.ConditionStatusTruncated); len(s.listed()) != mostItems || !strings.HasPrefix(got, "StatusesTooLarge: ") {
+		t.Errorf("%d clusters are listed, with the condition %q", len(s.listed()), got)
+	}
+
+	s.become("example.com/v1", "Stream", "{}", statusOf(7000))
+	s.flush(noon)
+	for cluster, status := range bindings.StoredStatuses(s.Binding) {
+		if string(status) != statusOf(7000) {
+			t.Fatalf("though all would fit, %s has %.40s", cluster, status)
+		}
+	}
+	if conditions := s.Binding.Status.Conditions; len(conditions) != 2 {
+		t.Errorf("though all fit, it has %d conditions", len(conditions))
+	}
+}
+
+// Whoever reads a Deployment's status takes a count that is absent for zero.
+func TestAShortItemKeepsItsCountsOfPods(t *testing.T) {
+	s := newWideScene(mostItems + 1)
+	s.Binding.Spec.Failover = new(build.YAML[policyv1alpha1.FailoverBehavior](
+		`{cluster: {purgeMode: Directly, statePreservation: {rules: [{aliasLabelName: updated, jsonPath: "{.updatedReplicas}"}]}}}`))
+	s.flush(noon)
+	const want = `{"readyReplicas":2,"replicas":2,"updatedReplicas":2}`
+	if got := string(bindings.StoredStatuses(s.Binding)[wideName(mostItems)]); got != want {
+		t.Errorf("the last cluster has %s, want %s", got, want)
+	}
+	s.checkAtRest(t)
+}
+
 func TestAnAggregationScriptGetsEveryMember(t *testing.T) {
 	s := newWideScene(1000)
 	var withStatus int

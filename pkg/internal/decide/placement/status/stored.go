@@ -55,19 +55,16 @@ func (s storedItems) complete(e entry) workv1alpha2.AggregatedStatusItem {
 	return item
 }
 
-// recordOf returns the part of a status that must not be lost, or nil.
-func (s storedItems) recordOf(status *runtime.RawExtension) *runtime.RawExtension {
-	if status == nil || !s.isRecord() {
+// shorten returns the part of a status that must not be lost, or nil.
+func (s storedItems) shorten(status *runtime.RawExtension) *runtime.RawExtension {
+	if status == nil {
 		return nil
 	}
-	var run []byte
-	if kind := s.plan.Ref.GroupKind; aggregate.CanEnd(kind) {
-		run = aggregate.RunRecord(kind, status.Raw)
+	short := aggregate.ShortItem(s.plan.Ref.GroupKind, status.Raw)
+	if s.preserved != nil {
+		short = s.preserved.AddTo(short, status.Raw)
 	}
-	if s.preserved == nil {
-		return rawOf(run)
-	}
-	return rawOf(s.preserved.AddTo(run, status.Raw))
+	return rawOf(short)
 }
 
 // asStored spells a status as the API server did, whose way to write JSON must not count as a change.

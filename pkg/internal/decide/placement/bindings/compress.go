@@ -15,12 +15,14 @@ const (
 	longestPlainRecord = 64 << 10
 	// longestPlainPlacement is higher, since Karmada's clients can read only JSON there.
 	longestPlainPlacement = 112 << 10
-	// longestRecord bounds the memory that a damaged one can ask for.
-	longestRecord = 16 << 20
+	// longestRecord bounds the memory that one written by hand can ask for, which is many times its length once it is decoded.
+	// With every list full, that of 1,000 clusters has about a third of this.
+	longestRecord = 2 << 20
 )
 
+// compressIfOver leaves alone a text that decompress would refuse, so that the API server refuses to store it.
 func compressIfOver(longest int, text string) string {
-	if len(text) <= longest {
+	if len(text) <= longest || len(text) > longestRecord {
 		return text
 	}
 	// The options are valid.

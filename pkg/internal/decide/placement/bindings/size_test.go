@@ -1,7 +1,9 @@
 package bindings
 
 import (
+	"bytes"
 	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/klauspost/compress/zstd"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
@@ -78,6 +81,42 @@ func TestADamagedCompressedRecordIsNotTakenForEmpty(t *testing.T) {
 		if _, unreadable := errors.AsType[*record.Error](err); !unreadable || !mayHave {
 			t.Errorf("%s: a cluster may have a copy: %t, with the error %v", name, mayHave, err)
 		}
+	}
+}
+
+func TestAFewBytesCannotStandForAHugeRecord(t *testing.T) {
+	// The encoder states the size of a frame that it is given whole, and not of one that is streamed.
+	for _, streamed := range []bool{false, true} {
+		text := []byte(`{"version":2,"volumes":{"places":[{}` + strings.Repeat(",{}", 1<<20) + `]}}`)
+		var frame bytes.Buffer
+		encoder, err := zstd.NewWriter(&frame, zstd.WithWindowSize(1<<20))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if streamed {
+			_, err = encoder.Write(text)
+			err = errors.Join(err, encoder.Close())
+		} else {
+			_, err = frame.Write(encoder.EncodeAll(text, nil))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		b := &Binding{}
+		b.Annotations = map[string]string{RecordAnnotation: compressedPrefix + base64.StdEncoding.EncodeToString(frame.Bytes())}
+		if _, err := ReadRecord(b); !errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+			t.Errorf("%d bytes that stand for %d are read with the error %v", frame.Len(), len(text), err)
+		}
+	}
+}
+
+func TestNoRecordIsStoredThatCannotBeRead(t *testing.T) {
+	longest := strings.Repeat("x", longestRecord)
+	if got, err := decompress(compressIfOver(longestPlainRecord, longest)); err != nil || got != longest {
+		t.Errorf("the longest record is read back as %d bytes, with the error %v", len(got), err)
+	}
+	if apivalidation.ValidateAnnotationsSize(map[string]string{RecordAnnotation: compressIfOver(longestPlainRecord, longest + "x")}) == nil {
+		t.Error("the API server would store a longer one")
 	}
 }
 

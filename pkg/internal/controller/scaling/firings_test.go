@@ -8,8 +8,13 @@ import (
 	"testing/synctest"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/wakeups"
+	"github.com/tideway-io/tideway/pkg/internal/member/drain"
+	"github.com/tideway-io/tideway/pkg/internal/member/samples"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -49,5 +54,27 @@ func TestADistantFiringCostsNoPassUnlessTheClockIsSet(t *testing.T) {
 				t.Errorf("%s: the passes came after %v, want one after %s", name, got, c.want)
 			}
 		})
+	}
+}
+
+// emptyManager has no objects.
+type emptyManager struct{ cachedManager }
+
+func (emptyManager) Client() client.Client { return emptyClient{} }
+func (emptyManager) Cache() client.Reader  { return emptyClient{} }
+
+type emptyClient struct{ client.Client }
+
+func (emptyClient) List(context.Context, client.ObjectList, ...client.ListOption) error { return nil }
+
+func TestATargetWhoseRulesAreDeletedIsForgotten(t *testing.T) {
+	ctx, web := t.Context(), model.NewRef("apps/v1", "Deployment", "shop", "web")
+	r := &reconciler{
+		mgr: emptyManager{}, index: newIndex(false), turns: newTurns(), waits: newWaitTracker(), sampler: &samples.Sampler{},
+		wakeups: wakeups.NewTable(nil, nil), drainer: drain.New(ctx, process.System{}, nil), firings: newDistantFirings(ctx, process.System{}, nil),
+	}
+	r.firings.next[web] = time.Time{} // its rules were suspended, so no firing would ever remove it
+	if err := r.reconcile(ctx, web); err != nil || len(r.firings.next) > 0 {
+		t.Errorf("the firings are %v, with the error %v", r.firings.next, err)
 	}
 }

@@ -30,6 +30,7 @@ func (r *reconciler) reconcile(ctx context.Context, ref model.Ref) error {
 		err = r.scale(ctx, snapshot, now)
 	} else {
 		r.forget(gates.Workload{Ref: ref})
+		r.firings.forget(ref)
 		err = r.wakeups.Set(ref)
 	}
 	if len(snapshot.Crons) > 0 {

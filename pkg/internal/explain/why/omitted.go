@@ -39,6 +39,17 @@ func (e *explainer) inferPods(c *Cluster) {
 	}
 }
 
+// recordedCount is the count of a cluster that is left out: the member's own, or an override's, or else its share.
+func (e *explainer) recordedCount(c Cluster) int32 {
+	if own, keepsOwn := e.progress.Counts[c.Name]; keepsOwn {
+		return own
+	}
+	if overridden, isOverridden := e.progress.OverriddenCounts[c.Name]; isOverridden {
+		return overridden
+	}
+	return *c.Share
+}
+
 // explainOmitted has one wait for all the clusters that are left out.
 func (e *explainer) explainOmitted() {
 	omitted := e.Binding.Status.Omitted

@@ -47,3 +47,14 @@ func TestOnlyWhatHoldsForAllOmittedClustersIsSaidOfOne(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOmittedClusterWantsTheCountThatTheRecordHasForIt(t *testing.T) {
+	e := &explainer{}
+	e.Binding = &bindings.Binding{}
+	e.progress = bindings.Record{Counts: map[string]int32{"own": 7}, OverriddenCounts: map[string]int32{"own": 1, "overridden": 0}}
+	for name, want := range map[string]int32{"own": 7, "overridden": 0, "plain": 2} {
+		if got := e.desired(Cluster{Name: name, Share: new(int32(2)), Omitted: true}, name == "own"); got != want {
+			t.Errorf("%s wants %d pods, and should want %d", name, got, want)
+		}
+	}
+}

@@ -158,6 +158,8 @@ func (e *explainer) desired(c Cluster, retained bool) int32 {
 		return 0
 	case c.Running != nil && (retained || settled && len(e.progress.Overrides) > 0):
 		return *c.Running
+	case c.Omitted:
+		return limit.Clamp(e.recordedCount(c))
 	}
 	return limit.Clamp(*c.Share)
 }

@@ -115,7 +115,7 @@ func TestNoRecordIsStoredThatCannotBeRead(t *testing.T) {
 	if got, err := decompress(compressIfOver(longestPlainRecord, longest)); err != nil || got != longest {
 		t.Errorf("the longest record is read back as %d bytes, with the error %v", len(got), err)
 	}
-	if apivalidation.ValidateAnnotationsSize(map[string]string{RecordAnnotation: compressIfOver(longestPlainRecord, longest + "x")}) == nil {
+	if apivalidation.ValidateAnnotationsSize(map[string]string{RecordAnnotation: compressIfOver(longestPlainRecord, longest+"x")}) == nil {
 		t.Error("the API server would store a longer one")
 	}
 }

@@ -47,13 +47,10 @@ type Dispatcher struct {
 
 var _ member.Fleet = (*Dispatcher)(nil)
 
-// turnsPerCore keeps a core busy with one copy while another waits for a member nearby.
-const turnsPerCore = 2
-
 // New returns a Dispatcher that marks copies with the hub's identity, and works until ctx ends.
 func New(ctx context.Context, runtime process.Runtime, hub string) *Dispatcher {
 	return &Dispatcher{
-		lifetime: ctx, runtime: runtime, hub: hub, turns: worker.NewTurns(runtime, turnsPerCore*goruntime.GOMAXPROCS(0)), compared: push.NewComparisons(),
+		lifetime: ctx, runtime: runtime, hub: hub, turns: worker.NewTurns(runtime, goruntime.GOMAXPROCS(0)), compared: push.NewComparisons(),
 		plans: map[model.Ref]*delivery.Plan{}, workers: map[string]*worker.Worker{}, agents: map[string]*pull.Transport{},
 		copies: map[string]map[unique.Handle[model.Ref]]bool{},
 	}

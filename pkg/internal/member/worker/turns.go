@@ -14,7 +14,7 @@ const (
 	// widestUnpaced is the most members that a plan may have, for all its copies to get their passes at once.
 	widestUnpaced = 32
 	// longestTurn is when a turn ends although its pass has not. That pass is waiting for its member, and uses no CPU.
-	longestTurn = 5 * time.Millisecond
+	longestTurn = 4 * time.Millisecond
 )
 
 // Turns lets only a few copies of wide plans begin their passes at a time. A thousand at once would end no sooner, and every

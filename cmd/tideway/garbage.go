@@ -9,7 +9,7 @@ import (
 // Go lets a heap double between collections. Most of a large hub's heap is caches, so its garbage is held to mostGarbage
 // instead, but to no less than leastPercent of it: collections would then take most of the CPU.
 const (
-	mostGarbage               = 170 << 20
+	mostGarbage               = 128 << 20
 	leastPercent, mostPercent = 25, 75
 )
 

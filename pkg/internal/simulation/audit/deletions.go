@@ -76,7 +76,7 @@ func (t *template) noteClaimPolicies(set *unstructured.Unstructured) {
 }
 
 // checkPlaces judges a new count of a copy with claims. All the replicas that have run need no more places than the
-// highest count that the workload has had.
+// highest count that the workload has had, or would have without windows.
 func (a *Auditor) checkPlaces(t *template, change Change) {
 	policies := a.policiesOf(t.key, t.object)
 	grows := replicasOf(change.New) > replicasOf(change.Old)
@@ -95,6 +95,9 @@ func (a *Auditor) checkPlaces(t *template, change Change) {
 		}
 	}
 	highest := max(had, t.count.highest, a.namespace(t.namespace).highestFloor())
+	for _, r := range t.count.readings {
+		highest = max(highest, r.base) // a rule may have fired under a window's maximum
+	}
 	a.check(ReplicaStaysWithClaim, needs <= highest, "%s grew to %d in %s, which makes %d places for at most %d replicas",
 		t.key, replicasOf(change.New), change.Cluster, needs, highest)
 }

@@ -62,7 +62,10 @@ func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *e
 	guarded := gated || s.Watched && s.Kind.ReplicasPath != nil
 	plan := planDepartures(s, d.Binding, d.record, gated)
 	for _, task := range d.Spec.GracefulEvictionTasks {
-		plan.Targets[task.FromCluster] = evictedTarget(s.Ref, task)
+		target := evictedTarget(s.Ref, task)
+		// Without a policy the failover never ends, and the copy would stay as a window left it.
+		target.UndoWindows = target.Evicted && o.freeze.Reason == ReasonNoPolicy && d.DeletionTimestamp == nil
+		plan.Targets[task.FromCluster] = target
 	}
 
 	r := newRenderer(s, w, d, guarded)

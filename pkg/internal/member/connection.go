@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
@@ -55,6 +56,7 @@ type Connection struct {
 	Dynamic  dynamic.Interface
 	Metadata metadata.Interface
 
+	patches     atomic.Uint64
 	mu          sync.Mutex
 	watchErrors map[string]error
 }
@@ -77,14 +79,15 @@ func ConnectTo(config *rest.Config) (*Connection, error) {
 	config = rest.CopyConfig(config)
 	config.UserAgent, config.WarningHandler = model.FieldManager, rest.NoWarnings{}
 	config.QPS = -1 // API Priority and Fairness does this job
+	c := &Connection{}
 	config.Wrap(lease.Fence)
+	config.Wrap(func(inner http.RoundTripper) http.RoundTripper { return patchCounter{inner, &c.patches} })
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err
 	}
 	// A member must not be able to point the hub, and the token, somewhere else.
 	httpClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	c := &Connection{}
 	if c.Typed, err = newClientset(config, httpClient); err != nil {
 		return nil, err
 	}

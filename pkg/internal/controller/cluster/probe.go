@@ -28,8 +28,11 @@ const (
 )
 
 func (m *monitor) probe(ctx context.Context) time.Duration {
-	delay := startDelayMeter(m.runtime)
+	delay, patches := startDelayMeter(m.runtime), m.connection.Patches()
 	verdict := m.checkHealth(ctx)
+	if verdict.Reason == clusterv1alpha1.ReasonClusterNotReachable && m.connection.Patches() > patches {
+		verdict = ready() // the probe has waited behind our own writes
+	}
 	starved := delay.stop() >= starvedBy
 	if verdict.Status != metav1.ConditionTrue {
 		m.disturbed.Store(true)

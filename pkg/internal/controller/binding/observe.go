@@ -58,7 +58,7 @@ func (c *Controller) observe(ctx context.Context, p *pass, reader *lookup) (*bin
 }
 
 func (c *Controller) observeBinding(ctx context.Context, s *binding.Snapshot) (err error) {
-	s.Binding, s.FreeName, err = bindingclient.Find(ctx, c.manager.Client(), s.Ref)
+	s.Binding, s.FreeName, err = bindingclient.Find(ctx, c.manager.Client(), s.Ref, client.UnsafeDisableDeepCopy)
 	if s.Binding != nil && !bindings.IsTemporary(s.Binding) {
 		s.Temporary, err = bindingclient.FindTemporary(ctx, c.manager.Client(), s.Ref)
 	}

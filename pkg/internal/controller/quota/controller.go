@@ -59,7 +59,8 @@ var quotaKind = corev1.SchemeGroupVersion.WithKind("ResourceQuota")
 // Options connects the controller to the rest of the hub.
 type Options struct {
 	Dispatcher *dispatch.Dispatcher
-	// Enforced makes the usage that of the bindings, and not the members' own account.
+	// Enforced makes the usage that of the bindings, and not the members' own account. The cache then gets the index behind
+	// bindingclient.UsingQuota, which the binding controller reads too.
 	Enforced bool
 }
 
@@ -78,6 +79,11 @@ type reconciler struct {
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr process.Manager, options Options) (UsageWriter, error) {
 	r := &reconciler{Options: options, client: mgr.Client(), cache: mgr.Cache(), clock: mgr, queue: queue.New[client.ObjectKey](ctx, mgr, "quota")}
+	if r.Enforced {
+		if err := bindingclient.IndexQuotaUsers(ctx, mgr); err != nil {
+			return UsageWriter{}, err
+		}
+	}
 	r.Dispatcher.Subscribe(func(notice member.Notice) {
 		if notice.Ref.GroupKind == quotaKind.GroupKind() {
 			r.revisit(inNamespace(notice.Ref.Namespace), coalesce)
@@ -175,7 +181,7 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) error 
 		r.queue.Wake(queue.Recheck, time.Duration(missing*float64(writeInterval))+time.Millisecond, key)
 		return nil
 	}
-	template, _, err := bindingclient.Find(ctx, r.cache, ref)
+	template, _, err := bindingclient.Find(ctx, r.cache, ref, client.UnsafeDisableDeepCopy)
 	if err != nil {
 		return err
 	}
@@ -272,7 +278,7 @@ func (r *reconciler) report(ctx context.Context, quota *policyv1alpha1.Federated
 		*status = *before.DeepCopy()
 	}
 	if r.Enforced {
-		all, err := bindingclient.List(ctx, r.cache, quota.Namespace)
+		all, err := bindingclient.List(ctx, r.cache, quota.Namespace, bindingclient.UsingQuota())
 		if err != nil {
 			return err
 		}

@@ -32,7 +32,7 @@ func (w UsageWriter) write(ctx context.Context, quota *policyv1alpha1.FederatedR
 	if limiter.TokensAt(r.clock.Now()) < 1 {
 		return nil
 	}
-	all, err := bindingclient.List(ctx, r.cache, quota.Namespace)
+	all, err := bindingclient.List(ctx, r.cache, quota.Namespace, bindingclient.UsingQuota())
 	if err != nil {
 		return err
 	}

@@ -33,10 +33,14 @@ func (r *reconciler) observeSources(ctx context.Context, ref model.Ref) (scale.S
 	var federated autoscalingv1alpha1.CronFederatedHPAList
 	var tke extensionsv1.CronHPAList
 	// These kinds are written too, so they are read through the client that waits for our own writes.
-	for _, list := range []client.ObjectList{&autoscalers, &federated, &tke} {
-		if err := sources.Find(ctx, r.mgr.Client(), ref, list); err != nil {
-			return s, err
-		}
+	err := errors.Join(
+		sources.Find(ctx, r.mgr.Client(), ref, &autoscalers),
+		// A write replaces an item's annotations and its status, and changes nothing that the item shares with the cache.
+		sources.Find(ctx, r.mgr.Client(), ref, &federated, client.UnsafeDisableDeepCopy),
+		sources.Find(ctx, r.mgr.Client(), ref, &tke),
+	)
+	if err != nil {
+		return s, err
 	}
 	s.Autoscalers = autoscalers.Items
 	slices.SortFunc(s.Autoscalers, func(a, b autoscalingv1alpha1.FederatedHPA) int { return cmp.Compare(a.Name, b.Name) })
@@ -48,7 +52,6 @@ func (r *reconciler) observeSources(ctx context.Context, ref model.Ref) (scale.S
 	}
 	slices.SortStableFunc(s.Crons, func(a, b scale.Cron) int { return cmp.Compare(a.Rules.Name, b.Rules.Name) })
 
-	var err error
 	s.Plans, err = sources.Plans(ctx, r.mgr.Cache(), ref.Namespace)
 	if err == nil && r.Standalone {
 		s.Gates, err = r.observeGates(ctx, gates.Workload{Ref: ref})

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
@@ -43,7 +44,7 @@ func (r *reconciler) observe(ctx context.Context, ref model.Ref, now time.Time) 
 		}
 	}
 	snapshot.Backlog = r.queue.Len()
-	snapshot.Binding, err = bindingclient.Get(ctx, r.mgr.Client(), ref.Namespace, plan.Origin.Binding)
+	snapshot.Binding, err = bindingclient.Get(ctx, r.mgr.Client(), ref.Namespace, plan.Origin.Binding, client.UnsafeDisableDeepCopy)
 	return snapshot, err
 }
 

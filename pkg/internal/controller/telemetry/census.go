@@ -48,14 +48,14 @@ func (c *census) of(cluster string) *tally {
 	return c.members[cluster]
 }
 
-func (c *census) add(plan *delivery.Plan, reports map[string]delivery.Report) {
+func (c *census) add(plan *delivery.Plan, reportOf func(cluster string) delivery.Report) {
 	if plan.Origin.Failure != nil {
 		c.unplaced++
 	} else if plan.Origin.Binding != "" {
 		c.placed++
 	}
 	for cluster, target := range plan.Targets {
-		t, report := c.of(cluster), reports[cluster]
+		t, report := c.of(cluster), reportOf(cluster)
 		if report.State == delivery.Removed {
 			continue
 		}

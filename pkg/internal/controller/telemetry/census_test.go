@@ -49,7 +49,7 @@ func TestCensus(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var sum census
-			sum.add(&delivery.Plan{ReplicasPath: []string{"spec", "replicas"}, Targets: map[string]delivery.Target{"east": c.target}}, map[string]delivery.Report{"east": c.report})
+			sum.add(&delivery.Plan{ReplicasPath: []string{"spec", "replicas"}, Targets: map[string]delivery.Target{"east": c.target}}, func(string) delivery.Report { return c.report })
 			if diff := cmp.Diff(c.want, *sum.of("east"), cmp.AllowUnexported(tally{})); diff != "" {
 				t.Error(diff)
 			}

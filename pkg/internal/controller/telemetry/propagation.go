@@ -38,18 +38,8 @@ func timePropagation(fleet member.Fleet, clock clock.PassiveClock) {
 		if notice.Cluster != "" && notice.Cluster != j.awaited || !timed && notice.Priority != queue.News {
 			return
 		}
-		plan, reports := fleet.Reports(notice.Ref)
-		var arrived bool
-		j.awaited = ""
-		for cluster, report := range reports {
-			switch {
-			case plan.Targets[cluster].Action != delivery.Apply:
-			case report.State == delivery.Applied || report.State == delivery.Waiting:
-				arrived = true
-			case report.State != delivery.Disconnected:
-				j.awaited = cluster
-			}
-		}
+		plan, awaited, arrived := progressOf(fleet, notice.Ref)
+		j.awaited = awaited
 		switch {
 		case j.awaited == "":
 			delete(travelling, notice.Ref)
@@ -62,4 +52,27 @@ func timePropagation(fleet member.Fleet, clock clock.PassiveClock) {
 			travelling[notice.Ref] = journey{clock.Now(), j.awaited}
 		}
 	})
+}
+
+// progressOf returns a template's plan and some member that its change has yet to reach. If there is no such member, it says
+// whether the change has reached any.
+func progressOf(fleet member.Fleet, ref model.Ref) (plan *delivery.Plan, awaited string, arrived bool) {
+	plan, _ = fleet.Report(ref, "")
+	if plan == nil {
+		return nil, "", false
+	}
+	for cluster, target := range plan.Targets {
+		if target.Action != delivery.Apply {
+			continue
+		}
+		switch latest, report := fleet.Report(ref, cluster); {
+		case latest != plan:
+			return progressOf(fleet, ref)
+		case report.State == delivery.Applied || report.State == delivery.Waiting:
+			arrived = true
+		case report.State != delivery.Disconnected:
+			return plan, cluster, false
+		}
+	}
+	return plan, "", arrived
 }

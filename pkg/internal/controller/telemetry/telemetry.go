@@ -15,7 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 var (
@@ -66,8 +68,8 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	}
 	var sum census
 	for _, ref := range c.dispatcher.Refs() {
-		if plan, reports := c.dispatcher.Reports(ref); plan != nil {
-			sum.add(plan, reports)
+		if plan, _ := c.dispatcher.Report(ref, ""); plan != nil {
+			sum.add(plan, func(cluster string) delivery.Report { return c.report(ref, cluster) })
 		}
 	}
 
@@ -100,4 +102,14 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 			}
 		}
 	}
+}
+
+// report takes a copy for removed if its plan has dropped it during the scrape.
+func (c *collector) report(ref model.Ref, cluster string) delivery.Report {
+	if plan, report := c.dispatcher.Report(ref, cluster); plan != nil {
+		if _, targeted := plan.Targets[cluster]; targeted {
+			return report
+		}
+	}
+	return delivery.Report{State: delivery.Removed}
 }

@@ -44,10 +44,10 @@ func keepAnswer(b, answer *bindings.Binding, err error) error {
 }
 
 // Get returns nil if there is no such binding.
-func Get(ctx context.Context, c client.Reader, namespace, name string) (*bindings.Binding, error) {
+func Get(ctx context.Context, c client.Reader, namespace, name string, options ...client.GetOption) (*bindings.Binding, error) {
 	b := &bindings.Binding{}
 	b.Namespace = namespace
-	if err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, bindings.Object(b)); apierrors.IsNotFound(err) {
+	if err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, bindings.Object(b), options...); apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("reading binding %s: %w", name, err)
@@ -56,13 +56,13 @@ func Get(ctx context.Context, c client.Reader, namespace, name string) (*binding
 }
 
 // Find returns a template's binding. If there is none, or only a temporary one, it returns the name that a new one should have.
-func Find(ctx context.Context, c client.Reader, ref model.Ref) (b *bindings.Binding, free string, err error) {
-	return bindings.Find(ref, func(name string) (*bindings.Binding, error) { return Get(ctx, c, ref.Namespace, name) })
+func Find(ctx context.Context, c client.Reader, ref model.Ref, options ...client.GetOption) (b *bindings.Binding, free string, err error) {
+	return bindings.Find(ref, func(name string) (*bindings.Binding, error) { return Get(ctx, c, ref.Namespace, name, options...) })
 }
 
 // MayExist is false only if a template is known to have no binding.
 func MayExist(ctx context.Context, c client.Reader, ref model.Ref) bool {
-	b, _, err := Find(ctx, c, ref)
+	b, _, err := Find(ctx, c, ref, client.UnsafeDisableDeepCopy)
 	return b != nil || err != nil
 }
 
@@ -87,7 +87,7 @@ func List(ctx context.Context, cache client.Reader, namespace string, options ..
 	if err != nil {
 		return nil, fmt.Errorf("listing bindings: %w", err)
 	}
-	var all []*bindings.Binding
+	all := make([]*bindings.Binding, 0, len(namespaced.Items)+len(clusterWide.Items))
 	for i := range namespaced.Items {
 		all = append(all, &namespaced.Items[i])
 	}

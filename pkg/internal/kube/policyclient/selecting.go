@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -152,7 +153,8 @@ func maySelect(ctx context.Context, cache client.Reader, empty client.ObjectList
 
 func listUnder(ctx context.Context, cache client.Reader, empty client.ObjectList, namespace, key string) (found []client.Object, err error) {
 	list := empty.DeepCopyObject().(client.ObjectList)
-	if err := cache.List(ctx, list, client.UnsafeDisableDeepCopy, client.InNamespace(namespace), client.MatchingFields{selectsIndex: key}); err != nil {
+	under := &client.ListOptions{Namespace: namespace, FieldSelector: fields.OneTermEqualSelector(selectsIndex, key)}
+	if err := cache.List(ctx, list, client.UnsafeDisableDeepCopy, under); err != nil {
 		return nil, err
 	}
 	err = meta.EachListItem(list, func(item runtime.Object) error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/fields"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
@@ -45,7 +46,7 @@ func Index(ctx context.Context, indexer client.FieldIndexer) error {
 
 // Find fills a list with the sources that name a target and are not being deleted.
 func Find(ctx context.Context, cache client.Reader, target model.Ref, list client.ObjectList, options ...client.ListOption) error {
-	options = append(options, client.InNamespace(target.Namespace), client.MatchingFields{index: key(target)})
+	options = append(options, &client.ListOptions{Namespace: target.Namespace, FieldSelector: fields.OneTermEqualSelector(index, key(target))})
 	if err := cache.List(ctx, list, options...); err != nil {
 		return fmt.Errorf("listing what scales %s: %w", target, err)
 	}

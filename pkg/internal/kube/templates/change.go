@@ -1,7 +1,9 @@
 package templates
 
 import (
+	"maps"
 	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -31,7 +33,7 @@ func (c Change) StatusOnly() bool {
 
 func equalExcept(a, b map[string]any, skip1, skip2 string) bool {
 	for key, value := range a {
-		if key != skip1 && key != skip2 && !reflect.DeepEqual(value, b[key]) {
+		if key != skip1 && key != skip2 && !equalValues(value, b[key]) {
 			return false
 		}
 	}
@@ -41,4 +43,17 @@ func equalExcept(a, b map[string]any, skip1, skip2 string) bool {
 		}
 	}
 	return true
+}
+
+// equalValues is reflect.DeepEqual for decoded JSON. That has no cycles, so no record is kept of what has been visited.
+func equalValues(a, b any) bool {
+	switch a := a.(type) {
+	case map[string]any:
+		b, is := b.(map[string]any)
+		return is && maps.EqualFunc(a, b, equalValues)
+	case []any:
+		b, is := b.([]any)
+		return is && slices.EqualFunc(a, b, equalValues)
+	}
+	return reflect.DeepEqual(a, b)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"iter"
+	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -44,8 +45,18 @@ func typed[T, S any](statusOf func(*T) S, rule func(*T, Input) (S, bool)) func(*
 	}
 }
 
+// withoutPodTemplate spares a rule that does not read spec.template the conversion of a workload's largest part.
+func withoutPodTemplate(rule func(*unstructured.Unstructured, Input) (*Result, error)) func(*unstructured.Unstructured, Input) (*Result, error) {
+	return func(template *unstructured.Unstructured, in Input) (*Result, error) {
+		spec, _ := template.Object["spec"].(map[string]any)
+		spec = maps.Clone(spec)
+		delete(spec, "template")
+		return rule(&unstructured.Unstructured{Object: map[string]any{"metadata": template.Object["metadata"], "spec": spec, "status": template.Object["status"]}}, in)
+	}
+}
+
 var rules = map[string]func(*unstructured.Unstructured, Input) (*Result, error){
-	"Deployment.apps":            typed(func(o *appsv1.Deployment) appsv1.DeploymentStatus { return o.Status }, Deployment),
+	"Deployment.apps":            withoutPodTemplate(typed(func(o *appsv1.Deployment) appsv1.DeploymentStatus { return o.Status }, Deployment)),
 	"StatefulSet.apps":           typed(func(o *appsv1.StatefulSet) appsv1.StatefulSetStatus { return o.Status }, StatefulSet),
 	"ReplicaSet.apps":            typed(func(o *appsv1.ReplicaSet) appsv1.ReplicaSetStatus { return o.Status }, replicaSet),
 	"DaemonSet.apps":             typed(func(o *appsv1.DaemonSet) appsv1.DaemonSetStatus { return o.Status }, daemonSet),

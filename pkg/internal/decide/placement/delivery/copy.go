@@ -105,12 +105,33 @@ func (c *Copy) Follows(other *Copy) bool {
 
 // Ready is the kind's verdict on the copy's status.
 func (c *Copy) Ready(kind model.Kind) (ready int32, current bool) {
+	if hasCounts(kind) {
+		status := c.counts()
+		return status.ReadyReplicas, status.ObservedGeneration >= c.Generation
+	}
 	return kind.Ready(c.Fields(), c.Generation)
 }
 
 // HasPods says whether the copy's controller has made the pods that it asks for.
 func (c *Copy) HasPods(kind model.Kind) bool {
+	if hasCounts(kind) {
+		return c.counts().Replicas >= ptr.Deref(c.Count, 0)
+	}
 	return kind.HasPods(c.Fields(), ptr.Deref(c.Count, 0))
+}
+
+// counts are all that Ready and HasPods read of one of Kubernetes' own workloads, and far cheaper to decode than its Fields.
+type counts struct {
+	ObservedGeneration int64 `json:"observedGeneration"`
+	Replicas           int32 `json:"replicas"`
+	ReadyReplicas      int32 `json:"readyReplicas"`
+}
+
+func hasCounts(kind model.Kind) bool { return kind.CountsReady && !kind.Custom }
+
+func (c *Copy) counts() (status counts) {
+	_ = json.Unmarshal(c.Status, &status) // none counts nothing
+	return status
 }
 
 // Fields are those of the status.

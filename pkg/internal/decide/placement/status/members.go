@@ -37,7 +37,6 @@ func membersOf(s Snapshot, now time.Time) members {
 	plan, runs := s.Plan, storedRuns(s)
 	all := members{wanted: aggregate.Input{Placed: plan.Origin.Placed, Divided: plan.Origin.Divided, Moving: len(plan.Origin.Moving) > 0, Now: now}}
 	all.shown = make([]aggregate.Member, 0, len(plan.Targets))
-	all.wanted.Members = make([]aggregate.Member, 0, len(plan.Targets))
 	all.wanted.PartsElsewhere = plan.Origin.PartsElsewhere
 	if failure := plan.Origin.Failure; failure != nil {
 		all.wanted.Failure = model.Wait{Reason: model.Reason(failure.Reason), Message: failure.Message}
@@ -51,11 +50,11 @@ func membersOf(s Snapshot, now time.Time) members {
 		if !member.Exists && aggregate.Ended(plan.Ref.GroupKind, runs[cluster]) {
 			member.Silent, member.Exists, member.Status = false, true, runs[cluster]
 		}
-		member = member.Decoded(plan.Ref.GroupKind)
-		all.shown = append(all.shown, member)
-		if !target.Evicted {
-			all.wanted.Members = append(all.wanted.Members, member)
-		}
+		all.shown = append(all.shown, member.Decoded(plan.Ref.GroupKind))
+	}
+	all.wanted.Members = all.shown
+	if evicted := func(m aggregate.Member) bool { return plan.Targets[m.Name].Evicted }; slices.ContainsFunc(all.shown, evicted) {
+		all.wanted.Members = slices.DeleteFunc(slices.Clone(all.shown), evicted)
 	}
 	return all
 }

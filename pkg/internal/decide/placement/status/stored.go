@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"reflect"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
@@ -23,6 +24,8 @@ type storedItems struct {
 	reports  map[string]delivery.Report
 	statuses map[string][]byte
 
+	// outdated is true if the status is of an earlier generation, and so will be written whatever its items say.
+	outdated bool
 	runsOnce bool
 	// outlastsCluster is true if state is preserved from a cluster that is down.
 	outlastsCluster bool
@@ -32,8 +35,10 @@ type storedItems struct {
 
 func storedItemsOf(s Snapshot) storedItems {
 	behavior := ptr.Deref(s.Binding.Spec.Failover, policyv1alpha1.FailoverBehavior{})
+	applied := meta.FindStatusCondition(s.Binding.Status.Conditions, workv1alpha2.ConditionFullyApplied)
 	return storedItems{
 		plan: s.Plan, reports: s.Reports, statuses: bindings.StoredStatuses(s.Binding),
+		outdated:        applied != nil && applied.ObservedGeneration != s.Binding.Generation,
 		runsOnce:        s.Template != nil && aggregate.RunsOnce(s.Template),
 		outlastsCluster: behavior.Cluster != nil && behavior.Cluster.StatePreservation != nil,
 		preserved:       failover.PreservedFieldsOf(behavior),
@@ -69,7 +74,7 @@ func (s storedItems) shorten(status *runtime.RawExtension) *runtime.RawExtension
 
 // asStored spells a status as the API server did, whose way to write JSON must not count as a change.
 func (s storedItems) asStored(item workv1alpha2.AggregatedStatusItem) workv1alpha2.AggregatedStatusItem {
-	if was := s.statuses[item.ClusterName]; was != nil && item.Status != nil && sameJSON(was, item.Status.Raw) {
+	if was := s.statuses[item.ClusterName]; !s.outdated && was != nil && item.Status != nil && sameJSON(was, item.Status.Raw) {
 		item.Status = rawOf(was)
 	}
 	return item

@@ -44,6 +44,7 @@ func isWildcard(item string) bool {
 func (f field) parse(text string) (set, error) {
 	size := f.max - f.min + 1
 	listed := make([]bool, size)
+	var count int
 	for item := range strings.SplitSeq(strings.ToLower(text), ",") {
 		span, stepText, stepped := strings.Cut(item, "/")
 		step := 1
@@ -62,9 +63,10 @@ func (f field) parse(text string) (set, error) {
 		}
 		for value := first; value <= last; value += step {
 			listed[(value-f.min)%size] = true
+			count++
 		}
 	}
-	values := make(set, 0, size)
+	values := make(set, 0, min(count, size))
 	for offset, has := range listed {
 		if has {
 			values = append(values, f.min+offset)

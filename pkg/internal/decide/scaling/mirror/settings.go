@@ -233,8 +233,11 @@ func (p *parser) readHook() {
 
 func spacingOf(labels map[string]string) (time.Duration, error) {
 	text, set := labels[SpacingLabel]
+	if !set {
+		return 0, nil
+	}
 	spacing, err := time.ParseDuration(text)
-	if set && err != nil {
+	if err != nil {
 		return 0, fmt.Errorf("%q is no duration such as 12h or 30m", text)
 	}
 	return spacing, nil

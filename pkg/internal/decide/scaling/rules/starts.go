@@ -51,13 +51,16 @@ var startsFormat = record.Format[storedStarts]{
 // ReadStarts returns nil if there is no record. Its error is a *record.Error, after which no rule of the object may run.
 func ReadStarts(annotations map[string]string) (Starts, error) {
 	text := annotations[StartsAnnotation]
+	stored, err := startsFormat.Read(text)
+	if err == nil {
+		return stored.Rules, nil
+	}
 	// Version 1 may have a rule that is named "version". No later version has a Start under that key.
 	var first Starts
 	if json.Unmarshal([]byte(text), &first) == nil && first != nil && first.check() == nil {
 		return first, nil
 	}
-	stored, err := startsFormat.Read(text)
-	return stored.Rules, err
+	return nil, err
 }
 
 // String is the annotation's value.

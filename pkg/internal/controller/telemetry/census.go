@@ -27,6 +27,7 @@ type census struct {
 	members map[string]*tally
 	// placed and unplaced count templates.
 	placed, unplaced int
+	ready            readyCounts
 }
 
 // tally is one member's part of a census.
@@ -71,8 +72,7 @@ func (c *census) add(plan *delivery.Plan, reportOf func(cluster string) delivery
 		}
 		t.desired += int64(member.Desired)
 		if report.Copy != nil {
-			ready, _ := report.Copy.Ready(plan.Rules.Kind)
-			t.ready += int64(ready)
+			t.ready += int64(c.ready.of(report.Copy, plan.Rules.Kind))
 		}
 	}
 }

@@ -48,7 +48,7 @@ func TestCensus(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var sum census
+			sum := census{ready: readyCounts{}.next()}
 			sum.add(&delivery.Plan{ReplicasPath: []string{"spec", "replicas"}, Targets: map[string]delivery.Target{"east": c.target}}, func(string) delivery.Report { return c.report })
 			if diff := cmp.Diff(c.want, *sum.of("east"), cmp.AllowUnexported(tally{})); diff != "" {
 				t.Error(diff)

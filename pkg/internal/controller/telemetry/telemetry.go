@@ -5,6 +5,7 @@ package telemetry
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -50,6 +51,10 @@ type collector struct {
 	lifetime   context.Context
 	cache      client.Reader
 	dispatcher *dispatch.Dispatcher
+
+	// mu guards ready, which one scrape leaves for the next.
+	mu    sync.Mutex
+	ready readyCounts
 }
 
 func (c *collector) Describe(out chan<- *prometheus.Desc) {
@@ -66,12 +71,7 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.NewInvalidMetric(memberReady, fmt.Errorf("listing clusters: %w", err))
 		return
 	}
-	var sum census
-	for _, ref := range c.dispatcher.Refs() {
-		if plan, _ := c.dispatcher.Report(ref, ""); plan != nil {
-			sum.add(plan, func(cluster string) delivery.Report { return c.report(ref, cluster) })
-		}
-	}
+	sum := c.takeCensus()
 
 	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
@@ -102,6 +102,19 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 			}
 		}
 	}
+}
+
+func (c *collector) takeCensus() census {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	sum := census{ready: c.ready.next()}
+	for _, ref := range c.dispatcher.Refs() {
+		if plan, _ := c.dispatcher.Report(ref, ""); plan != nil {
+			sum.add(plan, func(cluster string) delivery.Report { return c.report(ref, cluster) })
+		}
+	}
+	c.ready = readyCounts{found: sum.ready.found}
+	return sum
 }
 
 // report takes a copy for removed if its plan has dropped it during the scrape.

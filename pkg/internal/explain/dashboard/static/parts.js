@@ -44,9 +44,15 @@ export function pager(page, route) {
 
 const mostShares = 6;
 
+// Clusters with a known problem come first, and then those of which nothing is known.
+function concern({ ready, desired, state, omitted }) {
+  if (ready < desired || (!omitted && state !== 'applied')) return 0;
+  return ready === undefined ? 1 : 2;
+}
+
 function shares({ clusters = [], state }) {
   const tone = ({ ready, desired }) => (ready === undefined ? 'unknown' : ready < desired ? 'waiting' : '');
-  const shown = clusters.length > mostShares ? clusters.toSorted((a, b) => Boolean(tone(b)) - Boolean(tone(a))).slice(0, mostShares - 1) : clusters;
+  const shown = clusters.length > mostShares ? clusters.toSorted((a, b) => concern(a) - concern(b)).slice(0, mostShares - 1) : clusters;
   return h('div.chips',
     shown.map((c) => h(`span.chip.${tone(c)}`, { title: c.state }, c.name, ' ', h('b', `${number(c.ready)}/${number(c.desired)}`))),
     shown.length < clusters.length && h('span.chip', `${clusters.length - shown.length} more`),

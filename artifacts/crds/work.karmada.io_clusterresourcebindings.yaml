@@ -1272,8 +1272,15 @@ spec:
                 items:
                   description: BindingSnapshot is another binding's clusters.
                   properties:
+                    clusterMask:
+                      description: |-
+                        ClusterMask is set only in a list that would otherwise be too long to store. It has one bit for each cluster that any entry
+                        names, in the order of their names and from the lowest bit of the first byte. The bits of that binding's clusters are set.
+                      format: byte
+                      type: string
                     clusters:
-                      description: Clusters are its clusters.
+                      description: Clusters are its clusters. With a clusterMask,
+                        they are only those that no earlier entry names.
                       items:
                         description: TargetCluster is one cluster's share.
                         properties:

@@ -256,9 +256,13 @@ type BindingSnapshot struct {
 	Namespace string `json:"namespace,omitempty"`
 	// Name is that binding's name.
 	Name string `json:"name"`
-	// Clusters are its clusters.
+	// Clusters are its clusters. With a clusterMask, they are only those that no earlier entry names.
 	// +optional
 	Clusters []TargetCluster `json:"clusters,omitempty"`
+	// ClusterMask is set only in a list that would otherwise be too long to store. It has one bit for each cluster that any entry
+	// names, in the order of their names and from the lowest bit of the first byte. The bits of that binding's clusters are set.
+	// +optional
+	ClusterMask []byte `json:"clusterMask,omitempty"`
 }
 
 // WorkloadAffinityGroups are the groups that a workload belongs to.

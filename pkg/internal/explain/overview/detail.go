@@ -75,8 +75,9 @@ func (m *Model) Detail(name Name) *Detail {
 		}
 	}
 	d := &Detail{Workload: m.Workloads[i], Report: why.Explain(f, m.At), Problems: []Problem{}, Firings: firings(f)}
+	placed := placedIn(f)
 	for _, p := range m.Problems {
-		if ptr.Deref(p.Workload, Name{}) == name || p.OfFleet() && slices.Contains(placedIn(f), p.Object.Name) {
+		if ptr.Deref(p.Workload, Name{}) == name || p.OfFleet() && placed.Has(p.Object.Name) {
 			d.Problems = append(d.Problems, p)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
@@ -106,8 +107,9 @@ func (k *forecastCache) timeline(s *snapshot, now time.Time) (t Timeline) {
 			spent[o.ref.Namespace] += allowed - budget.Left()
 		}
 		used[key] = out
+		placed := placedIn(f)
 		for _, c := range out.changes {
-			if c.Workload = nameOf(o.ref); c.Cluster == "" || slices.Contains(placedIn(f), c.Cluster) || len(s.clusters) == 0 {
+			if c.Workload = nameOf(o.ref); c.Cluster == "" || placed.Has(c.Cluster) || len(s.clusters) == 0 {
 				t.Changes = append(t.Changes, c)
 			}
 		}
@@ -138,10 +140,11 @@ func byTime(changes []Change) []Change {
 	return sorted
 }
 
-func placedIn(f why.Facts) (clusters []string) {
+func placedIn(f why.Facts) sets.Set[string] {
+	clusters := sets.New[string]()
 	if f.Binding != nil {
 		for _, target := range f.Binding.Spec.Clusters {
-			clusters = append(clusters, target.Name)
+			clusters.Insert(target.Name)
 		}
 	}
 	return clusters

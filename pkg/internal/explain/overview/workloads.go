@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/utils/ptr"
 
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/explain/why"
@@ -130,12 +131,8 @@ func (s *snapshot) workload(o *object, problems []Problem, now time.Time) (w Wor
 
 // down is false for a cluster that the caller may not see.
 func (s *snapshot) down(name string) bool {
-	for _, cluster := range s.clusters {
-		if cluster.Name == name {
-			return !cluster.Ready()
-		}
-	}
-	return false
+	i, found := slices.BinarySearchFunc(s.clusters, name, func(cluster *clusterv1alpha1.Cluster, name string) int { return cmp.Compare(cluster.Name, name) })
+	return found && !s.clusters[i].Ready()
 }
 
 // decidingStep goes through the steps in the order in which they act.

@@ -33,8 +33,12 @@ func KeptCopies(b *bindings.Binding, neighbours []*bindings.Binding) (kept []Kep
 		return nil // nothing says which copies are still needed, so no deletion can be advised
 	}
 	needed := len(bindings.Holders(b, progress)) > len(clusters)
+	if len(clusters) == 0 {
+		return nil
+	}
+	usersIn := usersOf(ref, neighbours)
 	for _, cluster := range clusters {
-		users := usersOf(ref, cluster, neighbours)
+		users := slices.Sorted(slices.Values(usersIn[cluster]))
 		kept = append(kept, KeptCopy{Object: ref.String(), Cluster: cluster, UsedBy: users})
 		needed = needed || len(users) > 0
 	}
@@ -58,21 +62,26 @@ func KeptCopies(b *bindings.Binding, neighbours []*bindings.Binding) (kept []Kep
 	return kept
 }
 
-func usersOf(claim model.Ref, cluster string, neighbours []*bindings.Binding) (users []string) {
+// usersOf returns the workloads that may use a claim, by cluster.
+func usersOf(claim model.Ref, neighbours []*bindings.Binding) map[string][]string {
 	if claim.GroupKind != claimKind {
 		return nil
 	}
+	users := map[string][]string{}
 	for _, other := range neighbours {
 		if other.Namespace != claim.Namespace {
 			continue
 		}
 		// A workload whose record cannot be read may use any claim.
 		progress, err := bindings.ReadRecord(other)
-		if (err != nil || slices.Contains(progress.Claims, claim.Name)) && bindings.Holders(other, progress).Has(cluster) {
-			users = append(users, bindings.Ref(other).String())
+		if err == nil && !slices.Contains(progress.Claims, claim.Name) {
+			continue
+		}
+		user := bindings.Ref(other).String()
+		for cluster := range bindings.Holders(other, progress) {
+			users[cluster] = append(users[cluster], user)
 		}
 	}
-	slices.Sort(users)
 	return users
 }
 

@@ -10,8 +10,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/sets"
 
-	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
@@ -87,6 +87,7 @@ func (e *explainer) explainPlacement() {
 		e.Steps = append(e.Steps, Step{Step: "members", Source: "label " + workv1alpha2.RetainReplicasLabel, Message: how})
 	}
 
+	e.indexClusters()
 	for _, target := range b.Spec.Clusters {
 		c, applied := e.cluster(target.Name)
 		if count != nil {
@@ -150,9 +151,8 @@ func (e *explainer) readProgress() {
 func (e *explainer) desired(c Cluster, retained bool) int32 {
 	limit := e.limits.In(c.Name)
 	held := slices.ContainsFunc(e.Watchdogs, func(w scalingv1alpha1.Watchdog) bool { return watchdog.Holds(&w, e.ref, c.Name) })
-	settled := slices.ContainsFunc(e.Binding.Status.AggregatedStatus, func(item workv1alpha2.AggregatedStatusItem) bool {
-		return item.ClusterName == c.Name && item.Applied && item.Health == workv1alpha2.ResourceHealthy
-	})
+	item := e.items[c.Name]
+	settled := item != nil && item.Applied && item.Health == workv1alpha2.ResourceHealthy
 	switch {
 	case limit.Sleep || held && !replicas.InstanceOf(e.Object.Unstructured, nil).Ignored:
 		return 0
@@ -166,12 +166,9 @@ func (e *explainer) desired(c Cluster, retained bool) int32 {
 
 // explainExtras names what else brings the template to a cluster, or changes it there.
 func (e *explainer) explainExtras() {
+	parents := bindings.ParentsIn(e.Binding.Spec.RequiredBy)
 	for _, parent := range e.Binding.Spec.RequiredBy {
-		var clusters []string
-		for _, target := range parent.Clusters {
-			clusters = append(clusters, target.Name)
-		}
-		e.Steps = append(e.Steps, Step{Step: "dependency", Source: parent.Name, Message: "it follows " + parent.Name + " to " + cmp.Or(strings.Join(clusters, ", "), "no cluster")})
+		e.Steps = append(e.Steps, Step{Step: "dependency", Source: parent.Name, Message: "it follows " + parent.Name + " to " + nameOrCount(parents.Clusters(parent.Name))})
 	}
 	for _, cluster := range slices.Sorted(maps.Keys(e.progress.Displaced)) {
 		lost := e.progress.Displaced[cluster]
@@ -185,16 +182,34 @@ func (e *explainer) explainExtras() {
 	}
 }
 
+func nameOrCount(clusters []string) string {
+	const mostNamed = 100
+	if len(clusters) > mostNamed {
+		return fmt.Sprintf("%d clusters", len(clusters))
+	}
+	return cmp.Or(strings.Join(clusters, ", "), "no cluster")
+}
+
+// indexClusters spares a search for each of the binding's clusters.
+func (e *explainer) indexClusters() {
+	e.items, e.notReady = map[string]*workv1alpha2.AggregatedStatusItem{}, sets.New[string]()
+	for i, item := range e.Binding.Status.AggregatedStatus {
+		e.items[item.ClusterName] = &e.Binding.Status.AggregatedStatus[i]
+	}
+	for _, cluster := range e.Facts.Clusters {
+		if !cluster.Ready() {
+			e.notReady.Insert(cluster.Name)
+		}
+	}
+}
+
 // cluster says what the binding's status knows of a member's copy, and whether that is current.
 func (e *explainer) cluster(name string) (c Cluster, applied bool) {
 	c = Cluster{Name: name, State: stateOnItsWay}
 	if e.Binding.Status.Omitted != nil {
 		c.State, c.Omitted = e.omittedState(), true
 	}
-	for _, item := range e.Binding.Status.AggregatedStatus {
-		if item.ClusterName != name {
-			continue
-		}
+	if item := e.items[name]; item != nil {
 		c.State, c.Omitted = stateOnItsWay, false
 		var pods struct {
 			Replicas      *int32 `json:"replicas"`
@@ -213,7 +228,7 @@ func (e *explainer) cluster(name string) (c Cluster, applied bool) {
 			c.State = stateApplied
 		}
 	}
-	if slices.ContainsFunc(e.Facts.Clusters, func(cluster *clusterv1alpha1.Cluster) bool { return cluster.Name == name && !cluster.Ready() }) {
+	if e.notReady.Has(name) {
 		return Cluster{Name: name, State: "the cluster is not Ready"}, false
 	}
 	return c, applied

@@ -3,10 +3,12 @@
 package why
 
 import (
-	"slices"
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
@@ -97,6 +99,11 @@ type explainer struct {
 	limits windows.Limits
 	// progress is the binding's record.
 	progress bindings.Record
+	// items are those of the binding's status, by cluster.
+	items    map[string]*workv1alpha2.AggregatedStatusItem
+	notReady sets.Set[string]
+	// waits has the same as Waiting.
+	waits sets.Set[string]
 }
 
 // Explain does not modify the facts.
@@ -121,7 +128,11 @@ func Explain(f Facts, now time.Time) Report {
 }
 
 func (e *explainer) waitFor(parts ...string) {
-	if text := strings.Join(parts, ": "); !slices.Contains(e.Waiting, text) {
+	if e.waits == nil {
+		e.waits = sets.New[string]()
+	}
+	if text := strings.Join(parts, ": "); !e.waits.Has(text) {
+		e.waits.Insert(text)
 		e.Waiting = append(e.Waiting, text)
 	}
 }

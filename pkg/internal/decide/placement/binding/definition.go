@@ -9,9 +9,9 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
-	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
@@ -66,7 +66,8 @@ func awaitingDefinition(s *Snapshot, clusters []string, now time.Time, fx *effec
 	if sent.Plan == nil || isSearch(sent.Plan) {
 		fx.wakeAt(now.Add(RetryEvery))
 		if b := s.Lookup.BindingOf(ref); b != nil {
-			return slices.DeleteFunc(clusters, func(cluster string) bool { return !isSentTo(b, cluster) })
+			receivers := sentTo(b)
+			return slices.DeleteFunc(clusters, func(cluster string) bool { return !receivers.Has(cluster) })
 		}
 		if isAboutToBeBound(s, ref, now) {
 			return clusters
@@ -86,12 +87,15 @@ func awaitingDefinition(s *Snapshot, clusters []string, now time.Time, fx *effec
 	})
 }
 
-// isSentTo says whether a binding has a cluster, and shows no obstacle there. One that its status leaves out is waited for.
-func isSentTo(b *bindings.Binding, cluster string) bool {
-	hasObstacle := func(item workv1alpha2.AggregatedStatusItem) bool {
-		return item.ClusterName == cluster && item.AppliedMessage != ""
+// sentTo are the clusters that a binding has, and shows no obstacle in. One that its status leaves out is waited for.
+func sentTo(b *bindings.Binding) sets.Set[string] {
+	clusters := sets.New(namesOf(b.Spec.Clusters)...)
+	for _, item := range b.Status.AggregatedStatus {
+		if item.AppliedMessage != "" {
+			clusters.Delete(item.ClusterName)
+		}
 	}
-	return slices.Contains(namesOf(b.Spec.Clusters), cluster) && !slices.ContainsFunc(b.Status.AggregatedStatus, hasObstacle)
+	return clusters
 }
 
 // isAboutToBeBound is true for a CRD that a policy has selected a moment ago.

@@ -2,7 +2,6 @@ package binding
 
 import (
 	"cmp"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -17,24 +16,26 @@ import (
 // it. The clusters and the causes follow from the stored binding alone. The members' reports only end a departure.
 func recordDepartures(s *Snapshot, before version, d *draft, by departure.Scheduling) {
 	wanted := bindings.Present(d.Binding, d.record)
+	departing := bindings.Holders(before.Binding, before.record).Difference(wanted)
+	var placed, present sets.Set[string]
+	if len(departing) > 0 {
+		placed, present = bindings.PlacedIn(before.Binding, before.record), bindings.Present(before.Binding, before.record)
+	}
+	released := sets.New(d.record.Released...)
 	causes := map[string]departure.Cause{}
-	for cluster := range bindings.Holders(before.Binding, before.record).Difference(wanted) {
+	for cluster := range departing {
 		cause, recorded := before.record.Causes[cluster]
 		stillUsed := len(d.record.LeftBehindIn(cluster)) > 0
 		if !recorded && s.Fleet.isMember(cluster) && !stillUsed {
-			cause = departure.CauseOf(departure.History{
-				Placed:     bindings.PlacedIn(before.Binding, before.record).Has(cluster),
-				Required:   bindings.Present(before.Binding, before.record).Has(cluster),
-				Scheduling: by,
-			})
+			cause = departure.CauseOf(departure.History{Placed: placed.Has(cluster), Required: present.Has(cluster), Scheduling: by})
 		}
-		if _, pending := depart(s, cluster, cause, slices.Contains(d.record.Released, cluster)); pending {
+		if _, pending := depart(s, cluster, cause, released.Has(cluster)); pending {
 			causes[cluster] = cause
 		}
 	}
 	d.setDeparting(causes)
 	d.record.Sent = sets.List(wanted)
-	d.record.Released = sets.List(sets.New(d.record.Released...).Intersection(wanted.Union(sets.KeySet(causes))))
+	d.record.Released = sets.List(released.Intersection(wanted.Union(sets.KeySet(causes))))
 }
 
 // confirmDepartures asks for a barrier before a cluster is dropped from a template that is to be preserved. The cache may not
@@ -78,9 +79,9 @@ func depart(s *Snapshot, cluster string, cause departure.Cause, preserved bool) 
 
 // planDepartures starts a binding's plan with the clusters that it has dropped. gated has their pods drained first.
 func planDepartures(s *Snapshot, b *bindings.Binding, r bindings.Record, gated bool) *delivery.Plan {
-	plan := newPlan(s, b)
+	plan, released := newPlan(s, b), sets.New(r.Released...)
 	for cluster, cause := range r.Causes {
-		target, _ := depart(s, cluster, cause, slices.Contains(r.Released, cluster))
+		target, _ := depart(s, cluster, cause, released.Has(cluster))
 		target.Guarded = gated && target.Deletes()
 		plan.Targets[cluster] = target
 	}

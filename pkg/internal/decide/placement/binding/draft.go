@@ -58,15 +58,17 @@ func (d *draft) dropClusters(gone func(cluster string) bool) {
 	isGone := func(target workv1alpha2.TargetCluster) bool { return gone(target.Name) }
 	d.Spec.Clusters = slices.DeleteFunc(d.Spec.Clusters, isGone)
 	d.Spec.GracefulEvictionTasks = slices.DeleteFunc(d.Spec.GracefulEvictionTasks, func(task failover.Task) bool { return gone(task.FromCluster) })
-	for i := range d.Spec.RequiredBy {
-		d.Spec.RequiredBy[i].Clusters = slices.DeleteFunc(d.Spec.RequiredBy[i].Clusters, isGone)
-	}
+	d.Spec.RequiredBy = bindings.WithoutClusters(d.Spec.RequiredBy, gone)
 	d.record.Sent = slices.DeleteFunc(d.record.Sent, gone)
 	maps.DeleteFunc(d.record.Displaced, func(cluster string, _ *bindings.Displacement) bool { return gone(cluster) })
 	maps.DeleteFunc(d.record.Returns, func(cluster string, _ bindings.Return) bool { return gone(cluster) })
 	if d.record.Move != nil {
 		maps.DeleteFunc(d.record.Move.Counts, func(cluster string, _ int32) bool { return gone(cluster) })
 	}
+}
+
+func (d *draft) isEvicting(cluster string) bool {
+	return slices.ContainsFunc(d.Spec.GracefulEvictionTasks, func(task failover.Task) bool { return task.FromCluster == cluster })
 }
 
 // isSpent is true if no workload needs the template, and no copy and no data are left to look after.

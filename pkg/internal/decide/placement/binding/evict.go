@@ -8,6 +8,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
@@ -27,10 +28,11 @@ func replacementOf(s *Snapshot, w *workload, d *draft, clusters []workv1alpha2.T
 	current := s.Binding != nil && origin.Failure == nil && origin.Placed &&
 		origin.Generation == s.Template.GetGeneration() && origin.BindingGeneration == s.Binding.Generation
 	r := failover.Replacement{Healthy: current && len(clusters) > 0 && len(raising(d.record.Starts, w.limits)) == 0}
+	evicting := sets.New(bindings.Evicting(d.Binding)...)
 	for _, target := range clusters {
 		healthy := health(s, w, target.Name) == workv1alpha2.ResourceHealthy
 		r.Healthy = r.Healthy && healthy
-		r.Running = r.Running || healthy || s.Kind.CountsReady && readiness(s, w, bindings.Evicting(d.Binding), target.Name).Ready > 0
+		r.Running = r.Running || healthy || s.Kind.CountsReady && readiness(s, w, evicting.Has(target.Name), target.Name).Ready > 0
 	}
 	return r
 }
@@ -117,7 +119,7 @@ func dueEvictions(s *Snapshot, d *draft, now time.Time, fx *effects) (due []fail
 		if mayHaveRun(s, target.Name) {
 			continue
 		}
-		task, err := failover.Evict(d.Binding, target, taint, now)
+		task, err := failover.Evict(d.Binding, target, s.storedStatus(target.Name), taint, now)
 		if err != nil {
 			cannotEvict(s, d, []string{target.Name}, err.Error(), now, fx)
 			continue

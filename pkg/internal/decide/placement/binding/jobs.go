@@ -5,6 +5,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
@@ -40,12 +41,15 @@ func fitJob(s *Snapshot, w *workload, r *bindings.Record, in placement.Input, d 
 // passOnParallelism gives the parallelism of finished parts to those that have none.
 func passOnParallelism(clusters []workv1alpha2.TargetCluster, parts map[string]int32, finished func(cluster string) bool) []workv1alpha2.TargetCluster {
 	clusters = slices.Clone(clusters)
+	giver := 0 // those before it have nothing to give
 	for i, target := range clusters {
 		if target.Replicas > 0 || parts[target.Name] == 0 || finished(target.Name) {
 			continue
 		}
-		giver := slices.IndexFunc(clusters, func(other workv1alpha2.TargetCluster) bool { return other.Replicas > 0 && finished(other.Name) })
-		if giver >= 0 {
+		for giver < len(clusters) && (clusters[giver].Replicas == 0 || !finished(clusters[giver].Name)) {
+			giver++
+		}
+		if giver < len(clusters) {
 			clusters[giver].Replicas--
 			clusters[i].Replicas++
 		}
@@ -67,10 +71,10 @@ func partsDone(s *Snapshot, d *draft) []string {
 
 // partsElsewhere adds up the completions of the clusters that a Job no longer has.
 func partsElsewhere(d *draft) (parts aggregate.PartsElsewhere) {
-	placed := bindings.PlacedIn(d.Binding, d.record)
+	placed, done := bindings.PlacedIn(d.Binding, d.record), sets.New(d.record.PartsDone...)
 	for cluster, completions := range d.record.Completions {
 		switch {
-		case slices.Contains(d.record.PartsDone, cluster):
+		case done.Has(cluster):
 			parts.Done += completions
 		case !placed.Has(cluster):
 			parts.Lost += completions

@@ -3,6 +3,8 @@ package binding
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 )
 
@@ -15,10 +17,17 @@ const maxLeftBehind = 500
 // addLeftBehind records the users of the template in each cluster that leaves with its workloads. It must see spec.requiredBy
 // before those clusters are dropped from it.
 func (d *draft) addLeftBehind(fleet *Fleet) {
+	leaving := slices.DeleteFunc(bindings.RequiredClusters(d.Spec.RequiredBy), func(cluster string) bool {
+		return !fleet.isNoMember(cluster) || fleet.removesWorkloads(cluster)
+	})
+	if len(leaving) == 0 {
+		return
+	}
+	parents, known := bindings.ParentsIn(d.Spec.RequiredBy), sets.New(d.record.LeftBehind...)
 	for _, parent := range d.Spec.RequiredBy {
-		for _, cluster := range namesOf(parent.Clusters) {
+		for _, cluster := range leaving {
 			user := bindings.User{Binding: parent.Name, Cluster: cluster}
-			if fleet.isNoMember(cluster) && !fleet.removesWorkloads(cluster) && !slices.Contains(d.record.LeftBehind, user) {
+			if parents.Needs(parent.Name, cluster) && !known.Has(user) {
 				d.record.LeftBehind = append(d.record.LeftBehind, user)
 			}
 		}
@@ -28,9 +37,6 @@ func (d *draft) addLeftBehind(fleet *Fleet) {
 }
 
 // removeTakenUp forgets the users that the hub has placed in their cluster again.
-func (d *draft) removeTakenUp() {
-	d.record.LeftBehind = slices.DeleteFunc(d.record.LeftBehind, func(user bindings.User) bool {
-		parent := requirementOf(d.Spec.RequiredBy, user.Binding)
-		return parent != nil && slices.Contains(namesOf(parent.Clusters), user.Cluster)
-	})
+func (d *draft) removeTakenUp(parents bindings.Parents) {
+	d.record.LeftBehind = slices.DeleteFunc(d.record.LeftBehind, func(user bindings.User) bool { return parents.Needs(user.Binding, user.Cluster) })
 }

@@ -36,40 +36,37 @@ func parentsOf(s *Snapshot, rule rule) []*bindings.Binding {
 
 // isNeededBy says whether a binding lists the template, and the template's own policy lets it follow.
 func isNeededBy(s *Snapshot, rule rule, b *bindings.Binding) bool {
+	isEntry := func(entry workv1alpha2.BindingSnapshot) bool { return entry.Name == b.Name }
 	// A workload that has only lost its policy keeps what it has.
-	keeps := policy.ClaimOn(b) == policy.Claim{} && s.Binding != nil && requirementOf(s.Binding.Spec.RequiredBy, b.Name) != nil
+	keeps := policy.ClaimOn(b) == policy.Claim{} && s.Binding != nil && slices.ContainsFunc(s.Binding.Spec.RequiredBy, isEntry)
 	lists := slices.ContainsFunc(bindings.Dependencies(b), func(d podspec.Dependency) bool { return bindings.Selects(d, s.Template) })
 	return lists && (keeps || policy.MayFollow(rule.policy, policy.ClaimOn(b)))
-}
-
-// requirementOf returns a parent's entry in spec.requiredBy, or nil.
-func requirementOf(requiredBy []workv1alpha2.BindingSnapshot, parent string) *workv1alpha2.BindingSnapshot {
-	for i := range requiredBy {
-		if requiredBy[i].Name == parent {
-			return &requiredBy[i]
-		}
-	}
-	return nil
 }
 
 // followParents gives the binding every cluster in which a parent may have a copy, so that it leaves after them. Unless a
 // policy of its own governs it, it also takes their settings, and the result lists those that they disagree on.
 func followParents(s *Snapshot, rule rule, parents []*bindings.Binding, d *draft, now time.Time, fx *effects) []disagreement {
-	before := d.Spec.RequiredBy
-	absent := absentParents(s, rule, d, parents)
+	entries, before := d.Spec.RequiredBy, bindings.ParentsIn(d.Spec.RequiredBy)
+	absent := absentParents(s, rule, d, parents, before)
 	if len(absent) > 0 {
 		fx.wakeAt(now.Add(time.Minute)) // no event tells of the deletion of a template that has no binding
 	}
 	parents = slices.DeleteFunc(slices.Clone(parents), bindings.IsTemporary)
 
-	d.Spec.RequiredBy = absent
+	whole := absent
 	maps.DeleteFunc(d.Labels, func(key, _ string) bool { return strings.HasPrefix(key, workv1alpha2.DependedByLabelPrefix) })
 	for _, parent := range parents {
-		d.Spec.RequiredBy = append(d.Spec.RequiredBy, requirement(s, d.Name, parent, requirementOf(before, parent.Name)))
+		whole = append(whole, requirement(s, d.Name, parent, before))
 		metav1.SetMetaDataLabel(&d.ObjectMeta, dependedByLabel(parent), parent.Labels[bindings.IDLabel(parent)])
 	}
-	d.record.Released = append(d.record.Released, leftRunning(s, d, before)...)
-	d.removeTakenUp()
+	d.Spec.RequiredBy = bindings.FoldIfLong(whole)
+	after := bindings.ParentsIn(d.Spec.RequiredBy)
+	for _, was := range entries {
+		if !after.Has(was.Name) && isLeftRunning(s, d, was.Name) {
+			d.release(before.Clusters(was.Name))
+		}
+	}
+	d.removeTakenUp(after)
 
 	kinds, preserved := sets.New[string](), sets.New[string]()
 	if len(absent) > 0 {
@@ -144,17 +141,13 @@ func dependedByLabel(parent *bindings.Binding) string {
 	return workv1alpha2.DependedByLabelPrefix + strings.Map(func(digit rune) rune { return rune("456789bcdf"[digit-'0']) }, fmt.Sprint(hash.Sum32()))
 }
 
-// requirement is a parent's entry in spec.requiredBy of the binding that is named. earlier is its last one, or nil.
-func requirement(s *Snapshot, name string, parent *bindings.Binding, earlier *workv1alpha2.BindingSnapshot) workv1alpha2.BindingSnapshot {
+// requirement is a parent's entry in spec.requiredBy of the binding that is named.
+func requirement(s *Snapshot, name string, parent *bindings.Binding, before bindings.Parents) workv1alpha2.BindingSnapshot {
 	clusters, complete := demandedBy(s.Lookup, name, parent)
-	if !complete && earlier != nil {
-		clusters.Insert(namesOf(earlier.Clusters)...)
+	if !complete {
+		clusters.Insert(before.Clusters(parent.Name)...)
 	}
-	entry := workv1alpha2.BindingSnapshot{Namespace: parent.Namespace, Name: parent.Name}
-	for _, cluster := range slices.DeleteFunc(sets.List(clusters), s.Fleet.isNoMember) {
-		entry.Clusters = append(entry.Clusters, workv1alpha2.TargetCluster{Name: cluster})
-	}
-	return entry
+	return bindings.Requirement(parent.Namespace, parent.Name, slices.DeleteFunc(sets.List(clusters), s.Fleet.isNoMember))
 }
 
 // demandedBy returns the clusters in which a parent needs the template of the binding that is named. They are not complete
@@ -194,16 +187,16 @@ func ancestorsOf(lookup Lookup, name string, parent *bindings.Binding) (ancestor
 	return ancestors, seen.Has(name)
 }
 
-// leftRunning returns the clusters in which a former parent was left running when it was deleted, and needs what it depended
-// on. Where the template's own policy has placed it, that policy goes on deciding.
-func leftRunning(s *Snapshot, d *draft, before []workv1alpha2.BindingSnapshot) (clusters []string) {
-	for _, was := range before {
-		preserved := ptr.Deref(d.Spec.PreserveResourcesOnDeletion, false) || slices.Contains(d.record.PreservedUsers, was.Name)
-		if preserved && requirementOf(d.Spec.RequiredBy, was.Name) == nil && isDeleted(s.Lookup, was.Name) {
-			clusters = append(clusters, namesOf(without(was.Clusters, namesOf(staying(d.Binding))))...)
-		}
-	}
-	return clusters
+// isLeftRunning says whether a former parent was left running when it was deleted, and so needs what it depended on.
+func isLeftRunning(s *Snapshot, d *draft, parent string) bool {
+	preserved := ptr.Deref(d.Spec.PreserveResourcesOnDeletion, false) || slices.Contains(d.record.PreservedUsers, parent)
+	return preserved && isDeleted(s.Lookup, parent)
+}
+
+// release has the copy stay in some clusters. Where the template's own policy has placed it, that policy goes on deciding.
+func (d *draft) release(clusters []string) {
+	released := sets.New(clusters...).Delete(namesOf(staying(d.Binding))...)
+	d.record.Released = sets.List(released.Insert(d.record.Released...))
 }
 
 // isDeleted tells a former parent that is going from one that no longer names the template.
@@ -218,18 +211,22 @@ func isDeleted(lookup Lookup, parent string) bool {
 
 // absentParents are the former parents whose binding is missing while their template is not, as while that binding is made
 // again. They still need what they needed.
-func absentParents(s *Snapshot, rule rule, d *draft, parents []*bindings.Binding) (absent []workv1alpha2.BindingSnapshot) {
+func absentParents(s *Snapshot, rule rule, d *draft, parents []*bindings.Binding, before bindings.Parents) (absent []workv1alpha2.BindingSnapshot) {
 	replacing := slices.ContainsFunc(parents, bindings.IsTemporary)
+	present := sets.New[string]()
+	for _, parent := range parents {
+		present.Insert(parent.Name)
+	}
 	for _, was := range d.Spec.RequiredBy {
-		if slices.ContainsFunc(parents, func(parent *bindings.Binding) bool { return parent.Name == was.Name }) {
+		if present.Has(was.Name) {
 			continue
 		}
 		// A binding that lists the template may have come since the parents were looked up.
 		if b := s.Lookup.BindingNamed(was.Name); b != nil && !isNeededBy(s, rule, b) {
 			continue
 		}
-		if replacing || len(was.Clusters) > 0 && hasTemplate(s, d.record.UserKinds, was.Name) {
-			absent = append(absent, was)
+		if clusters := before.Clusters(was.Name); replacing || len(clusters) > 0 && hasTemplate(s, d.record.UserKinds, was.Name) {
+			absent = append(absent, bindings.Requirement(was.Namespace, was.Name, clusters))
 		}
 	}
 	return absent

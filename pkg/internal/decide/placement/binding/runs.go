@@ -20,16 +20,10 @@ import (
 
 // storedRun is the status that the binding last showed of a cluster's copy, or nil if it has shown none.
 func storedRun(s *Snapshot, cluster string) []byte {
-	isCluster := func(target workv1alpha2.TargetCluster) bool { return target.Name == cluster }
-	if s.Binding == nil || !slices.ContainsFunc(s.Binding.Spec.Clusters, isCluster) {
+	if _, isPlaced := s.storedClusters().shares[cluster]; !isPlaced {
 		return nil
 	}
-	for _, item := range s.Binding.Status.AggregatedStatus {
-		if item.ClusterName == cluster && item.Status != nil {
-			return item.Status.Raw
-		}
-	}
-	return nil
+	return s.storedStatus(cluster)
 }
 
 // hasRun says whether the template runs once, and its copy in a cluster has ended.

@@ -53,6 +53,9 @@ type Snapshot struct {
 	Memory
 	Answers Answers
 	Lookup  Lookup
+
+	// stored is made when a decision first needs it, in that decision's own copy of the snapshot.
+	stored *storedClusters
 }
 
 // Settings are the same for all of a hub's templates.

@@ -34,7 +34,7 @@ func dueSpills(s *Snapshot, w *workload, d *draft, now time.Time, fx *effects) (
 	due, queries := map[string]bindings.Displacement{}, map[string]PodQuery{}
 	for _, target := range d.Spec.Clusters {
 		report := s.Delivery.Reports[target.Name]
-		ready := readiness(s, w, bindings.Evicting(d.Binding), target.Name).Ready
+		ready := readiness(s, w, d.isEvicting(target.Name), target.Name).Ready
 		hasShare := report.State == delivery.Applied && report.Fresh && ptr.Deref(report.Copy.Count, target.Replicas) == target.Replicas
 		if !hasShare || ready >= target.Replicas {
 			continue

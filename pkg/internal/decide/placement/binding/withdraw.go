@@ -32,25 +32,25 @@ func withdraw(s *Snapshot, stored bindings.Record) Outcome {
 	plan := planDepartures(s, s.Binding, stored, false)
 	plan.Fresh = true
 	preserved := outlivesTemplate(s.Binding)
-	var waiting []string
+	waiting, released := sets.New[string](), sets.New(stored.Released...)
 	for _, cluster := range sets.List(bindings.Holders(s.Binding, stored)) {
-		cause, stays := departure.TemplateDeleted, preserved || slices.Contains(stored.Released, cluster)
+		cause, stays := departure.TemplateDeleted, preserved || released.Has(cluster)
 		if earlier := plan.Targets[cluster]; preserved && earlier.Deletes() {
 			cause, stays = earlier.Cause, false // it was to go anyway, and its claims were to stay
 		}
 		target, pending := depart(s, cluster, cause, stays)
 		plan.Targets[cluster] = target
 		if pending {
-			waiting = append(waiting, cluster)
+			waiting.Insert(cluster)
 		}
 	}
 	// A cluster that is leaving the fleet waits until no binding names it.
-	doneWith := func(cluster string) bool { return !s.Fleet.isMember(cluster) && !slices.Contains(waiting, cluster) }
+	doneWith := func(cluster string) bool { return !s.Fleet.isMember(cluster) && !waiting.Has(cluster) }
 	maps.DeleteFunc(plan.Targets, func(cluster string, _ delivery.Target) bool { return doneWith(cluster) })
 
 	// A new template of the same name does not wait for a dead member.
 	hasSuccessor := s.Template != nil && s.Template.GetUID() != s.Binding.Spec.Resource.UID && s.Template.GetDeletionTimestamp() == nil
-	handsOver := hasSuccessor && !s.Answers.NamespaceTerminating && !slices.ContainsFunc(waiting, s.Fleet.isReady)
+	handsOver := hasSuccessor && !s.Answers.NamespaceTerminating && !slices.ContainsFunc(sets.List(waiting), s.Fleet.isReady)
 	o := Outcome{Plan: plan}
 	if len(waiting) > 0 && !handsOver {
 		d.dropClusters(doneWith)
@@ -62,7 +62,7 @@ func withdraw(s *Snapshot, stored bindings.Record) Outcome {
 	o.SaveLastPlacement = lastPlacementOf(s, stored)
 	o.ClaimIsGone = s.Ref.GroupKind == claimKind && len(waiting) == 0 && !preserved && len(stored.Released) == 0 && len(stored.LeftBehind) == 0
 	if len(waiting) > 0 {
-		o.Writes = append(o.Writes, Write{Recreate, successorsBinding(s, plan, waiting)})
+		o.Writes = append(o.Writes, Write{Recreate, successorsBinding(s, plan, sets.List(waiting))})
 	}
 	if d.removeFinalizers() {
 		o.Writes = append(o.Writes, Write{Update, d.Binding})

@@ -2,12 +2,10 @@ package binding
 
 import (
 	"errors"
-	"slices"
 	"time"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
@@ -100,11 +98,11 @@ func health(s *Snapshot, w *workload, cluster string) workv1alpha2.ResourceHealt
 	return verdict
 }
 
-// readiness is what is known of a cluster's ready replicas. evicting are the clusters whose replicas no longer count.
-func readiness(s *Snapshot, w *workload, evicting []string, cluster string) placement.Readiness {
+// readiness is what is known of a cluster's ready replicas. Those of one that is being failed over from no longer count.
+func readiness(s *Snapshot, w *workload, evicting bool, cluster string) placement.Readiness {
 	report := s.Delivery.Reports[cluster]
 	switch {
-	case !s.Fleet.isReadyMember(cluster) || slices.Contains(evicting, cluster):
+	case !s.Fleet.isReadyMember(cluster) || evicting:
 		return placement.Readiness{Gone: true}
 	case !report.Known:
 		return placement.Readiness{Unheard: true}
@@ -124,7 +122,7 @@ func readiness(s *Snapshot, w *workload, evicting []string, cluster string) plac
 // readinessForMove leaves out the pods that are about to go. A copy may settle below its share, because its member
 // keeps its own count or an override sets it. It then counts as whole, since it has all the pods that it ever will.
 func readinessForMove(s *Snapshot, w *workload, d *draft, cluster string) placement.Readiness {
-	r := readiness(s, w, bindings.Evicting(d.Binding), cluster)
+	r := readiness(s, w, d.isEvicting(cluster), cluster)
 	report, order := s.Delivery.Reports[cluster], s.Delivery.order(cluster)
 	held := report.Copy
 	if held == nil || held.Count == nil {

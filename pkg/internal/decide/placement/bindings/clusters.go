@@ -71,8 +71,9 @@ func Kept(b *Binding) []string {
 	if err != nil {
 		return departing
 	}
+	released := sets.New(record.Released...)
 	return slices.DeleteFunc(departing, func(cluster string) bool {
-		c := departure.Case{Kind: Ref(b).GroupKind, Cause: record.Causes[cluster], Preserved: slices.Contains(record.Released, cluster)}
+		c := departure.Case{Kind: Ref(b).GroupKind, Cause: record.Causes[cluster], Preserved: released.Has(cluster)}
 		return departure.Admit(c) != departure.Keep
 	})
 }

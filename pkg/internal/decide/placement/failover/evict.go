@@ -6,15 +6,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/client-go/util/jsonpath"
 	"k8s.io/utils/ptr"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
@@ -26,6 +22,9 @@ import (
 )
 
 const defaultGrace = 10 * time.Minute
+
+// mostClustersBefore bounds clustersBeforeFailover, which each task repeats. A wider workload's tasks have none.
+const mostClustersBefore = 100
 
 func seconds[N int32 | int64](n N) time.Duration {
 	return time.Duration(min(int64(n), math.MaxInt32)) * time.Second
@@ -68,8 +67,9 @@ func Toleration(behavior *policyv1alpha1.ApplicationFailoverBehavior) time.Durat
 	return seconds(ptr.Deref(behavior.DecisionConditions.TolerationSeconds, 300))
 }
 
-// Evict returns the task that takes a binding out of a cluster, for a taint or, without one, for being unhealthy.
-func Evict(b *bindings.Binding, from workv1alpha2.TargetCluster, taint *corev1.Taint, now time.Time) (Task, error) {
+// Evict returns the task that takes a binding out of a cluster, for a taint or, without one, for being unhealthy. status is
+// what the binding has of the copy there.
+func Evict(b *bindings.Binding, from workv1alpha2.TargetCluster, status []byte, taint *corev1.Taint, now time.Time) (Task, error) {
 	task := Task{FromCluster: from.Name, CreationTimestamp: new(metav1.NewTime(now).Rfc3339Copy())}
 	if from.Replicas > 0 {
 		task.Replicas = &from.Replicas
@@ -95,23 +95,19 @@ func Evict(b *bindings.Binding, from workv1alpha2.TargetCluster, taint *corev1.T
 	if preservation == nil || task.PurgeMode != policyv1alpha1.PurgeDirectly {
 		return task, nil
 	}
-	for _, target := range b.Spec.Clusters {
-		task.ClustersBeforeFailover = append(task.ClustersBeforeFailover, target.Name)
-	}
-	var status any
-	for _, item := range b.Status.AggregatedStatus {
-		if item.ClusterName == from.Name && item.Status != nil {
-			_ = utiljson.Unmarshal(item.Status.Raw, &status) // none has no values
+	if len(b.Spec.Clusters) <= mostClustersBefore {
+		for _, target := range b.Spec.Clusters {
+			task.ClustersBeforeFailover = append(task.ClustersBeforeFailover, target.Name)
 		}
 	}
+	state := stateIn(status)
 	task.PreservedLabelState = map[string]string{}
 	for _, rule := range preservation.Rules {
-		var value strings.Builder
-		path := jsonpath.New(rule.AliasLabelName)
-		if path.Parse(rule.JSONPath) != nil || status == nil || path.Execute(&value, status) != nil || len(validation.IsValidLabelValue(value.String())) > 0 {
-			return task, fmt.Errorf("statePreservation: %s finds no label value in the copy's status; correct the rule, or remove it", rule.JSONPath)
+		value, err := state.find(rule.JSONPath)
+		if err != nil {
+			return task, fmt.Errorf("statePreservation: %s %w", rule.JSONPath, err)
 		}
-		task.PreservedLabelState[rule.AliasLabelName] = value.String()
+		task.PreservedLabelState[rule.AliasLabelName] = value
 	}
 	return task, nil
 }

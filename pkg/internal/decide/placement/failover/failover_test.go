@@ -57,7 +57,7 @@ func TestStateThatCannotBeFoundStopsTheEviction(t *testing.T) {
 	for path, found := range map[string]bool{"{.job.id}": true, "{.job.other}": false, "{.job.text}": false, "{": false} {
 		b := new(build.YAML[bindings.Binding](fmt.Sprintf(`{spec: {failover: {cluster: {purgeMode: Directly, statePreservation: {rules: [{aliasLabelName: id, jsonPath: %q}]}}}},
 			status: {aggregatedStatus: [{clusterName: a, status: {job: {id: 12345678, text: two words}}}]}}`, path)))
-		task, err := Evict(b, workv1alpha2.TargetCluster{Name: "a"}, &corev1.Taint{}, noon)
+		task, err := Evict(b, workv1alpha2.TargetCluster{Name: "a"}, bindings.StoredStatuses(b)["a"], &corev1.Taint{}, noon)
 		if (err == nil) != found || found && task.PreservedLabelState["id"] != "12345678" {
 			t.Errorf("%s: got %v, %v", path, task.PreservedLabelState, err)
 		}

@@ -2,6 +2,7 @@ package failover
 
 import (
 	"encoding/json"
+	"errors"
 
 	"k8s.io/client-go/util/jsonpath"
 
@@ -13,6 +14,8 @@ type PreservedFields struct {
 	names []string
 	// all is true if a rule does not begin with the name of a field.
 	all bool
+	// paths are those of the rules.
+	paths []string
 }
 
 // PreservedFieldsOf returns nil if no state is preserved.
@@ -35,6 +38,7 @@ func PreservedFieldsOf(behavior policyv1alpha1.FailoverBehavior) *PreservedField
 }
 
 func (f *PreservedFields) add(path string) {
+	f.paths = append(f.paths, path)
 	parsed, err := jsonpath.Parse("", path)
 	if err != nil {
 		f.all = true // so that the state is still there once the rule is corrected
@@ -53,14 +57,40 @@ func (f *PreservedFields) add(path string) {
 	}
 }
 
-// AddTo returns a part of a status, which may be nil, with the preserved fields of the whole. All are JSON objects.
-func (f *PreservedFields) AddTo(part, whole []byte) []byte {
+// AddTo returns a part of a status, which may be nil, with the state to preserve from the whole. All are JSON objects.
+//
+// The state takes at most about mostBytes. It is the fields with which the rules begin, so that a rule can still be corrected
+// once its cluster is down. If those are too long it is only the values that the rules find, and failing that a note that
+// there are none.
+func (f *PreservedFields) AddTo(part, whole []byte, mostBytes int) []byte {
+	fits := func(text []byte) bool { return len(text) <= len(part)+mostBytes }
+	state := stateIn(whole)
+	if !state.onlyValues {
+		if text := f.withFields(part, whole); fits(text) {
+			return text
+		}
+	}
+	values := map[string]*string{}
+	for _, path := range f.paths {
+		switch value, err := state.find(path); {
+		case err == nil:
+			values[path] = &value
+		case errors.Is(err, errNoValue):
+			values[path] = nil
+		}
+	}
+	if text := withValues(part, values); fits(text) {
+		return text
+	}
+	return withValues(part, map[string]*string{})
+}
+
+func (f *PreservedFields) withFields(part, whole []byte) []byte {
 	var fields map[string]json.RawMessage
 	if f.all || json.Unmarshal(whole, &fields) != nil {
 		return whole
 	}
-	kept := map[string]json.RawMessage{}
-	_ = json.Unmarshal(part, &kept) // none has no fields
+	kept := fieldsOf(part)
 	for _, name := range f.names {
 		if value, has := fields[name]; has {
 			kept[name] = value
@@ -68,4 +98,17 @@ func (f *PreservedFields) AddTo(part, whole []byte) []byte {
 	}
 	text, _ := json.Marshal(kept) // they were decoded from JSON
 	return text
+}
+
+func withValues(part []byte, values map[string]*string) []byte {
+	kept := fieldsOf(part)
+	kept[valuesField], _ = json.Marshal(values) // strings always encode
+	text, _ := json.Marshal(kept)               // they were decoded from JSON
+	return text
+}
+
+func fieldsOf(status []byte) map[string]json.RawMessage {
+	fields := map[string]json.RawMessage{}
+	_ = json.Unmarshal(status, &fields) // none has no fields
+	return fields
 }

@@ -19,6 +19,9 @@ const (
 	// statuses in a binding with at most mostItems clusters, and in one whose spec and short items need more room.
 	statusBytesOfFew  = 768 << 10
 	statusBytesOfMany = 256 << 10
+	// preservedBytes bounds the preserved state in the short statuses. Each cluster has an equal part, so that what is kept of
+	// one does not depend on the others' reports.
+	preservedBytes = 320 << 10
 )
 
 // list is what a binding shows of its clusters.
@@ -96,7 +99,7 @@ func cutList(s Snapshot, stored storedItems, entries []entry, mostBytes int) lis
 		item := stored.complete(*e.entry)
 		statusBytes += statusBytesOf(item)
 		if i >= mostItems || statusBytes > mostBytes {
-			item.Status = stored.shorten(item.Status)
+			item.Status = stored.shorten(item.Status, preservedBytes/len(entries))
 		}
 		if i >= mostItems {
 			item.AppliedMessage = fmt.Sprintf("%.100s", item.AppliedMessage)

@@ -195,7 +195,7 @@ func TestStateIsPreservedFromAnyOfAThousandClusters(t *testing.T) {
 	s.silence(last)
 	s.flush(noon)
 	s.checkAtRest(t)
-	task, err := failover.Evict(s.Binding, workv1alpha2.TargetCluster{Name: last}, &corev1.Taint{Key: "down"}, noon)
+	task, err := failover.Evict(s.Binding, workv1alpha2.TargetCluster{Name: last}, bindings.StoredStatuses(s.Binding)[last], &corev1.Taint{Key: "down"}, noon)
 	if err != nil || task.PreservedLabelState["job"] != "j7" {
 		t.Errorf("it preserves %v, with the error %v", task.PreservedLabelState, err)
 	}

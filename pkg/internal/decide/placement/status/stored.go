@@ -60,14 +60,14 @@ func (s storedItems) complete(e entry) workv1alpha2.AggregatedStatusItem {
 	return item
 }
 
-// shorten returns the part of a status that must not be lost, or nil.
-func (s storedItems) shorten(status *runtime.RawExtension) *runtime.RawExtension {
+// shorten returns the part of a status that must not be lost, or nil. stateBytes is the room for preserved state.
+func (s storedItems) shorten(status *runtime.RawExtension, stateBytes int) *runtime.RawExtension {
 	if status == nil {
 		return nil
 	}
 	short := aggregate.ShortItem(s.plan.Ref.GroupKind, status.Raw)
 	if s.preserved != nil {
-		short = s.preserved.AddTo(short, status.Raw)
+		short = s.preserved.AddTo(short, status.Raw, stateBytes)
 	}
 	return rawOf(short)
 }

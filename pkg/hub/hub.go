@@ -188,6 +188,7 @@ func newManager(ctx context.Context, config *rest.Config, lock *lease.Lock, opti
 			// Every controller is driven by events and deadlines; a periodic pass would only hide a missed one.
 			SyncPeriod:       ptr.To(time.Duration(0)),
 			DefaultTransform: trimForCache(),
+			NewInformer:      newInformer,
 		},
 		Client: client.Options{
 			FieldOwner: model.FieldManager,

@@ -38,13 +38,20 @@ type informer struct {
 	store   cache.Store
 }
 
-// add makes an informer for the manager's cache, and remembers it.
-func (i *informers) add(source cache.ListerWatcher, example runtime.Object, resync time.Duration, indexers cache.Indexers) cache.SharedIndexInformer {
-	shared := cache.NewSharedIndexInformer(source, example, resync, indexers)
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	i.all = append(i.all, informer{example: example.DeepCopyObject(), store: shared.GetStore()})
-	return shared
+type newInformerFunc = func(cache.ListerWatcher, runtime.Object, time.Duration, cache.Indexers) cache.SharedIndexInformer
+
+// remembering has each informer remembered that a manager's cache makes. Without a function that makes plain ones.
+func (i *informers) remembering(newInformer newInformerFunc) newInformerFunc {
+	if newInformer == nil {
+		newInformer = cache.NewSharedIndexInformer
+	}
+	return func(source cache.ListerWatcher, example runtime.Object, resync time.Duration, indexers cache.Indexers) cache.SharedIndexInformer {
+		shared := newInformer(source, example, resync, indexers)
+		i.mu.Lock()
+		defer i.mu.Unlock()
+		i.all = append(i.all, informer{example: example.DeepCopyObject(), store: shared.GetStore()})
+		return shared
+	}
 }
 
 // targets names each informer for the barrier.

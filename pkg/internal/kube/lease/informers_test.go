@@ -90,8 +90,9 @@ func TestAProcessIsReadyOnceEveryInformerHasCaughtUp(t *testing.T) {
 
 func TestEveryInformerOfAKindThatIsServedMeetsTheBarrier(t *testing.T) {
 	var made informers
-	configMaps := made.add(&cache.ListWatch{}, &corev1.ConfigMap{}, 0, nil)
-	made.add(&cache.ListWatch{}, &corev1.Secret{}, 0, nil)
+	newInformer := made.remembering(nil)
+	configMaps := newInformer(&cache.ListWatch{}, &corev1.ConfigMap{}, 0, nil)
+	newInformer(&cache.ListWatch{}, &corev1.Secret{}, 0, nil)
 	configMaps.GetStore().Bookmark("7")
 	mapper := meta.NewDefaultRESTMapper(nil)
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("ConfigMap"), meta.RESTScopeNamespace)

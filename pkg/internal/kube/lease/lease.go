@@ -81,7 +81,7 @@ func New(config *rest.Config, namespace, name string, stop func(cause error)) (*
 func (l *Lock) Elect(ctx context.Context, o manager.Options) manager.Options {
 	o.LeaderElectionResourceLockInterface, o.LeaderElectionReleaseOnCancel = l, true
 	o.LeaseDuration, o.RenewDeadline, o.RetryPeriod = new(duration), new(renewDeadline), new(retryPeriod)
-	o.Cache.NewInformer = l.informers.add
+	o.Cache.NewInformer = l.informers.remembering(o.Cache.NewInformer)
 	o.BaseContext = func() context.Context { return l.Into(context.WithoutCancel(ctx)) }
 	return o
 }

@@ -1,0 +1,77 @@
+// Package packed keeps an informer's objects as compressed JSON while nobody uses them. That takes a quarter of the memory, and
+// the garbage collector need not look inside, where it would otherwise follow a hundred pointers for each workload.
+//
+// Readers get the objects themselves. One that has not been used since the last collection is decoded again, so code that
+// runs often must read such a kind by name or through an index, and not list all of it.
+package packed
+
+import (
+	"bytes"
+	"fmt"
+	"sync"
+	"weak"
+
+	"github.com/klauspost/compress/s2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/tools/cache"
+)
+
+// object is what the informer stores.
+type object struct {
+	// ObjectMeta has only the namespace, the name and the resource version, which the informer reads itself.
+	metav1.ObjectMeta
+	empty      runtime.Object
+	compressed []byte
+
+	mu sync.Mutex
+	// decoded is shared by all readers until the next collection.
+	decoded weak.Pointer[runtime.Object]
+}
+
+// pack takes an object, and an empty one of the same type.
+func pack(whole, empty runtime.Object) (*object, error) {
+	text, err := json.Marshal(whole)
+	if err != nil {
+		return nil, fmt.Errorf("packing a %T: %w", whole, err)
+	}
+	named := whole.(metav1.Object)
+	return &object{
+		ObjectMeta: metav1.ObjectMeta{Namespace: named.GetNamespace(), Name: named.GetName(), ResourceVersion: named.GetResourceVersion()},
+		empty:      empty,
+		compressed: bytes.Clone(s2.Encode(nil, text)), // without the room that the encoder has reserved
+		decoded:    weak.Make(&whole),
+	}, nil
+}
+
+func (o *object) whole() runtime.Object {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if recent := o.decoded.Value(); recent != nil {
+		return *recent
+	}
+	whole := o.empty.DeepCopyObject()
+	text, _ := s2.Decode(nil, o.compressed) // pack has encoded both
+	_ = json.Unmarshal(text, whole)
+	o.decoded = weak.Make(&whole)
+	return whole
+}
+
+// unpack takes whatever an informer hands out.
+func unpack(item any) any {
+	switch item := item.(type) {
+	case *object:
+		return item.whole()
+	case cache.DeletedFinalStateUnknown:
+		return cache.DeletedFinalStateUnknown{Key: item.Key, Obj: unpack(item.Obj)}
+	}
+	return item
+}
+
+func unpackAll(items []any) []any {
+	for i := range items {
+		items[i] = unpack(items[i])
+	}
+	return items
+}

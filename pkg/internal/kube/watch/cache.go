@@ -65,7 +65,7 @@ type Cache[T any] struct {
 	runtime process.Runtime
 
 	mu      sync.RWMutex
-	entries map[cache.ObjectName]*entry[T] // only our own writes, until it is filled
+	entries map[cache.ObjectName]entry[T] // only our own writes, until it is filled
 	filled  bool
 	seen    string // how far the watch has come
 	err     error
@@ -73,7 +73,7 @@ type Cache[T any] struct {
 
 // New returns an empty cache, which Start fills.
 func New[T any](options Options[T]) *Cache[T] {
-	c := &Cache[T]{options: options, entries: map[cache.ObjectName]*entry[T]{}}
+	c := &Cache[T]{options: options, entries: map[cache.ObjectName]entry[T]{}}
 	if options.Typed != nil {
 		c.source = *options.Typed
 	} else {
@@ -166,7 +166,7 @@ func (c *Cache[T]) Versions(scope cache.ObjectName) barrier.Versions {
 	defer c.mu.RUnlock()
 	versions := barrier.Versions{}
 	if scope.Name != "" {
-		if e := c.entries[scope]; e != nil {
+		if e, found := c.entries[scope]; found {
 			versions[scope] = e.version
 		}
 		return versions
@@ -183,7 +183,7 @@ func (c *Cache[T]) Versions(scope cache.ObjectName) barrier.Versions {
 func (c *Cache[T]) Get(name cache.ObjectName) *T {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	return c.entries[name].get()
+	return c.entries[name].value
 }
 
 // Snapshot returns every value by its object's name.
@@ -202,14 +202,14 @@ func (c *Cache[T]) Snapshot() map[cache.ObjectName]*T {
 func (c *Cache[T]) Observe(object metav1.Object) *T {
 	written := c.convert(object)
 	c.mu.Lock()
-	old := c.entries[written.name]
-	ahead := (!c.filled || newer(written.version, c.seen)) && (old == nil || newer(written.version, old.version))
+	old, had := c.entries[written.name]
+	ahead := (!c.filled || newer(written.version, c.seen)) && (!had || newer(written.version, old.version))
 	if ahead {
-		c.entries[written.name] = written
+		c.entries[written.name] = written.entry
 	}
 	c.mu.Unlock()
 	if ahead {
-		c.options.OnChange(Change[T]{Name: written.name, Old: old.get(), New: written.value})
+		c.options.OnChange(Change[T]{Name: written.name, Old: old.value, New: written.value})
 	}
 	return written.value
 }

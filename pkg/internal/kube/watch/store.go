@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -12,31 +13,32 @@ import (
 
 var errStillListing = errors.New("the first list has not finished")
 
+// entry is zero for an object that the cache lacks.
 type entry[T any] struct {
-	name    cache.ObjectName
 	version string
 	value   *T
 }
 
-func (e *entry[T]) get() *T {
-	if e == nil {
-		return nil
-	}
-	return e.value
+// covers is true if the entry is of this version or a later one.
+func (e entry[T]) covers(version string) bool {
+	return newer(e.version, version) || e.version == version && version != ""
 }
 
-// covers is true if the entry is of this version or a later one. e may be nil.
-func (e *entry[T]) covers(version string) bool {
-	return e != nil && (newer(e.version, version) || e.version == version && version != "")
+// converted is an object on its way into the cache.
+type converted[T any] struct {
+	name cache.ObjectName
+	entry[T]
 }
 
-// convert accepts an object from the server, or an entry that was made from one already.
-func (c *Cache[T]) convert(item any) *entry[T] {
-	if e, ok := item.(*entry[T]); ok {
+// convert accepts an object from the server, or what it has made of one already.
+func (c *Cache[T]) convert(item any) converted[T] {
+	if e, ok := item.(converted[T]); ok {
 		return e
 	}
 	object := item.(metav1.Object)
-	e := &entry[T]{name: cache.MetaObjectToName(object), version: object.GetResourceVersion()}
+	// The members' caches get the same names at about the same time, and so can share them.
+	name := cache.NewObjectName(unique.Make(object.GetNamespace()).Value(), unique.Make(object.GetName()).Value())
+	e := converted[T]{name: name, entry: entry[T]{version: object.GetResourceVersion()}}
 	if untyped, is := object.(*unstructured.Unstructured); is {
 		e.value = c.options.Convert(untyped)
 	} else {
@@ -64,11 +66,11 @@ func (s store[T]) Update(item any) error {
 	old := s.entries[next.name]
 	known := old.covers(next.version)
 	if !known {
-		s.entries[next.name] = next
+		s.entries[next.name] = next.entry
 	}
 	s.mu.Unlock()
 	if !known {
-		s.options.OnChange(Change[T]{Name: next.name, Old: old.get(), New: next.value})
+		s.options.OnChange(Change[T]{Name: next.name, Old: old.value, New: next.value})
 	}
 	return nil
 }
@@ -89,9 +91,9 @@ func (s store[T]) Delete(item any) error {
 	name := cache.MetaObjectToName(object)
 	s.mu.Lock()
 	s.seen = object.GetResourceVersion()
-	old := s.entries[name]
+	old, had := s.entries[name]
 	// An entry that is newer than the deletion is a successor that we created.
-	gone := old != nil && !newer(old.version, s.seen)
+	gone := had && !newer(old.version, s.seen)
 	if gone {
 		delete(s.entries, name)
 	}
@@ -103,10 +105,10 @@ func (s store[T]) Delete(item any) error {
 }
 
 func (s store[T]) Replace(items []any, version string) error {
-	entries := make(map[cache.ObjectName]*entry[T], len(items))
+	entries := make(map[cache.ObjectName]entry[T], len(items))
 	for _, item := range items {
 		e := s.convert(item)
-		entries[e.name] = e
+		entries[e.name] = e.entry
 	}
 
 	s.mu.Lock()
@@ -117,13 +119,13 @@ func (s store[T]) Replace(items []any, version string) error {
 	for name, old := range s.entries {
 		if !rewound && newer(old.version, version) {
 			entries[name] = old
-		} else if entries[name] == nil {
+		} else if _, listed := entries[name]; !listed {
 			changes = append(changes, Change[T]{Name: name, Old: old.value})
 		}
 	}
 	for name, e := range entries {
-		if old := s.entries[name]; old == nil || old.version != e.version {
-			changes = append(changes, Change[T]{Name: name, Old: old.get(), New: e.value, Initial: initial})
+		if old, had := s.entries[name]; !had || old.version != e.version {
+			changes = append(changes, Change[T]{Name: name, Old: old.value, New: e.value, Initial: initial})
 		}
 	}
 	recovered := s.err != nil

@@ -5,7 +5,9 @@ import (
 	"context"
 	"net/http"
 
+	apiappsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/discovery"
 	admissionregistrationv1 "k8s.io/client-go/kubernetes/typed/admissionregistration/v1"
@@ -24,7 +26,8 @@ type Clientset interface {
 	AdmissionregistrationV1() admissionregistrationv1.AdmissionregistrationV1Interface
 }
 
-// clientset watches as a stream the resources that a hub watches in every member.
+// clientset watches as a stream the resources that a hub watches in every member, and reads the answers to the most
+// frequent patches without copying them.
 type clientset struct {
 	discovery    *discovery.DiscoveryClient
 	core         coreClient
@@ -122,6 +125,10 @@ func (c deployments) Watch(ctx context.Context, options metav1.ListOptions) (wat
 	return c.open(ctx, options)
 }
 
+func (c deployments) Patch(ctx context.Context, name string, patchType types.PatchType, patch []byte, options metav1.PatchOptions, subresources ...string) (*apiappsv1.Deployment, error) {
+	return readAnswer[*apiappsv1.Deployment](ctx, c.patch(name, patchType, patch, options, subresources))
+}
+
 type statefulSets struct {
 	appsv1.StatefulSetInterface
 	watched
@@ -129,4 +136,8 @@ type statefulSets struct {
 
 func (c statefulSets) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	return c.open(ctx, options)
+}
+
+func (c statefulSets) Patch(ctx context.Context, name string, patchType types.PatchType, patch []byte, options metav1.PatchOptions, subresources ...string) (*apiappsv1.StatefulSet, error) {
+	return readAnswer[*apiappsv1.StatefulSet](ctx, c.patch(name, patchType, patch, options, subresources))
 }

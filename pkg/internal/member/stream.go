@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer/streaming"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -30,7 +31,7 @@ const (
 
 // stream is a watch that a process.Watch decodes on its own goroutine. It starts one only for a reader that wants a channel.
 type stream struct {
-	*restwatch.Decoder
+	watch.Decoder
 	start   sync.Once
 	watcher *watch.StreamWatcher
 }
@@ -78,6 +79,9 @@ func (w watched) open(ctx context.Context, options metav1.ListOptions) (watch.In
 		return nil, w.refusal(response)
 	}
 	mediaType, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type")) // the negotiator refuses an empty one
+	if mediaType == runtime.ContentTypeProtobuf {
+		return &stream{Decoder: protobufEvents{response.Body}}, nil
+	}
 	negotiator := runtime.NewClientNegotiator(scheme.Codecs.WithoutConversion(), w.group.APIVersion())
 	objects, events, framer, err := negotiator.StreamDecoder(mediaType, parameters)
 	if err != nil {
@@ -85,6 +89,11 @@ func (w watched) open(ctx context.Context, options metav1.ListOptions) (watch.In
 		return nil, err
 	}
 	return &stream{Decoder: restwatch.NewDecoder(streaming.NewDecoder(framer.NewFrameReader(response.Body), events), objects)}, nil
+}
+
+func (w watched) patch(name string, patchType types.PatchType, patch []byte, options metav1.PatchOptions, subresources []string) *rest.Request {
+	return w.group.Patch(patchType).UseProtobufAsDefault().NamespaceIfScoped(w.namespace, w.namespace != "").Resource(w.resource).
+		Name(name).SubResource(subresources...).VersionedParams(&options, scheme.ParameterCodec).Body(patch)
 }
 
 // send waits and asks again while the server is busy and says for how long. As a failure, that could cost the server a new list.

@@ -3,6 +3,7 @@ package machine
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/diff"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -41,6 +43,23 @@ type entry struct {
 	object client.Object
 	// indexed are its values in the indexes that have been asked for.
 	indexed map[string][]string
+	// original is a copy from when a reader first got the object itself, or nil.
+	original runtime.Object
+}
+
+// share returns the object to a reader that has promised not to modify it.
+func (e *entry) share() client.Object {
+	if e.original == nil {
+		e.original = e.object.DeepCopyObject()
+	}
+	return e.object
+}
+
+// checkUnmodified panics if a reader has broken that promise, as client-go's mutation detector does.
+func (e *entry) checkUnmodified() {
+	if e.original != nil && !reflect.DeepEqual(e.original, e.object) {
+		panic(fmt.Sprintf("a reader has modified the cached %T %s:\n%s", e.object, e.stored.ObjectName(), diff.Diff(e.original, e.object)))
+	}
 }
 
 // newEntry leaves out the managedFields, as the hub's cache does.
@@ -138,6 +157,7 @@ func (i *informer) deliver(stream *apiserver.Watcher) (string, error) {
 	var old *entry
 	if found {
 		old, after = after[0], after[1:]
+		old.checkUnmodified()
 	}
 	i.seen = stored.Version
 	if eventType == watch.Deleted {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -385,4 +386,20 @@ func BenchmarkSteps(b *testing.B) {
 	for b.Loop() {
 		f.machine.Steps()
 	}
+}
+
+func TestAReaderThatModifiesASharedObjectIsFoundOut(t *testing.T) {
+	f := newFixture(t)
+	mgr, ctx := f.process.NewManager(f.server), t.Context()
+	f.set("a", "1")
+	shared := configMap("a", "")
+	f.check(mgr.Cache().Get(ctx, client.ObjectKeyFromObject(shared), shared, client.UnsafeDisableDeepCopy))
+	shared.Data["added"] = "by a reader"
+	f.set("a", "2")
+	defer func() {
+		if got := fmt.Sprint(recover()); !strings.Contains(got, "a reader has modified the cached *v1.ConfigMap") {
+			t.Errorf("the panic is %s", got)
+		}
+	}()
+	f.check(mgr.CatchUp(ctx, configMap("a", "")))
 }

@@ -82,7 +82,7 @@ func (r cacheReader) Get(ctx context.Context, key client.ObjectKey, object clien
 // fill sets a struct to a cached object.
 func (i *informer) fill(target reflect.Value, e *entry, shared *bool) {
 	if ptr.Deref(shared, false) {
-		target.Set(reflect.ValueOf(e.object).Elem())
+		target.Set(reflect.ValueOf(e.share()).Elem())
 		return
 	}
 	duplicate := e.object.DeepCopyObject()

@@ -49,6 +49,8 @@ func KeptCopies(b *bindings.Binding, neighbours []*bindings.Binding) (kept []Kep
 		switch {
 		case len(c.UsedBy) > 0:
 			c.Message = "nothing sends it to " + c.Cluster + " any more, and " + strings.Join(c.UsedBy, ", ") + " still uses it there"
+		case slices.Contains(leftBehind, bindings.UnnamedUsers):
+			c.Message = "an unjoin left workloads running in " + c.Cluster + ", where they may still use this"
 		case len(leftBehind) > 0:
 			c.Message = "an unjoin left the workload of " + strings.Join(leftBehind, ", ") + " running in " + c.Cluster + ", where it may still use this"
 		case !departure.HoldsData(ref.GroupKind):

@@ -32,11 +32,13 @@ func TestTheCommandForAKeptClaimDeletesNothingThatIsInUse(t *testing.T) {
 
 func TestNoDeletionIsAdvisedUnderAWorkloadThatAnUnjoinLeftRunning(t *testing.T) {
 	settings := build.YAML[bindings.Binding](`{metadata: {namespace: shop}, spec: {resource: {apiVersion: v1, kind: ConfigMap, name: settings}}}`)
-	record := bindings.Record{LeftBehind: []bindings.User{{Binding: "web-deployment", Cluster: "west"}}}
-	settings.Annotations = map[string]string{bindings.DepartingAnnotation: "west", bindings.RecordAnnotation: record.String()}
+	for user, want := range map[string]string{"web-deployment": "web-deployment running in west", bindings.UnnamedUsers: "left workloads running in west"} {
+		record := bindings.Record{LeftBehind: []bindings.User{{Binding: user, Cluster: "west"}}}
+		settings.Annotations = map[string]string{bindings.DepartingAnnotation: "west", bindings.RecordAnnotation: record.String()}
 
-	kept := KeptCopies(&settings, nil)
-	if len(kept) != 1 || kept[0].Command != "" || !strings.Contains(kept[0].Message, "web-deployment running in west") {
-		t.Errorf("got %+v, want the workload's name and no command", kept)
+		kept := KeptCopies(&settings, nil)
+		if len(kept) != 1 || kept[0].Command != "" || !strings.Contains(kept[0].Message, want) {
+			t.Errorf("got %+v, want %q and no command", kept, want)
+		}
 	}
 }

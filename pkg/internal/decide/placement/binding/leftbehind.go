@@ -11,8 +11,12 @@ import (
 // An unjoin leaves workloads running. If the cluster joins again, the hub takes up only those that it places there, and the
 // others go on using their dependencies. A dependency's record lists those users, so that it is not deleted under them.
 
-// maxLeftBehind keeps the record small where clusters come and go and never return. The oldest users are forgotten first.
-const maxLeftBehind = 500
+// These keep the record small where clusters come and go and never return. Past the first, the oldest users lose their names, and
+// their clusters keep the copy for good. The second is for such clusters, and is several times a whole fleet.
+const (
+	mostNamedUsers          = 500
+	mostClustersWithUnnamed = 5000
+)
 
 // addLeftBehind records the users of the template in each cluster that leaves with its workloads. It must see spec.requiredBy
 // before those clusters are dropped from it.
@@ -32,8 +36,22 @@ func (d *draft) addLeftBehind(fleet *Fleet) {
 			}
 		}
 	}
-	surplus := max(0, len(d.record.LeftBehind)-maxLeftBehind)
-	d.record.LeftBehind = d.record.LeftBehind[surplus:]
+	d.record.LeftBehind = withFewerNames(d.record.LeftBehind)
+}
+
+// withFewerNames takes users with the oldest first, and keeps that order.
+func withFewerNames(users []bindings.User) []bindings.User {
+	firstNamed := max(0, len(users)-mostNamedUsers)
+	var unnamed []bindings.User
+	clusters := sets.New[string]()
+	for _, user := range users[:firstNamed] {
+		if !clusters.Has(user.Cluster) {
+			clusters.Insert(user.Cluster)
+			unnamed = append(unnamed, bindings.User{Binding: bindings.UnnamedUsers, Cluster: user.Cluster})
+		}
+	}
+	unnamed = unnamed[max(0, len(unnamed)-mostClustersWithUnnamed):]
+	return append(unnamed, users[firstNamed:]...)
 }
 
 // removeTakenUp forgets the users that the hub has placed in their cluster again.

@@ -56,6 +56,24 @@ func TestADependencyOfManyWideWorkloadsFits(t *testing.T) {
 	}
 }
 
+func TestEveryClusterThatLeftWithUsersIsRememberedThoughNotEveryUser(t *testing.T) {
+	const leaving = 30
+	h := sharedByMany(t, 2*leaving+2, 40)
+	for i := range leaving {
+		h.unjoin(longName(i), false).pass(settings)
+	}
+	r := recordOf(t, h.BindingOf(settings))
+	for i := range leaving {
+		if len(r.LeftBehindIn(longName(i))) == 0 {
+			t.Errorf("the users in cluster %d are forgotten, so that its copy could be deleted under them", i)
+		}
+	}
+	first, last := r.LeftBehindIn(longName(0)), r.LeftBehindIn(longName(leaving-1))
+	if !slices.Equal(first, []string{bindings.UnnamedUsers}) || len(last) != 42 || len(r.LeftBehind) > mostNamedUsers+leaving {
+		t.Errorf("of %d users, the first cluster has %v and the last %d", len(r.LeftBehind), first, len(last))
+	}
+}
+
 func TestAFoldedListStillKnowsEachParentsClusters(t *testing.T) {
 	const clusters, parent = 200, "web-deployment"
 	var firstHalf []string

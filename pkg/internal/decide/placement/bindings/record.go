@@ -95,7 +95,10 @@ type User struct {
 	Cluster string `json:"cluster"`
 }
 
-// LeftBehindIn returns the bindings of the users that were left behind in a cluster.
+// UnnamedUsers is the Binding of a User that stands for those whose names the record has no room for.
+const UnnamedUsers = "*"
+
+// LeftBehindIn returns the bindings of the users that were left behind in a cluster. One may be UnnamedUsers.
 func (r Record) LeftBehindIn(cluster string) (users []string) {
 	for _, user := range r.LeftBehind {
 		if user.Cluster == cluster {

@@ -6,16 +6,18 @@ import (
 	"time"
 )
 
-// Go lets a heap double between collections. Most of a large hub's heap is caches, so its garbage is held to mostGarbage
-// instead, but to no less than leastPercent of it: collections would then take most of the CPU.
+// Go lets a heap double between collections. Most of a large hub's heap is caches, so it grows by usualPercent instead. It grows by
+// less where that keeps it within preferredHeap, but by at least leastPercent: collections would otherwise take most of the CPU.
 const (
-	mostGarbage               = 128 << 20
-	leastPercent, mostPercent = 25, 75
+	usualPercent, leastPercent = 60, 25
+	// preferredHeap leaves room in 1 GiB for the program itself and for the stacks that 1,000 members need.
+	preferredHeap = 800 << 20
 )
 
 // gcPercentFor takes the bytes that a collection has found in use.
 func gcPercentFor(live uint64) int {
-	return int(min(max(100*mostGarbage/max(live, 1), leastPercent), mostPercent))
+	fitting := int(100*preferredHeap/max(live, 1)) - 100
+	return min(max(fitting, leastPercent), usualPercent)
 }
 
 // limitGarbage keeps GOGC in line with the heap, for as long as the process runs.

@@ -50,6 +50,16 @@ func newAPICache() *apiCache { return &apiCache{lists: lru.New(64)} }
 
 var copyBuffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}
 
+// spareBodies hold whole documents. Members that were joined together are also read again together.
+var spareBodies = sync.Pool{New: func() any { return &bytes.Buffer{} }}
+
+func releaseBodies(bodies ...*bytes.Buffer) {
+	for _, body := range bodies {
+		body.Reset()
+		spareBodies.Put(body)
+	}
+}
+
 // fetch copies a discovery document to body. If the server still has the known one, it may copy nothing.
 func (m *monitor) fetch(ctx context.Context, path string, known document, body io.Writer) (document, error) {
 	header := http.Header{"Accept": {discovery.AcceptV2 + "," + discovery.AcceptV1}}
@@ -94,14 +104,15 @@ func (m *monitor) servesSameGroups(ctx context.Context) bool {
 func (m *monitor) readAPIs(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	var coreBody, groupsBody bytes.Buffer
-	core, err := m.fetch(ctx, "/api", document{}, &coreBody)
+	coreBody, groupsBody := spareBodies.Get().(*bytes.Buffer), spareBodies.Get().(*bytes.Buffer)
+	defer releaseBodies(coreBody, groupsBody)
+	core, err := m.fetch(ctx, "/api", document{}, coreBody)
 	if err != nil {
 		return err
 	}
 	var groups document
 	if core.aggregated {
-		if groups, err = m.fetch(ctx, "/apis", document{}, &groupsBody); err != nil {
+		if groups, err = m.fetch(ctx, "/apis", document{}, groupsBody); err != nil {
 			return err
 		}
 	}

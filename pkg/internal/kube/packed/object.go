@@ -1,4 +1,4 @@
-// Package packed keeps an informer's objects as compressed JSON while nobody uses them. That takes a quarter of the memory, and
+// Package packed keeps an informer's objects as compressed JSON while nobody uses them. That takes less than half the memory, and
 // the garbage collector need not look inside, where it would otherwise follow a hundred pointers for each workload.
 //
 // Readers get the objects themselves. One that has not been used since the last collection is decoded again, so code that
@@ -6,15 +6,11 @@
 package packed
 
 import (
-	"bytes"
-	"fmt"
 	"sync"
 	"weak"
 
-	"github.com/klauspost/compress/s2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/tools/cache"
 )
 
@@ -22,8 +18,8 @@ import (
 type object struct {
 	// ObjectMeta has only the namespace, the name and the resource version, which the informer reads itself.
 	metav1.ObjectMeta
-	empty      runtime.Object
-	compressed []byte
+	empty runtime.Object
+	text  Text
 
 	mu sync.Mutex
 	// decoded is shared by all readers until the next collection.
@@ -32,15 +28,15 @@ type object struct {
 
 // pack takes an object, and an empty one of the same type.
 func pack(whole, empty runtime.Object) (*object, error) {
-	text, err := json.Marshal(whole)
+	text, err := TextOf(whole)
 	if err != nil {
-		return nil, fmt.Errorf("packing a %T: %w", whole, err)
+		return nil, err
 	}
 	named := whole.(metav1.Object)
 	return &object{
 		ObjectMeta: metav1.ObjectMeta{Namespace: named.GetNamespace(), Name: named.GetName(), ResourceVersion: named.GetResourceVersion()},
 		empty:      empty,
-		compressed: bytes.Clone(s2.Encode(nil, text)), // without the room that the encoder has reserved
+		text:       text,
 		decoded:    weak.Make(&whole),
 	}, nil
 }
@@ -52,8 +48,7 @@ func (o *object) whole() runtime.Object {
 		return *recent
 	}
 	whole := o.empty.DeepCopyObject()
-	text, _ := s2.Decode(nil, o.compressed) // pack has encoded both
-	_ = json.Unmarshal(text, whole)
+	o.text.Into(whole)
 	o.decoded = weak.Make(&whole)
 	return whole
 }

@@ -6,16 +6,16 @@ import (
 	"weak"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/defaulted"
+	kubepacked "github.com/tideway-io/tideway/pkg/internal/kube/packed"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
-// packed is an object at rest. As JSON it takes a fifth of the memory, and the garbage collector need not look inside.
+// packed is an object at rest. As compressed JSON it takes a fraction of the memory, and the garbage collector need not look inside.
 // Its decoded form is shared by those who use it, and lasts until a collection finds it unused.
 type packed struct {
-	text []byte
+	text kubepacked.Text
 	// note is kept apart, because most objects of a kind have the same one.
 	note unique.Handle[defaulted.Note]
 	// basis spares the next version the work of its note.
@@ -33,7 +33,7 @@ func pack(kind model.Kind, object *unstructured.Unstructured, earlier *packed) *
 		note, basis = earlier.note.Value(), earlier.basis
 	}
 	note, basis = defaulted.Take(object, kind, note, basis)
-	text, _ := json.Marshal(object.Object) // it was decoded from JSON
+	text, _ := kubepacked.TextOf(object.Object) // it was decoded from JSON
 	note.PutOn(object)
 	return &packed{text: text, note: unique.Make(note), basis: basis, decoded: weak.Make(object)}
 }
@@ -48,7 +48,7 @@ func (p *packed) object() *unstructured.Unstructured {
 	object := p.decoded.Value()
 	if object == nil {
 		object = &unstructured.Unstructured{}
-		_ = json.Unmarshal(p.text, &object.Object) // pack encoded it
+		p.text.Into(&object.Object)
 		p.note.Value().PutOn(object)
 		p.decoded = weak.Make(object)
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"time"
+	"unique"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
@@ -107,7 +108,7 @@ func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *e
 		if !outside.IsZero() && o.freeze.IsZero() {
 			target.UndoWindows = suspension(d.Binding, cluster).IsZero() && mayRestoreWhereNotAllowed(s, w, cluster, target, fx)
 		}
-		plan.Targets[cluster] = target
+		plan.Targets[sharedName(cluster)] = target
 	}
 	reportRenderings(s, renderings, &d.record, now, fx)
 
@@ -121,6 +122,9 @@ func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *e
 	plan.Origin.NotAllowed = describeNotAllowed(s, w.allowed, plan, clusters)
 	return plan
 }
+
+// sharedName is for a cluster's name that outlasts the decision. Each binding that is decoded has its own copy of that.
+func sharedName(cluster string) string { return unique.Make(cluster).Value() }
 
 func evictedTarget(ref model.Ref, task failover.Task) delivery.Target {
 	if task.PurgeMode == policyv1alpha1.PurgeDirectly {

@@ -44,6 +44,9 @@ func (r *FleetReads) finish() {
 		r.names, r.reaches = nil, nil
 	}
 	r.names, r.labels = sortedOnce(r.names), sortedOnce(r.labels)
+	for i, name := range r.names {
+		r.names[i] = sharedName(name)
+	}
 }
 
 func sortedOnce(list []string) []string {

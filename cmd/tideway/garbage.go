@@ -9,7 +9,7 @@ import (
 // Go lets a heap double between collections. Most of a large hub's heap is caches, so it grows by usualPercent instead. It grows by
 // less where that keeps it within preferredHeap, but by at least leastPercent: collections would otherwise take most of the CPU.
 const (
-	usualPercent, leastPercent = 60, 25
+	usualPercent, leastPercent = 50, 25
 	// preferredHeap leaves room in 1 GiB for the program itself and for the stacks that 1,000 members need.
 	preferredHeap = 800 << 20
 )

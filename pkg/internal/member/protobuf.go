@@ -102,7 +102,7 @@ func (p protobufEvents) Decode() (watch.EventType, runtime.Object, error) {
 		return "", nil, err
 	}
 	if err := w.event.Unmarshal(w.body.Bytes()); err != nil {
-		return "", nil, fmt.Errorf("decoding an event: %w", err)
+		return "", nil, undecodable("an event", err)
 	}
 	eventType := watch.EventType(w.event.Type)
 	if !slices.Contains(eventTypes, eventType) {
@@ -110,9 +110,15 @@ func (p protobufEvents) Decode() (watch.EventType, runtime.Object, error) {
 	}
 	object, err := w.decode(w.event.Object.Raw)
 	if err != nil {
-		return "", nil, fmt.Errorf("decoding an event's object: %w", err)
+		return "", nil, undecodable("an event's object", err)
 	}
 	return eventType, object, nil
+}
+
+// undecodable does not wrap the cause. That is often io.ErrUnexpectedEOF, and the watch would resume as after a cut, only to be
+// sent the same event again.
+func undecodable(what string, cause error) error {
+	return fmt.Errorf("decoding %s: %s", what, cause.Error())
 }
 
 func (p protobufEvents) Close() { _ = p.body.Close() }

@@ -86,6 +86,17 @@ func TestABrokenProtobufStreamSaysWhy(t *testing.T) {
 	}
 }
 
+func TestADamagedEventIsNotTakenForACutStream(t *testing.T) {
+	whole := protobufStream(t, watch.Event{Type: watch.Added, Object: &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "web"}}})
+	// In each, a field claims to be longer than all that follows it.
+	for _, body := range []string{strings.Replace(whole, "\x05ADDED", "\xff\x7fDDED", 1), strings.Replace(whole, "\x03web", "\x7fweb", 1)} {
+		_, _, err := protobufEvents{io.NopCloser(strings.NewReader(body))}.Decode()
+		if err == nil || errors.Is(err, io.ErrUnexpectedEOF) || !strings.Contains(err.Error(), "unexpected EOF") {
+			t.Errorf("%q: the error is %#v", body, err)
+		}
+	}
+}
+
 func TestAPatchReturnsItsAnswer(t *testing.T) {
 	web := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "web"}, Spec: appsv1.DeploymentSpec{Replicas: new(int32(3))}}
 	patch := func(code int, contentType, answer string) (*appsv1.Deployment, error) {

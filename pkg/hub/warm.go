@@ -3,19 +3,18 @@ package hub
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
-
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
-	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
 )
 
 // warmEvery is how often a standby looks for new kinds, and how long a kind that hangs can keep a process from being ready.
@@ -41,8 +40,20 @@ func (p shared) setupWarmer(store *templates.Store) error {
 func (*warmer) NeedLeaderElection() bool { return false }
 
 func (w *warmer) Start(ctx context.Context) error {
+	kinds := newBoundKinds()
+	for _, example := range []client.Object{&workv1alpha2.ResourceBinding{}, &workv1alpha2.ClusterResourceBinding{}} {
+		informer, err := w.mgr.GetCache().GetInformer(ctx, example)
+		if err != nil {
+			return fmt.Errorf("watching %T: %w", example, err)
+		}
+		stop, err := kinds.follow(ctx, informer)
+		if err != nil {
+			return fmt.Errorf("watching %T: %w", example, err)
+		}
+		defer stop()
+	}
 	for {
-		w.fill(ctx)
+		w.fill(ctx, kinds.list())
 		w.warm.Store(true)
 		select {
 		case <-ctx.Done():
@@ -55,16 +66,11 @@ func (w *warmer) Start(ctx context.Context) error {
 }
 
 // fill leaves failures to the controllers, which report them where they matter.
-func (w *warmer) fill(ctx context.Context) {
+func (w *warmer) fill(ctx context.Context, kinds []schema.GroupKind) {
 	ctx, cancel := context.WithTimeout(ctx, warmEvery)
 	defer cancel()
-	all, _ := bindingclient.List(ctx, w.mgr.GetCache(), "")
-	kinds := sets.New[schema.GroupKind]()
-	for _, b := range all {
-		kinds.Insert(bindings.Ref(b).GroupKind)
-	}
 	var filling sync.WaitGroup
-	for kind := range kinds {
+	for _, kind := range kinds {
 		filling.Go(func() { _ = w.store.Warm(ctx, kind) })
 	}
 	filling.Wait()

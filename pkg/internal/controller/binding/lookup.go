@@ -72,7 +72,6 @@ func (l *lookup) Related(relation bindings.Relation) []*bindings.Binding {
 	return l.bindings(client.MatchingFields{relationIndex: string(relation)})
 }
 
-// AllBindings is asked only for what they use of an enforced quota, so it leaves out those that use none.
 func (l *lookup) AllBindings() []*bindings.Binding { return l.bindings(bindingclient.UsingQuota()) }
 
 // bindings waits for our own writes only in an exclusive decision, which must see the one before it.

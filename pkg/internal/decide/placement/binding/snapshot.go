@@ -157,6 +157,7 @@ type Lookup interface {
 	BindingOf(model.Ref) *bindings.Binding
 	BindingNamed(name string) *bindings.Binding
 	Related(bindings.Relation) []*bindings.Binding
+	// AllBindings is for what they use of an enforced quota, and may leave out those that use none.
 	AllBindings() []*bindings.Binding
 
 	// References looks up what a policy names.

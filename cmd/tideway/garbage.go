@@ -1,34 +1,41 @@
 package main
 
 import (
+	"os"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
 )
 
-// Go lets a heap double between collections. Most of a large hub's heap is caches, so it grows by usualPercent instead. It grows by
-// less where that keeps it within preferredHeap, but by at least leastPercent: collections would otherwise take most of the CPU.
 const (
-	usualPercent, leastPercent = 50, 25
-	// preferredHeap leaves room in 1 GiB for the program itself and for the stacks that 1,000 members need.
-	preferredHeap = 800 << 20
+	// gcPercent is half of Go's default, because most of a large hub's heap is caches.
+	gcPercent = 50
+	// preferredMemory leaves room in 1 GiB for the program's own code, which Go does not count.
+	preferredMemory = 930 << 20
+	// leastPercent of the heap in use is allowed on top of it even past preferredMemory, or collections would take most of the CPU.
+	// About a third of that goes to the runtime's own records and to gaps.
+	leastPercent = 40
 )
 
-// gcPercentFor takes the bytes that a collection has found in use.
-func gcPercentFor(live uint64) int {
-	fitting := int(100*preferredHeap/max(live, 1)) - 100
-	return min(max(fitting, leastPercent), usualPercent)
+// memoryLimitFor takes the bytes that a collection has found in use, and those of the stacks.
+func memoryLimitFor(live, stacks uint64) int64 {
+	return int64(max(preferredMemory, live+live*leastPercent/100+stacks))
 }
 
-// limitGarbage keeps GOGC in line with the heap, for as long as the process runs.
+// limitGarbage keeps Go's soft memory limit in line with the heap, for as long as the process runs. It leaves everything to a user
+// who has set GOGC or GOMEMLIMIT.
 func limitGarbage() {
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
-	var percent int
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	debug.SetGCPercent(gcPercent)
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
+	var limit int64
 	for range time.Tick(time.Second) {
 		metrics.Read(samples)
-		if next := gcPercentFor(samples[0].Value.Uint64() + samples[1].Value.Uint64()); next != percent {
-			percent = next
-			debug.SetGCPercent(percent)
+		if next := memoryLimitFor(samples[0].Value.Uint64(), samples[1].Value.Uint64()); next != limit {
+			limit = next
+			debug.SetMemoryLimit(limit)
 		}
 	}
 }

@@ -2,10 +2,11 @@ package main
 
 import "testing"
 
-func TestGarbageIsBoundedButCollectionsStayRare(t *testing.T) {
-	for live, want := range map[uint64]int{0: 50, 500 << 20: 50, 600 << 20: 33, 4 << 30: 25} {
-		if got := gcPercentFor(live); got != want {
-			t.Errorf("with %d MiB in use GOGC is %d, want %d", live>>20, got, want)
+func TestMemoryStaysUnderAGibibyteUntilCollectionsWouldBeTooFrequent(t *testing.T) {
+	const stacks = 70
+	for live, want := range map[uint64]int64{0: 930, 600: 930, 700: 1050, 4000: 5670} {
+		if got := memoryLimitFor(live<<20, stacks<<20) >> 20; got != want {
+			t.Errorf("with %d MiB in use the limit is %d MiB, want %d", live, got, want)
 		}
 	}
 }

@@ -17,9 +17,7 @@ import (
 )
 
 func main() {
-	if os.Getenv("GOGC") == "" {
-		go limitGarbage()
-	}
+	go limitGarbage()
 	root := &cobra.Command{
 		Use:           "tideway",
 		Short:         "Run workloads across Kubernetes clusters, and size them by the clock and by metrics",

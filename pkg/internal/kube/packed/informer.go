@@ -21,7 +21,8 @@ func NewInformer(source cache.ListerWatcher, example runtime.Object, resync time
 
 type informer struct {
 	cache.SharedIndexInformer
-	empty runtime.Object
+	empty  runtime.Object
+	packer Packer
 }
 
 // SetTransform has objects packed after the transform, which may be nil.
@@ -35,7 +36,7 @@ func (i *informer) SetTransform(transform cache.TransformFunc) error {
 				return nil, err
 			}
 		}
-		return pack(item.(runtime.Object), i.empty)
+		return pack(&i.packer, item.(runtime.Object), i.empty)
 	})
 }
 

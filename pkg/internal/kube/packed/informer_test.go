@@ -139,3 +139,19 @@ func TestHandlersAndIndexesFollowEachChange(t *testing.T) {
 		}
 	})
 }
+
+func TestATimeThatCannotBeReadBackLosesNoField(t *testing.T) {
+	for _, written := range []string{"9999-12-31T23:59:59-05:00", "0000-01-01T00:00:00+05:00"} {
+		synctest.Test(t, func(t *testing.T) {
+			want := settings("web", "1", "red")
+			if err := want.CreationTimestamp.UnmarshalQueryParameter(written); err != nil {
+				t.Fatal(err)
+			}
+			_, informer, _ := start(t, nil, *want)
+			goruntime.GC()
+			if diff := cmp.Diff([]any{want}, informer.GetIndexer().List()); diff != "" {
+				t.Errorf("%s (-want +got):\n%s", written, diff)
+			}
+		})
+	}
+}

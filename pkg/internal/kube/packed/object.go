@@ -1,4 +1,4 @@
-// Package packed keeps an informer's objects as compressed JSON while nobody uses them. That takes less than half the memory, and
+// Package packed keeps an informer's objects as compressed JSON while nobody uses them. That takes a fraction of the memory, and
 // the garbage collector need not look inside, where it would otherwise follow a hundred pointers for each workload.
 //
 // Readers get the objects themselves. One that has not been used since the last collection is decoded again, so code that
@@ -6,6 +6,7 @@
 package packed
 
 import (
+	"errors"
 	"sync"
 	"weak"
 
@@ -26,13 +27,16 @@ type object struct {
 	decoded weak.Pointer[runtime.Object]
 }
 
-// pack takes an object, and an empty one of the same type.
-func pack(whole, empty runtime.Object) (*object, error) {
-	text, err := TextOf(whole)
+// pack takes an object, and an empty one of the same type. It returns an *object, or the object as it is if that would lose a part.
+func pack(packer *Packer, whole, empty runtime.Object) (metav1.Object, error) {
+	named := whole.(metav1.Object)
+	text, err := packer.packTyped(whole)
+	if errors.Is(err, errOddYear) {
+		return named, nil
+	}
 	if err != nil {
 		return nil, err
 	}
-	named := whole.(metav1.Object)
 	return &object{
 		ObjectMeta: metav1.ObjectMeta{Namespace: named.GetNamespace(), Name: named.GetName(), ResourceVersion: named.GetResourceVersion()},
 		empty:      empty,

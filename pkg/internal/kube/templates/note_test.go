@@ -56,12 +56,12 @@ func TestAScaledObjectCostsAlmostNothingForItsNote(t *testing.T) {
 		object := edited(scaled...)
 		return testing.AllocsPerRun(10, func() { work(object.DeepCopy()) })
 	}
-	earlier := pack(deployments, edited(), nil)
+	earlier := pack(nil, deployments, edited(), nil)
 	without := allocations(func(object *unstructured.Unstructured) {
 		object.SetManagedFields(nil)
 		_, _ = json.Marshal(object.Object)
 	})
-	if with := allocations(func(object *unstructured.Unstructured) { pack(deployments, object, earlier) }); with > without+20 {
+	if with := allocations(func(object *unstructured.Unstructured) { pack(nil, deployments, object, earlier) }); with > without+20 {
 		t.Errorf("it takes %v allocations, and %v without a note", with, without)
 	}
 }
@@ -84,8 +84,8 @@ func TestANoteIsWorkedOutAgainOnlyIfItMayHaveChanged(t *testing.T) {
 		"managedFields that were erased": {[]string{"managedFields:", "erased:"}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			first := pack(deployments, edited(), nil)
-			next, fresh := pack(deployments, edited(c.edit...), first), Trim(deployments, edited(c.edit...))
+			first := pack(nil, deployments, edited(), nil)
+			next, fresh := pack(nil, deployments, edited(c.edit...), first), Trim(deployments, edited(c.edit...))
 			if diff := cmp.Diff(fresh, next.object()); diff != "" {
 				t.Errorf("(-without the earlier version +with it):\n%s", diff)
 			}
@@ -105,7 +105,7 @@ func BenchmarkEvent(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	for name, earlier := range map[string]*packed{"new": nil, "scaled": pack(deployments, edited(), nil)} {
+	for name, earlier := range map[string]*packed{"new": nil, "scaled": pack(nil, deployments, edited(), nil)} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
@@ -113,7 +113,7 @@ func BenchmarkEvent(b *testing.B) {
 				if err := json.Unmarshal(text, &object.Object); err != nil {
 					b.Fatal(err)
 				}
-				pack(deployments, object, earlier)
+				pack(nil, deployments, object, earlier)
 			}
 		})
 	}

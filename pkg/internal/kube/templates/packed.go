@@ -6,6 +6,7 @@ import (
 	"weak"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/defaulted"
 	kubepacked "github.com/tideway-io/tideway/pkg/internal/kube/packed"
@@ -25,15 +26,23 @@ type packed struct {
 	decoded weak.Pointer[unstructured.Unstructured]
 }
 
+// packerFor gives Secrets no dictionary, which would keep some of them in memory after their deletion.
+func packerFor(kind model.Kind) *kubepacked.Packer {
+	if kind.GVK.GroupKind() == (schema.GroupKind{Kind: "Secret"}) {
+		return nil
+	}
+	return &kubepacked.Packer{}
+}
+
 // pack trims an object as Trim does. earlier is its last version, or nil.
-func pack(kind model.Kind, object *unstructured.Unstructured, earlier *packed) *packed {
+func pack(packer *kubepacked.Packer, kind model.Kind, object *unstructured.Unstructured, earlier *packed) *packed {
 	var note defaulted.Note
 	var basis defaulted.Basis
 	if earlier != nil {
 		note, basis = earlier.note.Value(), earlier.basis
 	}
 	note, basis = defaulted.Take(object, kind, note, basis)
-	text, _ := kubepacked.TextOf(object.Object) // it was decoded from JSON
+	text := packer.Pack(object.Object)
 	note.PutOn(object)
 	return &packed{text: text, note: unique.Make(note), basis: basis, decoded: weak.Make(object)}
 }

@@ -16,7 +16,7 @@ func TestAPackedObjectComesBackWhole(t *testing.T) {
 			"big": int64(1)<<60 + 1, "ratio": 0.1, "text": "<é & \u2028>", "nothing": nil, "none": []any{}, "empty": map[string]any{},
 		}}}
 	}
-	p := pack(model.Kind{}, object(), nil)
+	p := pack(nil, model.Kind{}, object(), nil)
 	if runtime.GC(); p.decoded.Value() != nil {
 		t.Error("the decoded object is kept")
 	}

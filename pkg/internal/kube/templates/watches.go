@@ -94,11 +94,12 @@ func (s *Store) startWatch(groupKind schema.GroupKind, w *watched) {
 	if w.err != nil {
 		return
 	}
+	packer := packerFor(w.kind)
 	w.objects = watch.New(watch.Options[packed]{
 		Name:   groupKind.String(),
 		Client: s.dynamic.Resource(w.kind.Resource),
 		Convert: func(object *unstructured.Unstructured) *packed {
-			return pack(w.kind, object, w.objects.Get(cache.MetaObjectToName(object)))
+			return pack(packer, w.kind, object, w.objects.Get(cache.MetaObjectToName(object)))
 		},
 		OnChange: func(c watch.Change[packed]) {
 			w.takeover.unlessPending(func() {

@@ -14,6 +14,7 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/kube/packed"
 )
 
 type listsBeforeWatching struct{ *toolscache.ListWatch }
@@ -30,7 +31,7 @@ func TestAStandbyKnowsTheBoundKindsWithoutListingBindings(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		listed := []workv1alpha2.ResourceBinding{*bindingOf("Secret", "a", "1"), *bindingOf("Secret", "b", "2")}
 		var stream *watch.FakeWatcher
-		informer := newInformer(listsBeforeWatching{&toolscache.ListWatch{
+		informer := packed.NewInformer(listsBeforeWatching{&toolscache.ListWatch{
 			ListWithContextFunc: func(context.Context, metav1.ListOptions) (runtime.Object, error) {
 				return &workv1alpha2.ResourceBindingList{ListMeta: metav1.ListMeta{ResourceVersion: "2"}, Items: listed}, nil
 			},

@@ -181,6 +181,14 @@ func newManager(ctx context.Context, config *rest.Config, lock *lease.Lock, opti
 	if err := apiregistrationv1.AddToScheme(kinds); err != nil {
 		return nil, err
 	}
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	watcher, err := process.NewJSONWatcher(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
 	return ctrl.NewManager(config, lock.Elect(ctx, ctrl.Options{
 		Scheme: kinds,
 		Logger: klog.FromContext(ctx),
@@ -188,7 +196,7 @@ func newManager(ctx context.Context, config *rest.Config, lock *lease.Lock, opti
 			// Every controller is driven by events and deadlines; a periodic pass would only hide a missed one.
 			SyncPeriod:       ptr.To(time.Duration(0)),
 			DefaultTransform: trimForCache(),
-			NewInformer:      newInformer,
+			NewInformer:      newInformerWith(watcher),
 		},
 		Client: client.Options{
 			FieldOwner: model.FieldManager,

@@ -6,7 +6,6 @@ import (
 	"mime"
 	"net/http"
 	"strconv"
-	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,6 +19,8 @@ import (
 	"k8s.io/client-go/rest"
 	restwatch "k8s.io/client-go/rest/watch"
 	"k8s.io/utils/clock"
+
+	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 )
 
 const (
@@ -28,32 +29,6 @@ const (
 	// mostRetries is how often a busy server's Retry-After is followed, as in client-go.
 	mostRetries = 10
 )
-
-// stream is a watch that a process.Watch decodes on its own goroutine. It starts one only for a reader that wants a channel.
-type stream struct {
-	watch.Decoder
-	start   sync.Once
-	watcher *watch.StreamWatcher
-}
-
-// ResultChan implements watch.Interface.
-func (s *stream) ResultChan() <-chan watch.Event {
-	s.start.Do(func() {
-		s.watcher = watch.NewStreamWatcher(s.Decoder, apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding"))
-	})
-	if s.watcher == nil { // it was stopped first
-		return watch.NewEmptyWatch().ResultChan()
-	}
-	return s.watcher.ResultChan()
-}
-
-// Stop implements watch.Interface.
-func (s *stream) Stop() {
-	s.start.Do(s.Close)
-	if s.watcher != nil {
-		s.watcher.Stop()
-	}
-}
 
 // watched is a built-in resource that is watched as a stream. The namespace may be empty.
 type watched struct {
@@ -80,7 +55,7 @@ func (w watched) open(ctx context.Context, options metav1.ListOptions) (watch.In
 	}
 	mediaType, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type")) // the negotiator refuses an empty one
 	if mediaType == runtime.ContentTypeProtobuf {
-		return &stream{Decoder: protobufEvents{response.Body}}, nil
+		return process.NewStream(protobufEvents{response.Body}), nil
 	}
 	negotiator := runtime.NewClientNegotiator(scheme.Codecs.WithoutConversion(), w.group.APIVersion())
 	objects, events, framer, err := negotiator.StreamDecoder(mediaType, parameters)
@@ -88,7 +63,7 @@ func (w watched) open(ctx context.Context, options metav1.ListOptions) (watch.In
 		_ = response.Body.Close()
 		return nil, err
 	}
-	return &stream{Decoder: restwatch.NewDecoder(streaming.NewDecoder(framer.NewFrameReader(response.Body), events), objects)}, nil
+	return process.NewStream(restwatch.NewDecoder(streaming.NewDecoder(framer.NewFrameReader(response.Body), events), objects)), nil
 }
 
 func (w watched) patch(name string, patchType types.PatchType, patch []byte, options metav1.PatchOptions, subresources []string) *rest.Request {

@@ -31,6 +31,11 @@ func NewReal(mgr manager.Manager) (*Real, error) {
 	if err != nil {
 		return nil, err
 	}
+	watcher, err := NewJSONWatcher(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return nil, err
+	}
+	clients.dynamic = dynamicWithWatcher{clients.dynamic, watcher}
 	uncached, err := client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
 	return &Real{Clients: clients, Manager: mgr, uncached: uncached}, err
 }

@@ -110,6 +110,9 @@ func (m *monitor) readAPIs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if core == m.core && m.servesSameGroups(ctx) {
+		return nil // /apis is large, and need not be sent again
+	}
 	var groups document
 	if core.aggregated {
 		if groups, err = m.fetch(ctx, "/apis", document{}, groupsBody); err != nil {
@@ -125,7 +128,7 @@ func (m *monitor) readAPIs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m.groups = groups
+	m.core, m.groups = core, groups
 	m.record(func(f *findings) {
 		if !reflect.DeepEqual(f.apis, apis) {
 			f.apis = apis

@@ -69,6 +69,8 @@ type monitor struct {
 	runtime    process.Runtime
 	connection *member.Connection
 	apis       *apiCache
+	// addresses has the URL of each path that has been asked for.
+	addresses sync.Map
 	// changed is called when the findings differ from those at its last call.
 	changed func()
 	stop    context.CancelFunc
@@ -80,7 +82,7 @@ type monitor struct {
 
 	// Only the survey touches these.
 	identifiedAt, rereadAt           time.Time
-	groups                           document
+	core, groups                     document
 	counter                          counter
 	versionRead, apisRead, tallyRead backoff
 

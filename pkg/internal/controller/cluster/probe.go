@@ -80,7 +80,12 @@ func (m *monitor) statusOf(ctx context.Context, path string) (code int, err erro
 // get sends one request with the connection's HTTP client. A REST client would hide the answer's headers.
 func (m *monitor) get(ctx context.Context, path string, header http.Header) (*http.Response, error) {
 	server := m.connection.Typed.Discovery().RESTClient().(*rest.RESTClient)
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, server.Get().AbsPath(path).URL().String(), nil)
+	address, known := m.addresses.Load(path)
+	if !known {
+		address = server.Get().AbsPath(path).URL().String()
+		m.addresses.Store(path, address)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.(string), nil)
 	if err != nil {
 		return nil, err
 	}

@@ -161,6 +161,18 @@ func TestAMemberAtRestIsAskedLittleAndTellsNobody(t *testing.T) {
 	}
 }
 
+func TestUnchangedAPIsAreNotSentAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := newModernMember()
+		server.etags = true
+		m := startMonitored(t, server, process.System{}, newAPICache())
+		if requests := server.requestsIn(rereadEvery); requests["/api"] != 1 || requests["/apis"] != 0 {
+			t.Errorf("the requests are %v", requests)
+		}
+		m.expect(t, "usable=true collected=true kind=Widget pods=2")
+	})
+}
+
 func TestMembersWithTheSameAPIsShareOneList(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		apis, odd := newAPICache(), newModernMember()

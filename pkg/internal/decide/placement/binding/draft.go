@@ -24,7 +24,11 @@ type draft struct {
 // newDraft copies a binding whose record can be read.
 func newDraft(b *bindings.Binding) *draft {
 	own, _ := bindings.ReadRecord(b) // Decide goes no further with one that cannot
-	return &draft{Binding: b.DeepCopy(), record: own}
+	d := &draft{Binding: b.DeepCopy(), record: own}
+	if own.Folded && !bindings.IsFolded(d.Spec.RequiredBy) {
+		d.Spec.RequiredBy = bindings.WithAllClusters(d.Spec.RequiredBy)
+	}
+	return d
 }
 
 // annotate removes the key if the value is empty.
@@ -94,6 +98,7 @@ func (d *draft) addFinalizer(name string) {
 
 // finish returns the binding with the record in it.
 func (d *draft) finish() *bindings.Binding {
+	d.record.Folded = bindings.IsFolded(d.Spec.RequiredBy)
 	d.annotate(bindings.RecordAnnotation, d.record.String())
 	return d.Binding
 }

@@ -107,16 +107,38 @@ func TestAFoldedListStillKnowsEachParentsClusters(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := damage(start(t), web)
-			for _, b := range h.bindings {
-				if bindings.Ref(b).GroupKind == db.GroupKind {
-					delete(b.Annotations, workv1alpha2.DependenciesAnnotation)
-				}
-			}
-			if got := bindings.RequiredClusters(h.pass(settings).BindingOf(settings).Spec.RequiredBy); !slices.Equal(got, firstHalf) {
+			if got := requiredWithoutOthers(h); !slices.Equal(got, firstHalf) {
 				t.Errorf("once the others have gone, it is required in %d clusters", len(got))
 			}
 		})
 	}
+
+	dropMasks := func(b *bindings.Binding) {
+		for i := range b.Spec.RequiredBy {
+			b.Spec.RequiredBy[i].ClusterMask = nil
+		}
+	}
+	t.Run("masks that a client has dropped come back", func(t *testing.T) {
+		h := start(t).editBinding(settings, dropMasks).pass(settings)
+		if got := bindings.ParentsIn(h.BindingOf(settings).Spec.RequiredBy).Clusters(parent); !slices.Equal(got, firstHalf) {
+			t.Errorf("it needs %d clusters", len(got))
+		}
+	})
+	t.Run("one that has lost both its mask and its binding keeps all", func(t *testing.T) {
+		if got := requiredWithoutOthers(start(t).editBinding(settings, dropMasks).loseBinding(web)); len(got) != clusters {
+			t.Errorf("once the others have gone, it is required in %d clusters", len(got))
+		}
+	})
+}
+
+// requiredWithoutOthers returns the clusters in which settings is required once web is its only parent.
+func requiredWithoutOthers(h *hub) []string {
+	for _, b := range h.bindings {
+		if bindings.Ref(b).GroupKind == db.GroupKind {
+			delete(b.Annotations, workv1alpha2.DependenciesAnnotation)
+		}
+	}
+	return bindings.RequiredClusters(h.pass(settings).BindingOf(settings).Spec.RequiredBy)
 }
 
 func withoutClusters(h *hub, ref model.Ref) *hub {

@@ -81,6 +81,8 @@ type Record struct {
 	// DependencyRules identifies the scripts that listed the dependencies, and Unnamed are those that only earlier ones named.
 	DependencyRules string               `json:"dependencyRules,omitempty"`
 	Unnamed         []podspec.Dependency `json:"unnamed,omitempty"`
+	// Folded is true if spec.requiredBy was written with masks. An update by a client with Karmada's types drops those.
+	Folded bool `json:"folded,omitempty"`
 	// UserKinds are the kinds of the workloads in spec.requiredBy.
 	UserKinds []string `json:"userKinds,omitempty"`
 	// Disputed are the fields of their policies on which they disagree, and have been warned of.

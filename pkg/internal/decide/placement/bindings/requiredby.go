@@ -126,6 +126,22 @@ func FoldIfLong(whole []workv1alpha2.BindingSnapshot) []workv1alpha2.BindingSnap
 	return folded
 }
 
+// IsFolded says whether any entry has a mask.
+func IsFolded(requiredBy []workv1alpha2.BindingSnapshot) bool {
+	return slices.ContainsFunc(requiredBy, func(entry workv1alpha2.BindingSnapshot) bool { return len(entry.ClusterMask) > 0 })
+}
+
+// WithAllClusters returns spec.requiredBy as if each parent needed every cluster that any does. No more is known of a folded
+// list that has lost its masks.
+func WithAllClusters(requiredBy []workv1alpha2.BindingSnapshot) []workv1alpha2.BindingSnapshot {
+	all := RequiredClusters(requiredBy)
+	whole := make([]workv1alpha2.BindingSnapshot, len(requiredBy))
+	for i, entry := range requiredBy {
+		whole[i] = Requirement(entry.Namespace, entry.Name, all)
+	}
+	return FoldIfLong(whole)
+}
+
 func bytesOfClusters(entry workv1alpha2.BindingSnapshot) (size int) {
 	for _, target := range entry.Clusters {
 		size += len(`{"name":""},`) + len(target.Name)

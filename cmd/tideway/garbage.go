@@ -10,8 +10,8 @@ import (
 const (
 	// gcPercent is half of Go's default, because most of a large hub's heap is caches.
 	gcPercent = 50
-	// preferredMemory leaves room in 1 GiB for the program's own code, which Go does not count.
-	preferredMemory = 985 << 20
+	// preferredMemory leaves room in 1 GiB for what Go does not count. A busy hub's resident memory peaks within 10 MiB of it.
+	preferredMemory = 1000 << 20
 	// leastPercent of the heap in use is allowed on top of it even past preferredMemory, or collections would take most of the CPU.
 	// About a third of that goes to the runtime's own records and to gaps.
 	leastPercent = 40

@@ -27,6 +27,7 @@ func TestDashboard(t *testing.T) {
 	}{
 		{"healthy", visit.overviewOfHealthyFleet},
 		{"live scale", visit.overviewOfLiveScale},
+		{"wide workload", visit.rowOfWideWorkload},
 		{"markup", visit.overviewOfMarkup},
 		{"stopped member", visit.overviewOfStoppedMember},
 		{"tenant", visit.overviewOfTenant},
@@ -84,6 +85,17 @@ func (v visit) overviewOfLiveScale() {
 
 	// The next step passes the time until the hub gives up on it.
 	must(v.T)(v.sandbox("stop", "member2"))
+}
+
+// rowOfWideWorkload gives the page's own code more clusters than a sandbox has.
+func (v visit) rowOfWideWorkload() {
+	v.finds(`import('/static/parts.js').then(({ workloadTable }) => {
+		const healthy = (name) => ({ name, ready: 1, desired: 1, state: 'applied' });
+		const clusters = [...'abcd'].map(healthy).concat(
+			{ name: 'omitted', desired: 1, omitted: true }, { ...healthy('short'), ready: 0 }, { ...healthy('refusing'), state: 'failed' });
+		const chips = workloadTable([{ name: 'web', state: 'stuck', clusters }], {}).querySelectorAll('.chip');
+		window.shownChips = [...chips].map((chip) => chip.firstChild.textContent).join(', ');
+	}) && window.shownChips`, "short, refusing, omitted, a, b, 2 more")
 }
 
 func (v visit) overviewOfMarkup() {

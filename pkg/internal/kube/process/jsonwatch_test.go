@@ -1,6 +1,7 @@
 package process
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -67,7 +68,8 @@ func TestAJSONWatcherAgreesWithClientGo(t *testing.T) {
 			o := outcome{Asked: server.asked}
 			for event := range stream.ResultChan() {
 				if event.Type == watch.Error {
-					status := apierrors.FromObject(event.Object).(*apierrors.StatusError).ErrStatus
+					failure, _ := errors.AsType[*apierrors.StatusError](apierrors.FromObject(event.Object))
+					status := failure.ErrStatus
 					status.TypeMeta = metav1.TypeMeta{}
 					event.Object = &status
 				}

@@ -29,14 +29,15 @@ type modernMember struct {
 	fakeMember
 
 	mu                    sync.Mutex
-	uid, kind, flowSchema string
+	uid, flowSchema       string
+	kind, coreKind        string
 	etags, refusesWatches bool
 	requests              map[string]int
 	streams               map[string]*io.PipeWriter
 }
 
 func newModernMember() *modernMember {
-	return &modernMember{fakeMember: fakeMember{path: podsPath}, uid: "east", kind: "Widget", requests: map[string]int{}, streams: map[string]*io.PipeWriter{}}
+	return &modernMember{fakeMember: fakeMember{path: podsPath}, uid: "east", kind: "Widget", coreKind: "Pod", requests: map[string]int{}, streams: map[string]*io.PipeWriter{}}
 }
 
 func (m *modernMember) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -70,7 +71,7 @@ func (m *modernMember) RoundTrip(request *http.Request) (*http.Response, error) 
 		}
 		groups("example.com", m.kind)
 	case path == "/api":
-		groups("", "Pod")
+		groups("", m.coreKind)
 	case path == identityPath:
 		fmt.Fprintf(answer, `{"metadata":{"uid":%q}}`, m.uid)
 	default:
@@ -169,7 +170,11 @@ func TestUnchangedAPIsAreNotSentAgain(t *testing.T) {
 		if requests := server.requestsIn(rereadEvery); requests["/api"] != 1 || requests["/apis"] != 0 {
 			t.Errorf("the requests are %v", requests)
 		}
-		m.expect(t, "usable=true collected=true kind=Widget pods=2")
+		server.change(func() { server.coreKind = "Node" })
+		pass(rereadEvery)
+		if got := m.findings().apis.served[1].Resources[0].Kind; got != "Node" {
+			t.Errorf("after a change of /api alone, it serves %s", got)
+		}
 	})
 }
 

@@ -48,6 +48,11 @@ func TestSimilarValuesShareAFewDictionaries(t *testing.T) {
 		last = packer.Pack(value(number))
 		dictionaries[last.dictionary] = true
 	}
+	var got map[string]any
+	last.Into(&got)
+	if diff := cmp.Diff(value(299), got); diff != "" {
+		t.Errorf("against a full dictionary (-want +got):\n%s", diff)
+	}
 	alone := (*Packer)(nil).Pack(value(299))
 	if len(last.block) > len(alone.block)*2/3 || alone.dictionary != nil {
 		t.Errorf("with a dictionary a value takes %d bytes, and without %d", len(last.block), len(alone.block))

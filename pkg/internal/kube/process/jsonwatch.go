@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -36,15 +37,30 @@ func (w JSONWatcher) Watch(ctx context.Context, resource schema.GroupVersionReso
 		root = "api"
 	}
 	options.Watch = true
-	body, err := w.server.Get().AbsPath(root, resource.Group, resource.Version, resource.Resource).SetHeader("Accept", runtime.ContentTypeJSON).
-		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Stream(ctx)
-	if utilnet.IsProbableEOF(err) || utilnet.IsTimeout(err) {
-		return watch.NewEmptyWatch(), nil // as in client-go: an error would cost a new list
-	}
+	request := w.server.Get().AbsPath(root, resource.Group, resource.Version, resource.Resource).SetHeader("Accept", runtime.ContentTypeJSON).
+		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+	body, err := openStream(ctx, request)
 	if err != nil {
 		return nil, err
 	}
 	return NewStream(jsonEvents{body: body, lines: bufio.NewReader(body), empty: empty}), nil
+}
+
+// openStream asks again after a cut connection, as client-go does for a watch. As a failure, that would cost a new list.
+func openStream(ctx context.Context, request *rest.Request) (io.ReadCloser, error) {
+	const mostRetries, pause = 10, time.Second
+	for retries := 0; ; retries++ {
+		body, err := request.Stream(ctx)
+		wasCut := utilnet.IsProbableEOF(err) || utilnet.IsTimeout(err)
+		if !wasCut || retries == mostRetries {
+			return body, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(pause):
+		}
+	}
 }
 
 // jsonEvents is a watch.Decoder. An API server sends each event as one line.

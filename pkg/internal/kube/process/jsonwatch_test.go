@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
@@ -20,10 +21,16 @@ type answering struct {
 	code  int
 	body  string
 	asked string
+	// cuts is how many more requests lose their connection.
+	cuts int
 }
 
 func (a *answering) RoundTrip(request *http.Request) (*http.Response, error) {
 	a.asked = request.URL.String()
+	if a.cuts > 0 {
+		a.cuts--
+		return nil, io.EOF
+	}
 	return &http.Response{
 		StatusCode: a.code, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(strings.NewReader(a.body)),
 	}, nil
@@ -104,6 +111,17 @@ func TestADamagedJSONEventIsAnError(t *testing.T) {
 		if _, err := nextEvent(t.Context(), stream); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", line, err, want)
 		}
+	}
+}
+
+func TestAJSONWatchIsOpenedAgainAfterACutConnection(t *testing.T) {
+	for cuts, want := range map[int]error{10: nil, 11: io.EOF} {
+		synctest.Test(t, func(t *testing.T) {
+			_, watcher := (&answering{code: http.StatusOK, cuts: cuts}).clients(t)
+			if _, err := watcher.Watch(t.Context(), podResource, &corev1.Pod{}, metav1.ListOptions{}); !errors.Is(err, want) {
+				t.Errorf("after %d cuts the error is %v, want %v", cuts, err, want)
+			}
+		})
 	}
 }
 

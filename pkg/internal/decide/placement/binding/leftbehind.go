@@ -54,7 +54,10 @@ func withFewerNames(users []bindings.User) []bindings.User {
 	return append(unnamed, users[firstNamed:]...)
 }
 
-// removeTakenUp forgets the users that the hub has placed in their cluster again.
-func (d *draft) removeTakenUp(parents bindings.Parents) {
-	d.record.LeftBehind = slices.DeleteFunc(d.record.LeftBehind, func(user bindings.User) bool { return parents.Needs(user.Binding, user.Cluster) })
+// removeTakenUp forgets the users that the hub has placed in their cluster again. It goes only by the parents whose own
+// bindings have just been read, since the entry of another may have too many clusters.
+func (d *draft) removeTakenUp(parents bindings.Parents, read sets.Set[string]) {
+	d.record.LeftBehind = slices.DeleteFunc(d.record.LeftBehind, func(user bindings.User) bool {
+		return read.Has(user.Binding) && parents.Needs(user.Binding, user.Cluster)
+	})
 }

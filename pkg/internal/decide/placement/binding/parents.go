@@ -53,10 +53,14 @@ func followParents(s *Snapshot, rule rule, parents []*bindings.Binding, d *draft
 	}
 	parents = slices.DeleteFunc(slices.Clone(parents), bindings.IsTemporary)
 
-	whole := absent
+	whole, read := absent, sets.New[string]()
 	maps.DeleteFunc(d.Labels, func(key, _ string) bool { return strings.HasPrefix(key, workv1alpha2.DependedByLabelPrefix) })
 	for _, parent := range parents {
-		whole = append(whole, requirement(s, d.Name, parent, before))
+		entry, complete := requirement(s, d.Name, parent, before)
+		whole = append(whole, entry)
+		if complete {
+			read.Insert(parent.Name)
+		}
 		metav1.SetMetaDataLabel(&d.ObjectMeta, dependedByLabel(parent), parent.Labels[bindings.IDLabel(parent)])
 	}
 	d.Spec.RequiredBy = bindings.FoldIfLong(whole)
@@ -66,7 +70,7 @@ func followParents(s *Snapshot, rule rule, parents []*bindings.Binding, d *draft
 			d.release(before.Clusters(was.Name))
 		}
 	}
-	d.removeTakenUp(after)
+	d.removeTakenUp(after, read)
 
 	kinds, preserved := sets.New[string](), sets.New[string]()
 	if len(absent) > 0 {
@@ -141,13 +145,14 @@ func dependedByLabel(parent *bindings.Binding) string {
 	return workv1alpha2.DependedByLabelPrefix + strings.Map(func(digit rune) rune { return rune("456789bcdf"[digit-'0']) }, fmt.Sprint(hash.Sum32()))
 }
 
-// requirement is a parent's entry in spec.requiredBy of the binding that is named.
-func requirement(s *Snapshot, name string, parent *bindings.Binding, before bindings.Parents) workv1alpha2.BindingSnapshot {
+// requirement is a parent's entry in spec.requiredBy of the binding that is named. Unless all of the parent's clusters
+// could be read, it has those of its earlier entry too.
+func requirement(s *Snapshot, name string, parent *bindings.Binding, before bindings.Parents) (_ workv1alpha2.BindingSnapshot, complete bool) {
 	clusters, complete := demandedBy(s.Lookup, name, parent)
 	if !complete {
 		clusters.Insert(before.Clusters(parent.Name)...)
 	}
-	return bindings.Requirement(parent.Namespace, parent.Name, slices.DeleteFunc(sets.List(clusters), s.Fleet.isNoMember))
+	return bindings.Requirement(parent.Namespace, parent.Name, slices.DeleteFunc(sets.List(clusters), s.Fleet.isNoMember)), complete
 }
 
 // demandedBy returns the clusters in which a parent needs the template of the binding that is named. They are not complete

@@ -124,6 +124,15 @@ func TestAFoldedListStillKnowsEachParentsClusters(t *testing.T) {
 			t.Errorf("it needs %d clusters", len(got))
 		}
 	})
+	t.Run("a lost mask does not pass for a new placement", func(t *testing.T) {
+		h, last := start(t), longName(clusters-1)
+		r := recordOf(t, h.BindingOf(settings))
+		r.LeftBehind = []bindings.User{{Binding: parent, Cluster: last}}
+		h.setRecord(settings, r.String()).editBinding(settings, dropMasks).loseBinding(web).pass(settings)
+		if got := recordOf(t, h.BindingOf(settings)).LeftBehindIn(last); !slices.Equal(got, []string{parent}) {
+			t.Errorf("left behind are %v", got)
+		}
+	})
 	t.Run("one that has lost both its mask and its binding keeps all", func(t *testing.T) {
 		if got := requiredWithoutOthers(start(t).editBinding(settings, dropMasks).loseBinding(web)); len(got) != clusters {
 			t.Errorf("once the others have gone, it is required in %d clusters", len(got))

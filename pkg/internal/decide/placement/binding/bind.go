@@ -82,6 +82,7 @@ func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version,
 	d := newDraft(before.Binding)
 
 	// What the members have to say comes before the clusters that have left are dropped.
+	d.record.Starts = withCountsLostInSleep(s, w, d)
 	d.record.Counts = membersCounts(s, d, fx)
 	d.record.Left = clustersThatLeft(s.Fleet, w, d)
 	d.record.PartsDone = partsDone(s, d)

@@ -184,6 +184,9 @@ func accept(s *Snapshot, w *workload, d *draft, in placement.Input, decision pla
 			d.record.Move = placement.Narrow(in.Current, decision.Clusters, needsSum, look)
 		}
 		d.record.Move = placement.Continue(d.record.Move, in.Current, decision.Clusters, look)
+		if w.retains {
+			d.record.Move = withoutGiversThatStay(s, d.record.Move, placed)
+		}
 	}
 	if decision.Failure != nil {
 		return

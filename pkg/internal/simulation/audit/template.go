@@ -2,6 +2,7 @@ package audit
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -92,6 +93,8 @@ type memberCopy struct {
 	wasLowered bool
 	// hadShare is true once it has had replicas, or a mark that says how many to restore.
 	hadShare bool
+	// shrunkByMember is true if the copy is no longer the hub's, and the member itself last changed its count, and lowered it.
+	shrunkByMember bool
 	// abandoned is true if the member has left the fleet without Tideway having had the chance to restore the copy.
 	abandoned bool
 }
@@ -199,7 +202,10 @@ func (a *Auditor) seeAutoscaler(change Change) {
 func (a *Auditor) seeBinding(change Change) {
 	binding := change.object()
 	t := a.referredTo(binding.GetNamespace(), field(binding, "spec", "resource"))
-	if change.New != nil || t.binding != nil && t.binding.GetUID() == binding.GetUID() {
+	isKnown := t.binding != nil && t.binding.GetUID() == binding.GetUID()
+	// A temporary binding is removed only after the usual one is back.
+	isSuperseded := !isKnown && isLive(t.binding) && strings.HasSuffix(binding.GetName(), "-tmp")
+	if isKnown || change.New != nil && !isSuperseded {
 		t.binding = change.New
 	}
 	if change.Actor == User && change.New != nil && change.differ("spec") {
@@ -291,6 +297,9 @@ func (a *Auditor) seeWorkloadCopy(t *template, change Change, readyBefore int) {
 	if change.Actor != Tideway && (respecified || t.ready() < readyBefore) {
 		t.recent.disturbed = true
 	}
+	if was := replicasOf(change.Old); count != was {
+		held.shrunkByMember = change.Actor != Tideway && count < was && label(change.Old, managedLabel) == ""
+	}
 	held.lowest = min(held.lowest, count)
 	held.unhealthy = held.unhealthy || !isRolledOut(change.New)
 	held.rolledOut = held.rolledOut || isRolledOut(change.New)
@@ -327,6 +336,8 @@ func (a *Auditor) rest(t *template) {
 		t.recent.lowest = min(before.lowest, count)
 		t.recent.highest = max(before.highest, count)
 		t.recent.raised = before.raised
+		// As in noteEdit, for a fall that has yet to reach the members.
+		t.recent.disturbed = count < t.running() && t.ready() < t.running() && count < before.highest
 		t.recent.drain = before.drain
 		t.recent.purgesDirectly = before.purgesDirectly
 	}

@@ -68,6 +68,7 @@ type Controller struct {
 
 	// All of these are only in memory, and each has a lock that is never held across a request.
 	fleet      fleetCache
+	passFleets *passFleets
 	readers    *readers
 	ownWrites  *ownWrites
 	memory     *memory
@@ -86,6 +87,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) (*Controll
 		Options: options, lifetime: ctx, manager: mgr, queue: queue.New[model.Ref](ctx, mgr, "binding"),
 		fleet: fleetCache{names: sets.New[string]()}, memory: newMemory(), listeners: newListeners(), room: newRoom(), brake: newBrake(options.EvictionRate),
 		namespaces: newNamespaces(), stuckPods: newStuckPods(), budgets: newBudgets(), readers: newReaders(), ownWrites: newOwnWrites(),
+		passFleets: newPassFleets(),
 	}
 	c.queue.JoinStages(options.Stages, queue.Changes)
 	c.Store.Subscribe(c.onTemplate)
@@ -135,8 +137,22 @@ func (c *Controller) Surveyed(cluster string, sums *clusterv1alpha1.ResourceSumm
 	c.queue.PushAfter(queue.News, pauseFor(c.fleet.size()), waiting...)
 }
 
-// InUse says whether a binding still names a cluster. One that does and is frozen by its record is named in the error.
+// InUse says whether a binding still names a cluster that is leaving, or is about to. One that does and is frozen by its
+// record is named in the error.
 func (c *Controller) InUse(ctx context.Context, cluster string) (bool, error) {
+	if used, err := c.users.inUse(ctx, c.manager.Cache(), cluster, c.memory.isActive); used || err != nil {
+		return used, err
+	}
+
+	// Letting a cluster go cannot be undone, so a binding that has just chosen it must not be missed.
+	c.fleet.invalidate() // the cache, which shows the cluster leaving, may be ahead of its handlers
+	if c.passFleets.mayChoose(cluster) {
+		return true, nil
+	}
+	err := errors.Join(c.manager.CatchUp(ctx, &workv1alpha2.ResourceBinding{}), c.manager.CatchUp(ctx, &workv1alpha2.ClusterResourceBinding{}))
+	if err != nil {
+		return true, err
+	}
 	return c.users.inUse(ctx, c.manager.Cache(), cluster, c.memory.isActive)
 }
 
@@ -197,6 +213,7 @@ func (c *Controller) round(ctx context.Context, p *pass) (again bool, err error)
 
 // end gives up what a pass has held.
 func (c *Controller) end(p *pass, err error) {
+	c.passFleets.end(p.ref)
 	c.room.endPass(p.ref, p.awaitsRoom, err, c.manager.Now())
 	c.queue.Push(queue.News, c.namespaces.release(p.ref)...)
 	if c.readers.end(p.ref, p.fleetReads, p.width, c.memory.isActive(p.ref)) {

@@ -36,10 +36,12 @@ func (c *Controller) observe(ctx context.Context, p *pass, reader *lookup) (*bin
 	if err := c.observeTemplate(ctx, s); err != nil {
 		return nil, err
 	}
+	c.passFleets.set(p.ref, nil)
 	fleet, err := c.fleet.get(ctx, c.manager.Cache())
 	if err != nil {
 		return nil, err
 	}
+	c.passFleets.set(p.ref, fleet)
 	s.Fleet = fleet
 	if s.GoesEverywhere() {
 		s.Delivery.Plan, _ = c.Dispatcher.Report(p.ref, "")

@@ -79,6 +79,8 @@ type Controller struct {
 	stuckPods  *stuckPods
 	budgets    *budgets
 	users      users
+
+	leaving leaving
 }
 
 // Setup adds the controller to the manager.
@@ -135,25 +137,6 @@ func (c *Controller) Surveyed(cluster string, sums *clusterv1alpha1.ResourceSumm
 	}
 	// In a large fleet some member's sums are always changing. One of lower priority that would take the room ends the pause.
 	c.queue.PushAfter(queue.News, pauseFor(c.fleet.size()), waiting...)
-}
-
-// InUse says whether a binding still names a cluster that is leaving, or is about to. One that does and is frozen by its
-// record is named in the error.
-func (c *Controller) InUse(ctx context.Context, cluster string) (bool, error) {
-	if used, err := c.users.inUse(ctx, c.manager.Cache(), cluster, c.memory.isActive); used || err != nil {
-		return used, err
-	}
-
-	// Letting a cluster go cannot be undone, so a binding that has just chosen it must not be missed.
-	c.fleet.invalidate() // the cache, which shows the cluster leaving, may be ahead of its handlers
-	if c.passFleets.mayChoose(cluster) {
-		return true, nil
-	}
-	err := errors.Join(c.manager.CatchUp(ctx, &workv1alpha2.ResourceBinding{}), c.manager.CatchUp(ctx, &workv1alpha2.ClusterResourceBinding{}))
-	if err != nil {
-		return true, err
-	}
-	return c.users.inUse(ctx, c.manager.Cache(), cluster, c.memory.isActive)
 }
 
 // pass is what one reconcile carries from each snapshot to the next.

@@ -63,8 +63,8 @@ func (a *Auditor) checkClaimDeletion(claim *template, change Change) {
 		ordinal, _ := strconv.Atoi(claim.name[strings.LastIndex(claim.name, "-")+1:])
 		shrunk := r.claimPolicies["whenScaled"] && (fell || r.retained || set.watched || n.lowers() || ordinal < n.highestFloorPerCluster())
 		held := set.copies[member]
-		isMembersOwn := held.shrunkByMember && ordinal >= replicasOf(held.object) &&
-			field(held.object, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete"
+		isMembersOwn := held.shrunkByMember && change.Actor != Tideway && label(held.object, managedLabel) == "" &&
+			ordinal >= replicasOf(held.object) && field(held.object, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete"
 		a.check(ClaimIsKept, deleted || shrunk || isMembersOwn, "%s was deleted in %s, though %s was neither deleted nor scaled down", claim.key, member, set.key)
 	}
 }

@@ -33,15 +33,6 @@ func (t *template) ready() int {
 	return sum
 }
 
-// running is the sum of the copies' counts.
-func (t *template) running() int {
-	var sum int
-	for _, held := range t.copies {
-		sum += replicasOf(held.object)
-	}
-	return sum
-}
-
 // noteReadiness records what a member could now truly be said to contribute to its template.
 func (a *Auditor) noteReadiness(t *template, member string) {
 	held := t.copies[member]

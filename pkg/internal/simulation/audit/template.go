@@ -336,8 +336,9 @@ func (a *Auditor) rest(t *template) {
 		t.recent.lowest = min(before.lowest, count)
 		t.recent.highest = max(before.highest, count)
 		t.recent.raised = before.raised
-		// As in noteEdit, for a fall that has yet to reach the members.
-		t.recent.disturbed = count < t.running() && t.ready() < t.running() && count < before.highest
+		// As in noteEdit, for a fall that the binding has yet to take up.
+		bound := replicasOf(t.binding)
+		t.recent.disturbed = count < bound && t.ready() < bound
 		t.recent.drain = before.drain
 		t.recent.purgesDirectly = before.purgesDirectly
 	}

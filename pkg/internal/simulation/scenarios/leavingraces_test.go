@@ -3,6 +3,8 @@ package scenarios
 import (
 	"testing"
 	"time"
+
+	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
 )
 
 // A copy in a member that has left could neither be restored nor removed.
@@ -40,5 +42,29 @@ func TestAClusterDoesNotLeaveBeforeABindingThatHasJustChosenIt(t *testing.T) {
 			s.check(member2, web, uid, absent)
 			s.check(member1, web, settledAt, "2 2")
 		})
+	}
+}
+
+func TestClustersThatLeaveTogetherShareOneListOfTheBindings(t *testing.T) {
+	s := newScope(t)
+	lists := 0
+	s.onRequest(hub, "resourcebindings", func(request apiserver.Request, serve func() error) error {
+		if request.Verb == "list" {
+			lists++
+		}
+		return serve()
+	})
+	s.restartHub()
+	ofAStart := lists
+
+	start := s.killHub()
+	for _, member := range s.members {
+		s.must(s.fleet.Member(member.name).Unjoin(false))
+	}
+	lists = 0
+	start()
+	s.await(hub, "clusters", "{.items[*].metadata.name}", "")
+	if lists != ofAStart+1 {
+		t.Errorf("the bindings were listed %d times, want once beside the %d of a start", lists, ofAStart)
 	}
 }

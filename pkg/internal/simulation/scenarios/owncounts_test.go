@@ -58,3 +58,37 @@ func TestACopyThatIsMadeAgainDuringASleepWakesToItsMembersCount(t *testing.T) {
 		})
 	}
 }
+
+func TestAMoveThatBeganUnderTheMembersOwnCountsStillWaitsOnceTheHubSetsThem(t *testing.T) {
+	s := newScope(t)
+	s.apply(hub, policy("web", deployments, inTwo), retaining(deployment(12)))
+	s.awaitRollout(web)
+	s.refuse(member3, web, "not today")
+	s.apply(hub, policy("web", deployments, "placement: {replicaScheduling: {replicaSchedulingType: Divided}}"))
+	s.await(hub, webBinding, shares, "member1=4,member2=4,member3=4")
+	s.advance(time.Minute)
+
+	s.kubectl(hub, "label", web, retainLabel+"-")
+	s.advance(time.Minute)
+	s.check(member1, web, settledAt+retained, "6 6")
+	s.check(member2, web, settledAt+retained, "6 6")
+}
+
+func TestAZeroThatAMemberChoseUnseenOutlastsASleep(t *testing.T) {
+	s := newScope(t)
+	s.apply(hub, policy("web", deployments, inTwo), retaining(deployment(8)))
+	s.awaitRollout(web)
+	s.rest()
+	end := s.outage(member2)
+	s.scale(member2, web, 0)
+	s.apply(hub, scalingPlan("shop", targetDeployment("web"), window("night", opened, "sleep: true")))
+	s.await(member1, web, replicas, "0")
+	s.advance(10 * time.Second)
+	end()
+	s.advance(time.Minute)
+
+	s.kubectl(hub, "delete", "scalingplans/shop")
+	s.advance(time.Minute)
+	s.check(member1, web, replicas, "4")
+	s.check(member2, web, replicas, "0")
+}

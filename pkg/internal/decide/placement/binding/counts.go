@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
@@ -49,25 +48,13 @@ func withCountsLostInSleep(s *Snapshot, w *workload, d *draft) map[string]int32 
 	starts := maps.Collect(maps.All(d.record.Starts))
 	for _, cluster := range namesOf(d.Spec.Clusters) {
 		report, last := s.Delivery.Reports[cluster], d.record.Counts[cluster]
-		isLost := report.Fresh && (report.Copy == nil || report.Copy.Own(0) == 0)
+		// One that its member has scaled to zero has a later generation.
+		isLost := report.Fresh && (report.Copy == nil || report.Copy.Generation == 1 && report.Copy.Own(0) == 0)
 		if isLost && w.limits.In(cluster).Sleep && last > starts[cluster] {
 			starts[cluster] = last
 		}
 	}
 	return starts
-}
-
-// withoutGiversThatStay returns a move, which may be nil, without the givers that stay and keep their own counts. The hub
-// does not lower those, so they have nothing to wait for.
-func withoutGiversThatStay(s *Snapshot, move *placement.Move, placed sets.Set[string]) *placement.Move {
-	if move == nil {
-		return nil
-	}
-	maps.DeleteFunc(move.Counts, func(cluster string, _ int32) bool { return placed.Has(cluster) && s.Delivery.order(cluster).Own })
-	if len(move.Counts) == 0 {
-		return nil
-	}
-	return move
 }
 
 // retainedCounts describes the members' own counts for a placement, or is nil if they keep none.

@@ -174,9 +174,10 @@ func accept(s *Snapshot, w *workload, d *draft, in placement.Input, decision pla
 		fx.remark(model.Waitf(ReasonPlacementFallsShort, "%s", decision.Remark))
 	}
 	if w.size.Replicas != nil && (s.Kind.ReplicasPath != nil || w.rules.Has(interpreter.GetReplicas)) {
+		allStay := placed.HasAll(namesOf(in.Current)...) && (d.record.Move == nil || placed.IsSuperset(sets.KeySet(d.record.Move.Counts)))
 		look := func(cluster string) placement.Readiness {
 			fx.follow(s.Ref)
-			return readinessForMove(s, w, d, cluster)
+			return readinessForMove(s, w, d, cluster, allStay)
 		}
 		if d.record.Move == nil && decision.Rearranged {
 			// Members that keep their own counts may never run the sum of their shares.
@@ -184,9 +185,6 @@ func accept(s *Snapshot, w *workload, d *draft, in placement.Input, decision pla
 			d.record.Move = placement.Narrow(in.Current, decision.Clusters, needsSum, look)
 		}
 		d.record.Move = placement.Continue(d.record.Move, in.Current, decision.Clusters, look)
-		if w.retains {
-			d.record.Move = withoutGiversThatStay(s, d.record.Move, placed)
-		}
 	}
 	if decision.Failure != nil {
 		return

@@ -121,7 +121,8 @@ func readiness(s *Snapshot, w *workload, evicting bool, cluster string) placemen
 
 // readinessForMove leaves out the pods that are about to go. A copy may settle below its share, because its member
 // keeps its own count or an override sets it. It then counts as whole, since it has all the pods that it ever will.
-func readinessForMove(s *Snapshot, w *workload, d *draft, cluster string) placement.Readiness {
+// One that its member keeps at zero does so only if allStay, which says that the move takes no cluster's copy away.
+func readinessForMove(s *Snapshot, w *workload, d *draft, cluster string, allStay bool) placement.Readiness {
 	r := readiness(s, w, d.isEvicting(cluster), cluster)
 	report, order := s.Delivery.Reports[cluster], s.Delivery.order(cluster)
 	held := report.Copy
@@ -139,7 +140,7 @@ func readinessForMove(s *Snapshot, w *workload, d *draft, cluster string) placem
 		r.Ready = max(r.Ready, plannedShare(s, cluster))
 	case !w.retains:
 		r.Ready = min(r.Ready, order.Share)
-	case d.record.Starts[cluster] == 0 && allReady && r.Ready > 0:
+	case d.record.Starts[cluster] == 0 && allReady && (r.Ready > 0 || allStay && settled):
 		r.Ready = max(r.Ready, order.Share)
 	}
 	return r

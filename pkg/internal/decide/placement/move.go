@@ -11,7 +11,7 @@ import (
 
 // Move is the record of replicas on their way from some clusters to others.
 type Move struct {
-	// Ready is how many were ready when it began.
+	// Ready is how many were ready when it began, or when a share last rose if that is more.
 	Ready int64 `json:"ready"`
 	// Counts are what the givers still run, above their shares.
 	Counts map[string]int32 `json:"counts"`
@@ -87,18 +87,21 @@ func Continue(move *Move, before, after []workv1alpha2.TargetCluster, look func(
 	}
 	slices.Sort(givers)
 
-	var ready int64
+	var ready, readyBefore int64
 	seen := map[string]Readiness{}
 	for name := range sets.KeySet(counts).Union(sets.KeySet(shares)) {
 		r := look(name)
 		r.Ready = min(r.Ready, max(counts[name], shares[name]))
 		seen[name] = r
 		ready += int64(r.certain(shares[name]))
-		if move == nil && r.Unheard {
-			next.Ready += int64(counts[name])
-		} else if move == nil {
-			next.Ready += int64(min(r.Ready, counts[name]))
+		if r.Unheard {
+			readyBefore += int64(counts[name])
+		} else {
+			readyBefore += int64(min(r.Ready, counts[name]))
 		}
+	}
+	if received {
+		next.Ready = max(next.Ready, readyBefore)
 	}
 	slack := max(0, ready-min(next.Ready, Total(after)))
 	next.Counts = map[string]int32{}

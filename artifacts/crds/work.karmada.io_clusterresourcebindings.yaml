@@ -1424,6 +1424,41 @@ spec:
                     appliedMessage:
                       description: AppliedMessage says why it does not.
                       type: string
+                    cause:
+                      description: |-
+                        Cause says why the copy is short of pods. It appears once that has lasted some seconds, and is absent while the
+                        cluster cannot be reached.
+                      properties:
+                        container:
+                          description: Container is the one in that pod, if the cause
+                            is with one.
+                          maxLength: 63
+                          type: string
+                        message:
+                          description: Message has the particulars, such as the image
+                            or the exit code. It never has a container's output.
+                          maxLength: 512
+                          type: string
+                        pod:
+                          description: Pod is one that shows the cause. It is empty
+                            if no pod could be made.
+                          maxLength: 253
+                          type: string
+                        reason:
+                          description: |-
+                            Reason is Kubernetes' own word, such as Unschedulable, ImagePullBackOff, CrashLoopBackOff, CreateContainerConfigError,
+                            Unhealthy for a failing probe, FailedCreate for a quota, or NodeNotReady.
+                          maxLength: 64
+                          type: string
+                        since:
+                          description: Since is when the hub first saw the copy short
+                            of pods. It stays when the reason changes.
+                          format: date-time
+                          type: string
+                      required:
+                      - reason
+                      - since
+                      type: object
                     clusterName:
                       description: ClusterName is the Cluster's name.
                       type: string
@@ -1507,6 +1542,37 @@ spec:
                   placement.
                 format: date-time
                 type: string
+              moreCauses:
+                description: MoreCauses says why copies are short of pods in the clusters
+                  beyond the 100 that have a whole item in aggregatedStatus.
+                items:
+                  description: SharedCause is the cause of several clusters, which
+                    a binding has no room to show one by one.
+                  properties:
+                    clusters:
+                      description: Clusters are their names, in order.
+                      items:
+                        type: string
+                      type: array
+                    message:
+                      description: Message is empty if the clusters have too many
+                        different ones.
+                      maxLength: 512
+                      type: string
+                    reason:
+                      description: Reason is as in an item's cause.
+                      maxLength: 64
+                      type: string
+                    since:
+                      description: Since is the earliest of the clusters'.
+                      format: date-time
+                      type: string
+                  required:
+                  - clusters
+                  - reason
+                  - since
+                  type: object
+                type: array
               omitted:
                 description: Omitted sums up the clusters that have no item in aggregatedStatus.
                   It is absent if all have one.

@@ -8,12 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tideway-io/tideway/pkg/internal/model/terminal"
 	"github.com/tideway-io/tideway/pkg/internal/sandbox"
 	"github.com/tideway-io/tideway/pkg/internal/sandbox/demo"
 	"github.com/tideway-io/tideway/pkg/internal/sandbox/kubebin"
@@ -82,9 +82,9 @@ func (s *sandboxCommands) demo() *cobra.Command {
 			}
 			return s.printNextSteps(cmd, "The rule fired and every pod is Ready. The fleet is still up, so try:",
 				"kubectl get clusters,resourcebindings,cronfederatedhpas",
-				quote(os.Args[0])+" why deployment/web",
+				terminal.Quote(os.Args[0])+" why deployment/web",
 				"kubectl scale deployment web --replicas 30 && kubectl rollout status deployment web",
-				"kubectl --kubeconfig "+quote(s.folder.Kubeconfig("member1"))+" get pods",
+				"kubectl --kubeconfig "+terminal.Quote(s.folder.Kubeconfig("member1"))+" get pods",
 				s.command("stop member2")+"   # within 45 s its pods stop counting on the hub")
 		},
 	}
@@ -147,10 +147,10 @@ func (s *sandboxCommands) printNextSteps(cmd *cobra.Command, lead string, steps 
 	if err != nil {
 		return err
 	}
-	cmd.Printf("\n%s\n\n  export KUBECONFIG=%s\n", lead, quote(s.folder.Kubeconfig(sandbox.Hub)))
+	cmd.Printf("\n%s\n\n  export KUBECONFIG=%s\n", lead, terminal.Quote(s.folder.Kubeconfig(sandbox.Hub)))
 	if _, err := exec.LookPath(kubebin.Kubectl); err != nil {
 		if _, err := exec.LookPath(filepath.Join(status.KubeBin, kubebin.Kubectl)); err == nil {
-			cmd.Printf("  export PATH=\"$PATH\":%s\n", quote(status.KubeBin))
+			cmd.Printf("  export PATH=\"$PATH\":%s\n", terminal.Quote(status.KubeBin))
 		}
 	}
 	cmd.Printf("  %s\n\nTo stop it:\n\n  %s\n", strings.Join(steps, "\n  "), s.command("down"))
@@ -159,19 +159,9 @@ func (s *sandboxCommands) printNextSteps(cmd *cobra.Command, lead string, steps 
 
 // command is a sandbox command as the user would have to type it.
 func (s *sandboxCommands) command(words string) string {
-	text := quote(os.Args[0]) + " sandbox " + words
+	text := terminal.Quote(os.Args[0]) + " sandbox " + words
 	if s.dir != "" {
-		text += " --dir " + quote(string(s.folder))
+		text += " --dir " + terminal.Quote(string(s.folder))
 	}
 	return text
-}
-
-var plainWord = regexp.MustCompile(`^[\w./@:+-]+$`)
-
-// quote makes a word safe to paste into a shell.
-func quote(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

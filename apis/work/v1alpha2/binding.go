@@ -303,6 +303,9 @@ type ResourceBindingStatus struct {
 	// Omitted sums up the clusters that have no item in aggregatedStatus. It is absent if all have one.
 	// +optional
 	Omitted *OmittedClusters `json:"omitted,omitempty"`
+	// MoreCauses says why copies are short of pods in the clusters beyond the 100 that have a whole item in aggregatedStatus.
+	// +optional
+	MoreCauses []SharedCause `json:"moreCauses,omitempty"`
 	// SchedulerObservedGeneration is the binding's generation at the last successful placement.
 	// +optional
 	SchedulerObservedGeneration int64 `json:"schedulerObservedGeneration,omitempty"`
@@ -344,6 +347,10 @@ type AggregatedStatusItem struct {
 	// Health is the verdict on the copy. It is Unknown while the cluster cannot be reached.
 	// +optional
 	Health ResourceHealth `json:"health,omitempty"`
+	// Cause says why the copy is short of pods. It appears once that has lasted some seconds, and is absent while the
+	// cluster cannot be reached.
+	// +optional
+	Cause *Cause `json:"cause,omitempty"`
 }
 
 // ResourceHealth is the verdict on one copy.

@@ -75,16 +75,16 @@ func (e *explainer) base() Step {
 		step.Source, step.Message = "edit", fmt.Sprintf("%d, as written by a person or a pipeline", count)
 	case ours && by != nil && by.Source.Leads():
 		step.Source, step.At = cmp.Or(by.Name, "annotation "+mirror.ForceAnnotation), by.At
-		step.Message = fmt.Sprintf("%d, taken from %s at %s", count, step.Source, stamp(by.At))
+		step.Message = fmt.Sprintf("%d, taken from %s at %s", count, step.Source, e.stamp(by.At))
 	case ours && by != nil && by.Source == replicas.SyncBack:
 		step.Source, step.At = "sync-back", by.At
-		step.Message = fmt.Sprintf("%d, synced back at %s: %s", count, stamp(by.At), by.Why)
+		step.Message = fmt.Sprintf("%d, synced back at %s: %s", count, e.stamp(by.At), by.Why)
 	case ours && by != nil:
 		step.Source, step.At = string(by.Source)+" "+by.Name, by.At
-		step.Message = fmt.Sprintf("%d, set by %s at %s: %s", count, step.Source, stamp(by.At), by.Why)
+		step.Message = fmt.Sprintf("%d, set by %s at %s: %s", count, step.Source, e.stamp(by.At), by.Why)
 	case ours && fired.Source != "":
 		step.Source, step.Rule, step.Due, step.At = cronTitle(fired.Kind, fired.Source), fired.Rule, fired.Due, fired.At
-		step.Message = fmt.Sprintf("%d, set by %s", count, step.firing())
+		step.Message = fmt.Sprintf("%d, set by %s", count, e.firing(step))
 	default:
 		step.Source, step.Message = "edit", fmt.Sprintf("%d, as written by %s", count, cmp.Or(append(managers, "a person or a pipeline")...))
 		if record.Written != nil && *record.Written != count {
@@ -127,7 +127,7 @@ func (e *explainer) explainBounds(ref model.Ref, least, greatest int32, where st
 	e.Steps = append(e.Steps, Step{Step: "bounds", Source: title(ref), Sets: bounds, Message: fmt.Sprintf("%d to %d%s, from %s", least, greatest, where, title(ref))})
 	for _, field := range []replicas.Field{replicas.Min, replicas.Max} {
 		if step := e.lastFiring(ref, field); step != nil && step.Sets[field] == bounds[field] {
-			step.Step, step.Message = "bounds", fmt.Sprintf("%s %d was set by %s", field, bounds[field], step.firing())
+			step.Step, step.Message = "bounds", fmt.Sprintf("%s %d was set by %s", field, bounds[field], e.firing(*step))
 			e.Steps = append(e.Steps, *step)
 		}
 	}

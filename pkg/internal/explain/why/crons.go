@@ -21,8 +21,8 @@ const late = 5 * time.Second
 
 func cronTitle(kind, name string) string { return cmp.Or(kind, "CronFederatedHPA") + " " + name }
 
-func (s Step) firing() string {
-	text := fmt.Sprintf("rule %s of %s, due %s", s.Rule, s.Source, stamp(s.Due))
+func (e *explainer) firing(s Step) string {
+	text := fmt.Sprintf("rule %s of %s, due %s", s.Rule, s.Source, e.stamp(s.Due))
 	if delay := s.At.Sub(s.Due); delay > late {
 		text += fmt.Sprintf(" and %s late", delay.Round(time.Second))
 	}
@@ -55,7 +55,7 @@ func (e *explainer) explainCrons(target model.Ref) {
 			switch {
 			case next == nil || i >= len(object.Spec.Rules):
 			case e.now.Sub(next.Time) > late:
-				e.waitFor(source, fmt.Sprintf("rule %s was due %s and has not taken effect", history.RuleName, stamp(next.Time)))
+				e.waitFor(source, fmt.Sprintf("rule %s was due %s and has not taken effect", history.RuleName, e.stamp(next.Time)))
 			case e.Next == nil || !next.After(e.Next.At):
 				e.Next = &Change{At: next.UTC(), Source: source, Rule: history.RuleName, Sets: rules.Sets(object, i)}
 			}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -41,6 +42,8 @@ import (
 // Facts are an object and what may bear on it.
 type Facts struct {
 	Object lookup.Object
+	// Zone is that of the times in messages, or nil for UTC.
+	Zone *time.Location
 	// Crons, FederatedHPAs, HPAs, Plans and Watchdogs are those of the object's namespace. Crons include the CronHPAs.
 	Crons         []*autoscalingv1alpha1.CronFederatedHPA
 	FederatedHPAs []autoscalingv1alpha1.FederatedHPA

@@ -137,4 +137,13 @@ func (e *explainer) waitFor(parts ...string) {
 	}
 }
 
-func stamp(t time.Time) string { return t.UTC().Format("Mon 2006-01-02 15:04:05 MST") }
+const stampLayout = "Mon 2006-01-02 15:04:05 MST"
+
+func stamp(t time.Time) string { return t.UTC().Format(stampLayout) }
+
+func (e *explainer) stamp(t time.Time) string {
+	if e.Zone == nil {
+		return stamp(t)
+	}
+	return t.In(e.Zone).Format(stampLayout)
+}

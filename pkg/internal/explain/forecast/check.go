@@ -8,7 +8,6 @@ import (
 	"time"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
-	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -86,9 +85,8 @@ func checkRules(object *autoscalingv1alpha1.CronFederatedHPA) (problems []error)
 // isTargetOf goes by the status too, since an invalid plan keeps the targets that it had.
 func (o Objects) isTargetOf(plan *windows.Plan) func(Workload) bool {
 	return func(w Workload) bool {
-		listed := func(target scalingv1alpha1.TargetStatus) bool { return windows.RefOf(plan, target) == w.Ref }
 		selected := func(ref model.Ref) bool { return windows.Selects(plan, ref, w.Labels) != nil }
-		return slices.ContainsFunc(o.refsOf(w), selected) || slices.ContainsFunc(plan.Status.Targets, listed)
+		return slices.ContainsFunc(o.refsOf(w), selected) || IsListed(plan, w.Ref)
 	}
 }
 

@@ -49,6 +49,10 @@ type Objects struct {
 	notes  []string
 	// only is nil if the forecast is of every workload.
 	only *selection
+	// invalid names the plans that are followed as the hub follows an invalid one.
+	invalid sets.Set[string]
+	// placed has the clusters of the workloads whose bindings were read.
+	placed map[model.Ref]sets.Set[string]
 }
 
 func (o *Objects) notef(format string, args ...any) {
@@ -180,17 +184,27 @@ type Outlook struct {
 	Notes []string
 }
 
-// One forecasts a single workload from now on. Where Run would fail, it leaves the invalid out, and it ends early after
-// so many steps. It fails if it exhausts the budget.
+// One forecasts a single workload from now on. Where Run would fail, it does what the hub does with an invalid rule or plan.
+// It ends early after so many steps, and fails if it exhausts the budget.
 func One(o Objects, w Workload, now, until time.Time, steps int, budget *windows.Budget) (Outlook, error) {
 	from, out := now.UTC().Truncate(time.Second), Outlook{Until: until.UTC().Truncate(time.Second)}
-	o.Plans = slices.DeleteFunc(slices.Clone(o.Plans), func(plan windows.Plan) bool {
-		problems := windows.NewEvaluator(&plan, o.Calendars, budget).Check()
-		if len(problems) > 0 && !budget.Exhausted() {
+	o.invalid = sets.New[string]()
+	for i := range o.Plans {
+		plan := &o.Plans[i]
+		problems := windows.NewEvaluator(plan, o.Calendars, budget).Check()
+		if budget.Exhausted() {
+			return out, errTooMuchWork
+		}
+		if len(problems) == 0 {
+			continue
+		}
+		o.invalid.Insert(plan.Name)
+		if IsListed(plan, w.Ref) {
+			out.Notes = append(out.Notes, fmt.Sprintf("ScalingPlan %s is invalid, so it brings no new sleep or ceiling, and its floors stay: %v", plan.Name, problems[0]))
+		} else {
 			out.Notes = append(out.Notes, fmt.Sprintf("ScalingPlan %s is left out: %v", plan.Name, problems[0]))
 		}
-		return len(problems) > 0
-	})
+	}
 	for {
 		s, err := o.simulation(w, now, from, budget)
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
@@ -19,11 +20,14 @@ import (
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/fleetview"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/kube/lookup"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
+
+var bindingKind = schema.ParseGroupKind("ResourceBinding.work.karmada.io")
 
 // reader gathers Objects from an API server.
 type reader struct {
@@ -45,7 +49,7 @@ func Read(ctx context.Context, config *rest.Config, namespace string, asked *uns
 	}
 	r := &reader{Objects: Objects{complete: true, unread: sets.New[schema.GroupKind]()}, client: c, namespace: namespace, asked: asked}
 	r.view = sync.OnceValues(func() (fleetview.View, error) { return fleetview.Read(ctx, lookup.Interactive(config), namespace) })
-	for _, read := range []func(context.Context) error{r.readSources, r.readClusters, r.readCalendars, r.readWorkloads} {
+	for _, read := range []func(context.Context) error{r.readSources, r.readClusters, r.readBindings, r.readCalendars, r.readWorkloads} {
 		if err := read(ctx); err != nil {
 			return Objects{}, err
 		}
@@ -105,11 +109,10 @@ func (r *reader) readSources(ctx context.Context) error {
 func (r *reader) readClusters(ctx context.Context) error {
 	served, err := r.readKind(ctx, clusterKind.GroupKind(), "")
 	r.Standalone = !served
-	needed := slices.ContainsFunc(r.Plans, func(plan windows.Plan) bool { return windows.HasPerCluster(&plan) })
 	if err != nil || !r.unread.Has(clusterKind.GroupKind()) {
 		return err
 	}
-	if !needed {
+	if !r.hasPerCluster() {
 		r.unread.Delete(clusterKind.GroupKind())
 		return nil
 	}
@@ -121,6 +124,38 @@ func (r *reader) readClusters(ctx context.Context) error {
 	r.unread.Delete(clusterKind.GroupKind())
 	for i := range view.Clusters {
 		r.Clusters = append(r.Clusters, &view.Clusters[i])
+	}
+	return nil
+}
+
+func (r *reader) hasPerCluster() bool {
+	return slices.ContainsFunc(r.Plans, func(plan windows.Plan) bool { return windows.HasPerCluster(&plan) })
+}
+
+// readBindings finds out where each workload is placed, since a perCluster window acts only there.
+func (r *reader) readBindings(ctx context.Context) error {
+	if r.Standalone || !r.hasPerCluster() {
+		return nil
+	}
+	objects, err := r.list(ctx, bindingKind)
+	if apierrors.IsForbidden(err) {
+		r.notef("You may not list ResourceBindings, so perCluster windows are also shown for clusters that a workload is not placed in")
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("reading ResourceBindings: %w", err)
+	}
+	r.placed = map[model.Ref]sets.Set[string]{}
+	for _, object := range objects {
+		var binding bindings.Binding
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &binding); err != nil {
+			return fmt.Errorf("reading ResourceBinding %s: %w", object.GetName(), err)
+		}
+		clusters := sets.New[string]()
+		for _, target := range binding.Spec.Clusters {
+			clusters.Insert(target.Name)
+		}
+		r.placed[bindings.Ref(&binding)] = clusters
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/cron"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/gates"
@@ -34,13 +33,10 @@ type simulation struct {
 	// record has the last firing for each of the bounds.
 	record replicas.Record
 	// plans are best first, and local has their perCluster windows by cluster.
-	plans  []windows.Timeline
-	local  map[string][]windows.Timeline
+	plans  []timeline
+	local  map[string][]timeline
 	budget *windows.Budget
 }
-
-// anyCluster stands for the clusters when they are not known.
-var anyCluster = []*clusterv1alpha1.Cluster{nil}
 
 // What one rule costs, in the steps of a windows.Budget: to read it with its zone, and to carry out a firing.
 const (
@@ -60,7 +56,7 @@ type rule struct {
 }
 
 func (o Objects) simulation(w Workload, now, from time.Time, budget *windows.Budget) (*simulation, error) {
-	s := &simulation{Workload: w, local: map[string][]windows.Timeline{}, budget: budget}
+	s := &simulation{Workload: w, local: map[string][]timeline{}, budget: budget}
 	var autoscaler model.Ref
 	if i := slices.IndexFunc(o.Autoscalers, func(a Autoscaler) bool { return a.Target == w.Ref }); i >= 0 {
 		autoscaler, s.bounds = o.Autoscalers[i].Ref, maps.Clone(o.Autoscalers[i].Bounds)
@@ -98,33 +94,7 @@ func (o Objects) simulation(w Workload, now, from time.Time, budget *windows.Bud
 		}
 	}
 
-	var plans []*windows.Plan
-	for i := range o.Plans {
-		if windows.Selects(&o.Plans[i], w.Ref, w.Labels) != nil && o.Plans[i].DeletionTimestamp == nil {
-			plans = append(plans, &o.Plans[i])
-		}
-	}
-	slices.SortFunc(plans, windows.Rank)
-	clusters := o.Clusters
-	if len(clusters) == 0 && !o.Standalone {
-		clusters = anyCluster
-	}
-	for _, plan := range plans {
-		evaluator := windows.NewEvaluator(plan, o.Calendars, budget)
-		s.plans = append(s.plans, evaluator.ForFleet(o.Standalone))
-		for _, cluster := range clusters {
-			name := EachCluster
-			if cluster != nil {
-				name = cluster.Name
-			}
-			if timeline, err := evaluator.ForCluster(cluster); err != nil {
-				return nil, err
-			} else if timeline != nil {
-				s.local[name] = append(s.local[name], *timeline)
-			}
-		}
-	}
-	return s, nil
+	return s, o.addPlans(s)
 }
 
 // fire carries out the rules that are due by a time, and names the last that had an effect.
@@ -174,7 +144,7 @@ func (s *simulation) fire(at time.Time) (why string) {
 }
 
 // limitAt is that of the best plan that has a window open, and edge is when any may next change.
-func limitAt(timelines []windows.Timeline, at time.Time) (limit replicas.Limit, why string, edge time.Time) {
+func limitAt(timelines []timeline, at time.Time) (limit replicas.Limit, why string, edge time.Time) {
 	limits := make([]replicas.Limit, len(timelines))
 	earlyPlans := map[string]bool{}
 	for i, timeline := range timelines {

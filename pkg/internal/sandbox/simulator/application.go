@@ -18,12 +18,13 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/sandbox/podfault"
 )
 
 // Annotations on a pod that change how it answers.
 const (
 	// StatusAnnotation is the HTTP status, such as "500", with which it refuses everything.
-	StatusAnnotation = "sandbox.tideway.io/http-status"
+	StatusAnnotation = podfault.StatusAnnotation
 	// ClockAnnotation is how far its clock is off, such as "-1h".
 	ClockAnnotation = "sandbox.tideway.io/clock-offset"
 )

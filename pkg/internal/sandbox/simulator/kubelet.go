@@ -12,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/tideway-io/tideway/pkg/internal/sandbox/podfault"
 )
 
 const (
@@ -35,6 +37,9 @@ type container struct {
 	pod     *corev1.Pod
 	started time.Time
 	running bool
+	// exitCode is that of a container that has ended, and restarts is true if it waits to be started again.
+	exitCode int32
+	restarts bool
 }
 
 func (k kubelet) handler() http.Handler {
@@ -73,7 +78,11 @@ func (k kubelet) find(ctx context.Context, namespace, podName, name string) (con
 			c.started, c.running = state.Running.StartedAt.Time, true
 			return c, nil
 		case state.Terminated != nil:
-			c.started = state.Terminated.StartedAt.Time
+			c.started, c.exitCode = state.Terminated.StartedAt.Time, state.Terminated.ExitCode
+			return c, nil
+		case status.LastTerminationState.Terminated != nil:
+			last := status.LastTerminationState.Terminated
+			c.started, c.exitCode, c.restarts = last.StartedAt.Time, last.ExitCode, true
 			return c, nil
 		}
 	}
@@ -91,6 +100,9 @@ func (c container) written() int {
 func (c container) timeOf(line int) time.Time { return c.started.Add(time.Duration(line) * logPeriod) }
 
 func (c container) line(number int) string {
+	if c.exitCode != 0 {
+		return fmt.Sprintf("simulated container %s exits with code %d, as %s asks\n", c.Name, c.exitCode, podfault.ExitCodeKey)
+	}
 	if number == 0 {
 		return fmt.Sprintf("simulated container %s of pod %s/%s started from %s on %s\n", c.Name, c.pod.Namespace, c.pod.Name, c.Image, c.pod.Spec.NodeName)
 	}
@@ -113,7 +125,7 @@ func (c container) follow(ctx context.Context, next int, write func(line int) bo
 
 // logs takes the options that the API server has validated.
 func (c container) logs(w http.ResponseWriter, r *http.Request) {
-	if r.FormValue("previous") == "true" {
+	if r.FormValue("previous") == "true" && !c.restarts {
 		http.Error(w, fmt.Sprintf("previous terminated container %q in pod %q not found", c.Name, c.pod.Name), http.StatusBadRequest)
 		return
 	}

@@ -20,6 +20,7 @@ import (
 	"k8s.io/utils/clock"
 	kwok "sigs.k8s.io/kwok/pkg/kwok/controllers"
 	kwoklog "sigs.k8s.io/kwok/pkg/log"
+	"sigs.k8s.io/kwok/pkg/utils/gotpl"
 )
 
 const (
@@ -57,6 +58,7 @@ func StartNodes(ctx context.Context, member string, config *rest.Config) error {
 		NodeIP:                   "192.0.2.100", // for a Node that the user adds without an address
 		NodeLeaseDurationSeconds: uint(HeartbeatTimeout.Seconds()), NodeLeaseParallelism: 1,
 		NodePlayStageParallelism: 1, PodPlayStageParallelism: 4, PodsOnNodeSyncParallelism: 1,
+		FuncMap: gotpl.FuncMap{failingStatusFunc: func(pod map[string]any) (string, error) { return failingStatus(ctx, typed, pod) }},
 	})
 	if err != nil {
 		return err

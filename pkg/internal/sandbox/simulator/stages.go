@@ -1,6 +1,8 @@
 package simulator
 
 import (
+	"errors"
+
 	"sigs.k8s.io/kwok/pkg/apis/internalversion"
 	"sigs.k8s.io/kwok/pkg/apis/v1alpha1"
 	"sigs.k8s.io/yaml"
@@ -34,25 +36,52 @@ spec:
       {{ end }}
 `
 
+// podRestarts tries a pod that has failed to start again. Its template is that of a start.
+const podRestarts = `
+metadata: {name: pod-restarts}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+    - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+    - {key: .status.phase, operator: In, values: [Running]}
+    - {key: '` + containersReady + `', operator: In, values: ["False"]}
+  delay: {durationMilliseconds: 10000}
+`
+
+const (
+	containersReady = `.status.conditions.[] | select(.type == "ContainersReady") | .status`
+	startup         = `.metadata.annotations["` + StartupAnnotation + `"]`
+)
+
 // stages are kwok's own, with a pod's start under the user's control.
 func stages() (map[internalversion.StageResourceRef][]*internalversion.Stage, error) {
+	var nodeInit, ready, complete, deleted, recovers, restarts v1alpha1.Stage
+	var notNever, notFailing v1alpha1.MatchExpression
+	err := errors.Join(
+		yaml.Unmarshal([]byte(nodestages.DefaultNodeInit), &nodeInit),
+		yaml.Unmarshal([]byte(podstages.DefaultPodReady), &ready),
+		yaml.Unmarshal([]byte(podstages.DefaultPodComplete), &complete),
+		yaml.Unmarshal([]byte(podstages.DefaultPodDelete), &deleted),
+		yaml.Unmarshal([]byte(podRecovers), &recovers),
+		yaml.Unmarshal([]byte(podRestarts), &restarts),
+		yaml.UnmarshalStrict([]byte(`{key: '`+startup+`', operator: NotIn, values: [never]}`), &notNever),
+		yaml.UnmarshalStrict([]byte(`{key: '`+containersReady+`', operator: NotIn, values: ["False"]}`), &notFailing),
+	)
+	if err != nil {
+		return nil, err
+	}
+	ready.Spec.Delay = &v1alpha1.StageDelay{DurationMilliseconds: new(int64(0)), DurationFrom: &v1alpha1.ExpressionFrom{JQ: &v1alpha1.ExpressionJQ{Expression: startup}}}
+	ready.Spec.Selector.MatchExpressions = append(ready.Spec.Selector.MatchExpressions, notNever)
+	ready.Spec.Next.StatusTemplate = "{{ with " + failingStatusFunc + " . }}{{ . }}{{ else }}\n" + ready.Spec.Next.StatusTemplate + "{{ end }}"
+	restarts.Spec.Next = ready.Spec.Next
+	complete.Spec.Selector.MatchExpressions = append(complete.Spec.Selector.MatchExpressions, notFailing)
+	recovers.Spec.Selector.MatchExpressions = append(recovers.Spec.Selector.MatchExpressions, notFailing)
+
 	byKind := map[internalversion.StageResourceRef][]*internalversion.Stage{}
-	for _, text := range []string{nodestages.DefaultNodeInit, podstages.DefaultPodReady, podstages.DefaultPodComplete, podstages.DefaultPodDelete, podRecovers} {
-		var stage v1alpha1.Stage
-		if err := yaml.Unmarshal([]byte(text), &stage); err != nil {
-			return nil, err
-		}
-		if text == podstages.DefaultPodReady {
-			startup := `.metadata.annotations["` + StartupAnnotation + `"]`
-			stage.Spec.Delay = &v1alpha1.StageDelay{DurationMilliseconds: new(int64(0)), DurationFrom: &v1alpha1.ExpressionFrom{JQ: &v1alpha1.ExpressionJQ{Expression: startup}}}
-			var notNever v1alpha1.MatchExpression
-			if err := yaml.UnmarshalStrict([]byte(`{key: '`+startup+`', operator: NotIn, values: [never]}`), &notNever); err != nil {
-				return nil, err
-			}
-			stage.Spec.Selector.MatchExpressions = append(stage.Spec.Selector.MatchExpressions, notNever)
-		}
-		v1alpha1.SetObjectDefaults_Stage(&stage)
-		converted, err := internalversion.ConvertToInternalStage(&stage)
+	for _, stage := range []*v1alpha1.Stage{&nodeInit, &ready, &complete, &deleted, &recovers, &restarts} {
+		v1alpha1.SetObjectDefaults_Stage(stage)
+		converted, err := internalversion.ConvertToInternalStage(stage)
 		if err != nil {
 			return nil, err
 		}

@@ -9,13 +9,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 
+	"github.com/tideway-io/tideway/pkg/internal/sandbox/podfault"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
 )
 
 // Annotations on a Pod that change how it answers, as in the sandbox.
 const (
 	// StatusAnnotation is the HTTP status, such as "500", with which it refuses everything.
-	StatusAnnotation = "sandbox.tideway.io/http-status"
+	StatusAnnotation = podfault.StatusAnnotation
 	// ClockAnnotation is how far its clock is off, such as "-1h".
 	ClockAnnotation = "sandbox.tideway.io/clock-offset"
 )

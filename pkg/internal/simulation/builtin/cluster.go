@@ -31,6 +31,8 @@ var (
 	leaseKind       = schema.GroupKind{Group: "coordination.k8s.io", Kind: "Lease"}
 	podKind         = schema.GroupKind{Kind: "Pod"}
 	claimKind       = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	configMapKind   = schema.GroupKind{Kind: "ConfigMap"}
+	secretKind      = schema.GroupKind{Kind: "Secret"}
 	nodeKind        = schema.GroupKind{Kind: "Node"}
 )
 
@@ -113,6 +115,8 @@ func (c *Cluster) onChange(change apiserver.Change) {
 		}
 	case autoscalerKind:
 		c.wakeAutoscalers()
+	case configMapKind, secretKind:
+		c.restartCrashed(object.Namespace)
 	case podKind:
 		c.onPodChange(change)
 	case nodeKind:

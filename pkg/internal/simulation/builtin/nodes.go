@@ -70,7 +70,7 @@ func (c *Cluster) SetUnschedulable(unschedulable bool) {
 }
 
 // schedule gives a pod the first node that its selector matches and that has the CPU and the extended resources, if there is one.
-func (c *Cluster) schedule(p *pod) {
+func (c *Cluster) schedule(owner *workload, p *pod) {
 	if c.unschedulable {
 		return
 	}
@@ -87,6 +87,7 @@ func (c *Cluster) schedule(p *pod) {
 		}
 		if !node.Spec.Unschedulable && pods > 0 && milliCPU >= p.revision.milliCPU && selector.Matches(labels.Set(node.Labels)) && c.hasExtended(node, p) {
 			p.node, p.scheduled, p.stale = node.Name, c.process.Now(), true
+			c.start(owner, p)
 			c.podsChanged()
 			return
 		}

@@ -18,6 +18,7 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/sandbox/podfault"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
 )
 
@@ -66,6 +67,8 @@ type pod struct {
 	ready     bool
 	// since is when ready last changed.
 	since time.Time
+	// fault is what it met when it started.
+	fault podfault.Fault
 	// stale is true while its Pod object is behind.
 	stale bool
 }
@@ -160,13 +163,16 @@ func (w *workload) readyAt(p *pod) (time.Time, bool) {
 	if w.brokenUntil.After(at) {
 		at = w.brokenUntil
 	}
-	return at, p.node != "" && p.revision.startup >= 0
+	return at, p.node != "" && p.revision.startup >= 0 && p.fault.Kind == podfault.None
 }
 
 // runPods schedules the pods that are pending, and turns ready those that have had their time.
 func (c *Cluster) runPods(w *workload) {
 	now := c.process.Now()
 	for _, p := range w.pods {
+		if p.fault.Kind != podfault.None {
+			c.start(w, p)
+		}
 		at, comes := w.readyAt(p)
 		if ready := comes && !at.After(now); ready != p.ready {
 			p.ready, p.since, p.stale = ready, now, true
@@ -174,7 +180,7 @@ func (c *Cluster) runPods(w *workload) {
 			c.loads.changed()
 		}
 		if p.node == "" {
-			c.schedule(p)
+			c.schedule(w, p)
 		}
 	}
 }
@@ -186,7 +192,7 @@ func (c *Cluster) addPod(w *workload, ordinal int) {
 	if w.GroupKind == statefulSetKind {
 		p.name = fmt.Sprint(w.Name, "-", ordinal)
 	}
-	c.schedule(p)
+	c.schedule(w, p)
 	w.pods = append(w.pods, p)
 	c.podsChanged()
 }
@@ -288,8 +294,14 @@ func (p *pod) status() map[string]any {
 	stamp := func(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 	if p.node == "" {
 		return map[string]any{"phase": "Pending", "conditions": []any{
-			map[string]any{"type": "PodScheduled", "status": "False", "reason": corev1.PodReasonUnschedulable, "lastTransitionTime": stamp(p.created)},
+			map[string]any{
+				"type": "PodScheduled", "status": "False", "lastTransitionTime": stamp(p.created),
+				"reason": corev1.PodReasonUnschedulable, "message": "no node has room for the pod",
+			},
 		}}
+	}
+	if p.fault.Kind != podfault.None {
+		return p.failingStatus()
 	}
 	ready := map[string]any{"type": "Ready", "status": "False", "lastTransitionTime": stamp(p.since)}
 	if p.ready {

@@ -12,6 +12,7 @@ import (
 	configv1alpha1 "github.com/tideway-io/tideway/apis/config/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	workv1alpha1 "github.com/tideway-io/tideway/apis/work/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
@@ -24,6 +25,7 @@ func New() *runtime.Scheme {
 		clientgoscheme.AddToScheme, autoscalingv1alpha1.AddToScheme, addClusters,
 		agentv1alpha1.AddToScheme, appsv1alpha1.AddToScheme, configv1alpha1.AddToScheme, workv1alpha1.AddToScheme,
 		extensionsv1.AddToScheme, policyv1alpha1.AddToScheme, scalingv1alpha1.AddToScheme, workv1alpha2.AddToScheme,
+		rolloutv1alpha1.AddToScheme,
 	)
 	utilruntime.Must(builder.AddToScheme(scheme)) // only a mistake in the list above can fail
 	return scheme

@@ -19,7 +19,7 @@ var NamespaceKind = schema.GroupKind{Kind: "Namespace"}
 var (
 	reservedNamespaces = []string{"tideway-system", "karmada-system", "karmada-cluster"}
 	ownKinds           = []schema.GroupKind{{Kind: "Event"}, {Group: "extensions.tkestack.io", Kind: "CronHPA"}}
-	ownGroups          = regexp.MustCompile(`^((cluster|policy|work|config|networking|autoscaling|remedy|apps)\.karmada|scaling\.tideway|(events|coordination)\.k8s)\.io$`)
+	ownGroups          = regexp.MustCompile(`^((cluster|policy|work|config|networking|autoscaling|remedy|apps)\.karmada|(scaling|rollout)\.tideway|(events|coordination)\.k8s)\.io$`)
 )
 
 // Skip is what stays on the hub whatever a policy says.

@@ -1,7 +1,11 @@
 package override
 
 import (
+	"slices"
+	"strings"
+
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 )
 
@@ -28,4 +32,14 @@ func LabelsRead(policies []*Policy) (keys []string) {
 		}
 	}
 	return keys
+}
+
+// MayChangeLabels is false if a policy leaves an object's labels as they are.
+func MayChangeLabels(p *Policy) bool {
+	inMetadata := func(o policyv1alpha1.PlaintextOverrider) bool {
+		return o.Path == "" || o.Path == "/metadata" || strings.HasPrefix(o.Path, "/metadata/labels")
+	}
+	return slices.ContainsFunc(rulesOf(p), func(rule policyv1alpha1.OverrideRule) bool {
+		return len(rule.Overriders.LabelsOverrider) > 0 || slices.ContainsFunc(rule.Overriders.Plaintext, inMetadata)
+	})
 }

@@ -1,0 +1,260 @@
+// Package rollout decides which revision of a workload each cluster has. It is pure.
+//
+//	history.go   an edit becomes the candidate, and old revisions go
+//	requests.go  what a person has asked for: approve, abort, retry, undo
+//	first.go     a first release, which has no stages
+//	advance.go   the stages, and whose turn it is
+//	judge.go     whether a cluster passes or fails
+//	move.go      a cluster's dependencies go ahead of its copy
+//	status.go    what the StagedRollout shows
+package rollout
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// Outcome is a workload's next Progress, and what that means.
+type Outcome struct {
+	Progress *Progress
+	// Requests is the StagedRollout's spec, without what is spent. It must be stored before the Progress is.
+	Requests rolloutv1alpha1.StagedRolloutSpec
+	// Phase, Stage and Message are as in the StagedRollout's status.
+	Phase          rolloutv1alpha1.Phase
+	Stage, Message string
+	// Events are true once the Progress is stored. They are about nothing yet.
+	Events []model.Event
+	// WakeAt is when a deadline or a soak ends, or zero.
+	WakeAt time.Time
+
+	run *run
+}
+
+// run is one decision.
+type run struct {
+	in  Input
+	now time.Time
+	// p is the next Progress. Until the decision ends it has an entry for each of the copies.
+	p        *Progress
+	requests rolloutv1alpha1.StagedRolloutSpec
+	stages   []stage
+
+	phase          rolloutv1alpha1.Phase
+	stage, message string
+	// problem is for the condition Ready, and refused for Accepted.
+	problem, refused model.Wait
+	// notes say what each cluster waits for, and unchanged has those that the candidate passes over.
+	notes     map[string]string
+	unchanged map[string]bool
+	events    []model.Event
+	wake      time.Time
+}
+
+// Decide takes a rollout as far as it can go now.
+func Decide(in Input, now time.Time) Outcome {
+	r := &run{
+		in: in, now: now.UTC(), p: in.Progress.clone(), requests: *in.Requests.DeepCopy(), stages: stagesOf(in.Strategy, in.Copies),
+		problem: in.Problem, notes: map[string]string{}, unchanged: map[string]bool{},
+	}
+	r.takeClusters()
+	if r.judgeFirstRelease() {
+		r.takeEdit()
+	}
+	r.takeRequests()
+
+	switch {
+	case r.p.First:
+		r.releaseEverywhere()
+	case r.p.Candidate != "" && r.p.Failure == nil:
+		r.advance()
+	}
+	// Either of those may have ended the rollout.
+	switch {
+	case r.p.Candidate == "":
+		r.rest()
+	case r.p.Failure != nil:
+		r.afterFailure()
+	}
+
+	r.checkApprovals()
+	r.p.compact()
+	r.trimHistory()
+	return Outcome{
+		Progress: r.p, Requests: r.requests, Phase: r.phase, Stage: r.stage, Message: r.message, Events: r.events, WakeAt: r.wake, run: r,
+	}
+}
+
+// takeClusters gives each copy an entry, and drops those of the clusters that have none any more.
+func (r *run) takeClusters() {
+	entries := make(map[string]Cluster, len(r.in.Copies))
+	for _, name := range r.in.Leaving {
+		// Its dependencies must stay as they are until it has gone.
+		if c, has := r.p.Clusters[name]; has {
+			entries[name] = Cluster{Revision: c.Revision}
+		}
+	}
+	for _, c := range r.in.Copies {
+		entries[c.Cluster.Name] = r.p.Of(c.Cluster.Name)
+	}
+	r.p.Clusters = entries
+
+	// A new copy never waits. If the stable revision cannot be sent, the candidate is all that there is.
+	for _, c := range r.in.Copies {
+		if c.IsNew && r.p.Candidate != "" && r.in.Members.Lacks(entries[c.Cluster.Name].Revision) != "" {
+			entries[c.Cluster.Name] = Cluster{Revision: r.p.Candidate}
+		}
+	}
+}
+
+// rest brings the clusters that were skipped, or had an edit that was taken back, to the stable revision.
+func (r *run) rest() {
+	r.returnToStable()
+	var behind []string
+	for _, c := range r.in.Copies {
+		name := c.Cluster.Name
+		entry := r.p.Clusters[name]
+		if entry.State == rolloutv1alpha1.StateSkipped && entry.Next == "" && c.Unavailable == "" && r.in.Members.Look(name, entry.Revision).Applied {
+			entry = Cluster{Revision: entry.Revision}
+			r.p.Clusters[name] = entry
+		}
+		if entry.State != "" || entry.Next != "" {
+			behind = append(behind, name)
+		}
+	}
+	r.phase, r.stage, r.message = rolloutv1alpha1.PhaseComplete, "", fmt.Sprintf("revision %s is stable", r.p.Stable)
+	if len(behind) > 0 {
+		r.message += ", and has yet to reach " + inShort(behind)
+	}
+}
+
+// afterFailure holds a rollout where it is, or takes it back.
+func (r *run) afterFailure() {
+	failure := r.p.Failure
+	r.phase, r.stage, r.message = rolloutv1alpha1.PhaseFailed, failure.Stage, failure.Message
+	if failure.RolledBack {
+		r.returnToStable()
+		r.phase, r.message = rolloutv1alpha1.PhaseRolledBack, fmt.Sprintf("rolled back to revision %s: %s", r.p.Stable, failure.Message)
+		return
+	}
+	r.finishMoves()
+}
+
+// fail blocks the candidate. It is rolled back if that is wanted, and can be done.
+func (r *run) fail(message string, rollBack bool) {
+	failure := &Failure{Message: message, Stage: r.stage}
+	if r.p.Failure != nil {
+		failure.Stage = r.p.Failure.Stage
+	}
+	if rollBack {
+		if obstacle := r.obstacleToReturn(r.p.Stable); obstacle != "" {
+			failure.Message += "; it is not rolled back, because " + obstacle
+		} else {
+			failure.RolledBack = true
+		}
+	}
+	if r.p.Failure != nil && *r.p.Failure == *failure {
+		return
+	}
+	r.p.Failure = failure
+	r.p.find(r.p.Candidate).Failed = true
+	for name, c := range r.p.Clusters {
+		if c.Next == r.p.Candidate {
+			c.Next = "" // its dependencies go back to those of its copy
+		}
+		if c.State != rolloutv1alpha1.StateFailed && (failure.RolledBack || c.Revision != r.p.Candidate) {
+			c = Cluster{Revision: c.Revision, Next: c.Next}
+		}
+		r.p.Clusters[name] = c
+	}
+	if failure.RolledBack {
+		r.emit(model.Warning("RolloutRolledBack", fmt.Sprintf("revision %s is rolled back to %s: %s", r.p.Candidate, r.p.Stable, failure.Message)))
+	} else {
+		r.emit(model.Warning("RolloutFailed", fmt.Sprintf("revision %s goes no further: %s", r.p.Candidate, failure.Message)))
+	}
+}
+
+// obstacleToReturn says why the clusters cannot go back to a revision, or nothing.
+func (r *run) obstacleToReturn(revision string) string {
+	switch {
+	case !r.in.CanRollBack:
+		return "an earlier revision could harm an object of this kind"
+	case revision == "" || revision == r.p.Candidate:
+		return "no earlier revision is stable"
+	}
+	return r.in.Members.Lacks(revision)
+}
+
+// complete makes the candidate stable.
+func (r *run) complete() {
+	r.makeStable(r.p.Candidate)
+	r.emit(model.Normal("RolloutComplete", fmt.Sprintf("revision %s is stable", r.p.Stable)))
+	r.p.Candidate, r.p.First, r.p.Passed = "", false, nil
+	for name, c := range r.p.Clusters {
+		switch {
+		case r.unchanged[name]:
+			r.p.Clusters[name] = Cluster{Revision: r.p.Stable}
+		case c.State == rolloutv1alpha1.StateSkipped:
+			r.p.Clusters[name] = Cluster{Revision: c.Revision, Next: c.Next, State: c.State, Since: c.Since}
+		default:
+			r.p.Clusters[name] = Cluster{Revision: c.Revision, Next: c.Next}
+		}
+	}
+}
+
+func (r *run) makeStable(name string) {
+	r.p.Stable = name
+	revision := r.p.find(name)
+	revision.WasStable, revision.Failed = true, false
+}
+
+func (r *run) emit(event model.Event) { r.events = append(r.events, event) }
+
+// hasCome says whether a time has, and otherwise asks for a decision then.
+func (r *run) hasCome(t time.Time) bool {
+	if !t.After(r.now) {
+		return true
+	}
+	if r.wake.IsZero() || t.Before(r.wake) {
+		r.wake = t
+	}
+	return false
+}
+
+// inState names the copies' clusters that are in a state, in order.
+func (r *run) inState(state rolloutv1alpha1.ClusterState) (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(r.p.Clusters)) {
+		if r.p.Clusters[name].State == state {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// mostNamed is how many clusters a message names.
+const mostNamed = 3
+
+func inShort(names []string) string {
+	if len(names) <= mostNamed {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
+}
+
+// explained names some clusters, and adds what the first waits for or has failed of.
+func (r *run) explained(names []string) string {
+	why := cmp.Or(r.p.Clusters[names[0]].Message, r.notes[names[0]])
+	switch {
+	case why == "":
+		return inShort(names)
+	case len(names) == 1:
+		return names[0] + ": " + why
+	}
+	return fmt.Sprintf("%s; in %s, %s", inShort(names), names[0], why)
+}

@@ -1,0 +1,205 @@
+package rollout
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// Unknown stands for the revision of a copy from before the staging. Nothing is written to such a copy until its turn.
+const Unknown = "unknown"
+
+// Progress is all that is stored of a workload's rollouts. It is part of the binding's record, so it is written together with
+// the clusters, before any member changes. The StagedRollout only shows it.
+type Progress struct {
+	// Stable is empty until a revision has proved itself.
+	Stable string `json:"stable,omitempty"`
+	// Candidate is the revision on the hub, until its rollout is complete.
+	Candidate string `json:"candidate,omitempty"`
+	// First is true during a first release, which goes to every cluster at once.
+	First bool `json:"first,omitempty"`
+	// Began is when the last rollout did.
+	Began time.Time `json:"began,omitzero"`
+	// Passed are the stages that the candidate has behind it.
+	Passed []string `json:"passed,omitempty"`
+	// Failure blocks the candidate.
+	Failure *Failure `json:"failure,omitempty"`
+	// Clusters leave out those that only have the stable revision, or without one the candidate.
+	Clusters map[string]Cluster `json:"clusters,omitempty"`
+	// Revisions are the latest, oldest first.
+	Revisions []Revision `json:"revisions"`
+}
+
+// Failure is why a rollout has ended.
+type Failure struct {
+	Message string `json:"message"`
+	Stage   string `json:"stage,omitempty"`
+	// RolledBack is true if every cluster is to return to the stable revision.
+	RolledBack bool `json:"rolledBack,omitempty"`
+}
+
+// Cluster is how one cluster stands.
+type Cluster struct {
+	// Revision is the one that its copy is kept at.
+	Revision string `json:"revision"`
+	// Next is the one that its dependencies are kept at, while they go ahead of the copy.
+	Next string `json:"next,omitempty"`
+
+	// State is empty until the candidate's turn has come.
+	State rolloutv1alpha1.ClusterState `json:"state,omitempty"`
+	Since time.Time                    `json:"since,omitzero"`
+	// Message says why it has failed.
+	Message string `json:"message,omitempty"`
+
+	// Applied is true once the copy has been seen with the candidate, and Generation is the one that it had then.
+	Applied    bool  `json:"applied,omitempty"`
+	Generation int64 `json:"generation,omitempty"`
+	// OldConditions are the fingerprints of the stage's conditions that were True before its turn.
+	OldConditions []string `json:"oldConditions,omitempty"`
+	// Ready is how many pods it must keep available while it soaks.
+	Ready int32 `json:"ready,omitempty"`
+	// TroubleSince is since when something has been wrong that may yet pass.
+	TroubleSince time.Time `json:"troubleSince,omitzero"`
+}
+
+// Destination is the revision that the cluster has, or is getting.
+func (c Cluster) Destination() string { return cmp.Or(c.Next, c.Revision) }
+
+// Revision is what is known of one without its content.
+type Revision struct {
+	Name   string `json:"name"`
+	Number int64  `json:"number"`
+	// Time is when it last came into use.
+	Time time.Time `json:"time"`
+	// Stored is false once its content is to be removed.
+	Stored    bool `json:"stored,omitempty"`
+	WasStable bool `json:"wasStable,omitempty"`
+	Failed    bool `json:"failed,omitempty"`
+
+	Changes []string `json:"changes,omitempty"`
+	Images  []string `json:"images,omitempty"`
+	// ConfigDigest stands for its ConfigMaps and Secrets. ConfigHash is what its pods are given for them, which is nothing
+	// until they first change.
+	ConfigDigest string `json:"configDigest,omitempty"`
+	ConfigHash   string `json:"configHash,omitempty"`
+	// Dependencies are those that existed.
+	Dependencies []Dependency `json:"dependencies,omitempty"`
+}
+
+// Dependency is an object in the workload's namespace.
+type Dependency struct {
+	Group string `json:"group,omitempty"`
+	Kind  string `json:"kind"`
+	Name  string `json:"name"`
+	// Digest is empty for one that is not versioned with the workload.
+	Digest string `json:"digest,omitempty"`
+}
+
+// Ref names the dependency of a workload in a namespace.
+func (d Dependency) Ref(namespace string) model.Ref {
+	ref := model.Ref{Namespace: namespace, Name: d.Name}
+	ref.GroupKind.Group, ref.GroupKind.Kind = d.Group, d.Kind
+	return ref
+}
+
+// Title names it for people.
+func (d Dependency) Title() string { return d.Kind + " " + d.Name }
+
+// Dependency returns false if the revision does not have it.
+func (r Revision) Dependency(ref model.Ref) (Dependency, bool) {
+	i := slices.IndexFunc(r.Dependencies, func(d Dependency) bool { return d.Ref(ref.Namespace) == ref })
+	if i < 0 {
+		return Dependency{}, false
+	}
+	return r.Dependencies[i], true
+}
+
+// Latest is the revision on the hub, as far as the hub has taken it up.
+func (p *Progress) Latest() string { return cmp.Or(p.Candidate, p.Stable) }
+
+// base is the revision of a cluster that has no entry.
+func (p *Progress) base() string { return cmp.Or(p.Stable, p.Candidate) }
+
+// Of returns how any cluster stands.
+func (p *Progress) Of(cluster string) Cluster {
+	if c, has := p.Clusters[cluster]; has {
+		return c
+	}
+	return Cluster{Revision: p.base()}
+}
+
+// Revision returns the zero Revision for a name that is not in the history.
+func (p *Progress) Revision(name string) Revision {
+	if r := p.find(name); r != nil {
+		return *r
+	}
+	return Revision{}
+}
+
+func (p *Progress) find(name string) *Revision {
+	if i := slices.IndexFunc(p.Revisions, func(r Revision) bool { return r.Name == name }); i >= 0 {
+		return &p.Revisions[i]
+	}
+	return nil
+}
+
+// InUse names the stable revision, the candidate, and those that any cluster has or is getting. They are in order.
+func (p *Progress) InUse() []string {
+	used := map[string]bool{p.Stable: true, p.Candidate: true}
+	for _, c := range p.Clusters {
+		used[c.Revision], used[c.Next] = true, true
+	}
+	delete(used, "")
+	delete(used, Unknown)
+	return slices.Sorted(maps.Keys(used))
+}
+
+// IsTesting says whether a cluster has a revision that has not proved itself, while there is another that has.
+func (p *Progress) IsTesting(cluster string) bool {
+	c := p.Of(cluster)
+	isUnproved := func(name string) bool { return name != "" && name != Unknown && name != p.Stable }
+	return p.Stable != "" && (isUnproved(c.Revision) || isUnproved(c.Next))
+}
+
+// Check refuses a Progress that the hub cannot have written.
+func (p *Progress) Check() error {
+	if p.Latest() == "" {
+		return errors.New("its rollout has no revision")
+	}
+	if p.Failure != nil && (p.Candidate == "" || p.Failure.RolledBack && p.Stable == "") {
+		return errors.New("its rollout has failed, and lacks a revision")
+	}
+	for _, name := range p.InUse() {
+		if p.find(name) == nil {
+			return fmt.Errorf("its rollout uses the revision %q, which it does not list", name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Clusters)) {
+		if p.Clusters[name].Revision == "" {
+			return fmt.Errorf("its rollout has no revision for %s", name)
+		}
+	}
+	return nil
+}
+
+// clone shares only what is replaced whole, and never modified.
+func (p *Progress) clone() *Progress {
+	own := *p
+	own.Passed, own.Revisions = slices.Clone(p.Passed), slices.Clone(p.Revisions)
+	own.Clusters = maps.Collect(maps.All(p.Clusters))
+	return &own
+}
+
+// compact drops the entries that say nothing.
+func (p *Progress) compact() {
+	maps.DeleteFunc(p.Clusters, func(_ string, c Cluster) bool { return c.Revision == p.base() && c.Next == "" && c.State == "" })
+	if len(p.Clusters) == 0 {
+		p.Clusters = nil
+	}
+}

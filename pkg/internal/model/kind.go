@@ -54,7 +54,7 @@ func (k Kind) Ready(status map[string]any, generation int64) (ready int32, curre
 	if counted || k.CountsReady {
 		return int32(count), current
 	}
-	count = k.replicas(status)
+	count = k.Replicas(status)
 	conditions, _ := status["conditions"].([]any)
 	for _, item := range conditions {
 		if c, _ := item.(map[string]any); (c["type"] == "Ready" || c["type"] == "Available") && c["status"] != "True" {
@@ -81,10 +81,11 @@ func (k Kind) HasPods(status map[string]any, count int32) bool {
 			return pods > 0
 		})
 	}
-	return k.replicas(status) >= int64(count)
+	return k.Replicas(status) >= int64(count)
 }
 
-func (k Kind) replicas(status map[string]any) int64 {
+// Replicas is how many pods a workload's status shows, ready or not.
+func (k Kind) Replicas(status map[string]any) int64 {
 	path := []string{"status", "replicas"}
 	if k.StatusReplicasPath != nil {
 		path = k.StatusReplicasPath

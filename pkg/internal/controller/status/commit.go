@@ -35,6 +35,9 @@ func (r *reconciler) commit(ctx context.Context, snapshot status.Snapshot, outco
 	if outcome.Again != nil {
 		r.counter.await(ref, *outcome.Again, now)
 	}
+	if outcome.Shortages != nil {
+		r.causes.follow(snapshot.Plan, *outcome.Shortages, now)
+	}
 
 	conclusion := r.write(ctx, snapshot, outcome)
 	r.Events.Record(conclusion.Events...)

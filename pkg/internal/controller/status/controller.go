@@ -36,6 +36,7 @@ type reconciler struct {
 	queue   *queue.Queue[model.Ref]
 	tracker *tracker
 	counter *counter
+	causes  *causeFinder
 }
 
 // Setup adds the controller to the manager.
@@ -44,6 +45,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 		Options: options, mgr: mgr,
 		queue: queue.New[model.Ref](ctx, mgr, "status"), tracker: newTracker(), counter: newCounter(options.Fleet),
 	}
+	r.causes = newCauseFinder(ctx, mgr, options.Fleet, r.revisit)
 	r.queue.JoinStages(options.Stages, queue.Statuses)
 	r.Fleet.Subscribe(r.onNotice)
 	return errors.Join(
@@ -91,6 +93,7 @@ func (r *reconciler) reconcile(ctx context.Context, ref model.Ref) error {
 	if snapshot.Plan == nil {
 		r.tracker.forget(ref)
 		r.counter.forget(ref)
+		r.causes.forget(ref)
 		return nil
 	}
 	return r.commit(ctx, snapshot, status.Decide(snapshot, now), now)

@@ -43,6 +43,7 @@ func (r *reconciler) observe(ctx context.Context, ref model.Ref, now time.Time) 
 			return snapshot, err
 		}
 	}
+	snapshot.Inquiries = r.causes.inquiries(ref)
 	snapshot.Backlog = r.queue.Len()
 	snapshot.Binding, err = bindingclient.Get(ctx, r.mgr.Client(), ref.Namespace, plan.Origin.Binding, client.UnsafeDisableDeepCopy)
 	return snapshot, err

@@ -27,7 +27,7 @@ func anyOf(patterns ...string) *regexp.Regexp {
 var (
 	readable = anyOf(
 		`/version`, `/livez`, `/api/v1`, `/apis/[^/]+/[^/]+`, `/api/v1/nodes`, pods+`(/[^/]+)?`, workloads+`(/[^/]+(/scale)?)?`,
-		`/apis/custom\.metrics\.k8s\.io/[^/]+/namespaces/.+`,
+		`/api/v1/namespaces/[^/]+/events`, `/apis/custom\.metrics\.k8s\.io/[^/]+/namespaces/.+`,
 	)
 	patchable = anyOf(workloads + `/[^/]+`)
 	podProxy  = anyOf(pods + `/[^/]+/proxy(/.*)?`)
@@ -36,7 +36,7 @@ var (
 	responseHeaders = []string{"Content-Type", "Date"}
 )
 
-// allowed is true for the requests that autoscaling, drains, holds and Watchdogs make, and for the proxy's probe.
+// allowed is true for the requests that autoscaling, drains, holds, Watchdogs and the search for causes make, and for the proxy's probe.
 func allowed(call agentv1alpha1.CallSpec) bool {
 	if slices.Contains(strings.Split(call.Path, "/"), "..") {
 		return false

@@ -163,7 +163,11 @@ func ShortItem(kind schema.GroupKind, item []byte) []byte {
 // Healthy judges a copy that exists. One of a kind without a rule is.
 func Healthy(template *unstructured.Unstructured, m Member) bool {
 	switch template.GroupVersionKind().GroupKind().String() {
-	case "Deployment.apps", "StatefulSet.apps":
+	case "Deployment.apps":
+		// The old pods that still serve must not stand in for new ones that are not available.
+		p := m.workload()
+		return p.ObservedGeneration >= m.Generation && p.Updated >= m.Desired && p.Available >= max(p.Updated, p.Replicas)
+	case "StatefulSet.apps":
 		p := m.workload()
 		return p.ObservedGeneration >= m.Generation && p.Updated >= m.Desired && p.Available >= p.Updated
 	case "ReplicaSet.apps":

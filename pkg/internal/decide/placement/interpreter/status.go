@@ -31,7 +31,8 @@ func (r Rules) Health(template *unstructured.Unstructured, m aggregate.Member) (
 	if !m.Exists || r.Has(InterpretHealth) && m.Object == nil {
 		return workv1alpha2.ResourceUnknown, nil
 	}
-	healthy := aggregate.Healthy(template, m)
+	_, lacksPods := aggregate.CustomShortage(r.Kind, m)
+	healthy := aggregate.Healthy(template, m) && !lacksPods
 	if r.Has(InterpretHealth) {
 		results, err := r.call(InterpretHealth, observed(m, template.GetGeneration()))
 		var answered bool

@@ -33,7 +33,7 @@ func nextBinding(s Snapshot, entries []entry, now time.Time) *bindings.Binding {
 	}
 	conditions.Set(&status.Conditions, next.Generation, now, fullyApplied(s))
 	shown := listOf(s, entries)
-	status.AggregatedStatus, status.Omitted = shown.items, shown.omitted
+	status.AggregatedStatus, status.Omitted, status.MoreCauses = shown.items, shown.omitted, shown.moreCauses
 	if shown.truncated != nil {
 		conditions.Set(&status.Conditions, next.Generation, now, *shown.truncated)
 	} else {

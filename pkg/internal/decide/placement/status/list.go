@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/cause"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
@@ -30,6 +31,8 @@ type list struct {
 	items []workv1alpha2.AggregatedStatusItem
 	// omitted is the sum of the clusters that have no item, or nil.
 	omitted *workv1alpha2.OmittedClusters
+	// moreCauses are those of the clusters beyond mostItems.
+	moreCauses []workv1alpha2.SharedCause
 	// truncated is the condition that says what is missing, or nil.
 	truncated *metav1.Condition
 }
@@ -54,7 +57,7 @@ func concernOf(e entry, report delivery.Report, share int32) concern {
 		return heldBack
 	case !e.item.Applied:
 		return notApplied
-	case e.item.Health != workv1alpha2.ResourceHealthy:
+	case e.item.Health != workv1alpha2.ResourceHealthy || e.item.Cause != nil:
 		return notHealthy
 	}
 	if running, ready := e.member.Pods(); running != share || ready != share {
@@ -91,7 +94,11 @@ func cutList(s Snapshot, stored storedItems, entries []entry, mostBytes int) lis
 	var cut list
 	var sum workv1alpha2.OmittedClusters
 	var statusBytes int
+	moreCauses := map[string]workv1alpha2.Cause{}
 	for i, e := range byConcern(s, entries) {
+		if i >= mostItems && e.item.Cause != nil {
+			moreCauses[e.member.Name] = *e.item.Cause
+		}
 		if i >= mostItems && !stored.isRecord() {
 			addOmitted(&sum, e)
 			continue
@@ -102,11 +109,12 @@ func cutList(s Snapshot, stored storedItems, entries []entry, mostBytes int) lis
 			item.Status = stored.shorten(item.Status, preservedBytes/len(entries))
 		}
 		if i >= mostItems {
-			item.AppliedMessage = fmt.Sprintf("%.100s", item.AppliedMessage)
+			item.AppliedMessage, item.Cause = fmt.Sprintf("%.100s", item.AppliedMessage), nil
 		}
 		cut.items = append(cut.items, stored.asStored(item))
 	}
 	slices.SortFunc(cut.items, func(a, b workv1alpha2.AggregatedStatusItem) int { return cmp.Compare(a.ClusterName, b.ClusterName) })
+	cut.moreCauses = cause.Share(moreCauses)
 	if sum.Clusters > 0 {
 		cut.omitted = &sum
 	}

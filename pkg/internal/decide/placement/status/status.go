@@ -12,6 +12,7 @@ import (
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/cause"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
@@ -32,6 +33,8 @@ type Snapshot struct {
 	// Template and Binding are nil if they are gone. Either may be newer than the plan.
 	Template *unstructured.Unstructured
 	Binding  *bindings.Binding
+	// Inquiries are those into the copies that have been short of pods, by cluster.
+	Inquiries map[string]cause.Inquiry
 	// Backlog is how many other templates are waiting for a pass.
 	Backlog int
 }
@@ -67,6 +70,9 @@ type Outcome struct {
 	Events []model.Event
 	// Template is nil if the template's status is left alone.
 	Template *TemplateUpdate
+
+	// Shortages is nil if the pass has not looked at each copy.
+	Shortages *Shortages
 
 	// Again is nil if only a notice calls for another pass.
 	Again *Wake
@@ -122,6 +128,7 @@ func Decide(s Snapshot, now time.Time) Outcome {
 
 	entries, scriptFailure := entriesOf(s, members)
 	outcome := Outcome{Template: update, memory: memory, final: true, settled: settled, scriptFailure: scriptFailure}
+	outcome.Shortages = addCauses(s, entries)
 	outcome.Binding = nextBinding(s, entries, now)
 	if outcome.Binding != nil {
 		outcome.Events = bindingEvents(s, outcome.Binding.Status)

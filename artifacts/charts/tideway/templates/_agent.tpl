@@ -16,6 +16,8 @@
 {{- end }}
 # Capacity is summed from nodes and pods.
 - {apiGroups: [""], resources: [nodes, pods], verbs: [list, watch]}
+# An Event says why a pod was refused.
+- {apiGroups: [""], resources: [events], verbs: [list]}
 {{ include "tideway.podRules" $values }}
 {{- if $values.drains }}
 {{ include "tideway.downscaleRules" "prepare-downscale-copies" }}

@@ -39,7 +39,7 @@ func (e *explainer) inferPods(c *Cluster) {
 	}
 }
 
-// recordedCount is the count of a cluster that is left out: the member's own, or an override's, or else its share.
+// recordedCount is a cluster's count as the binding has it: the member's own, or an override's, or else its share.
 func (e *explainer) recordedCount(c Cluster) int32 {
 	if own, keepsOwn := e.progress.Counts[c.Name]; keepsOwn {
 		return own

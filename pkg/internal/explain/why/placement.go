@@ -17,6 +17,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/cause"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
@@ -95,18 +96,20 @@ func (e *explainer) explainPlacement() {
 			e.inferPods(&c)
 			c.Desired = new(e.desired(c, retained))
 		}
-		e.Report.Clusters = append(e.Report.Clusters, c)
+		e.addCause(&c)
 		switch {
 		case c.Omitted: // explainOmitted speaks for them all
 		case !applied && retained && divided:
 			e.waitFor(c.Name, c.State, "sync-back waits for it")
 		case !applied:
 			e.waitFor(c.Name, c.State)
-		case c.Ready != nil && c.Desired != nil && *c.Ready < *c.Desired:
-			e.waitFor(c.Name, fmt.Sprintf("%d of %d pods are Ready", *c.Ready, *c.Desired))
+		default:
+			e.explainPods(&c)
 		}
+		e.Report.Clusters = append(e.Report.Clusters, c)
 	}
 	e.explainOmitted()
+	e.explainDeadline()
 	e.explainMoves()
 	in := binding.StoredInput(e.Object.Unstructured, b, e.progress, e.Facts.Clusters)
 	in.Replicas, in.Versions, in.Allowed = count, e.Object.Versions, e.allowed()
@@ -158,10 +161,8 @@ func (e *explainer) desired(c Cluster, retained bool) int32 {
 		return 0
 	case c.Running != nil && (retained || settled && len(e.progress.Overrides) > 0):
 		return *c.Running
-	case c.Omitted:
-		return limit.Clamp(e.recordedCount(c))
 	}
-	return limit.Clamp(*c.Share)
+	return limit.Clamp(e.recordedCount(c))
 }
 
 // explainExtras names what else brings the template to a cluster, or changes it there.
@@ -193,6 +194,7 @@ func nameOrCount(clusters []string) string {
 // indexClusters spares a search for each of the binding's clusters.
 func (e *explainer) indexClusters() {
 	e.items, e.notReady = map[string]*workv1alpha2.AggregatedStatusItem{}, sets.New[string]()
+	e.causes = cause.ByCluster(e.Binding.Status)
 	for i, item := range e.Binding.Status.AggregatedStatus {
 		e.items[item.ClusterName] = &e.Binding.Status.AggregatedStatus[i]
 	}

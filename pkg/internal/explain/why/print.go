@@ -3,12 +3,14 @@ package why
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/cause"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/model/terminal"
 )
@@ -38,6 +40,13 @@ func (r Report) Print(out io.Writer) error {
 	}
 	for _, c := range r.Clusters {
 		row(c.Name, number(c.Share), number(c.Running), number(c.Ready), c.State)
+	}
+	failing := slices.DeleteFunc(slices.Clone(r.Clusters), func(c Cluster) bool { return c.Cause == nil })
+	section("Failing", len(failing))
+	for _, c := range failing {
+		row(c.Name + ": " + cause.Text(*c.Cause))
+		row("  since " + stamp(c.Cause.Since.Time))
+		row("  to see more: " + c.Command)
 	}
 	section("Not placed in", len(r.Rejected))
 	for _, rejected := range r.Rejected {

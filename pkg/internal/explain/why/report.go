@@ -65,6 +65,9 @@ type Cluster struct {
 	Running *int32 `json:"running,omitempty"`
 	Ready   *int32 `json:"ready,omitempty"`
 	State   string `json:"state"`
+	// Cause is why its copy is short of pods, and Command shows more about that.
+	Cause   *workv1alpha2.Cause `json:"cause,omitempty"`
+	Command string              `json:"command,omitempty"`
 	// Omitted is true if the binding has no room for its report. What is absent of it is then unknown, and not zero.
 	Omitted bool `json:"omitted,omitempty"`
 }
@@ -101,6 +104,7 @@ type explainer struct {
 	progress bindings.Record
 	// items are those of the binding's status, by cluster.
 	items    map[string]*workv1alpha2.AggregatedStatusItem
+	causes   map[string]workv1alpha2.Cause
 	notReady sets.Set[string]
 	// waits has the same as Waiting.
 	waits sets.Set[string]

@@ -13,6 +13,7 @@ func TestAllowed(t *testing.T) {
 		"GET /apis/apps/v1":                                                     true,
 		"GET /api/v1/nodes":                                                     true,
 		"GET /api/v1/namespaces/a/pods":                                         true,
+		"GET /api/v1/namespaces/a/events":                                       true,
 		"GET /api/v1/namespaces/a/pods/b":                                       true,
 		"GET /apis/apps/v1/namespaces/a/deployments/b/scale":                    true,
 		"GET /apis/metrics.k8s.io/v1beta1/namespaces/a/pods":                    true,

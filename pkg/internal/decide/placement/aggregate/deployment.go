@@ -2,7 +2,9 @@ package aggregate
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -84,20 +86,37 @@ func find(list []appsv1.DeploymentCondition, t appsv1.DeploymentConditionType) *
 	return nil
 }
 
-// firstCondition returns a condition that a member holds about this generation, with the member's name added.
+// firstCondition returns a condition that a member holds about this generation, with the member's name added. It also names the
+// other members that hold one.
 func (in Input) firstCondition(t appsv1.DeploymentConditionType, wanted func(workloadCondition) bool) *appsv1.DeploymentCondition {
+	var first *appsv1.DeploymentCondition
+	var others []string
 	for _, m := range in.Members {
 		status := m.workload()
 		if !m.Current || status.ObservedGeneration < m.Generation {
 			continue
 		}
-		for _, c := range status.Conditions {
-			if c.Type == t && wanted(c) {
-				return condition(t, c.Status, c.Reason, m.Name+": "+c.Message)
-			}
+		i := slices.IndexFunc(status.Conditions, func(c workloadCondition) bool { return c.Type == t && wanted(c) })
+		if i >= 0 && first == nil {
+			c := status.Conditions[i]
+			first = condition(t, c.Status, c.Reason, m.Name+": "+c.Message)
+		} else if i >= 0 {
+			others = append(others, m.Name)
 		}
 	}
-	return nil
+	if len(others) > 0 {
+		first.Message = strings.TrimSuffix(first.Message, ".") + "; also in " + someOf(others)
+	}
+	return first
+}
+
+// someOf names as many clusters as fit a message, and counts the rest.
+func someOf(clusters []string) string {
+	const mostNamed = 10
+	if len(clusters) <= mostNamed {
+		return strings.Join(clusters, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(clusters[:mostNamed], ", "), len(clusters)-mostNamed)
 }
 
 // available holds if every member has its minimum, or if a divided workload has it as a whole.

@@ -71,6 +71,9 @@ const (
 	ReasonFullyAppliedFailed  = "FullyAppliedFailed"
 	// ReasonApplying means that a change is on its way and nothing has failed.
 	ReasonApplying = "Applying"
+	// ReasonRollingOut means that a staged rollout keeps some members from an edit, and ReasonRolledBack that it has taken that back.
+	ReasonRollingOut = "RollingOut"
+	ReasonRolledBack = "RolledBack"
 	// ReasonWaiting means that a drain, another zone or a Watchdog keeps a member from its share.
 	ReasonWaiting = "Waiting"
 	// ReasonFrozen means that a change is held back by a suspension, or by a policy that is lost or invalid.

@@ -44,6 +44,8 @@ func (c *Controller) commit(ctx context.Context, p *pass, s *binding.Snapshot, o
 		c.WriteUsage(ctx, s.Quotas, o.Writes[len(o.Writes)-1].Binding)
 	}
 
+	stagingErr := c.finishStaging(ctx, p.ref, o.Staging)
+
 	switch {
 	case o.Plan != nil:
 		c.Dispatcher.Set(o.Plan)
@@ -63,7 +65,7 @@ func (c *Controller) commit(ctx context.Context, p *pass, s *binding.Snapshot, o
 		c.queue.Wake(queue.News, o.WakeAt.Sub(c.manager.Now()), p.ref)
 	}
 	c.queue.Push(queue.Recheck, o.Recheck...)
-	return false, nil
+	return false, stagingErr
 }
 
 // reserve returns false, and asks for another pass, if the decision must not be stored.
@@ -125,6 +127,9 @@ func (c *Controller) store(ctx context.Context, s *binding.Snapshot, o *binding.
 		if err := c.forgetClaim(ctx, s.Ref); err != nil {
 			return fmt.Errorf("updating the last placements that name %s: %w", s.Ref, err)
 		}
+	}
+	if err := c.prepareStaging(ctx, s.Ref, o.Staging); err != nil {
+		return err
 	}
 	for _, w := range o.Writes {
 		if o.Final {

@@ -16,6 +16,7 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
@@ -78,6 +79,7 @@ type Controller struct {
 	namespaces *namespaces
 	stuckPods  *stuckPods
 	budgets    *budgets
+	revisions  *revisions
 	users      users
 
 	leaving leaving
@@ -92,6 +94,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) (*Controll
 		passFleets: newPassFleets(),
 	}
 	c.queue.JoinStages(options.Stages, queue.Changes)
+	c.revisions = watchRevisions(ctx, mgr, func(ref model.Ref) { c.queue.Push(queue.Recheck, ref) }, c.recheckStaged)
 	c.Store.Subscribe(c.onTemplate)
 	c.Store.SubscribeKinds(c.recheckAll)
 	c.Dispatcher.Subscribe(c.onNotice)
@@ -112,6 +115,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) (*Controll
 		queue.Watch(ctx, mgr, &autoscalingv2.HorizontalPodAutoscaler{}, c.onAutoscaler),
 		queue.Watch(ctx, mgr, &scalingv1alpha1.Watchdog{}, c.onWatchdog),
 		queue.Watch(ctx, mgr, &windows.Plan{}, c.onScalingPlan),
+		queue.Watch(ctx, mgr, &rolloutv1alpha1.StagedRollout{}, c.onStagedRollout),
 		c.queue.Serve(mgr, workers, c.reconcile),
 	)
 }
@@ -184,6 +188,7 @@ func (c *Controller) round(ctx context.Context, p *pass) (again bool, err error)
 	if reader.err != nil {
 		return false, reader.err
 	}
+	c.revisions.keepData(p.ref, reader.revisionsRead)
 	p.fleetReads = outcome.Read
 	if plan := cmp.Or(outcome.Plan, snapshot.Delivery.Plan); plan != nil {
 		p.width = len(plan.Targets)

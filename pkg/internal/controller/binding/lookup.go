@@ -13,18 +13,20 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/override"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
 	"github.com/tideway-io/tideway/pkg/internal/kube/policyclient"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
-// lookup is the binding.Lookup of one decision. It reads only caches, and keeps the first error.
+// lookup is the binding.Lookup of one decision. It reads only caches, but for the first read of a revision. It keeps the first error.
 type lookup struct {
-	ctx        context.Context
-	controller *Controller
-	pass       *pass
-	err        error
+	ctx           context.Context
+	controller    *Controller
+	pass          *pass
+	err           error
+	revisionsRead []revisionKey
 }
 
 func (l *lookup) keep(err error) {
@@ -84,6 +86,20 @@ func (l *lookup) bindings(options ...client.ListOption) []*bindings.Binding {
 	l.keep(err)
 	slices.SortFunc(all, func(a, b *bindings.Binding) int { return cmp.Compare(a.Name, b.Name) })
 	return all
+}
+
+func (l *lookup) Overrides(ref model.Ref) []*override.Policy {
+	policies, err := policyclient.Overrides(l.ctx, l.controller.manager.Cache(), ref)
+	l.keep(err)
+	return policies
+}
+
+func (l *lookup) Revision(workload model.Ref, name string) []byte {
+	key := revisionKey{workload, name}
+	data, err := l.controller.revisions.read(l.ctx, key)
+	l.keep(err)
+	l.revisionsRead = append(l.revisionsRead, key)
+	return data
 }
 
 func (l *lookup) References(p *policy.Policy) policy.References {

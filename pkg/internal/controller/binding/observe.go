@@ -36,6 +36,9 @@ func (c *Controller) observe(ctx context.Context, p *pass, reader *lookup) (*bin
 	if err := c.observeTemplate(ctx, s); err != nil {
 		return nil, err
 	}
+	if err := c.observeStaging(ctx, s); err != nil {
+		return nil, err
+	}
 	c.passFleets.set(p.ref, nil)
 	fleet, err := c.fleet.get(ctx, c.manager.Cache())
 	if err != nil {
@@ -50,7 +53,7 @@ func (c *Controller) observe(ctx context.Context, p *pass, reader *lookup) (*bin
 	}
 	s.Memory = c.memory.recall(p.ref, s.Template, s.Binding != nil)
 	s.Outage, s.StuckPods = c.brake.lastOutage(), c.stuckPods.of(p.ref)
-	if s.Template != nil {
+	if s.Template != nil || s.Served && s.Binding != nil && len(s.Binding.Spec.RequiredBy) > 0 {
 		return s, c.observeSurroundings(ctx, s)
 	}
 	if p.ref.GroupKind == policy.NamespaceKind {
@@ -116,8 +119,10 @@ func (c *Controller) observeSurroundings(ctx context.Context, s *binding.Snapsho
 }
 
 // claimsOn returns the claims on a template and on its binding.
-func claimsOn(s *binding.Snapshot) []policy.Claim {
-	claims := []policy.Claim{policy.ClaimOn(s.Template)}
+func claimsOn(s *binding.Snapshot) (claims []policy.Claim) {
+	if s.Template != nil {
+		claims = append(claims, policy.ClaimOn(s.Template))
+	}
 	if s.Binding != nil {
 		claims = append(claims, policy.ClaimOn(s.Binding))
 	}

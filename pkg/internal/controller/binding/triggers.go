@@ -81,6 +81,9 @@ func (c *Controller) onBinding(change queue.Change[client.Object]) {
 		c.queue.Push(change.Priority, bindings.Ref(bindings.From(change.Object)))
 		return
 	}
+	if hasNewCauses(old, now) {
+		c.queue.Push(queue.Recheck, bindings.Ref(bindings.From(now)))
+	}
 	if !change.Edited() && maps.Equal(old.GetLabels(), now.GetLabels()) && maps.Equal(old.GetAnnotations(), now.GetAnnotations()) &&
 		len(old.GetFinalizers()) == len(now.GetFinalizers()) {
 		return

@@ -24,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
@@ -76,6 +77,8 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.OverridePolicy{}, onReference),
 		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.ClusterOverridePolicy{}, onReference),
 		queue.Watch[client.Object](ctx, mgr, &schedulingv1.PriorityClass{}, onReference),
+		queue.Watch[client.Object](ctx, mgr, &rolloutv1alpha1.RolloutStrategy{}, onReference),
+		queue.Watch[client.Object](ctx, mgr, &rolloutv1alpha1.ClusterRolloutStrategy{}, onReference),
 		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.PropagationPolicy{}, onChange),
 		queue.Watch[client.Object](ctx, mgr, &policyv1alpha1.ClusterPropagationPolicy{}, onChange),
 		r.queue.Serve(mgr, 4, r.reconcile),

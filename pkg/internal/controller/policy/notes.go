@@ -16,7 +16,7 @@ import (
 // notes are what the watch of policies has shown, so that a change to one object costs no look at all the others.
 type notes struct {
 	mu sync.Mutex
-	// referring has the policies by the name of each override policy and PriorityClass that they need.
+	// referring has the policies by the name of each override policy, PriorityClass and rollout strategy that they need.
 	referring map[types.NamespacedName]sets.Set[types.NamespacedName]
 	// holdsOthers are the policies that may hold templates which their selectors do not name.
 	holdsOthers sets.Set[types.NamespacedName]
@@ -55,6 +55,9 @@ func referencesOf(p *policy.Policy) (references []types.NamespacedName) {
 		return nil
 	}
 	for _, name := range p.Spec.DependentOverrides {
+		references = append(references, types.NamespacedName{Namespace: p.Namespace, Name: name})
+	}
+	if name := policy.StrategyOf(p); name != "" {
 		references = append(references, types.NamespacedName{Namespace: p.Namespace, Name: name})
 	}
 	if p.Spec.SchedulePriority != nil {

@@ -1,5 +1,5 @@
 // Package validity gives a Ready condition to the kinds that other controllers only read: override policies, taint
-// policies, customizations and calendars.
+// policies, rollout strategies, customizations and calendars.
 package validity
 
 import (
@@ -13,10 +13,12 @@ import (
 
 	configv1alpha1 "github.com/tideway-io/tideway/apis/config/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/override"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
@@ -46,6 +48,12 @@ func Setup(ctx context.Context, mgr process.Manager) error {
 		}),
 		serve(ctx, mgr, "taint", func(_ context.Context, p *policyv1alpha1.ClusterTaintPolicy) (*policyv1alpha1.PolicyStatus, field.ErrorList, error) {
 			return &p.Status, placement.ValidateAffinity(p.Spec.TargetClusters, field.NewPath("spec", "targetClusters")), nil
+		}),
+		serve(ctx, mgr, "strategy", func(_ context.Context, s *rolloutv1alpha1.RolloutStrategy) (*policyv1alpha1.PolicyStatus, field.ErrorList, error) {
+			return &s.Status, policy.ValidateStrategy(&s.Spec), nil
+		}),
+		serve(ctx, mgr, "cluster-strategy", func(_ context.Context, s *rolloutv1alpha1.ClusterRolloutStrategy) (*policyv1alpha1.PolicyStatus, field.ErrorList, error) {
+			return &s.Status, policy.ValidateStrategy(&s.Spec), nil
 		}),
 		serve(ctx, mgr, "customization", func(ctx context.Context, c *interpreter.Customization) (*policyv1alpha1.PolicyStatus, field.ErrorList, error) {
 			var all configv1alpha1.ResourceInterpreterCustomizationList

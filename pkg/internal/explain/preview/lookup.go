@@ -5,16 +5,20 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/override"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/revision"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -66,7 +70,24 @@ func (o *outlook) AllBindings() []*bindings.Binding {
 	return slices.SortedFunc(maps.Values(o.storedBindings()), func(a, b *bindings.Binding) int { return cmp.Compare(a.Name, b.Name) })
 }
 
+func (o *outlook) Overrides(ref model.Ref) []*override.Policy {
+	return o.surroundingsIn(ref.Namespace).Overrides
+}
+
+func (o *outlook) Revision(workload model.Ref, name string) []byte {
+	ref := model.NewRef("v1", "Secret", revision.Namespace, revision.SecretName(workload, name))
+	for _, secret := range o.Objects(ref) {
+		return convert[corev1.Secret](o, secret).Data[revision.SecretKey]
+	}
+	return nil
+}
+
 func (o *outlook) References(p *policy.Policy) (found policy.References) {
+	if name := policy.StrategyOf(p); name != "" {
+		for _, strategy := range o.Objects(model.NewRef(rolloutv1alpha1.GroupVersion.String(), policy.StrategyKind(p.Namespace), p.Namespace, name)) {
+			found.Strategy = new(convert[rolloutv1alpha1.RolloutStrategy](o, strategy).Spec)
+		}
+	}
 	for _, other := range o.surroundingsIn(p.Namespace).Overrides {
 		if other.Namespace == p.Namespace && slices.Contains(p.Spec.DependentOverrides, other.Name) {
 			found.Overrides = append(found.Overrides, other.Name)

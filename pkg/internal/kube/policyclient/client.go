@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 )
 
@@ -29,13 +30,35 @@ func References(ctx context.Context, cache client.Reader, p *policy.Policy) (pol
 			found.Overrides = append(found.Overrides, name)
 		}
 	}
+	strategy, err := strategyOf(ctx, cache, p)
+	if err != nil {
+		return found, err
+	}
+	found.Strategy = strategy
 	if p.Spec.SchedulePriority == nil {
 		return found, nil
 	}
 	var class schedulingv1.PriorityClass
-	err := cache.Get(ctx, client.ObjectKey{Name: p.Spec.SchedulePriority.PriorityClassName}, &class)
+	err = cache.Get(ctx, client.ObjectKey{Name: p.Spec.SchedulePriority.PriorityClassName}, &class)
 	if err == nil {
 		found.Priority = &class.Value
 	}
 	return found, client.IgnoreNotFound(err)
+}
+
+// strategyOf returns nil if the policy names none, or the hub lacks it.
+func strategyOf(ctx context.Context, cache client.Reader, p *policy.Policy) (*rolloutv1alpha1.StrategySpec, error) {
+	key := client.ObjectKey{Namespace: p.Namespace, Name: policy.StrategyOf(p)}
+	if key.Name == "" {
+		return nil, nil
+	}
+	strategy := &rolloutv1alpha1.RolloutStrategy{}
+	var stored client.Object = strategy
+	if p.Namespace == "" {
+		stored = (*rolloutv1alpha1.ClusterRolloutStrategy)(strategy)
+	}
+	if err := cache.Get(ctx, key, stored, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return &strategy.Spec, nil
 }

@@ -30,6 +30,7 @@ type Input struct {
 	// Failure is why the workload cannot be placed, or the zero Wait.
 	Failure        model.Wait
 	PartsElsewhere PartsElsewhere
+	Staging        Staging
 	Now            time.Time
 
 	// stillRollsOut is true if the template's status shows that this generation has never been finished.
@@ -48,6 +49,8 @@ type Member struct {
 	Exists bool
 	// Current is true if the copy has this generation's content.
 	Current bool
+	// Behind is true if a staged rollout keeps it on an earlier revision. Current is then about that one.
+	Behind bool
 	// Failures are why it cannot be given that.
 	Failures   model.Waits
 	Generation int64
@@ -134,7 +137,7 @@ type rollout struct {
 // sum adds the members up. seen says that the hub has already reported this generation as observed, and done whether
 // one member has finished.
 func (in Input) sum(template metav1.Object, desired int32, seen bool, done func(Member, progress) bool) rollout {
-	r := rollout{observed: in.Placed, complete: in.Placed}
+	r := rollout{observed: in.Placed, complete: in.Placed && !in.Staging.isUnderWay()}
 	var furthestBehind *progress
 	var behindIsDone bool
 	var staying int32
@@ -153,6 +156,9 @@ func (in Input) sum(template metav1.Object, desired int32, seen bool, done func(
 				p.Updated, p.Current = m.Desired, m.Desired
 			}
 		}
+		if m.Behind {
+			p.Updated = 0
+		}
 		// The pods that a window or a hold is about to take away must not make up the template's count.
 		if in.Divided && staying < desired || !in.Divided && m.count() < desired {
 			p.Ready, p.Available = min(p.Ready, m.count()), min(p.Available, m.count())
@@ -160,8 +166,8 @@ func (in Input) sum(template metav1.Object, desired int32, seen bool, done func(
 		observed := m.Current && p.ObservedGeneration >= m.Generation
 		// While a move holds members above the count, a new generation is not finished, though each runs what it was told to.
 		surplus := in.Divided && staying > desired || !in.Divided && m.count() > desired
-		isDone := observed && done(m, p) && (seen && !in.stillRollsOut || !in.Moving || !surplus)
-		r.observed, r.complete = r.observed && observed, r.complete && isDone
+		isDone := observed && !m.Behind && done(m, p) && (seen && !in.stillRollsOut || !in.Moving || !surplus)
+		r.observed, r.complete = r.observed && (observed || m.Behind), r.complete && isDone
 		r.add(p)
 		if furthestBehind == nil || behindIsDone && !isDone || behindIsDone == isDone && p.Available < furthestBehind.Available {
 			furthestBehind, behindIsDone = &p, isDone

@@ -18,6 +18,7 @@ import (
 // The reasons that Kubernetes' own controller gives, which clients look for.
 const (
 	reasonComplete = "NewReplicaSetAvailable"
+	reasonUpdating = "ReplicaSetUpdated"
 	reasonTimedOut = "ProgressDeadlineExceeded"
 )
 
@@ -28,6 +29,13 @@ func Deployment(template *appsv1.Deployment, in Input) (status appsv1.Deployment
 	in.stillRollsOut = !isRolledOut(template)
 	r := in.sum(template, desired, seen, func(m Member, p progress) bool { return p.looksComplete(m.Desired) })
 	timedOut := in.firstCondition(appsv1.DeploymentProgressing, func(c workloadCondition) bool { return c.Reason == reasonTimedOut })
+	if in.Staging.isUnderWay() {
+		timedOut = nil
+	}
+	if in.Staging.Failed {
+		// Clients believe the verdict only once the generation is observed.
+		timedOut, r.observed = in.Staging.progressing(), true
+	}
 
 	// Sums can look finished while a member is not. Clients must then keep waiting: for the generation if that is
 	// still possible, or else for one more replica.
@@ -93,7 +101,7 @@ func (in Input) firstCondition(t appsv1.DeploymentConditionType, wanted func(wor
 	var others []string
 	for _, m := range in.Members {
 		status := m.workload()
-		if !m.Current || status.ObservedGeneration < m.Generation {
+		if !m.Current || m.Behind || status.ObservedGeneration < m.Generation {
 			continue
 		}
 		i := slices.IndexFunc(status.Conditions, func(c workloadCondition) bool { return c.Type == t && wanted(c) })
@@ -150,10 +158,12 @@ func (in Input) progressing(template *appsv1.Deployment, r rollout, timedOut *ap
 		return timedOut
 	case template.Spec.Paused:
 		return condition(appsv1.DeploymentProgressing, corev1.ConditionUnknown, "DeploymentPaused", "The Deployment is paused.")
+	case in.Staging.isUnderWay():
+		return in.Staging.progressing()
 	case r.complete || isRolledOut(template): // a rollout that has finished stays so when pods fail later
 		return condition(appsv1.DeploymentProgressing, corev1.ConditionTrue, reasonComplete, "Every member has finished the rollout.")
 	}
-	return condition(appsv1.DeploymentProgressing, corev1.ConditionTrue, "ReplicaSetUpdated", "The members are rolling out.")
+	return condition(appsv1.DeploymentProgressing, corev1.ConditionTrue, reasonUpdating, "The members are rolling out.")
 }
 
 func (in Input) replicaFailure() *appsv1.DeploymentCondition {

@@ -133,7 +133,7 @@ func Item(kind schema.GroupKind, m Member, generation int64) []byte {
 			numbers[key] = number
 		}
 	}
-	if m.Current {
+	if m.Current && !m.Behind {
 		numbers["resourceTemplateGeneration"] = float64(generation)
 	}
 	item, _ := json.Marshal(numbers) // they were decoded from JSON
@@ -208,8 +208,8 @@ func statuses[S any](in Input) iter.Seq2[Member, S] {
 
 // observed says whether every member's controller has seen this generation.
 func (in Input) observed() bool {
-	return in.Placed && !slices.ContainsFunc(in.Members, func(m Member) bool {
-		return !m.Current || m.workload().ObservedGeneration < m.Generation
+	return in.Placed && !in.Staging.isUnderWay() && !slices.ContainsFunc(in.Members, func(m Member) bool {
+		return !m.Current || m.Behind || m.workload().ObservedGeneration < m.Generation
 	})
 }
 

@@ -30,7 +30,10 @@ func daemonSet(template *appsv1.DaemonSet, in Input) (sum appsv1.DaemonSetStatus
 	if in.observed() {
 		sum.ObservedGeneration = template.Generation
 	}
-	for _, s := range statuses[appsv1.DaemonSetStatus](in) {
+	for m, s := range statuses[appsv1.DaemonSetStatus](in) {
+		if m.Behind {
+			s.UpdatedNumberScheduled = 0
+		}
 		sum.CurrentNumberScheduled += s.CurrentNumberScheduled
 		sum.DesiredNumberScheduled += s.DesiredNumberScheduled
 		sum.UpdatedNumberScheduled += s.UpdatedNumberScheduled

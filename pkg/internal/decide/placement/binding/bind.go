@@ -96,6 +96,7 @@ func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version,
 		d.Spec.PreserveResourcesOnDeletion = nil // the Job itself asks for its copies to go
 	}
 
+	st := stagingOf(s, rule, d, fx)
 	var placed scheduled
 	var needs []podspec.Dependency
 	freeze := rule.freeze
@@ -108,6 +109,9 @@ func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version,
 		freeze = w.failure
 	default:
 		needs, freeze = listDependencies(s, w, d, now, fx)
+		if st != nil && freeze.IsZero() {
+			freeze = st.capture(s, w, before, d, needs, now, fx)
+		}
 		placed = schedule(s, w, d, now, fx)
 		freeze = cmp.Or(placed.freeze, freeze)
 	}
@@ -127,15 +131,26 @@ func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version,
 		return Outcome{Writes: discard(s.Binding), Forget: true}
 	}
 
-	shares := countsToRun(w, d)
-	clusters := slices.Sorted(maps.Keys(shares))
-	lacking, ask := lackingDependencies(s, needs, clusters, now, fx)
+	orders := orders{shares: countsToRun(w, d), freeze: freeze, freezeFollowers: rule.skipped}
+	clusters := slices.Sorted(maps.Keys(orders.shares))
+	if d.record.Rollout != nil {
+		st.advance(s, w, before, d, orders, now, fx)
+	}
+	orders.editions = editionsOf(s, d, st, clusters)
+	if followsRevisions(s, rule) {
+		orders.editions = editionsOfDependency(s, d, parents, fx)
+	} else {
+		d.record.StagedUsers = nil
+		recheckStagedParents(s, parents, fx)
+	}
+	var ask Questions
+	orders.lacking, ask = lackingDependencies(s, needsByRevision(s, d, st, needs, clusters), now, fx)
 	ask.Versions = missingVersions(s, clusters)
 	ask.Barriers = append(ask.Barriers, confirmDepartures(s, before, d)...)
 	if ask.Any() {
 		return Outcome{Ask: ask}
 	}
-	plan := makePlan(s, w, d, orders{shares: shares, freeze: freeze, freezeFollowers: rule.skipped, lacking: lacking}, now, fx)
+	plan := makePlan(s, w, d, orders, now, fx)
 	if rule.freeze.IsZero() {
 		d.record.LeavesOnlyClaims = leavesOnlyNamedClaims(s, w, d.record)
 		d.record.HubClaims = hubClaims(s, d.record)
@@ -147,13 +162,13 @@ func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version,
 
 	o := Outcome{
 		Room: placed.room, Writes: d.writes(s.Binding), DeleteLastPlacement: placed.usedLastPlacement, Plan: plan, StuckPods: placed.stuckPods,
-		AppliesPolicy: true,
+		Staging: st.writes(s, w, d, clusters), AppliesPolicy: true,
 	}
 	if len(o.Writes) == 0 {
 		return o
 	}
 	plan.Fresh, o.Final = true, onlyRescales(s, w, before, d, placed, fx)
-	o.Recheck = autoscalersUnderWindows(s, w)
+	fx.recheck(autoscalersUnderWindows(s, w)...)
 	warnOfLostCounts(s, d, fx)
 	if len(disputed) > 0 && (!slices.Equal(before.record.Disputed, d.record.Disputed) || !equality.Semantic.DeepEqual(before.Spec, d.Spec)) {
 		fx.emit(model.Warning("DependencyPolicyConflict", describeDisagreements(disputed), bindings.About(d.Binding)))
@@ -169,7 +184,7 @@ func onlyRescales(s *Snapshot, w *workload, before version, d *draft, placed sch
 	isAtRest := func(b *bindings.Binding, r bindings.Record) bool {
 		return r.Move == nil && len(b.Spec.GracefulEvictionTasks)+len(b.Spec.RequiredBy)+len(r.Causes)+len(r.Displaced)+len(r.FullShares)+len(r.Completions) == 0
 	}
-	isPlain := !w.retains && !w.claims.Any() && len(w.limits) == 0
+	isPlain := !w.retains && !w.claims.Any() && len(w.limits) == 0 && d.record.Rollout == nil
 	awaitsNothing := len(fx.followed) == 0 && len(fx.remarks) == 0 && fx.wake.IsZero()
 	return isPlain && awaitsNothing && isAtRest(before.Binding, before.record) && isAtRest(d.Binding, d.record) &&
 		before.Spec.Replicas != d.Spec.Replicas && slices.Equal(namesOf(before.Spec.Clusters), namesOf(d.Spec.Clusters))
@@ -234,8 +249,8 @@ func (d *draft) takePolicy(s *Snapshot, rule rule) {
 	spec.SchedulerName = cmp.Or(from.SchedulerName, policyv1alpha1.DefaultScheduler)
 	spec.ConflictResolution = cmp.Or(from.ConflictResolution, policyv1alpha1.ConflictAbort)
 	spec.SchedulePriority = nil
-	if rule.priority != nil {
-		spec.SchedulePriority = &workv1alpha2.SchedulePriority{Priority: *rule.priority}
+	if priority := rule.references.Priority; priority != nil {
+		spec.SchedulePriority = &workv1alpha2.SchedulePriority{Priority: *priority}
 	}
 
 	// Suspending the scheduling is not the policy's to say.

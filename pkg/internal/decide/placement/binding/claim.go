@@ -88,9 +88,9 @@ func unlessSent(s *Snapshot, patch map[string]any) []byte {
 // rule is how a template stands with its policy.
 type rule struct {
 	// policy is nil if none selects the template, and skipped is true if none may.
-	policy   *policy.Policy
-	skipped  bool
-	priority *int32
+	policy     *policy.Policy
+	skipped    bool
+	references policy.References
 	// freeze is why the policy cannot take effect, and no copy may be written.
 	freeze model.Wait
 	// dormant is true while a lazy policy waits for the template to be edited.
@@ -103,6 +103,9 @@ func (r rule) inEffect() bool { return r.freeze.IsZero() && !r.dormant }
 
 func ruleOf(s *Snapshot, chosen *policy.Policy) rule {
 	r := rule{policy: chosen, skipped: chosen == nil && s.Skip.Template(s.selectable()), dormant: isDormant(s, chosen)}
+	if chosen != nil {
+		r.references = s.Lookup.References(chosen)
+	}
 	switch {
 	case s.Template.GetDeletionTimestamp() != nil:
 		r.freeze = model.Waitf(ReasonTemplateTerminating, "the template is being deleted")
@@ -111,9 +114,11 @@ func ruleOf(s *Snapshot, chosen *policy.Policy) rule {
 	case policy.Unusable(chosen) != nil:
 		r.freeze = model.Waitf(ReasonPolicyNotReady, "%s is invalid; see its Ready condition", policy.ClaimBy(chosen))
 	default:
-		found := s.Lookup.References(chosen)
-		r.priority = found.Priority
-		if missing := policy.Missing(chosen, found); missing != "" {
+		missing := policy.MissingInSpec(chosen, r.references)
+		if !hasPlacement(s.Binding) {
+			missing = policy.Missing(chosen, r.references)
+		}
+		if missing != "" {
 			r.freeze = model.Waitf(ReasonPolicyNotReady, "%s: %s", policy.ClaimBy(chosen), missing)
 		}
 	}

@@ -10,6 +10,7 @@
 //	withdraw.go   the template was deleted
 //	replace.go    the binding was deleted, and the template was not
 //	bind.go       the template exists; this file names the steps that lead to its binding and its plan
+//	staging.go    more steps, if its policy names a rollout strategy
 //
 // The steps share four types. A Snapshot and a workload are only read. A draft is the binding that will be written. To
 // effects a step only adds, and no step reads them.
@@ -27,7 +28,7 @@ import (
 // Decide returns what to do next about a template. It does not modify the snapshot.
 func Decide(s *Snapshot, now time.Time) Outcome {
 	own := *s
-	own.Fleet = s.Fleet.forDecision()
+	own.Fleet, own.revisions = s.Fleet.forDecision(), map[string]loadedRevision{}
 	o := decideWithEffects(&own, now)
 	o.Read = own.Fleet.reads
 	o.Read.finish()
@@ -70,8 +71,10 @@ func decideUnbound(s *Snapshot, now time.Time, fx *effects) Outcome {
 		return withdrawNamespace(s)
 	case s.GoesEverywhere():
 		return propagateNamespace(s)
-	case s.Template == nil:
+	case s.Template == nil && s.Defined:
 		return Outcome{Forget: true}
+	case s.Template == nil:
+		return Outcome{Staging: removeStaging(s), Forget: true}
 	}
 	return bind(s, bindings.Record{}, now, fx)
 }
@@ -86,7 +89,7 @@ func decideEnding(s *Snapshot, stored bindings.Record, now time.Time, fx *effect
 	}
 	switch {
 	case templateDeleted(s):
-		return withdraw(s, stored)
+		return withdraw(s, stored, fx)
 	case terminating || bindings.IsTemporary(s.Binding):
 		return replace(s, stored, now, fx)
 	}

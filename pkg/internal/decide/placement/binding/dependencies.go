@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
@@ -37,7 +39,7 @@ func listDependencies(s *Snapshot, w *workload, d *draft, now time.Time, fx *eff
 		fx.remark(model.Waitf(ReasonUnnamedDependencies, "%d dependencies that only an earlier script named still follow it", len(d.record.Unnamed)))
 	}
 
-	needed := podspec.Tidy(slices.Concat(needs, d.record.Unnamed))
+	needed := podspec.Tidy(slices.Concat(needs, d.record.Unnamed, neededByRevisions(d)))
 	listed := podspec.Tidy(slices.Concat(needed, old))
 	if len(listed) > len(needed) {
 		fx.follow(s.Ref)
@@ -68,11 +70,25 @@ func allMembersHave(sent Delivery, generation int64) bool {
 	return true
 }
 
+// demand is what the copies in some clusters need.
+type demand struct {
+	needs    []podspec.Dependency
+	clusters []string
+}
+
 // lackingDependencies names, by cluster, a dependency that is on its way there. One that is missing on the hub, frozen or
 // refused holds nothing up.
-func lackingDependencies(s *Snapshot, needs []podspec.Dependency, clusters []string, now time.Time, fx *effects) (map[string]string, Questions) {
+func lackingDependencies(s *Snapshot, demands []demand, now time.Time, fx *effects) (map[string]string, Questions) {
 	lacking := map[string]string{}
 	var ask Questions
+	for _, one := range demands {
+		ask.Barriers = append(ask.Barriers, addLacking(s, lacking, one.needs, one.clusters, now, fx)...)
+	}
+	return lacking, ask
+}
+
+// addLacking is lackingDependencies for one demand. It returns the barriers that must come first.
+func addLacking(s *Snapshot, lacking map[string]string, needs []podspec.Dependency, clusters []string, now time.Time, fx *effects) (barriers []Barrier) {
 	for _, need := range needs {
 		objects := s.Lookup.Objects(bindings.DependencyRef(need))
 		// It may have been made just before the workload. One that cannot be read, as under an impossible name, is missing.
@@ -85,14 +101,13 @@ func lackingDependencies(s *Snapshot, needs []podspec.Dependency, clusters []str
 			}
 			fx.wakeAt(now.Add(time.Second))
 		case isNewlyNeeded(s, need) && !s.confirmed(barrier):
-			ask.Barriers = append(ask.Barriers, barrier)
+			barriers = append(barriers, barrier)
 		}
 		for _, object := range objects {
-			ref := model.RefOf(object)
-			if ref == s.Ref || !bindings.Selects(need, object) || object.GetDeletionTimestamp() != nil ||
-				s.Skip.Template(policy.TemplateOf(object, s.Lookup.Kind(ref.GroupKind))) {
+			if !isPropagatedFor(s, need, object) {
 				continue
 			}
+			ref := model.RefOf(object)
 			fx.follow(ref)
 			sent := s.Lookup.Delivery(ref)
 			for _, cluster := range clusters {
@@ -106,7 +121,14 @@ func lackingDependencies(s *Snapshot, needs []podspec.Dependency, clusters []str
 			}
 		}
 	}
-	return lacking, ask
+	return barriers
+}
+
+// isPropagatedFor says whether an object is one that a need stands for, and that can follow the template.
+func isPropagatedFor(s *Snapshot, need podspec.Dependency, object *unstructured.Unstructured) bool {
+	ref := model.RefOf(object)
+	return ref != s.Ref && bindings.Selects(need, object) && object.GetDeletionTimestamp() == nil &&
+		!s.Skip.Template(policy.TemplateOf(object, s.Lookup.Kind(ref.GroupKind)))
 }
 
 // isOnItsWay is true for a dependency that a cluster does not have yet, and will get.

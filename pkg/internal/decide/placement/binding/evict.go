@@ -87,6 +87,8 @@ func unhealthySince(s *Snapshot, w *workload, d *draft, now time.Time, fx *effec
 	since := maps.Clone(d.record.Unhealthy)
 	for _, cluster := range namesOf(staying(d.Binding)) {
 		switch {
+		case d.isTesting(cluster):
+			delete(since, cluster)
 		case isUnheard(s, cluster):
 		case health(s, w, cluster) == workv1alpha2.ResourceUnhealthy:
 			since[cluster] = cmp.Or(since[cluster], now.UTC())
@@ -266,9 +268,10 @@ func withoutCaps(caps map[string]int32, clusters []string) map[string]int32 {
 
 // obstacleToNewCopies returns why none of some new clusters would get a copy, or nothing if one would.
 func obstacleToNewCopies(s *Snapshot, w *workload, d *draft, receivers []workv1alpha2.TargetCluster) string {
-	r := newRenderer(s, w, d, false)
+	all, editions := newRenderers(s, w, d, false), editionsOf(s, d, nil, namesOf(receivers))
 	obstacle := "no new cluster fits"
 	for _, target := range receivers {
+		r, _ := all.in(editions, target.Name) // a receiver that can have no earlier revision gets the present one
 		why := cmp.Or(r.render(target.Name, target.Replicas).failure(), suspension(d.Binding, target.Name))
 		if why.IsZero() {
 			return ""

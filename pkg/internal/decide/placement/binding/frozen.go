@@ -29,10 +29,11 @@ func hold(s *Snapshot, stored bindings.Record, d *draft, why model.Wait, now tim
 	w := interpret(s, now, fx)
 	d.annotate(bindings.SharesAnnotation, describeShares(d, w.size.Replicas != nil))
 	shares := countsToRun(w, d)
-	if missing := missingVersions(s, slices.Sorted(maps.Keys(shares))); len(missing) > 0 {
+	clusters := slices.Sorted(maps.Keys(shares))
+	if missing := missingVersions(s, clusters); len(missing) > 0 {
 		return Outcome{Ask: Questions{Versions: missing}}
 	}
-	plan := makePlan(s, w, d, orders{shares: shares, freeze: why}, now, fx)
+	plan := makePlan(s, w, d, orders{shares: shares, freeze: why, editions: editionsOf(s, d, nil, clusters)}, now, fx)
 	return Outcome{Writes: d.writes(s.Binding), Plan: plan}
 }
 

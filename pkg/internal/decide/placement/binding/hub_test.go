@@ -25,6 +25,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/override"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/build"
@@ -562,6 +563,10 @@ func (h *hub) AllBindings() []*bindings.Binding {
 }
 
 func (h *hub) References(*policy.Policy) policy.References { return policy.References{} }
+
+func (h *hub) Overrides(model.Ref) []*override.Policy { return nil }
+
+func (h *hub) Revision(model.Ref, string) []byte { return nil }
 
 func (h *hub) EditedAt(p *policy.Policy) string { return p.ResourceVersion }
 

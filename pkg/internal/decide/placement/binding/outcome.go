@@ -27,7 +27,9 @@ type Outcome struct {
 	SaveLastPlacement *bindings.LastPlacement
 	// ClaimIsGone is true for a volume claim that has been deleted in every member. Last placements need not wait for it.
 	ClaimIsGone bool
-	Writes      []Write
+	// Staging has steps both before and after Writes.
+	Staging StagingWrites
+	Writes  []Write
 	// DeleteLastPlacement is true once a binding has what that ConfigMap had.
 	DeleteLastPlacement bool
 
@@ -151,7 +153,11 @@ type effects struct {
 	wake     time.Time
 	// remarks qualify the placement.
 	remarks model.Waits
+	// rechecked are other templates that are due a decision.
+	rechecked []model.Ref
 }
+
+func (fx *effects) recheck(refs ...model.Ref) { fx.rechecked = append(fx.rechecked, refs...) }
 
 func (fx *effects) emit(event model.Event) { fx.events = append(fx.events, event) }
 
@@ -179,6 +185,6 @@ func (fx *effects) addTo(o Outcome) Outcome {
 	if o.Ask.Any() {
 		return Outcome{Ask: o.Ask}
 	}
-	o.Events, o.Follow, o.WakeAt = fx.events, fx.followed, fx.wake
+	o.Events, o.Follow, o.WakeAt, o.Recheck = fx.events, fx.followed, fx.wake, fx.rechecked
 	return o
 }

@@ -56,7 +56,7 @@ func followParents(s *Snapshot, rule rule, parents []*bindings.Binding, d *draft
 	whole, read := absent, sets.New[string]()
 	maps.DeleteFunc(d.Labels, func(key, _ string) bool { return strings.HasPrefix(key, workv1alpha2.DependedByLabelPrefix) })
 	for _, parent := range parents {
-		entry, complete := requirement(s, d.Name, parent, before)
+		entry, complete := requirement(s, rule, d.Name, parent, before)
 		whole = append(whole, entry)
 		if complete {
 			read.Insert(parent.Name)
@@ -147,10 +147,13 @@ func dependedByLabel(parent *bindings.Binding) string {
 
 // requirement is a parent's entry in spec.requiredBy of the binding that is named. Unless all of the parent's clusters
 // could be read, it has those of its earlier entry too.
-func requirement(s *Snapshot, name string, parent *bindings.Binding, before bindings.Parents) (_ workv1alpha2.BindingSnapshot, complete bool) {
+func requirement(s *Snapshot, rule rule, name string, parent *bindings.Binding, before bindings.Parents) (_ workv1alpha2.BindingSnapshot, complete bool) {
 	clusters, complete := demandedBy(s.Lookup, name, parent)
 	if !complete {
 		clusters.Insert(before.Clusters(parent.Name)...)
+	}
+	if bindings.IsStaged(parent) && followsRevisions(s, rule) {
+		clusters = neededUnderRevisions(s.Ref, parent, clusters, before.Clusters(parent.Name))
 	}
 	return bindings.Requirement(parent.Namespace, parent.Name, slices.DeleteFunc(sets.List(clusters), s.Fleet.isNoMember)), complete
 }

@@ -34,6 +34,8 @@ type orders struct {
 	freezeFollowers bool
 	// lacking names a dependency that is on its way to a cluster.
 	lacking map[string]string
+	// editions say what each cluster's manifest is made from.
+	editions editions
 }
 
 // countsToRun has every cluster that is to get a manifest. One that only a parent brings in gets the template whole.
@@ -59,9 +61,8 @@ func countsToRun(w *workload, d *draft) map[string]int32 {
 // makePlan says what each member is to do. Of the draft it changes only what rendering alone can tell: which overrides
 // apply and what counts they give, what a budget is divided by, and which starts need no raise.
 func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *effects) *delivery.Plan {
-	gated := w.size.Replicas != nil && s.Kind.ReplicasPath != nil && mirror.Read(s.Template).Gated()
-	guarded := gated || s.Watched && s.Kind.ReplicasPath != nil
-	plan := planDepartures(s, d.Binding, d.record, gated)
+	guarded := isGuarded(s, w)
+	plan := planDepartures(s, d.Binding, d.record, isGated(s, w))
 	for _, task := range d.Spec.GracefulEvictionTasks {
 		target := evictedTarget(s.Ref, task)
 		// Without a policy the failover never ends, and the copy would stay as a window left it.
@@ -69,12 +70,12 @@ func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *e
 		plan.Targets[task.FromCluster] = target
 	}
 
-	r := newRenderer(s, w, d, guarded)
+	all := newRenderers(s, w, d, guarded)
 	ownFreeze := freezeOfOwnClusters(s, d, o.freeze)
 	freezeFollowers := o.freezeFollowers || s.Template.GetDeletionTimestamp() != nil || d.DeletionTimestamp != nil
 	toRaise, giving, followers := sets.New(raising(d.record.Starts, w.limits)...), sets.New(d.record.Giving...), onlyRequired(d.Binding)
 	renderings := make([]rendering, 0, len(o.shares))
-	d.record.OverriddenCounts, d.record.BudgetShares = map[string]int32{}, r.budget.sharesToKeep(d)
+	d.record.OverriddenCounts, d.record.BudgetShares = map[string]int32{}, budgetOf(s, d).sharesToKeep(d)
 	clusters := slices.Sorted(maps.Keys(o.shares))
 	for _, cluster := range clusters {
 		share, outside := o.shares[cluster], notAllowed(w.allowed, s.Fleet.Cluster(cluster))
@@ -85,6 +86,8 @@ func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *e
 		if freezeFollowers || !followers.Has(cluster) {
 			target.Why = cmp.Or(ownFreeze, target.Why)
 		}
+		r, noEdition := all.in(o.editions, cluster)
+		target.Why = cmp.Or(target.Why, noEdition)
 		rendered := r.render(cluster, share)
 		renderings = append(renderings, rendered)
 		if rendered.err == nil && target.Why.IsZero() && toRaise.Has(cluster) {
@@ -103,7 +106,7 @@ func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *e
 			fx.follow(s.Ref)
 		}
 		if target.Action == delivery.Freeze {
-			target = undoingWindows(target, d.Binding, cluster, o.freeze, guarded)
+			target = undoingWindows(target, d.Binding, cluster, cmp.Or(o.freeze, noEdition), guarded)
 		}
 		if !outside.IsZero() && o.freeze.IsZero() {
 			target.UndoWindows = suspension(d.Binding, cluster).IsZero() && mayRestoreWhereNotAllowed(s, w, cluster, target, fx)
@@ -111,6 +114,9 @@ func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *e
 		plan.Targets[sharedName(cluster)] = target
 	}
 	reportRenderings(s, renderings, &d.record, now, fx)
+	if len(o.editions.others) > 0 {
+		d.record.IdleOverrides = nil // one that is new may be for a cluster whose turn has not come
+	}
 
 	// The shares are those of the placement that last succeeded.
 	divided := placement.Divided(cmp.Or(bindings.AppliedPlacement(d.Binding), d.Spec.Placement))
@@ -119,8 +125,18 @@ func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *e
 	plan.Origin.Template, plan.Origin.Generation = s.Template.GetUID(), s.Template.GetGeneration()
 	plan.Origin.Divided, plan.Origin.Placed = divided, onlyFollows || placement.SharesAreOf(w.size.Replicas, d.Spec.Clusters, divided)
 	plan.Origin.Window, plan.Origin.Moving = w.limits.Fleet(), Moves(d.record, w.limits)
-	plan.Origin.NotAllowed = describeNotAllowed(s, w.allowed, plan, clusters)
+	plan.Origin.NotAllowed, plan.Origin.Staging = describeNotAllowed(s, w.allowed, plan, clusters), o.editions.staging
 	return plan
+}
+
+// isGated is true for a workload whose count may have to wait for a drain or for other zones.
+func isGated(s *Snapshot, w *workload) bool {
+	return w.size.Replicas != nil && s.Kind.ReplicasPath != nil && mirror.Read(s.Template).Gated()
+}
+
+// isGuarded is true for a workload whose count is written separately.
+func isGuarded(s *Snapshot, w *workload) bool {
+	return isGated(s, w) || s.Watched && s.Kind.ReplicasPath != nil
 }
 
 // sharedName is for a cluster's name that outlasts the decision. Each binding that is decoded has its own copy of that.

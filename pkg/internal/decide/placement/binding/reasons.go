@@ -27,6 +27,7 @@ const (
 	ReasonJobFinished         model.Reason = "JobFinished"
 	ReasonRunUnknown          model.Reason = "RunUnknown"
 	ReasonRunUnread           model.Reason = "RunUnread"
+	ReasonRevisionLost        model.Reason = "RevisionLost"
 	ReasonDependencyPending   model.Reason = "DependencyPending"
 )
 

@@ -12,6 +12,7 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
@@ -48,7 +49,13 @@ type Snapshot struct {
 	// the Cluster that it was last written for.
 	NamespaceHolders map[string]types.UID
 
-	// Surroundings are empty if the template does not exist.
+	// StagedRollout is the one with the name of the template's binding, or nil.
+	StagedRollout *rolloutv1alpha1.StagedRollout
+	// StoredRevisions name the template's revisions that have a Secret. They are not known until RevisionsListed is true.
+	StoredRevisions []string
+	RevisionsListed bool
+
+	// Surroundings are empty if the template does not exist, unless some workload may still need it.
 	Surroundings
 	Memory
 	Answers Answers
@@ -56,6 +63,8 @@ type Snapshot struct {
 
 	// stored is made when a decision first needs it, in that decision's own copy of the snapshot.
 	stored *storedClusters
+	// revisions are those that the decision has read, by the name of their Secret.
+	revisions map[string]loadedRevision
 }
 
 // Settings are the same for all of a hub's templates.
@@ -159,6 +168,11 @@ type Lookup interface {
 	Related(bindings.Relation) []*bindings.Binding
 	// AllBindings is for what they use of an enforced quota, and may leave out those that use none.
 	AllBindings() []*bindings.Binding
+
+	// Overrides are those that may select another template.
+	Overrides(model.Ref) []*override.Policy
+	// Revision is the data of the Secret that has one of a workload's revisions, or nil if there is none.
+	Revision(workload model.Ref, name string) []byte
 
 	// References looks up what a policy names.
 	References(*policy.Policy) policy.References

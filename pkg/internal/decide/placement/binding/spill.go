@@ -36,7 +36,7 @@ func dueSpills(s *Snapshot, w *workload, d *draft, now time.Time, fx *effects) (
 		report := s.Delivery.Reports[target.Name]
 		ready := readiness(s, w, d.isEvicting(target.Name), target.Name).Ready
 		hasShare := report.State == delivery.Applied && report.Fresh && ptr.Deref(report.Copy.Count, target.Replicas) == target.Replicas
-		if !hasShare || ready >= target.Replicas {
+		if !hasShare || ready >= target.Replicas || d.isTesting(target.Name) {
 			continue
 		}
 		last := s.StuckPods[target.Name]

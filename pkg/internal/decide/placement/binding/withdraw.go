@@ -23,7 +23,7 @@ func outlivesTemplate(b *bindings.Binding) bool {
 }
 
 // withdraw removes the copies of a template that was deleted, and then the binding.
-func withdraw(s *Snapshot, stored bindings.Record) Outcome {
+func withdraw(s *Snapshot, stored bindings.Record, fx *effects) Outcome {
 	d := newDraft(s.Binding)
 	if d.DeletionTimestamp == nil {
 		// The garbage collector would do the same, but may take half a minute to learn of a new kind.
@@ -33,7 +33,10 @@ func withdraw(s *Snapshot, stored bindings.Record) Outcome {
 	plan.Fresh = true
 	preserved := outlivesTemplate(s.Binding)
 	waiting, released := sets.New[string](), sets.New(stored.Released...)
-	for _, cluster := range sets.List(bindings.Holders(s.Binding, stored)) {
+	// A new template of the same name does not wait for a dead member, and takes over the copies that revisions keep.
+	hasSuccessor := s.Template != nil && s.Template.GetUID() != s.Binding.Spec.Resource.UID && s.Template.GetDeletionTimestamp() == nil
+	kept := keepForRevisions(s, d, plan, fx)
+	for _, cluster := range sets.List(bindings.Holders(s.Binding, stored).Difference(kept)) {
 		cause, stays := departure.TemplateDeleted, preserved || released.Has(cluster)
 		if earlier := plan.Targets[cluster]; preserved && earlier.Deletes() {
 			cause, stays = earlier.Cause, false // it was to go anyway, and its claims were to stay
@@ -48,11 +51,9 @@ func withdraw(s *Snapshot, stored bindings.Record) Outcome {
 	doneWith := func(cluster string) bool { return !s.Fleet.isMember(cluster) && !waiting.Has(cluster) }
 	maps.DeleteFunc(plan.Targets, func(cluster string, _ delivery.Target) bool { return doneWith(cluster) })
 
-	// A new template of the same name does not wait for a dead member.
-	hasSuccessor := s.Template != nil && s.Template.GetUID() != s.Binding.Spec.Resource.UID && s.Template.GetDeletionTimestamp() == nil
 	handsOver := hasSuccessor && !s.Answers.NamespaceTerminating && !slices.ContainsFunc(sets.List(waiting), s.Fleet.isReady)
 	o := Outcome{Plan: plan}
-	if len(waiting) > 0 && !handsOver {
+	if len(waiting)+len(kept) > 0 && !handsOver {
 		d.dropClusters(doneWith)
 		maps.DeleteFunc(d.record.Causes, func(cluster string, _ departure.Cause) bool { return doneWith(cluster) })
 		d.setDeparting(d.record.Causes)

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
@@ -42,6 +43,11 @@ const (
 	InheritedAnnotation = "tideway.io/inherited"
 	InheritedNew        = "new"
 )
+
+// IsStaged says whether a binding's policy has named a rollout strategy. It spares a look at the record.
+func IsStaged(b *Binding) bool {
+	return b != nil && b.Annotations[rolloutv1alpha1.StrategyAnnotation] != ""
+}
 
 // Departing reads DepartingAnnotation.
 func Departing(b *Binding) []string {

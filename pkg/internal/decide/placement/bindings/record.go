@@ -11,6 +11,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/rollout"
 	"github.com/tideway-io/tideway/pkg/internal/model/record"
 )
 
@@ -89,6 +90,12 @@ type Record struct {
 	Disputed []string `json:"disputed,omitempty"`
 	// PreservedUsers are those of them that will be left running when they are deleted, if the template has a policy of its own.
 	PreservedUsers []string `json:"preservedUsers,omitempty"`
+	// StagedUsers are those of them whose revisions the template follows.
+	StagedUsers []string `json:"stagedUsers,omitempty"`
+	// Rollout says which revision each cluster has, if the workload is staged.
+	Rollout *rollout.Progress `json:"rollout,omitempty"`
+	// ConfigHash is the one that its pods had when it ceased to be.
+	ConfigHash string `json:"configHash,omitempty"`
 }
 
 // User is a workload that depends on the template in one cluster.
@@ -199,6 +206,11 @@ func (r Record) String() string {
 }
 
 func checkRecord(r Record) error {
+	if r.Rollout != nil {
+		if err := r.Rollout.Check(); err != nil {
+			return err
+		}
+	}
 	for _, cluster := range slices.Sorted(maps.Keys(r.Causes)) {
 		if cause := r.Causes[cluster]; !cause.Known() {
 			return fmt.Errorf("%s departs for the unknown cause %q", cluster, cause)

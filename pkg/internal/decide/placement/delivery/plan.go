@@ -114,6 +114,8 @@ type Origin struct {
 	Window replicas.Limit
 	// PartsElsewhere are those of a divided Job that no target has.
 	PartsElsewhere aggregate.PartsElsewhere
+	// Staging is nil unless a staged rollout decides what the manifests are made from.
+	Staging *Staging
 	// Quota is true for the plan of a FederatedResourceQuota, which has neither template nor binding.
 	Quota bool
 }

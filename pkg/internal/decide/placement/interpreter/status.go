@@ -53,6 +53,7 @@ func (r Rules) Reflect(template *unstructured.Unstructured, m aggregate.Member) 
 	} else if m.Object == nil {
 		return nil, nil
 	}
+	m.Current = m.Current && !m.Behind
 	results, err := r.call(ReflectStatus, observed(m, template.GetGeneration()))
 	status := scriptresult.Settle(results[0])
 	if _, isObject := status.(map[string]any); err != nil || status == nil {

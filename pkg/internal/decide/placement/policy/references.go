@@ -1,8 +1,11 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 )
 
 // References is what the hub has of the objects that a policy names.
@@ -11,10 +14,17 @@ type References struct {
 	Overrides []string
 	// Priority is the value of the PriorityClass in spec.schedulePriority, if that exists.
 	Priority *int32
+	// Strategy is the one that StrategyOf names, if that exists.
+	Strategy *rolloutv1alpha1.StrategySpec
 }
 
-// Missing says what a policy must wait for before it takes effect, or nothing.
+// Missing says what a policy names and the hub lacks, or nothing.
 func Missing(p *Policy, found References) string {
+	return cmp.Or(MissingInSpec(p, found), MissingStrategy(p, found))
+}
+
+// MissingInSpec says what a policy must wait for before it takes effect, or nothing.
+func MissingInSpec(p *Policy, found References) string {
 	kind := "OverridePolicy"
 	if p.Namespace == "" {
 		kind = "ClusterOverridePolicy"

@@ -6,9 +6,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/override"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // mostChanges is how many objects a revision's entry in the history names.
@@ -66,3 +69,18 @@ func notIn(some, others []*override.Policy) []*override.Policy {
 		return slices.ContainsFunc(others, func(other *override.Policy) bool { return equality.Semantic.DeepEqual(p, other) })
 	})
 }
+
+// SameIn says whether two forms of an object give a cluster the same copy.
+func SameIn(cluster *clusterv1alpha1.Cluster, kind model.Kind, a, b Object) bool {
+	hashOf := func(o Object) (string, error) {
+		object := o.Template.DeepCopy()
+		_, err := override.Apply(object, policy.TemplateOf(object, kind), o.Overrides, cluster)
+		return render.EditHash(object), err
+	}
+	before, errBefore := hashOf(a)
+	after, errAfter := hashOf(b)
+	return errBefore == nil && errAfter == nil && before == after
+}
+
+// LabelsRead returns the keys of the clusters' labels that an object's overrides go by.
+func (o Object) LabelsRead() []string { return override.LabelsRead(o.Overrides) }

@@ -72,6 +72,11 @@ func selecting(all []*override.Policy, t policy.Template) (kept []*override.Poli
 	return kept
 }
 
+// Converted is what a revision keeps of a template in another version of its kind.
+func Converted(template *unstructured.Unstructured) *unstructured.Unstructured {
+	return render.Essence(template)
+}
+
 // Ref names the template.
 func (o Object) Ref() model.Ref { return model.RefOf(o.Template) }
 

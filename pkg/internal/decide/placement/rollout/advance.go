@@ -68,6 +68,7 @@ func (r *run) firstUnpassedStage() string {
 
 // findUnchanged notes the clusters that have what is stable, and would have the same under the candidate.
 func (r *run) findUnchanged() {
+	stable, candidate := r.p.Revision(r.p.Stable), r.p.Revision(r.p.Candidate)
 	for _, c := range r.in.Copies {
 		name := c.Cluster.Name
 		entry := r.p.Clusters[name]
@@ -75,12 +76,12 @@ func (r *run) findUnchanged() {
 		case entry.State == rolloutv1alpha1.StateUnchanged:
 			r.unchanged[name] = true
 		case entry.State != "" && entry.State != rolloutv1alpha1.StateSkipped || entry.Next != "":
-		case entry.Revision == Unknown && r.in.Members.Same(name, Unknown, r.p.Candidate):
+		case entry.Revision == Unknown && r.in.Members.Same(name, r.p.Revision(Unknown), candidate):
 			// Unlike the others it cannot stay where it is, since an unknown copy is not scaled.
 			r.p.Clusters[name] = Cluster{Revision: r.p.Candidate, State: rolloutv1alpha1.StateUnchanged, Since: r.now}
 			r.unchanged[name] = true
 		case entry.Revision == r.p.Stable:
-			r.unchanged[name] = r.in.Members.Same(name, r.p.Stable, r.p.Candidate)
+			r.unchanged[name] = r.in.Members.Same(name, stable, candidate)
 		}
 	}
 }

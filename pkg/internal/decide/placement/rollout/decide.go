@@ -37,6 +37,20 @@ type Outcome struct {
 	run *run
 }
 
+// IsUnchanged is true for a cluster that the candidate passes over. It is false of the zero Outcome.
+func (o Outcome) IsUnchanged(cluster string) bool { return o.run != nil && o.run.unchanged[cluster] }
+
+// Summary says how a candidate is doing, for a reader who does not see the StagedRollout. The Outcome may be zero.
+func (o Outcome) Summary(p *Progress) string {
+	switch {
+	case o.Message == "":
+		return fmt.Sprintf("the rollout of revision %s has not ended", p.Candidate)
+	case p.Failure != nil:
+		return fmt.Sprintf("revision %s: %s", p.Candidate, o.Message)
+	}
+	return fmt.Sprintf("revision %s is rolling out: %s", p.Candidate, o.Message)
+}
+
 // run is one decision.
 type run struct {
 	in  Input

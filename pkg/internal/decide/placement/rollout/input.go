@@ -1,6 +1,9 @@
 package rollout
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
@@ -50,7 +53,7 @@ type Members interface {
 	// SharesDependencies is true if another staged workload needs one of the candidate's.
 	SharesDependencies(candidate string) bool
 	// Same says whether a cluster's copies are the same under two revisions. The first may be Unknown.
-	Same(cluster, a, b string) bool
+	Same(cluster string, a, b Revision) bool
 	// Lacks says why a revision cannot be sent to a member, or nothing.
 	Lacks(revision string) string
 	// AnySelected says whether a selector matches any of the hub's clusters.
@@ -87,6 +90,12 @@ type Condition struct {
 	Generation int64
 	// Fingerprint changes when it is set anew. It is empty if the copy's own controller keeps the condition current.
 	Fingerprint string
+}
+
+// Fingerprint is that of a condition's JSON.
+func Fingerprint(condition []byte) string {
+	sum := sha256.Sum256(condition)
+	return hex.EncodeToString(sum[:6])
 }
 
 // Arrival is how far a cluster's dependencies have come. The zero value means that it has them all.

@@ -94,18 +94,16 @@ type Revision struct {
 
 // Dependency is an object in the workload's namespace.
 type Dependency struct {
-	Group string `json:"group,omitempty"`
-	Kind  string `json:"kind"`
-	Name  string `json:"name"`
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Name       string `json:"name"`
 	// Digest is empty for one that is not versioned with the workload.
 	Digest string `json:"digest,omitempty"`
 }
 
 // Ref names the dependency of a workload in a namespace.
 func (d Dependency) Ref(namespace string) model.Ref {
-	ref := model.Ref{Namespace: namespace, Name: d.Name}
-	ref.GroupKind.Group, ref.GroupKind.Kind = d.Group, d.Kind
-	return ref
+	return model.NewRef(d.APIVersion, d.Kind, namespace, d.Name)
 }
 
 // Title names it for people.
@@ -134,12 +132,12 @@ func (p *Progress) Of(cluster string) Cluster {
 	return Cluster{Revision: p.base()}
 }
 
-// Revision returns the zero Revision for a name that is not in the history.
+// Revision has only the name if that is not in the history.
 func (p *Progress) Revision(name string) Revision {
 	if r := p.find(name); r != nil {
 		return *r
 	}
-	return Revision{}
+	return Revision{Name: name}
 }
 
 func (p *Progress) find(name string) *Revision {

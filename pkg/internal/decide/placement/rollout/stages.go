@@ -7,7 +7,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
@@ -19,14 +18,6 @@ const (
 	defaultDeadline     = 15 * time.Minute
 	defaultHistoryLimit = 2
 )
-
-// Validate finds the mistakes that the schema cannot: those inside label selectors.
-func Validate(strategy *rolloutv1alpha1.StrategySpec) (problems field.ErrorList) {
-	for i, s := range strategy.Stages {
-		problems = append(problems, placement.ValidateAffinity(s.Clusters, field.NewPath("spec", "stages").Index(i).Child("clusters"))...)
-	}
-	return problems
-}
 
 // LabelsRead returns the keys of the clusters' labels that a strategy, which may be nil, goes by.
 func LabelsRead(strategy *rolloutv1alpha1.StrategySpec) (keys []string) {

@@ -65,9 +65,12 @@ func fullyApplied(s Snapshot) metav1.Condition {
 	failed := obstaclesOf(s, delivery.Failed, delivery.Disconnected, delivery.Syncing)
 	frozen := obstaclesOf(s, delivery.Frozen)
 	waiting := obstaclesOf(s, delivery.Waiting)
+	staged := s.Plan.Origin.Staging.Obstacle()
 	switch {
-	case len(failed) > 0:
+	case len(failed) > 0 && (staged.IsZero() || !s.Plan.Origin.Staging.Failed):
 		return not(workv1alpha2.ReasonFullyAppliedFailed, failed.String())
+	case !staged.IsZero():
+		return not(string(staged.Reason), staged.String())
 	case len(frozen) > 0:
 		return not(workv1alpha2.ReasonFrozen, frozen.String())
 	case len(waiting) > 0:

@@ -39,7 +39,7 @@ func StandInName(deployment string) string {
 
 // standInFor serves Helm 3, which judges a Deployment by the ready count of its newest ReplicaSet and would wait for ever
 // on a hub that has none. The stand-in wants no pods. It is nil for all but the Deployments of a Helm release.
-func standInFor(template *unstructured.Unstructured, nextStatus any) (*appsv1.ReplicaSet, error) {
+func standInFor(template *unstructured.Unstructured, nextStatus any, isStaging bool) (*appsv1.ReplicaSet, error) {
 	counts, isDeployment := nextStatus.(appsv1.DeploymentStatus)
 	if !isDeployment || !NeedsStandIn(template) || template.GetDeletionTimestamp() != nil {
 		return nil, nil
@@ -50,7 +50,12 @@ func standInFor(template *unstructured.Unstructured, nextStatus any) (*appsv1.Re
 	}
 	labels := StandInLabels()
 	maps.Copy(labels, deployment.Spec.Template.Labels)
+	// The ready pods may include every old one.
 	oldPods := counts.Replicas - counts.UpdatedReplicas
+	ready := max(0, counts.ReadyReplicas-oldPods)
+	if isStaging {
+		ready = 0 // Helm would be content with most of them, before the last stage has passed
+	}
 	return &appsv1.ReplicaSet{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:       deployment.Namespace,
@@ -58,8 +63,7 @@ func standInFor(template *unstructured.Unstructured, nextStatus any) (*appsv1.Re
 			Labels:          labels,
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(deployment, appsv1.SchemeGroupVersion.WithKind("Deployment"))},
 		},
-		Spec: appsv1.ReplicaSetSpec{Replicas: new(int32(0)), Selector: deployment.Spec.Selector, Template: deployment.Spec.Template},
-		// The ready pods may include every old one.
-		Status: appsv1.ReplicaSetStatus{Replicas: counts.UpdatedReplicas, ReadyReplicas: max(0, counts.ReadyReplicas-oldPods)},
+		Spec:   appsv1.ReplicaSetSpec{Replicas: new(int32(0)), Selector: deployment.Spec.Selector, Template: deployment.Spec.Template},
+		Status: appsv1.ReplicaSetStatus{Replicas: counts.UpdatedReplicas, ReadyReplicas: ready},
 	}, nil
 }

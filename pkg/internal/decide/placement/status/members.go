@@ -38,6 +38,9 @@ func membersOf(s Snapshot, now time.Time) members {
 	all := members{wanted: aggregate.Input{Placed: plan.Origin.Placed, Divided: plan.Origin.Divided, Moving: len(plan.Origin.Moving) > 0, Now: now}}
 	all.shown = make([]aggregate.Member, 0, len(plan.Targets))
 	all.wanted.PartsElsewhere = plan.Origin.PartsElsewhere
+	if staging := plan.Origin.Staging; staging != nil {
+		all.wanted.Staging = aggregate.Staging{Unfinished: staging.Unfinished, Failed: staging.Failed}
+	}
 	if failure := plan.Origin.Failure; failure != nil {
 		all.wanted.Failure = model.Wait{Reason: model.Reason(failure.Reason), Message: failure.Message}
 	}
@@ -47,6 +50,7 @@ func membersOf(s Snapshot, now time.Time) members {
 			continue
 		}
 		member := s.Reports[cluster].Member(cluster, target)
+		member.Behind = !plan.Origin.Staging.In(cluster).Behind.IsZero()
 		if !member.Exists && aggregate.Ended(plan.Ref.GroupKind, runs[cluster]) {
 			member.Silent, member.Exists, member.Status = false, true, runs[cluster]
 		}
@@ -121,10 +125,13 @@ func entryOf(plan *delivery.Plan, template *unstructured.Unstructured, member ag
 	if len(waits) == 0 && !failure.IsZero() {
 		waits = model.Waits{failure}
 	}
+	if len(waits) == 0 && member.Behind {
+		waits = model.Waits{plan.Origin.Staging.In(member.Name).Behind}
+	}
 
 	e.item = workv1alpha2.AggregatedStatusItem{
 		ClusterName:    member.Name,
-		Applied:        member.Current || plan.Targets[member.Name].Evicted && member.Exists,
+		Applied:        member.Current && !member.Behind || plan.Targets[member.Name].Evicted && member.Exists,
 		AppliedMessage: waits.String(),
 		Status:         rawOf(reflected),
 		Health:         health,

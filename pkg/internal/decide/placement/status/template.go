@@ -51,7 +51,7 @@ func nextTemplate(s Snapshot, all members) *TemplateUpdate {
 	if result == nil {
 		return nil
 	}
-	standIn, standInErr := standInFor(s.Template, result.After)
+	standIn, standInErr := standInFor(s.Template, result.After, !all.wanted.Staging.Unfinished.IsZero())
 	patch, patchErr := statusPatch(s.Plan.Rules.Kind, s.Template, result)
 	return &TemplateUpdate{StandIn: standIn, Patch: patch, Failure: errors.Join(standInErr, patchErr), complete: result.Complete}
 }

@@ -1,0 +1,104 @@
+package aggregate
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// Staging is how a staged rollout stands. The zero value means that none is under way.
+type Staging struct {
+	// Unfinished is what it waits for, or why it has failed, if Failed is true.
+	Unfinished model.Wait
+	Failed     bool
+}
+
+// isUnderWay is also true once it has failed.
+func (s Staging) isUnderWay() bool { return !s.Unfinished.IsZero() }
+
+// progressing is a Deployment's condition for a rollout that is under way. It replaces the members' own, since maxFailed and
+// the strategy's deadline decide. A failure has the reason by which kubectl and Helm know one.
+func (s Staging) progressing() *appsv1.DeploymentCondition {
+	if s.Failed {
+		return condition(appsv1.DeploymentProgressing, corev1.ConditionFalse, reasonTimedOut, s.Unfinished.Message)
+	}
+	return condition(appsv1.DeploymentProgressing, corev1.ConditionTrue, reasonUpdating, s.Unfinished.Message)
+}
+
+// reported is what any kind's status may have.
+type reported struct {
+	ObservedGeneration *int64 `json:"observedGeneration"`
+	Updated            *int32 `json:"updatedReplicas"`
+	Conditions         []struct {
+		Type               string                 `json:"type"`
+		Status             corev1.ConditionStatus `json:"status"`
+		ObservedGeneration *int64                 `json:"observedGeneration"`
+	} `json:"conditions"`
+}
+
+// readyConditions are those by which custom kinds usually say that all is well.
+var readyConditions = []string{"Ready", "Available"}
+
+// IsObserved is false if a copy's status says that its controller has yet to see its generation.
+func IsObserved(m Member) bool {
+	observed := decode[reported](m.Status).ObservedGeneration
+	return observed == nil || *observed >= m.Generation
+}
+
+// IsUpdated says whether a copy that exists has finished with its content. Without a rule for the kind it is true.
+func IsUpdated(template *unstructured.Unstructured, kind model.Kind, m Member) bool {
+	p := m.workload()
+	switch {
+	case !IsObserved(m):
+		return false
+	case kind.Custom:
+		return isCustomKindReady(kind, m)
+	case kind.GVK.GroupKind().String() == "Deployment.apps":
+		return p.ObservedGeneration >= m.Generation && p.looksComplete(m.Desired)
+	case kind.GVK.GroupKind().String() == "StatefulSet.apps":
+		return p.ObservedGeneration >= m.Generation && p.Available >= m.Desired && p.Updated >= m.Desired-partitionOf(template)
+	}
+	return Healthy(template, m)
+}
+
+// partitionOf is how many of a StatefulSet's pods keep their old revision.
+func partitionOf(template *unstructured.Unstructured) int32 {
+	partition, _, _ := unstructured.NestedInt64(template.Object, "spec", "updateStrategy", "rollingUpdate", "partition")
+	return int32(partition)
+}
+
+func isCustomKindReady(kind model.Kind, m Member) bool {
+	for _, c := range decode[reported](m.Status).Conditions {
+		isOld := c.ObservedGeneration != nil && *c.ObservedGeneration < m.Generation
+		if slices.Contains(readyConditions, c.Type) && (c.Status != corev1.ConditionTrue || isOld) {
+			return false
+		}
+	}
+	updated := decode[reported](m.Status).Updated
+	_, isShort := CustomShortage(kind, m)
+	return !isShort && (updated == nil || *updated >= m.Desired)
+}
+
+// kindsWithHealth are the built-in ones whose status tells a good edit from a bad one.
+var kindsWithHealth = []string{
+	"Deployment.apps", "StatefulSet.apps", "ReplicaSet.apps", "DaemonSet.apps", "Job.batch", "Pod", "PersistentVolumeClaim",
+	"PodDisruptionBudget.policy", "Ingress.networking.k8s.io",
+}
+
+// CanTellHealth says whether IsUpdated has a rule for a kind.
+func CanTellHealth(kind model.Kind) bool {
+	return kind.CountsReady || slices.Contains(kindsWithHealth, kind.GVK.GroupKind().String())
+}
+
+// Available returns how many pods a copy wants and how many are available, if its kind counts those.
+func Available(kind model.Kind, m Member) (wanted, available int32, counted bool) {
+	if kind.GVK.GroupKind().String() == "DaemonSet.apps" {
+		status := decode[appsv1.DaemonSetStatus](m.Status)
+		return status.DesiredNumberScheduled, status.NumberAvailable, true
+	}
+	return m.Desired, m.workload().Ready, kind.CountsReady
+}

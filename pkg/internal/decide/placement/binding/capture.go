@@ -1,0 +1,117 @@
+package binding
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/revision"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/rollout"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// captured is the revision that the hub's objects are now.
+type captured struct {
+	content *revision.Content
+	summary rollout.Revision
+	// data is the content for its Secret. It is nil if that exists already.
+	data []byte
+}
+
+// capture takes the revision on the hub, and begins the staging with it if that is new. It returns why the copies must freeze,
+// or no Wait.
+func (st *staging) capture(s *Snapshot, w *workload, before version, d *draft, needs []podspec.Dependency, now time.Time, fx *effects) model.Wait {
+	workload, err := revision.Capture(s.Template, w.rules, s.Overrides, s.HashKey)
+	if err != nil {
+		return scriptFailed(s, "ReviseReplicaFailed", err, now, fx)
+	}
+	c := &captured{content: &revision.Content{Workload: workload}}
+	for _, object := range objectsNeeded(s, slices.Concat(needs, d.record.Unnamed)) {
+		c.addDependency(s, object)
+	}
+	c.summary.Name, c.summary.ConfigDigest, c.summary.Images = c.content.Name(s.HashKey), c.content.ConfigDigest(s.HashKey), c.content.Images()
+
+	p := d.record.Rollout
+	if p == nil || !p.Revision(c.summary.Name).Stored || s.RevisionsListed && !slices.Contains(s.StoredRevisions, c.summary.Name) {
+		c.data, err = c.content.Encode()
+	}
+	switch {
+	case err != nil && p == nil:
+		return tooLarge()
+	case err != nil:
+		st.problem = tooLarge()
+		return model.Wait{}
+	}
+	st.onHub = c
+	s.remember(s.Ref, c.summary.Name, c.content)
+
+	if p == nil {
+		st.begin(s, before, d, now)
+	} else if c.summary.Name != p.Latest() && p.Stable != "" {
+		if stable, err := s.revision(s.Ref, p.Stable); err == nil {
+			c.summary.Changes = revision.Changes(stable, c.content, w.rules)
+		}
+	}
+	st.placeByStable(s, w, d)
+	return model.Wait{}
+}
+
+// objectsNeeded returns the dependencies that exist and can be propagated, in order.
+func objectsNeeded(s *Snapshot, needs []podspec.Dependency) (objects []*unstructured.Unstructured) {
+	for _, need := range needs {
+		for _, object := range s.Lookup.Objects(bindings.DependencyRef(need)) {
+			if isPropagatedFor(s, need, object) {
+				objects = append(objects, object)
+			}
+		}
+	}
+	slices.SortFunc(objects, func(a, b *unstructured.Unstructured) int { return model.RefOf(a).Compare(model.RefOf(b)) })
+	return slices.CompactFunc(objects, func(a, b *unstructured.Unstructured) bool { return model.RefOf(a) == model.RefOf(b) })
+}
+
+// addDependency lists an object, and keeps its content if it is versioned with the workload.
+func (c *captured) addDependency(s *Snapshot, object *unstructured.Unstructured) {
+	ref := model.RefOf(object)
+	listed := rollout.Dependency{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Name: ref.Name}
+	if isVersioned(object, s.Lookup.BindingOf(ref)) {
+		// Only a script could fail.
+		kept, _ := revision.Capture(object, interpreter.Rules{Kind: s.Lookup.Kind(ref.GroupKind)}, s.Lookup.Overrides(ref), s.HashKey)
+		c.content.Dependencies = append(c.content.Dependencies, kept)
+		listed.Digest = kept.Digest
+	}
+	c.summary.Dependencies = append(c.summary.Dependencies, listed)
+}
+
+// isVersioned says whether a dependency follows its workloads' revisions. One that holds data does not, and one that has a
+// policy of its own follows that. Its binding may be nil.
+func isVersioned(dependency *unstructured.Unstructured, b *bindings.Binding) bool {
+	return !departure.HoldsData(dependency.GroupVersionKind().GroupKind()) && policy.ClaimOn(dependency) == policy.Claim{} && !hasPlacement(b)
+}
+
+// addConverted has a revision that is about to be stored keep the template in each version that a member needs.
+func (c *captured) addConverted(s *Snapshot, clusters []string) {
+	if c.data == nil {
+		return
+	}
+	content := *c.content
+	for _, cluster := range clusters {
+		converted := s.convertedFor(cluster)
+		isIt := func(other *unstructured.Unstructured) bool { return other.GetAPIVersion() == converted.GetAPIVersion() }
+		if converted != nil && !slices.ContainsFunc(content.Workload.Converted, isIt) {
+			content.Workload.Converted = append(content.Workload.Converted, revision.Converted(converted))
+		}
+	}
+	if len(content.Workload.Converted) == 0 {
+		return
+	}
+	// If they make it too large, those members keep what they have until their turn.
+	if data, err := content.Encode(); err == nil {
+		c.data = data
+	}
+}

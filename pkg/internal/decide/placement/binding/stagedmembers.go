@@ -1,0 +1,272 @@
+package binding
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/cause"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/revision"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/rollout"
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// stagedMembers is the rollout.Members of one decision. Each answer that a report could change asks to follow the reports.
+type stagedMembers struct {
+	s       *Snapshot
+	w       *workload
+	staging *staging
+	// stored is the Progress before the decision.
+	stored    *rollout.Progress
+	shares    map[string]int32
+	renderers *renderers
+	now       time.Time
+	fx        *effects
+
+	// These are filled as they are needed.
+	deliveries map[model.Ref]Delivery
+	causes     map[string]workv1alpha2.Cause
+}
+
+func newStagedMembers(s *Snapshot, w *workload, d *draft, st *staging, shares map[string]int32, now time.Time, fx *effects) *stagedMembers {
+	return &stagedMembers{
+		s: s, w: w, staging: st, stored: d.record.Rollout, shares: shares, renderers: newRenderers(s, w, d, isGuarded(s, w)), now: now, fx: fx,
+		deliveries: map[model.Ref]Delivery{},
+	}
+}
+
+func (m *stagedMembers) onHub() string {
+	if m.staging.onHub == nil {
+		return ""
+	}
+	return m.staging.onHub.summary.Name
+}
+
+// summaryOf also knows the revision on the hub, which may be new.
+func (m *stagedMembers) summaryOf(name string) rollout.Revision {
+	if name == m.onHub() && name != "" {
+		return m.staging.onHub.summary
+	}
+	return m.stored.Revision(name)
+}
+
+// Look implements rollout.Members, as do the other exported methods in this file.
+func (m *stagedMembers) Look(cluster, revision string) (seen rollout.Observation) {
+	s := m.s
+	m.fx.follow(s.Ref)
+	report, order := s.Delivery.Reports[cluster], s.Delivery.order(cluster)
+	member := report.Member(cluster, order)
+	member.Desired = ptr.Deref(member.Count, member.Desired) // a hold or a gate may keep it from its share
+	seen.Wanted, seen.Ready, seen.Counted = aggregate.Available(s.Kind, member)
+	hasPods := seen.Counted || m.w.size.Replicas != nil
+	isIdle := hasPods && seen.Wanted == 0
+	if share := m.shares[cluster]; share > 0 && !order.Own {
+		seen.Wanted = min(seen.Wanted, share)
+	}
+	seen.Conditions = conditionsOf(s.Kind, member.Status)
+
+	isPlanned := s.Delivery.origin().Staging.In(cluster).Revision == revision && !order.Leaving()
+	seen.Heard = isPlanned && (report.Known && report.Fresh || report.State == delivery.Failed)
+	if !seen.Heard {
+		return seen
+	}
+	seen.Applied, seen.Refusal, seen.Generation = member.Current, member.Failures.String(), member.Generation
+	if seen.Applied {
+		seen.Idle = isIdle && aggregate.IsObserved(member)
+		seen.Healthy = report.State == delivery.CleanedUp || m.isHealthy(member)
+		seen.Cause = m.causeIn(cluster)
+	}
+	return seen
+}
+
+func (m *stagedMembers) isHealthy(member aggregate.Member) bool {
+	if !m.w.rules.Has(interpreter.InterpretHealth) {
+		return aggregate.IsUpdated(m.s.Template, m.s.Kind, member)
+	}
+	verdict, _ := m.w.rules.Health(m.s.Template, member) // the status says why it failed
+	return verdict == workv1alpha2.ResourceHealthy && aggregate.IsObserved(member)
+}
+
+func (m *stagedMembers) causeIn(cluster string) string {
+	if m.causes == nil && m.s.Binding != nil {
+		m.causes = cause.ByCluster(m.s.Binding.Status)
+	}
+	return cause.Text(m.causes[cluster])
+}
+
+// controllersConditions are those that Kubernetes' own workloads keep current.
+var controllersConditions = []appsv1.DeploymentConditionType{appsv1.DeploymentAvailable, appsv1.DeploymentProgressing, appsv1.DeploymentReplicaFailure}
+
+// conditionsOf reads those of a copy's status. On Kubernetes' own workloads, a condition that someone else has set stays through
+// an update, and has no place for a generation. It must then be told from a new one by its text.
+func conditionsOf(kind model.Kind, status []byte) (conditions []rollout.Condition) {
+	var list struct {
+		Conditions []json.RawMessage `json:"conditions"`
+	}
+	_ = json.Unmarshal(status, &list) // none has no conditions
+	for _, text := range list.Conditions {
+		var c struct {
+			Type               string                 `json:"type"`
+			Status             metav1.ConditionStatus `json:"status"`
+			ObservedGeneration int64                  `json:"observedGeneration"`
+		}
+		_ = json.Unmarshal(text, &c) // one that cannot be read is not True
+		condition := rollout.Condition{Type: c.Type, True: c.Status == metav1.ConditionTrue, Generation: c.ObservedGeneration}
+		if kind.GVK.Group == appsv1.GroupName && !slices.Contains(controllersConditions, appsv1.DeploymentConditionType(c.Type)) {
+			condition.Fingerprint = rollout.Fingerprint(text)
+		}
+		conditions = append(conditions, condition)
+	}
+	return conditions
+}
+
+// differing returns the versioned dependencies of one revision that another does not have as they are.
+func (m *stagedMembers) differing(from, to string) []rollout.Dependency {
+	had := m.summaryOf(from).Dependencies
+	return slices.DeleteFunc(slices.Clone(m.summaryOf(to).Dependencies), func(d rollout.Dependency) bool {
+		return d.Digest == "" || slices.Contains(had, d)
+	})
+}
+
+func (m *stagedMembers) Dependencies(cluster, from, to string) (worst rollout.Arrival) {
+	for _, dependency := range m.differing(from, to) {
+		arrival := m.arrivalOf(dependency, cluster)
+		if arrival.Refused {
+			return arrival
+		}
+		if worst == (rollout.Arrival{}) || arrival.Shared {
+			worst = arrival
+		}
+	}
+	return worst
+}
+
+func (m *stagedMembers) arrivalOf(dependency rollout.Dependency, cluster string) rollout.Arrival {
+	s, ref := m.s, dependency.Ref(m.s.Ref.Namespace)
+	sent, read := m.deliveries[ref]
+	if !read {
+		m.fx.follow(ref)
+		sent = s.Lookup.Delivery(ref)
+		m.deliveries[ref] = sent
+	}
+	staged, report := sent.origin().Staging.In(cluster), sent.Reports[cluster]
+	onItsWay := rollout.Arrival{Message: dependency.Title() + " is on its way"}
+	switch {
+	case sent.origin().Staging == nil && !m.followsRevisions(ref):
+		return rollout.Arrival{}
+	case sent.Plan == nil:
+		m.fx.wakeAt(m.now.Add(time.Second)) // it may be deleted before it ever has a plan
+		return onItsWay
+	case staged.Revision != dependency.Digest && staged.HeldBy != (model.Ref{}) && staged.HeldBy != s.Ref:
+		return rollout.Arrival{Shared: true, Message: fmt.Sprintf("%s is shared, and waits for %s %s", dependency.Title(), staged.HeldBy.GroupKind.Kind, staged.HeldBy.Name)}
+	case staged.Revision != dependency.Digest || sent.order(cluster).Manifest == nil && report.State != delivery.Failed:
+		return onItsWay
+	case report.State == delivery.Failed || report.State == delivery.Frozen:
+		return rollout.Arrival{Refused: true, Message: fmt.Sprintf("%s cannot be updated: %s", dependency.Title(), report.Waits)}
+	case report.State == delivery.Applied || report.State == delivery.Waiting:
+		return rollout.Arrival{}
+	}
+	return onItsWay
+}
+
+// followsRevisions is false for a dependency that has since got a policy of its own, or has gone for good.
+func (m *stagedMembers) followsRevisions(ref model.Ref) bool {
+	objects, b := m.s.Lookup.Objects(ref), m.s.Lookup.BindingOf(ref)
+	if len(objects) == 0 {
+		return b != nil && !hasPlacement(b)
+	}
+	return isVersioned(objects[0], b)
+}
+
+func (m *stagedMembers) SharesDependencies(candidate string) bool {
+	isAnother := func(b *bindings.Binding) bool { return bindings.IsStaged(b) && bindings.Ref(b) != m.s.Ref }
+	return slices.ContainsFunc(m.differing(m.stored.Stable, candidate), func(dependency rollout.Dependency) bool {
+		return slices.ContainsFunc(m.s.Lookup.Related(bindings.Needing(dependency.Ref(m.s.Ref.Namespace))), isAnother)
+	})
+}
+
+func (m *stagedMembers) Same(cluster string, a, b rollout.Revision) bool {
+	s := m.s
+	if aggregate.Finished(s.Template) || hasRun(s, cluster) {
+		return true // nothing is written to it any more
+	}
+	after := m.render(cluster, b)
+	if after.manifest == nil {
+		return false
+	}
+	if a.Name == rollout.Unknown {
+		m.fx.follow(s.Ref)
+		report := s.Delivery.Reports[cluster]
+		if report.Copy == nil {
+			return report.Known // it has nothing to keep, and a new copy never waits
+		}
+		return report.Copy.Hash.Content == after.manifest.Hash.Content
+	}
+	before := m.render(cluster, a)
+	if before.manifest == nil || before.manifest.Hash != after.manifest.Hash || !ptr.Equal(before.manifest.Count, after.manifest.Count) {
+		return false
+	}
+	return len(m.differing(a.Name, b.Name))+len(m.differing(b.Name, a.Name)) == 0 || m.sameDependencies(s.Fleet.Cluster(cluster), a.Name, b.Name)
+}
+
+// render has no manifest if the revision cannot be had or rendered.
+func (m *stagedMembers) render(cluster string, at rollout.Revision) rendering {
+	r, why := m.renderers.in(editions{usual: editionOf(m.s, at, m.onHub())}, cluster)
+	if !why.IsZero() {
+		return rendering{}
+	}
+	return r.render(cluster, m.shares[cluster])
+}
+
+// sameDependencies is true if two revisions differ only in overrides that are for other clusters.
+func (m *stagedMembers) sameDependencies(cluster *clusterv1alpha1.Cluster, a, b string) bool {
+	before, errBefore := m.s.revision(m.s.Ref, a)
+	after, errAfter := m.s.revision(m.s.Ref, b)
+	if errBefore != nil || errAfter != nil {
+		return false
+	}
+	return slices.EqualFunc(before.Dependencies, after.Dependencies, func(was, is revision.Object) bool {
+		if was.Ref() != is.Ref() || was.Digest == is.Digest {
+			return was.Ref() == is.Ref()
+		}
+		m.s.Fleet.readLabels(slices.Concat(was.LabelsRead(), is.LabelsRead()))
+		return len(m.s.Lookup.Objects(is.Ref())) > 0 && revision.SameIn(cluster, m.s.Lookup.Kind(is.Ref().GroupKind), was, is)
+	})
+}
+
+func (m *stagedMembers) Lacks(name string) string {
+	switch name {
+	case m.onHub():
+		return ""
+	case rollout.Unknown:
+		return "what ran before the staging is not known"
+	}
+	if _, err := m.s.revision(m.s.Ref, name); err != nil {
+		return err.Error()
+	}
+	for _, dependency := range m.summaryOf(name).Dependencies {
+		ref := dependency.Ref(m.s.Ref.Namespace)
+		if dependency.Digest != "" && len(m.s.Lookup.Objects(ref)) == 0 && m.s.Lookup.BindingOf(ref) == nil {
+			return fmt.Sprintf("revision %s needs %s, which the hub no longer has", name, dependency.Title())
+		}
+	}
+	return ""
+}
+
+func (m *stagedMembers) AnySelected(selector *policyv1alpha1.ClusterAffinity) bool {
+	m.s.Fleet.readLabels(placement.LabelsSelected(selector))
+	return slices.ContainsFunc(m.s.Fleet.memberships(true), func(cluster *clusterv1alpha1.Cluster) bool { return placement.Selects(selector, cluster) })
+}

@@ -30,7 +30,7 @@ func staged(policy string) string {
 }
 
 func withImage(name string) string {
-	return fmt.Sprintf(`{"spec":{"template":{"spec":{"containers":[{"name":"app","image":%q,"resources":{"requests":{"cpu":"100m"}}}]}}}}`, name)
+	return fmt.Sprintf(`{"spec":{"template":{"spec":{"containers":[{"name":"app","image":%q,"resources":{"requests":{"cpu":"100m"}},"ports":[{"containerPort":80}]}]}}}}`, name)
 }
 
 func mounting(manifest, configMap string) string {

@@ -161,12 +161,27 @@ func (r *run) work(s stage) (done bool) {
 		r.phase, r.message = rolloutv1alpha1.PhaseSoaking, r.describeSoak(s, byState[rolloutv1alpha1.StateSoaking])
 	case !maySkip:
 		r.message = fmt.Sprintf("stage %s waits, since maxSkipped is %d, for %s", s.Name, r.in.Strategy.MaxSkipped, r.explained(skipped))
+	case len(skipped) > 0 && !r.canBeTested() && !untested:
+		r.message = fmt.Sprintf("stage %s waits, since no other cluster can test the revision, for %s", s.Name, r.explained(skipped))
 	case len(byState[rolloutv1alpha1.StateIdle]) > 0 && !isTested && !untested:
 		r.message = fmt.Sprintf("stage %s runs no pod that could test the revision; it waits for one, or for tidectl rollout approve --untested", s.Name)
 	default:
 		return true
 	}
 	return false
+}
+
+// canBeTested is false if to skip the unavailable clusters would make the candidate stable with no test at all.
+func (r *run) canBeTested() bool {
+	return slices.ContainsFunc(r.in.Copies, func(c Copy) bool {
+		switch r.p.Clusters[c.Cluster.Name].State {
+		case rolloutv1alpha1.StatePassed, rolloutv1alpha1.StateFailed, rolloutv1alpha1.StateIdle:
+			return true
+		case "":
+			return c.Unavailable == "" && !r.unchanged[c.Cluster.Name]
+		}
+		return false
+	})
 }
 
 // skipped names the clusters that are unavailable before their end of the test: those of a stage, and of all before it.

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"cmp"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -167,11 +168,14 @@ func (p *Progress) IsTesting(cluster string) bool {
 
 // Check refuses a Progress that the hub cannot have written.
 func (p *Progress) Check() error {
-	if p.Latest() == "" {
-		return errors.New("its rollout has no revision")
+	needsCandidate, needsStable := p.First || p.Failure != nil, p.Failure != nil && p.Failure.RolledBack
+	if p.Latest() == "" || p.Stable == Unknown || p.Candidate == Unknown || needsCandidate && p.Candidate == "" || needsStable && p.Stable == "" {
+		return errors.New("its rollout lacks a revision")
 	}
-	if p.Failure != nil && (p.Candidate == "" || p.Failure.RolledBack && p.Stable == "") {
-		return errors.New("its rollout has failed, and lacks a revision")
+	for _, r := range p.Revisions {
+		if _, err := hex.DecodeString(r.Name); err != nil || r.Name == "" {
+			return fmt.Errorf("its rollout lists %q, which is no revision's name", r.Name)
+		}
 	}
 	for _, name := range p.InUse() {
 		if p.find(name) == nil {

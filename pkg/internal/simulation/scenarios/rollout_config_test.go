@@ -1,0 +1,120 @@
+package scenarios
+
+import (
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestARenamedConfigMapOutlastsItsDeletionWhileARevisionHasIt(t *testing.T) {
+	s := newScope(t)
+	const first, second = "configmaps/first", "configmaps/second"
+	s.release(strategy(approvedRest, ""), staged(policy("web", deployments, withDeps+inTwo)), configMap("first", "one"), mounting(deployment(6), "first"))
+	s.kubectl(hub, "delete", first)
+	s.apply(hub, configMap("second", "two"), mounting(deployment(6), "second"))
+	s.await(member1, second, "{.data.key}", "two")
+	s.await(hub, webRollout, phase, "AwaitingApproval")
+	s.check(member2, second, uid, absent)
+
+	s.kubectl(member2, "delete", first, "--wait=false")
+	s.apply(hub, staged(policy("web", deployments, withDeps+duplicated)))
+	s.restartHub()
+	s.rest()
+	s.checkEach(first, "{.data.key}", "one", "one", "one")
+	s.awaitReady(member3, web, 6)
+
+	s.ask(`{"approved":[{"revision":"$REV","stage":"others"}]}`)
+	s.awaitRollout(web)
+	s.awaitEach(first, uid, absent, absent, absent)
+	s.await(hub, "resourcebindings/first-configmap", uid, absent)
+}
+
+func TestAConfigMapThatComesBackTakesItsCopiesOver(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy(approvedRest, ""), staged(policy("web", deployments, withDeps+evenly)), configMap("settings", "one"), mounting(deployment(3), "settings"))
+	kept := s.get(member2, settings, uid)
+	s.kubectl(hub, "delete", settings)
+	s.rest()
+	s.apply(hub, configMap("settings", "two"))
+	s.await(member1, settings, "{.data.key}", "two")
+	s.rest()
+	s.check(member2, settings, uid+" {.data.key}", kept+" one")
+}
+
+func TestASharedConfigMapWaitsForEveryStagedUser(t *testing.T) {
+	s := newScope(t)
+	const apiRollout = "stagedrollouts/api-deployment"
+	s.release(strategy("", rollingBack), staged(policy("all", deployments, withDeps+duplicated)), configMap("settings", "one"),
+		mounting(deployment(1), "settings"), mounting(workload("Deployment", "api", 1), "settings"))
+	s.await(hub, apiRollout, phase, "Complete")
+	s.patch(hub, apiRollout, `{"spec":{"paused":true}}`)
+	s.await(hub, apiRollout, "{.status.observedGeneration}", "2")
+	s.apply(hub, configMap("settings", "two"))
+	s.advance(time.Hour)
+	s.check(hub, webRollout, message, "stage rest waits for member1: ConfigMap settings is shared, and waits for Deployment api")
+	s.checkEach(settings, "{.data.key}", "one", "one", "one")
+	s.check(member1, web, configHash, "")
+
+	s.patch(hub, apiRollout, `{"spec":{"paused":false}}`)
+	s.await(hub, webRollout, phase, "Complete")
+	s.await(hub, apiRollout, phase, "Complete")
+	s.checkEach(settings, "{.data.key}", "two", "two", "two")
+}
+
+func TestAConfigMapThatComesAfterItsWorkloadIsPartOfTheFirstRelease(t *testing.T) {
+	s := newScope(t)
+	s.apply(hub, strategy(approvedRest, ""), staged(policy("web", deployments, withDeps+evenly)), withMissingImage(mounting(deployment(3), "settings")))
+	s.rest()
+	s.apply(hub, configMap("settings", "one"), mounting(deployment(3), "settings"))
+	s.awaitRollout(web)
+	s.await(hub, webRollout, phase, "Complete")
+	s.checkEach(settings, "{.data.key}", "one", "one", "one")
+}
+
+func TestNoSecretDataLeavesItsSecrets(t *testing.T) {
+	s := newScope(t)
+	secret := func(value string) string {
+		return "{apiVersion: v1, kind: Secret, metadata: {name: token}, data: {token: " + value + "}}"
+	}
+	s.release(strategy(approvedRest, ""), staged(policy("web", deployments, withDeps+evenly)), secret("Zmlyc3Qh"),
+		strings.Replace(mounting(deployment(3), "token"), "configMapRef", "secretRef", 1))
+	s.apply(hub, secret("c2Vjb25k"))
+	s.await(hub, webRollout, phase, "AwaitingApproval")
+	s.checkEach("secrets/token", "{.data.token}", "c2Vjb25k", "Zmlyc3Qh", "Zmlyc3Qh")
+	for _, object := range []string{webRollout, webBinding, "resourcebindings/token-secret", "events"} {
+		if text := s.get(hub, object, "{@}"); strings.Contains(text, "Zmlyc3Qh") || strings.Contains(text, "c2Vjb25k") {
+			t.Errorf("%s has the Secret's data: %s", object, text)
+		}
+	}
+}
+
+func TestConfigurationThatIsNotTestedIsNamed(t *testing.T) {
+	for name, c := range map[string]struct{ strategy, selectors, rest, want string }{
+		"no dependencies": {"", deployments, evenly, "is no part of a revision, since the policy lacks propagateDeps"},
+		"its own policy":  {"", deployments + ", " + configMaps, withDeps + duplicated, "is no part of a revision, since it has a policy of its own"},
+		"no restart":      {"restartOnConfigChange: false", deployments, withDeps + evenly, "restarts no pod"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScope(t)
+			s.apply(hub, strategy(canary, c.strategy), staged(policy("web", c.selectors, c.rest)), configMap("settings", "one"), mounting(deployment(3), "settings"))
+			s.await(hub, webRollout, verdict("FullyTested"), "ConfigNotTested: an edit to ConfigMap settings "+c.want)
+		})
+	}
+}
+
+func TestALostRevisionFreezesItsCopiesUntilTheirTurn(t *testing.T) {
+	s := newScope(t)
+	s.stopAtApproval()
+	stable := s.get(hub, webRollout, "{.status.revisions[0].secret}")
+	s.in("tideway-system").kubectl(hub, "delete", "secrets/"+stable)
+	s.await(hub, webBinding, "{.status.aggregatedStatus[1].appliedMessage}", "revision * cannot be read from the Secret tideway-system/"+stable+": it is gone; *")
+	s.checkEach(web, image, "app:2", "app:1", "app:1")
+	s.ask(`{"approved":[{"revision":"$REV","stage":"others"}]}`)
+	s.awaitRollout(web)
+
+	// That of the revision on the hub is made again.
+	stable = s.get(hub, webRollout, "{.status.revisions[1].secret}")
+	s.in("tideway-system").kubectl(hub, "delete", "secrets/"+stable, "--wait=false")
+	s.rest()
+	s.in("tideway-system").check(hub, "secrets/"+stable, "{.immutable}", "true")
+}

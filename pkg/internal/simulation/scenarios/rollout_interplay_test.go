@@ -200,3 +200,13 @@ func TestAPausedDeploymentPausesItsRollout(t *testing.T) {
 	s.patch(hub, web, `{"spec":{"paused":false}}`)
 	s.awaitRollout(web)
 }
+
+func TestAWorkloadStaysWithTheVolumesOfItsStableRevision(t *testing.T) {
+	s := newScope(t)
+	const claim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}}"
+	s.release(strategy("{name: all, approval: true}", ""), staged(policy("web", deployments, withDeps+evenly)), claim,
+		withPod(deployment(3), "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"))
+	s.patch(hub, web, `{"spec":{"template":{"spec":{"volumes":null}}}}`)
+	s.await(hub, webRollout, phase, "AwaitingApproval")
+	s.check(hub, webBinding, `{.metadata.annotations.tideway\.io/progress}`, `*"claims":["data"]*`)
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/revision"
@@ -101,15 +102,23 @@ func hasPendingEdit(s *Snapshot) bool {
 }
 
 // placeByStable has a workload placed by what its stable revision requests, so that a bad edit of those requests neither
-// moves replicas nor stops a scale. Under a quota a candidate must fit before any cluster gets it.
+// moves replicas nor stops a scale. Under a quota a candidate must fit before any cluster gets it. The workload also stays
+// with its volumes for as long as the stable revision has claims.
 func (st *staging) placeByStable(s *Snapshot, w *workload, d *draft) {
 	p := d.record.Rollout
-	if p.Stable == "" || p.Stable == st.onHub.summary.Name || w.size.Replicas == nil {
+	if p.Stable == "" || p.Stable == st.onHub.summary.Name {
 		return
 	}
-	isRolledBack := p.Failure != nil && p.Failure.RolledBack && p.Candidate == st.onHub.summary.Name
 	stable, err := s.revision(s.Ref, p.Stable)
-	if err != nil || isUnderQuota(s, w) && !isRolledBack {
+	if err != nil {
+		return
+	}
+	if !w.claims.Any() {
+		w.claims = podspec.ClaimsOf(stable.Workload.Template)
+		d.record.Claims = w.claims.Shared
+	}
+	isRolledBack := p.Failure != nil && p.Failure.RolledBack && p.Candidate == st.onHub.summary.Name
+	if w.size.Replicas == nil || isUnderQuota(s, w) && !isRolledBack {
 		return
 	}
 	if size, err := w.rules.Size(stable.Workload.Template); err == nil {

@@ -128,6 +128,7 @@ func (p *pullMember) startAgent(s scope) {
 		{apiGroups: [apps], resources: [deployments/scale, statefulsets/scale], verbs: [get]},
 		{apiGroups: [metrics.k8s.io], resources: ["*"], verbs: [get, list]},
 		{apiGroups: [""], resources: [pods], verbs: [get]}, {apiGroups: [""], resources: [pods/proxy], verbs: [create, delete]},
+		{apiGroups: [""], resources: [events], verbs: [list]},
 		{apiGroups: [""], resources: [users], resourceNames: [`+pulledUser+`], verbs: [impersonate]},
 		{apiGroups: [""], resources: [nodes, pods], verbs: [list, watch]}, {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list]}`),
 		role("Role", "agent", `{apiGroups: [""], resources: [secrets], resourceNames: [tideway-agent], verbs: [get, update]}`),
@@ -172,6 +173,7 @@ func (p *pullMember) worksThroughTheTunnel(t *testing.T) {
 		"relays a drain":         func(s scope) { drainsAPod(s, member2) },
 		"passes a user on":       agentPassesAUserOn,
 		"reports a refused kind": agentReportsARefusedKind,
+		"relays a cause":         func(s scope) { exceedQuota(s, member2) },
 		"spares a namespace":     agentSparesANamespace,
 		"is confined":            p.isConfined,
 	}) {

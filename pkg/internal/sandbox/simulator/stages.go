@@ -73,8 +73,8 @@ func stages() (map[internalversion.StageResourceRef][]*internalversion.Stage, er
 	}
 	ready.Spec.Delay = &v1alpha1.StageDelay{DurationMilliseconds: new(int64(0)), DurationFrom: &v1alpha1.ExpressionFrom{JQ: &v1alpha1.ExpressionJQ{Expression: startup}}}
 	ready.Spec.Selector.MatchExpressions = append(ready.Spec.Selector.MatchExpressions, notNever)
-	ready.Spec.Next.StatusTemplate = "{{ with " + failingStatusFunc + " . }}{{ . }}{{ else }}\n" + ready.Spec.Next.StatusTemplate + "{{ end }}"
-	restarts.Spec.Next = ready.Spec.Next
+	ready.Spec.Next.StatusTemplate = "{{ with " + failingStatusFunc + " . }}{{ . }}{{ else }}\n" + ready.Spec.Next.StatusTemplate + "{{ end }}" //nolint:staticcheck // kwok's own stage has this field
+	restarts.Spec.Next = ready.Spec.Next                                                                                                        //nolint:staticcheck // kwok's own stage has this field
 	complete.Spec.Selector.MatchExpressions = append(complete.Spec.Selector.MatchExpressions, notFailing)
 	recovers.Spec.Selector.MatchExpressions = append(recovers.Spec.Selector.MatchExpressions, notFailing)
 

@@ -97,7 +97,7 @@ func TestChangesWithOneCauseAreOneEvent(t *testing.T) {
 	add(1, "bank", "night", 1)
 	add(2, "shop", "night", 1)
 	sizes := func(words ...string) (got [][2]int) {
-		for _, e := range events(changes, words) {
+		for _, e := range events(matching(changes, words)) {
 			got = append(got, [2]int{len(e.Changes), e.More})
 		}
 		return got
@@ -107,5 +107,13 @@ func TestChangesWithOneCauseAreOneEvent(t *testing.T) {
 	}
 	if diff := cmp.Diff([][2]int{{glance, 2}, {1, 0}}, sizes("shop", "night")); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAnUnknownZoneIsUTC(t *testing.T) {
+	for name, want := range map[string]string{"Asia/Tokyo": "Asia/Tokyo", "": "UTC", "Nowhere": "UTC", "../passwd": "UTC"} {
+		if got := zoneIn(url.Values{"zone": {name}}).String(); got != want {
+			t.Errorf("%q gives %s, want %s", name, got, want)
+		}
 	}
 }

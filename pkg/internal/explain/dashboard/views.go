@@ -5,12 +5,11 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/cron"
 	"github.com/tideway-io/tideway/pkg/internal/explain/overview"
-	"github.com/tideway-io/tideway/pkg/internal/explain/why"
 )
 
 // The page is sent one screenful at a time, so its work does not grow with the fleet.
@@ -22,75 +21,39 @@ const (
 
 // reply has what every view shows, and the view's own part.
 type reply struct {
-	At            time.Time       `json:"at"`
-	Hub           overview.Hub    `json:"hub"`
-	Totals        overview.Totals `json:"totals"`
-	MembersHidden bool            `json:"membersHidden,omitempty"`
-	Notes         []string        `json:"notes,omitempty"`
+	At               time.Time       `json:"at"`
+	Hub              overview.Hub    `json:"hub"`
+	Totals           overview.Totals `json:"totals"`
+	MembersHidden    bool            `json:"membersHidden,omitempty"`
+	PlacementsHidden bool            `json:"placementsHidden,omitempty"`
+	Notes            []string        `json:"notes,omitempty"`
 
 	Clusters  []overview.Cluster       `json:"clusters,omitempty"`
 	Workloads *page[overview.Workload] `json:"workloads,omitempty"`
 	Problems  *page[overview.Problem]  `json:"problems,omitempty"`
 	Events    *page[event]             `json:"events,omitempty"`
 	Detail    *overview.Detail         `json:"detail,omitempty"`
-}
-
-type page[T any] struct {
-	Items []T `json:"items"`
-	// Number counts from 1, and First is the index of its first item among the Total.
-	Number int `json:"number"`
-	First  int `json:"first"`
-	Total  int `json:"total"`
-}
-
-// pageOf returns the nearest page to the one asked for.
-func pageOf[T any](all []T, query url.Values, size int) *page[T] {
-	number, _ := strconv.Atoi(query.Get("page")) // what is no number is the first
-	number = max(1, min(number, (len(all)+size-1)/size))
-	first := (number - 1) * size
-	return &page[T]{append([]T{}, all[first:min(first+size, len(all))]...), number, first, len(all)}
-}
-
-// event is the changes that one cause makes in one namespace at one time.
-type event struct {
-	At      time.Time         `json:"at"`
-	Why     string            `json:"why"`
-	Changes []overview.Change `json:"changes"`
-	More    int               `json:"more,omitempty"`
+	// Found counts the workloads or the problems that the search and the cluster leave, by state.
+	Found map[overview.State]int `json:"found"`
 }
 
 func serveView(w http.ResponseWriter, r *http.Request, m *overview.Model) {
 	query := r.URL.Query()
-	words := search(strings.Fields(strings.ToLower(query.Get("q"))))
-	out := reply{At: m.At, Hub: m.Hub, Totals: m.Totals, MembersHidden: m.MembersHidden(), Notes: m.Notes}
+	out := reply{
+		At: m.At, Hub: m.Hub, Totals: m.Totals, MembersHidden: m.MembersHidden(), PlacementsHidden: m.PlacementsHidden, Notes: m.Notes,
+		Found: map[overview.State]int{},
+	}
 	switch r.PathValue("view") {
 	case "fleet":
-		out.Clusters, out.Workloads, out.Problems = m.Clusters, pageOf(m.Workloads, nil, glance), pageOf(m.Problems[:m.Totals.Stuck], nil, glance)
-		out.Events = pageOf(events(soonest(m.Timeline().Changes), nil), nil, glance)
+		out.addFleet(m)
 	case "workloads":
-		state, cluster := overview.State(query.Get("state")), query.Get("cluster")
-		out.Workloads = pageOf(keep(m.Workloads, func(w overview.Workload) bool {
-			in := func(c why.Cluster) bool { return c.Name == cluster }
-			return (state == "" || w.State == state) && (cluster == "" || slices.ContainsFunc(w.Clusters, in)) && words.finds(func() []string {
-				texts := []string{w.Title(), string(w.State), w.Why, w.Problem}
-				for _, c := range w.Clusters {
-					texts = append(texts, c.Name)
-				}
-				return texts
-			})
-		}), query, pageSize)
+		out.addWorkloads(m, query)
 	case "workload":
-		out.Detail = m.Detail(overview.Name{Group: query.Get("group"), Kind: query.Get("kind"), Namespace: query.Get("namespace"), Name: query.Get("name")})
+		out.Detail = m.Detail(nameIn(query), zoneIn(query))
 	case "timeline":
-		timeline := m.Timeline()
-		out.Events, out.Notes = pageOf(events(timeline.Changes, words), query, pageSize), slices.Concat(m.Notes, timeline.Notes[:min(glance, len(timeline.Notes))])
-		if more := len(timeline.Notes) - glance; more > 0 {
-			out.Notes = append(out.Notes, "and "+overview.Count(more, "more note")+", which the workloads' own pages have")
-		}
+		out.addTimeline(m, query)
 	case "stuck":
-		out.Problems = pageOf(keep(m.Problems, func(p overview.Problem) bool {
-			return words.finds(func() []string { return []string{p.Object.Title(), p.Message} })
-		}), query, pageSize)
+		out.addProblems(m, query)
 	default:
 		http.NotFound(w, r)
 		return
@@ -99,57 +62,95 @@ func serveView(w http.ResponseWriter, r *http.Request, m *overview.Model) {
 	_ = json.NewEncoder(w).Encode(out) // only a browser that has left can fail it
 }
 
-// search is words in lower case, all of which must occur.
-type search []string
-
-func (s search) finds(texts func() []string) bool {
-	if len(s) == 0 {
-		return true
-	}
-	text := strings.ToLower(strings.Join(texts(), " "))
-	return !slices.ContainsFunc(s, func(word string) bool { return !strings.Contains(text, word) })
+func nameIn(query url.Values) overview.Name {
+	return overview.Name{Group: query.Get("group"), Kind: query.Get("kind"), Namespace: query.Get("namespace"), Name: query.Get("name")}
 }
 
-func keep[T any](all []T, wanted func(T) bool) (kept []T) {
-	for _, item := range all {
-		if wanted(item) {
-			kept = append(kept, item)
-		}
+func wordsIn(query url.Values) search { return strings.Fields(strings.ToLower(query.Get("q"))) }
+
+// zoneIn is the browser's. For one that is not known here it is UTC, which each time then says.
+func zoneIn(query url.Values) *time.Location {
+	zone, err := cron.Zone(query.Get("zone"))
+	if err != nil {
+		return time.UTC
 	}
-	return kept
+	return zone
 }
 
-func events(changes []overview.Change, words search) (all []event) {
-	type cause struct{ namespace, why string }
-	index := map[cause]int{}
-	for _, c := range changes {
-		if !words.finds(func() []string { return []string{c.Workload.Title(), c.Cluster, c.Why} }) {
-			continue
-		}
-		key := cause{c.Workload.Namespace, c.Why}
-		i, known := index[key]
-		if !known || !all[i].At.Equal(c.At) {
-			i, all = len(all), append(all, event{At: c.At, Why: c.Why})
-			index[key] = i
-		}
-		if len(all[i].Changes) < glance {
-			all[i].Changes = append(all[i].Changes, c)
-		} else {
-			all[i].More++
-		}
-	}
-	return all
+func (out *reply) addFleet(m *overview.Model) {
+	out.Clusters = m.Clusters
+	out.Workloads = pageOf(m.Workloads, nil, glance)
+	out.Problems = pageOf(m.Problems[:m.Totals.Stuck], nil, glance)
+	out.Events = pageOf(events(soonest(m.Timeline().Changes)), nil, glance)
 }
 
-// soonest spares the first page the grouping of a whole week.
-func soonest(changes []overview.Change) []overview.Change {
-	var times int
-	for i := 1; i < len(changes); i++ {
-		if !changes[i].At.Equal(changes[i-1].At) {
-			if times++; times == glance {
-				return changes[:i]
+func (out *reply) addWorkloads(m *overview.Model, query url.Values) {
+	words, cluster, state := wordsIn(query), query.Get("cluster"), overview.State(query.Get("state"))
+	found := keep(m.Workloads, func(w overview.Workload) bool {
+		inCluster := cluster == "" || slices.ContainsFunc(w.Clusters, func(c overview.Copy) bool { return c.Name == cluster })
+		return inCluster && words.finds(func() []string { return textsOf(w) })
+	})
+	for _, w := range found {
+		out.Found[w.State]++
+	}
+	shown := keep(found, func(w overview.Workload) bool { return state == "" || w.State == state })
+	out.Workloads = pageOf(shown, query, pageSize)
+}
+
+// textsOf is all that a search finds a workload by.
+func textsOf(w overview.Workload) []string {
+	texts := append([]string{w.Title(), string(w.State), w.Why, w.Problem}, w.Sources...)
+	if w.Rollout != nil {
+		texts = append(texts, "rollout", string(w.Rollout.Phase), w.Rollout.Stage, w.Rollout.Message)
+	}
+	for _, c := range w.Clusters {
+		texts = append(texts, c.Name, c.Problem)
+	}
+	return texts
+}
+
+// addTimeline shows one workload's changes if the query has a name, one event's if it has a time, and otherwise all.
+func (out *reply) addTimeline(m *overview.Model, query url.Values) {
+	words := wordsIn(query)
+	if query.Has("name") {
+		var changes []overview.Change
+		if detail := m.Detail(nameIn(query), time.UTC); detail != nil {
+			changes = detail.Week.Changes
+		}
+		out.Events = pageOf(oneByOne(matching(changes, words)), query, pageSize)
+		return
+	}
+
+	timeline := m.Timeline()
+	changes := matching(timeline.Changes, words)
+	if at, err := time.Parse(time.RFC3339, query.Get("at")); err == nil {
+		changes = keep(changes, func(c overview.Change) bool {
+			return c.At.Equal(at) && c.Why == query.Get("why") && c.Workload.Namespace == query.Get("namespace")
+		})
+		out.Events = pageOf(oneByOne(changes), query, pageSize)
+		return
+	}
+
+	out.Events = pageOf(events(changes), query, pageSize)
+	out.Notes = slices.Concat(m.Notes, timeline.Notes[:min(glance, len(timeline.Notes))])
+	if more := len(timeline.Notes) - glance; more > 0 {
+		out.Notes = append(out.Notes, "and "+overview.Count(more, "more note")+", which the workloads' own pages have")
+	}
+}
+
+func (out *reply) addProblems(m *overview.Model, query url.Values) {
+	words := wordsIn(query)
+	found := keep(m.Problems, func(p overview.Problem) bool {
+		return words.finds(func() []string {
+			texts := []string{p.Object.Title(), p.Message, p.Remedy}
+			for _, c := range p.Causes {
+				texts = append(texts, c.Cluster, c.Message)
 			}
-		}
+			return texts
+		})
+	})
+	for _, p := range found {
+		out.Found[p.Severity]++
 	}
-	return changes
+	out.Problems = pageOf(found, query, pageSize)
 }

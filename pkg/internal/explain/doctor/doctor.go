@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/explain/overview"
 	"github.com/tideway-io/tideway/pkg/internal/kube/lookup"
 	"github.com/tideway-io/tideway/pkg/internal/member"
@@ -216,7 +217,11 @@ func (e *checklist) checkWebhook(ctx context.Context, client kubernetes.Interfac
 
 func (e *checklist) checkObjects(model *overview.Model) {
 	for _, p := range model.Problems {
-		if p.Severity == overview.Stuck && !p.OfFleet() {
+		switch {
+		case p.Phase == rolloutv1alpha1.PhaseAwaitingApproval:
+			// It needs a person, and nothing is wrong.
+			e.note(p.Object.Title(), Warning, p.Message+e.since(p.Since), p.Remedy)
+		case p.Severity == overview.Stuck && !p.OfFleet():
 			e.note(p.Object.Title(), Failed, p.Message+e.since(p.Since), p.Remedy)
 		}
 	}

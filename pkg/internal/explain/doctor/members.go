@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,12 +61,12 @@ func (e *checklist) checkHealth(model *overview.Model, c overview.Cluster) {
 	case i >= 0 && model.Problems[i].Severity == overview.Stuck:
 		e.note(name, Failed, model.Problems[i].Message+e.since(model.Problems[i].Since), model.Problems[i].Remedy)
 	case i >= 0:
-		e.note(name, Warning, model.Problems[i].Message, "Run this again in a minute.")
+		e.note(name, Warning, model.Problems[i].Message, cmp.Or(model.Problems[i].Remedy, "Run this again in a minute."))
 	case model.Hub.Leadership == overview.LeaderGone:
 		e.note(name, Warning, "it was Ready when tideway last ran", "")
 	case c.Nodes == nil:
 		e.note(name, Passed, "Ready", "")
-	case c.Nodes.Used < c.Nodes.Total || c.Nodes.Total == 0:
+	case c.Nodes.Used < c.Nodes.Total:
 		e.note(name, Warning, fmt.Sprintf("Ready, but only %d of %d nodes are", c.Nodes.Used, c.Nodes.Total), "Look at them in the member with `kubectl get nodes`.")
 	default:
 		e.note(name, Passed, fmt.Sprintf("Ready, with %s of %s", overview.Count(int(c.Nodes.Total), "node"), c.Version), "")

@@ -36,10 +36,12 @@ const (
 )
 
 var (
-	clusterKind  = schema.ParseGroupKind("Cluster.cluster.karmada.io")
-	bindingKind  = schema.ParseGroupKind("ResourceBinding.work.karmada.io")
-	cronKind     = schema.ParseGroupKind("CronFederatedHPA.autoscaling.karmada.io")
-	calendarKind = schema.ParseGroupKind("Calendar.scaling.tideway.io")
+	clusterKind        = schema.ParseGroupKind("Cluster.cluster.karmada.io")
+	bindingKind        = schema.ParseGroupKind("ResourceBinding.work.karmada.io")
+	clusterBindingKind = schema.ParseGroupKind("ClusterResourceBinding.work.karmada.io")
+	cronKind           = schema.ParseGroupKind("CronFederatedHPA.autoscaling.karmada.io")
+	rolloutKind        = schema.ParseGroupKind("StagedRollout.rollout.tideway.io")
+	calendarKind       = schema.ParseGroupKind("Calendar.scaling.tideway.io")
 
 	deploymentKind  = schema.ParseGroupKind("Deployment.apps")
 	statefulSetKind = schema.ParseGroupKind("StatefulSet.apps")
@@ -48,11 +50,12 @@ var (
 	ownKinds = []schema.GroupKind{
 		clusterKind, bindingKind, cronKind, calendarKind, targets.FederatedHPA, targets.HPA,
 		deploymentKind, statefulSetKind,
-		{Group: "work.karmada.io", Kind: "ClusterResourceBinding"}, {Group: "extensions.tkestack.io", Kind: "CronHPA"},
+		clusterBindingKind, {Group: "extensions.tkestack.io", Kind: "CronHPA"},
 		{Group: "scaling.tideway.io", Kind: "ScalingPlan"}, {Group: "scaling.tideway.io", Kind: "Watchdog"},
 		{Group: "policy.karmada.io", Kind: "PropagationPolicy"}, {Group: "policy.karmada.io", Kind: "ClusterPropagationPolicy"},
 		{Group: "policy.karmada.io", Kind: "OverridePolicy"}, {Group: "policy.karmada.io", Kind: "ClusterOverridePolicy"},
 		{Group: "policy.karmada.io", Kind: "ClusterTaintPolicy"}, {Group: "policy.karmada.io", Kind: "FederatedResourceQuota"},
+		rolloutKind, {Group: "rollout.tideway.io", Kind: "RolloutStrategy"}, {Group: "rollout.tideway.io", Kind: "ClusterRolloutStrategy"},
 		{Group: "config.karmada.io", Kind: "ResourceInterpreterCustomization"},
 	}
 )
@@ -279,8 +282,8 @@ func (s *Source) snapshot() *snapshot {
 }
 
 func plural(kind schema.GroupKind) string {
-	if stem, found := strings.CutSuffix(kind.Kind, "cy"); found {
-		return stem + "cies"
+	if strings.HasSuffix(kind.Kind, "Policy") || strings.HasSuffix(kind.Kind, "Strategy") {
+		return strings.TrimSuffix(kind.Kind, "y") + "ies"
 	}
 	return kind.Kind + "s"
 }

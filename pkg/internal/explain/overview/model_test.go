@@ -154,7 +154,7 @@ func TestAHiddenBindingIsUnknownAndNotMissing(t *testing.T) {
 	s := snapshotOf(t, web(6, "", ""))
 	s.limited[bindingKind] = ""
 	m := build(s, &forecastCache{}, now)
-	d := m.Detail(m.Workloads[0].Name)
+	d := m.Detail(m.Workloads[0].Name, time.UTC)
 	if d.Workload.State != Unknown || d.Workload.Ready != nil || len(d.Report.Waiting) > 0 || d.Report.Unread[0] != why.Bindings || !strings.Contains(m.Notes[0], "ResourceBindings") {
 		t.Errorf("got %+v with the notes %q", d, m.Notes)
 	}
@@ -165,7 +165,7 @@ func TestTheWeekIsDividedAmongTheClusters(t *testing.T) {
 		{name: sale, start: "0 12 * * mon", duration: 4h, minReplicas: 30},
 		{name: calm, start: "0 14 * * mon", duration: 4h, maxReplicas: 1, perCluster: {clusterNames: [west]}}`, "")), &forecastCache{}, now)
 	got := map[string]string{}
-	for _, lane := range m.Detail(m.Workloads[0].Name).Week.Lanes {
+	for _, lane := range m.Detail(m.Workloads[0].Name, time.UTC).Week.Lanes {
 		for _, c := range lane.Counts {
 			got[lane.Cluster] += fmt.Sprintf("%dh:%d ", c.At.Hour(), c.Max)
 		}

@@ -16,8 +16,9 @@ import (
 
 // What fits on one screen.
 const (
-	screenClusters, screenProblems, screenWorkloads, screenChanges, screenShares = 10, 5, 10, 5, 4
-	screenMessage                                                                = 200
+	screenClusters, screenProblems, screenWorkloads, screenChanges = 10, 5, 10, 5
+	screenShares, screenCauses                                     = 4, 3
+	screenMessage                                                  = 200
 )
 
 // Status is a model with the changes of the coming day.
@@ -37,89 +38,35 @@ func (m *Model) Status() Status {
 	return s
 }
 
-type printer struct {
-	*tabwriter.Writer
-	all bool
-}
-
-// section prints the first rows of a table, and says how many are left out.
-func section[T any](p printer, items []T, most int, heading string, row func(T) []string) {
-	if len(items) == 0 {
-		return
-	} else if p.all || len(items) == most+1 {
-		most = len(items)
-	}
-	fmt.Fprintf(p, "\n%s\n", heading)
-	for _, item := range items[:min(most, len(items))] {
-		cells := row(item)
-		for i := range cells {
-			cells[i] = terminal.Plain(cells[i])
-			if text := []rune(cells[i]); len(text) > screenMessage && !p.all {
-				cells[i] = string(text[:screenMessage]) + "..."
-			}
-		}
-		fmt.Fprintln(p, strings.Join(cells, "\t"))
-	}
-	if len(items) > most {
-		fmt.Fprintf(p, "and %d more, which --all shows\n", len(items)-most)
-	}
-}
-
 // Print writes the status for a person: all of it, or the worst of it on one screen.
 func (s Status) Print(out io.Writer, all bool) error {
-	p := printer{tabwriter.NewWriter(out, 0, 0, 3, ' ', 0), all}
-	fmt.Fprintln(p, terminal.Plain(s.headline()))
+	p := printer{Status: s, out: tabwriter.NewWriter(out, 0, 0, 3, ' ', 0), all: all}
+	fmt.Fprintln(p.out, terminal.Plain(s.headline()))
 
-	stuck := s.Problems[:s.Totals.Stuck]
-	problem := func(p Problem) []string { return []string{p.Object.Title(), s.age(p.Since), p.Message} }
-	section(p, stuck, screenProblems, "STUCK\tFOR\tWHY", problem)
-
+	stuck, waiting := s.Problems[:s.Totals.Stuck], s.Problems[s.Totals.Stuck:]
 	clusters := slices.Clone(s.Clusters)
-	slices.SortStableFunc(clusters, func(a, b Cluster) int { return cmp.Compare(fmt.Sprint(a.Ready), fmt.Sprint(b.Ready)) })
-	section(p, clusters, screenClusters, "CLUSTER\tSTATE\tNODES\tCPU\tMEMORY\tPODS\tWORKLOADS\tREPLICAS", func(c Cluster) []string {
-		state, nodes := "NotReady", "?"
-		if c.Ready {
-			state = "Ready"
-		}
-		if c.Nodes != nil {
-			nodes = fmt.Sprintf("%d/%d", c.Nodes.Used, c.Nodes.Total)
-		}
-		return []string{
-			c.Name, strings.Join(append([]string{state}, c.Taints...), ","), nodes, c.CPU.percent(), c.Memory.percent(), c.Pods.percent(),
-			fmt.Sprint(c.Workloads), fraction(c.ReadyReplicas, &c.Desired),
-		}
-	})
-
-	heading := "WORKLOAD\tSTATE\tREADY\tWHERE\tWHY"
+	slices.SortStableFunc(clusters, func(a, b Cluster) int { return cmp.Compare(a.rank(), b.rank()) })
+	workloadHeading := "WORKLOAD\tSTATE\tREADY\tWHERE\tWHY"
 	if s.Hub.Standalone {
-		heading = "WORKLOAD\tSTATE\tREADY\tWHY"
+		workloadHeading = "WORKLOAD\tSTATE\tREADY\tWHY"
 	}
-	section(p, s.Workloads, screenWorkloads, heading, func(w Workload) []string {
-		cells := []string{w.Title(), string(w.State), fraction(w.Ready, w.Desired), w.where(all), w.Why}
-		if w.State == Unplaced {
-			cells[2] = "-"
-		}
-		if s.Hub.Standalone {
-			return slices.Delete(cells, 3, 4)
-		}
-		return cells
-	})
-	section(p, s.Problems[len(stuck):], screenProblems, "WAITING\tFOR\tWHY", problem)
-	section(p, s.Changes, screenChanges, "NEXT\tIN\tCHANGE\tWHY", func(c Change) []string {
-		return []string{c.Workload.Title(), duration.HumanDuration(c.At.Sub(s.At)), strings.TrimSuffix(c.From+" -> "+c.To+" in "+c.Cluster, " in "), c.Why}
-	})
+	section(p, stuck, screenProblems, "STUCK\tFOR\tWHY", p.problem)
+	section(p, clusters, screenClusters, "CLUSTER\tSTATE\tNODES\tCPU\tMEMORY\tPODS\tWORKLOADS\tREPLICAS", p.cluster)
+	section(p, s.Workloads, screenWorkloads, workloadHeading, p.workload)
+	section(p, waiting, screenProblems, "WAITING\tFOR\tWHY", p.problem)
+	section(p, s.Changes, screenChanges, "NEXT\tIN\tCHANGE\tWHY", p.change)
 
 	notes := slices.Clone(s.Notes)
 	if len(stuck) > 0 {
 		notes = append(notes, "tidectl doctor says what to do about what is stuck.")
 	}
 	if len(notes) > 0 {
-		fmt.Fprintln(p)
+		fmt.Fprintln(p.out)
 	}
 	for _, note := range notes {
-		fmt.Fprintln(p, terminal.Plain(note))
+		fmt.Fprintln(p.out, terminal.Plain(note))
 	}
-	return p.Flush()
+	return p.out.Flush()
 }
 
 func (s Status) headline() string {
@@ -129,6 +76,9 @@ func (s Status) headline() string {
 		what = "Standalone cluster "
 	} else if !s.MembersHidden() {
 		parts = append(parts, fmt.Sprintf("%d of %s Ready", t.ReadyClusters, Count(t.Clusters, "cluster")))
+	}
+	if t.NodelessClusters > 0 {
+		parts = append(parts, fmt.Sprint(t.NodelessClusters, " without a Ready node"))
 	}
 	if t.Workloads+t.Stuck == 0 && s.workloadsHidden() {
 		return what + s.Hub.Server + ": " + strings.Join(append(parts, "you may not list its workloads"), ", ") + "."
@@ -141,43 +91,167 @@ func (s Status) headline() string {
 	if t.Stuck == 0 {
 		stuck = "nothing stuck"
 	}
-	parts = append(parts, workloads, fmt.Sprintf("%d of %s ready", t.Ready, Count(int(t.Desired), "replica")), stuck)
+	parts = append(parts, workloads, fmt.Sprintf("%s of %s ready", number(t.KnownReady()), Count(int(t.Desired), "replica")), stuck)
 	return what + s.Hub.Server + ": " + strings.Join(parts, ", ") + "."
 }
 
-func (s Status) age(since time.Time) string {
-	if since.IsZero() {
-		return "-"
-	}
-	return duration.HumanDuration(max(0, s.At.Sub(since)))
+type printer struct {
+	Status
+	out *tabwriter.Writer
+	all bool
 }
 
-func (w Workload) where(all bool) string {
-	var parts []string
-	for i, c := range w.Clusters {
-		if i == screenShares && !all {
-			parts = append(parts, fmt.Sprint(len(w.Clusters)-i, " more"))
-			break
+// shown is how many of some rows to print. One more than fits takes the place of the line that would count it.
+func (p printer) shown(rows, most int) int {
+	if p.all || rows <= most+1 {
+		return rows
+	}
+	return most
+}
+
+// section prints the first items of a table, and says how many are left out.
+func section[T any](p printer, items []T, most int, heading string, printItem func(T)) {
+	if len(items) == 0 {
+		return
+	}
+	fmt.Fprintf(p.out, "\n%s\n", heading)
+	shown := p.shown(len(items), most)
+	for _, item := range items[:shown] {
+		printItem(item)
+	}
+	if len(items) > shown {
+		fmt.Fprintf(p.out, "and %d more, which --all shows\n", len(items)-shown)
+	}
+}
+
+func (p printer) row(cells ...string) {
+	for i := range cells {
+		cells[i] = terminal.Plain(cells[i])
+		if text := []rune(cells[i]); len(text) > screenMessage && !p.all {
+			cells[i] = string(text[:screenMessage]) + "..."
 		}
+	}
+	fmt.Fprintln(p.out, strings.Join(cells, "\t"))
+}
+
+// command has a row of its own, and is never cut.
+func (p printer) command(text string) {
+	if text != "" {
+		fmt.Fprintf(p.out, "\t\t-> %s\n", terminal.Plain(text))
+	}
+}
+
+func (p printer) problem(problem Problem) {
+	p.row(problem.Object.Title(), p.age(problem.Since), cmp.Or(problem.Summary, problem.Message))
+	p.command(problem.Command)
+	shown := p.shown(len(problem.Causes), screenCauses)
+	for _, c := range problem.Causes[:shown] {
+		p.row("  in "+c.Cluster, p.age(c.Since), c.Message)
+		p.command(c.Command)
+	}
+	if more := len(problem.Causes) - shown; more > 0 {
+		p.row("", "", fmt.Sprintf("and %d more clusters, which --all shows", more))
+	}
+}
+
+func (p printer) cluster(c Cluster) {
+	state, nodes := "NotReady", "?"
+	switch {
+	case c.Nodeless:
+		state = "NoReadyNode"
+	case c.Ready:
+		state = "Ready"
+	}
+	if c.Nodes != nil {
+		nodes = fmt.Sprintf("%d/%d", c.Nodes.Used, c.Nodes.Total)
+	}
+	workloads, replicas := fmt.Sprint(c.Workloads), fraction(c.ReadyReplicas, &c.Desired)
+	if p.PlacementsHidden {
+		workloads, replicas = "?", "?"
+	}
+	p.row(c.Name, strings.Join(append([]string{state}, c.Taints...), ","), nodes, c.CPU.percent(), c.Memory.percent(), c.Pods.percent(), workloads, replicas)
+}
+
+// rank has the worst first.
+func (c Cluster) rank() int {
+	switch {
+	case !c.Ready:
+		return 0
+	case c.Nodeless:
+		return 1
+	}
+	return 2
+}
+
+func (p printer) workload(w Workload) {
+	ready, reason := fraction(w.Ready, w.Desired), w.Why
+	if w.State == Unplaced {
+		ready = "-"
+	}
+	if w.PerCluster != nil {
+		reason = fmt.Sprintf("%d per cluster, %s", *w.PerCluster, reason)
+	}
+	if w.Rollout != nil {
+		reason += "; " + w.Rollout.title()
+	}
+	if p.Hub.Standalone {
+		p.row(w.Title(), string(w.State), ready, reason)
+		return
+	}
+	p.row(w.Title(), string(w.State), ready, p.where(w), reason)
+}
+
+var worstCopies = []State{Waiting, Unknown, Ready}
+
+// where has the clusters with a problem first, if not all fit.
+func (p printer) where(w Workload) string {
+	copies := w.Clusters
+	shown := p.shown(len(copies), screenShares)
+	if shown < len(copies) {
+		copies = slices.Clone(copies)
+		slices.SortStableFunc(copies, func(a, b Copy) int {
+			return cmp.Compare(slices.Index(worstCopies, a.Health), slices.Index(worstCopies, b.Health))
+		})
+	}
+	var parts []string
+	for _, c := range copies[:shown] {
 		parts = append(parts, c.Name+" "+fraction(c.Ready, c.Desired))
+	}
+	if shown < len(copies) {
+		parts = append(parts, fmt.Sprint(len(copies)-shown, " more"))
 	}
 	return cmp.Or(strings.Join(parts, ", "), "-")
 }
 
-func fraction[T int32 | int64](part, whole *T) string {
-	text := func(n *T) string {
-		if n == nil {
-			return "?"
-		}
-		return fmt.Sprint(*n)
+func (p printer) change(c Change) {
+	what := c.From + " -> " + c.To
+	if c.Cluster != "" {
+		what += " in " + c.Cluster
 	}
-	return text(part) + "/" + text(whole)
+	p.row(c.Workload.Title(), duration.HumanDuration(c.At.Sub(p.At)), what, c.Why)
 }
 
-func (u *Usage) percent() string {
-	if u == nil {
+func (p printer) age(since time.Time) string {
+	if since.IsZero() {
+		return "-"
+	}
+	return duration.HumanDuration(max(0, p.At.Sub(since)))
+}
+
+func number[T int32 | int64](n *T) string {
+	if n == nil {
 		return "?"
-	} else if u.Total == 0 {
+	}
+	return fmt.Sprint(*n)
+}
+
+func fraction[T int32 | int64](part, whole *T) string { return number(part) + "/" + number(whole) }
+
+func (u *Usage) percent() string {
+	switch {
+	case u == nil:
+		return "?"
+	case u.Total == 0:
 		return "-"
 	}
 	return fmt.Sprintf("%.0f%%", 100*float64(u.Used)/float64(u.Total))

@@ -15,9 +15,12 @@ import (
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/rollout"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/watchdog"
@@ -44,6 +47,12 @@ type Problem struct {
 	Message  string    `json:"message"`
 	Remedy   string    `json:"remedy,omitempty"`
 	Since    time.Time `json:"since,omitzero"`
+	// Causes has every cluster whose pods are not as they should be. Summary is the Message without those.
+	Causes  []Cause `json:"causes,omitempty"`
+	Summary string  `json:"summary,omitempty"`
+	// Phase is set if the problem is a staged rollout, and Command is then the one that acts on that.
+	Phase   rolloutv1alpha1.Phase `json:"phase,omitempty"`
+	Command string                `json:"command,omitempty"`
 }
 
 // OfFleet is true for a problem of the hub or a member, which may be the cause of the others.
@@ -75,13 +84,17 @@ type finder struct {
 	found           []Problem
 }
 
-func (f *finder) note(severity State, since time.Time, message, remedy string) {
+func (f *finder) problem(severity State, since time.Time, message, remedy string) Problem {
 	p := Problem{Severity: severity, Object: nameOf(f.about), Message: message, Remedy: remedy, Since: since.UTC()}
 	if o := f.all[f.workload]; o != nil && o.kind.Scalable {
 		p.Workload = new(nameOf(f.workload))
 	}
+	return p
+}
+
+func (f *finder) note(severity State, since time.Time, message, remedy string) {
 	if !slices.ContainsFunc(f.found, func(known Problem) bool { return known.Message == message }) {
-		f.found = append(f.found, p)
+		f.found = append(f.found, f.problem(severity, since, message, remedy))
 	}
 }
 
@@ -104,6 +117,14 @@ func (s *snapshot) problemsOf(o *object, now time.Time) []Problem {
 	case *bindings.Binding:
 		f.about, f.workload = bindings.Ref(typed), bindings.Ref(typed)
 		f.checkBinding(typed)
+		if s.rollouts[f.about] == nil && typed.DeletionTimestamp == nil {
+			f.checkRollout(nil)
+		}
+	case *rolloutv1alpha1.StagedRollout:
+		f.about, f.workload = rollout.WorkloadOf(typed), rollout.WorkloadOf(typed)
+		if s.rollouts[f.about] == typed {
+			f.checkRollout(typed)
+		}
 	case *autoscalingv1alpha1.FederatedHPA, *autoscalingv2.HorizontalPodAutoscaler:
 		f.workload = targets.Of(typed)
 		f.checkAutoscaler(o)
@@ -176,31 +197,37 @@ func (f *finder) checkWorkload(o *object) {
 			f.note(Stuck, time.Time{}, wait.Message, "Mend what the message names; "+command("tidectl why", o.ref)+" has more.")
 		}
 	}
-	for _, c := range o.conditions {
-		// The hub's own two reasons repeat the binding's conditions.
-		repeated := (c.Reason == "FailedSchedule" || c.Reason == "FailedApply") && f.bindings[o.ref] != nil
-		if c.Reason == "ProgressDeadlineExceeded" || c.Type == string(appsv1.DeploymentReplicaFailure) && c.Status == metav1.ConditionTrue && !repeated {
-			f.note(Stuck, c.LastTransitionTime.Time, c.Message, lookAtPods)
-		}
+	failure := meta.FindStatusCondition(o.conditions, string(appsv1.DeploymentReplicaFailure))
+	if failure != nil && failure.Status == metav1.ConditionTrue && !f.bindingHas(o.ref, failure.Reason) {
+		f.note(Stuck, failure.LastTransitionTime.Time, failure.Message, lookAtPods)
 	}
 }
 
-const lookAtPods = "Look at its pods and their Events where they run."
+// bindingHas says whether a template's binding tells of a failure to make pods, and for every cluster.
+func (f *finder) bindingHas(ref model.Ref, reason string) bool {
+	b := f.bindings[ref]
+	if b == nil {
+		return false
+	}
+	// These are the hub's own two reasons.
+	if reason == "FailedSchedule" || reason == "FailedApply" {
+		return true
+	}
+	return slices.ContainsFunc(b.Status.AggregatedStatus, func(item workv1alpha2.AggregatedStatusItem) bool {
+		return item.Cause != nil && item.Cause.Reason == workv1alpha2.CauseFailedCreate
+	})
+}
 
-// shortOfPods is stuck once a workload has lacked its minimum for long, unless a silent cluster may be the cause.
-func shortOfPods(o *object, message string, silent bool, now time.Time) Problem {
-	p := Problem{Severity: Waiting, Object: nameOf(o.ref), Workload: new(nameOf(o.ref)), Message: message}
-	switch c := meta.FindStatusCondition(o.conditions, string(appsv1.DeploymentAvailable)); {
-	case silent:
-	case c != nil && c.Status == metav1.ConditionFalse:
-		p.Since = c.LastTransitionTime.UTC()
-	case o.ref.GroupKind == statefulSetKind:
-		p.Since = o.written.UTC() // it has no such condition, but every pod that comes or goes changes its status
+// policyOf names the policy that claims a template, as part of a sentence.
+func (f *finder) policyOf(b *bindings.Binding) string {
+	claim := policy.ClaimOn(b)
+	if o := f.all[f.about]; o != nil {
+		claim = policy.ClaimOn(o)
 	}
-	if !p.Since.IsZero() && now.Sub(p.Since) > patience {
-		p.Severity, p.Remedy = Stuck, lookAtPods
+	if claim == (policy.Claim{}) {
+		return "its policy"
 	}
-	return p
+	return claim.String()
 }
 
 func (f *finder) checkBinding(b *bindings.Binding) {
@@ -211,7 +238,7 @@ func (f *finder) checkBinding(b *bindings.Binding) {
 		return
 	}
 	if c := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionScheduled); c != nil && c.Status == metav1.ConditionFalse {
-		f.note(Stuck, c.LastTransitionTime.Time, c.Message, "Change its policy, or make room; "+explain+" has each cluster's reason.")
+		f.note(Stuck, c.LastTransitionTime.Time, c.Message, "Change "+f.policyOf(b)+", or make room; "+explain+" has each cluster's reason.")
 		return
 	}
 	c := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionFullyApplied)
@@ -221,16 +248,14 @@ func (f *finder) checkBinding(b *bindings.Binding) {
 	switch since := c.LastTransitionTime.Time; c.Reason {
 	case workv1alpha2.ReasonApplying:
 		f.noteSlow(since, c.Message, "See what it waits for with "+explain+".")
-	case workv1alpha2.ReasonFullyAppliedFailed:
-		// A cluster that is down is one problem, and not one more for everything that it holds.
-		var failures []string
-		for _, item := range b.Status.AggregatedStatus {
-			if item.AppliedMessage != "" && !f.down(item.ClusterName) {
-				failures = append(failures, item.ClusterName+": "+item.AppliedMessage)
-			}
+	case workv1alpha2.ReasonRollingOut, workv1alpha2.ReasonRolledBack:
+		// The rollout's own problem says more, also for a dependency that follows it.
+		if f.rolloutOf(f.about) == nil && b.Spec.Placement != nil {
+			f.note(Waiting, since, c.Message, "")
 		}
-		if len(failures) > 0 {
-			f.note(Stuck, since, strings.Join(failures, "; "), "Mend what the message names, and the hub tries again; "+explain+" has more.")
+	case workv1alpha2.ReasonFullyAppliedFailed:
+		if failures := f.failuresOf(b, c); failures != "" {
+			f.note(Stuck, since, failures, "Mend what the message names, and the hub tries again; "+explain+" has more.")
 		}
 	default:
 		// The workload's own record has the same waits.
@@ -238,6 +263,27 @@ func (f *finder) checkBinding(b *bindings.Binding) {
 			f.note(Waiting, since, c.Message, "")
 		}
 	}
+}
+
+// failuresOf leaves out the clusters that are down. Each of those is one problem, and not one more for everything that it holds.
+func (f *finder) failuresOf(b *bindings.Binding, fullyApplied *metav1.Condition) string {
+	var failures []string
+	var anyDown bool
+	for _, item := range b.Status.AggregatedStatus {
+		if f.down(item.ClusterName) {
+			anyDown = true
+		} else if item.AppliedMessage != "" {
+			failures = append(failures, item.ClusterName+": "+item.AppliedMessage)
+		}
+	}
+	// In a rollout, a cluster that only waits for its turn has a message too. The condition names just those that have failed.
+	switch {
+	case !f.followsRollout(b):
+		return strings.Join(failures, "; ")
+	case anyDown:
+		return ""
+	}
+	return fullyApplied.Message
 }
 
 func (m *Model) fleetProblems() (all []Problem) {
@@ -248,30 +294,8 @@ func (m *Model) fleetProblems() (all []Problem) {
 		})
 	}
 	for i, c := range m.Clusters {
-		cluster, ref := m.snapshot.clusters[i], model.Ref{GroupKind: clusterKind, Name: c.Name}
-		f := &finder{snapshot: m.snapshot, now: m.At, about: ref}
-		ready := meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady)
-		collected := meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionStatusCollected)
-		message := "not Ready: " + c.Message
-		if c.Workloads > 0 {
-			message = fmt.Sprintf("not Ready, with %s of %s: %s", Count(int(c.Desired), "replica"), Count(c.Workloads, "workload"), c.Message)
-		}
-		switch {
-		case cluster.DeletionTimestamp != nil:
-			f.noteSlow(cluster.DeletionTimestamp.Time, "it is leaving the fleet, and waits for "+strings.Join(cluster.Finalizers, ", "),
-				"See what still names it with `kubectl get resourcebindings -A`.")
-		case c.Ready && collected != nil && collected.Status == metav1.ConditionFalse:
-			f.noteSlow(collected.LastTransitionTime.Time, collected.Message, "Check the rights of the hub or the agent in the member, and the load on its API server.")
-		case c.Ready:
-		case ready == nil:
-			f.noteSlow(c.Since, message, "Check that tideway hub is running.")
-		case cluster.Spec.SyncMode == clusterv1alpha1.SyncModePull:
-			f.note(Stuck, c.Since, message, "Check that tideway agent runs in the member, and that it can reach the hub.")
-		case ready.Reason == clusterv1alpha1.ReasonStatusCollectionFailed:
-			f.note(Stuck, c.Since, message, "Run `tidectl join "+c.Name+"` again, to give the hub new credentials.")
-		default:
-			f.note(Stuck, c.Since, message, "Check the member's API server, and the network from the hub. If it is gone for good, run `tidectl unjoin "+c.Name+"`.")
-		}
+		f := &finder{snapshot: m.snapshot, now: m.At, about: model.Ref{GroupKind: clusterKind, Name: c.Name}}
+		f.checkCluster(m.snapshot.clusters[i], c)
 		all = append(all, f.found...)
 	}
 	return all

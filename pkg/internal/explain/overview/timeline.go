@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
@@ -24,17 +25,19 @@ import (
 )
 
 const (
-	week = 7 * 24 * time.Hour
+	week, year = 7 * 24 * time.Hour, 366 * 24 * time.Hour
 	// timelineSteps allows for two rules that fire every hour.
 	timelineSteps = 400
 	// A forecast may take workloadWork steps of a windows.Budget. Once a namespace's have taken namespaceWork together, each gets only
 	// leastWork, which is enough for a few daily windows.
 	workloadWork, namespaceWork, leastWork = 16_000_000, 32_000_000, 50_000
+	// The search for a change beyond the week takes at most so many steps, and so much work.
+	laterSteps, laterWork = 100, 4 * leastWork
 	// outlookLife is how long a forecast is used, if nothing that it was made from changes.
 	outlookLife = 10 * time.Minute
 )
 
-// Timeline is every change of the coming week, in order.
+// Timeline is every change of the coming week, in order, and then the next of each workload that has none in it.
 type Timeline struct {
 	Changes []Change
 	Notes   []string
@@ -65,6 +68,8 @@ type forecastCache struct {
 type cachedForecast struct {
 	// changes lack the workload's name.
 	changes []Change
+	// later are those beyond the week. They are looked for only once a workload has none in it.
+	later   func() []Change
 	notes   []string
 	expires time.Time
 }
@@ -108,11 +113,11 @@ func (k *forecastCache) timeline(s *snapshot, now time.Time) (t Timeline) {
 		}
 		used[key] = out
 		placed := placedIn(f)
-		for _, c := range out.changes {
-			if c.Workload = nameOf(o.ref); c.Cluster == "" || placed.Has(c.Cluster) || len(s.clusters) == 0 {
-				t.Changes = append(t.Changes, c)
-			}
+		changes := s.reaching(f, out.changes, placed)
+		if len(changes) == 0 {
+			changes = firstOf(s.reaching(f, out.later(), placed))
 		}
+		t.Changes = append(t.Changes, changes...)
 		for _, note := range out.notes {
 			notes[strings.TrimPrefix(o.ref.Namespace+": ", ": ")+note] = true
 		}
@@ -120,6 +125,46 @@ func (k *forecastCache) timeline(s *snapshot, now time.Time) (t Timeline) {
 	k.known, t.Notes = used, slices.Sorted(maps.Keys(notes))
 	t.Changes = byTime(t.Changes)
 	return t
+}
+
+// reaching returns the changes that a workload in some clusters will see, with its name.
+func (s *snapshot) reaching(f why.Facts, changes []Change, clusters sets.Set[string]) []Change {
+	if allFrozen(f) {
+		return nil
+	}
+	name := nameOf(model.RefOf(f.Object.Unstructured))
+	seen := make([]Change, 0, len(changes))
+	for _, c := range changes {
+		if c.Cluster == "" || clusters.Has(c.Cluster) || len(s.clusters) == 0 {
+			c.Workload = name
+			seen = append(seen, c)
+		}
+	}
+	return seen
+}
+
+// firstOf keeps the changes that come at the earliest time.
+func firstOf(changes []Change) []Change {
+	if later := slices.IndexFunc(changes, func(c Change) bool { return c.At.After(changes[0].At) }); later >= 0 {
+		return changes[:later]
+	}
+	return changes
+}
+
+// laterChanges looks up to a year ahead, if the week could be followed to its end.
+func laterChanges(o forecast.Objects, w forecast.Workload, thisWeek forecast.Outlook, now time.Time) []Change {
+	if len(thisWeek.Changes) == 0 || endsEarly(thisWeek, now) {
+		return nil
+	}
+	out, err := forecast.One(o, w, now, now.Add(year), laterSteps, windows.NewBudget(laterWork))
+	if err != nil {
+		return nil // the week's forecast stands without it
+	}
+	return changesOf(out.Series)
+}
+
+func endsEarly(out forecast.Outlook, now time.Time) bool {
+	return out.Until.Before(now.Add(week - time.Second))
 }
 
 // byTime is a stable sort that moves each change once. There are many changes, and few different times.
@@ -150,6 +195,26 @@ func placedIn(f why.Facts) sets.Set[string] {
 	return clusters
 }
 
+// plansOf are the plans that select a workload, and the invalid ones that still hold it.
+func plansOf(f why.Facts) (plans []windows.Plan) {
+	if len(f.Plans) == 0 {
+		return nil
+	}
+	ref, labels := model.RefOf(f.Object.Unstructured), f.Object.GetLabels()
+	for i := range f.Plans {
+		plan := &f.Plans[i]
+		if windows.Selects(plan, ref, labels) != nil || isInvalid(plan) && forecast.IsListed(plan, ref) {
+			plans = append(plans, *plan)
+		}
+	}
+	return plans
+}
+
+func isInvalid(plan *windows.Plan) bool {
+	ready := meta.FindStatusCondition(plan.Status.Conditions, scalingv1alpha1.ConditionReady)
+	return ready != nil && ready.Reason == scalingv1alpha1.ReasonInvalidSpec
+}
+
 // forecastOf returns what bears on one workload's future.
 func (s *snapshot) forecastOf(f why.Facts) (forecast.Objects, forecast.Workload) {
 	count := int32(1)
@@ -157,12 +222,7 @@ func (s *snapshot) forecastOf(f why.Facts) (forecast.Objects, forecast.Workload)
 		count = f.Object.Scale.Spec.Replicas
 	}
 	w := forecast.WorkloadOf(f.Object.Unstructured, count)
-	o := forecast.Objects{Crons: f.Crons, Calendars: s.calendars, Clusters: s.clusters, Standalone: s.hub.Standalone}
-	for i := range f.Plans {
-		if windows.Selects(&f.Plans[i], w.Ref, w.Labels) != nil {
-			o.Plans = append(o.Plans, f.Plans[i])
-		}
-	}
+	o := forecast.Objects{Crons: f.Crons, Plans: plansOf(f), Calendars: s.calendars, Clusters: s.clusters, Standalone: s.hub.Standalone}
 	for _, a := range f.FederatedHPAs {
 		ref := model.Ref{GroupKind: targets.FederatedHPA, Namespace: a.Namespace, Name: a.Name}
 		o.Autoscalers = append(o.Autoscalers, forecast.AutoscalerOf(ref, w.Ref, a.Annotations, ptr.Deref(a.Spec.MinReplicas, 1), a.Spec.MaxReplicas))
@@ -181,6 +241,9 @@ func keyOf(o forecast.Objects, w forecast.Workload, retained bool) string {
 	}
 	for _, plan := range o.Plans {
 		key = fmt.Appendln(key, plan.UID, plan.Generation, plan.Status.AutoLeadTime, plan.DeletionTimestamp != nil)
+		if isInvalid(&plan) {
+			key = fmt.Appendln(key, plan.ResourceVersion, w.Ref.Name) // its status has the bounds, by target
+		}
 	}
 	return string(key)
 }
@@ -190,7 +253,7 @@ func look(o forecast.Objects, w forecast.Workload, now time.Time, steps int, bud
 	out, err := forecast.One(o, w, now, now.Add(week), steps, budget)
 	if err != nil {
 		out.Notes = append(out.Notes, "there is no forecast: "+err.Error())
-	} else if out.Until.Before(now.Add(week - time.Second)) {
+	} else if endsEarly(out, now) {
 		var sources []string
 		for _, c := range o.Crons {
 			sources = append(sources, c.Name)
@@ -209,6 +272,7 @@ func look(o forecast.Objects, w forecast.Workload, now time.Time, steps int, bud
 func newCachedForecast(o forecast.Objects, w forecast.Workload, now time.Time, budget *windows.Budget) *cachedForecast {
 	seen := look(o, w, now, timelineSteps, budget)
 	out := &cachedForecast{changes: changesOf(seen.Series), notes: seen.Notes, expires: now.Add(outlookLife)}
+	out.later = sync.OnceValue(func() []Change { return laterChanges(o, w, seen, now) })
 	if len(out.changes) > 0 && out.changes[0].At.Before(out.expires) {
 		out.expires = out.changes[0].At
 	}

@@ -2,15 +2,12 @@ package overview
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/utils/ptr"
 
-	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/explain/why"
@@ -22,7 +19,7 @@ type State string
 // The states, from the worst. Only the first needs a person.
 const (
 	Stuck State = "stuck"
-	// Unknown means that one of its clusters cannot be heard, or that the caller may not read its binding.
+	// Unknown means that one of its clusters cannot be heard or has no Ready node, or that the caller may not read enough.
 	Unknown State = "unknown"
 	Waiting State = "waiting"
 	Ready   State = "ready"
@@ -39,120 +36,181 @@ type Workload struct {
 	Name
 	State State `json:"state"`
 	// Desired and Ready are sums over the clusters, and absent if unknown. A silent cluster adds nothing to Ready.
-	Desired  *int32        `json:"desired,omitempty"`
-	Ready    *int32        `json:"ready,omitempty"`
-	Clusters []why.Cluster `json:"clusters,omitempty"`
+	Desired *int32 `json:"desired,omitempty"`
+	Ready   *int32 `json:"ready,omitempty"`
+	// PerCluster is the count of a workload that each of several clusters runs whole.
+	PerCluster *int32 `json:"perCluster,omitempty"`
+	Clusters   []Copy `json:"clusters,omitempty"`
 	// Why is the step that had the last word on the count, in short. Scaled is false if that was an edit.
 	Why    string `json:"why"`
 	Scaled bool   `json:"scaled,omitempty"`
+	// Sources are the policies, plans, rule objects, autoscalers and Watchdogs that act on it, each as a kind and a name.
+	Sources []string `json:"sources,omitempty"`
+	// Rollout is absent unless a staged one is under way, or has failed.
+	Rollout *Rollout `json:"rollout,omitempty"`
 	// Problem is the message of its worst.
 	Problem string `json:"problem,omitempty"`
+
+	// unheard is how many of the desired replicas nothing is known about.
+	unheard int32
 }
 
-// compare puts the worst first, and then those that something scales.
-func (w Workload) compare(other Workload) int {
-	rank := func(w Workload) int {
-		if w.State != Ready && w.State != Idle {
-			return slices.Index(states, w.State)
-		} else if w.Scaled {
-			return slices.Index(states, Ready)
-		}
-		return slices.Index(states, Idle)
+// The order of a list of workloads.
+const (
+	rankStuck = iota
+	rankUnheard
+	rankWaiting
+	// rankNothingAtStake is for a workload that is to run no pods in its silent clusters.
+	rankNothingAtStake
+	rankScaled
+	rankSteady
+	rankUnplaced
+)
+
+func (w Workload) rank() int {
+	switch {
+	case w.State == Stuck:
+		return rankStuck
+	case w.State == Unknown && w.unheard > 0:
+		return rankUnheard
+	case w.State == Unknown:
+		return rankNothingAtStake
+	case w.State == Waiting:
+		return rankWaiting
+	case w.State == Unplaced:
+		return rankUnplaced
+	case w.Scaled:
+		return rankScaled
 	}
-	if order := cmp.Compare(rank(w), rank(other)); order != 0 {
+	return rankSteady
+}
+
+// compare puts the worst first, and among equals those with the most replicas in silent clusters.
+func (w Workload) compare(other Workload) int {
+	if order := cmp.Or(cmp.Compare(w.rank(), other.rank()), cmp.Compare(other.unheard, w.unheard)); order != 0 {
 		return order
 	}
 	return w.Name.compare(other.Name)
 }
 
-// workload takes the problems of the workload and its sources, worst first, and returns any that only its counts show.
+// workload takes the problems of the workload and its sources, worst first, and returns any that only its pods show.
 func (s *snapshot) workload(o *object, problems []Problem, now time.Time) (w Workload, own []Problem) {
 	f := s.facts(o)
 	report := why.Explain(f, now)
-	w = Workload{Name: nameOf(o.ref), State: Ready, Desired: report.Replicas, Clusters: report.Clusters}
-	w.Why, w.Scaled = decidingStep(report.Steps)
+	w = Workload{Name: nameOf(o.ref), State: Ready, Desired: report.Replicas, Sources: sourcesOf(f, report), Rollout: s.rolloutOf(o.ref)}
+	w.Why, w.Scaled = decidingStep(f, report)
 
-	var short []string
-	add := func(sum **int32, part *int32) {
-		if part != nil {
-			*sum = new(ptr.Deref(*sum, 0) + *part)
-		}
-	}
-	switch claimed := (policy.ClaimOn(o) != policy.Claim{}); {
+	var short []shortfall
+	claimed := policy.ClaimOn(o) != policy.Claim{}
+	switch {
 	case len(report.Clusters) > 0:
-		w.Desired = nil
-		for _, c := range report.Clusters {
-			add(&w.Desired, c.Desired)
-			if add(&w.Ready, c.Ready); s.down(c.Name) {
-				w.State = Unknown
-			} else if c.Ready != nil && *c.Ready < ptr.Deref(c.Desired, 0) {
-				short = append(short, fmt.Sprintf("%s: %d of %d pods are Ready", c.Name, *c.Ready, *c.Desired))
-			}
-		}
-		if w.Ready != nil || ptr.Deref(report.OmittedReady, 0) > 0 {
-			add(&w.Ready, report.OmittedReady)
-		}
-		if !report.PerCluster && meta.IsStatusConditionFalse(f.Binding.Status.Conditions, workv1alpha2.ConditionScheduled) {
-			w.Desired = report.Replicas // the shares are those of an earlier count
-		}
+		short = s.sumCopies(&w, o, f, report)
 	case f.Hub && claimed && len(f.Unread) > 0:
-		w.State = Unknown
+		w.markUnheard("you may not read its binding")
 	case f.Hub && (f.Binding == nil || len(f.Binding.Spec.RequiredBy) == 0):
-		// One that has a binding and no cluster is known to run nowhere.
-		if w.State = Unplaced; f.Binding != nil && len(f.Binding.Status.AggregatedStatus) == 0 {
-			if w.Ready = new(int32); ptr.Deref(w.Desired, 1) == 0 {
-				w.State = Idle
-			}
-		}
+		w.markUnplaced(f)
 	default:
-		status, _ := f.Object.Object["status"].(map[string]any)
-		ready, _ := o.kind.Ready(status, o.GetGeneration())
-		if w.Ready = &ready; ready < ptr.Deref(w.Desired, 0) {
-			short = append(short, fmt.Sprintf("%d of %d pods are Ready", ready, *w.Desired))
-		}
+		short = w.readOwnStatus(o)
 	}
 
-	if len(short) > 0 && !slices.ContainsFunc(problems, func(p Problem) bool { return p.Object == w.Name }) {
-		own = []Problem{shortOfPods(o, strings.Join(short, "; "), w.State == Unknown, now)}
+	// Another problem, such as a change on its way, already explains missing pods that have no cause of their own.
+	explained := slices.ContainsFunc(problems, func(p Problem) bool { return p.Object == w.Name })
+	if p, found := s.podProblem(o, short, w.State == Unknown, now); found && (!explained || s.hasOwnCause(o, short)) {
+		own = []Problem{p}
 		problems = slices.SortedFunc(slices.Values(slices.Concat(problems, own)), Problem.compare)
 	}
-	if len(problems) > 0 {
-		if w.Problem = problems[0].Message; problems[0].Object != w.Name {
-			w.Problem = problems[0].Object.Kind + " " + problems[0].Object.Name + ": " + w.Problem
-		}
-		if problems[0].Severity == Stuck || w.State != Unknown {
-			w.State = problems[0].Severity
-		}
-	} else if w.State == Ready && ptr.Deref(w.Desired, 1) == 0 {
-		w.State = Idle
-	}
+	w.takeWorst(problems)
 	return w, own
 }
 
-// down is false for a cluster that the caller may not see.
-func (s *snapshot) down(name string) bool {
-	i, found := slices.BinarySearchFunc(s.clusters, name, func(cluster *clusterv1alpha1.Cluster, name string) int { return cmp.Compare(cluster.Name, name) })
-	return found && !s.clusters[i].Ready()
+// sumCopies fills in the clusters and the counts, and returns what the copies lack.
+func (s *snapshot) sumCopies(w *Workload, o *object, f why.Facts, report why.Report) []shortfall {
+	copies, short := s.copiesOf(o, f.Binding, report)
+	w.Clusters, w.Desired = copies, nil
+	var uncounted bool
+	for _, c := range copies {
+		add(&w.Desired, c.Desired)
+		add(&w.Ready, c.Ready)
+		if c.silent {
+			w.State, w.Problem = Unknown, cmp.Or(w.Problem, c.Name+": "+c.Problem)
+			w.unheard += ptr.Deref(c.Desired, 0)
+		}
+		uncounted = uncounted || c.uncounted
+	}
+	if w.Ready != nil || ptr.Deref(report.OmittedReady, 0) > 0 {
+		add(&w.Ready, report.OmittedReady)
+	}
+	if uncounted && w.State != Unknown {
+		short = append(short, w.readOwnStatus(o)...) // the hub sums the members' whole statuses up
+	}
+	if report.PerCluster && len(copies) > 1 {
+		w.PerCluster = report.Replicas
+	}
+	if !report.PerCluster && meta.IsStatusConditionFalse(f.Binding.Status.Conditions, workv1alpha2.ConditionScheduled) {
+		w.Desired = report.Replicas // the shares are those of an earlier count
+	}
+	if len(short) == 0 && w.State != Unknown {
+		// The sum also has the clusters that have not reported, and those that the binding leaves out.
+		short = pods{desired: ptr.Deref(w.Desired, 0), ready: ptr.Deref(w.Ready, 0)}.missing()
+	}
+	return short
 }
 
-// decidingStep goes through the steps in the order in which they act.
-func decidingStep(steps []why.Step) (text string, scaled bool) {
-	var window bool
-	for _, step := range steps {
-		switch {
-		case step.Step == "base" && step.Source == "edit":
-			text = "set by a person or a pipeline"
-		case step.Step == "base" && step.Rule != "":
-			text, scaled = "rule "+step.Rule+" of "+step.Source, true
-		case step.Step == "base" || step.Step == "owner" || step.Step == "autoscaler" && step.Sets != nil:
-			text, scaled = step.Source, true
-		case step.Step == "members" && !window:
-			text, scaled = "each member keeps its own count", true
-		case step.Step == "window" && !window:
-			text, scaled, window = step.Message, true, true
-		case step.Step == "hold" && step.Sets != nil:
-			text, scaled = step.Message, true
-		}
+func add(sum **int32, part *int32) {
+	if part != nil {
+		*sum = new(ptr.Deref(*sum, 0) + *part)
 	}
-	return cmp.Or(text, "it has no count"), scaled
+}
+
+func (w *Workload) markUnheard(reason string) {
+	w.State, w.Problem = Unknown, reason
+	w.Ready, w.unheard = nil, ptr.Deref(w.Desired, 0)
+}
+
+func (w *Workload) markUnplaced(f why.Facts) {
+	w.State = Unplaced
+	if f.Binding == nil || len(f.Binding.Status.AggregatedStatus) > 0 {
+		return
+	}
+	// One that has a binding and no cluster is known to run nowhere.
+	w.Ready = new(int32)
+	if ptr.Deref(w.Desired, 1) == 0 {
+		w.State = Idle
+	}
+}
+
+// readOwnStatus takes the ready pods from the object itself, and returns what it lacks.
+func (w *Workload) readOwnStatus(o *object) []shortfall {
+	status := o.status()
+	desired := ptr.Deref(w.Desired, 0)
+	if o.kind.Custom && o.kind.StatusReplicasPath == nil && !hasCount(o.kind, status) && desired > 0 {
+		w.markUnheard("its status has no replicas, and you may not read the CRD that says where its count is")
+		return nil
+	}
+	ready, _ := o.kind.Ready(status, o.GetGeneration())
+	w.Ready = &ready
+	counts := podsIn(o.kind, status, desired, ready)
+	if len(w.Clusters) > 0 {
+		return counts.missing()
+	}
+	counts.unhealthy = !o.isHealthy(desired)
+	return counts.shortfall()
+}
+
+// takeWorst takes the problems with the worst first.
+func (w *Workload) takeWorst(problems []Problem) {
+	if len(problems) == 0 {
+		if w.State == Ready && ptr.Deref(w.Desired, 1) == 0 {
+			w.State = Idle
+		}
+		return
+	}
+	worst := problems[0]
+	if worst.Severity != Stuck && w.State == Unknown && w.unheard > 0 {
+		return
+	}
+	w.State, w.Problem = worst.Severity, worst.Message
+	if worst.Object != w.Name {
+		w.Problem = worst.Object.Kind + " " + worst.Object.Name + ": " + worst.Message
+	}
 }

@@ -141,6 +141,8 @@ func TestATeamIsToldWhatAnAdministratorIs(t *testing.T) {
 			t.Errorf("for %s the team gets:\n%s\nand an administrator:\n%s", command, team[command], whole[command])
 		}
 	}
+	contains(t, team["forecast"], "at least 5 in member1")
+	lacks(team["forecast"], "in member2")
 	contains(t, team["configmap/settings"], "Not placed in\n  member2")
 	contains(t, team["configmap/loose"], "no policy claims it", "You may not read ClusterPropagationPolicies, so")
 	contains(t, team["status"], "3 of 3 clusters Ready, 1 workload, 2 of 2 replicas ready, nothing stuck",

@@ -1,49 +1,143 @@
 // The coming week, as one lane for each cluster, all to one scale.
 
+import { chosenStep } from './chart-cursor.js';
 import { h, svg } from './dom.js';
 import { format, moment, number } from './words.js';
 
-const width = 1000, height = 100, headroom = 8;
-// Beyond this many steps, each is too narrow to point at.
-const mostTips = 300;
-
-const range = (least, most) => (least === most ? number(most) : `${number(least)} to ${number(most)}`);
-
-function midnights(from, until) {
-  const all = [], day = new Date(from);
-  for (day.setHours(24, 0, 0, 0); day < until; day.setHours(24, 0, 0, 0)) all.push(+day);
-  return all;
-}
+// These are in the drawing's own units. The browser stretches it to the room that there is.
+const width = 1000;
+const height = 100;
+const headroom = 8;
+// A day that is narrower than this has no room for its name.
+const narrowestLabel = 90;
+const hues = 4;
 
 export function chart(week) {
-  const from = +new Date(week.from), until = +new Date(week.until);
-  const peak = Math.max(1, ...week.lanes.map((lane) => Math.max(...lane.counts.map((c) => c.maxReplicas))));
-  const x = (time) => +((width * (new Date(time) - from)) / (until - from)).toFixed(1);
-  const y = (n) => +(height - ((height - headroom) * n) / peak).toFixed(1);
-  const days = midnights(from, until), edges = [from, ...days, until];
+  const scale = scaleOf(week);
+  const hasRange = week.lanes.some(({ counts }) => counts.some(isRange));
+  return h('div.chart',
+    week.lanes.map((lane, index) => laneOf(lane, index, scale)),
+    h('div.axis', dayLabels(scale)),
+    hasRange && h('small', 'Solid is the least that will run. The dashed line is the most that its autoscaler may ask for.'));
+}
 
-  const lane = ({ cluster, counts }, index) => {
-    const end = (i) => (i + 1 < counts.length ? x(counts[i + 1].at) : width);
-    const line = (field) => counts.map((c, i) => `${i ? 'V' : 'M0 '}${y(c[field])}H${end(i)}`).join('');
-    const area = (field) => `${line(field)}V${height}H0Z`;
-    const least = Math.min(...counts.map((c) => c.minReplicas)), most = Math.max(...counts.map((c) => c.maxReplicas));
-    const name = cluster ?? 'Replicas';
-    return h(`div.lane.hue${index % 4}`,
-      h('div', h('strong', name), h('small', range(least, most))),
-      h('div.scale', { 'aria-hidden': 'true' }, h('span', number(peak)), h('span', '0')),
-      svg('svg', { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: 'none', role: 'img', 'aria-label': `${name}: ${range(least, most)} in the coming week` },
-        svg('path', { class: 'grid', d: `M0 ${y(peak)}H${width}M0 ${height}H${width}${days.map((day) => `M${x(day)} 0V${height}`).join('')}` }),
-        counts.some((c) => c.minReplicas < c.maxReplicas) && [svg('path', { class: 'room', d: area('maxReplicas') }), svg('path', { class: 'ceiling', d: line('maxReplicas') })],
-        svg('path', { class: 'area', d: area('minReplicas') }),
-        svg('path', { class: 'line', d: line('minReplicas') }),
-        counts.length <= mostTips && counts.map((c, i) => svg('rect', { x: x(c.at), width: Math.max(0, end(i) - x(c.at)), height },
-          svg('title', {}, `${range(c.minReplicas, c.maxReplicas)} from ${i ? moment(c.at) : 'now'}: ${c.why}`)))));
+// scaleOf turns times into x, and counts into y.
+function scaleOf(week) {
+  const from = new Date(week.from);
+  const until = new Date(week.until);
+  const peak = Math.max(1, ...week.lanes.map(({ counts }) => highest(counts)));
+  const round = (value) => Math.round(10 * value) / 10;
+  return {
+    from,
+    until,
+    peak,
+    midnights: midnightsBetween(from, until),
+    x: (time) => round((width * (new Date(time) - from)) / (until - from)),
+    y: (replicas) => round(height - ((height - headroom) * replicas) / peak),
   };
+}
 
-  const labels = days.length < 2
-    ? [h('span.end', 'Now'), h('span.end', moment(until))]
-    : edges.slice(1).map((edge, i) => h('span', { style: `width: ${(x(edge) - x(edges[i])) / 10}%` }, x(edge) - x(edges[i]) > 55 && format('shortDay', edges[i])));
-  const ranged = week.lanes.some((l) => l.counts.some((c) => c.minReplicas < c.maxReplicas));
-  return h('div.chart', week.lanes.map(lane), h('div.axis', labels),
-    ranged && h('small', 'Solid is the least that will run. The dashed line is the most that its autoscaler may ask for.'));
+function midnightsBetween(from, until) {
+  const midnights = [];
+  const day = new Date(from);
+  day.setHours(24, 0, 0, 0);
+  while (day < until) {
+    midnights.push(new Date(day));
+    day.setHours(24, 0, 0, 0);
+  }
+  return midnights;
+}
+
+function lowest(counts) {
+  return Math.min(...counts.map((step) => step.minReplicas));
+}
+
+function highest(counts) {
+  return Math.max(...counts.map((step) => step.maxReplicas));
+}
+
+function isRange(step) {
+  return step.minReplicas < step.maxReplicas;
+}
+
+function range(least, most) {
+  return least === most ? number(most) : `${number(least)} to ${number(most)}`;
+}
+
+// A lane is a slider over its steps, so that the keyboard and a screen reader reach each value.
+function laneOf({ cluster: name = 'Replicas', counts }, index, scale) {
+  const steps = counts.map((step, i) => ({
+    ...step,
+    left: scale.x(step.at),
+    right: scale.x(counts[i + 1]?.at ?? scale.until),
+  }));
+  const chosen = chosenStep(name, steps.length);
+  const value = describe(steps, chosen ?? 0);
+  const slider = {
+    role: 'slider',
+    tabindex: 0,
+    'data-lane': name,
+    'aria-label': `${name} in the coming week`,
+    'aria-valuemin': 0,
+    'aria-valuemax': steps.length - 1,
+    'aria-valuenow': chosen ?? 0,
+    'aria-valuetext': value,
+  };
+  return h(`div.lane.hue${index % hues}`,
+    h('div.title', h('strong', name), h('small', range(lowest(counts), highest(counts)))),
+    h('div.scale', { 'aria-hidden': 'true' }, h('span', number(scale.peak)), h('span', '0')),
+    h('div.plot', slider, drawing(steps, chosen, scale)),
+    h('small.readout', chosen !== undefined && value));
+}
+
+function describe(steps, index) {
+  const { minReplicas, maxReplicas, at, why } = steps[index];
+  const start = index === 0 ? 'now' : moment(at);
+  return `${range(minReplicas, maxReplicas)} from ${start}: ${why}`;
+}
+
+function drawing(steps, chosen, scale) {
+  const path = (className, d) => svg('path', { class: className, d });
+  const floor = line(steps, (step) => scale.y(step.minReplicas));
+  const ceiling = line(steps, (step) => scale.y(step.maxReplicas));
+  const targets = steps.map((step, index) => svg('rect', {
+    class: index === chosen && 'chosen',
+    'data-step': index,
+    x: step.left,
+    width: Math.max(1, step.right - step.left),
+    height,
+  }));
+  return svg('svg', { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: 'none', 'aria-hidden': 'true' },
+    path('grid', grid(scale)),
+    steps.some(isRange) && [path('room', areaUnder(ceiling)), path('ceiling', ceiling)],
+    path('area', areaUnder(floor)),
+    path('line', floor),
+    targets);
+}
+
+// In a path, M moves to a point, H and V draw across and up or down, and Z closes the shape.
+function line(steps, yOf) {
+  const stairs = steps.map((step) => `V${yOf(step)}H${step.right}`);
+  return `M0 ${yOf(steps[0])}${stairs.join('')}`;
+}
+
+function areaUnder(outline) {
+  return `${outline}V${height}H0Z`;
+}
+
+function grid(scale) {
+  const across = [scale.y(scale.peak), height].map((y) => `M0 ${y}H${width}`);
+  const down = scale.midnights.map((midnight) => `M${scale.x(midnight)} 0V${height}`);
+  return [...across, ...down].join('');
+}
+
+function dayLabels({ from, until, midnights, x }) {
+  if (midnights.length < 2) return [h('span', 'Now'), h('span', moment(until))];
+
+  const starts = [from, ...midnights];
+  return starts.map((start, index) => {
+    const dayWidth = x(starts[index + 1] ?? until) - x(start);
+    const label = [format('weekday', start), h('span.date', ` ${format('dayOfMonth', start)}`)];
+    return h('span', { style: `width: ${(100 * dayWidth) / width}%` }, dayWidth > narrowestLabel && label);
+  });
 }

@@ -1,95 +1,79 @@
-// The pieces that several views share.
+// The small pieces that several views share.
 
 import { h } from './dom.js';
-import { clock, format, number, sentence, span } from './words.js';
+import { link } from './links.js';
+import { number, sentence } from './words.js';
 
-// A workload's, from the worst.
+// A workload's states, from the worst. Each is also a CSS class that sets a colour.
 export const states = ['stuck', 'unknown', 'waiting', 'ready', 'idle', 'unplaced'];
 
-export function link(view, parameters = {}) {
-  const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value)).toString();
-  return `#/${view}${query && '?'}${query}`;
+// path is an object's name, after its namespace. A line may break between the two.
+export function path({ namespace, name }) {
+  return [namespace && [h('span.dim', `${namespace}/`), h('wbr')], name];
 }
 
-export const workloadLink = ({ group, kind, namespace, name }) => link('workload', { group, kind, namespace, name });
+export function badge(state, text = sentence(state)) {
+  return h(`span.badge.${state}`, text);
+}
 
-export const path = ({ namespace, name }) => [namespace && h('span.dim', `${namespace}/`), name];
+export function heading(title, subtitle, aside) {
+  const titles = h('div', h('h1', title), h('p.dim', subtitle));
+  return h('header.heading', titles, aside);
+}
 
-export const badge = (state, text = sentence(state)) => h(`span.badge.${state}`, text);
+export function card(title, aside, ...body) {
+  return h('section.card', h('header', h('h2', title), aside), body);
+}
 
-export const heading = (title, subtitle, ...tools) =>
-  h('header.heading', h('div', h('h1', title), h('p.dim', subtitle)), h('div.tools', tools));
+export function empty(title, text) {
+  return h('div.empty', h('strong', title), text && h('p', text));
+}
 
-export const card = (title, aside, ...body) => h('section.card', h('header', h('h2', title), aside), body);
+export function emptyCard(title, text) {
+  return h('div.card', empty(title, text));
+}
 
-export const empty = (title, text) => h('div.empty', h('strong', title), text && h('p', text));
+export function noMatch() {
+  return emptyCard('Nothing matches', 'Every word that you search for must occur.');
+}
 
-export const searchBox = (route, hint) =>
-  h('input', { id: 'search', type: 'search', placeholder: hint, 'aria-label': hint, autocomplete: 'off', spellcheck: 'false', value: route.query.q ?? '' });
+// slot keeps the place of something that comes and goes, so that a refresh does not redraw all that follows it.
+export function slot(content) {
+  return h('div.slot', content);
+}
 
-export const bar = (part, whole, tone = '') =>
-  h(`span.bar.${tone}`, { 'aria-hidden': 'true' }, h('span', { style: `width: ${whole ? Math.min(100, (100 * (part ?? 0)) / whole).toFixed(1) : 0}%` }));
+export function bar(part = 0, whole = 0, tone = '') {
+  const percent = whole > 0 ? Math.min(100, (100 * part) / whole) : 0;
+  const filled = h('span', { style: `width: ${percent.toFixed(1)}%` });
+  return h(`span.bar.${tone}`, { 'aria-hidden': 'true' }, filled);
+}
 
-export const table = (headings, rows) =>
-  h('div.scroll', h('table', h('thead', h('tr', headings.map((text) => h('th', { scope: 'col' }, text)))), h('tbody', rows)));
+// table takes a class, by which the styles lay its rows out on a narrow screen.
+export function table(className, headings, rows) {
+  const cells = headings.map((text) => h('th', { scope: 'col' }, text));
+  return h(`table.${className}`, h('thead', h('tr', cells)), h('tbody', rows));
+}
+
+// withCode shows what a message has in backticks as a command.
+export function withCode(text) {
+  return text.split('`').map((part, index) => (index % 2 === 1 ? h('code', part) : part));
+}
+
+// removableFilter leads to the view without that filter.
+export function removableFilter(text, href) {
+  return h('a.filter', { href, 'aria-current': 'true', 'aria-label': `Remove the filter: ${text}` }, `${text} ×`);
+}
 
 export function pager(page, route) {
+  if (page.total <= page.items.length) return null;
+
   const last = page.first + page.items.length;
-  const turn = (text, by, possible, rel) =>
-    possible ? h('a.button', { rel, href: link(route.view, { ...route.query, page: page.number + by }) }, text) : h('span.button.off', text);
-  return page.total > page.items.length && h('footer.pager',
+  const button = (text, rel, pageNumber, exists) => {
+    if (!exists) return h('span.button.off', text);
+    return h('a.button', { rel, href: link(route.view, { ...route.query, page: pageNumber }) }, text);
+  };
+  return h('footer.pager',
     h('span.dim', `${number(page.first + 1)}–${number(last)} of ${number(page.total)}`),
-    turn('Previous', -1, page.number > 1, 'prev'), turn('Next', 1, last < page.total, 'next'));
+    button('Previous', 'prev', page.number - 1, page.number > 1),
+    button('Next', 'next', page.number + 1, last < page.total));
 }
-
-const mostShares = 6;
-
-// Clusters with a known problem come first, and then those of which nothing is known.
-function concern({ ready, desired, state, omitted }) {
-  if (ready < desired || (!omitted && state !== 'applied')) return 0;
-  return ready === undefined ? 1 : 2;
-}
-
-function shares({ clusters = [], state }) {
-  const tone = ({ ready, desired }) => (ready === undefined ? 'unknown' : ready < desired ? 'waiting' : '');
-  const shown = clusters.length > mostShares ? clusters.toSorted((a, b) => concern(a) - concern(b)).slice(0, mostShares - 1) : clusters;
-  return h('div.chips',
-    shown.map((c) => h(`span.chip.${tone(c)}`, { title: c.state }, c.name, ' ', h('b', `${number(c.ready)}/${number(c.desired)}`))),
-    shown.length < clusters.length && h('span.chip', `${clusters.length - shown.length} more`),
-    !clusters.length && h('span.dim', state === 'unplaced' ? 'only on the hub' : '–'));
-}
-
-export function workloadTable(workloads, hub) {
-  const row = (w) => h('tr',
-    h('td.name', h('a.row', { href: workloadLink(w) }, path(w)), h('small', w.kind)),
-    h('td', badge(w.state)),
-    h('td.ready', w.state === 'unplaced' ? h('span.dim', '–') : [h('span', `${number(w.ready)}/${number(w.desired)}`), bar(w.ready, w.desired, w.state)]),
-    !hub.standalone && h('td.where', shares(w)),
-    h('td.why', h('div.clamp', { title: w.why }, w.why), w.problem && h(`small.clamp.${w.state}`, { title: w.problem }, w.problem)));
-  return table(['Workload', 'State', 'Ready', !hub.standalone && 'Ready per cluster', 'Why'].filter(Boolean), workloads.map(row));
-}
-
-// A remedy has its commands in backticks.
-const withCode = (text) => text.split('`').map((part, i) => (i % 2 ? h('code', part) : part));
-
-export function problemList(problems, now, { brief, linked = true } = {}) {
-  const target = (p) => (p.workload ? workloadLink(p.workload) : p.object.kind === 'Cluster' && link('workloads', { cluster: p.object.name }));
-  return h('ul.problems', problems.map((p) => h(`li.${p.severity}`,
-    h('div.line',
-      linked && target(p) ? h('a.row', { href: target(p) }, path(p.object)) : h('strong.row', { tabindex: -1 }, path(p.object)),
-      h('small', p.object.kind), p.since && h('small.when', `for ${span(p.since, now)}`)),
-    h(brief ? 'p.clamp' : 'p', p.message),
-    !brief && p.remedy && h('p.remedy', withCode(p.remedy)))));
-}
-
-export const step = ({ from, to, trend, cluster }) => h('span.step',
-  !cluster && [h('span.dim', from), h(`span.arrow.${['down', '', 'up'][trend + 1]}`, { role: 'img', 'aria-label': 'to' }, ['↘', '→', '↗'][trend + 1])],
-  h('b', to), cluster && h('span.dim', `in ${cluster}`));
-
-export const eventList = (events, now, { withDay } = {}) => h('ol.events', events.map((e) => h('li',
-  h('div.time', h('time', { datetime: e.at }, withDay && `${format('weekday', e.at)} `, clock(e.at)), h('small', `in ${span(now, e.at)}`)),
-  h('div.what',
-    e.changes.map((c) => h('div.line',
-      c.workload.kind === 'CronJob' ? h('strong', path(c.workload)) : h('a.row', { href: workloadLink(c.workload) }, path(c.workload)), step(c))),
-    e.more && h('div.dim', `and ${number(e.more)} more`)),
-  h('small.cause', e.why))));

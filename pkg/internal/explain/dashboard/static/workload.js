@@ -1,55 +1,94 @@
 // One workload: why it has its count, where it runs, its coming week and its firings.
 
+import { backLink } from './back.js';
 import { chart } from './chart.js';
 import { h } from './dom.js';
-import { badge, card, empty, heading, link, path, problemList, step, table } from './parts.js';
-import { moment, number, sentence, span, zone } from './words.js';
+import { step } from './events.js';
+import { workloadLink } from './links.js';
+import { badge, card, empty, emptyCard, heading, path, slot, table } from './parts.js';
+import { problemList } from './problems.js';
+import { rolloutCard } from './rollout.js';
+import { moment, number, secondsBetween, sentence, span, zone } from './words.js';
 
 const mostChanges = 6;
 
-function chain({ steps, waiting = [], nearMisses = [] }) {
-  const item = (kind, label, text) => h(`li.${kind}`, h('span.label', label), h('p', text));
-  return h('ol.chain',
-    steps.map((s) => item('', sentence(s.step), s.message)),
-    nearMisses.map((miss) => item('waiting', 'Near miss', `${miss.policy}: ${miss.reason}`)),
-    waiting.map((text) => item('waiting', 'Waits for', text)));
-}
-
-function placement({ clusters = [], rejected = [] }) {
-  return clusters.length + rejected.length > 0 && card('Clusters', null, table(['Cluster', 'Share', 'Desired', 'Ready', 'State'], [
-    clusters.map((c) => h('tr', h('td.name', h('strong', c.name)), [c.share, c.desired, c.ready].map((n) => h('td', number(n))), h('td.text', c.state))),
-    rejected.map((r) => h('tr.dim', h('td.name', r.cluster), h('td.text', { colspan: 4 }, `not placed: ${r.reason}`))),
-  ]));
-}
-
-function history(firings) {
-  const row = (f) => h('tr',
-    h('td.name', moment(f.due), h('small', new Date(f.at) > new Date(f.due) ? `${span(f.due, f.at)} late` : 'on time')),
-    h('td.text', f.rule, h('small', f.source)),
-    h('td.text', f.failed && [badge('stuck', 'Failed'), ' '], f.result));
-  return card('Firing history', null, firings.length ? table(['Due', 'Rule', 'Result'], firings.map(row)) : empty('No cron rule has fired'));
-}
-
-function coming({ changes }, now) {
-  changes ??= [];
-  const row = (c) => h('tr', h('td.name', moment(c.at), h('small', `in ${span(now, c.at)}`)), h('td', step(c)), h('td.text', c.why));
-  return card('Next changes', changes.length > mostChanges && h('span.dim', `${mostChanges} of ${number(changes.length)}`),
-    changes.length ? table(['When', 'Replicas', 'Why'], changes.slice(0, mostChanges).map(row)) : empty('No change in the coming week'));
-}
-
-export function workload({ at, detail }, route) {
-  const back = h('a.back', { href: link('workloads') }, '← Workloads');
+export function workload({ at: now, detail }, route) {
   if (!detail) {
-    return [back, heading(path(route.query), route.query.kind), h('div.card', empty('There is no such workload', 'It was deleted, or you may not read it.'))];
+    return [
+      backLink(),
+      heading(path(route.query), route.query.kind),
+      emptyCard('There is no such workload', 'It was deleted, or you may not read it.'),
+    ];
   }
-  const { workload: w, report, problems, firings, week } = detail;
+  const { workload: subject, report, problems, rollout, firings, week } = detail;
   return [
-    back,
-    heading([path(w), ' ', badge(w.state)], `${w.kind} · ${w.why}`,
-      w.state !== 'unplaced' && h('div.total', h('b', number(w.ready)), h('span.dim', ` / ${number(w.desired)} ready`))),
-    h('div', problems.length > 0 && h('section.card', problemList(problems, at, { linked: false }))),
-    h('div.halves', card('Why', null, chain(report)), placement(report)),
-    card('The coming week', h('span.dim', zone), week.lanes.length > 0 && chart(week), week.notes && h('ul.caveats', week.notes.map((note) => h('li', `${sentence(note)}.`)))),
-    h('div.halves', coming(week, at), history(firings)),
+    backLink(),
+    heading([path(subject), ' ', badge(subject.state)], `${subject.kind} · ${subject.why}`, total(subject)),
+    slot(problems.length > 0 && h('section.card', problemList(problems, now, { onWorkload: true }))),
+    slot(rollout && rolloutCard(rollout, subject, now)),
+    h('div.halves', whyCard(report), clustersCard(subject, report)),
+    weekCard(week),
+    h('div.halves', changesCard(subject, week, now), firingsCard(firings)),
   ];
+}
+
+function total({ state, ready, desired, perCluster }) {
+  if (state === 'unplaced') return null;
+  return h(`div.total.${state}`,
+    h('b', number(ready)),
+    h('span.dim', ` / ${number(desired)} ready`),
+    perCluster !== undefined && h('small', `${number(perCluster)} per cluster`));
+}
+
+function whyCard({ steps, waiting = [], nearMisses = [] }) {
+  const item = (tone, label, text) => h(`li.${tone}`, h('span.label', label), h('p', text));
+  return card('Why', null, h('ol.chain',
+    steps.map((stage) => item('', sentence(stage.step), stage.message)),
+    nearMisses.map((miss) => item('waiting', 'Near miss', `${miss.policy}: ${miss.reason}`)),
+    waiting.map((text) => item('waiting', 'Waits for', text))));
+}
+
+function clustersCard({ clusters = [] }, { rejected = [] }) {
+  if (clusters.length + rejected.length === 0) return null;
+
+  const placedRow = ({ name, share, desired, ready, health, problem, state }) => h('tr',
+    h('td.name', h('strong', name)),
+    h('td', { 'data-label': 'Share' }, number(share)),
+    h('td', { 'data-label': 'Desired' }, number(desired)),
+    h('td', { 'data-label': 'Ready' }, number(ready)),
+    h(`td.text.${health}`, problem ?? state));
+  const rejectedRow = ({ cluster, reason }) => h('tr.dim',
+    h('td.name', cluster),
+    h('td.text', { colspan: 4 }, `not placed: ${reason}`));
+  const rows = [clusters.map(placedRow), rejected.map(rejectedRow)];
+  return card('Clusters', null, table('copies', ['Cluster', 'Share', 'Desired', 'Ready', 'State'], rows));
+}
+
+function weekCard(week) {
+  const caveats = week.notes?.map((note) => h('li', `${sentence(note)}.`));
+  return card('The coming week', h('span.dim', zone),
+    week.lanes.length > 0 && chart(week),
+    caveats && h('ul.caveats', caveats));
+}
+
+function changesCard(subject, week, now) {
+  const changes = week.changes ?? [];
+  if (changes.length === 0) return card('Next changes', null, empty('No change is in sight'));
+
+  const rows = changes.slice(0, mostChanges).map((change) => h('tr',
+    h('td.when', moment(change.at), h('small', `in ${span(now, change.at)}`)),
+    h('td', step(change)),
+    h('td.text', change.why)));
+  const all = h('a.more', { href: workloadLink(subject, 'timeline') }, `All ${number(changes.length)}`);
+  return card('Next changes', changes.length > mostChanges && all, table('changes', ['When', 'Replicas', 'Why'], rows));
+}
+
+function firingsCard(firings) {
+  if (firings.length === 0) return card('Firing history', null, empty('No cron rule has fired'));
+
+  const rows = firings.map(({ due, at, rule, source, failed, result }) => h('tr',
+    h('td.when', moment(due), h('small', secondsBetween(due, at) > 0 ? `${span(due, at)} late` : 'on time')),
+    h('td.text', rule, h('small', source)),
+    h('td.text', failed && [badge('stuck', 'Failed'), ' '], result)));
+  return card('Firing history', h('span.dim', zone), table('firings', ['Due', 'Rule', 'Result'], rows));
 }

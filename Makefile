@@ -36,7 +36,7 @@ test-unit: ## Run the tests that need no fleet: tables, contracts, scenarios and
 	$(GO_TEST) $(UNIT)
 
 test-browser: ## Test the dashboard's page; it needs Chromium.
-	$(GO_TEST) -timeout 20m -tags browser ./test/e2e -run '^TestDashboard$$'
+	$(GO_TEST) -timeout 20m -tags browser ./test/e2e -run '^TestDashboard'
 
 test-install: ## Test the chart, users' Helm releases, the operator, tidectl init, and how a release is named; it needs Helm and git.
 	$(GO_TEST) -tags install ./hack/dist -run '^TestVersionFollowsGit$$'

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -119,10 +120,44 @@ func (v visit) sees(selector, want string) {
 	v.finds(fmt.Sprintf(`[...document.querySelectorAll(%q)].map(e => e.innerText.replace(/\s+/g, ' ').trim()).join(' | ')`, selector), want)
 }
 
-// openDashboard is startDashboard, and then shows the page.
-func (v visit) openDashboard(kubeconfig string) (url string, stop func()) {
+// click waits for the first element that a selector matches.
+func (v visit) click(selector string) {
 	v.Helper()
-	url, stop = v.startDashboard(kubeconfig)
+	v.finds(fmt.Sprintf("document.querySelector(%q) !== null", selector), "true")
+	v.finds(fmt.Sprintf("document.querySelector(%q).click()", selector), "undefined")
+}
+
+// resize lasts until the test ends.
+func (v visit) resize(width, height int64) {
+	v.Helper()
+	v.do(chromedp.EmulateViewport(width, height))
+	v.Cleanup(func() { v.do(chromedp.EmulateReset()) })
+}
+
+// setZone takes effect with the next page that is opened, and lasts until the test ends.
+func (v visit) setZone(name string) {
+	v.Helper()
+	set := func(name string) {
+		_, err := chromedp.Call(v.ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: name})
+		v.must(err)
+	}
+	set(name)
+	v.Cleanup(func() { set("") })
+}
+
+// fits fails if anything in the view is wider than the window, or than its own box.
+func (v visit) fits() {
+	v.Helper()
+	v.finds("document.documentElement.scrollWidth <= innerWidth", "true")
+	v.finds(`[...document.querySelectorAll('#view *:not(svg *)')]
+		.filter((e) => e.getBoundingClientRect().right > innerWidth || e.clientWidth > 0 && e.scrollWidth > e.clientWidth + 1)
+		.map((e) => e.tagName + '.' + e.className + ' ' + e.textContent).join(' | ')`, "")
+}
+
+// openDashboard is startDashboard, and then shows the page.
+func (v visit) openDashboard(kubeconfig string, flags ...string) (url string, stop func()) {
+	v.Helper()
+	url, stop = v.startDashboard(kubeconfig, flags...)
 	v.do(chromedp.Navigate(url))
 	return url, stop
 }

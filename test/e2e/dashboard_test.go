@@ -89,13 +89,13 @@ func (v visit) overviewOfLiveScale() {
 
 // rowOfWideWorkload gives the page's own code more clusters than a sandbox has.
 func (v visit) rowOfWideWorkload() {
-	v.finds(`import('/static/parts.js').then(({ workloadTable }) => {
-		const healthy = (name) => ({ name, ready: 1, desired: 1, state: 'applied' });
+	v.finds(`import('/static/workload-table.js').then(({ workloadTable }) => {
+		const healthy = (name) => ({ name, ready: 1, desired: 1, health: 'ready' });
 		const clusters = [...'abcd'].map(healthy).concat(
-			{ name: 'omitted', desired: 1, omitted: true }, { ...healthy('short'), ready: 0 }, { ...healthy('refusing'), state: 'failed' });
-		const chips = workloadTable([{ name: 'web', state: 'stuck', clusters }], {}).querySelectorAll('.chip');
+			{ name: 'omitted', desired: 1, health: 'unknown' }, { ...healthy('short'), health: 'waiting' }, { ...healthy('refusing'), health: 'waiting' });
+		const chips = workloadTable([{ name: 'web', state: 'stuck', clusters }], {}, 'd').querySelectorAll('.chip');
 		window.shownChips = [...chips].map((chip) => chip.firstChild.textContent).join(', ');
-	}) && window.shownChips`, "short, refusing, omitted, a, b, 2 more")
+	}) && window.shownChips`, "d, short, refusing, omitted, a, 2 more")
 }
 
 func (v visit) overviewOfMarkup() {
@@ -133,7 +133,7 @@ func (v visit) overviewOfMarkup() {
 func (v visit) overviewOfStoppedMember() {
 	v.press("1")
 	v.sees(".cluster.down", "member2 Not Ready*connection refused 1 workload ?/4 replicas ready")
-	v.sees("tbody tr", "shop/web Deployment Unknown 4/8 member1 4/4 member2 ?/4 rule open* | shop/db StatefulSet Ready*")
+	v.sees("tbody tr", "shop/web Deployment Unknown 4/8 member1 4/4 member2 ?/4 rule open*member2: the cluster is not Ready | shop/db StatefulSet Ready*")
 	v.sees("#stuck-count", "1")
 	v.reports("1", v.hub.path, "doctor", "cluster member1", "ok health", "cluster member2", "FAILED health not Ready", "tidectl unjoin member2", "1 check failed")
 }

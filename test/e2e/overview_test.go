@@ -116,10 +116,11 @@ func dashboardGuards(s scope) {
 }
 
 // startDashboard runs tidectl dashboard until the function that it returns interrupts it, or the test ends.
-func (s scope) startDashboard(kubeconfig string) (url string, stop func()) {
+func (s scope) startDashboard(kubeconfig string, flags ...string) (url string, stop func()) {
 	s.Helper()
 	var log strings.Builder
-	process := exec.Command(filepath.Join(binDir, "tidectl"), "dashboard", "--kubeconfig", kubeconfig, "--listen", "127.0.0.1:0")
+	arguments := append([]string{"dashboard", "--kubeconfig", kubeconfig, "--listen", "127.0.0.1:0"}, flags...)
+	process := exec.Command(filepath.Join(binDir, "tidectl"), arguments...)
 	process.Stderr = &log
 	output, err := process.StdoutPipe()
 	if err == nil {

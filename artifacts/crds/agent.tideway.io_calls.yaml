@@ -91,6 +91,8 @@ spec:
               code:
                 description: Code is the response's status code.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               failure:
                 description: Failure says why there is no response.

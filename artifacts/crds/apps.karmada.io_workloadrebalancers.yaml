@@ -52,6 +52,7 @@ spec:
                 description: TTLSecondsAfterFinished is how long after finishTime
                   this object is deleted. When absent, it stays.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               workloads:

@@ -104,14 +104,20 @@ spec:
                     targetMaxReplicas:
                       description: TargetMaxReplicas is the maxReplicas for an autoscaler.
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     targetMinReplicas:
                       description: TargetMinReplicas is the minReplicas for an autoscaler.
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     targetReplicas:
                       description: TargetReplicas is the count for a workload.
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     timeZone:
                       description: TimeZone is an IANA zone name, such as Europe/Oslo.
@@ -288,15 +294,21 @@ spec:
                             description: AppliedMaxReplicas is the maximum that it
                               set.
                             format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
                             type: integer
                           appliedMinReplicas:
                             description: AppliedMinReplicas is the minimum that it
                               set.
                             format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
                             type: integer
                           appliedReplicas:
                             description: AppliedReplicas is the count that it set.
                             format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
                             type: integer
                           executionTime:
                             description: ExecutionTime is when it took effect.

@@ -100,6 +100,8 @@ spec:
                                 periodSeconds specifies the window of time for which the policy should hold true.
                                 PeriodSeconds must be greater than zero and less than or equal to 1800 (30 min).
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             type:
                               description: type is used to specify the scaling policy.
@@ -109,6 +111,8 @@ spec:
                                 value contains the amount of change which is permitted by the policy.
                                 It must be greater than zero
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                           required:
                           - periodSeconds
@@ -131,6 +135,8 @@ spec:
                           - For scale up: 0 (i.e. no stabilization is done).
                           - For scale down: 300 (i.e. the stabilization window is 300 seconds long).
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                       tolerance:
                         anyOf:
@@ -171,6 +177,8 @@ spec:
                                 periodSeconds specifies the window of time for which the policy should hold true.
                                 PeriodSeconds must be greater than zero and less than or equal to 1800 (30 min).
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             type:
                               description: type is used to specify the scaling policy.
@@ -180,6 +188,8 @@ spec:
                                 value contains the amount of change which is permitted by the policy.
                                 It must be greater than zero
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                           required:
                           - periodSeconds
@@ -202,6 +212,8 @@ spec:
                           - For scale up: 0 (i.e. no stabilization is done).
                           - For scale down: 300 (i.e. the stabilization window is 300 seconds long).
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                       tolerance:
                         anyOf:
@@ -223,6 +235,7 @@ spec:
               maxReplicas:
                 description: MaxReplicas is the greatest count.
                 format: int32
+                maximum: 2147483647
                 minimum: 1
                 type: integer
               metrics:
@@ -266,6 +279,8 @@ spec:
                                 the requested value of the resource for the pods.
                                 Currently only valid for Resource metric source type
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             averageValue:
                               anyOf:
@@ -374,6 +389,8 @@ spec:
                                 the requested value of the resource for the pods.
                                 Currently only valid for Resource metric source type
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             averageValue:
                               anyOf:
@@ -497,6 +514,8 @@ spec:
                                 the requested value of the resource for the pods.
                                 Currently only valid for Resource metric source type
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             averageValue:
                               anyOf:
@@ -603,6 +622,8 @@ spec:
                                 the requested value of the resource for the pods.
                                 Currently only valid for Resource metric source type
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             averageValue:
                               anyOf:
@@ -654,6 +675,8 @@ spec:
                                 the requested value of the resource for the pods.
                                 Currently only valid for Resource metric source type
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             averageValue:
                               anyOf:
@@ -697,6 +720,7 @@ spec:
                 description: MinReplicas is the least count. Under Duplicated placement,
                   both bounds are per cluster.
                 format: int32
+                maximum: 2147483647
                 minimum: 1
                 type: integer
               scaleTargetRef:
@@ -801,6 +825,8 @@ spec:
                                 resource metric across all relevant pods, represented as a percentage of
                                 the requested value of the resource for the pods.
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             averageValue:
                               anyOf:
@@ -846,6 +872,8 @@ spec:
                                 resource metric across all relevant pods, represented as a percentage of
                                 the requested value of the resource for the pods.
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             averageValue:
                               anyOf:
@@ -943,6 +971,8 @@ spec:
                                 resource metric across all relevant pods, represented as a percentage of
                                 the requested value of the resource for the pods.
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             averageValue:
                               anyOf:
@@ -1061,6 +1091,8 @@ spec:
                                 resource metric across all relevant pods, represented as a percentage of
                                 the requested value of the resource for the pods.
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             averageValue:
                               anyOf:
@@ -1161,6 +1193,8 @@ spec:
                                 resource metric across all relevant pods, represented as a percentage of
                                 the requested value of the resource for the pods.
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             averageValue:
                               anyOf:
@@ -1202,12 +1236,16 @@ spec:
                   currentReplicas is current number of replicas of pods managed by this autoscaler,
                   as last seen by the autoscaler.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               desiredReplicas:
                 description: |-
                   desiredReplicas is the desired number of replicas of pods managed by this autoscaler,
                   as last calculated by the autoscaler.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               lastScaleTime:
                 description: |-

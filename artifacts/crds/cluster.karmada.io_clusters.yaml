@@ -159,6 +159,7 @@ spec:
                       description: Grade numbers the model. Higher grades have more
                         free resources.
                       format: int32
+                      maximum: 2147483647
                       minimum: 0
                       type: integer
                     ranges:
@@ -385,10 +386,14 @@ spec:
                   readyNum:
                     description: ReadyNum is the number of nodes that are Ready.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   totalNum:
                     description: TotalNum is the number of nodes.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                 type: object
               remedyActions:
@@ -422,11 +427,15 @@ spec:
                           default: 0
                           description: Count is the number of nodes in it.
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                         grade:
                           default: 0
                           description: Grade is the grade in spec.resourceModels.
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                       required:
                       - count
@@ -609,6 +618,7 @@ spec:
                       description: Grade numbers the model. Higher grades have more
                         free resources.
                       format: int32
+                      maximum: 2147483647
                       minimum: 0
                       type: integer
                     ranges:
@@ -835,10 +845,14 @@ spec:
                   readyNum:
                     description: ReadyNum is the number of nodes that are Ready.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   totalNum:
                     description: TotalNum is the number of nodes.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                 type: object
               remedyActions:
@@ -872,11 +886,15 @@ spec:
                           default: 0
                           description: Count is the number of nodes in it.
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                         grade:
                           default: 0
                           description: Grade is the grade in spec.resourceModels.
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                       required:
                       - count

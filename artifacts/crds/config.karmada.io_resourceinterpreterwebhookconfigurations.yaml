@@ -69,6 +69,8 @@ spec:
                         port:
                           description: Port is one of the Service's ports.
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                       required:
                       - name
@@ -124,6 +126,8 @@ spec:
                 timeoutSeconds:
                   description: TimeoutSeconds is how long it has to answer.
                   format: int32
+                  maximum: 2147483647
+                  minimum: -2147483648
                   type: integer
               required:
               - clientConfig

@@ -76,6 +76,7 @@ spec:
                       description: TargetReplicas is the count. When absent it is
                         0.
                       format: int32
+                      maximum: 2147483647
                       minimum: 0
                       type: integer
                   required:
@@ -217,15 +218,21 @@ spec:
                             description: AppliedMaxReplicas is the maximum that it
                               set.
                             format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
                             type: integer
                           appliedMinReplicas:
                             description: AppliedMinReplicas is the minimum that it
                               set.
                             format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
                             type: integer
                           appliedReplicas:
                             description: AppliedReplicas is the count that it set.
                             format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
                             type: integer
                           executionTime:
                             description: ExecutionTime is when it took effect.

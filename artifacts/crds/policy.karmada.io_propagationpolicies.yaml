@@ -102,6 +102,7 @@ spec:
                             description: TolerationSeconds is how long it may stay
                               unhealthy.
                             format: int32
+                            maximum: 2147483647
                             minimum: 0
                             type: integer
                         type: object
@@ -109,6 +110,7 @@ spec:
                         description: GracePeriodSeconds is the longest that a graceful
                           purge waits. When absent it is 600.
                         format: int32
+                        maximum: 2147483647
                         minimum: 1
                         type: integer
                       purgeMode:
@@ -571,12 +573,14 @@ spec:
                         description: MaxReplicasPerCluster is the greatest share of
                           any cluster.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                       minReplicasPerCluster:
                         description: MinReplicasPerCluster is the least share of every
                           selected cluster, as far as the total allows.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                       replicaDivisionPreference:
@@ -600,12 +604,14 @@ spec:
                           be well, after a spill or a failover, before its replicas
                           return.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                       spillAfterSeconds:
                         description: SpillAfterSeconds is how long pods may be unschedulable
                           before their replicas move to clusters with room.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                       weightPreference:
@@ -630,12 +636,14 @@ spec:
                                   description: MaxReplicas replaces maxReplicasPerCluster
                                     for these clusters.
                                   format: int32
+                                  maximum: 2147483647
                                   minimum: 0
                                   type: integer
                                 minReplicas:
                                   description: MinReplicas replaces minReplicasPerCluster
                                     for these clusters.
                                   format: int32
+                                  maximum: 2147483647
                                   minimum: 0
                                   type: integer
                                 targetCluster:
@@ -907,6 +915,8 @@ spec:
                 description: 'Priority decides between policies of one kind that select
                   the same unclaimed object: the higher wins.'
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               propagateDeps:
                 description: PropagateDeps sends the ConfigMaps, Secrets and other

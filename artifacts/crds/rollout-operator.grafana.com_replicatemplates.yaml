@@ -62,6 +62,7 @@ spec:
                 description: Replicas is the count that the mirroring workloads move
                   to.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
             type: object
@@ -72,6 +73,8 @@ spec:
                 description: Replicas is written back from a mirroring workload. It
                   stays high while that workload's pods drain.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
             type: object
         type: object

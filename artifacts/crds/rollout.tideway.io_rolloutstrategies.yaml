@@ -66,12 +66,14 @@ spec:
                 description: MaxFailed is how many clusters may fail before the rollout
                   does.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               maxSkipped:
                 description: MaxSkipped is how many unreachable or suspended clusters
                   may be left to catch up later. With more, the rollout waits.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               onFailure:

@@ -67,6 +67,8 @@ spec:
                 description: 'Priority decides between plans that have an open window
                   for one workload: the higher wins, then the first by name.'
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               suspend:
                 description: Suspend closes every window.
@@ -89,6 +91,8 @@ spec:
                       description: 'Level orders the targets: lower ones grow first
                         and must be ready before the next, and shrink last.'
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     name:
                       description: Name selects one object.
@@ -200,11 +204,13 @@ spec:
                       description: MaxReplicas is the ceiling. Zero is the same as
                         sleep.
                       format: int32
+                      maximum: 2147483647
                       minimum: 0
                       type: integer
                     minReplicas:
                       description: MinReplicas is the floor.
                       format: int32
+                      maximum: 2147483647
                       minimum: 0
                       type: integer
                     name:
@@ -427,16 +433,20 @@ spec:
                     level:
                       description: Level is that of the targets.
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     maxReplicas:
                       description: MaxReplicas is the ceiling. Zero is the same as
                         sleep.
                       format: int32
+                      maximum: 2147483647
                       minimum: 0
                       type: integer
                     minReplicas:
                       description: MinReplicas is the floor.
                       format: int32
+                      maximum: 2147483647
                       minimum: 0
                       type: integer
                     raisesOnly:
@@ -494,6 +504,8 @@ spec:
                     base:
                       description: Base is the count that it would have without windows.
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     kind:
                       description: Kind is such as Deployment.
@@ -502,6 +514,8 @@ spec:
                       description: Level is absent for one that the plan no longer
                         selects.
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     name:
                       description: Name is the object's name.
@@ -509,6 +523,8 @@ spec:
                     replicas:
                       description: Replicas is the count in force.
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     timeToReady:
                       description: TimeToReady is how long it has lately taken from

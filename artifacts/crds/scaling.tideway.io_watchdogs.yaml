@@ -209,6 +209,8 @@ spec:
                           description: 'Level orders the dependents: lower levels
                             go first, in both directions, and equal ones go together.'
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                         timeout:
                           default: 30s
@@ -235,6 +237,8 @@ spec:
                           description: 'Level orders the dependents: lower levels
                             go first, in both directions, and equal ones go together.'
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                         timeout:
                           default: 30s
@@ -281,6 +285,7 @@ spec:
                 description: FailureThreshold is how many probes in a row must fail
                   before the dependents stop.
                 format: int32
+                maximum: 2147483647
                 minimum: 1
                 type: integer
               initialDelay:
@@ -344,6 +349,7 @@ spec:
                 description: SuccessThreshold is how many probes in a row must pass
                   before they are restored.
                 format: int32
+                maximum: 2147483647
                 minimum: 1
                 type: integer
               suspend:
@@ -395,6 +401,8 @@ spec:
                     level:
                       description: Level is the one under way, while stopping or restoring.
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     name:
                       description: Name is the member in which the holds apply. Without

@@ -80,6 +80,8 @@ spec:
                           replicas:
                             description: Replicas is the count.
                             format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
                             type: integer
                         required:
                         - name
@@ -92,6 +94,8 @@ spec:
                     replicas:
                       description: Replicas is the count that runs there.
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                   required:
                   - name
@@ -264,6 +268,8 @@ spec:
                     replicas:
                       description: Replicas is the component's count.
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                   required:
                   - name
@@ -292,6 +298,7 @@ spec:
                             description: TolerationSeconds is how long it may stay
                               unhealthy.
                             format: int32
+                            maximum: 2147483647
                             minimum: 0
                             type: integer
                         type: object
@@ -299,6 +306,7 @@ spec:
                         description: GracePeriodSeconds is the longest that a graceful
                           purge waits. When absent it is 600.
                         format: int32
+                        maximum: 2147483647
                         minimum: 1
                         type: integer
                       purgeMode:
@@ -411,6 +419,8 @@ spec:
                       description: GracePeriodSeconds is the longest that the copy
                         is kept.
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     message:
                       description: Message is the cause, for people.
@@ -439,6 +449,8 @@ spec:
                     replicas:
                       description: Replicas is the count that ran there.
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     suppressDeletion:
                       description: SuppressDeletion keeps the copy until a user sets
@@ -823,12 +835,14 @@ spec:
                         description: MaxReplicasPerCluster is the greatest share of
                           any cluster.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                       minReplicasPerCluster:
                         description: MinReplicasPerCluster is the least share of every
                           selected cluster, as far as the total allows.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                       replicaDivisionPreference:
@@ -852,12 +866,14 @@ spec:
                           be well, after a spill or a failover, before its replicas
                           return.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                       spillAfterSeconds:
                         description: SpillAfterSeconds is how long pods may be unschedulable
                           before their replicas move to clusters with room.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                       weightPreference:
@@ -882,12 +898,14 @@ spec:
                                   description: MaxReplicas replaces maxReplicasPerCluster
                                     for these clusters.
                                   format: int32
+                                  maximum: 2147483647
                                   minimum: 0
                                   type: integer
                                 minReplicas:
                                   description: MinReplicas replaces minReplicasPerCluster
                                     for these clusters.
                                   format: int32
+                                  maximum: 2147483647
                                   minimum: 0
                                   type: integer
                                 targetCluster:
@@ -1265,6 +1283,8 @@ spec:
                 description: Replicas is the template's count. It is zero for kinds
                   that have none.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               requiredBy:
                 description: RequiredBy lists the workloads that this template follows
@@ -1297,6 +1317,8 @@ spec:
                                 replicas:
                                   description: Replicas is the count.
                                   format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   type: integer
                               required:
                               - name
@@ -1309,6 +1331,8 @@ spec:
                           replicas:
                             description: Replicas is the count that runs there.
                             format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
                             type: integer
                         required:
                         - name
@@ -1366,6 +1390,8 @@ spec:
                     default: 0
                     description: Priority is higher for those that go first.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                 type: object
               schedulerName:
@@ -1581,23 +1607,33 @@ spec:
                     description: Applied is how many of them hold the current rendering,
                       and wait for nothing.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   atShare:
                     description: AtShare is how many of them are both, and run exactly
                       their share in spec.clusters, with every pod ready.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   clusters:
                     description: Clusters is their number.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   healthy:
                     description: Healthy is how many of them have a healthy copy.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   readyReplicas:
                     description: ReadyReplicas is the sum of their ready pods.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                 required:
                 - applied

@@ -279,6 +279,8 @@ spec:
                         description: FirstOrdinal is the number of a StatefulSet's
                           first pod.
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                       generation:
                         description: Generation is the object's.
@@ -308,6 +310,8 @@ spec:
                       replicas:
                         description: Replicas is the count in its spec.
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                       resourceVersion:
                         description: ResourceVersion is the object's, if it has a

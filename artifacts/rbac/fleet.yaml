@@ -1,5 +1,5 @@
 # What a team may do with a hub's own kinds. Kubernetes adds view's rules to edit, and edit's to admin. Every resource
-# in these two roles has a namespace, so a ClusterRoleBinding gives nothing that belongs to the whole fleet.
+# that they may write has a namespace, so a ClusterRoleBinding lets nobody change what belongs to the whole fleet.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -9,6 +9,8 @@ metadata:
 rules:
 - {apiGroups: [policy.karmada.io], resources: [federatedresourcequotas, propagationpolicies], verbs: [get, list, watch]}
 - {apiGroups: [work.karmada.io], resources: [resourcebindings], verbs: [get, list, watch]}
+# ClusterRolloutStrategies have no namespace, so only a ClusterRoleBinding gives them.
+- {apiGroups: [rollout.tideway.io], resources: [clusterrolloutstrategies, rolloutstrategies, stagedrollouts], verbs: [get, list, watch]}
 - {apiGroups: [cluster.karmada.io], resources: [fleetviews], verbs: [list]}
 - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [get, list]}
 ---
@@ -23,6 +25,10 @@ rules:
 - {apiGroups: [policy.karmada.io], resources: [overridepolicies, propagationpolicies], verbs: [create, update, patch, delete, deletecollection]}
 # An override of a Secret holds that Secret's data, so only those who read Secrets read overrides.
 - {apiGroups: [policy.karmada.io], resources: [overridepolicies], verbs: [get, list, watch]}
+# The admission policy rollout-rights.tideway.io asks for approve and steer on a StagedRollout's strategy. No role has them for a
+# ClusterRolloutStrategy. The status is left out, since that policy and the hub believe it.
+- {apiGroups: [rollout.tideway.io], resources: [rolloutstrategies], verbs: [create, update, patch, delete, deletecollection, approve, steer]}
+- {apiGroups: [rollout.tideway.io], resources: [stagedrollouts], verbs: [update, patch]}
 ---
 # Bound to nobody. A request reaches the member as its caller, and the member's RBAC decides.
 apiVersion: rbac.authorization.k8s.io/v1

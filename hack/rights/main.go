@@ -1,4 +1,4 @@
-// Command rights writes the admission policies that check the rights of whoever writes a policy, or what scales a workload.
+// Command rights writes the admission policies that check the rights of whoever writes a policy, or what scales or rolls out a workload.
 //
 // Their templates are expanded here, and not when a hub starts, because a program that runs text/template keeps every exported
 // method that it links. That makes tideway almost half as large again.
@@ -13,13 +13,14 @@ import (
 
 //go:generate go run . rights.yaml.tmpl ../../artifacts/admission/rights.yaml
 //go:generate go run . scaling-rights.yaml.tmpl ../../artifacts/admission/scaling-rights.yaml
+//go:generate go run . rollout-rights.yaml.tmpl ../../artifacts/admission/rollout-rights.yaml
 
 func main() {
 	if len(os.Args) != 3 {
 		log.Fatal("usage: rights TEMPLATE FILE")
 	}
 	functions := template.FuncMap{"next": func(i int) int { return i + 1 }}
-	policy := template.Must(template.New(os.Args[1]).Funcs(functions).ParseFiles(os.Args[1]))
+	policy := template.Must(template.New(os.Args[1]).Funcs(functions).ParseFiles(os.Args[1], "kinds.tmpl"))
 	text := bytes.NewBufferString("# Generated from hack/rights by make generate. Do not edit.\n")
 	if err := policy.Execute(text, nil); err != nil {
 		log.Fatal(err)

@@ -111,14 +111,16 @@ func TestWhatEachRoleMayDo(t *testing.T) {
 		"scalingplans.scaling.tideway.io": read, "watchdogs.scaling.tideway.io": read,
 		"replicatemplates.rollout-operator.grafana.com": read, "replicatemplates.rollout-operator.grafana.com/scale": read,
 		"fleetviews.cluster.karmada.io": "list", "pods.metrics.k8s.io": "get list",
+		"rolloutstrategies.rollout.tideway.io": read, "stagedrollouts.rollout.tideway.io": read,
 	}
 	edit := with(view, map[string]string{
 		"propagationpolicies.policy.karmada.io": write, "overridepolicies.policy.karmada.io": write,
 		"cronfederatedhpas.autoscaling.karmada.io": write, "federatedhpas.autoscaling.karmada.io": write, "cronhpas.extensions.tkestack.io": write,
 		"scalingplans.scaling.tideway.io": write, "watchdogs.scaling.tideway.io": write,
 		"replicatemplates.rollout-operator.grafana.com": write, "replicatemplates.rollout-operator.grafana.com/scale": read + " update patch",
+		"rolloutstrategies.rollout.tideway.io": write, "stagedrollouts.rollout.tideway.io": read + " update patch",
 	})
-	calendars := map[string]string{"calendars.scaling.tideway.io": read}
+	clusterWide := map[string]string{"calendars.scaling.tideway.io": read, "clusterrolloutstrategies.rollout.tideway.io": read}
 	resources := ownResources(c)
 	for _, row := range []struct {
 		role       string
@@ -128,8 +130,8 @@ func TestWhatEachRoleMayDo(t *testing.T) {
 		{"view", false, view},
 		{"edit", false, edit},
 		{"admin", false, edit},
-		{"view", true, with(view, calendars)},
-		{"admin", true, with(edit, calendars)},
+		{"view", true, with(view, clusterWide)},
+		{"admin", true, with(edit, clusterWide)},
 		{install.ProxyReaderRole, true, map[string]string{"clusters.cluster.karmada.io/proxy": "get"}},
 		{install.ProxyUserRole, true, map[string]string{"clusters.cluster.karmada.io/proxy": write}},
 		{install.ClusterViewerRole, true, map[string]string{"clusters.cluster.karmada.io": read}},

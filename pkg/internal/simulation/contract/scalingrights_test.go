@@ -41,10 +41,8 @@ func TestKubernetesCleansUpWhatScalesACustomKind(t *testing.T) {
 		return apierrors.IsForbidden(c.clientOf(editor).Delete(t.Context(), plan, client.DryRunAll))
 	})
 
-	const controller = "system:serviceaccount:kube-system:"
-	collector := c.clientOf(controller + "generic-garbage-collector")
-	newOwner := []byte(`{"metadata": {"ownerReferences": [{"apiVersion": "v1", "kind": "Pod", "name": "a", "uid": "a"}]}}`)
-	c.check(collector.Patch(t.Context(), plan.DeepCopy(), client.RawPatch(types.MergePatchType, newOwner), client.DryRunAll))
+	collector := c.clientOf(garbageCollector)
+	c.check(collector.Patch(t.Context(), plan.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(newOwner)), client.DryRunAll))
 	c.check(collector.Delete(t.Context(), plan, client.DryRunAll))
-	c.check(c.clientOf(controller+"namespace-controller").DeleteAllOf(t.Context(), plan, client.InNamespace(c.namespace)))
+	c.check(c.clientOf(namespaceController).DeleteAllOf(t.Context(), plan, client.InNamespace(c.namespace)))
 }

@@ -11,9 +11,9 @@ import (
 func StatefulSet(template *appsv1.StatefulSet, in Input) (status appsv1.StatefulSetStatus, complete bool) {
 	before, desired := template.Status, ptr.Deref(template.Spec.Replicas, 1)
 	seen := before.ObservedGeneration == template.Generation
+	strategy := template.Spec.UpdateStrategy
+	partition := ptr.Deref(ptr.Deref(strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0)
 	updated := func(p progress, desired int32) bool {
-		strategy := template.Spec.UpdateStrategy
-		partition := ptr.Deref(ptr.Deref(strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0)
 		return strategy.Type == appsv1.OnDeleteStatefulSetStrategyType || p.Updated >= desired-partition
 	}
 	r := in.sum(template, desired, seen, func(m Member, p progress) bool { return p.Ready >= m.Desired && updated(p, m.Desired) })
@@ -26,6 +26,10 @@ func StatefulSet(template *appsv1.StatefulSet, in Input) (status appsv1.Stateful
 	countsTell := (in.Divided || in.perCluster(template)) && (r.Ready < desired || !updated(r.progress, desired))
 	if r.complete || r.observed && countsTell {
 		status.ObservedGeneration = template.Generation
+	}
+	// Once the generation is observed, only the count of updated pods can keep clients waiting for the last stage.
+	if in.Staging.isUnderWay() && status.ObservedGeneration == template.Generation {
+		status.UpdatedReplicas = min(status.UpdatedReplicas, max(0, desired-partition-1))
 	}
 	if r.observed {
 		status.CurrentRevision, status.UpdateRevision = in.revisions()

@@ -61,7 +61,10 @@ func bind(s *Snapshot, stored bindings.Record, now time.Time, fx *effects) Outco
 		first.takeFoundCopies(s.Delivery.Reports, s.Fleet, rule.governs)
 		needed = needed || foundAnyCopy(s.Delivery.Reports)
 	}
-	if !needed || s.Answers.NamespaceTerminating {
+	if !needed {
+		return Outcome{Staging: removeStaging(s), Forget: true}
+	}
+	if s.Answers.NamespaceTerminating {
 		return Outcome{Forget: true}
 	}
 	return update(s, rule, parents, version{first.finish(), first.record}, now, fx)
@@ -111,6 +114,10 @@ func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version,
 		needs, freeze = listDependencies(s, w, d, now, fx)
 		if st != nil && freeze.IsZero() {
 			freeze = st.capture(s, w, before, d, needs, now, fx)
+			// Without a revision there is nothing to go on with meanwhile.
+			if len(st.barriers) > 0 || st.cacheIsBehind && d.record.Rollout == nil {
+				return Outcome{Ask: Questions{Barriers: st.barriers}}
+			}
 		}
 		placed = schedule(s, w, d, now, fx)
 		freeze = cmp.Or(placed.freeze, freeze)

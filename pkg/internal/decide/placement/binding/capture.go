@@ -38,6 +38,12 @@ func (st *staging) capture(s *Snapshot, w *workload, before version, d *draft, n
 	c.summary.Name, c.summary.ConfigDigest, c.summary.Images = c.content.Name(s.HashKey), c.content.ConfigDigest(s.HashKey), c.content.Images()
 
 	p := d.record.Rollout
+	if (p == nil || c.summary.Name != p.Latest()) && !st.hasAllDependencies(s, needs, now, fx) {
+		if p != nil {
+			st.placeByStable(s, w, d, c.summary.Name)
+		}
+		return model.Wait{}
+	}
 	if p == nil || !p.Revision(c.summary.Name).Stored || s.RevisionsListed && !slices.Contains(s.StoredRevisions, c.summary.Name) {
 		c.data, err = c.content.Encode()
 	}
@@ -58,8 +64,24 @@ func (st *staging) capture(s *Snapshot, w *workload, before version, d *draft, n
 			c.summary.Changes = revision.Changes(stable, c.content, w.rules)
 		}
 	}
-	st.placeByStable(s, w, d)
+	st.placeByStable(s, w, d, c.summary.Name)
 	return model.Wait{}
+}
+
+// hasAllDependencies is false while one that the cache lacks may yet be on the hub. A revision without it would be sent ahead of it.
+func (st *staging) hasAllDependencies(s *Snapshot, needs []podspec.Dependency, now time.Time, fx *effects) bool {
+	for _, need := range needs {
+		barrier := Barrier{Template: bindings.DependencyRef(need), Optional: true}
+		switch {
+		case need.Name == "" || len(s.Lookup.Objects(barrier.Template)) > 0:
+		case slices.Contains(s.Answers.Behind, barrier):
+			st.cacheIsBehind = true
+			fx.wakeAt(now.Add(time.Second))
+		case !s.confirmed(barrier):
+			st.barriers = append(st.barriers, barrier)
+		}
+	}
+	return len(st.barriers) == 0 && !st.cacheIsBehind
 }
 
 // objectsNeeded returns the dependencies that exist and can be propagated, in order.

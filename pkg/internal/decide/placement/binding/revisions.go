@@ -100,6 +100,9 @@ func editionsOf(s *Snapshot, d *draft, st *staging, clusters []string) editions 
 		e.staging.Unfinished = model.Waitf(reason, "%s", st.problem.Message)
 	case p.Candidate != "" && !p.First:
 		e.staging.Unfinished, e.staging.Failed = model.Waitf(reason, "%s", outcome.Summary(p)), p.Failure != nil
+	case st != nil && st.cacheIsBehind || onHub != "" && onHub != latest || onHub == "" && s.Binding != nil && hasPendingEdit(s):
+		// The copies have their revision, which must not pass for the edit.
+		e.staging.Unfinished = model.Waitf(reason, "the rollout of the last edit has yet to begin")
 	}
 	for _, cluster := range clusters {
 		name := p.Of(cluster).Revision

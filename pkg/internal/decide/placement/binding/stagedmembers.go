@@ -30,11 +30,13 @@ type stagedMembers struct {
 	w       *workload
 	staging *staging
 	// stored is the Progress before the decision.
-	stored    *rollout.Progress
-	shares    map[string]int32
-	renderers *renderers
-	now       time.Time
-	fx        *effects
+	stored *rollout.Progress
+	shares map[string]int32
+	// withDependencies is false without propagateDeps.
+	withDependencies bool
+	renderers        *renderers
+	now              time.Time
+	fx               *effects
 
 	// These are filled as they are needed.
 	deliveries map[model.Ref]Delivery
@@ -44,7 +46,7 @@ type stagedMembers struct {
 func newStagedMembers(s *Snapshot, w *workload, d *draft, st *staging, shares map[string]int32, now time.Time, fx *effects) *stagedMembers {
 	return &stagedMembers{
 		s: s, w: w, staging: st, stored: d.record.Rollout, shares: shares, renderers: newRenderers(s, w, d, isGuarded(s, w)), now: now, fx: fx,
-		deliveries: map[model.Ref]Delivery{},
+		withDependencies: d.Spec.PropagateDeps, deliveries: map[model.Ref]Delivery{},
 	}
 }
 
@@ -259,7 +261,7 @@ func (m *stagedMembers) Lacks(name string) string {
 	}
 	for _, dependency := range m.summaryOf(name).Dependencies {
 		ref := dependency.Ref(m.s.Ref.Namespace)
-		if dependency.Digest != "" && len(m.s.Lookup.Objects(ref)) == 0 && m.s.Lookup.BindingOf(ref) == nil {
+		if m.withDependencies && dependency.Digest != "" && len(m.s.Lookup.Objects(ref)) == 0 && m.s.Lookup.BindingOf(ref) == nil {
 			return fmt.Sprintf("revision %s needs %s, which the hub no longer has", name, dependency.Title())
 		}
 	}

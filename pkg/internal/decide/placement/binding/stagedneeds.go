@@ -77,20 +77,17 @@ func revisionWith(dependency model.Ref, p *rollout.Progress, cluster string) (_ 
 	return rollout.Revision{}, false
 }
 
-// neededUnderRevisions keeps those of a staged parent's clusters in which it needs a dependency. One that no revision in use
-// has is only waiting to be let go, and stays where it was.
+// neededUnderRevisions keeps those of a staged parent's clusters in which it needs a dependency. It also stays where it
+// was, for as long as the parent lists it, since a copy that is returning to a revision without it may still mount it.
 func neededUnderRevisions(dependency model.Ref, parent *bindings.Binding, clusters sets.Set[string], before []string) sets.Set[string] {
 	r, _ := bindings.ReadRecord(parent) // one that cannot be read has no Rollout
-	hasIt := func(name string) bool {
-		_, has := r.Rollout.Revision(name).Dependency(dependency)
-		return has
-	}
-	if r.Rollout == nil || !slices.ContainsFunc(r.Rollout.InUse(), hasIt) {
-		return clusters.Intersection(sets.New(before...))
+	had := sets.New(before...)
+	if r.Rollout == nil {
+		return clusters.Intersection(had)
 	}
 	maps.DeleteFunc(clusters, func(cluster string, _ sets.Empty) bool {
 		_, found := revisionWith(dependency, r.Rollout, cluster)
-		return !found
+		return !found && !had.Has(cluster)
 	})
 	return clusters
 }

@@ -37,6 +37,9 @@ type staging struct {
 	problem  model.Wait
 	// onHub is nil if the revision on the hub cannot be told.
 	onHub *captured
+	// barriers must come before an edit is taken up. cacheIsBehind is true if one of them has not been passed in time.
+	barriers      []Barrier
+	cacheIsBehind bool
 	// outcome is set by advance.
 	outcome rollout.Outcome
 }
@@ -104,9 +107,9 @@ func hasPendingEdit(s *Snapshot) bool {
 // placeByStable has a workload placed by what its stable revision requests, so that a bad edit of those requests neither
 // moves replicas nor stops a scale. Under a quota a candidate must fit before any cluster gets it. The workload also stays
 // with its volumes for as long as the stable revision has claims.
-func (st *staging) placeByStable(s *Snapshot, w *workload, d *draft) {
+func (st *staging) placeByStable(s *Snapshot, w *workload, d *draft, onHub string) {
 	p := d.record.Rollout
-	if p.Stable == "" || p.Stable == st.onHub.summary.Name {
+	if p.Stable == "" || p.Stable == onHub {
 		return
 	}
 	stable, err := s.revision(s.Ref, p.Stable)
@@ -117,7 +120,7 @@ func (st *staging) placeByStable(s *Snapshot, w *workload, d *draft) {
 		w.claims = podspec.ClaimsOf(stable.Workload.Template)
 		d.record.Claims = w.claims.Shared
 	}
-	isRolledBack := p.Failure != nil && p.Failure.RolledBack && p.Candidate == st.onHub.summary.Name
+	isRolledBack := p.Failure != nil && p.Failure.RolledBack && p.Candidate == onHub
 	if w.size.Replicas == nil || isUnderQuota(s, w) && !isRolledBack {
 		return
 	}

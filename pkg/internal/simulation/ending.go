@@ -43,6 +43,9 @@ func (h *history) finish() {
 	if first := h.workloads[0]; len(h.workloads) > 1 && first.exists && h.mayBeUnplaced(first) && h.deletePlan() {
 		h.converge()
 	}
+	if h.has(Rollouts) {
+		h.finishRollouts()
+	}
 	// A workload whose candidates all have older data waits for a user to say that it may run on that. So does one that
 	// could not go back to such a cluster when its placement changed.
 	for _, w := range h.workloads {
@@ -158,8 +161,13 @@ func (h *history) checkSettingsAreUsed(m *fleet.Member) error {
 		wanted := slices.ContainsFunc(w.inForce, func(p *policy) bool { return p == nil || p.dependencies || !h.canPlace(p) })
 		return w.exists && wanted && (m.Server.Get(w.ref()) != nil || slices.Contains(w.inForce, nil))
 	})
-	if !used && h.trackedCopy(m, settingsRef) != nil {
+	if !used && h.trackedCopy(m, h.users.settings) != nil {
 		return fmt.Errorf("the ConfigMap is stranded in %s", m.Name)
+	}
+	for _, old := range h.users.oldSettings {
+		if h.trackedCopy(m, old) != nil && !h.has(Preservation) && !slices.ContainsFunc(h.workloads, h.mayBeUnplaced) {
+			return fmt.Errorf("the ConfigMap's old name %s is stranded in %s", old.Name, m.Name)
+		}
 	}
 	return nil
 }
@@ -223,6 +231,17 @@ func (h *history) missedReturn(binding *workv1alpha2.ResourceBinding) bool {
 	})
 }
 
+func isPlacedIn(binding *workv1alpha2.ResourceBinding, member string) bool {
+	return slices.ContainsFunc(binding.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool { return target.Name == member })
+}
+
+// isMoving is true while some clusters keep their replicas until others are ready.
+func (h *history) isMoving(binding *workv1alpha2.ResourceBinding) bool {
+	record, err := bindings.ReadRecord(binding)
+	utilruntime.Must(err)
+	return record.Move != nil
+}
+
 func (h *history) checkGone(w *workload) error {
 	if h.bindingOf(w) != nil {
 		return errors.New("its binding outlives it")
@@ -244,7 +263,7 @@ func (h *history) checkPlaced(w *workload, template *apiserver.Object, p *policy
 	count, sum := template.Int("spec", "replicas"), int64(0)
 	for _, m := range h.fleet.Members {
 		candidate := m.Joined() && slices.Contains(p.clusters, m.Name)
-		chosen := slices.ContainsFunc(binding.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool { return target.Name == m.Name })
+		chosen := isPlacedIn(binding, m.Name)
 		held := m.Server.Get(w.ref())
 		switch {
 		case chosen && !candidate:
@@ -289,8 +308,8 @@ func (h *history) checkDependencies(m *fleet.Member, w *workload, p *policy) err
 	if !p.dependencies {
 		return nil
 	}
-	want := h.fleet.Hub.Server.Get(settingsRef).Text("data", "version")
-	if held := m.Server.Get(settingsRef); held == nil || held.Text("data", "version") != want {
+	want := h.fleet.Hub.Server.Get(h.users.settings).Text("data", "version")
+	if held := m.Server.Get(h.users.settings); held == nil || held.Text("data", "version") != want {
 		return errors.New("its ConfigMap is missing or old")
 	}
 	for _, name := range w.addedMounts {

@@ -78,7 +78,7 @@ func (h *history) tidewayProcesses() []*machine.Process {
 // usedKinds are those whose watches have something to be late with.
 var usedKinds = []string{
 	"deployment", "statefulset", "configmap", "persistentvolumeclaim", "of propagationpolicy", "of resourcebinding", "works",
-	"scalingplan", "cronfederatedhpa", "watchdog", "horizontalpodautoscaler",
+	"scalingplan", "cronfederatedhpa", "watchdog", "horizontalpodautoscaler", "rollout", "of overridepolicy", "revisions",
 }
 
 func (h *history) busyWatches() []*machine.Watch {
@@ -118,7 +118,11 @@ func (h *history) holdWatchesNamed(name string) {
 }
 
 func (h *history) refuseWrites() bool {
-	h.refuseWritesOf(oneOf(h, "ResourceBinding", "Work", "ScalingPlan", "Watchdog", "Deployment", "StatefulSet"))
+	kinds := []string{"ResourceBinding", "Work", "ScalingPlan", "Watchdog", "Deployment", "StatefulSet"}
+	if h.has(Rollouts) {
+		kinds = append(kinds, "StagedRollout", "Secret")
+	}
+	h.refuseWritesOf(oneOf(h, kinds...))
 	return true
 }
 

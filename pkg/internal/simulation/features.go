@@ -23,6 +23,7 @@ const (
 	Holds              Feature = "holds"
 	Drains             Feature = "drains"
 	Failover           Feature = "failover"
+	Rollouts           Feature = "rollouts"
 	Unjoins            Feature = "unjoins"
 	DeletedBindings    Feature = "deleted bindings"
 	DeletedTemplates   Feature = "deleted templates"
@@ -58,6 +59,7 @@ var odds = []struct {
 	{Holds, 0.12, false},
 	{Drains, 0.2, false},
 	{Failover, 0.25, true},
+	{Rollouts, 0.25, true},
 	{Unjoins, 0.2, true},
 	{DeletedBindings, 0.25, true},
 	{DeletedTemplates, 0.25, false},
@@ -76,6 +78,10 @@ func (h *history) pickFeatures() {
 		if (!o.ofFleets || !h.has(Standalone)) && h.chance(o.chance) {
 			h.Features = append(h.Features, o.feature)
 		}
+	}
+	// Much of a rollout is about ConfigMaps.
+	if h.has(Rollouts) && !h.has(Dependencies) && h.chance(0.4) {
+		h.Features = append(h.Features, Dependencies)
 	}
 }
 

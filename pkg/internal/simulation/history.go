@@ -168,6 +168,9 @@ func (h *history) storm() {
 			h.run(150, h.upTo(time.Minute))
 		}
 	}
+	if h.has(Rollouts) && h.chance(0.5) {
+		h.letRolloutsGoOn()
+	}
 }
 
 // run takes up to some steps, and lets up to some time pass.

@@ -137,10 +137,15 @@ var mustHappen = []string{
 	"a user lets go during a sleep", "a user mounts a new ConfigMap", "a user scales after a firing that is not recorded", "a pipeline applies one replica",
 	"an administrator changes the allowed clusters", "an administrator relabels a member",
 
+	"a user sets an image that is missing", "a user edits a ConfigMap so that pods crash", "a user renames a ConfigMap", "a user overrides an image",
+	"a user reverts an image", "a user approves a stage", "a user pauses or resumes a rollout", "a user aborts a rollout", "a user retries a rollout",
+	"a user undoes a rollout", "a user deletes a StagedRollout", "a bad edit is seen to its end", "a member is compared with its revision",
+	"counts are checked when a rollout is AwaitingApproval", "counts are checked when a rollout is Paused", "counts are checked when a rollout is RolledBack",
+
 	"Event Drained", "Event DrainFailed", "Event EvictWorkloadFromClusterSucceed", "Event FiringSuperseded", "Event Held", "Event PolicyLost",
 	"Event Released", "Event ReplicasOverruled", "Event ReplicasSynced", "Event RetainedCopyRemoved", "Event ReturnedToVolumeClaims",
 	"Event Stopped", "Event Restored", "Event SuccessfulRescale", "Event SyncScheduleResultToDependenciesSucceed", "Event VolumeClaimsLeftBehind",
-	"Event WindowApplied", "Event WindowClosed",
+	"Event WindowApplied", "Event WindowClosed", "Event StagePassed", "Event RolloutComplete", "Event RolloutFailed", "Event RolloutRolledBack",
 }
 
 // checkCoverage fails if the histories have stopped exercising something, which would leave a check with nothing to find.

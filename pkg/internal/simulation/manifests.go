@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/builtin"
 )
@@ -27,9 +28,8 @@ const (
 var (
 	memberNames = []string{"member1", "member2", "member3"}
 
-	settingsRef = model.NewRef("v1", "ConfigMap", namespace, "settings")
-	cronJobRef  = model.NewRef("batch/v1", "CronJob", namespace, "report")
-	planRef     = model.NewRef(scalingAPI, "ScalingPlan", namespace, "hours")
+	cronJobRef = model.NewRef("batch/v1", "CronJob", namespace, "report")
+	planRef    = model.NewRef(scalingAPI, "ScalingPlan", namespace, "hours")
 )
 
 // fields and list are the parts of a manifest.
@@ -64,7 +64,11 @@ func (w *workload) reference() fields {
 }
 
 func (w *workload) containers() list {
-	return list{fields{"name": "app", "image": w.image, "resources": fields{"requests": fields{"cpu": fmt.Sprint(podMilliCPU, "m")}}}}
+	container := fields{"name": "app", "image": w.image, "resources": fields{"requests": fields{"cpu": fmt.Sprint(podMilliCPU, "m")}}}
+	if w.settings != "" {
+		container["volumeMounts"] = list{fields{"name": "settings", "mountPath": "/settings"}}
+	}
+	return list{container}
 }
 
 func (w *workload) volumes() list {
@@ -72,8 +76,8 @@ func (w *workload) volumes() list {
 	for _, name := range w.addedMounts {
 		volumes = append(volumes, fields{"name": name, "configMap": fields{"name": name}})
 	}
-	if w.mountsSettings {
-		volumes = append(volumes, fields{"name": "settings", "configMap": fields{"name": settingsRef.Name}})
+	if w.settings != "" {
+		volumes = append(volumes, fields{"name": "settings", "configMap": fields{"name": w.settings}})
 	}
 	if w.mountsClaim {
 		volumes = append(volumes, fields{"name": "data", "persistentVolumeClaim": fields{"claimName": "data"}})
@@ -135,6 +139,7 @@ type policy struct {
 	// weights are by cluster, for a static division.
 	weights []int
 	lazy    bool
+	staged  bool
 	// preserves also has the policy adopt what it finds, so that a template which comes back can take its copies over.
 	preserves    bool
 	dependencies bool
@@ -187,7 +192,11 @@ func (w *workload) policyManifest() *unstructured.Unstructured {
 		}
 		spec["failover"] = failover
 	}
-	return manifest(policyAPI, "PropagationPolicy", w.name, spec)
+	object := manifest(policyAPI, "PropagationPolicy", w.name, spec)
+	if p.staged {
+		object.SetAnnotations(map[string]string{rolloutv1alpha1.StrategyAnnotation: strategyName})
+	}
+	return object
 }
 
 func cronJob() *unstructured.Unstructured {

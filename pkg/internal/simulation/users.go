@@ -13,6 +13,7 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/builtin"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/fleet"
@@ -23,6 +24,9 @@ type users struct {
 	// versions numbers the images, settings, rules and windows, so that each is new.
 	versions int
 	windows  list
+	// settings is the ConfigMap that the workloads mount, and oldSettings are its earlier names.
+	settings    model.Ref
+	oldSettings []model.Ref
 	// unsure names the members that have been out of reach since the fleet was last at rest.
 	unsure []string
 	// withKubeconfig names the members whose unjoin will end by restoring them, and left those whose Cluster has just gone.
@@ -65,6 +69,7 @@ func actions() []action {
 		{Holds, 5, (*history).tripWatchdog},
 		{Failover, 4, (*history).evict},
 		{Failover, 1, (*history).crashPods},
+		{Rollouts, 30, (*history).actOnRollout},
 		{Unjoins, 5, (*history).unjoinOrRejoin},
 		{TroubleInMembers, 2, (*history).crashPods},
 		{TroubleInMembers, 2, (*history).fillMember},
@@ -90,7 +95,7 @@ func (h *history) setCount(w *workload, count int) {
 }
 
 func (h *history) setImage(w *workload, image string) {
-	w.image = image
+	w.earlierImage, w.image = w.image, image
 	h.patch(w.ref(), fields{"spec": fields{"template": fields{"spec": fields{"containers": w.containers()}}}})
 }
 
@@ -230,7 +235,7 @@ func (h *history) toggleDependencies() bool {
 		return false
 	}
 	h.note(Cause, "a user switches propagateDeps", w)
-	w.policy.dependencies = !w.policy.dependencies
+	w.policy.dependencies, w.lostDependencies = !w.policy.dependencies, true
 	h.writePolicy(w)
 	return true
 }

@@ -18,10 +18,15 @@ import (
 type workload struct {
 	kind, name string
 	exists     bool
-	image      string
-	startup    time.Duration
+	// earlierImage is empty until the image has changed.
+	image, earlierImage string
+	startup             time.Duration
 
-	mountsSettings, mountsClaim bool
+	// settings names the ConfigMap that it mounts, if it does.
+	settings    string
+	mountsClaim bool
+	// lostDependencies is true once its policy has been without propagateDeps.
+	lostDependencies bool
 	// addedMounts names the ConfigMaps that it has been given since.
 	addedMounts []string
 	// claimRetention is set for a StatefulSet that makes claims.
@@ -79,8 +84,12 @@ func (h *history) patch(ref model.Ref, patch fields) {
 // deploy makes all that the users begin with.
 func (h *history) deploy() {
 	h.apply(manifest("v1", "Namespace", namespace, nil))
+	h.users.settings = model.NewRef("v1", "ConfigMap", namespace, "settings")
 	if h.has(Dependencies) {
 		h.writeSettings()
+	}
+	if h.has(Rollouts) {
+		h.writeStrategy()
 	}
 	h.workloads = []*workload{h.newWorkload("web")}
 	if h.chance(0.2) || h.has(Holds) && (h.has(Standalone) || h.chance(0.4)) {
@@ -119,7 +128,9 @@ func (h *history) newWorkload(name string) *workload {
 	w := &workload{kind: "Deployment", name: name, image: "app:0", sizing: byUsers}
 	w.startup = oneOf(h, 0, 0, time.Second, 4*time.Second)
 	w.minReplicas = 1 + h.random.IntN(2)
-	w.mountsSettings = h.has(Dependencies)
+	if h.has(Dependencies) {
+		w.settings = h.users.settings.Name
+	}
 	w.mountsClaim = h.has(Claims) && h.has(Dependencies) && h.chance(0.6)
 	if h.has(Claims) && !w.mountsClaim {
 		w.kind = "StatefulSet"
@@ -137,7 +148,7 @@ func (h *history) newWorkload(name string) *workload {
 		w.sizing = oneOf(h, byMembersHPAs, byMembersByHand)
 	}
 
-	w.policy = policy{lazy: h.has(LazyPolicies), preserves: h.has(Preservation), dependencies: h.has(Dependencies)}
+	w.policy = policy{lazy: h.has(LazyPolicies), preserves: h.has(Preservation), dependencies: h.has(Dependencies), staged: h.has(Rollouts)}
 	if h.has(Failover) {
 		w.policy.purgeMode = oneOf(h, "Gracefully", "Gracefully", "Directly")
 		w.policy.failsOver = h.has(Dependencies) && h.chance(0.5)
@@ -198,10 +209,13 @@ func (h *history) create(w *workload) {
 	w.edited()
 }
 
-func (h *history) writeSettings() {
+func (h *history) writeSettings() { h.writeSettingsWith(fields{}) }
+
+func (h *history) writeSettingsWith(data fields) {
 	h.users.versions++
-	settings := manifest("v1", "ConfigMap", settingsRef.Name, nil)
-	settings.Object["data"] = fields{"version": fmt.Sprint(h.users.versions)}
+	data["version"] = fmt.Sprint(h.users.versions)
+	settings := manifest("v1", "ConfigMap", h.users.settings.Name, nil)
+	settings.Object["data"] = data
 	h.apply(settings)
 }
 

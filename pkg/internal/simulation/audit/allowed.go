@@ -45,7 +45,7 @@ func (a *Auditor) seeNamespace(change Change) {
 // noteLimit lets a copy leave a member that is forbidden, and notes one that is allowed. A Namespace's own copy may not leave.
 func (a *Auditor) noteLimit(t *template, member string) {
 	allows, forbids := a.limitOf(t, member)
-	if allows && t.object != nil {
+	if allows && (t.object != nil || a.isKeptForRevisions(t)) {
 		t.copies[member].allowed = true
 	}
 	if forbids && t.kind != "Namespace" {

@@ -15,6 +15,7 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 )
 
 // Actor is who made a change.
@@ -67,12 +68,17 @@ const (
 	ReadyIsTrue           Promise = "no generation is called ready that is not"
 	LoweredIsRestored     Promise = "what was lowered is restored"
 	OnlyWhereAllowed      Promise = "nothing new runs in a cluster that is not allowed"
+	EditWaitsForItsTurn   Promise = "no cluster gets a staged edit before its turn"
+	ConcurrencyIsKept     Promise = "a stage updates no more clusters at a time than it may"
+	ConfigComesFirst      Promise = "no pod gets a revision before its ConfigMap has"
+	ContentIsTheUsers     Promise = "the hub edits no template's pods or data"
 )
 
 // Promises lists them all.
 var Promises = []Promise{
 	DeletionHasCause, ClaimIsKept, ReplicaStaysWithClaim, DependencyComesFirst, CountIsAskedFor,
 	FiringIsApplied, MoveDoesNotDip, PodIsDrained, ReadyIsTrue, LoweredIsRestored, OnlyWhereAllowed,
+	EditWaitsForItsTurn, ConcurrencyIsKept, ConfigComesFirst, ContentIsTheUsers,
 }
 
 // Auditor follows one fleet.
@@ -87,10 +93,12 @@ type Auditor struct {
 	standalone bool
 	clock      clock.PassiveClock
 
-	members   []string
-	clusters  map[string]*clusterv1alpha1.Cluster
-	policies  map[key]*policyv1alpha1.PropagationPolicy
-	templates map[key]*template
+	members  []string
+	clusters map[string]*clusterv1alpha1.Cluster
+	policies map[key]*policyv1alpha1.PropagationPolicy
+	// strategies are by namespace and name alone.
+	strategies map[key]*rolloutv1alpha1.StrategySpec
+	templates  map[key]*template
 	// ordered has the templates in the order in which they were first heard of.
 	ordered    []*template
 	creations  int
@@ -112,6 +120,7 @@ func New(hub string, members []string, clock clock.PassiveClock) *Auditor {
 		members:    members,
 		clusters:   map[string]*clusterv1alpha1.Cluster{},
 		policies:   map[key]*policyv1alpha1.PropagationPolicy{},
+		strategies: map[key]*rolloutv1alpha1.StrategySpec{},
 		templates:  map[key]*template{},
 		namespaces: map[string]*namespace{},
 		pods:       map[podKey]*pod{},
@@ -127,6 +136,7 @@ func (a *Auditor) See(change Change) {
 		a.seePod(change)
 	case change.Cluster == a.hub:
 		a.seeOnHub(change)
+		a.noteCircumstancesOfAll()
 	default:
 		a.seeInMember(change)
 	}
@@ -138,12 +148,17 @@ func (a *Auditor) seeOnHub(change Change) {
 		a.seeCluster(change)
 	case "PropagationPolicy", "ClusterPropagationPolicy":
 		a.seePolicy(change)
+		a.seeStagingPolicy(change)
+	case "RolloutStrategy", "ClusterRolloutStrategy":
+		a.seeStrategy(change)
+	case "StagedRollout":
+		a.seeStagedRollout(change)
 	case "ResourceBinding", "ClusterResourceBinding":
 		a.seeBinding(change)
 	case "WorkloadRebalancer":
 		a.seeRebalancer(change)
 	case "OverridePolicy":
-		a.namespace(change.object().GetNamespace()).overridden = true
+		a.seeOverride(change)
 	case "ClusterOverridePolicy", "ResourceInterpreterCustomization":
 		a.customized = true
 	case "Namespace":
@@ -169,9 +184,11 @@ func (a *Auditor) Rest() {
 	}
 	for _, t := range a.ordered {
 		a.rest(t)
+		a.restStaging(t)
 	}
 	a.deliveryFailed = false
 	a.reconsiderAll()
+	a.noteCircumstancesOfAll()
 }
 
 // Finish makes the checks that need a fleet at rest in which no window is open and no Watchdog holds anything.

@@ -235,12 +235,13 @@ func isSelected(member string, placement policyv1alpha1.Placement) bool {
 	return affinity == nil || len(affinity.ClusterNames) == 0 || slices.Contains(affinity.ClusterNames, member)
 }
 
+func byNamesAlone(affinity *policyv1alpha1.ClusterAffinity) bool {
+	return affinity == nil || reflect.DeepEqual(*affinity, policyv1alpha1.ClusterAffinity{ClusterNames: affinity.ClusterNames})
+}
+
 // weightOf returns a member's weight and the sum of all. plain is false for a placement that goes by more than names and
 // static weights, under which no member is sure of a share.
 func (a *Auditor) weightOf(member string, placement policyv1alpha1.Placement) (weight, total int, plain bool) {
-	byNamesAlone := func(affinity *policyv1alpha1.ClusterAffinity) bool {
-		return affinity == nil || reflect.DeepEqual(*affinity, policyv1alpha1.ClusterAffinity{ClusterNames: affinity.ClusterNames})
-	}
 	scheduling := ptr.Deref(placement.ReplicaScheduling, policyv1alpha1.ReplicaSchedulingStrategy{})
 	preference := ptr.Deref(scheduling.WeightPreference, policyv1alpha1.ClusterPreferences{})
 	plain = byNamesAlone(placement.ClusterAffinity) && len(placement.ClusterAffinities) == 0 && len(placement.SpreadConstraints) == 0 &&

@@ -106,7 +106,10 @@ func (a *Auditor) checkPlaces(t *template, change Change) {
 }
 
 // SeeFailedDelivery says that a request to a member, or about a Work, has failed.
-func (a *Auditor) SeeFailedDelivery() { a.deliveryFailed = true }
+func (a *Auditor) SeeFailedDelivery() {
+	a.deliveryFailed = true
+	a.noteCircumstancesOfAll()
+}
 
 // checkDependenciesCameFirst judges a write that has a copy mount something. A dependency that fails holds nothing up.
 func (a *Auditor) checkDependenciesCameFirst(t *template, change Change) {

@@ -11,7 +11,10 @@ import (
 const (
 	deploymentKind  = "Deployment"
 	statefulSetKind = "StatefulSet"
+	configMapKind   = "ConfigMap"
 	claimKind       = "PersistentVolumeClaim"
+
+	hubNamespace = "tideway-system"
 
 	managedLabel = "karmada.io/managed"
 	retainLabel  = "resourcetemplate.karmada.io/retain-replicas"
@@ -119,12 +122,18 @@ func imagesOf(object *unstructured.Unstructured) string {
 	return strings.TrimSpace(images)
 }
 
+// withTag replaces that of an image.
+func withTag(image, tag string) string {
+	name, _, _ := strings.Cut(image, ":")
+	return name + ":" + tag
+}
+
 // volumesOf returns the ConfigMaps, Secrets and claims that a workload's pods mount.
 func volumesOf(object *unstructured.Unstructured) []key {
 	var keys []key
 	for _, volume := range listOf(field(object, "spec", "template", "spec", "volumes")) {
 		for _, named := range []key{
-			{"ConfigMap", object.GetNamespace(), textOf(within(volume, "configMap", "name"))},
+			{configMapKind, object.GetNamespace(), textOf(within(volume, "configMap", "name"))},
 			{"Secret", object.GetNamespace(), textOf(within(volume, "secret", "secretName"))},
 			{claimKind, object.GetNamespace(), textOf(within(volume, "persistentVolumeClaim", "claimName"))},
 		} {

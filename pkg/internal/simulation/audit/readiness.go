@@ -64,7 +64,7 @@ const notPlaced = -1
 // checkReady judges a status that Tideway has written on a template. A report takes time to arrive, so it is enough that
 // each member has been ready with its part at some time since the edit.
 func (a *Auditor) checkReady(t *template) {
-	if !isLive(t.object) || !looksRolledOut(t.object) {
+	if !isLive(t.object) || !looksRolledOut(t.object) || t.awaitsStages() {
 		return
 	}
 	count := replicasOf(t.object)
@@ -92,6 +92,13 @@ func (a *Auditor) checkReady(t *template) {
 	ready := enough || slices.Contains(sums, count) || whole && everywhere || anyCount && len(sums) > 0
 	a.check(ReadyIsTrue, ready, "generation %d of %s is called ready with %d of %s, but the members have been ready only with %v",
 		t.object.GetGeneration(), t.key, count, imagesOf(t.object), parts)
+}
+
+// awaitsStages is true for a staged StatefulSet whose status keeps clients waiting by its count of updated pods, which they
+// go by if it has a partition. Its revisions are equal while every member is at rest, on whichever it has.
+func (t *template) awaitsStages() bool {
+	partition := field(t.object, "spec", "updateStrategy", "rollingUpdate", "partition")
+	return t.isStaged() && partition != nil && numberOf(field(t.object, "status", "updatedReplicas")) < replicasOf(t.object)-numberOf(partition)
 }
 
 // checkMove judges a write of Tideway's that takes ready pods away.

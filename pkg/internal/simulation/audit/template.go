@@ -20,6 +20,7 @@ type template struct {
 	copies  map[string]*memberCopy
 	recent  recent
 	count   countHistory
+	staging staging
 
 	// everMounted has whatever the workload has ever named as a volume.
 	everMounted []key
@@ -71,6 +72,8 @@ type memberCopy struct {
 	mayGo, mayBeEmpty bool
 	// allowed is true if the Namespace has allowed the member at some time since the last rest, while the template existed.
 	allowed bool
+	// unavailable is true if the member has been out of reach, suspended or not allowed since then.
+	unavailable bool
 	// evicted is true if that cause is a failover.
 	evicted bool
 	// templateDeleted is true if the template has been deleted without asking for the copy to stay.
@@ -103,6 +106,7 @@ func (a *Auditor) template(k key) *template {
 	t := a.templates[k]
 	if t == nil {
 		t = &template{key: k, copies: map[string]*memberCopy{}, recent: recent{claimPolicies: map[string]bool{}}}
+		t.staging = staging{editsBefore: map[string]int{}, configs: map[string]*configHistory{}}
 		for _, member := range a.members {
 			t.copies[member] = &memberCopy{}
 		}
@@ -134,6 +138,7 @@ func (a *Auditor) seeTemplate(change Change) {
 		t.mounted = a.creations
 	}
 	a.seeAutoscaler(change)
+	a.seeContent(t, change)
 	if t.isWorkload() {
 		a.seeCount(t, change)
 	}
@@ -278,6 +283,9 @@ func (a *Auditor) seeInMember(change Change) {
 	if t.isWorkload() {
 		a.seeWorkloadCopy(t, change, readyBefore)
 	}
+	if t.isWorkload() || t.kind == configMapKind || t.kind == "Secret" {
+		a.seeStagedCopy(t, change)
+	}
 }
 
 func (a *Auditor) seeWorkloadCopy(t *template, change Change, readyBefore int) {
@@ -339,6 +347,11 @@ func (a *Auditor) rest(t *template) {
 		// As in noteEdit, for a fall that the binding has yet to take up.
 		bound := replicasOf(t.binding)
 		t.recent.disturbed = count < bound && t.ready() < bound
+		// A graceful eviction times out if its receivers have a candidate that never turns ready.
+		isStalled := func(member string) bool { return t.isPlacedIn(member) && !isRolledOut(t.copies[member].object) }
+		if t.isStaged() && field(t.binding, "spec", "gracefulEvictionTasks") != nil && slices.ContainsFunc(a.members, isStalled) {
+			t.recent.disturbed = true
+		}
 		t.recent.drain = before.drain
 		t.recent.purgesDirectly = before.purgesDirectly
 	}

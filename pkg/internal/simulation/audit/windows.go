@@ -3,12 +3,17 @@ package audit
 import (
 	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // namespace is what may bear on any workload in one.
 type namespace struct {
 	// overridden is true once it has had an OverridePolicy.
 	overridden bool
+	// retagging has the members whose images each of those changes, and retagged all that have been so since the last rest.
+	retagging map[key]sets.Set[string]
+	retagged  sets.Set[string]
 	// windows are those of its ScalingPlans that may have been open since the last rest, or may open.
 	windows []window
 }
@@ -26,7 +31,7 @@ type window struct {
 
 func (a *Auditor) namespace(name string) *namespace {
 	if a.namespaces[name] == nil {
-		a.namespaces[name] = &namespace{}
+		a.namespaces[name] = &namespace{retagging: map[key]sets.Set[string]{}, retagged: sets.New[string]()}
 	}
 	return a.namespaces[name]
 }
@@ -61,6 +66,10 @@ func (a *Auditor) seePlan(change Change) {
 }
 
 func (n *namespace) rest(now time.Time) {
+	n.retagged.Clear()
+	for _, members := range n.retagging {
+		n.retagged = n.retagged.Union(members)
+	}
 	// Levels take their turns after a window has closed, and may each wait for ten minutes.
 	const lingering = time.Hour
 	n.windows = slices.DeleteFunc(n.windows, func(w window) bool {

@@ -54,6 +54,9 @@ func (c Change) String() string {
 var shownFields = [][]string{
 	{"metadata", "generation"},
 	{"spec", "replicas"},
+	{"spec", "template", "spec", "containers"},
+	{"spec", "template", "metadata", "annotations", "tideway.io/config-hash"},
+	{"data", "version"},
 	{"spec", "taints"},
 	{"spec", "gracefulEvictionTasks"},
 	{"spec", "persistentVolumeClaimRetentionPolicy"},
@@ -68,6 +71,7 @@ var shownFields = [][]string{
 	{"metadata", "labels", "resourcetemplate.karmada.io/retain-replicas"},
 	{"status", "observedGeneration"},
 	{"status", "readyReplicas"},
+	{"status", "message"},
 }
 
 func conditionsOf(object *apiserver.Object) string {

@@ -23,7 +23,7 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: More than a tenth of the replicas in {{ $labels.cluster }} are not ready.
-      description: tidectl status lists the workloads.
+      description: tidectl status lists the workloads, and why their pods fail.
   - alert: TidewayCopiesFailing
     expr: tideway_member_copies{state="failed"} > 0
     for: 10m
@@ -78,3 +78,37 @@ groups:
     annotations:
       summary: Watchdog {{ $labels.namespace }}/{{ $labels.name }} has stopped its dependents.
       description: They come back by themselves when its probe passes. Its status has the last probe.
+  - alert: TidewayRolloutFailed
+    expr: tideway_rollout_idle_seconds{phase=~"Failed|RolledBack"}
+    labels: {severity: warning}
+    annotations:
+      summary: "The rollout {{ $labels.namespace }}/{{ $labels.name }} has ended as {{ $labels.phase }}."
+      description: >-
+        What is on the hub goes no further. After Failed some clusters still run it, and after RolledBack none does.
+        kubectl -n {{ $labels.namespace }} get stagedrollout {{ $labels.name }} has the cause.
+        Correct the edit or take it back, or use tidectl rollout retry or abort.
+  - alert: TidewayRolloutStuck
+    expr: tideway_rollout_idle_seconds{phase=~"Progressing|Soaking"} > 3600
+    for: 5m
+    labels: {severity: warning}
+    annotations:
+      summary: The rollout {{ $labels.namespace }}/{{ $labels.name }} has not moved for an hour.
+      description: >-
+        No soak or deadline is running that would end this. It may wait for a cluster that is unreachable or suspended, or for a stage
+        that runs no pod, or be a first release that is healthy nowhere.
+        kubectl -n {{ $labels.namespace }} get stagedrollout {{ $labels.name }} says which.
+  - alert: TidewayRolloutForgotten
+    expr: tideway_rollout_idle_seconds{phase=~"AwaitingApproval|Paused"} > 86400
+    labels: {severity: warning}
+    annotations:
+      summary: "The rollout {{ $labels.namespace }}/{{ $labels.name }} is {{ $labels.phase }}, and has not moved for a day."
+      description: Some clusters lack what is on the hub. Use tidectl rollout approve, resume or abort.
+  - alert: TidewayRolloutNotReady
+    expr: tideway_rollout_not_ready == 1
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: "The rollout {{ $labels.namespace }}/{{ $labels.name }} holds every edit back: {{ $labels.reason }}."
+      description: >-
+        Scaling goes on. kubectl -n {{ $labels.namespace }} describe stagedrollout {{ $labels.name }} says what to correct,
+        in the condition Ready.

@@ -82,6 +82,6 @@ func setupHub(ctx context.Context, p shared) error {
 		registration.Setup(ctx, p.mgr, registration.Options{Live: p.live, Events: p.events, Hub: identity}),
 		p.setupMembership(ctx, credentials),
 		p.setupWarmer(hub.Store),
-		telemetry.Setup(p.mgr, hub.Dispatcher),
+		telemetry.Setup(p.mgr, hub.Dispatcher, hub.Causes),
 	)
 }

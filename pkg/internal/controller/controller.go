@@ -68,6 +68,7 @@ type Hub struct {
 	Store      *templates.Store
 	Dispatcher *dispatch.Dispatcher
 	Bindings   *binding.Controller
+	Causes     status.Causes
 }
 
 // SetupHub adds the controllers of a hub to the manager. They work once it leads, until ctx ends.
@@ -102,10 +103,10 @@ func SetupHub(ctx context.Context, mgr process.Manager, options Options) (Hub, e
 		rebalancer.Setup(ctx, mgr),
 		validity.Setup(ctx, mgr),
 		policycontroller.Setup(ctx, mgr, policycontroller.Options{Store: store, Skip: options.Skip, Revisit: bindings.Revisit}),
-		status.Setup(ctx, mgr, status.Options{Store: store, Fleet: dispatcher, Events: options.Events, Stages: stages}),
-		setupScaling(ctx, mgr, options, store, dispatcher, stages, false),
 	)
-	return Hub{Store: store, Dispatcher: dispatcher, Bindings: bindings}, err
+	causes, statusErr := status.Setup(ctx, mgr, status.Options{Store: store, Fleet: dispatcher, Events: options.Events, Stages: stages})
+	err = errors.Join(err, statusErr, setupScaling(ctx, mgr, options, store, dispatcher, stages, false))
+	return Hub{Store: store, Dispatcher: dispatcher, Bindings: bindings, Causes: causes}, err
 }
 
 // SetupStandalone adds the controllers that size the workloads of one ordinary cluster, and returns their store.

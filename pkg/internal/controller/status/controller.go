@@ -40,7 +40,7 @@ type reconciler struct {
 }
 
 // Setup adds the controller to the manager.
-func Setup(ctx context.Context, mgr process.Manager, options Options) error {
+func Setup(ctx context.Context, mgr process.Manager, options Options) (Causes, error) {
 	r := &reconciler{
 		Options: options, mgr: mgr,
 		queue: queue.New[model.Ref](ctx, mgr, "status"), tracker: newTracker(), counter: newCounter(options.Fleet),
@@ -48,7 +48,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	r.causes = newCauseFinder(ctx, mgr, options.Fleet, r.revisit)
 	r.queue.JoinStages(options.Stages, queue.Statuses)
 	r.Fleet.Subscribe(r.onNotice)
-	return errors.Join(
+	return Causes{r.causes}, errors.Join(
 		setupStandInRemoval(ctx, mgr, options.Store),
 		queue.Watch(ctx, mgr, &clusterv1alpha1.Cluster{}, r.onCluster),
 		r.queue.Serve(mgr, workers, r.reconcile),

@@ -1,5 +1,5 @@
 // Package telemetry serves the fleet's state as metrics. They are summed when they are scraped, so they cost nothing in
-// between and outlive no member. No label names a workload.
+// between and outlive no member. Only the series of unfinished rollouts name a workload, and their number is bounded.
 package telemetry
 
 import (
@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -33,10 +34,10 @@ var (
 )
 
 // Setup has the leader serve the metrics. A standby knows nothing of the members, and its zeros would mislead.
-func Setup(mgr manager.Manager, dispatcher *dispatch.Dispatcher) error {
+func Setup(mgr manager.Manager, dispatcher *dispatch.Dispatcher, causes Causes) error {
 	timePropagation(dispatcher, clock.RealClock{})
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
-		c := &collector{lifetime: ctx, cache: mgr.GetCache(), dispatcher: dispatcher}
+		c := &collector{lifetime: ctx, clock: clock.RealClock{}, cache: mgr.GetCache(), dispatcher: dispatcher, causes: causes}
 		if err := metrics.Registry.Register(c); err != nil {
 			mgr.GetLogger().Error(err, "Cannot serve the fleet's metrics; another hub in this process does")
 			return nil
@@ -47,10 +48,15 @@ func Setup(mgr manager.Manager, dispatcher *dispatch.Dispatcher) error {
 	}))
 }
 
+// gaugeFunc adds one series to a scrape.
+type gaugeFunc func(desc *prometheus.Desc, value float64, labels ...string)
+
 type collector struct {
 	lifetime   context.Context
+	clock      clock.PassiveClock
 	cache      client.Reader
 	dispatcher *dispatch.Dispatcher
+	causes     Causes
 
 	// mu guards ready, which one scrape leaves for the next.
 	mu    sync.Mutex
@@ -58,7 +64,7 @@ type collector struct {
 }
 
 func (c *collector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{memberReady, allocatable, allocated, desired, ready, copies, held, bindings} {
+	for _, desc := range []*prometheus.Desc{memberReady, allocatable, allocated, desired, ready, copies, held, bindings, shortCopies, rollouts, rolloutIdle, rolloutNotReady} {
 		out <- desc
 	}
 }
@@ -71,11 +77,18 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.NewInvalidMetric(memberReady, fmt.Errorf("listing clusters: %w", err))
 		return
 	}
+	var staged rolloutv1alpha1.StagedRolloutList
+	if err := c.cache.List(ctx, &staged, client.UnsafeDisableDeepCopy); err != nil {
+		out <- prometheus.NewInvalidMetric(rollouts, fmt.Errorf("listing StagedRollouts: %w", err))
+		return
+	}
 	sum := c.takeCensus()
 
 	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
+	measureRollouts(staged.Items, c.clock.Now(), gauge)
+	measureCauses(c.causes, clusters.Items, gauge)
 	gauge(bindings, float64(sum.placed), "true")
 	gauge(bindings, float64(sum.unplaced), "false")
 	for i := range clusters.Items {

@@ -27,12 +27,12 @@ spec:
     - jsonPath: .status.candidate
       name: Candidate
       type: string
-    - jsonPath: .status.message
-      name: Message
-      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.message
+      name: Message
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:

@@ -57,6 +57,8 @@ func TestHelmReleases(t *testing.T) {
 	own := ownFleet(t, 2)
 	for name, part := range (parts{
 		"upgrade and rollback after a rule": helmAfterARule,
+		"a staged image":                    helmWaitsForTheStages,
+		"a staged ConfigMap with new names": helmRenamesAConfigMap,
 		"a hook without a policy":           helmHookWithoutAPolicy,
 		"a policy that is a hook":           func(s scope) { helmHooksOfEveryEvent(s, "before-hook-creation") },
 		"hooks that are deleted":            func(s scope) { helmHooksOfEveryEvent(s, "before-hook-creation,hook-succeeded") },

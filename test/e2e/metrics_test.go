@@ -160,9 +160,21 @@ func TestEverySeriesOfTheDashboardAndTheAlertsExists(t *testing.T) {
 		t.Helper()
 		s.until(fmt.Sprint(name, pairs), want, func() (string, error) { return valueOf(scrapeHub(), name, pairs...), nil })
 	}
-	s.apply(hub, policy("all", deployments, inMember1), deployment(2), workload("Deployment", "db", 0), workload("Deployment", "api", 1),
+	s.apply(hub, policy("all", targetDeployment("web")+", "+targetDeployment("db")+", "+targetDeployment("api"), inMember1),
+		deployment(2), workload("Deployment", "db", 0), workload("Deployment", "api", 1),
 		watchdog("guard", "dependsOn: "+targetDeployment("db"), dependent("web", "")), federatedHPA("api", targetDeployment("api"), "maxReplicas: 1, "+byCPU))
 	awaitMetric("1", "tideway_scaling_waiting", "namespace", s.namespace, "name", "web", "cluster", "member1", "reason", "Held")
+
+	// A rollout that has lost its strategy, and whose pods cannot start.
+	s.apply(hub, strategy(""), staged(policy("shop", targetDeployment("shop"), inMember1)), running(workload("Deployment", "shop", 1), "app:missing"))
+	s.untilTrue("that the rollout is named", func() bool {
+		return valueOf(scrapeHub(), "tideway_rollout_idle_seconds", "namespace", s.namespace, "name", "shop-deployment", "phase", "Progressing") != absent
+	})
+	s.remove(hub, "rolloutstrategies/careful")
+	awaitMetric("1", "tideway_rollout_not_ready", "namespace", s.namespace, "name", "shop-deployment", "reason", "MissingReference")
+	s.untilTrue("that the cause is counted", func() bool {
+		return !slices.Contains([]string{"0", absent}, valueOf(scrapeHub(), "tideway_short_copies", "reason", "ImagePullBackOff"))
+	})
 
 	all := append(queries(t), `cronfederatedhpa_process_duration_seconds_count{result=""}`, `federatedhpa_pull_metrics_duration_seconds_count{result="", metricType=""}`)
 	s.until("what the hub does not serve", "", func() (string, error) {
@@ -180,7 +192,9 @@ func TestEverySeriesOfTheDashboardAndTheAlertsExists(t *testing.T) {
 		s.untilTrue("that "+name+" counts", func() bool { return valueOf(scrapeHub(), name) != "0" })
 	}
 
-	s.remove(hub, guard)
+	s.remove(hub, guard, "deployments/shop")
+	awaitMetric(absent, "tideway_rollout_idle_seconds", "namespace", s.namespace)
+	awaitMetric(absent, "tideway_rollout_not_ready", "namespace", s.namespace)
 	awaitMetric(absent, "tideway_scaling_waiting", "namespace", s.namespace)
 	awaitMetric(absent, "tideway_watchdog_state", "namespace", s.namespace)
 }

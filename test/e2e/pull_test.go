@@ -174,6 +174,7 @@ func (p *pullMember) worksThroughTheTunnel(t *testing.T) {
 		"passes a user on":       agentPassesAUserOn,
 		"reports a refused kind": agentReportsARefusedKind,
 		"relays a cause":         func(s scope) { exceedQuota(s, member2) },
+		"stages a rollout":       agentIsTheCanary,
 		"spares a namespace":     agentSparesANamespace,
 		"is confined":            p.isConfined,
 	}) {
@@ -195,6 +196,13 @@ func agentPropagates(s scope) {
 	s.removeAndAwait(hub, web)
 	s.await(member2, web, uid, absent)
 	s.await(hub, webBinding, uid, absent)
+}
+
+// agentIsTheCanary also needs the push members as they are. Each test that disturbs one has only that one's turn.
+func agentIsTheCanary(s scope) {
+	memberTurns[member1].take(s.T)
+	memberTurns[member3].take(s.T)
+	aBadImageIsRolledBack(s, member2)
 }
 
 func agentPassesAUserOn(s scope) {
@@ -261,6 +269,8 @@ func (p *pullMember) isConfined(s scope) {
 		"GET "+agentAPI+"karmada-es-member1/calls", "GET "+clusters+"/member1", "GET "+clusters, "GET "+leases+"/member1",
 		"GET "+clusters+"?watch=true", "GET "+byName+"member1",
 		"GET "+clusters+"/member1/attach", "GET "+clusters+"/member2/proxy/version",
+		"GET /api/v1/namespaces/tideway-system/secrets", "GET /api/v1/namespaces/tideway-system/secrets/tideway-revision-any",
+		"GET /api/v1/namespaces/tideway-system/secrets/tideway-hash-key", "GET /api/v1/secrets", "GET /apis/rollout.tideway.io/v1alpha1/stagedrollouts",
 		"GET /api/v1/namespaces/karmada-cluster/secrets/member1", "GET /apis/apps/v1/namespaces/"+s.namespace+"/deployments", "GET "+registrations,
 		"PATCH "+clusters+"/member2", "DELETE "+clusters+"/member2", "PUT "+clusters+"/member1/status", "DELETE "+ownWorks, "DELETE "+ownWorks+"/any",
 		"POST /api/v1/namespaces/karmada-cluster/serviceaccounts/default/token", "POST /api/v1/namespaces/karmada-es-member2/configmaps")

@@ -43,6 +43,9 @@ func scalesAnOrdinaryCluster(s scope, c *cluster) {
 		s.awaitEstablished(c, name)
 	}
 	s.check(c, definitions+"/clusters.cluster.karmada.io", uid, absent)
+	if installed := s.kubectl(c, "get", "crds,validatingadmissionpolicies", "-o", "name"); matches(installed, "*rollout.tideway.io*") || matches(installed, "*rollout-rights*") {
+		s.Errorf("staged rollouts are for a hub, and standalone mode has installed:\n%s", installed)
+	}
 	s.apply(c, deployment(1), cronHPA("hours", targetDeployment("web"), `{schedule: "@every 1s", targetReplicas: 2}`),
 		workload("Deployment", "api", 1), nativeHPA("api", targetDeployment("api"), "maxReplicas: 2"),
 		cron("floor", "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, name: api}", `{name: up, schedule: "@every 1s", targetMinReplicas: 3, targetMaxReplicas: 4}`),

@@ -61,6 +61,17 @@ func TestUpgrade(t *testing.T) {
 	for i := range databases {
 		asleep.await(f.hub, fmt.Sprintf("resourcebindings/db%d-statefulset", i), shares, "member1=1")
 	}
+
+	// What the earlier release placed can be staged, and no pod is replaced for that.
+	const names = "{.items[*].metadata.name}"
+	sets := awake.get(f.members[1], "replicasets", names)
+	awake.apply(f.hub, strategy(canaryThenApproval(f.members[0])))
+	awake.annotate(f.hub, "propagationpolicies/all", "tideway.io/rollout=careful")
+	awake.await(f.hub, webRollout, rolloutPhase, "Complete")
+	awake.kubectl(f.hub, "set", "image", web, "app=app:2")
+	awake.await(f.hub, webRollout, rolloutPhase, "AwaitingApproval")
+	awake.check(f.members[0], web, podImage, "app:2")
+	awake.check(f.members[1], "replicasets", names, sets)
 }
 
 // buildRelease builds the programs of a commit, and returns their folder.

@@ -20,6 +20,7 @@ import (
 type captured struct {
 	content *revision.Content
 	summary rollout.Revision
+	sources []revision.Source
 	// data is the content for its Secret. It is nil if that exists already.
 	data []byte
 }
@@ -31,7 +32,8 @@ func (st *staging) capture(s *Snapshot, w *workload, before version, d *draft, n
 	if err != nil {
 		return scriptFailed(s, "ReviseReplicaFailed", err, now, fx)
 	}
-	c := &captured{content: &revision.Content{Workload: workload}}
+	c := &captured{content: &revision.Content{Workload: workload}, sources: revision.SourcesOf(s.Template, s.Kind, s.Overrides)}
+	c.addMissing(s, needs)
 	for _, object := range objectsNeeded(s, slices.Concat(needs, d.record.Unnamed)) {
 		c.addDependency(s, object)
 	}
@@ -106,8 +108,22 @@ func (c *captured) addDependency(s *Snapshot, object *unstructured.Unstructured)
 		kept, _ := revision.Capture(object, interpreter.Rules{Kind: s.Lookup.Kind(ref.GroupKind)}, s.Lookup.Overrides(ref), s.HashKey)
 		c.content.Dependencies = append(c.content.Dependencies, kept)
 		listed.Digest = kept.Digest
+		for _, source := range revision.SourcesOf(object, s.Lookup.Kind(ref.GroupKind), s.Lookup.Overrides(ref)) {
+			if !slices.Contains(c.sources, source) {
+				c.sources = append(c.sources, source)
+			}
+		}
 	}
 	c.summary.Dependencies = append(c.summary.Dependencies, listed)
+}
+
+// addMissing notes the dependencies that do not exist, since to create one is an edit.
+func (c *captured) addMissing(s *Snapshot, needs []podspec.Dependency) {
+	for _, need := range needs {
+		if ref := bindings.DependencyRef(need); need.Name != "" && len(s.Lookup.Objects(ref)) == 0 {
+			c.sources = append(c.sources, revision.Source{APIVersion: need.APIVersion, Kind: need.Kind, Namespace: ref.Namespace, Name: ref.Name})
+		}
+	}
 }
 
 // isVersioned says whether a dependency follows its workloads' revisions. One that holds data does not, and one that has a

@@ -106,6 +106,8 @@ type pins struct {
 	// present is the digest of the dependency as the hub has it.
 	present   string
 	byCluster map[string]pin
+	// sources are what present was captured from.
+	sources []revision.Source
 }
 
 // add keeps the oldest, so that a shared dependency advances in a cluster only once every staged workload there has.
@@ -131,7 +133,9 @@ func (p *pins) addUser(s *Snapshot, user *bindings.Binding, fx *effects) bool {
 	if r.Rollout == nil {
 		return false
 	}
-	if latest, _ := r.Rollout.Revision(r.Rollout.Latest()).Dependency(s.Ref); latest.Digest != p.present {
+	latest, _ := r.Rollout.Revision(r.Rollout.Latest()).Dependency(s.Ref)
+	isNew := func(source revision.Source) bool { return !slices.Contains(r.Sources, source) }
+	if latest.Digest != p.present || slices.ContainsFunc(p.sources, isNew) {
 		fx.recheck(bindings.Ref(user)) // it has an edit to take up
 	}
 	for cluster := range bindings.Holders(user, r) {
@@ -173,7 +177,7 @@ func editionsOfDependency(s *Snapshot, d *draft, parents []*bindings.Binding, fx
 	}
 	// Only a script could fail.
 	present, _ := revision.Capture(s.Template, interpreter.Rules{Kind: s.Kind}, s.Overrides, s.HashKey)
-	p := &pins{present: present.Digest, byCluster: map[string]pin{}}
+	p := &pins{present: present.Digest, sources: revision.SourcesOf(s.Template, s.Kind, s.Overrides), byCluster: map[string]pin{}}
 	required, users := bindings.ParentsIn(d.Spec.RequiredBy), sets.New[string]()
 	holdUnknown := func(name string, user model.Ref) {
 		for _, cluster := range required.Clusters(name) {

@@ -69,6 +69,7 @@ func stagingOf(s *Snapshot, rule rule, d *draft, fx *effects) *staging {
 	}
 	if d.record.Rollout == nil {
 		d.annotate(rolloutv1alpha1.StrategyAnnotation, "")
+		d.record.Sources = nil
 		return nil
 	}
 	return &staging{problem: model.Waitf(rolloutv1alpha1.ReasonMissingReference, "%s", rule.freeze.Message)}
@@ -155,6 +156,9 @@ func (st *staging) advance(s *Snapshot, w *workload, before version, d *draft, o
 
 	st.outcome = rollout.Decide(in, now)
 	d.record.Rollout = st.outcome.Progress
+	if st.onHub != nil && st.onHub.summary.Name == d.record.Rollout.Latest() {
+		d.record.Sources = st.onHub.sources
+	}
 	fx.wakeAt(st.outcome.WakeAt)
 	for _, event := range st.outcome.Events {
 		event.About = append(event.About, s.about())

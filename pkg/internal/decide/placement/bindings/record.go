@@ -11,6 +11,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/revision"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/rollout"
 	"github.com/tideway-io/tideway/pkg/internal/model/record"
 )
@@ -96,6 +97,8 @@ type Record struct {
 	Rollout *rollout.Progress `json:"rollout,omitempty"`
 	// ConfigHash is the one that its pods had when it ceased to be.
 	ConfigHash string `json:"configHash,omitempty"`
+	// Sources are the objects as they were when the hub last found them to be the Rollout's latest revision.
+	Sources []revision.Source `json:"sources,omitempty"`
 }
 
 // User is a workload that depends on the template in one cluster.

@@ -54,7 +54,7 @@ func (e *explainer) explainPods(c *Cluster) {
 
 // explainDeadline passes on that a Deployment's rollout has timed out in some members.
 func (e *explainer) explainDeadline() {
-	if e.ref.GroupKind != appsv1.SchemeGroupVersion.WithKind("Deployment").GroupKind() {
+	if e.ref.GroupKind != appsv1.SchemeGroupVersion.WithKind("Deployment").GroupKind() || e.hasFailedRollout() {
 		return
 	}
 	var status appsv1.DeploymentStatus

@@ -37,6 +37,7 @@ func (e *explainer) explainPlacement() {
 	}
 	if b != nil {
 		e.readProgress()
+		e.explainRollouts()
 		defer e.explainExtras()
 	}
 	e.explainAllowed()
@@ -97,8 +98,11 @@ func (e *explainer) explainPlacement() {
 			c.Desired = new(e.desired(c, retained))
 		}
 		e.addCause(&c)
+		e.addTurn(&c)
 		switch {
 		case c.Omitted: // explainOmitted speaks for them all
+		case !applied && e.keepsEarlierRevision(c):
+			e.explainShortage(c)
 		case !applied && retained && divided:
 			e.waitFor(c.Name, c.State, "sync-back waits for it")
 		case !applied:

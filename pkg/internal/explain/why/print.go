@@ -1,6 +1,7 @@
 package why
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -35,11 +36,16 @@ func (r Report) Print(out io.Writer) error {
 	for _, step := range r.Steps {
 		row(step.Step, step.Message)
 	}
-	if section("Clusters", len(r.Clusters)); len(r.Clusters) > 0 {
-		row("NAME", "SHARE", "RUNNING", "READY", "STATE")
+	for _, rollout := range r.Rollouts {
+		section(terminal.Plain("Rollout of "+rollout.Workload), 1)
+		row(rollout.Title() + ": " + rollout.Message)
+		for _, action := range rollout.Actions {
+			row("  " + action.Purpose + ": " + action.Command)
+		}
 	}
-	for _, c := range r.Clusters {
-		row(c.Name, number(c.Share), number(c.Running), number(c.Ready), c.State)
+	section("Clusters", len(r.Clusters))
+	for _, cells := range r.clusterTable() {
+		row(cells...)
 	}
 	failing := slices.DeleteFunc(slices.Clone(r.Clusters), func(c Cluster) bool { return c.Cause == nil })
 	section("Failing", len(failing))
@@ -82,6 +88,25 @@ func (r Report) Print(out io.Writer) error {
 		fmt.Fprintln(table, terminal.Plain("The fleet view is missing too, since "+r.NoFleetView+"."))
 	}
 	return table.Flush()
+}
+
+// clusterTable has more columns for a staged workload.
+func (r Report) clusterTable() (rows [][]string) {
+	if len(r.Clusters) == 0 {
+		return nil
+	}
+	add := func(counts, staging []string, state string) {
+		if r.Clusters[0].Revision == "" {
+			staging = nil
+		}
+		rows = append(rows, slices.Concat(counts, staging, []string{state}))
+	}
+	add([]string{"NAME", "SHARE", "RUNNING", "READY"}, []string{"STAGE", "REVISION", "TURN"}, "STATE")
+	for _, c := range r.Clusters {
+		counts := []string{c.Name, number(c.Share), number(c.Running), number(c.Ready)}
+		add(counts, []string{cmp.Or(c.Stage, "-"), c.Revision, cmp.Or(string(c.Turn), "-")}, c.State)
+	}
+	return rows
 }
 
 func (r Report) count() string {

@@ -23,6 +23,7 @@ import (
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/fleetview"
@@ -63,6 +64,8 @@ type Facts struct {
 	Neighbours []*bindings.Binding
 	// BoundHPAs name those of the object's HPAs that have a binding, and so copies.
 	BoundHPAs []string
+	// StagedRollouts are its own, or those of the staged workloads that it is a dependency of.
+	StagedRollouts []*rolloutv1alpha1.StagedRollout
 
 	// Unread names the kinds that the user may not read.
 	Unread []string
@@ -162,6 +165,9 @@ func Read(ctx context.Context, config *rest.Config, namespace, argument string) 
 			}
 		}
 	}
+
+	f.StagedRollouts, err = readRollouts(ctx, c, f.Binding)
+	served("StagedRollouts", err)
 
 	// Only an object that no policy claims is compared with the policies.
 	if policy.ClaimOn(f.Object) != (policy.Claim{}) {

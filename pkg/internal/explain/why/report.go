@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
@@ -29,6 +30,8 @@ type Report struct {
 	Rejected   []Rejected `json:"rejected,omitempty"`
 	NearMisses []NearMiss `json:"nearMisses,omitempty"`
 	Kept       []KeptCopy `json:"kept,omitempty"`
+	// Rollouts are the object's own, or those that keep some clusters from an edit to a dependency.
+	Rollouts []Rollout `json:"rollouts,omitempty"`
 	// OmittedReady is the sum of the ready pods in those Omitted clusters whose own count is unknown.
 	OmittedReady *int32 `json:"omittedReady,omitempty"`
 	// Waiting is everything that holds a change back, or needs mending.
@@ -65,6 +68,10 @@ type Cluster struct {
 	Running *int32 `json:"running,omitempty"`
 	Ready   *int32 `json:"ready,omitempty"`
 	State   string `json:"state"`
+	// Revision is that of a staged workload's copy. Turn is how the cluster stands with the candidate, in its Stage.
+	Revision string                       `json:"revision,omitempty"`
+	Stage    string                       `json:"stage,omitempty"`
+	Turn     rolloutv1alpha1.ClusterState `json:"turn,omitempty"`
 	// Cause is why its copy is short of pods, and Command shows more about that.
 	Cause   *workv1alpha2.Cause `json:"cause,omitempty"`
 	Command string              `json:"command,omitempty"`
@@ -105,6 +112,7 @@ type explainer struct {
 	// items are those of the binding's status, by cluster.
 	items    map[string]*workv1alpha2.AggregatedStatusItem
 	causes   map[string]workv1alpha2.Cause
+	turns    map[string]rolloutv1alpha1.ClusterStatus
 	notReady sets.Set[string]
 	// waits has the same as Waiting.
 	waits sets.Set[string]

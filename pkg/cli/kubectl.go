@@ -23,7 +23,6 @@ import (
 	"k8s.io/kubectl/pkg/cmd/edit"
 	"k8s.io/kubectl/pkg/cmd/label"
 	"k8s.io/kubectl/pkg/cmd/patch"
-	"k8s.io/kubectl/pkg/cmd/rollout"
 	"k8s.io/kubectl/pkg/cmd/scale"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/kubectl/pkg/cmd/wait"
@@ -68,7 +67,7 @@ func kubectlCommands(streams genericiooptions.IOStreams) []*cobra.Command {
 		k.options.Lookup(name).Usage, k.options.Lookup(name).Hidden = usage, false
 	}
 
-	commands := append(k.plainVerbs(), k.get(), k.describe(), k.top(), k.apply(), k.promote(), k.taint(), k.cordon(true), k.cordon(false))
+	commands := append(k.plainVerbs(), k.get(), k.describe(), k.top(), k.apply(), k.rollout(), k.promote(), k.taint(), k.cordon(true), k.cordon(false))
 	commands = append(commands, k.oneClusterVerbs()...)
 	for _, cmd := range commands {
 		cmd.PersistentFlags().AddFlagSet(k.options)
@@ -80,13 +79,6 @@ func kubectlCommands(streams genericiooptions.IOStreams) []*cobra.Command {
 
 func (k *kube) plainVerbs() []*cobra.Command {
 	f, streams := k.factory, k.IOStreams
-	rollouts := borrow(rollout.NewCmdRollout(program, f, streams), "Follow, pause, resume or restart a rollout")
-	for _, cmd := range rollouts.Commands() {
-		// The hub runs no workload controllers, so only members have revisions.
-		if cmd.Name() == "history" || cmd.Name() == "status" {
-			k.inOneCluster(cmd, onHub, nil)
-		}
-	}
 	verbs := []*cobra.Command{
 		borrow(create.NewCmdCreate(f, streams), "Create objects on the hub"),
 		borrow(deletecmd.NewCmdDelete(f, streams), "Delete objects on the hub, and with them their copies"),
@@ -96,7 +88,6 @@ func (k *kube) plainVerbs() []*cobra.Command {
 		borrow(annotate.NewCmdAnnotate(program, f, streams), "Change the annotations of objects on the hub"),
 		borrow(scale.NewCmdScale(f, streams), "Set a workload's replica count on the hub"),
 		borrow(wait.NewCmdWait(f, streams), "Wait for a condition of objects on the hub"),
-		rollouts,
 	}
 	for _, cmd := range verbs {
 		reference.MarkPlain(cmd)

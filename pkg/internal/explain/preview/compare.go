@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/defaulted"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
@@ -31,7 +32,9 @@ type Object struct {
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`
 	// Problem is why the hub could not place it.
-	Problem  string   `json:"problem,omitempty"`
+	Problem string `json:"problem,omitempty"`
+	// Rollout is how an edit would reach a staged workload's clusters. Clusters then has where that ends.
+	Rollout  *Rollout `json:"rollout,omitempty"`
 	Clusters []Change `json:"clusters"`
 }
 
@@ -65,10 +68,10 @@ type Field struct {
 	To   string `json:"to,omitempty"`
 }
 
-// Problems counts the objects that could not be placed or rendered.
+// Problems counts the objects that could not be placed or rendered, or whose edits would be held back.
 func (r *Result) Problems() (n int) {
 	for _, o := range r.Objects {
-		if o.Problem != "" || slices.ContainsFunc(o.Clusters, func(c Change) bool { return c.Action == Blocked }) {
+		if o.Problem != "" || o.Rollout != nil && o.Rollout.Problem != "" || slices.ContainsFunc(o.Clusters, func(c Change) bool { return c.Action == Blocked }) {
 			n++
 		}
 	}
@@ -91,9 +94,9 @@ func problemOf(plan *delivery.Plan) string {
 	return plan.Origin.Failure.Message
 }
 
-// compare returns nil if both plans, either of which may be nil, come to the same.
-func compare(ref model.Ref, was, will *delivery.Plan) *Object {
-	o := &Object{Kind: ref.GroupKind.Kind, Namespace: ref.Namespace, Name: ref.Name, Clusters: []Change{}}
+// compare takes two plans, either of which may be nil.
+func compare(ref model.Ref, was, will *delivery.Plan) Object {
+	o := Object{Kind: ref.GroupKind.Kind, Namespace: ref.Namespace, Name: ref.Name, Clusters: []Change{}}
 	if problemOf(will) != problemOf(was) {
 		o.Problem = problemOf(will)
 	}
@@ -110,8 +113,9 @@ func compare(ref model.Ref, was, will *delivery.Plan) *Object {
 		}
 		if had && has && old.Manifest != nil && next.Manifest != nil {
 			change.Fields = differences(ref, will.ReplicasPath, old.Manifest, next.Manifest)
+			change.explainStagingFields()
 		}
-		same := had && len(change.Fields) == 0 && reflect.DeepEqual(change.From, change.To)
+		same := had && len(change.Fields) == 0 && change.Why == "" && reflect.DeepEqual(change.From, change.To)
 		switch {
 		case !has && departure.HoldsData(ref.GroupKind):
 			change = Change{Cluster: cluster, Action: Frozen, Why: "it is no longer sent there, and stays with its data"}
@@ -133,10 +137,24 @@ func compare(ref model.Ref, was, will *delivery.Plan) *Object {
 		}
 		o.Clusters = append(o.Clusters, change)
 	}
-	if o.Problem == "" && len(o.Clusters) == 0 {
-		return nil
-	}
 	return o
+}
+
+// explainStagingFields puts words in the place of the fields whose values are only the plan's own.
+func (c *Change) explainStagingFields() {
+	var reasons []string
+	c.Fields = slices.DeleteFunc(c.Fields, func(field Field) bool {
+		switch field.Path {
+		case "metadata.annotations." + standInAnnotation:
+			reasons = append(reasons, "it leaves a revision that you cannot read")
+		case "spec.template.metadata.annotations." + rolloutv1alpha1.ConfigAnnotation:
+			reasons = append(reasons, "its pods restart, since their configuration changes")
+		default:
+			return false
+		}
+		return true
+	})
+	c.Why = strings.Join(reasons, "; ")
 }
 
 // frozen is false for a copy that only waits for its dependencies to arrive.

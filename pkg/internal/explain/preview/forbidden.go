@@ -15,6 +15,8 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
+const stagesUnknown = "a rollout is shown without its stages"
+
 var (
 	// required are the kinds that decide where an object is and will be. Without them, nothing in a plan would be true.
 	required = sets.New(clusterKind, policyKind, clusterPolicyKind, bindingKind, clusterBindingKind)
@@ -27,6 +29,8 @@ var (
 		targets.HPA:          "the plan is made as if there were none, and members that autoscale may have other counts",
 		watchdogKind:         "they are not taken into account",
 		policy.NamespaceKind: "Namespaces may be left out, and those that you may not read are taken to allow every cluster",
+		strategyKind:         stagesUnknown,
+		clusterStrategyKind:  stagesUnknown,
 		priorityClassKind:    "the priority that a policy names is taken to be 0",
 	}
 

@@ -5,13 +5,11 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
-	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
@@ -75,18 +73,12 @@ func (o *outlook) Overrides(ref model.Ref) []*override.Policy {
 }
 
 func (o *outlook) Revision(workload model.Ref, name string) []byte {
-	ref := model.NewRef("v1", "Secret", revision.Namespace, revision.SecretName(workload, name))
-	for _, secret := range o.Objects(ref) {
-		return convert[corev1.Secret](o, secret).Data[revision.SecretKey]
-	}
-	return nil
+	return o.revisions.data[revision.SecretName(workload, name)]
 }
 
 func (o *outlook) References(p *policy.Policy) (found policy.References) {
 	if name := policy.StrategyOf(p); name != "" {
-		for _, strategy := range o.Objects(model.NewRef(rolloutv1alpha1.GroupVersion.String(), policy.StrategyKind(p.Namespace), p.Namespace, name)) {
-			found.Strategy = new(convert[rolloutv1alpha1.RolloutStrategy](o, strategy).Spec)
-		}
+		found.Strategy = o.strategy(strategyRef(p.Namespace, name))
 	}
 	for _, other := range o.surroundingsIn(p.Namespace).Overrides {
 		if other.Namespace == p.Namespace && slices.Contains(p.Spec.DependentOverrides, other.Name) {

@@ -13,11 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/capacity"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/revision"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -42,29 +44,42 @@ type outlook struct {
 	bindings     map[string]map[string]*bindings.Binding
 	plans        map[model.Ref]*delivery.Plan
 	ledger       capacity.Ledger
+	// templates are all that have been decided, and shown has the StagedRollouts that they would have.
+	templates sets.Set[model.Ref]
+	shown     map[model.Ref]*rolloutv1alpha1.StagedRollout
+	revisions *revisions
+	// renamed are the workloads whose records have the plan's own names for their revisions.
+	renamed sets.Set[model.Ref]
 	// namespace is that of the template that is being decided.
 	namespace string
 }
 
-// plansFor decides about some templates and what they depend on, until nothing changes any more. It returns the plans that
-// they end with. No member is asked: every move counts as done.
-func plansFor(ctx context.Context, s stage, settings binding.Settings, refs []model.Ref) (map[model.Ref]*delivery.Plan, error) {
+func newOutlook(ctx context.Context, s stage, settings binding.Settings, known *revisions) *outlook {
 	o := &outlook{
-		ctx: ctx, stage: s.clone(), settings: settings, now: time.Now(),
+		ctx: ctx, stage: s.clone(), settings: settings, now: time.Now(), revisions: known, shown: map[model.Ref]*rolloutv1alpha1.StagedRollout{},
 		surroundings: map[string]binding.Surroundings{}, bindings: map[string]map[string]*bindings.Binding{}, plans: map[model.Ref]*delivery.Plan{},
+		templates: sets.New[model.Ref](), renamed: sets.New[model.Ref](),
 	}
 	o.fleet = binding.NewFleet(pointers(list[clusterv1alpha1.Cluster](o, clusterKind, "")))
-	all, decided := sets.New(refs...), map[model.Ref]*bindings.Binding{}
+	return o
+}
+
+// settle decides about some templates and what they depend on, until nothing changes any more. It returns the plans that
+// they end with. No member is asked: every move counts as done.
+func (o *outlook) settle(refs []model.Ref) (map[model.Ref]*delivery.Plan, error) {
+	all, decided := o.templates.Insert(refs...), map[model.Ref]*bindings.Binding{}
 	for range mostPasses {
 		before := maps.Clone(decided)
 		for _, ref := range slices.SortedFunc(maps.Keys(all), model.Ref.Compare) {
 			o.namespace = ref.Namespace
 			// One that cannot be read would be taken for deleted.
-			if len(o.Objects(ref)) == 0 && s.unread.Has(ref) {
+			if len(o.Objects(ref)) == 0 && o.stage.unread.Has(ref) {
 				decided[ref] = nil
 				continue
 			}
 			all.Insert(o.dependenciesOf(o.BindingOf(ref))...)
+			all.Insert(o.stagedUsersOf(ref)...)
+			o.renameRevisions(ref)
 			o.decide(ref)
 			decided[ref] = o.BindingOf(ref)
 			all.Insert(o.dependenciesOf(decided[ref])...)
@@ -140,8 +155,11 @@ func (o *outlook) take(ref model.Ref, outcome binding.Outcome) {
 			stored[b.Name] = b
 		}
 	}
+	if saved := outcome.Staging.Save; saved != nil {
+		o.revisions.data[revision.SecretName(ref, saved.Name)] = saved.Data
+	}
 	if outcome.Plan != nil || outcome.Forget {
-		o.plans[ref] = outcome.Plan
+		o.plans[ref], o.shown[ref] = outcome.Plan, outcome.Staging.Show
 	}
 }
 
@@ -166,7 +184,7 @@ func (o *outlook) assumeDelivered(ref model.Ref) {
 	plan, template := o.plans[ref], o.Objects(ref)
 	if b.Spec.PropagateDeps && b.Namespace != "" && plan != nil && len(template) > 0 && writesAnyCopy(plan) {
 		if needs, err := plan.Rules.Dependencies(template[0]); err == nil {
-			bindings.SetDependencies(b, podspec.Tidy(slices.Concat(needs, progress.Unnamed)))
+			bindings.SetDependencies(b, podspec.Tidy(slices.Concat(needs, progress.Unnamed, neededByRevisions(b.Namespace, progress.Rollout))))
 		}
 	}
 	o.storedBindings()[b.Name] = b

@@ -76,7 +76,7 @@ func TestAPlanEndsWhereTheMembersWould(t *testing.T) {
 		"so does the change of a dependency":   {[]string{stored, policyFor("a"), deploymentUsing("new")}, map[string][]string{"web": {"a"}, "new": {"a"}, "old": nil}},
 	} {
 		s := stageOf(append(c.manifests, configMap("old"), configMap("new"))...)
-		plans, err := plansFor(t.Context(), s, binding.Settings{}, []model.Ref{model.NewRef("apps/v1", "Deployment", "shop", "web")})
+		plans, err := newOutlook(t.Context(), s, binding.Settings{}, newRevisions(s)).settle([]model.Ref{model.NewRef("apps/v1", "Deployment", "shop", "web")})
 		got := map[string][]string{}
 		for ref, plan := range plans {
 			got[ref.Name] = slices.Sorted(maps.Keys(staying(plan)))
@@ -91,7 +91,7 @@ func TestAWorkloadThatMayNotBeReadKeepsItsDependencies(t *testing.T) {
 	web, old := model.NewRef("apps/v1", "Deployment", "shop", "web"), model.NewRef("v1", "ConfigMap", "shop", "old")
 	s := stageOf(strings.Replace(storedBinding, "replicas: 2, clusters", "propagateDeps: true, replicas: 2, clusters", 1), policyFor("a"), configMap("old"))
 	s.unread = sets.New(web)
-	plans, err := plansFor(t.Context(), s, binding.Settings{}, []model.Ref{web, old})
+	plans, err := newOutlook(t.Context(), s, binding.Settings{}, newRevisions(s)).settle([]model.Ref{web, old})
 	if got := slices.Sorted(maps.Keys(staying(plans[old]))); err != nil || plans[web] != nil || !slices.Equal(got, []string{"a"}) {
 		t.Errorf("the ConfigMap is in %q, and the workload's plan is %v: %v", got, plans[web], err)
 	}

@@ -3,6 +3,7 @@
 package preview
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
@@ -41,7 +43,7 @@ type Request struct {
 
 var (
 	// shaping are the kinds, beside policies, whose objects change what becomes of others.
-	shaping = sets.New(clusterKind, targets.HPA, priorityClassKind, customizationKind)
+	shaping = sets.New(clusterKind, targets.HPA, priorityClassKind, customizationKind, strategyKind, clusterStrategyKind)
 	// acting are those that do their work later, or through another controller.
 	acting = map[string]string{
 		"ScalingPlan": byTheClock, "Calendar": byTheClock, "CronFederatedHPA": byTheClock, "CronHPA": byTheClock,
@@ -102,35 +104,50 @@ func Run(ctx context.Context, config *rest.Config, r Request) (*Result, error) {
 	ctx, stopScripts := context.WithCancel(ctx)
 	defer stopScripts()
 	settings := binding.Settings{Skip: skip, Scripts: script.NewRunner(ctx)}
-	was, will, err := plansOnBoth(ctx, before, after, settings, affected.Union(named))
+	c, err := decideBoth(ctx, before, after, settings, affected.Union(named))
 	if err != nil {
 		return nil, err
 	}
 	// What a changed template begins or ceases to depend on was in only one of the two.
-	if all := sets.KeySet(was).Union(sets.KeySet(will)); len(all) > min(len(was), len(will)) {
-		was, will, err = plansOnBoth(ctx, before, after, settings, all)
+	if all := sets.KeySet(c.was).Union(sets.KeySet(c.will)); len(all) > min(len(c.was), len(c.will)) {
+		c, err = decideBoth(ctx, before, after, settings, all)
 		if err != nil {
 			return nil, err
 		}
 	}
-	for _, ref := range slices.SortedFunc(maps.Keys(will), model.Ref.Compare) {
-		if object := compare(ref, was[ref], will[ref]); object != nil {
-			result.Objects = append(result.Objects, *object)
-		} else if named.Has(ref) && will[ref] == nil {
+	for _, ref := range slices.SortedFunc(maps.Keys(c.will), model.Ref.Compare) {
+		object := compare(ref, c.was[ref], c.will[ref])
+		object.Rollout = c.rollouts[ref]
+		if object.Problem != "" || len(object.Clusters) > 0 || object.Rollout != nil {
+			result.Objects = append(result.Objects, object)
+		} else if named.Has(ref) && c.will[ref] == nil {
 			result.Notes = append(result.Notes, ref.String()+" stays on the hub: no policy propagates it")
 		}
 	}
-	result.Notes = append(result.Notes, h.notesOnUnread()...)
+	result.Notes = slices.Concat(result.Notes, c.notes, h.notesOnUnread())
 	return result, nil
 }
 
-func plansOnBoth(ctx context.Context, before, after stage, settings binding.Settings, refs sets.Set[model.Ref]) (was, will map[model.Ref]*delivery.Plan, err error) {
-	was, err = plansFor(ctx, before, settings, refs.UnsortedList())
-	if err != nil {
-		return nil, nil, err
+// comparison has the plans on the hub as it is, and as it would be once the rollouts that the files start have ended.
+type comparison struct {
+	was, will map[model.Ref]*delivery.Plan
+	rollouts  map[model.Ref]*Rollout
+	notes     []string
+}
+
+func decideBoth(ctx context.Context, before, after stage, settings binding.Settings, refs sets.Set[model.Ref]) (c comparison, err error) {
+	known := newRevisions(before)
+	present, next := newOutlook(ctx, before, settings, known), newOutlook(ctx, after, settings, known)
+	if c.was, err = present.settle(refs.UnsortedList()); err != nil {
+		return c, err
 	}
-	will, err = plansFor(ctx, after, settings, refs.UnsortedList())
-	return was, will, err
+	if c.will, err = next.settle(refs.UnsortedList()); err != nil {
+		return c, err
+	}
+	if c.rollouts, c.notes = next.runRollouts(present); len(c.rollouts) > 0 {
+		c.will, err = next.settle(nil)
+	}
+	return c, cmp.Or(err, next.err)
 }
 
 // noteOn also fails for a policy that the hub would accept and then not use.
@@ -145,7 +162,15 @@ func noteOn(object *unstructured.Unstructured) (string, error) {
 			return "", err
 		}
 		return "", policy.Unusable(&p).ToAggregate()
-	} else if scheme.New().Recognizes(scheme.Direct(gvk)) {
+	}
+	if gvk.GroupKind() == strategyKind || gvk.GroupKind() == clusterStrategyKind {
+		var strategy rolloutv1alpha1.RolloutStrategy
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &strategy); err != nil {
+			return "", err
+		}
+		return "", policy.ValidateStrategy(&strategy.Spec).ToAggregate()
+	}
+	if scheme.New().Recognizes(scheme.Direct(gvk)) {
 		return acting[gvk.Kind], nil
 	}
 	return "", nil

@@ -32,6 +32,9 @@ func (r *Result) Print(out io.Writer) error {
 		if o.Problem != "" {
 			line("  ! cannot be placed: %s", o.Problem)
 		}
+		for _, text := range o.Rollout.lines() {
+			line("  %s", text)
+		}
 		for i, c := range o.Clusters {
 			line("  %s %s: %s", signs[c.Action], c.Cluster, c.summary())
 			if len(c.Fields) > 1 && i > 0 && slices.Equal(c.Fields, o.Clusters[i-1].Fields) {

@@ -42,6 +42,9 @@ var (
 	scalingPlanKind     = schema.ParseGroupKind("ScalingPlan.scaling.tideway.io")
 	watchdogKind        = schema.ParseGroupKind("Watchdog.scaling.tideway.io")
 	priorityClassKind   = schema.ParseGroupKind("PriorityClass.scheduling.k8s.io")
+	strategyKind        = schema.ParseGroupKind("RolloutStrategy.rollout.tideway.io")
+	clusterStrategyKind = schema.ParseGroupKind("ClusterRolloutStrategy.rollout.tideway.io")
+	stagedRolloutKind   = schema.ParseGroupKind("StagedRollout.rollout.tideway.io")
 	configMapKind       = schema.ParseGroupKind("ConfigMap")
 )
 
@@ -96,6 +99,7 @@ func (o *outlook) snapshot(ref model.Ref, answers binding.Answers) *binding.Snap
 	if kind.Scalable && ref.Namespace != "" {
 		s.Autoscalers, s.Watched = o.autoscalersOf(ref), o.isWatched(ref)
 	}
+	s.StagedRollout = o.pauseOf(s.Binding)
 	switch {
 	case s.Binding == nil:
 	case render.Retains(s.Template):

@@ -105,7 +105,7 @@ func (w *Workload) awaitAnswer(ctx context.Context, generation int64, isFinal fu
 			return s, nil
 		}
 		if !w.clock.Now().Before(end) {
-			return s, refuse("the request is stored, but the hub has not answered in %s; check that tideway hub is running", patience)
+			return s, refuse("the hub has not answered the request in %s; check that tideway hub is running", patience)
 		}
 		if err := w.clock.Sleep(ctx, briefly); err != nil {
 			return s, err

@@ -214,12 +214,16 @@ func (w *Workload) readStaged(ctx context.Context) (state, error) {
 
 // setPaused returns once the hub has seen it.
 func (w *Workload) setPaused(ctx context.Context, s state, paused bool) (state, error) {
-	generation, err := w.patch(ctx, s, func(_ state, spec *rolloutv1alpha1.StagedRolloutSpec) error {
-		spec.Paused = paused
-		return nil
-	})
+	generation, err := w.patch(ctx, s, pausing(paused))
 	if err != nil {
 		return s, err
 	}
 	return w.awaitAnswer(ctx, generation, func(state) bool { return true })
+}
+
+func pausing(paused bool) change {
+	return func(_ state, spec *rolloutv1alpha1.StagedRolloutSpec) error {
+		spec.Paused = paused
+		return nil
+	}
 }

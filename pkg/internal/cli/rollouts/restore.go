@@ -20,8 +20,10 @@ import (
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/override"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/revision"
@@ -75,6 +77,9 @@ func (w *Workload) planRestoration(ctx context.Context, s state, target rolloutv
 		return nil, err
 	}
 
+	if err := checkAddedDependencies(earlier, present, rules); err != nil {
+		return nil, err
+	}
 	candidates, err := w.overridesToRestore(ctx, earlier, present)
 	if err != nil {
 		return nil, err
@@ -96,7 +101,28 @@ func (w *Workload) planRestoration(ctx context.Context, s state, target rolloutv
 			r.objects = append(r.objects, object)
 		}
 	}
+	if len(r.objects) == 0 {
+		return nil, obstacle("the revisions differ in nothing that could be written back")
+	}
 	return r, nil
+}
+
+// checkAddedDependencies returns an obstacle for one that the earlier template names and did without. None is deleted.
+func checkAddedDependencies(earlier, present *revision.Content, rules interpreter.Rules) error {
+	needs, err := rules.Dependencies(earlier.Workload.Template)
+	if err != nil {
+		return obstacle("the script that names the dependencies fails: " + err.Error())
+	}
+	for _, added := range present.Dependencies {
+		isIt := func(need podspec.Dependency) bool {
+			return bindings.DependencyRef(need).GroupKind == added.Ref().GroupKind && (need.Name == "" || need.Name == added.Ref().Name) &&
+				bindings.Selects(need, added.Template)
+		}
+		if _, had := earlier.Dependency(added.Ref()); !had && slices.ContainsFunc(needs, isIt) {
+			return obstacle(added.Title() + " is no part of the earlier revision, and would have to be deleted")
+		}
+	}
+	return nil
 }
 
 // tryRestoring also finds out whether the object is missing.

@@ -119,10 +119,12 @@ func (w *Workload) undoInMembers(ctx context.Context, s state, target rolloutv1a
 func (w *Workload) undoEverywhere(ctx context.Context, s state, target rolloutv1alpha1.RevisionStatus, r *restoration) error {
 	wasPaused := s.object.Spec.Paused
 	paused, err := w.setPaused(ctx, s, true)
-	if err == nil && paused.latest() != s.latest() {
+	switch {
+	case err != nil:
+		err = fmt.Errorf("nothing is undone, since the rollout could not be paused: %w", err)
+	case paused.latest() != s.latest():
 		err = refuse("an edit has just replaced revision %s with %s; see '%s'", s.latest(), paused.latest(), w.command("status"))
-	}
-	if err == nil {
+	default:
 		err = w.restoreWhilePaused(ctx, target, r)
 	}
 
@@ -166,16 +168,20 @@ func (w *Workload) restoreWhilePaused(ctx context.Context, target rolloutv1alpha
 }
 
 // endPause first blocks a revision that is only partly written back.
-func (w *Workload) endPause(ctx context.Context, wasPaused bool, r *restoration) (s state, err error) {
+func (w *Workload) endPause(ctx context.Context, wasPaused bool, r *restoration) (state, error) {
 	if r.tried == 0 {
-		s, err = w.read(ctx)
-	} else {
-		s, err = w.readTakenUp(ctx)
+		// The hub may be down, so its answer is not waited for.
+		s, err := w.read(ctx)
+		if err == nil {
+			_, err = w.patch(ctx, s, pausing(wasPaused))
+		}
+		return s, err
 	}
+	s, err := w.readTakenUp(ctx)
 	if err != nil {
 		return s, err
 	}
-	if r.tried > 0 && r.written < len(r.objects) && !isVerdict(s.object.Status.Phase) {
+	if r.written < len(r.objects) && !isVerdict(s.object.Status.Phase) {
 		s, err = w.askAbout(ctx, s, func(s state, spec *rolloutv1alpha1.StagedRolloutSpec) error {
 			spec.Abort = s.latest()
 			return nil
@@ -184,11 +190,6 @@ func (w *Workload) endPause(ctx context.Context, wasPaused bool, r *restoration)
 			return s, err
 		}
 		w.say("Only a part is written back. The hub's objects are now revision %s, which is blocked; run this command again.", s.latest())
-	}
-	if r.tried == 0 && !wasPaused {
-		// The hub may be down, and must then not find the pause when it is back.
-		_, err = w.patch(ctx, s, func(_ state, spec *rolloutv1alpha1.StagedRolloutSpec) error { spec.Paused = false; return nil })
-		return s, err
 	}
 	return w.setPaused(ctx, s, wasPaused)
 }

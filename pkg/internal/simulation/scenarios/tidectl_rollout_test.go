@@ -336,6 +336,7 @@ func TestUndoLeavesTheHubAloneWhereItMust(t *testing.T) {
 		"you may not read the Secrets":                 {intercept: asTenant},
 		"the hub refuses the write of Deployment web:": {intercept: mayNotWrite},
 		"Helm manages Deployment web":                  {edit: func(s scope) { s.patch(hub, web, `{"metadata":{"annotations":{"meta.helm.sh/release-name":"shop"}}}`) }},
+		"ConfigMap extra is no part":                   {edit: func(s scope) { s.apply(hub, configMap("extra", "new")) }},
 		"OverridePolicy more is no part":               {edit: func(s scope) { s.apply(hub, strings.Replace(labelling("two"), "name: label", "name: more", 1)) }},
 		"OverridePolicy label differs, and may select": {edit: func(s scope) { s.apply(hub, strings.Replace(labelling("two"), namedWeb, deployments, 1)) }},
 	} {
@@ -375,4 +376,14 @@ func TestUndoBlocksARevisionThatIsOnlyPartlyWrittenBack(t *testing.T) {
 
 	c = s.tidectlRollout(nil)
 	c.prints(c.undo(""), "*Deployment web is written back to the hub.\nThe rollout is Complete: *")
+}
+
+func TestUndoLeavesNoPauseIfTheHubIsDown(t *testing.T) {
+	s := newScope(t)
+	s.stopAtApproval()
+	s.killHub()
+	c := s.tidectlRollout(nil)
+	c.prints(c.undo(""), "error: nothing is undone, *check that tideway hub is running")
+	s.check(hub, webRollout, pausedInSpec+"{.spec.undo}", "")
+	s.check(hub, web, image, "app:2")
 }

@@ -268,6 +268,12 @@ spec:
                         back gets a new one.
                       format: int64
                       type: integer
+                    otherConfigHashes:
+                      additionalProperties:
+                        type: string
+                      description: OtherConfigHashes are those of the clusters in
+                        which overrides change the configuration.
+                      type: object
                     outcome:
                       description: Outcome is what has become of it.
                       type: string

@@ -179,6 +179,9 @@ type RevisionStatus struct {
 	// ConfigHash is the annotation tideway.io/config-hash of its pods, if they have that.
 	// +optional
 	ConfigHash string `json:"configHash,omitempty"`
+	// OtherConfigHashes are those of the clusters in which overrides change the configuration.
+	// +optional
+	OtherConfigHashes map[string]string `json:"otherConfigHashes,omitempty"`
 }
 
 // Outcome is what has become of a revision.

@@ -4,6 +4,10 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
 )
 
 func TestARenamedConfigMapOutlastsItsDeletionWhileARevisionHasIt(t *testing.T) {
@@ -117,4 +121,137 @@ func TestALostRevisionFreezesItsCopiesUntilTheirTurn(t *testing.T) {
 	s.in("tideway-system").kubectl(hub, "delete", "secrets/"+stable, "--wait=false")
 	s.rest()
 	s.in("tideway-system").check(hub, "secrets/"+stable, "{.immutable}", "true")
+}
+
+func TestASuspendedClusterKeepsTheConfigMapThatItsCopyMounts(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy(canary, "maxSkipped: 1"), staged(policy("web", deployments, withDeps+evenly)), configMap("first", "one"), mounting(deployment(3), "first"))
+	s.apply(hub, staged(policy("web", deployments, withDeps+evenly+", suspension: {dispatchingOnClusters: {clusterNames: [member3]}}")))
+	s.rest()
+	s.apply(hub, configMap("second", "two"), mounting(deployment(3), "second"))
+	s.kubectl(hub, "delete", "configmaps/first")
+	s.advance(10 * time.Minute)
+	s.check(hub, webRollout, phase, "Complete")
+	s.check(member3, web, "{.spec.template.spec.containers[0].envFrom[0].configMapRef.name}", "first")
+	s.check(member3, "configmaps/first", key, "one")
+}
+
+func TestALabelOnAConfigMapRestartsNoPod(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy(canary, ""), staged(policy("web", deployments, withDeps+evenly)), configMap("settings", "one"), mounting(deployment(3), "settings"))
+	s.kubectl(hub, "label", settings, "helm.sh/chart=shop-1.0.1")
+	s.advance(10 * time.Minute)
+	s.checkEach(web, configHash, "", "", "")
+}
+
+func TestAnOverrideOfAConfigMapRestartsOnlyItsCluster(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy(canary, ""), staged(policy("web", deployments, withDeps+evenly)), configMap("settings", "one"), mounting(deployment(3), "settings"))
+	s.apply(hub, override("local", configMaps, in("member3", "plaintext: [{path: /data/key, operator: replace, value: two}]")))
+	s.advance(10 * time.Minute)
+	s.checkEach(settings, key, "one", "one", "two")
+	s.checkEach(web, configHash, "", "")
+}
+
+func TestASharedConfigMapThatWasRolledBackPassesNoOtherWorkload(t *testing.T) {
+	s := newScope(t)
+	const apiRollout = "stagedrollouts/api-deployment"
+	s.release(strategy("{name: canary, clusters: {clusterNames: [member1]}, soak: 10m}", rollingBack),
+		staged(policy("web", "{apiVersion: apps/v1, kind: Deployment, name: web}", withDeps+duplicated)),
+		staged(policy("api", "{apiVersion: apps/v1, kind: Deployment, name: api}", withDeps+duplicated)), configMap("settings", "one"),
+		mounting(deployment(1), "settings"), mounting(workload("Deployment", "api", 1), "settings"))
+	s.await(hub, apiRollout, phase, "Complete")
+	s.apply(hub, configMap("settings", "two"))
+	s.await(hub, apiRollout, phase, "Soaking")
+	s.ask(`{"abort":"$REV"}`)
+	s.await(member1, settings, key, "one")
+	s.advance(time.Hour)
+	s.check(hub, apiRollout, states+": "+message, "Updating Waiting Waiting: *ConfigMap settings is shared, and waits for Deployment web")
+}
+
+func TestPreservedCopiesKeepTheirConfigMap(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy(approvedRest, ""), staged(policy("web", deployments, "preserveResourcesOnDeletion: true, "+withDeps+evenly)), configMap("settings", "one"), mounting(deployment(3), "settings"))
+	s.apply(hub, configMap("settings", "two"))
+	s.await(hub, webRollout, phase, "AwaitingApproval")
+	s.kubectl(hub, "delete", web)
+	s.rest()
+	s.checkEach(settings, key, "two", "one", "one")
+}
+
+func TestAnImmutableConfigMapThatIsMadeAgainReachesTheMembers(t *testing.T) {
+	immutable := func(value string) string {
+		return strings.Replace(configMap("settings", value), " data:", " immutable: true, data:", 1)
+	}
+	for name, mark := range map[string]func(string) string{"plain": func(p string) string { return p }, "staged": staged} {
+		t.Run(name, func(t *testing.T) {
+			s := newScope(t)
+			s.apply(hub, strategy(canary, ""), mark(policy("web", deployments, withDeps+evenly)), immutable("one"), mounting(deployment(3), "settings"))
+			s.awaitRollout(web)
+			s.rest()
+			// The simulated API server does not know the field immutable.
+			ref, first := s.ref(member1, settings), s.get(member1, settings, uid)
+			s.onRequest(member1, settings, func(request apiserver.Request, serve func() error) error {
+				if held := s.server(member1).Get(ref); request.IsWrite() && request.Verb != "delete" && held != nil && string(held.UID) == first {
+					return apierrors.NewBadRequest("data: Forbidden: field is immutable when `immutable` is set")
+				}
+				return serve()
+			})
+			s.kubectl(hub, "delete", settings, "--wait=false")
+			s.apply(hub, immutable("two"))
+			s.advance(10 * time.Minute)
+			s.checkEach(settings, key, "two", "two", "two")
+		})
+	}
+}
+
+func TestAnEvictedCopyKeepsItsConfigMap(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy(approvedRest, ""), staged(policy("web", deployments, withDeps+evenly)), configMap("first", "one"), mounting(deployment(6), "first"))
+	s.apply(hub, configMap("second", "two"), mounting(deployment(6), "second"))
+	s.await(hub, webRollout, phase, "AwaitingApproval")
+	s.refuse(member2, web, "no room")
+	s.taint(member1, "NoExecute")
+	s.await(hub, webBinding, tasks, "member1 *")
+	s.ask(`{"abort":"$REV"}`)
+	s.advance(30 * time.Second)
+	s.check(member1, web, "{.spec.template.spec.containers[0].envFrom[0].configMapRef.name}", "second")
+	s.check(member1, "configmaps/second", key, "two")
+}
+
+func TestADeletedConfigMapOfTheStableRevisionOutlastsItsLastCluster(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy(canary, rollingBack), staged(policy("web", deployments, withDeps+inTwo)), configMap("first", "one"), mounting(deployment(6), "first"))
+	s.apply(hub, configMap("second", "two"), withMissingImage(mounting(deployment(6), "second")))
+	s.kubectl(hub, "delete", "configmaps/first")
+	s.await(hub, webRollout, phase, "RolledBack")
+	s.rest()
+	s.unjoin(member1)
+	s.unjoin(member2)
+	s.rest()
+	s.apply(hub, staged(policy("web", deployments, withDeps+evenly)))
+	s.rest()
+	s.check(member3, web, image, "app:1")
+	s.check(member3, "configmaps/first", key, "one")
+}
+
+func TestADeletedConfigMapThatIsStillMountedGoesBeforeThePodsRestart(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy(approvedRest, ""), staged(policy("web", deployments, withDeps+evenly)), configMap("settings", "one"), mounting(deployment(3), "settings"))
+	s.kubectl(hub, "delete", settings)
+	s.untilTrue("that the canary restarts", func() bool { return s.get(member1, web, configHash) != "" })
+	s.checkEach(settings, key, absent, "one", "one")
+	s.await(hub, webRollout, phase, "AwaitingApproval")
+	s.ask(`{"abort":"$REV"}`)
+	s.await(member1, web, configHash, "")
+	s.check(member1, settings, key, "one")
+}
+
+func TestARollbackTakesAwayAConfigMapThatTheStableRevisionRanWithout(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy(canary, rollingBack), staged(policy("web", deployments, withDeps+evenly)), mounting(deployment(3), "settings, optional: true"))
+	s.apply(hub, configMap("settings", "one, SANDBOX_EXIT_CODE: '3'"))
+	s.await(hub, webRollout, phase, "RolledBack")
+	s.rest()
+	s.checkEach(settings, uid, absent, absent, absent)
 }

@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"strings"
 	"testing"
 	"time"
 )
@@ -151,44 +150,6 @@ func TestAStageWaitsForItsConditions(t *testing.T) {
 	s.awaitRollout(web)
 }
 
-func TestAKindWithoutAHealthRulePassesOnItsSoak(t *testing.T) {
-	s := newScope(t)
-	const rollout = "stagedrollouts/settings-configmap"
-	s.apply(hub, strategy("{name: canary, clusters: {clusterNames: [member1]}, soak: 2m}", ""), staged(policy("all", configMaps, duplicated)), configMap("settings", "one"))
-	s.await(hub, rollout, phase+" "+condition("FullyTested", "reason"), "Complete NoHealthRule")
-	s.apply(hub, configMap("settings", "two"))
-	s.advance(time.Minute)
-	s.checkEach(settings, "{.data.key}", "two", "one", "one")
-	s.awaitEach(settings, "{.data.key}", "two", "two", "two")
-}
-
-func TestAClusterScopedKindIsStagedInTheHubsNamespace(t *testing.T) {
-	s := newScope(t)
-	const role, verbs = "clusterroles/reader", "{.rules[0].verbs[0]}"
-	reader := "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: reader}, rules: [{apiGroups: [apps], resources: [deployments], verbs: [get]}]}"
-	s.apply(hub, strings.Replace(strategy(approvedRest, ""), "RolloutStrategy", "ClusterRolloutStrategy", 1), reader,
-		staged(clusterPolicy("roles", "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: reader}", duplicated)))
-	system := s.in("tideway-system")
-	system.await(hub, "stagedrollouts/reader-clusterrole", phase, "Complete")
-	s.apply(hub, strings.Replace(reader, "[get]", "[list]", 1))
-	system.await(hub, "stagedrollouts/reader-clusterrole", phase, "AwaitingApproval")
-	s.checkEach(role, verbs, "list", "get", "get")
-	system.patch(hub, "stagedrollouts/reader-clusterrole", `{"spec":{"abort":"`+system.get(hub, "stagedrollouts/reader-clusterrole", candidate)+`"}}`)
-	s.await(member1, role, verbs, "get")
-}
-
-func TestAStatefulSetsRolloutEndsWithTheLastStage(t *testing.T) {
-	s := newScope(t)
-	const db = "statefulsets/db"
-	s.apply(hub, strategy(canary+", {name: others, maxConcurrent: 100%, soak: 2m}", ""), staged(policy("db", statefulSets, evenly)), workload("StatefulSet", "db", 3))
-	s.awaitRollout(db)
-	s.patch(hub, db, withImage("app:2"))
-	s.await(hub, "stagedrollouts/db-statefulset", states, "Passed Soaking Soaking")
-	s.advance(time.Minute)
-	s.checkRolloutWaits(db)
-	s.awaitRollout(db)
-}
-
 func TestAPausedDeploymentPausesItsRollout(t *testing.T) {
 	s := newScope(t)
 	s.release(strategy(canary, rollingBack), staged(policy("web", deployments, evenly)), deployment(3))
@@ -203,10 +164,104 @@ func TestAPausedDeploymentPausesItsRollout(t *testing.T) {
 
 func TestAWorkloadStaysWithTheVolumesOfItsStableRevision(t *testing.T) {
 	s := newScope(t)
-	const claim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}}"
-	s.release(strategy("{name: all, approval: true}", ""), staged(policy("web", deployments, withDeps+evenly)), claim,
+	s.release(strategy("{name: all, approval: true}", ""), staged(policy("web", deployments, withDeps+evenly)), sharedClaim,
 		withPod(deployment(3), "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"))
 	s.patch(hub, web, `{"spec":{"template":{"spec":{"volumes":null}}}}`)
 	s.await(hub, webRollout, phase, "AwaitingApproval")
 	s.check(hub, webBinding, `{.metadata.annotations.tideway\.io/progress}`, `*"claims":["data"]*`)
+}
+
+func TestASkippedCanaryIsJudgedWhenItReturns(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy(approvedRest, rollingBack+", maxSkipped: 1"), staged(policy("web", deployments, duplicated)), deployment(1))
+	end := s.outage(member1)
+	s.await(hub, "clusters/member1", condition("Ready", "status"), "False")
+	s.patch(hub, web, withImage("app:missing"))
+	s.await(hub, webRollout, phase, "AwaitingApproval")
+	end()
+	s.advance(time.Hour)
+	s.check(member1, web, image, "app:1")
+}
+
+func TestNoRevisionIsStableThatNoClusterHasPassed(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy(approvedRest, rollingBack+", maxSkipped: 1"), staged(policy("web", deployments, duplicated)), deployment(1))
+	end := s.outage(member1)
+	s.await(hub, "clusters/member1", condition("Ready", "status"), "False")
+	s.patch(hub, web, withImage("app:missing"))
+	s.await(hub, webRollout, phase, "AwaitingApproval")
+	end()
+	s.await(hub, "clusters/member1", condition("Ready", "status"), "True")
+	s.apply(hub, staged(policy("web", deployments, inMember1)))
+	s.advance(10 * time.Minute)
+	s.apply(hub, staged(policy("web", deployments, duplicated)))
+	s.advance(10 * time.Minute)
+	s.check(member3, web, image, "app:1")
+}
+
+func TestASleepRestartsNoSoak(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy("{name: canary, clusters: {clusterNames: [member1]}, soak: 24m}", ""), staged(policy("web", deployments, duplicated)), deployment(1))
+	s.patch(hub, web, withImage("app:2"))
+	for range 5 {
+		s.advance(16 * time.Minute)
+		s.scale(hub, web, 0)
+		s.advance(8 * time.Minute)
+		s.scale(hub, web, 1)
+	}
+	s.advance(time.Minute)
+	s.check(hub, webRollout, phase, "Complete")
+}
+
+func TestAFailoverDuringARolloutEnds(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy(approvedRest, ""), staged(policy("web", deployments, withDeps+evenly)), configMap("settings", "one"), mounting(deployment(6), "settings"))
+	s.apply(hub, configMap("settings", "two"))
+	s.await(hub, webRollout, phase, "AwaitingApproval")
+	end := s.taint(member3, "NoExecute")
+	s.advance(20 * time.Minute)
+	s.checkEach(web, replicas, "3", "3", absent)
+	end()
+	s.scale(hub, web, 9)
+	s.expectNoWrites()
+	s.checkEach(settings, key, "two", "one", "one")
+}
+
+func TestRetainedCountsDuringASoak(t *testing.T) {
+	s := newScope(t, pulling(member1))
+	s.release(strategy("{name: canary, clusters: {clusterNames: [member1]}, soak: 10m}", rollingBack), staged(policy("web", deployments, evenly)), retaining(deployment(6)))
+	s.patch(hub, web, startup("20s"))
+	s.await(hub, webRollout, phase, "Soaking")
+	for _, count := range []int{12, 1, 8} {
+		s.scale(member1, web, count)
+		s.scale(member2, web, count)
+		s.advance(time.Minute)
+	}
+	s.advance(20 * time.Minute)
+	s.check(hub, webRollout, phase+": "+message, "Complete: *")
+	s.checkEach(web, replicas, "8", "8", "2")
+}
+
+func TestAnOverrideWhoseOnlyClusterLeavesIsNotStable(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy(canary, "onFailure: Rollback, deadline: 1h"), staged(policy("web", deployments, duplicated)), deployment(1))
+	s.apply(hub, override("tag", deployments, in("member3", "imageOverrider: [{component: Tag, operator: replace, value: missing}]")))
+	s.await(member3, web, image, "app:missing")
+	end := s.taint(member3, "NoExecute")
+	s.advance(20 * time.Minute)
+	end()
+	s.advance(2 * time.Hour)
+	s.check(member3, web, image, "app:1")
+}
+
+func TestASleepingDividedWorkloadIsTestedWhenItWakes(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy(canary, rollingBack), staged(policy("web", deployments, evenly)), deployment(3))
+	s.apply(hub, scalingPlan("shop", targetDeployment("web"), sleeping(opened)))
+	s.awaitEach(web, replicas, "0", "0", "0")
+	s.patch(hub, web, withImage("app:missing"))
+	s.expectNoWrites()
+	s.apply(hub, scalingPlan("shop", targetDeployment("web"), sleeping(closed)))
+	s.await(hub, webRollout, phase, "RolledBack")
+	s.awaitEach(web, image+" "+replicas, "app:1 1", "app:1 1", "app:1 1")
 }

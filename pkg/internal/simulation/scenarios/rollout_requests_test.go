@@ -3,6 +3,10 @@ package scenarios
 import (
 	"testing"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
 )
 
 const approvedRest = canary + ", {name: others, approval: true}"
@@ -214,4 +218,78 @@ func TestARolloutOutlastsTheLossOfItsObjects(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARetryKeepsAConditionThatIsAboutTheCandidate(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy("{name: canary, clusters: {clusterNames: [member1]}, conditions: [SmokeTested]}", "deadline: 1m"), staged(policy("web", deployments, evenly)), deployment(3))
+	end := s.onRequest(member2, web, func(request apiserver.Request, serve func() error) error {
+		if request.IsWrite() {
+			return apierrors.NewBadRequest("the webhook is down")
+		}
+		return serve()
+	})
+	s.patch(hub, web, withImage("app:2"))
+	s.advance(30 * time.Second)
+	s.kubectl(member1, "patch", web, "--subresource=status", "--type=strategic", "-p", `{"status":{"conditions":[{"type":"SmokeTested","status":"True"}]}}`)
+	s.await(hub, webRollout, phase+" "+states, "Failed Passed Failed *")
+	end()
+	s.ask(`{"retry":"$REV"}`)
+	s.advance(10 * time.Minute)
+	s.check(hub, webRollout, phase+": "+message, "Complete: *")
+}
+
+func TestALostBindingLeavesTheClaimsOfTheStableRevision(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy(approvedRest, ""), staged(policy("web", deployments, withDeps+evenly)), sharedClaim,
+		withPod(deployment(3), "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"))
+	s.patch(hub, web, withImage("app:2"))
+	s.await(hub, webRollout, phase, "AwaitingApproval")
+	s.rest()
+	before := s.get(member2, "pvc/data", uid+" "+managed)
+	start := s.killHub()
+	s.patch(hub, webBinding, `{"metadata":{"finalizers":null}}`)
+	s.kubectl(hub, "delete", webBinding)
+	start()
+	s.advance(10 * time.Minute)
+	s.check(member2, "pvc/data", uid+" "+managed+"{.metadata.deletionTimestamp}", before)
+	s.check(hub, "resourcebindings/data-persistentvolumeclaim", shares, "member1,member2,member3")
+}
+
+func TestALazyPolicyThatTakesOverReleasesNoFailedRevision(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy(canary, rollingBack), staged(policy("web", deployments, evenly)), deployment(3),
+		clusterPolicy("fallback", deployments, "activationPreference: Lazy, "+duplicated))
+	s.patch(hub, web, withImage("app:missing"))
+	s.await(hub, webRollout, phase, "RolledBack")
+	s.kubectl(hub, "delete", "propagationpolicies/web")
+	s.rest()
+	s.checkEach(web, image, "app:1", "app:1", "app:1")
+}
+
+func TestAPolicyThatIsMadeAgainGoesOn(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy(approvedRest, ""), staged(policy("web", deployments, withDeps+evenly)), configMap("settings", "one"), mounting(deployment(3), "settings"))
+	s.kubectl(hub, "delete", "propagationpolicies/web")
+	s.rest()
+	s.apply(hub, configMap("settings", "two"))
+	s.expectNoWrites()
+	s.checkEach(settings, key, "one", "one", "one")
+	s.apply(hub, staged(policy("web", deployments, withDeps+evenly)))
+	s.rest()
+	s.checkEach(settings, key, "two", "one", "one")
+}
+
+func TestAFailedRevisionStaysBlockedWhenTheStagingEnds(t *testing.T) {
+	s := newScope(t)
+	s.release(strategy(canary, rollingBack), staged(policy("web", deployments, evenly)), deployment(3))
+	s.patch(hub, web, withImage("app:missing"))
+	s.await(hub, webRollout, phase, "RolledBack")
+	s.kubectl(hub, "annotate", "propagationpolicies/web", "tideway.io/rollout-")
+	s.scale(hub, web, 6)
+	s.rest()
+	s.checkEach(web, image+" "+replicas, "app:1 2", "app:1 2", "app:1 2")
+	s.patch(hub, web, withImage("app:2"))
+	s.awaitRollout(web)
+	s.check(hub, webRollout, uid, absent)
 }

@@ -20,6 +20,11 @@ const (
 	withDeps    = "propagateDeps: true, "
 )
 
+const (
+	sharedClaim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}}"
+	key         = "{.data.key}"
+)
+
 func strategy(stages, rest string) string {
 	return fmt.Sprintf("{apiVersion: rollout.tideway.io/v1alpha1, kind: RolloutStrategy, metadata: {name: careful}, spec: {stages: [%s], %s}}", stages, rest)
 }

@@ -60,13 +60,23 @@ func IsUpdated(template *unstructured.Unstructured, kind model.Kind, m Member) b
 	case kind.GVK.GroupKind().String() == "Deployment.apps":
 		return p.ObservedGeneration >= m.Generation && p.looksComplete(m.Desired)
 	case kind.GVK.GroupKind().String() == "StatefulSet.apps":
-		return p.ObservedGeneration >= m.Generation && p.Available >= m.Desired && p.Updated >= m.Desired-partitionOf(template)
+		return p.ObservedGeneration >= m.Generation && p.Available >= m.Desired && p.Updated >= m.Desired-Partition(template)
 	}
 	return Healthy(template, m)
 }
 
-// partitionOf is how many of a StatefulSet's pods keep their old revision.
-func partitionOf(template *unstructured.Unstructured) int32 {
+// AwaitsDeletion is true for a StatefulSet or a DaemonSet whose pods are all available, and are replaced only when they are deleted.
+func AwaitsDeletion(template *unstructured.Unstructured, kind model.Kind, m Member) bool {
+	strategy, _, _ := unstructured.NestedString(template.Object, "spec", "updateStrategy", "type")
+	wanted, available, counted := Available(kind, m)
+	return strategy == string(appsv1.OnDeleteStatefulSetStrategyType) && IsObserved(m) && counted && available >= wanted
+}
+
+// Partition is how many of a StatefulSet's pods keep their old revision.
+func Partition(template *unstructured.Unstructured) int32 {
+	if template.GroupVersionKind().GroupKind().String() != "StatefulSet.apps" {
+		return 0
+	}
 	partition, _, _ := unstructured.NestedInt64(template.Object, "spec", "updateStrategy", "rollingUpdate", "partition")
 	return int32(partition)
 }

@@ -34,6 +34,10 @@ func StatefulSet(template *appsv1.StatefulSet, in Input) (status appsv1.Stateful
 	if r.observed {
 		status.CurrentRevision, status.UpdateRevision = in.revisions()
 	}
+	// Without a partition, clients go by the revisions, which are equal while every member is at rest on its own.
+	if in.Staging.isUnderWay() && status.CurrentRevision == status.UpdateRevision {
+		status.CurrentRevision = ""
+	}
 	return status, r.complete
 }
 

@@ -42,6 +42,10 @@ func daemonSet(template *appsv1.DaemonSet, in Input) (sum appsv1.DaemonSetStatus
 		sum.NumberUnavailable += s.NumberUnavailable
 		sum.NumberMisscheduled += s.NumberMisscheduled
 	}
+	// After an edit to its configuration alone, only this count can keep clients waiting for the last stage.
+	if in.Staging.isUnderWay() {
+		sum.UpdatedNumberScheduled = min(sum.UpdatedNumberScheduled, max(0, sum.DesiredNumberScheduled-1))
+	}
 	return sum, in.observed() && sum.NumberAvailable >= sum.DesiredNumberScheduled
 }
 

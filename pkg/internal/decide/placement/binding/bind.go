@@ -158,6 +158,7 @@ func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version,
 		return Outcome{Ask: ask}
 	}
 	plan := makePlan(s, w, d, orders, now, fx)
+	deleteImmutableCopies(s, w, d, parents, plan, fx)
 	if rule.freeze.IsZero() {
 		d.record.LeavesOnlyClaims = leavesOnlyNamedClaims(s, w, d.record)
 		d.record.HubClaims = hubClaims(s, d.record)

@@ -37,7 +37,7 @@ func (st *staging) capture(s *Snapshot, w *workload, before version, d *draft, n
 	for _, object := range objectsNeeded(s, slices.Concat(needs, d.record.Unnamed)) {
 		c.addDependency(s, object)
 	}
-	c.summary.Name, c.summary.ConfigDigest, c.summary.Images = c.content.Name(s.HashKey), c.content.ConfigDigest(s.HashKey), c.content.Images()
+	c.summary.Name, c.summary.Images, c.summary.Missing = c.content.Name(s.HashKey), c.content.Images(), missingOf(s, needs)
 
 	p := d.record.Rollout
 	if (p == nil || c.summary.Name != p.Latest()) && !st.hasAllDependencies(s, needs, now, fx) {
@@ -49,11 +49,11 @@ func (st *staging) capture(s *Snapshot, w *workload, before version, d *draft, n
 	if p == nil || !p.Revision(c.summary.Name).Stored || s.RevisionsListed && !slices.Contains(s.StoredRevisions, c.summary.Name) {
 		c.data, err = c.content.Encode()
 	}
-	switch {
-	case err != nil && p == nil:
-		return tooLarge()
-	case err != nil:
+	if err != nil {
 		st.problem = tooLarge()
+	}
+	// What the clusters have already, or get as a first release, can be rendered from the hub's objects until those are edited.
+	if err != nil && p != nil && c.summary.Name != p.Latest() {
 		return model.Wait{}
 	}
 	st.onHub = c
@@ -84,6 +84,17 @@ func (st *staging) hasAllDependencies(s *Snapshot, needs []podspec.Dependency, n
 		}
 	}
 	return len(st.barriers) == 0 && !st.cacheIsBehind
+}
+
+// missingOf returns the dependencies that are named, and that the hub does not have or is deleting.
+func missingOf(s *Snapshot, needs []podspec.Dependency) (missing []rollout.Dependency) {
+	exists := func(object *unstructured.Unstructured) bool { return object.GetDeletionTimestamp() == nil }
+	for _, need := range needs {
+		if need.Name != "" && !slices.ContainsFunc(s.Lookup.Objects(bindings.DependencyRef(need)), exists) {
+			missing = append(missing, rollout.Dependency{APIVersion: need.APIVersion, Kind: need.Kind, Name: need.Name})
+		}
+	}
+	return missing
 }
 
 // objectsNeeded returns the dependencies that exist and can be propagated, in order.

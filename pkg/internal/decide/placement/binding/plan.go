@@ -114,7 +114,7 @@ func makePlan(s *Snapshot, w *workload, d *draft, o orders, now time.Time, fx *e
 		plan.Targets[sharedName(cluster)] = target
 	}
 	reportRenderings(s, renderings, &d.record, now, fx)
-	if len(o.editions.others) > 0 {
+	if o.editions.staging != nil && len(o.editions.staging.Others) > 0 {
 		d.record.IdleOverrides = nil // one that is new may be for a cluster whose turn has not come
 	}
 

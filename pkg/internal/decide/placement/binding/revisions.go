@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/revision"
@@ -67,11 +68,23 @@ func (e editions) in(cluster string) edition {
 	return e.usual
 }
 
-// editionOf is that of a workload at a revision. onHub names the template's present one, if that is known.
-func editionOf(s *Snapshot, at rollout.Revision, onHub string) edition {
-	e := edition{configHash: at.ConfigHash, unknown: at.Name == rollout.Unknown}
+// editionOf is that of a workload at a revision, in a cluster or, without one, in most. onHub names the template's present one, if that is known.
+func editionOf(s *Snapshot, at rollout.Revision, cluster, onHub string) edition {
+	e := edition{configHash: at.ConfigHashes.In(cluster), unknown: at.Name == rollout.Unknown}
 	if at.Name != onHub && !e.unknown {
 		e.workload, e.revision = s.Ref, at.Name
+	}
+	return e
+}
+
+// editionsWith returns those of a workload that is not staged. It has hashes only if it once was.
+func editionsWith(hashes rollout.ConfigHashes) editions {
+	e := editions{usual: edition{configHash: hashes.Usual}}
+	if len(hashes.Others) > 0 {
+		e.others = map[string]edition{}
+	}
+	for cluster, hash := range hashes.Others {
+		e.others[cluster] = edition{configHash: hash}
 	}
 	return e
 }
@@ -80,7 +93,7 @@ func editionOf(s *Snapshot, at rollout.Revision, onHub string) edition {
 func editionsOf(s *Snapshot, d *draft, st *staging, clusters []string) editions {
 	p := d.record.Rollout
 	if p == nil {
-		return editions{usual: edition{configHash: d.record.ConfigHash}}
+		return editionsWith(d.record.ConfigHashes)
 	}
 	var outcome rollout.Outcome
 	var onHub string
@@ -94,9 +107,9 @@ func editionsOf(s *Snapshot, d *draft, st *staging, clusters []string) editions 
 	if p.Failure != nil && p.Failure.RolledBack {
 		reason = workv1alpha2.ReasonRolledBack
 	}
-	e := editions{usual: editionOf(s, p.Revision(latest), onHub), others: map[string]edition{}, staging: &delivery.Staging{Revision: latest}}
+	e := editions{usual: editionOf(s, p.Revision(latest), "", onHub), others: map[string]edition{}, staging: &delivery.Staging{Revision: latest}}
 	switch {
-	case st != nil && st.problem.Reason == tooLarge().Reason:
+	case st != nil && st.onHub == nil && st.problem.Reason == rolloutv1alpha1.ReasonRevisionTooLarge:
 		e.staging.Unfinished = model.Waitf(reason, "%s", st.problem.Message)
 	case p.Candidate != "" && !p.First:
 		e.staging.Unfinished, e.staging.Failed = model.Waitf(reason, "%s", outcome.Summary(p)), p.Failure != nil
@@ -106,6 +119,9 @@ func editionsOf(s *Snapshot, d *draft, st *staging, clusters []string) editions 
 	}
 	for _, cluster := range clusters {
 		name := p.Of(cluster).Revision
+		if own := editionOf(s, p.Revision(name), cluster, onHub); own != e.usual {
+			e.others[cluster] = own
+		}
 		if name == latest {
 			continue
 		}
@@ -116,7 +132,7 @@ func editionsOf(s *Snapshot, d *draft, st *staging, clusters []string) editions 
 		if e.staging.Others == nil {
 			e.staging.Others = map[string]delivery.Staged{}
 		}
-		e.others[cluster], e.staging.Others[cluster] = editionOf(s, p.Revision(name), onHub), staged
+		e.staging.Others[cluster] = staged
 	}
 	return e
 }

@@ -15,7 +15,6 @@ import (
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
-	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/cause"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
@@ -40,13 +39,16 @@ type stagedMembers struct {
 
 	// These are filled as they are needed.
 	deliveries map[model.Ref]Delivery
+	versioned  map[model.Ref]bool
 	causes     map[string]workv1alpha2.Cause
+	// configDigests are by revision and variant.
+	configDigests map[[2]string]string
 }
 
 func newStagedMembers(s *Snapshot, w *workload, d *draft, st *staging, shares map[string]int32, now time.Time, fx *effects) *stagedMembers {
 	return &stagedMembers{
 		s: s, w: w, staging: st, stored: d.record.Rollout, shares: shares, renderers: newRenderers(s, w, d, isGuarded(s, w)), now: now, fx: fx,
-		withDependencies: d.Spec.PropagateDeps, deliveries: map[model.Ref]Delivery{},
+		withDependencies: d.Spec.PropagateDeps, deliveries: map[model.Ref]Delivery{}, versioned: map[model.Ref]bool{}, configDigests: map[[2]string]string{},
 	}
 }
 
@@ -65,7 +67,7 @@ func (m *stagedMembers) summaryOf(name string) rollout.Revision {
 	return m.stored.Revision(name)
 }
 
-// Look implements rollout.Members, as do the other exported methods in this file.
+// Look implements rollout.Members, as do the other exported methods here and in arrivals.go.
 func (m *stagedMembers) Look(cluster, revision string) (seen rollout.Observation) {
 	s := m.s
 	m.fx.follow(s.Ref)
@@ -74,7 +76,7 @@ func (m *stagedMembers) Look(cluster, revision string) (seen rollout.Observation
 	member.Desired = ptr.Deref(member.Count, member.Desired) // a hold or a gate may keep it from its share
 	seen.Wanted, seen.Ready, seen.Counted = aggregate.Available(s.Kind, member)
 	hasPods := seen.Counted || m.w.size.Replicas != nil
-	isIdle := hasPods && seen.Wanted == 0
+	isIdle := hasPods && seen.Wanted <= aggregate.Partition(s.Template)
 	if share := m.shares[cluster]; share > 0 && !order.Own {
 		seen.Wanted = min(seen.Wanted, share)
 	}
@@ -89,6 +91,7 @@ func (m *stagedMembers) Look(cluster, revision string) (seen rollout.Observation
 	if seen.Applied {
 		seen.Idle = isIdle && aggregate.IsObserved(member)
 		seen.Healthy = report.State == delivery.CleanedUp || m.isHealthy(member)
+		seen.AwaitsDeletion = !seen.Healthy && aggregate.AwaitsDeletion(s.Template, s.Kind, member)
 		seen.Cause = m.causeIn(cluster)
 	}
 	return seen
@@ -135,71 +138,6 @@ func conditionsOf(kind model.Kind, status []byte) (conditions []rollout.Conditio
 	return conditions
 }
 
-// differing returns the versioned dependencies of one revision that another does not have as they are.
-func (m *stagedMembers) differing(from, to string) []rollout.Dependency {
-	had := m.summaryOf(from).Dependencies
-	return slices.DeleteFunc(slices.Clone(m.summaryOf(to).Dependencies), func(d rollout.Dependency) bool {
-		return d.Digest == "" || slices.Contains(had, d)
-	})
-}
-
-func (m *stagedMembers) Dependencies(cluster, from, to string) (worst rollout.Arrival) {
-	for _, dependency := range m.differing(from, to) {
-		arrival := m.arrivalOf(dependency, cluster)
-		if arrival.Refused {
-			return arrival
-		}
-		if worst == (rollout.Arrival{}) || arrival.Shared {
-			worst = arrival
-		}
-	}
-	return worst
-}
-
-func (m *stagedMembers) arrivalOf(dependency rollout.Dependency, cluster string) rollout.Arrival {
-	s, ref := m.s, dependency.Ref(m.s.Ref.Namespace)
-	sent, read := m.deliveries[ref]
-	if !read {
-		m.fx.follow(ref)
-		sent = s.Lookup.Delivery(ref)
-		m.deliveries[ref] = sent
-	}
-	staged, report := sent.origin().Staging.In(cluster), sent.Reports[cluster]
-	onItsWay := rollout.Arrival{Message: dependency.Title() + " is on its way"}
-	switch {
-	case sent.origin().Staging == nil && !m.followsRevisions(ref):
-		return rollout.Arrival{}
-	case sent.Plan == nil:
-		m.fx.wakeAt(m.now.Add(time.Second)) // it may be deleted before it ever has a plan
-		return onItsWay
-	case staged.Revision != dependency.Digest && staged.HeldBy != (model.Ref{}) && staged.HeldBy != s.Ref:
-		return rollout.Arrival{Shared: true, Message: fmt.Sprintf("%s is shared, and waits for %s %s", dependency.Title(), staged.HeldBy.GroupKind.Kind, staged.HeldBy.Name)}
-	case staged.Revision != dependency.Digest || sent.order(cluster).Manifest == nil && report.State != delivery.Failed:
-		return onItsWay
-	case report.State == delivery.Failed || report.State == delivery.Frozen:
-		return rollout.Arrival{Refused: true, Message: fmt.Sprintf("%s cannot be updated: %s", dependency.Title(), report.Waits)}
-	case report.State == delivery.Applied || report.State == delivery.Waiting:
-		return rollout.Arrival{}
-	}
-	return onItsWay
-}
-
-// followsRevisions is false for a dependency that has since got a policy of its own, or has gone for good.
-func (m *stagedMembers) followsRevisions(ref model.Ref) bool {
-	objects, b := m.s.Lookup.Objects(ref), m.s.Lookup.BindingOf(ref)
-	if len(objects) == 0 {
-		return b != nil && !hasPlacement(b)
-	}
-	return isVersioned(objects[0], b)
-}
-
-func (m *stagedMembers) SharesDependencies(candidate string) bool {
-	isAnother := func(b *bindings.Binding) bool { return bindings.IsStaged(b) && bindings.Ref(b) != m.s.Ref }
-	return slices.ContainsFunc(m.differing(m.stored.Stable, candidate), func(dependency rollout.Dependency) bool {
-		return slices.ContainsFunc(m.s.Lookup.Related(bindings.Needing(dependency.Ref(m.s.Ref.Namespace))), isAnother)
-	})
-}
-
 func (m *stagedMembers) Same(cluster string, a, b rollout.Revision) bool {
 	s := m.s
 	if aggregate.Finished(s.Template) || hasRun(s, cluster) {
@@ -226,7 +164,7 @@ func (m *stagedMembers) Same(cluster string, a, b rollout.Revision) bool {
 
 // render has no manifest if the revision cannot be had or rendered.
 func (m *stagedMembers) render(cluster string, at rollout.Revision) rendering {
-	r, why := m.renderers.in(editions{usual: editionOf(m.s, at, m.onHub())}, cluster)
+	r, why := m.renderers.in(editions{usual: editionOf(m.s, at, cluster, m.onHub())}, cluster)
 	if !why.IsZero() {
 		return rendering{}
 	}
@@ -247,6 +185,23 @@ func (m *stagedMembers) sameDependencies(cluster *clusterv1alpha1.Cluster, a, b 
 		m.s.Fleet.readLabels(slices.Concat(was.LabelsRead(), is.LabelsRead()))
 		return len(m.s.Lookup.Objects(is.Ref())) > 0 && revision.SameIn(cluster, m.s.Lookup.Kind(is.Ref().GroupKind), was, is)
 	})
+}
+
+func (m *stagedMembers) ConfigDigest(name, at string) string {
+	content, err := m.s.revision(m.s.Ref, at)
+	if err != nil {
+		return ""
+	}
+	var cluster *clusterv1alpha1.Cluster
+	key := [2]string{at}
+	if name != "" {
+		cluster = m.s.Fleet.Cluster(name)
+		key[1] = content.ConfigVariant(cluster)
+	}
+	if m.configDigests[key] == "" {
+		m.configDigests[key] = content.ConfigDigest(cluster, m.s.HashKey)
+	}
+	return m.configDigests[key]
 }
 
 func (m *stagedMembers) Lacks(name string) string {

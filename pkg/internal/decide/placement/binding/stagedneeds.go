@@ -1,7 +1,6 @@
 package binding
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -73,12 +72,16 @@ func revisionWith(dependency model.Ref, p *rollout.Progress, cluster string) (_ 
 		if _, has := p.Revision(name).Dependency(dependency); has || name == rollout.Unknown {
 			return p.Revision(name), true
 		}
+		if p.Revision(name).Lacks(dependency) {
+			break
+		}
 	}
 	return rollout.Revision{}, false
 }
 
 // neededUnderRevisions keeps those of a staged parent's clusters in which it needs a dependency. It also stays where it
 // was, for as long as the parent lists it, since a copy that is returning to a revision without it may still mount it.
+// It leaves at once if that revision names it too, as an optional one, and would take it up.
 func neededUnderRevisions(dependency model.Ref, parent *bindings.Binding, clusters sets.Set[string], before []string) sets.Set[string] {
 	r, _ := bindings.ReadRecord(parent) // one that cannot be read has no Rollout
 	had := sets.New(before...)
@@ -87,7 +90,9 @@ func neededUnderRevisions(dependency model.Ref, parent *bindings.Binding, cluste
 	}
 	maps.DeleteFunc(clusters, func(cluster string, _ sets.Empty) bool {
 		_, found := revisionWith(dependency, r.Rollout, cluster)
-		return !found && !had.Has(cluster)
+		entry := r.Rollout.Of(cluster)
+		runsWithout := entry.Next == "" && r.Rollout.Revision(entry.Revision).Lacks(dependency)
+		return !found && (!had.Has(cluster) || runsWithout)
 	})
 	return clusters
 }
@@ -108,23 +113,29 @@ type pins struct {
 	byCluster map[string]pin
 	// sources are what present was captured from.
 	sources []revision.Source
+	// inUse is true if a revision in use has the dependency, even if no cluster has that revision just now.
+	inUse bool
 }
 
 // add keeps the oldest, so that a shared dependency advances in a cluster only once every staged workload there has.
 func (p *pins) add(cluster string, next pin) {
 	first, pinned := p.byCluster[cluster]
-	rank := func(one pin) int {
-		switch one.digest {
-		case "":
-			return 0
-		case p.present:
-			return 2
-		}
-		return 1
-	}
-	if !pinned || cmp.Or(cmp.Compare(rank(next), rank(first)), next.since.Compare(first.since)) < 0 {
+	if !pinned || p.goesBefore(next, first) {
 		p.byCluster[cluster] = next
 	}
+}
+
+// goesBefore puts a form that is not known first, and the present one last.
+func (p *pins) goesBefore(a, b pin) bool {
+	switch {
+	case a.digest == b.digest:
+		return false
+	case a.digest == "" || b.digest == "":
+		return a.digest == ""
+	case a.digest == p.present || b.digest == p.present:
+		return b.digest == p.present
+	}
+	return a.since.Before(b.since)
 }
 
 // addUser takes the pins of one staged workload. It returns false if that one's record does not say which revisions it has.
@@ -137,6 +148,10 @@ func (p *pins) addUser(s *Snapshot, user *bindings.Binding, fx *effects) bool {
 	isNew := func(source revision.Source) bool { return !slices.Contains(r.Sources, source) }
 	if latest.Digest != p.present || slices.ContainsFunc(p.sources, isNew) {
 		fx.recheck(bindings.Ref(user)) // it has an edit to take up
+	}
+	for _, name := range r.Rollout.InUse() {
+		listed, _ := r.Rollout.Revision(name).Dependency(s.Ref)
+		p.inUse = p.inUse || listed.Digest != ""
 	}
 	for cluster := range bindings.Holders(user, r) {
 		at, found := revisionWith(s.Ref, r.Rollout, cluster)
@@ -219,10 +234,11 @@ func recheckStagedParents(s *Snapshot, parents []*bindings.Binding, fx *effects)
 }
 
 // keepForRevisions is for a dependency that was deleted. Tools that give each version of a ConfigMap a new name delete the old
-// one at once, so its copies are kept up for as long as a cluster's revision has it. It returns those clusters.
-func keepForRevisions(s *Snapshot, d *draft, plan *delivery.Plan, fx *effects) sets.Set[string] {
+// one at once, so its copies are kept up for as long as a cluster's revision has it. It returns those clusters, and
+// whether the binding must stay, so that a rollback or a new cluster can get it.
+func keepForRevisions(s *Snapshot, d *draft, plan *delivery.Plan, fx *effects) (kept sets.Set[string], needed bool) {
 	if s.Ref.Namespace == "" || !s.Served || hasPlacement(s.Binding) {
-		return nil
+		return nil, false
 	}
 	p := &pins{byCluster: map[string]pin{}}
 	for _, user := range s.Lookup.Related(bindings.Needing(s.Ref)) {
@@ -232,7 +248,7 @@ func keepForRevisions(s *Snapshot, d *draft, plan *delivery.Plan, fx *effects) s
 	}
 	maps.DeleteFunc(p.byCluster, func(cluster string, _ pin) bool { return !s.Fleet.isMember(cluster) })
 	if len(p.byCluster) == 0 {
-		return nil
+		return nil, p.inUse
 	}
 
 	deleted := *s
@@ -250,7 +266,7 @@ func keepForRevisions(s *Snapshot, d *draft, plan *delivery.Plan, fx *effects) s
 		delete(d.record.Causes, cluster)
 	}
 	plan.Rules, plan.Origin.Staging = w.rules, editions.staging
-	kept := sets.KeySet(p.byCluster)
+	kept = sets.KeySet(p.byCluster)
 	d.record.Sent = sets.List(kept.Union(sets.New(d.record.Sent...)))
-	return kept
+	return kept, true
 }

@@ -122,7 +122,7 @@ func (st *staging) configNotTested(s *Snapshot, d *draft) model.Wait {
 	for _, need := range podspec.Dependencies(podspec.Of(s.Template), s.Ref.Namespace) {
 		dependency, exists := latest.Dependency(bindings.DependencyRef(need))
 		switch {
-		case need.Kind != "ConfigMap" && need.Kind != "Secret":
+		case !revision.IsConfig(bindings.DependencyRef(need)):
 		case !d.Spec.PropagateDeps:
 			return not("is no part of a revision, since the policy lacks propagateDeps", need)
 		case !exists:
@@ -146,7 +146,6 @@ func recoverProgress(s *Snapshot) *rollout.Progress {
 		if err != nil {
 			return
 		}
-		r.ConfigDigest = content.ConfigDigest(s.HashKey)
 		for _, kept := range content.Dependencies {
 			r.Dependencies = append(r.Dependencies, rollout.Dependency{
 				APIVersion: kept.Template.GetAPIVersion(), Kind: kept.Template.GetKind(), Name: kept.Template.GetName(), Digest: kept.Digest,

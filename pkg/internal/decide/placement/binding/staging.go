@@ -27,7 +27,9 @@ import (
 //	capture.go        the revision that the hub's objects are now
 //	revisions.go      rendering a cluster's manifest from its revision
 //	stagedmembers.go  what package rollout asks of the members
+//	arrivals.go       its questions about dependencies
 //	stagedneeds.go    a dependency follows the revisions of its workloads
+//	immutable.go      a copy of one that cannot be updated is made again
 //	stagedrollout.go  the StagedRollout and the revisions' Secrets
 
 // staging is what one decision knows of a staged workload. It is nil for any other.
@@ -61,9 +63,15 @@ func stagingOf(s *Snapshot, rule rule, d *draft, fx *effects) *staging {
 			st.strategy, st.problem = nil, model.Waitf(rolloutv1alpha1.ReasonMissingReference, "%s: %s", policy.ClaimBy(rule.policy), missing)
 		}
 		return st
-	case d.record.Rollout != nil:
+	case d.record.Rollout == nil:
+	case !rule.inEffect():
+		return &staging{problem: model.Waitf(rolloutv1alpha1.ReasonMissingReference, "%s names no strategy, and is not in effect yet", policy.ClaimBy(rule.policy))}
+	case d.record.Rollout.Failure != nil:
+		const advice = "the revision that has failed stays blocked until an edit or a retry, which then reaches every cluster at once"
+		return &staging{problem: model.Waitf(rolloutv1alpha1.ReasonMissingReference, "%s names no strategy; %s", policy.ClaimBy(rule.policy), advice)}
+	default:
 		// The pods keep their hash, so that the end of the staging restarts none.
-		d.record.ConfigHash = d.record.Rollout.Revision(d.record.Rollout.Latest()).ConfigHash
+		d.record.ConfigHashes = d.record.Rollout.Revision(d.record.Rollout.Latest()).ConfigHashes
 		d.record.Rollout = nil
 		fx.emit(model.Normal("StagingEnded", policy.ClaimBy(rule.policy).String()+" names no strategy, so every cluster gets the template", s.about()))
 	}
@@ -78,7 +86,7 @@ func stagingOf(s *Snapshot, rule rule, d *draft, fx *effects) *staging {
 // begin gives a workload that has just become staged its first Progress.
 func (st *staging) begin(s *Snapshot, before version, d *draft, now time.Time) {
 	first := st.onHub.summary
-	first.ConfigHash, d.record.ConfigHash = d.record.ConfigHash, ""
+	first.ConfigHashes, d.record.ConfigHashes = d.record.ConfigHashes, rollout.ConfigHashes{}
 	had := bindings.Present(before.Binding, before.record)
 	for cluster, cause := range before.record.Causes {
 		if cause == departure.NoCause {
@@ -146,11 +154,12 @@ func (st *staging) advance(s *Snapshot, w *workload, before version, d *draft, o
 	had := bindings.Holders(before.Binding, before.record)
 	for _, name := range slices.Sorted(maps.Keys(o.shares)) {
 		cluster := s.Fleet.Cluster(name)
-		unavailable := cmp.Or(notAllowed(w.allowed, cluster), suspension(d.Binding, name)).Message
+		frozen := cmp.Or(notAllowed(w.allowed, cluster), suspension(d.Binding, name))
+		c := rollout.Copy{Cluster: cluster, Share: o.shares[name], IsNew: !had.Has(name), Unavailable: frozen.Message, Frozen: !frozen.IsZero()}
 		if !cluster.Ready() {
-			unavailable = "the cluster is not Ready"
+			c.Unavailable = "the cluster is not Ready"
 		}
-		in.Copies = append(in.Copies, rollout.Copy{Cluster: cluster, Share: o.shares[name], IsNew: !had.Has(name), Unavailable: unavailable})
+		in.Copies = append(in.Copies, c)
 	}
 	in.Leaving = sets.List(bindings.Holders(d.Binding, d.record).Difference(sets.KeySet(o.shares)))
 

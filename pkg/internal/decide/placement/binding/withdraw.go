@@ -35,7 +35,7 @@ func withdraw(s *Snapshot, stored bindings.Record, fx *effects) Outcome {
 	waiting, released := sets.New[string](), sets.New(stored.Released...)
 	// A new template of the same name does not wait for a dead member, and takes over the copies that revisions keep.
 	hasSuccessor := s.Template != nil && s.Template.GetUID() != s.Binding.Spec.Resource.UID && s.Template.GetDeletionTimestamp() == nil
-	kept := keepForRevisions(s, d, plan, fx)
+	kept, needed := keepForRevisions(s, d, plan, fx)
 	for _, cluster := range sets.List(bindings.Holders(s.Binding, stored).Difference(kept)) {
 		cause, stays := departure.TemplateDeleted, preserved || released.Has(cluster)
 		if earlier := plan.Targets[cluster]; preserved && earlier.Deletes() {
@@ -53,7 +53,7 @@ func withdraw(s *Snapshot, stored bindings.Record, fx *effects) Outcome {
 
 	handsOver := hasSuccessor && !s.Answers.NamespaceTerminating && !slices.ContainsFunc(sets.List(waiting), s.Fleet.isReady)
 	o := Outcome{Plan: plan}
-	if len(waiting)+len(kept) > 0 && !handsOver {
+	if (len(waiting) > 0 || needed) && !handsOver {
 		d.dropClusters(doneWith)
 		maps.DeleteFunc(d.record.Causes, func(cluster string, _ departure.Cause) bool { return doneWith(cluster) })
 		d.setDeparting(d.record.Causes)

@@ -95,10 +95,10 @@ type Record struct {
 	StagedUsers []string `json:"stagedUsers,omitempty"`
 	// Rollout says which revision each cluster has, if the workload is staged.
 	Rollout *rollout.Progress `json:"rollout,omitempty"`
-	// ConfigHash is the one that its pods had when it ceased to be.
-	ConfigHash string `json:"configHash,omitempty"`
 	// Sources are the objects as they were when the hub last found them to be the Rollout's latest revision.
 	Sources []revision.Source `json:"sources,omitempty"`
+	// ConfigHashes are those that its pods had when it ceased to be.
+	ConfigHashes rollout.ConfigHashes `json:"configHashes,omitzero"`
 }
 
 // User is a workload that depends on the template in one cluster.

@@ -97,16 +97,6 @@ func (c *Content) Name(key render.HashKey) string {
 	return key.Sum(digestsOf(append([]Object{c.Workload}, c.Dependencies...)))
 }
 
-// ConfigDigest stands for the ConfigMaps and Secrets alone.
-func (c *Content) ConfigDigest(key render.HashKey) string {
-	isOther := func(o Object) bool {
-		return o.Template.GetAPIVersion() != "v1" || !slices.Contains(configKinds, o.Template.GetKind())
-	}
-	return key.Sum(digestsOf(slices.DeleteFunc(slices.Clone(c.Dependencies), isOther)))
-}
-
-var configKinds = []string{"ConfigMap", "Secret"}
-
 func digestsOf(objects []Object) string {
 	var text strings.Builder
 	for _, object := range objects {

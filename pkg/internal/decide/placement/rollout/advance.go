@@ -32,34 +32,54 @@ func (r *run) advance() {
 		return
 	}
 
+	// A stage that has passed has more to do when a cluster that it skipped is back, or one wakes or is added to it.
 	for _, s := range r.stages {
-		if slices.Contains(r.p.Passed, s.Name) {
-			for _, c := range s.copies {
-				r.catchUp(c)
-			}
-			continue
+		if r.hasPassed(s) {
+			r.giveToNewCopies(s)
 		}
+	}
+	for _, s := range r.stages {
 		r.stage = s.Name
 		if !r.work(s) {
 			return
 		}
 		r.pass(s)
 	}
-	// maxFailed makes no revision stable that has failed wherever it was tested.
-	if failed := r.inState(rolloutv1alpha1.StateFailed); len(failed) > 0 && len(r.inState(rolloutv1alpha1.StatePassed)) == 0 {
+	r.completeIfTested()
+}
+
+// completeIfTested lets neither maxFailed nor maxSkipped make a revision stable with which no cluster has passed.
+func (r *run) completeIfTested() {
+	failed := r.inState(rolloutv1alpha1.StateFailed)
+	needsTest := r.p.NeedsTest || slices.ContainsFunc(r.in.Copies, r.isSkipped)
+	mayGoUntested := slices.ContainsFunc(r.requests.Approved, func(a rolloutv1alpha1.Approval) bool { return a.Revision == r.p.Candidate && a.Untested })
+	switch {
+	case r.p.Tested:
+	case len(failed) > 0:
 		r.failIn(failed)
+		return
+	case needsTest && !mayGoUntested:
+		r.p.NeedsTest = true
+		r.message = "no cluster that the revision changes has tested it; it waits for one, or for tidectl rollout approve --untested"
 		return
 	}
 	r.complete()
 }
 
 func (r *run) failIn(clusters []string) {
+	for _, s := range r.stages {
+		if slices.ContainsFunc(s.copies, func(c Copy) bool { return c.Cluster.Name == clusters[0] }) {
+			r.stage = s.Name
+		}
+	}
 	r.fail("it has failed in "+r.explained(clusters), r.in.Strategy.OnFailure == rolloutv1alpha1.OnFailureRollback)
 }
 
+func (r *run) hasPassed(s stage) bool { return slices.Contains(r.p.Passed, s.Name) }
+
 func (r *run) firstUnpassedStage() string {
 	for _, s := range r.stages {
-		if !slices.Contains(r.p.Passed, s.Name) {
+		if !r.hasPassed(s) {
 			return s.Name
 		}
 	}
@@ -75,7 +95,7 @@ func (r *run) findUnchanged() {
 		switch {
 		case entry.State == rolloutv1alpha1.StateUnchanged:
 			r.unchanged[name] = true
-		case entry.State != "" && entry.State != rolloutv1alpha1.StateSkipped || entry.Next != "":
+		case entry.State != "" || entry.Next != "":
 		case entry.Revision == Unknown && r.in.Members.Same(name, r.p.Revision(Unknown), candidate):
 			// Unlike the others it cannot stay where it is, since an unknown copy is not scaled.
 			r.p.Clusters[name] = Cluster{Revision: r.p.Candidate, State: rolloutv1alpha1.StateUnchanged, Since: r.now}
@@ -135,6 +155,7 @@ func (r *run) stageThatMatchesNothing() model.Wait {
 // work gives as many of a stage's clusters their turn as it may. It returns true if the stage is done.
 func (r *run) work(s stage) (done bool) {
 	changing := slices.DeleteFunc(slices.Clone(s.copies), func(c Copy) bool { return r.unchanged[c.Cluster.Name] })
+	changing = slices.DeleteFunc(changing, func(c Copy) bool { return r.p.Clusters[c.Cluster.Name].State == rolloutv1alpha1.StateCurrent })
 	if len(changing) == 0 {
 		return true
 	}
@@ -144,7 +165,11 @@ func (r *run) work(s stage) (done bool) {
 		return false
 	}
 
-	skipped := r.skipped(changing)
+	if troubled := r.troubled(); len(troubled) > 0 {
+		r.message = "it waits for a cluster that had passed to be available again, " + r.explained(troubled)
+		return false
+	}
+	skipped := r.skipped(s)
 	maySkip := len(skipped) <= int(r.in.Strategy.MaxSkipped)
 	r.giveTurns(s, changing, maySkip)
 
@@ -153,7 +178,7 @@ func (r *run) work(s stage) (done bool) {
 		state := r.p.Clusters[c.Cluster.Name].State
 		byState[state] = append(byState[state], c.Cluster.Name)
 	}
-	isTested := len(byState[rolloutv1alpha1.StatePassed])+len(byState[rolloutv1alpha1.StateFailed]) > 0
+	isTested := r.hasPassed(s) || len(byState[rolloutv1alpha1.StatePassed])+len(byState[rolloutv1alpha1.StateFailed]) > 0
 	switch {
 	case len(byState[rolloutv1alpha1.StateUpdating]) > 0:
 		r.message = fmt.Sprintf("stage %s waits for %s", s.Name, r.explained(byState[rolloutv1alpha1.StateUpdating]))
@@ -161,8 +186,6 @@ func (r *run) work(s stage) (done bool) {
 		r.phase, r.message = rolloutv1alpha1.PhaseSoaking, r.describeSoak(s, byState[rolloutv1alpha1.StateSoaking])
 	case !maySkip:
 		r.message = fmt.Sprintf("stage %s waits, since maxSkipped is %d, for %s", s.Name, r.in.Strategy.MaxSkipped, r.explained(skipped))
-	case len(skipped) > 0 && !r.canBeTested() && !untested:
-		r.message = fmt.Sprintf("stage %s waits, since no other cluster can test the revision, for %s", s.Name, r.explained(skipped))
 	case len(byState[rolloutv1alpha1.StateIdle]) > 0 && !isTested && !untested:
 		r.message = fmt.Sprintf("stage %s runs no pod that could test the revision; it waits for one, or for tidectl rollout approve --untested", s.Name)
 	default:
@@ -171,32 +194,28 @@ func (r *run) work(s stage) (done bool) {
 	return false
 }
 
-// canBeTested is false if to skip the unavailable clusters would make the candidate stable with no test at all.
-func (r *run) canBeTested() bool {
-	return slices.ContainsFunc(r.in.Copies, func(c Copy) bool {
-		switch r.p.Clusters[c.Cluster.Name].State {
-		case rolloutv1alpha1.StatePassed, rolloutv1alpha1.StateFailed, rolloutv1alpha1.StateIdle:
-			return true
-		case "":
-			return c.Unavailable == "" && !r.unchanged[c.Cluster.Name]
-		}
-		return false
-	})
+// troubled names the clusters that have passed, and have since lost their pods.
+func (r *run) troubled() []string {
+	return slices.DeleteFunc(r.inState(rolloutv1alpha1.StatePassed), func(name string) bool { return r.p.Clusters[name].TroubleSince.IsZero() })
 }
 
-// skipped names the clusters that are unavailable before their end of the test: those of a stage, and of all before it.
-func (r *run) skipped(changing []Copy) (names []string) {
-	counted := slices.Clone(changing)
+// isSkipped is true for a cluster that the candidate changes, and that is unavailable before the end of its test.
+func (r *run) isSkipped(c Copy) bool {
+	state := r.p.Clusters[c.Cluster.Name].State
+	return c.Unavailable != "" && !r.unchanged[c.Cluster.Name] && (state == "" || state == rolloutv1alpha1.StateSkipped)
+}
+
+// skipped names such clusters in a stage, and in all before it.
+func (r *run) skipped(last stage) (names []string) {
 	for _, s := range r.stages {
-		if slices.Contains(r.p.Passed, s.Name) {
-			counted = append(counted, s.copies...)
+		for _, c := range s.copies {
+			if r.isSkipped(c) {
+				names = append(names, c.Cluster.Name)
+				r.notes[c.Cluster.Name] = c.Unavailable
+			}
 		}
-	}
-	for _, c := range counted {
-		name := c.Cluster.Name
-		if state := r.p.Clusters[name].State; c.Unavailable != "" && !r.unchanged[name] && (state == "" || state == rolloutv1alpha1.StateSkipped) {
-			names = append(names, name)
-			r.notes[name] = c.Unavailable
+		if s.Name == last.Name {
+			break
 		}
 	}
 	return names
@@ -232,26 +251,20 @@ func (r *run) describeSoak(s stage, soaking []string) string {
 		if r.notes[name] != "" {
 			return fmt.Sprintf("stage %s soaks, and waits for %s", s.Name, r.explained([]string{name}))
 		}
-		if until := r.p.Clusters[name].Since.Add(s.soak()); until.After(end) {
+		if until := r.p.Clusters[name].SoakBegan.Add(s.soak()); until.After(end) {
 			end = until
 		}
 	}
 	return fmt.Sprintf("stage %s soaks until %s", s.Name, end.Format(time.RFC3339))
 }
 
-// pass ends a stage. Its clusters that have had no turn catch up later.
+// pass ends a stage, unless it has ended before.
 func (r *run) pass(s stage) {
-	r.p.Passed = append(r.p.Passed, s.Name)
-	tested := false
-	for _, c := range s.copies {
-		entry := r.p.Clusters[c.Cluster.Name]
-		if entry.State == "" && !r.unchanged[c.Cluster.Name] {
-			entry.State, entry.Since = rolloutv1alpha1.StateSkipped, r.now
-			r.p.Clusters[c.Cluster.Name] = entry
-		}
-		tested = tested || entry.State == rolloutv1alpha1.StatePassed
+	if r.hasPassed(s) {
+		return
 	}
-	if tested {
+	r.p.Passed = append(r.p.Passed, s.Name)
+	if slices.ContainsFunc(s.copies, func(c Copy) bool { return r.p.Clusters[c.Cluster.Name].State == rolloutv1alpha1.StatePassed }) {
 		r.emit(model.Normal("StagePassed", fmt.Sprintf("revision %s has passed stage %s", r.p.Candidate, s.Name)))
 	}
 }

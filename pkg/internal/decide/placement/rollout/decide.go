@@ -64,8 +64,10 @@ type run struct {
 	stage, message string
 	// problem is for the condition Ready, and refused for Accepted.
 	problem, refused model.Wait
-	// notes say what each cluster waits for, and unchanged has those that the candidate passes over.
-	notes     map[string]string
+	// notes say what each cluster waits for.
+	notes map[string]string
+	// unchanged has the clusters that the candidate passes over. That is worked out anew in each decision, since their labels may
+	// change. It is stored, as a state, only for a copy that was Unknown.
 	unchanged map[string]bool
 	events    []model.Event
 	wake      time.Time
@@ -110,9 +112,7 @@ func (r *run) takeClusters() {
 	entries := make(map[string]Cluster, len(r.in.Copies))
 	for _, name := range r.in.Leaving {
 		// Its dependencies must stay as they are until it has gone.
-		if c, has := r.p.Clusters[name]; has {
-			entries[name] = Cluster{Revision: c.Revision}
-		}
+		entries[name] = Cluster{Revision: r.p.Of(name).Revision}
 	}
 	for _, c := range r.in.Copies {
 		entries[c.Cluster.Name] = r.p.Of(c.Cluster.Name)
@@ -134,17 +134,20 @@ func (r *run) rest() {
 	for _, c := range r.in.Copies {
 		name := c.Cluster.Name
 		entry := r.p.Clusters[name]
-		if entry.State == rolloutv1alpha1.StateSkipped && entry.Next == "" && c.Unavailable == "" && r.in.Members.Look(name, entry.Revision).Applied {
+		if entry.State == rolloutv1alpha1.StateSkipped && entry.Revision == r.p.Stable && c.Unavailable == "" && r.in.Members.Look(name, entry.Revision).Applied {
 			entry = Cluster{Revision: entry.Revision}
 			r.p.Clusters[name] = entry
 		}
-		if entry.State != "" || entry.Next != "" {
+		if entry.State != "" || entry.Revision != r.p.Stable {
 			behind = append(behind, name)
 		}
 	}
 	r.phase, r.stage, r.message = rolloutv1alpha1.PhaseComplete, "", fmt.Sprintf("revision %s is stable", r.p.Stable)
 	if len(behind) > 0 {
 		r.message += ", and has yet to reach " + inShort(behind)
+	}
+	if r.in.OnHub.Name == "" && r.problem.Reason == rolloutv1alpha1.ReasonRevisionTooLarge {
+		r.phase, r.message = rolloutv1alpha1.PhasePaused, "the last edit is held back: "+r.problem.Message
 	}
 }
 
@@ -209,17 +212,18 @@ func (r *run) obstacleToReturn(revision string) string {
 func (r *run) complete() {
 	r.makeStable(r.p.Candidate)
 	r.emit(model.Normal("RolloutComplete", fmt.Sprintf("revision %s is stable", r.p.Stable)))
-	r.p.Candidate, r.p.First, r.p.Passed = "", false, nil
-	for name, c := range r.p.Clusters {
-		switch {
-		case r.unchanged[name]:
-			r.p.Clusters[name] = Cluster{Revision: r.p.Stable}
-		case c.State == rolloutv1alpha1.StateSkipped:
-			r.p.Clusters[name] = Cluster{Revision: c.Revision, Next: c.Next, State: c.State, Since: c.Since}
-		default:
-			r.p.Clusters[name] = Cluster{Revision: c.Revision, Next: c.Next}
+	for _, c := range r.in.Copies {
+		name := c.Cluster.Name
+		was := r.p.Clusters[name]
+		entry := Cluster{Revision: was.Revision, Next: was.Next}
+		if r.unchanged[name] {
+			entry = Cluster{Revision: r.p.Stable}
+		} else if !r.p.First && r.isSkipped(c) {
+			entry.State, entry.Since = rolloutv1alpha1.StateSkipped, r.now
 		}
+		r.p.Clusters[name] = entry
 	}
+	r.p.Candidate, r.p.First, r.p.Passed, r.p.NeedsTest, r.p.Tested = "", false, nil, false, false
 }
 
 func (r *run) makeStable(name string) {

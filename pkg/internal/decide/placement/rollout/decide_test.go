@@ -111,7 +111,7 @@ func TestAClusterThatGoesSilentWithTheCandidateKeepsItsSlot(t *testing.T) {
 
 func TestSkippingMakesNothingStableThatNoClusterHasTested(t *testing.T) {
 	f := newFleet(t, 2, "maxSkipped: 2").setAvailable(false, "c1", "c2")
-	f.after(time.Hour).expect("Progressing: Waiting Waiting").expectMessage("no other cluster can test the revision")
+	f.after(time.Hour).expect("Progressing: Skipped Skipped").expectMessage("no cluster that the revision changes has tested it")
 	f.setAvailable(true, "c2").report(healthy, "c2").expect("Complete: Skipped+ Current+")
 }
 
@@ -189,4 +189,13 @@ func BenchmarkDecideForAThousandClusters(b *testing.B) {
 	for b.Loop() {
 		Decide(f.in, f.now)
 	}
+}
+
+func TestAClusterThatHasPassedAndThenBreaksHoldsTheRestBack(t *testing.T) {
+	broken := func() *fleet {
+		f := newFleet(t, 3, "deadline: 5m").after(0).report(healthy, "c1").report(short(0, 4), "c1")
+		return f.report(healthy, "c2").after(4 * time.Minute).expect("Progressing: Passed+ Passed+ Waiting").expectMessage("had passed to be available again, c1")
+	}
+	broken().report(healthy, "c1").expect("Progressing: Passed+ Passed+ Updating+")
+	broken().after(time.Minute).expect("Failed: Failed+ Passed+ Stable")
 }

@@ -1,6 +1,8 @@
 package rollout
 
 import (
+	"cmp"
+
 	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 )
 
@@ -44,7 +46,7 @@ func (r *run) releaseEverywhere() {
 			anyHasIt = true
 		} else {
 			awaited = append(awaited, name)
-			r.note(name, seen, "")
+			r.notes[name] = cmp.Or(r.notes[name], describe(seen, ""))
 		}
 	}
 	r.phase, r.message = rolloutv1alpha1.PhaseProgressing, "a first release goes to every cluster at once"

@@ -135,6 +135,7 @@ func (f *fleet) Look(cluster, revision string) Observation {
 func (f *fleet) Dependencies(cluster, _, _ string) Arrival { return f.arrivals[cluster] }
 func (f *fleet) SharesDependencies(string) bool            { return false }
 func (f *fleet) Same(string, Revision, Revision) bool      { return false }
+func (f *fleet) ConfigDigest(_, _ string) string           { return "" }
 func (f *fleet) Lacks(string) string                       { return "" }
 
 func (f *fleet) AnySelected(selector *policyv1alpha1.ClusterAffinity) bool {

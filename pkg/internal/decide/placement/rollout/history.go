@@ -47,7 +47,8 @@ func (r *run) takeEdit() {
 		return
 	case r.p.Latest():
 		// The dependencies that are not versioned may have come or gone.
-		r.p.find(onHub.Name).Dependencies = onHub.Dependencies
+		latest := r.p.find(onHub.Name)
+		latest.Dependencies, latest.Missing = onHub.Dependencies, onHub.Missing
 		return
 	}
 	r.addToHistory(onHub)
@@ -62,14 +63,14 @@ func (r *run) takeEdit() {
 
 // begin starts the candidate from the first stage, without approvals.
 func (r *run) begin() {
-	r.p.Began, r.p.Passed, r.p.Failure = r.now, nil, nil
+	r.p.Began, r.p.Passed, r.p.Failure, r.p.NeedsTest, r.p.Tested = r.now, nil, nil, false, false
 	r.requests.Approved = nil
 	for name, c := range r.p.Clusters {
-		next := Cluster{Revision: c.Revision}
+		next := Cluster{Revision: c.Revision, OldConditions: c.OldConditions}
 		if c.Next == r.p.Stable {
 			next.Next = c.Next
 		}
-		if c.State == rolloutv1alpha1.StateSkipped && next.Destination() == r.p.Stable && r.p.Candidate == r.p.Stable {
+		if c.State == rolloutv1alpha1.StateSkipped && r.p.Candidate == r.p.Stable {
 			next.State, next.Since = c.State, c.Since
 		}
 		r.p.Clusters[name] = next
@@ -80,17 +81,42 @@ func (r *run) begin() {
 func (r *run) addToHistory(next Revision) {
 	previous, earlier := r.p.Revision(r.p.base()), r.p.Revision(next.Name)
 	next.Number = r.p.Revisions[len(r.p.Revisions)-1].Number + 1
-	next.Time, next.ConfigHash, next.Stored, next.WasStable = r.now, previous.ConfigHash, true, earlier.WasStable
-	switch {
-	case slices.Contains(r.p.InUse(), next.Name):
-		next.Time, next.ConfigHash = earlier.Time, earlier.ConfigHash
-	case next.ConfigDigest != previous.ConfigDigest && RestartsOnConfigChange(r.in.Strategy):
-		next.ConfigHash = next.ConfigDigest
+	next.Time, next.Stored, next.WasStable = r.now, true, earlier.WasStable
+	if slices.Contains(r.p.InUse(), next.Name) {
+		next.Time, next.ConfigHashes = earlier.Time, earlier.ConfigHashes
+	} else {
+		next.ConfigHashes = r.configHashes(previous, next.Name)
 	}
 	if next.Name == r.p.Stable {
 		next.Changes = earlier.Changes
 	}
 	r.p.Revisions = append(slices.DeleteFunc(r.p.Revisions, func(other Revision) bool { return other.Name == next.Name }), next)
+}
+
+// configHashes returns those of a new revision. They differ from the previous one's only where the configuration does.
+func (r *run) configHashes(previous Revision, next string) ConfigHashes {
+	if !RestartsOnConfigChange(r.in.Strategy) {
+		return previous.ConfigHashes
+	}
+	hashIn := func(cluster string) string {
+		digest := r.in.Members.ConfigDigest(cluster, next)
+		if digest == r.in.Members.ConfigDigest(cluster, previous.Name) {
+			return previous.ConfigHashes.In(cluster)
+		}
+		return digest
+	}
+	hashes := ConfigHashes{Usual: hashIn("")}
+	for _, c := range r.in.Copies {
+		hash := hashIn(c.Cluster.Name)
+		if hash == hashes.Usual {
+			continue
+		}
+		if hashes.Others == nil {
+			hashes.Others = map[string]string{}
+		}
+		hashes.Others[c.Cluster.Name] = hash
+	}
+	return hashes
 }
 
 // trimHistory keeps the content of the revisions in use, and of the last few that were stable.
@@ -107,7 +133,7 @@ func (r *run) trimHistory() {
 		case revision.Stored && revision.WasStable && !revision.Failed && spare > 0:
 			spare--
 		case unstored < mostUnstored:
-			revision.Stored, revision.Dependencies, revision.ConfigDigest, revision.ConfigHash = false, nil, "", ""
+			revision.Stored, revision.Dependencies, revision.Missing, revision.ConfigHashes = false, nil, nil, ConfigHashes{}
 			unstored++
 		default:
 			r.p.Revisions = slices.Delete(r.p.Revisions, i, i+1)

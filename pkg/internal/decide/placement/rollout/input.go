@@ -13,7 +13,7 @@ import (
 // Input is what is stored and observed of one staged workload. Nothing in it is modified.
 type Input struct {
 	Progress *Progress
-	// OnHub is the revision that the hub's objects are now, of which Name, Changes, Images, ConfigDigest and Dependencies
+	// OnHub is the revision that the hub's objects are now, of which Name, Changes, Images, Dependencies and Missing
 	// count. It is zero if that cannot be told or stored.
 	OnHub Revision
 	// Strategy is nil if it is missing or invalid, which Problem then says.
@@ -42,6 +42,8 @@ type Copy struct {
 	IsNew bool
 	// Unavailable is why the cluster can take no change: it is unreachable, or suspended.
 	Unavailable string
+	// Frozen is true if its copy stays as it is even when it can be reached.
+	Frozen bool
 }
 
 // Members answers what only a rollout under way asks.
@@ -54,6 +56,8 @@ type Members interface {
 	SharesDependencies(candidate string) bool
 	// Same says whether a cluster's copies are the same under two revisions. The first may be Unknown.
 	Same(cluster string, a, b Revision) bool
+	// ConfigDigest stands for the data of a revision's ConfigMaps and Secrets in a cluster, or without one before overrides.
+	ConfigDigest(cluster, revision string) string
 	// Lacks says why a revision cannot be sent to a member, or nothing.
 	Lacks(revision string) string
 	// AnySelected says whether a selector matches any of the hub's clusters.
@@ -70,8 +74,10 @@ type Observation struct {
 	// Healthy is true if its controller has seen its generation, and has finished with it.
 	Healthy    bool
 	Generation int64
-	// Idle is true if it runs no pod, and is not meant to.
+	// Idle is true if it runs no pod of the revision, and is not meant to.
 	Idle bool
+	// AwaitsDeletion is true if its pods are available, and some are old ones that only a deletion replaces.
+	AwaitsDeletion bool
 	// Wanted is the lowest count that it has or is about to get. It is zero if that is not known.
 	Wanted int32
 	// Ready counts only if Counted is true.

@@ -10,7 +10,7 @@ import (
 )
 
 // A cluster's turn goes from Updating through Soaking to Passed, or ends in Failed. It is Idle while it runs no pod, and
-// Skipped while it is unavailable. After either of those it is Updating again, with a new deadline.
+// Skipped while it is unavailable. After either of those it is Updating again, with a new deadline and the same soak.
 
 // grace is how long a member may refuse a copy, since one lost connection looks the same. It is also what a copy gets that
 // is past its deadline before it was even written, as after the hub was down.
@@ -20,79 +20,117 @@ const grace = 10 * time.Second
 func (r *run) beginTurn(c Copy, s stage) {
 	name := c.Cluster.Name
 	was := r.p.Clusters[name]
-	entry := Cluster{Revision: was.Revision, Next: was.Next, State: rolloutv1alpha1.StateUpdating, Since: r.now}
-	if len(s.Conditions) > 0 {
-		for _, condition := range r.in.Members.Look(name, was.Revision).Conditions {
-			if condition.True && condition.Fingerprint != "" && slices.Contains(s.Conditions, condition.Type) {
-				entry.OldConditions = append(entry.OldConditions, condition.Fingerprint)
-			}
-		}
+	r.p.NeedsTest = true
+	r.p.Clusters[name] = Cluster{
+		Revision: was.Revision, Next: was.Next, State: rolloutv1alpha1.StateUpdating, Since: r.now, OldConditions: r.oldConditions(name, s),
 	}
-	r.p.Clusters[name] = entry
-	r.note(name, Observation{}, "")
+	r.notes[name] = describe(Observation{}, "")
 	r.move(c, r.p.Candidate)
 	r.hasCome(r.now.Add(deadlineOf(r.in.Strategy)))
 }
 
-// judge looks at a cluster whose turn has come, in a stage that has not passed.
+// oldConditions are the fingerprints of those of a stage's conditions that a cluster's copy has from before its update.
+func (r *run) oldConditions(name string, s stage) (fingerprints []string) {
+	if len(s.Conditions) == 0 {
+		return nil
+	}
+	was := r.p.Clusters[name]
+	if r.in.Members.Same(name, r.p.Revision(was.Revision), r.p.Revision(r.p.Candidate)) {
+		return was.OldConditions // it is not updated again, as in a retry
+	}
+	for _, condition := range r.in.Members.Look(name, was.Revision).Conditions {
+		if condition.True && condition.Fingerprint != "" && slices.Contains(s.Conditions, condition.Type) {
+			fingerprints = append(fingerprints, condition.Fingerprint)
+		}
+	}
+	return fingerprints
+}
+
+// judge looks at a cluster whose turn has come.
 func (r *run) judge(c Copy, s stage) {
 	name := c.Cluster.Name
 	entry := r.p.Clusters[name]
-	if slices.Contains(r.p.Passed, s.Name) && entry.State != rolloutv1alpha1.StateUpdating && entry.State != rolloutv1alpha1.StateSoaking {
-		return
-	}
-	switch entry.State {
-	case "", rolloutv1alpha1.StateUnchanged, rolloutv1alpha1.StatePassed, rolloutv1alpha1.StateFailed:
-		return
-	}
-	if entry.Destination() != r.p.Candidate {
-		// It was skipped in a stage that it has since left.
-		r.p.Clusters[name] = Cluster{Revision: entry.Revision, Next: entry.Next}
-		return
-	}
-	if c.Unavailable != "" || r.in.Paused || !r.in.Frozen.IsZero() {
+	canBeJudged := c.Unavailable == "" && !r.in.Paused && r.in.Frozen.IsZero()
+	switch {
+	case entry.State == rolloutv1alpha1.StatePassed && canBeJudged:
+		r.p.Clusters[name] = r.judgePassed(name, entry)
+	case entry.State == rolloutv1alpha1.StatePassed:
+		entry.TroubleSince = time.Time{}
+		r.p.Clusters[name] = entry
+	case !entry.isOnTrial():
+	case !canBeJudged:
 		r.notes[name] = cmp.Or(c.Unavailable, r.in.Frozen.Message)
 		r.p.Clusters[name] = r.enter(entry, rolloutv1alpha1.StateSkipped)
-		return
+	default:
+		r.p.Clusters[name] = r.judgeTrial(c, s)
 	}
+}
 
-	arrival := r.move(c, r.p.Candidate)
-	entry = r.p.Clusters[name]
-	if entry.State == rolloutv1alpha1.StateSkipped || entry.State == rolloutv1alpha1.StateCurrent {
-		entry = r.enter(entry, rolloutv1alpha1.StateUpdating)
+// isOnTrial is true from the start of a cluster's turn until it has passed or failed.
+func (c Cluster) isOnTrial() bool {
+	switch c.State {
+	case rolloutv1alpha1.StateUpdating, rolloutv1alpha1.StateIdle, rolloutv1alpha1.StateSoaking, rolloutv1alpha1.StateSkipped:
+		return true
 	}
-	if arrival != (Arrival{}) {
-		r.p.Clusters[name] = r.awaitDependencies(entry, arrival)
-	} else {
-		r.p.Clusters[name] = r.judgeCopy(name, entry, s)
-	}
+	return false
 }
 
 // enter returns an entry in a state. Its clocks start anew if it was in another.
 func (r *run) enter(entry Cluster, state rolloutv1alpha1.ClusterState) Cluster {
 	if entry.State != state {
-		entry.State, entry.Since, entry.TroubleSince, entry.Ready = state, r.now, time.Time{}, 0
+		entry.State, entry.Since, entry.TroubleSince, entry.Ready, entry.AwaitsOthers = state, r.now, time.Time{}, 0, false
 	}
 	return entry
 }
 
 func (r *run) failed(entry Cluster, format string, args ...any) Cluster {
-	return Cluster{Revision: entry.Revision, Next: entry.Next, State: rolloutv1alpha1.StateFailed, Since: r.now, Message: fmt.Sprintf(format, args...)}
+	return Cluster{
+		Revision: entry.Revision, Next: entry.Next, OldConditions: entry.OldConditions,
+		State: rolloutv1alpha1.StateFailed, Since: r.now, Message: fmt.Sprintf(format, args...),
+	}
 }
 
-// awaitDependencies has no deadline while another workload holds one back, which may take an approval.
-func (r *run) awaitDependencies(entry Cluster, arrival Arrival) Cluster {
-	if arrival.Shared {
-		entry.Since, entry.TroubleSince = time.Time{}, time.Time{}
-		return entry
+// judgeTrial returns the next entry of a cluster that is on trial, and available.
+func (r *run) judgeTrial(c Copy, s stage) Cluster {
+	name := c.Cluster.Name
+	arrival := r.move(c, r.p.Candidate)
+	entry := r.p.Clusters[name]
+	if entry.State == rolloutv1alpha1.StateSkipped {
+		entry = r.enter(entry, rolloutv1alpha1.StateUpdating)
 	}
-	return r.awaitWrite(entry, arrival.Refused, arrival.Message)
+	// Another workload's rollback may have taken back a dependency that had arrived.
+	if entry.Next == "" && r.p.Stable != "" {
+		if since := r.in.Members.Dependencies(name, r.p.Stable, r.p.Candidate); since.Shared {
+			arrival, entry.SoakBegan, r.notes[name] = since, time.Time{}, since.Message
+		}
+	}
+	switch {
+	case arrival.Shared:
+		return r.awaitOthers(entry)
+	case arrival != (Arrival{}):
+		return r.awaitWrite(entry, arrival.Refused, arrival.Message)
+	}
+	return r.judgeCopy(name, entry, s)
+}
+
+// awaitOthers stops the deadline while it is for another workload or a person to act.
+func (r *run) awaitOthers(entry Cluster) Cluster {
+	entry = r.enter(entry, rolloutv1alpha1.StateUpdating)
+	entry.AwaitsOthers, entry.TroubleSince = true, time.Time{}
+	return entry
+}
+
+// withDeadline starts that anew if it was stopped. It also says whether it has passed.
+func (r *run) withDeadline(entry Cluster) (_ Cluster, isLate bool) {
+	if entry.AwaitsOthers {
+		entry.AwaitsOthers, entry.Since = false, r.now
+	}
+	return entry, r.hasCome(entry.Since.Add(deadlineOf(r.in.Strategy)))
 }
 
 // awaitWrite is for a cluster that does not have the candidate yet.
 func (r *run) awaitWrite(entry Cluster, refused bool, why string) Cluster {
-	entry.Since = cmp.Or(entry.Since, r.now)
-	isLate := entry.State == rolloutv1alpha1.StateUpdating && r.hasCome(entry.Since.Add(deadlineOf(r.in.Strategy)))
+	entry, isLate := r.withDeadline(entry)
 	if !refused && !isLate {
 		entry.TroubleSince = time.Time{}
 		return entry
@@ -110,68 +148,108 @@ func (r *run) awaitWrite(entry Cluster, refused bool, why string) Cluster {
 // judgeCopy is for a cluster whose copy is kept at the candidate.
 func (r *run) judgeCopy(name string, entry Cluster, s stage) Cluster {
 	seen := r.in.Members.Look(name, entry.Revision)
-	if seen.Counted && seen.Wanted > 0 {
-		entry.Ready = min(entry.Ready, seen.Wanted)
-	}
-	entry.Since = cmp.Or(entry.Since, r.now)
+	entry = entry.withFloorFor(seen)
 	if seen.Applied && !entry.Applied {
 		// The deadline counts from here.
 		entry.Applied, entry.Generation, entry.Since, entry.TroubleSince = true, seen.Generation, r.now, time.Time{}
 	}
-	unmet := unmetCondition(s, entry, seen)
-	passes := seen.Applied && seen.Healthy && unmet == ""
-	if !passes && (entry.State == rolloutv1alpha1.StateUpdating || seen.Applied && !seen.Idle) {
-		r.note(name, seen, unmet)
+	lacks := describe(seen, unmetCondition(s, entry, seen))
+	if entry.State == rolloutv1alpha1.StateUpdating || seen.Applied {
+		r.notes[name] = lacks
 	}
 
 	switch {
 	case !seen.Heard:
 		return entry
-	case !seen.Applied && entry.State == rolloutv1alpha1.StateUpdating:
-		return r.awaitWrite(entry, seen.Refusal != "", r.notes[name])
-	case !seen.Applied && entry.State == rolloutv1alpha1.StateIdle:
-		return entry
 	case seen.Applied && seen.Idle:
 		delete(r.notes, name)
 		return r.enter(entry, rolloutv1alpha1.StateIdle)
-	case entry.State == rolloutv1alpha1.StateSoaking || passes:
-		return r.soak(name, r.enter(entry, rolloutv1alpha1.StateSoaking), s, seen, passes)
+	case entry.State == rolloutv1alpha1.StateSoaking || lacks == "":
+		return r.soak(entry, s, seen, lacks)
+	case seen.Applied:
+		return r.awaitHealth(entry, seen, lacks)
+	case entry.State == rolloutv1alpha1.StateIdle:
+		return entry // it is being woken
 	}
-	entry = r.enter(entry, rolloutv1alpha1.StateUpdating)
+	return r.awaitWrite(entry, seen.Refusal != "", lacks)
+}
+
+// awaitHealth is for a copy that has the candidate, runs pods, and lacks something.
+func (r *run) awaitHealth(entry Cluster, seen Observation, lacks string) Cluster {
+	if seen.AwaitsDeletion {
+		return r.awaitOthers(entry)
+	}
+	entry, isLate := r.withDeadline(r.enter(entry, rolloutv1alpha1.StateUpdating))
+	if isLate {
+		return r.failed(entry, "it was not healthy within %s: %s", deadlineOf(r.in.Strategy), lacks)
+	}
 	entry.TroubleSince = time.Time{}
-	if deadline := deadlineOf(r.in.Strategy); r.hasCome(entry.Since.Add(deadline)) {
-		return r.failed(entry, "it was not healthy within %s: %s", deadline, r.notes[name])
-	}
 	return entry
 }
 
 // soak fails a cluster that loses its pods. One that only waits for more, after its count has risen, has until the deadline.
-func (r *run) soak(name string, entry Cluster, s stage, seen Observation, passes bool) Cluster {
-	isOver := r.hasCome(entry.Since.Add(s.soak()))
+func (r *run) soak(entry Cluster, s stage, seen Observation, lacks string) Cluster {
+	entry = r.enter(entry, rolloutv1alpha1.StateSoaking)
+	entry.SoakBegan = cmp.Or(entry.SoakBegan, r.now)
+	isOver := r.hasCome(entry.SoakBegan.Add(s.soak()))
 	switch {
-	case passes && isOver:
-		return Cluster{Revision: entry.Revision, State: rolloutv1alpha1.StatePassed, Since: r.now}
-	case passes:
+	case lacks == "" && isOver:
+		r.p.Tested = true
+		return Cluster{Revision: entry.Revision, OldConditions: entry.OldConditions, State: rolloutv1alpha1.StatePassed, Since: r.now, Ready: seen.Wanted}
+	case lacks == "":
 		entry.Ready, entry.TroubleSince = seen.Wanted, time.Time{}
 		return entry
-	case seen.Applied && hasLostAvailability(entry, seen):
-		return r.failed(entry, "it lost availability during the soak: %s", r.notes[name])
+	case entry.hasLostAvailability(seen):
+		return r.failed(entry, "it lost availability during the soak: %s", lacks)
 	}
 	entry.TroubleSince = cmp.Or(entry.TroubleSince, r.now)
 	if deadline := deadlineOf(r.in.Strategy); r.hasCome(entry.TroubleSince.Add(deadline)) {
-		r.note(name, seen, unmetCondition(s, entry, seen))
-		return r.failed(entry, "it was not healthy for %s during the soak: %s", deadline, r.notes[name])
+		return r.failed(entry, "it was not healthy for %s during the soak: %s", deadline, lacks)
 	}
 	return entry
 }
 
+// judgePassed keeps watching a cluster until the rollout ends. While it lacks its pods no other cluster gets its turn, and
+// if that lasts until the deadline it fails.
+func (r *run) judgePassed(name string, entry Cluster) Cluster {
+	seen := r.in.Members.Look(name, entry.Revision)
+	entry = entry.withFloorFor(seen)
+	switch {
+	case !seen.Applied:
+		return entry
+	case seen.Healthy || seen.Idle:
+		entry.Ready, entry.TroubleSince = seen.Wanted, time.Time{}
+		return entry
+	case !entry.hasLostAvailability(seen):
+		entry.TroubleSince = time.Time{}
+		return entry
+	}
+	r.notes[name] = describe(seen, "")
+	entry.TroubleSince = cmp.Or(entry.TroubleSince, r.now)
+	if deadline := deadlineOf(r.in.Strategy); r.hasCome(entry.TroubleSince.Add(deadline)) {
+		return r.failed(entry, "it had passed, and then was not available for %s: %s", deadline, r.notes[name])
+	}
+	return entry
+}
+
+// withFloorFor lowers the pods that a cluster must keep when its count falls.
+func (c Cluster) withFloorFor(seen Observation) Cluster {
+	if seen.Counted && seen.Wanted > 0 {
+		c.Ready = min(c.Ready, seen.Wanted)
+	}
+	return c
+}
+
 // hasLostAvailability lets a quarter of the pods be down, as a Deployment does by default. A copy that counts no pods has
 // lost it if it turns unhealthy while its count is the same.
-func hasLostAvailability(entry Cluster, seen Observation) bool {
-	if seen.Counted {
-		return seen.Ready < entry.Ready-entry.Ready/4
+func (c Cluster) hasLostAvailability(seen Observation) bool {
+	switch {
+	case !seen.Applied:
+		return false
+	case seen.Counted:
+		return seen.Ready < c.Ready-c.Ready/4
 	}
-	return !seen.Healthy && seen.Wanted == entry.Ready
+	return !seen.Healthy && seen.Wanted == c.Ready
 }
 
 // unmetCondition says which of a stage's conditions does not hold for the candidate, or nothing.
@@ -189,16 +267,17 @@ func unmetCondition(s stage, entry Cluster, seen Observation) string {
 	return ""
 }
 
-// note says what a cluster that has not passed waits for.
-func (r *run) note(name string, seen Observation, unmetCondition string) {
+// describe says what a copy lacks to pass, or nothing.
+func describe(seen Observation, unmetCondition string) string {
 	switch {
 	case seen.Refusal != "":
-		r.notes[name] = "it refuses the copy: " + seen.Refusal
+		return "it refuses the copy: " + seen.Refusal
 	case !seen.Applied:
-		r.notes[name] = cmp.Or(r.notes[name], "the copy is on its way")
+		return "the copy is on its way"
+	case seen.AwaitsDeletion:
+		return "its update strategy is OnDelete, so its pods are replaced only when someone deletes them"
 	case !seen.Healthy:
-		r.notes[name] = cmp.Or(seen.Cause, "the copy is not ready")
-	default:
-		r.notes[name] = unmetCondition
+		return cmp.Or(seen.Cause, "the copy is not ready")
 	}
+	return unmetCondition
 }

@@ -1,8 +1,6 @@
 package rollout
 
 import (
-	"slices"
-
 	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 )
 
@@ -45,26 +43,23 @@ func (r *run) finishMoves() {
 	}
 }
 
-// returnToStable moves every cluster at once.
+// returnToStable moves every cluster at once. A copy that cannot be written keeps its revision, and so its dependencies.
 func (r *run) returnToStable() {
 	for _, c := range r.in.Copies {
-		r.moveWithoutWaiting(c, r.p.Stable)
-	}
-	for _, name := range r.in.Leaving {
-		delete(r.p.Clusters, name)
+		if c.IsNew || !c.Frozen && r.in.Frozen.IsZero() {
+			r.moveWithoutWaiting(c, r.p.Stable)
+		}
 	}
 }
 
-// catchUp gives the candidate to a cluster whose stage has passed without it.
-func (r *run) catchUp(c Copy) {
-	name := c.Cluster.Name
-	entry := r.p.Clusters[name]
-	hasHadTurn := !slices.Contains([]rolloutv1alpha1.ClusterState{"", rolloutv1alpha1.StateSkipped, rolloutv1alpha1.StateCurrent}, entry.State)
-	if hasHadTurn || r.unchanged[name] || c.Unavailable != "" && !c.IsNew {
+// giveToNewCopies starts those of a stage that has passed with the candidate, if that has been tested and approved.
+func (r *run) giveToNewCopies(s stage) {
+	if approved, _ := r.approval(s.Name); !r.p.Tested || s.Approval && !approved {
 		return
 	}
-	if entry.State != rolloutv1alpha1.StateCurrent {
-		r.p.Clusters[name] = Cluster{Revision: entry.Revision, Next: entry.Next, State: rolloutv1alpha1.StateCurrent, Since: r.now}
+	for _, c := range s.copies {
+		if name := c.Cluster.Name; c.IsNew && !r.unchanged[name] {
+			r.p.Clusters[name] = Cluster{Revision: r.p.Candidate, State: rolloutv1alpha1.StateCurrent, Since: r.now}
+		}
 	}
-	r.moveWithoutWaiting(c, r.p.Candidate)
 }

@@ -29,6 +29,10 @@ type Progress struct {
 	Began time.Time `json:"began,omitzero"`
 	// Passed are the stages that the candidate has behind it.
 	Passed []string `json:"passed,omitempty"`
+	// NeedsTest is true once the candidate has been seen to change some cluster, and Tested once one has passed with it.
+	// They outlast a cluster that leaves.
+	NeedsTest bool `json:"needsTest,omitempty"`
+	Tested    bool `json:"tested,omitempty"`
 	// Failure blocks the candidate.
 	Failure *Failure `json:"failure,omitempty"`
 	// Clusters leave out those that only have the stable revision, or without one the candidate.
@@ -52,9 +56,14 @@ type Cluster struct {
 	// Next is the one that its dependencies are kept at, while they go ahead of the copy.
 	Next string `json:"next,omitempty"`
 
-	// State is empty until the candidate's turn has come.
+	// State is empty until the candidate's turn has come. It is Current for a new copy that got the candidate without a turn.
+	// Once the rollout is complete, it is Skipped for a cluster that has yet to catch up.
 	State rolloutv1alpha1.ClusterState `json:"state,omitempty"`
-	Since time.Time                    `json:"since,omitzero"`
+	// Since is when it entered that state. While it is Updating the deadline counts from then, unless it AwaitsOthers.
+	Since        time.Time `json:"since,omitzero"`
+	AwaitsOthers bool      `json:"awaitsOthers,omitempty"`
+	// SoakBegan is when it first turned healthy.
+	SoakBegan time.Time `json:"soakBegan,omitzero"`
 	// Message says why it has failed.
 	Message string `json:"message,omitempty"`
 
@@ -63,7 +72,7 @@ type Cluster struct {
 	Generation int64 `json:"generation,omitempty"`
 	// OldConditions are the fingerprints of the stage's conditions that were True before its turn.
 	OldConditions []string `json:"oldConditions,omitempty"`
-	// Ready is how many pods it must keep available while it soaks.
+	// Ready is how many pods it must keep available once it has turned healthy.
 	Ready int32 `json:"ready,omitempty"`
 	// TroubleSince is since when something has been wrong that may yet pass.
 	TroubleSince time.Time `json:"troubleSince,omitzero"`
@@ -85,12 +94,26 @@ type Revision struct {
 
 	Changes []string `json:"changes,omitempty"`
 	Images  []string `json:"images,omitempty"`
-	// ConfigDigest stands for its ConfigMaps and Secrets. ConfigHash is what its pods are given for them, which is nothing
-	// until they first change.
-	ConfigDigest string `json:"configDigest,omitempty"`
-	ConfigHash   string `json:"configHash,omitempty"`
-	// Dependencies are those that existed.
+	// ConfigHashes are what its pods are given for their ConfigMaps and Secrets.
+	ConfigHashes ConfigHashes `json:"configHashes,omitzero"`
+	// Dependencies are those that existed. Missing are those that the template named, and the hub did not have.
 	Dependencies []Dependency `json:"dependencies,omitempty"`
+	Missing      []Dependency `json:"missing,omitempty"`
+}
+
+// ConfigHashes are empty until the configuration first changes.
+type ConfigHashes struct {
+	Usual string `json:"usual,omitempty"`
+	// Others are by cluster, where overrides make the configuration differ.
+	Others map[string]string `json:"others,omitempty"`
+}
+
+// In returns that of any cluster.
+func (h ConfigHashes) In(cluster string) string {
+	if other, has := h.Others[cluster]; has {
+		return other
+	}
+	return h.Usual
 }
 
 // Dependency is an object in the workload's namespace.
@@ -117,6 +140,11 @@ func (r Revision) Dependency(ref model.Ref) (Dependency, bool) {
 		return Dependency{}, false
 	}
 	return r.Dependencies[i], true
+}
+
+// Lacks is true if the revision's template names a dependency, and is to run without it.
+func (r Revision) Lacks(ref model.Ref) bool {
+	return slices.ContainsFunc(r.Missing, func(d Dependency) bool { return d.Ref(ref.Namespace) == ref })
 }
 
 // Latest is the revision on the hub, as far as the hub has taken it up.
@@ -159,11 +187,11 @@ func (p *Progress) InUse() []string {
 	return slices.Sorted(maps.Keys(used))
 }
 
-// IsTesting says whether a cluster has a revision that has not proved itself, while there is another that has.
+// IsTesting says whether a cluster is judged on a revision that has not proved itself, while there is another that has.
 func (p *Progress) IsTesting(cluster string) bool {
 	c := p.Of(cluster)
 	isUnproved := func(name string) bool { return name != "" && name != Unknown && name != p.Stable }
-	return p.Stable != "" && (isUnproved(c.Revision) || isUnproved(c.Next))
+	return p.Stable != "" && c.State != rolloutv1alpha1.StateCurrent && (isUnproved(c.Revision) || isUnproved(c.Next))
 }
 
 // Check refuses a Progress that the hub cannot have written.

@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -64,7 +63,7 @@ func (r *run) phaseOf(s stage) rolloutv1alpha1.Phase {
 	switch {
 	case r.p.Candidate == "" || r.p.First || s.Name == r.stage:
 		return r.phase
-	case slices.Contains(r.p.Passed, s.Name):
+	case r.hasPassed(s):
 		return rolloutv1alpha1.PhaseComplete
 	}
 	return rolloutv1alpha1.PhasePending
@@ -81,13 +80,15 @@ func (r *run) showCluster(c Copy, s stage) rolloutv1alpha1.ClusterStatus {
 	switch {
 	case entry.State == rolloutv1alpha1.StateSkipped:
 		shown.Message = cmp.Or(c.Unavailable, shown.Message)
-	case entry.State == rolloutv1alpha1.StateUpdating && isUnderWay && r.in.Strategy != nil && !entry.Since.IsZero():
+	case entry.State == rolloutv1alpha1.StateUpdating && isUnderWay && r.in.Strategy != nil && !entry.AwaitsOthers:
 		shown.Until = timeOf(entry.Since.Add(deadlineOf(r.in.Strategy)))
 	case entry.State == rolloutv1alpha1.StateSoaking && isUnderWay:
-		shown.Until = timeOf(entry.Since.Add(s.soak()))
+		shown.Until = timeOf(entry.SoakBegan.Add(s.soak()))
 	case entry.State != "":
 	case entry.Next != "" || r.p.First && shown.Message != "":
 		shown.State = rolloutv1alpha1.StateUpdating
+	case r.p.Candidate == "" && entry.Revision != r.p.Stable || isUnderWay && r.hasPassed(s) && r.isSkipped(c):
+		shown.State, shown.Message = rolloutv1alpha1.StateSkipped, cmp.Or(c.Unavailable, r.in.Frozen.Message)
 	case r.p.Candidate == "" || r.p.First:
 		shown.State, shown.Message = rolloutv1alpha1.StateCurrent, ""
 	case r.unchanged[name]:
@@ -103,7 +104,7 @@ func (r *run) showCluster(c Copy, s stage) rolloutv1alpha1.ClusterStatus {
 func (r *run) showRevision(one Revision, workload model.Ref) rolloutv1alpha1.RevisionStatus {
 	shown := rolloutv1alpha1.RevisionStatus{
 		Name: one.Name, Number: one.Number, Time: metav1.NewTime(one.Time).Rfc3339Copy(), Changes: one.Changes, Images: one.Images,
-		WasStable: one.WasStable, ConfigHash: one.ConfigHash,
+		WasStable: one.WasStable, ConfigHash: one.ConfigHashes.Usual, OtherConfigHashes: one.ConfigHashes.Others,
 	}
 	if one.Stored {
 		shown.Secret = revision.SecretName(workload, one.Name)
@@ -124,7 +125,7 @@ func (r *run) showRevision(one Revision, workload model.Ref) rolloutv1alpha1.Rev
 }
 
 // FromStatus rebuilds a Progress that was lost with its binding, or returns nil if the status has none. Clusters that were being
-// tested begin their turn again. complete gives a stored revision its ConfigDigest and Dependencies.
+// tested begin their turn again. complete gives a stored revision its Dependencies.
 func FromStatus(status rolloutv1alpha1.StagedRolloutStatus, complete func(*Revision)) *Progress {
 	p := &Progress{Stable: status.Stable, Candidate: status.Candidate, Clusters: map[string]Cluster{}}
 	if status.StartTime != nil {
@@ -133,7 +134,8 @@ func FromStatus(status rolloutv1alpha1.StagedRolloutStatus, complete func(*Revis
 	for _, shown := range status.Revisions {
 		one := Revision{
 			Name: shown.Name, Number: shown.Number, Time: shown.Time.UTC(), Stored: shown.Secret != "", WasStable: shown.WasStable,
-			Failed: shown.Outcome == rolloutv1alpha1.OutcomeFailed, Changes: shown.Changes, Images: shown.Images, ConfigHash: shown.ConfigHash,
+			Failed: shown.Outcome == rolloutv1alpha1.OutcomeFailed, Changes: shown.Changes, Images: shown.Images,
+			ConfigHashes: ConfigHashes{Usual: shown.ConfigHash, Others: shown.OtherConfigHashes},
 		}
 		if one.Stored {
 			complete(&one)
@@ -145,6 +147,7 @@ func FromStatus(status rolloutv1alpha1.StagedRolloutStatus, complete func(*Revis
 		p.Clusters[shown.Name] = Cluster{Revision: shown.Revision}
 		hasUnknown = hasUnknown || shown.Revision == Unknown
 	}
+	// A first release is its own stable revision once it is healthy anywhere. Until then it has none, and no earlier copies either.
 	p.First = p.Candidate == p.Stable || p.Stable == "" && !hasUnknown
 	if status.Phase == rolloutv1alpha1.PhaseFailed || status.Phase == rolloutv1alpha1.PhaseRolledBack {
 		p.First = false

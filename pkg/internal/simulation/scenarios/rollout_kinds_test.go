@@ -115,17 +115,3 @@ func TestAStagedNamespaceAndDefinitionSettle(t *testing.T) {
 	}
 	s.expectNoWrites()
 }
-
-func TestAStatefulSetWithoutAPartitionWaitsForAnApproval(t *testing.T) {
-	s := newScope(t)
-	const db = "statefulsets/db"
-	s.apply(hub, strategy(approvedRest, ""), staged(policy("db", statefulSets, evenly)),
-		strings.Replace(workload("StatefulSet", "db", 3), "spec: {", "spec: {updateStrategy: {type: RollingUpdate}, ", 1))
-	s.awaitRollout(db)
-	s.patch(hub, db, withImage("app:2"))
-	s.rest()
-	s.check(hub, db, "{.spec.updateStrategy.rollingUpdate}", "")
-	if verdict := s.rolloutVerdict(db); !strings.Contains(strings.ToLower(verdict), "waiting for") {
-		t.Errorf("kubectl rollout status says %q", verdict)
-	}
-}

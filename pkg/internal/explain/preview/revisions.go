@@ -113,7 +113,7 @@ func (o *outlook) withOwnNames(ref model.Ref, p *rollout.Progress) *rollout.Prog
 // addNames notes what each of a revision's hashes is without a key.
 func (o *outlook) addNames(names map[string]string, stored rollout.Revision, content *revision.Content) {
 	key := o.settings.HashKey
-	names[stored.Name], names[stored.ConfigDigest] = content.Name(key), content.ConfigDigest(key)
+	names[stored.Name], names[stored.ConfigHashes.Usual] = content.Name(key), content.ConfigDigest(nil, key)
 	for _, dependency := range content.Dependencies {
 		if listed, has := stored.Dependency(dependency.Ref()); has {
 			names[listed.Digest] = dependency.Digest
@@ -135,7 +135,7 @@ func rename(p *rollout.Progress, names map[string]string) {
 	}
 	for i := range p.Revisions {
 		r := &p.Revisions[i]
-		replace(&r.Name, &r.ConfigDigest, &r.ConfigHash)
+		replace(&r.Name, &r.ConfigHashes.Usual)
 		for j := range r.Dependencies {
 			replace(&r.Dependencies[j].Digest)
 		}

@@ -89,7 +89,7 @@ func (st *staging) writes(s *Snapshot, w *workload, d *draft, clusters []string)
 	if s.Template.GetDeletionTimestamp() != nil || s.Answers.NamespaceTerminating {
 		return writes
 	}
-	if stored != nil && !(equality.Semantic.DeepEqual(stored.Spec, next.Spec) && len(stored.OwnerReferences) == len(next.OwnerReferences)) {
+	if stored != nil && (!equality.Semantic.DeepEqual(stored.Spec, next.Spec) || len(stored.OwnerReferences) != len(next.OwnerReferences)) {
 		writes.Update = next.DeepCopy()
 	}
 

@@ -32,6 +32,9 @@ func (h *history) finish() {
 		h.log(Cause, "an administrator allows every cluster")
 		h.setAllowed(nil)
 	}
+	if h.has(Rollouts) && h.has(Failover) {
+		h.endFailovers()
+	}
 	h.converge()
 	// What a Watchdog depends on may be gone, or be placed elsewhere, so its holds may rightly last.
 	if h.has(Holds) && len(h.workloads) > 1 {

@@ -187,7 +187,7 @@ func (h *history) kill(p *machine.Process, what string) {
 }
 
 func (h *history) cutMemberOff() bool {
-	if len(h.fleet.Members) == 0 {
+	if len(h.fleet.Members) == 0 || h.users.awaitsSearch {
 		return false
 	}
 	m := oneOf(h, h.fleet.Members...)

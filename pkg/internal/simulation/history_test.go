@@ -139,7 +139,8 @@ var mustHappen = []string{
 
 	"a user sets an image that is missing", "a user edits a ConfigMap so that pods crash", "a user renames a ConfigMap", "a user overrides an image",
 	"a user reverts an image", "a user approves a stage", "a user pauses or resumes a rollout", "a user aborts a rollout", "a user retries a rollout",
-	"a user undoes a rollout", "a user deletes a StagedRollout", "a bad edit is seen to its end", "a member is compared with its revision",
+	"a user undoes a rollout", "a user edits while a member is not Ready", "a binding is lost",
+	"a user deletes a StagedRollout", "a bad edit is seen to its end", "a member is compared with its revision",
 	"counts are checked when a rollout is AwaitingApproval", "counts are checked when a rollout is Paused", "counts are checked when a rollout is RolledBack",
 
 	"Event Drained", "Event DrainFailed", "Event EvictWorkloadFromClusterSucceed", "Event FiringSuperseded", "Event Held", "Event PolicyLost",

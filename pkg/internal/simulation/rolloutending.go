@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -49,6 +50,37 @@ func (h *history) finishRollouts() {
 		}
 	}
 	h.checkRollouts()
+}
+
+// endFailovers mends a workload that has no good revision to return to, since it would fail over for ever.
+func (h *history) endFailovers() {
+	h.calm()
+	if slices.ContainsFunc(h.workloads, func(w *workload) bool { return w.policy.failsOver && h.lacksGoodRevision(w) }) {
+		h.mendContent()
+		h.driveRollouts(true)
+	}
+}
+
+func (h *history) lacksGoodRevision(w *workload) bool {
+	r := h.rolloutOf(w)
+	if r == nil {
+		return false
+	}
+	stable, err := h.revisionOf(w, r.Status.Stable)
+	if err != nil {
+		return true
+	}
+	text, err := json.Marshal(stable)
+	utilruntime.Must(err)
+	return isMissing(string(text)) || strings.Contains(string(text), podfault.ExitCodeKey)
+}
+
+func (h *history) revisionOf(w *workload, name string) (*revision.Content, error) {
+	secret := apiserver.Find[corev1.Secret](h.fleet.Hub.Server, revision.Namespace, revision.SecretName(w.ref(), name))
+	if secret == nil {
+		return nil, errors.New("its Secret is missing")
+	}
+	return revision.Decode(secret.Data[revision.SecretKey])
 }
 
 // governed returns the workloads that surely have a policy and a cluster.
@@ -264,12 +296,11 @@ func (h *history) checkRevisionIn(m *fleet.Member, w *workload, r *rolloutv1alph
 	if !slices.Contains(h.governed(), w) {
 		return nil // its copies are frozen
 	}
-	secret := apiserver.Find[corev1.Secret](h.fleet.Hub.Server, revision.Namespace, revision.SecretName(w.ref(), c.Revision))
 	held := m.Server.Get(w.ref())
-	if secret == nil || held == nil {
-		return errors.New("its Secret or its copy is missing")
+	if held == nil {
+		return errors.New("its copy is missing")
 	}
-	content, err := revision.Decode(secret.Data[revision.SecretKey])
+	content, err := h.revisionOf(w, c.Revision)
 	if err != nil {
 		return err
 	}
@@ -286,7 +317,7 @@ func (h *history) checkRevisionIn(m *fleet.Member, w *workload, r *rolloutv1alph
 		ref, data := model.RefOf(dependency.Template), dependency.Template.Object["data"]
 		// A shared one has the oldest form that a workload wants.
 		mayDiffer := len(h.workloads) > 1 || c.State == rolloutv1alpha1.StateUpdating && r.Status.Candidate != c.Revision
-		// What has left the members with propagateDeps comes back only while the hub has it.
+		// What has left the members comes back only while the hub has it.
 		mayLack := w.lostDependencies && ref != h.users.settings || w.mayLackDependencies()
 		switch got := m.Server.Get(ref); {
 		case got == nil && !mayLack:

@@ -9,6 +9,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
+	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/sandbox/podfault"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
@@ -36,6 +37,7 @@ func rolloutActions() []action {
 		{"", 10, (*history).retry},
 		{"", 2, (*history).undo},
 		{"", 1, (*history).deleteStagedRollout},
+		{DeletedBindings, 5, (*history).loseBinding},
 	}
 }
 
@@ -232,6 +234,33 @@ func (h *history) deleteStagedRollout() bool {
 	}
 	h.note(Cause, "a user deletes a StagedRollout", w)
 	utilruntime.Must(h.user().Delete(w.rolloutRef()))
+	return true
+}
+
+// editDuringOutage needs a fleet at rest.
+func (h *history) editDuringOutage() {
+	h.silenceUntilNotReady()
+	h.note(Cause, "a user edits while a member is not Ready")
+	h.changeImage()
+	h.run(200, 30*time.Second)
+}
+
+// loseBinding removes one by force. The hub has only the StagedRollout's status to go on with, which may be behind.
+// It would keep the copy in a member that it cannot ask for good, so none is out of reach until the fleet is at rest.
+func (h *history) loseBinding() bool {
+	w := h.someWorkload()
+	binding := h.bindingOf(w)
+	if binding == nil || h.rolloutOf(w) == nil || !w.hasPolicy || len(h.users.unsure) > 0 {
+		return false
+	}
+	h.note(Cause, "a binding is lost", binding.Name)
+	w.lostDependencies = true
+	ref := apiserver.RefOf[workv1alpha2.ResourceBinding](namespace, binding.Name)
+	h.patch(ref, fields{"metadata": fields{"finalizers": nil}})
+	if binding.DeletionTimestamp == nil {
+		utilruntime.Must(h.user().Delete(ref))
+	}
+	h.users.awaitsSearch = true
 	return true
 }
 

@@ -29,6 +29,8 @@ type users struct {
 	oldSettings []model.Ref
 	// unsure names the members that have been out of reach since the fleet was last at rest.
 	unsure []string
+	// awaitsSearch is true if a binding has been lost since then.
+	awaitsSearch bool
 	// withKubeconfig names the members whose unjoin will end by restoring them, and left those whose Cluster has just gone.
 	withKubeconfig, left []string
 	// leftBehind has what was in a member when it left the fleet.
@@ -37,7 +39,7 @@ type users struct {
 
 func (u *users) troubled(m *fleet.Member) { u.unsure = append(u.unsure, m.Name) }
 
-func (u *users) rest() { u.unsure = nil }
+func (u *users) rest() { u.unsure, u.awaitsSearch = nil, false }
 
 // actions is a function because an action may run steps, inside which the users act again.
 func actions() []action {

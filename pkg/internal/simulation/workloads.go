@@ -25,7 +25,7 @@ type workload struct {
 	// settings names the ConfigMap that it mounts, if it does.
 	settings    string
 	mountsClaim bool
-	// lostDependencies is true once its policy has been without propagateDeps.
+	// lostDependencies is true once it has been without propagateDeps, or without a binding to keep a deleted ConfigMap.
 	lostDependencies bool
 	// addedMounts names the ConfigMaps that it has been given since.
 	addedMounts []string
@@ -92,7 +92,7 @@ func (h *history) deploy() {
 		h.writeStrategy()
 	}
 	h.workloads = []*workload{h.newWorkload("web")}
-	if h.chance(0.2) || h.has(Holds) && (h.has(Standalone) || h.chance(0.4)) {
+	if h.chance(0.2) || h.has(Holds) && (h.has(Standalone) || h.chance(0.4)) || h.has(Rollouts) && h.has(Dependencies) && h.chance(0.2) {
 		h.workloads = append(h.workloads, h.newWorkload("db"))
 	}
 	h.workloads[0].hasCronJob = h.has(Windows) && h.chance(0.2)

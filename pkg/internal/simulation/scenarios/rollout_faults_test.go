@@ -83,3 +83,19 @@ func TestRevisionsDoNotPassToATemplateThatNoPolicySelects(t *testing.T) {
 		t.Errorf("%d revisions outlast their workload", got)
 	}
 }
+
+func TestAnUndoLetsNoOtherWorkloadAdvanceASharedConfigMap(t *testing.T) {
+	s := newScope(t)
+	const api = "deployments/api"
+	s.release(strategy("{name: all, approval: true}", ""), staged(policy("all", deployments, withDeps+duplicated)), configMap("settings", "one"),
+		mounting(deployment(1), "settings"))
+	stable := s.get(hub, webRollout, "{.status.stable}")
+	s.apply(hub, configMap("settings", "two"), mounting(workload("Deployment", "api", 1), "settings"))
+	s.awaitRollout(api)
+	s.rest()
+	s.ask(`{"undo":{"revision":"$REV","to":"` + stable + `"}}`)
+	s.await(hub, webRollout, phase, "RolledBack")
+	s.apply(hub, configMap("settings", "three"))
+	s.rest()
+	s.checkEach(settings, "{.data.key}", "one", "one", "one")
+}

@@ -89,6 +89,7 @@ func TestAnUndoLetsNoOtherWorkloadAdvanceASharedConfigMap(t *testing.T) {
 	const api = "deployments/api"
 	s.release(strategy("{name: all, approval: true}", ""), staged(policy("all", deployments, withDeps+duplicated)), configMap("settings", "one"),
 		mounting(deployment(1), "settings"))
+	s.rest()
 	stable := s.get(hub, webRollout, "{.status.stable}")
 	s.apply(hub, configMap("settings", "two"), mounting(workload("Deployment", "api", 1), "settings"))
 	s.awaitRollout(api)

@@ -85,7 +85,7 @@ func (c Cluster) Destination() string { return cmp.Or(c.Next, c.Revision) }
 type Revision struct {
 	Name   string `json:"name"`
 	Number int64  `json:"number"`
-	// Time is when it last came into use.
+	// Time is when it last came into use by an edit. Of the forms that workloads want of a dependency, it tells the oldest.
 	Time time.Time `json:"time"`
 	// Stored is false once its content is to be removed.
 	Stored    bool `json:"stored,omitempty"`

@@ -67,7 +67,6 @@ func (r *run) takeUndo() {
 		return
 	}
 	r.p.Candidate, r.p.First = undo.Revision, false
-	r.p.find(undo.To).Time = r.now
 	r.makeStable(undo.To)
 	r.p.Failure = nil
 	r.fail("it was undone", true)

@@ -41,6 +41,12 @@ func TestARollbackTakesNoConfigMapFromACopyThatStillNeedsIt(t *testing.T) {
 	s.await(hub, webRollout, phase, "RolledBack")
 	s.advance(time.Minute)
 	s.checkEach(settings, "{.data.key}", "one", absent, absent)
+
+	s.ask(`{"paused":true}`)
+	s.advance(time.Minute)
+	s.apply(hub, configMap("settings", "two"))
+	s.advance(time.Minute)
+	s.checkEach(settings, "{.data.key}", "one", absent, absent)
 }
 
 func TestALateWatchOfConfigMapsMakesNoRevisionWithoutOne(t *testing.T) {
@@ -99,4 +105,19 @@ func TestAnUndoLetsNoOtherWorkloadAdvanceASharedConfigMap(t *testing.T) {
 	s.apply(hub, configMap("settings", "three"))
 	s.rest()
 	s.checkEach(settings, "{.data.key}", "one", "one", "one")
+}
+
+func TestPodsThatStartAfterASharedConfigMapIsTakenBackPassNoStage(t *testing.T) {
+	s := newScope(t)
+	const apiRollout = "stagedrollouts/api-deployment"
+	s.release(strategy(canary, ""), staged(policy("all", deployments, withDeps+duplicated)), configMap("settings", "one"),
+		mounting(deployment(1), "settings"), mounting(workload("Deployment", "api", 1), "settings"))
+	s.rest()
+	s.patch(hub, settings, `{"data":{"SANDBOX_EXIT_CODE":"3"}}`)
+	s.await(hub, webRollout, message, "*CrashLoopBackOff*")
+	s.patch(hub, apiRollout, `{"spec":{"abort":"`+s.get(hub, apiRollout, candidate)+`"}}`)
+	s.rest()
+	s.patch(hub, apiRollout, `{"spec":{"retry":"`+s.get(hub, apiRollout, candidate)+`"}}`)
+	s.rest()
+	s.check(hub, webRollout, "{.status.clusters[1].state}", "Waiting")
 }

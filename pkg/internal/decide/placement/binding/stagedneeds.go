@@ -212,6 +212,20 @@ func editionsOfDependency(s *Snapshot, d *draft, parents []*bindings.Binding, fx
 			holdUnknown(name, model.Ref{})
 		}
 	}
+	// A cluster whose revision lacks it may have a copy that has yet to return to that, and must see no edit meanwhile.
+	followed := sets.New[string]()
+	for _, parent := range d.Spec.RequiredBy {
+		if !users.Has(parent.Name) {
+			followed.Insert(namesOf(parent.Clusters)...)
+		}
+	}
+	for _, user := range staged {
+		for _, cluster := range required.Clusters(user.Name) {
+			if _, pinned := p.byCluster[cluster]; !pinned && !followed.Has(cluster) {
+				p.add(cluster, pin{})
+			}
+		}
+	}
 	d.record.StagedUsers = sets.List(users)
 	if len(users) == 0 {
 		return editions{}

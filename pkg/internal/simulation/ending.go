@@ -32,8 +32,8 @@ func (h *history) finish() {
 		h.log(Cause, "an administrator allows every cluster")
 		h.setAllowed(nil)
 	}
-	if h.has(Rollouts) && h.has(Failover) {
-		h.endFailovers()
+	if h.has(Rollouts) && (h.has(Failover) || h.has(FederatedHPAs)) {
+		h.mendWhatNeverRests()
 	}
 	h.converge()
 	// What a Watchdog depends on may be gone, or be placed elsewhere, so its holds may rightly last.

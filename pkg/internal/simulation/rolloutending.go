@@ -52,10 +52,14 @@ func (h *history) finishRollouts() {
 	h.checkRollouts()
 }
 
-// endFailovers mends a workload that has no good revision to return to, since it would fail over for ever.
-func (h *history) endFailovers() {
-	h.calm()
-	if slices.ContainsFunc(h.workloads, func(w *workload) bool { return w.policy.failsOver && h.lacksGoodRevision(w) }) {
+// mendWhatNeverRests is for a workload that would fail over for ever, having no good revision to return to, and for one whose
+// autoscaler swings because of pods that never start.
+func (h *history) mendWhatNeverRests() {
+	atRest := h.calm()
+	neverRests := func(w *workload) bool {
+		return w.policy.failsOver && h.lacksGoodRevision(w) || w.sizing == byFederatedHPA && !atRest
+	}
+	if slices.ContainsFunc(h.workloads, neverRests) {
 		h.mendContent()
 		h.driveRollouts(true)
 	}

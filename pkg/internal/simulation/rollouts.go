@@ -37,7 +37,7 @@ func rolloutActions() []action {
 		{"", 10, (*history).retry},
 		{"", 2, (*history).undo},
 		{"", 1, (*history).deleteStagedRollout},
-		{DeletedBindings, 5, (*history).loseBinding},
+		{"", 3, (*history).loseBinding},
 	}
 }
 
@@ -229,7 +229,7 @@ func (h *history) undo() bool {
 
 func (h *history) deleteStagedRollout() bool {
 	w := h.someWorkload()
-	if h.rolloutOf(w) == nil {
+	if h.rolloutOf(w) == nil || h.users.awaitsSearch {
 		return false
 	}
 	h.note(Cause, "a user deletes a StagedRollout", w)
@@ -246,11 +246,13 @@ func (h *history) editDuringOutage() {
 }
 
 // loseBinding removes one by force. The hub has only the StagedRollout's status to go on with, which may be behind.
-// It would keep the copy in a member that it cannot ask for good, so none is out of reach until the fleet is at rest.
+// Until it has asked the members it knows of no copy, and rightly leaves those for good that it then cannot ask about, or has no
+// template or policy for. So none of that happens meanwhile.
 func (h *history) loseBinding() bool {
 	w := h.someWorkload()
-	binding := h.bindingOf(w)
-	if binding == nil || h.rolloutOf(w) == nil || !w.hasPolicy || len(h.users.unsure) > 0 {
+	binding, rollout := h.bindingOf(w), h.rolloutOf(w)
+	mayLetGo := slices.ContainsFunc([]Feature{DeletedTemplates, Preservation, LostPolicies, Unjoins}, h.has)
+	if binding == nil || rollout == nil || rollout.Status.Stable == "" || mayLetGo || len(h.users.unsure) > 0 || len(h.workloads) > 1 {
 		return false
 	}
 	h.note(Cause, "a binding is lost", binding.Name)

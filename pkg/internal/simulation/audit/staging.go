@@ -28,6 +28,8 @@ type staging struct {
 	unsettled bool
 	// unversioned is true if its ConfigMaps have been no part of its revisions at some time since then.
 	unversioned bool
+	// lacksConfigMap is true once a copy has mounted one that the hub no longer has in any form.
+	lacksConfigMap bool
 	// edited has the objects whose content users have changed since then.
 	edited []key
 
@@ -166,7 +168,7 @@ func (a *Auditor) seeContent(t *template, change Change) {
 	}
 	if t.isWorkload() && (change.Old == nil || change.deletes()) {
 		t.endStaging()
-		t.staging.paused = false
+		t.staging.paused, t.staging.lacksConfigMap = false, false
 	}
 	if !edited {
 		return

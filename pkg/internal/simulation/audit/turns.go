@@ -92,6 +92,10 @@ func (a *Auditor) noteCircumstances(t *template) {
 	for _, member := range a.members {
 		held := t.copies[member]
 		held.unavailable = held.unavailable || a.isUnavailable(t, member)
+		for _, k := range configMapsOf(held.object) {
+			configMap := a.template(k)
+			s.lacksConfigMap = s.lacksConfigMap || t.isPlacedIn(member) && configMap.existed && configMap.object == nil && configMap.binding == nil
+		}
 		for _, e := range s.edits {
 			in := e.in[member]
 			isOverridden := e.configMap == "" && !e.override && n.retagged.Has(member)
@@ -129,7 +133,9 @@ func (a *Auditor) seeStagedCopy(changed *template, change Change) {
 func (a *Auditor) seeEditIn(t *template, e *edit, change Change) {
 	member := change.Cluster
 	in, held := e.in[member], t.copies[member].object
-	if !in.arrived && change.Actor == Tideway && !a.customized && !e.exempt && !a.followsAnotherWorkload(t, e, change) {
+	// A new copy never waits, so it gets the candidate if the stable revision cannot be sent.
+	hasNoChoice := t.staging.lacksConfigMap && change.Old == nil && change.New.GetKind() == t.kind
+	if !in.arrived && change.Actor == Tideway && !a.customized && !e.exempt && !hasNoChoice && !a.followsAnotherWorkload(t, e, change) {
 		a.checkTurn(t, e, member)
 	}
 	in.arrived = true
@@ -263,49 +269,4 @@ func (a *Auditor) mayHaveFailed(t *template, e *edit, in *trial) bool {
 	strategy := t.staging.strategy
 	isLate := a.clock.Since(e.made) >= ptr.Deref(strategy.Deadline, metav1.Duration{Duration: 15 * time.Minute}).Duration
 	return strategy.MaxFailed > 0 && (isLate || in.relapsed || in.refused)
-}
-
-// configHistory follows the restarts of a copy for its configuration. What a hash stands for is the hub's secret, but each
-// new one needs a change of its own to the member's ConfigMaps or Secrets, and that must come first.
-type configHistory struct {
-	hashes sets.Set[string]
-	// changes counts those that no new hash has followed yet.
-	changes int
-}
-
-// noteOtherConfigMaps is for an edit to which ConfigMaps a workload has. It may change the hash, and none of them.
-func (s *staging) noteOtherConfigMaps() {
-	for _, history := range s.configs {
-		history.changes++
-	}
-}
-
-func (a *Auditor) seeConfigOrder(changed *template, change Change) {
-	member := change.Cluster
-	if !changed.isWorkload() && (change.Old == nil || change.differ("data")) {
-		for _, t := range a.ordered {
-			if history := t.staging.configs[member]; history != nil {
-				history.changes++
-			}
-		}
-	}
-	if !changed.isWorkload() || change.New == nil || change.Actor != Tideway {
-		return
-	}
-	s := &changed.staging
-	hash := textOf(field(change.New, "spec", "template", "metadata", "annotations", rolloutv1alpha1.ConfigAnnotation))
-	if s.configs[member] == nil {
-		s.configs[member] = &configHistory{hashes: sets.New("", hash)}
-	}
-	history := s.configs[member]
-	if history.hashes.Has(hash) {
-		return
-	}
-	history.hashes.Insert(hash)
-	// A move that tests nothing waits neither for another workload nor for a ConfigMap that cannot be written.
-	isShared := slices.ContainsFunc(configMapsOf(change.New), func(k key) bool { return a.isShared(changed, k) })
-	if change.Old != nil && s.strategy != nil && !s.unversioned && !isShared && !a.deliveryFailed && !a.customized {
-		a.check(ConfigComesFirst, history.changes > 0, "%s restarts its pods in %s for a configuration that is not there yet", changed.key, member)
-	}
-	history.changes = max(0, history.changes-1)
 }

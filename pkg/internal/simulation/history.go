@@ -88,7 +88,7 @@ func Run(seed uint64, keepLog bool) (result Result) {
 	for round := 0; round < 2 || h.Steps < LeastSteps || round < 4 && h.chance(0.4); round++ {
 		if atRest && h.has(Outages) && !h.has(Standalone) && h.chance(0.25) {
 			h.silenceUntilNotReady()
-		} else if atRest && h.has(Rollouts) && h.has(Outages) && h.chance(0.4) {
+		} else if atRest && h.has(Rollouts) && h.has(Outages) && h.chance(0.6) {
 			h.editDuringOutage()
 		}
 		h.storm()

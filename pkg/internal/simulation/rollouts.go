@@ -237,9 +237,10 @@ func (h *history) deleteStagedRollout() bool {
 	return true
 }
 
-// editDuringOutage needs a fleet at rest.
+// editDuringOutage needs a fleet at rest. The member is one that others may have to wait for.
 func (h *history) editDuringOutage() {
-	h.silenceUntilNotReady()
+	strategy := apiserver.Find[rolloutv1alpha1.RolloutStrategy](h.fleet.Hub.Server, namespace, strategyName)
+	h.silence(h.fleet.Member(oneOf(h, strategy.Spec.Stages[0].Clusters.ClusterNames...)))
 	h.note(Cause, "a user edits while a member is not Ready")
 	h.changeImage()
 	h.run(200, 30*time.Second)

@@ -82,6 +82,10 @@ func (h *history) silenceUntilNotReady() {
 	if i := slices.IndexFunc(h.fleet.Members, func(other *fleet.Member) bool { return other.Pull }); i >= 0 && !m.Pull {
 		m = h.fleet.Members[i]
 	}
+	h.silence(m)
+}
+
+func (h *history) silence(m *fleet.Member) {
 	if !m.Joined() {
 		return
 	}

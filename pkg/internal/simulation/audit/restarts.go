@@ -11,6 +11,7 @@ import (
 // configHistory follows the restarts of a copy for its configuration. What a hash stands for is the hub's secret, but each
 // new one needs a change of its own to the member's ConfigMaps or Secrets, and that must come first.
 type configHistory struct {
+	// hashes is nil until there is a copy.
 	hashes sets.Set[string]
 	// changes counts those that no new hash has followed yet.
 	changes int
@@ -19,7 +20,9 @@ type configHistory struct {
 // noteOtherConfigMaps is for an edit to which ConfigMaps a workload has. It may change the hash, and none of them.
 func (s *staging) noteOtherConfigMaps() {
 	for _, history := range s.configs {
-		history.changes++
+		if history.hashes != nil {
+			history.changes++
+		}
 	}
 }
 
@@ -27,7 +30,8 @@ func (a *Auditor) seeConfigOrder(changed *template, change Change) {
 	member := change.Cluster
 	if !changed.isWorkload() && (change.Old == nil || change.differ("data")) {
 		for _, t := range a.ordered {
-			if history := t.staging.configs[member]; history != nil {
+			// What is made ahead of the first copy is that copy's own.
+			if history := t.staging.configs[member]; change.Old != nil || history.hashes != nil {
 				history.changes++
 			}
 		}
@@ -37,10 +41,10 @@ func (a *Auditor) seeConfigOrder(changed *template, change Change) {
 	}
 	s := &changed.staging
 	hash := textOf(field(change.New, "spec", "template", "metadata", "annotations", rolloutv1alpha1.ConfigAnnotation))
-	if s.configs[member] == nil {
-		s.configs[member] = &configHistory{hashes: sets.New("", hash)}
-	}
 	history := s.configs[member]
+	if history.hashes == nil {
+		history.hashes = sets.New("", hash)
+	}
 	if history.hashes.Has(hash) {
 		return
 	}

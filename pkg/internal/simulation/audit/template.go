@@ -108,7 +108,7 @@ func (a *Auditor) template(k key) *template {
 		t = &template{key: k, copies: map[string]*memberCopy{}, recent: recent{claimPolicies: map[string]bool{}}}
 		t.staging = staging{editsBefore: map[string]int{}, configs: map[string]*configHistory{}}
 		for _, member := range a.members {
-			t.copies[member] = &memberCopy{}
+			t.copies[member], t.staging.configs[member] = &memberCopy{}, &configHistory{}
 		}
 		a.templates[k] = t
 		a.ordered = append(a.ordered, t)

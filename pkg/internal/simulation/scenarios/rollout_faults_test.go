@@ -119,5 +119,6 @@ func TestPodsThatStartAfterASharedConfigMapIsTakenBackPassNoStage(t *testing.T) 
 	s.rest()
 	s.patch(hub, apiRollout, `{"spec":{"retry":"`+s.get(hub, apiRollout, candidate)+`"}}`)
 	s.rest()
-	s.check(hub, webRollout, "{.status.clusters[1].state}", "Waiting")
+	s.check(hub, webRollout, phase+": "+message, "Failed: it has failed in member1: it lost a dependency before it was healthy: ConfigMap settings is shared, *")
+	s.check(member2, settings, "{.data.SANDBOX_EXIT_CODE}", "")
 }

@@ -101,6 +101,10 @@ func (r *run) judgeTrial(c Copy, s stage) Cluster {
 	// Another workload's rollback may have taken back a dependency that had arrived.
 	if entry.Next == "" && r.p.Stable != "" {
 		if since := r.in.Members.Dependencies(name, r.p.Stable, r.p.Candidate); since.Shared {
+			// Pods that have yet to turn healthy would do so on the other form, and run on when this one returns.
+			if entry.State == rolloutv1alpha1.StateUpdating && entry.Applied && !entry.AwaitsOthers {
+				return r.failed(entry, "it lost a dependency before it was healthy: %s", since.Message)
+			}
 			arrival, entry.SoakBegan, r.notes[name] = since, time.Time{}, since.Message
 		}
 	}

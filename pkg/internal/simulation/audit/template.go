@@ -213,6 +213,11 @@ func (a *Auditor) seeBinding(change Change) {
 	if isKnown || change.New != nil && !isSuperseded {
 		t.binding = change.New
 	}
+	// A workload that has lost its policy and its last copy begins with a first release again.
+	hasCopy := func(member string) bool { return !a.isLeaving(member) && label(t.copies[member].object, managedLabel) == "true" }
+	if change.New == nil && change.Actor == Tideway && isLive(change.Old) && t.binding == nil && !slices.ContainsFunc(a.members, hasCopy) {
+		t.endStaging()
+	}
 	if change.Actor == User && change.New != nil && change.differ("spec") {
 		t.recent.handPlaced = true
 		a.reconsider(t)
@@ -330,6 +335,9 @@ func (a *Auditor) rest(t *template) {
 		readyAtRest:   t.ready(),
 		drain:         drainOf(t.object),
 		claimPolicies: map[string]bool{},
+	}
+	if t.binding == nil {
+		t.recent.readyAtRest = 0 // to adopt copies that the hub has let go is no move
 	}
 	if field(t.binding, "spec", "propagateDeps") == true && !pending {
 		t.recent.steadyMounts = volumesOf(t.object)

@@ -214,7 +214,9 @@ func (a *Auditor) seeBinding(change Change) {
 		t.binding = change.New
 	}
 	// A workload that has lost its policy and its last copy begins with a first release again.
-	hasCopy := func(member string) bool { return !a.isLeaving(member) && label(t.copies[member].object, managedLabel) == "true" }
+	hasCopy := func(member string) bool {
+		return !a.isLeaving(member) && label(t.copies[member].object, managedLabel) == "true"
+	}
 	if change.New == nil && change.Actor == Tideway && isLive(change.Old) && t.binding == nil && !slices.ContainsFunc(a.members, hasCopy) {
 		t.endStaging()
 	}

@@ -139,7 +139,8 @@ func isOnItsWay(sent Delivery, cluster string) bool {
 		return true
 	}
 	// A dependency shares its workload's Namespace. If that now allows the cluster, the dependency's next plan does too.
-	isSent := order.Action != delivery.Freeze || order.Why.Reason == ReasonNotAllowed
+	// One that waits to know a staged workload's revision is sent once that is stored.
+	isSent := order.Action != delivery.Freeze || order.Why.Reason == ReasonNotAllowed || order.Why.Reason == workv1alpha2.ReasonRollingOut
 	return isSent && report.Copy == nil && report.State != delivery.Failed
 }
 

@@ -181,7 +181,7 @@ func (w *Workload) endPause(ctx context.Context, wasPaused bool, r *restoration)
 	if err != nil {
 		return s, err
 	}
-	if r.written < len(r.objects) && !isVerdict(s.object.Status.Phase) {
+	if r.written < len(r.objects) && s.object.Status.Candidate != "" && !isVerdict(s.object.Status.Phase) {
 		s, err = w.askAbout(ctx, s, func(s state, spec *rolloutv1alpha1.StagedRolloutSpec) error {
 			spec.Abort = s.latest()
 			return nil

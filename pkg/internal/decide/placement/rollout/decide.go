@@ -146,8 +146,31 @@ func (r *run) rest() {
 	if len(behind) > 0 {
 		r.message += ", and has yet to reach " + inShort(behind)
 	}
+	if r.p.TakenBack {
+		r.awaitReturn()
+	}
 	if r.in.OnHub.Name == "" && r.problem.Reason == rolloutv1alpha1.ReasonRevisionTooLarge {
 		r.phase, r.message = rolloutv1alpha1.PhasePaused, "the last edit is held back: "+r.problem.Message
+	}
+}
+
+// awaitReturn keeps an edit that was taken back from being Complete until every cluster that can be reached is ready again.
+// Nothing can fail meanwhile, since there is no other revision to go to.
+func (r *run) awaitReturn() {
+	var awaited []string
+	for _, c := range r.in.Copies {
+		if c.Unavailable != "" {
+			continue
+		}
+		name := c.Cluster.Name
+		if seen := r.in.Members.Look(name, r.p.Stable); !seen.Applied || !seen.Healthy && !seen.Idle {
+			awaited = append(awaited, name)
+			r.notes[name] = cmp.Or(r.notes[name], describe(seen, ""))
+		}
+	}
+	r.p.TakenBack = len(awaited) > 0
+	if r.p.TakenBack {
+		r.phase, r.message = rolloutv1alpha1.PhaseProgressing, fmt.Sprintf("every cluster returns to revision %s; it waits for %s", r.p.Stable, r.explained(awaited))
 	}
 }
 

@@ -54,7 +54,8 @@ func (r *run) takeEdit() {
 	r.addToHistory(onHub)
 	r.p.Candidate, r.p.First = onHub.Name, r.p.First && r.p.Stable == ""
 	r.begin()
-	if onHub.Name == r.p.Stable {
+	r.p.TakenBack = onHub.Name == r.p.Stable
+	if r.p.TakenBack {
 		r.p.Candidate = "" // the edit takes an earlier one back, which needs no stages
 	} else if !r.p.First {
 		r.emit(model.Normal("RolloutStarted", fmt.Sprintf("revision %s is the candidate", onHub.Name)))

@@ -25,6 +25,8 @@ type Progress struct {
 	Candidate string `json:"candidate,omitempty"`
 	// First is true during a first release, which goes to every cluster at once.
 	First bool `json:"first,omitempty"`
+	// TakenBack is true from an edit that returns to the stable revision until the copies are ready with that.
+	TakenBack bool `json:"takenBack,omitempty"`
 	// Began is when the last rollout did.
 	Began time.Time `json:"began,omitzero"`
 	// Passed are the stages that the candidate has behind it.

@@ -66,7 +66,7 @@ func (r *run) takeUndo() {
 		r.refuse(rolloutv1alpha1.ReasonCannotUndo, "spec.undo.to: %s", obstacle)
 		return
 	}
-	r.p.Candidate, r.p.First = undo.Revision, false
+	r.p.Candidate, r.p.First, r.p.TakenBack = undo.Revision, false, false
 	r.makeStable(undo.To)
 	r.p.Failure = nil
 	r.fail("it was undone", true)

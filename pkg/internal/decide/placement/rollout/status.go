@@ -85,7 +85,7 @@ func (r *run) showCluster(c Copy, s stage) rolloutv1alpha1.ClusterStatus {
 	case entry.State == rolloutv1alpha1.StateSoaking && isUnderWay:
 		shown.Until = timeOf(entry.SoakBegan.Add(s.soak()))
 	case entry.State != "":
-	case entry.Next != "" || r.p.First && shown.Message != "":
+	case entry.Next != "" || (r.p.First || r.p.TakenBack) && shown.Message != "":
 		shown.State = rolloutv1alpha1.StateUpdating
 	case r.p.Candidate == "" && entry.Revision != r.p.Stable || isUnderWay && r.hasPassed(s) && r.isSkipped(c):
 		shown.State, shown.Message = rolloutv1alpha1.StateSkipped, cmp.Or(c.Unavailable, r.in.Frozen.Message)

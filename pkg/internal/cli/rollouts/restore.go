@@ -19,6 +19,7 @@ import (
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
 	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/ownership"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
@@ -27,6 +28,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/revision"
+	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
@@ -97,9 +99,13 @@ func (w *Workload) planRestoration(ctx context.Context, s state, target rolloutv
 		if err != nil {
 			return nil, err
 		}
-		if differs {
-			r.objects = append(r.objects, object)
+		if !differs {
+			continue
 		}
+		if err := w.checkNotShared(ctx, s, object); err != nil {
+			return nil, err
+		}
+		r.objects = append(r.objects, object)
 	}
 	if len(r.objects) == 0 {
 		return nil, obstacle("the revisions differ in nothing that could be written back")
@@ -120,6 +126,27 @@ func checkAddedDependencies(earlier, present *revision.Content, rules interprete
 		}
 		if _, had := earlier.Dependency(added.Ref()); !had && slices.ContainsFunc(needs, isIt) {
 			return obstacle(added.Title() + " is no part of the earlier revision, and would have to be deleted")
+		}
+	}
+	return nil
+}
+
+// checkNotShared returns an obstacle for a dependency that another workload needs, since the write would be an edit to that too.
+// Until its rollout reached a cluster, the pods that return there would also start with the form that is being undone.
+func (w *Workload) checkNotShared(ctx context.Context, s state, object restored) error {
+	ref := model.RefOf(object.earlier)
+	if ref == w.ref || object.isOverride {
+		return nil
+	}
+	b, _, err := bindingclient.Find(ctx, w.client, ref)
+	if apierrors.IsForbidden(err) {
+		return obstacle("you may not read which workloads need " + object.title())
+	} else if b == nil {
+		return err
+	}
+	for _, user := range b.Spec.RequiredBy {
+		if user.Name != s.binding.Name {
+			return obstacle(fmt.Sprintf("%s differs, and %s needs it too", object.title(), user.Name))
 		}
 	}
 	return nil
@@ -252,13 +279,37 @@ func (w *Workload) write(ctx context.Context, object restored, dryRun ...string)
 		if live == nil {
 			return refuse("%s has just been deleted", object.title())
 		}
+		managers := live.GetManagedFields()
 		patch, err := object.patchFor(live)
 		if err != nil || patch == nil {
 			return err
 		}
 		err = w.client.Patch(ctx, live, client.RawPatch(types.MergePatchType, patch), &client.PatchOptions{DryRun: dryRun})
+		if err == nil && len(dryRun) == 0 {
+			if err := w.giveFieldsBack(ctx, live, managers); err != nil {
+				w.say("The next server-side apply of %s may need --force-conflicts, after this error: %v", object.title(), object.explain(err))
+			}
+		}
 		if !apierrors.IsConflict(err) || try == mostTries {
 			return object.explain(err)
+		}
+	}
+}
+
+// giveFieldsBack follows a write, which has taken each field that it changed from its managers. Their next server-side apply
+// would fail with a conflict.
+func (w *Workload) giveFieldsBack(ctx context.Context, object *unstructured.Unstructured, before []metav1.ManagedFieldsEntry) error {
+	for try := 1; ; try++ {
+		patch, err := ownership.GiveBack(object, before, fieldManager)
+		if err != nil || patch == nil {
+			return err
+		}
+		err = w.client.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch))
+		if !apierrors.IsConflict(err) || try == mostTries {
+			return err
+		}
+		if object, err = w.getWhole(ctx, object.GetAPIVersion(), model.RefOf(object)); object == nil {
+			return err
 		}
 	}
 }

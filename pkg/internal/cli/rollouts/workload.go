@@ -35,6 +35,9 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model/terminal"
 )
 
+// fieldManager is that of every write.
+const fieldManager = "tidectl"
+
 var (
 	// ErrNotStaged is for a workload whose policy names no strategy.
 	ErrNotStaged = errors.New("is not staged")
@@ -78,7 +81,7 @@ type Workload struct {
 // Open returns ErrNoHub, or an error that wraps ErrNotStaged, unless the template is staged or is about to be.
 func Open(ctx context.Context, config *rest.Config, template *unstructured.Unstructured, clock Clock, out io.Writer) (*Workload, error) {
 	config = lookup.Interactive(config)
-	c, err := client.New(config, client.Options{Scheme: scheme.New(), FieldOwner: "tidectl"})
+	c, err := client.New(config, client.Options{Scheme: scheme.New(), FieldOwner: fieldManager})
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/cli/rollouts"
@@ -165,6 +166,20 @@ func TestRolloutStatusFailsWithTheCauseAndThenFollowsTheMendingEdit(t *testing.T
 	s.checkEach(settings, "{.data.key}", "two", "two", "two")
 }
 
+func TestRolloutStatusWaitsForThePodsOfAnEditThatIsTakenBack(t *testing.T) {
+	s := newScope(t)
+	s.releaseConfigured(canary)
+	for _, startup := range []string{"30s", "0s"} {
+		s.complete(func() {
+			s.patch(hub, web, `{"spec":{"template":{"metadata":{"annotations":{"sandbox.tideway.io/startup":"`+startup+`"}}}}}`)
+		})
+	}
+	c := s.tidectlRollout(nil)
+	c.prints(c.undo(""), "*")
+	c.prints(c.status(20*time.Second), "*error: timed out *every cluster returns to revision *; it waits for member1, member2, member3; in member1, the copy is not ready")
+	c.prints(c.status(time.Hour), "*successfully rolled out\n")
+}
+
 func TestRolloutStatusWaitsForAWorkloadThatWasJustApplied(t *testing.T) {
 	s := newScope(t)
 	s.apply(hub, policy("web", deployments, evenly), deployment(3))
@@ -299,6 +314,15 @@ func TestUndoWritesARevisionBackWithNoneInBetween(t *testing.T) {
 	s.expectNoWrites()
 }
 
+func TestUndoLeavesAServerSideApplyItsFields(t *testing.T) {
+	s := newScope(t)
+	s.releaseConfigured(canary)
+	s.complete(func() { s.applyAs("pipeline", hub, configuredWeb(3, "app:2")) })
+	c := s.tidectlRollout(nil)
+	c.prints(c.undo(""), "*Deployment web is written back to the hub.\nThe rollout is Complete: *")
+	s.complete(func() { s.sendApply(hub, configuredWeb(3, "app:3"), client.FieldOwner("pipeline")) })
+}
+
 func TestUndoCreatesADeletedDependencyAgainAndKeepsAPause(t *testing.T) {
 	s := newScope(t)
 	s.release(strategy(canary, ""), staged(policy("web", deployments, withDeps+evenly)), configMap("settings", "one"), mounting(deployment(3), "settings"))
@@ -336,6 +360,9 @@ func TestUndoLeavesTheHubAloneWhereItMust(t *testing.T) {
 		"you may not read the Secrets":                 {intercept: asTenant},
 		"the hub refuses the write of Deployment web:": {intercept: mayNotWrite},
 		"Helm manages Deployment web":                  {edit: func(s scope) { s.patch(hub, web, `{"metadata":{"annotations":{"meta.helm.sh/release-name":"shop"}}}`) }},
+		"ConfigMap settings differs, and api-deployment needs it too": {edit: func(s scope) {
+			s.apply(hub, strings.ReplaceAll(mounting(deployment(3), "settings"), "web", "api"))
+		}},
 		"ConfigMap extra is no part":                   {edit: func(s scope) { s.apply(hub, configMap("extra", "new")) }},
 		"OverridePolicy more is no part":               {edit: func(s scope) { s.apply(hub, strings.Replace(labelling("two"), "name: label", "name: more", 1)) }},
 		"OverridePolicy label differs, and may select": {edit: func(s scope) { s.apply(hub, strings.Replace(labelling("two"), namedWeb, deployments, 1)) }},

@@ -131,7 +131,7 @@ func (h *history) checkFleet() error {
 		}
 	}
 	for _, binding := range h.fleet.Hub.Server.List(apiserver.KindOf[workv1alpha2.ResourceBinding](), namespace) {
-		if binding.Terminating || strings.HasSuffix(binding.Name, "-tmp") {
+		if binding.Terminating && !h.isKeptForStableRevision(binding.Name) || strings.HasSuffix(binding.Name, "-tmp") {
 			errs = append(errs, fmt.Errorf("the binding %s is still on its way out", binding.Name))
 		}
 	}
@@ -268,8 +268,10 @@ func (h *history) checkPlaced(w *workload, template *apiserver.Object, p *policy
 		candidate := m.Joined() && slices.Contains(p.clusters, m.Name)
 		chosen := isPlacedIn(binding, m.Name)
 		held := m.Server.Get(w.ref())
+		// Without its binding the hub cannot tell that the placement was edited, and only such an edit moves it from its volumes.
+		staysWithVolumes := w.lostBinding && (w.mountsClaim || w.claimRetention != nil)
 		switch {
-		case chosen && !candidate:
+		case chosen && !candidate && !staysWithVolumes:
 			return fmt.Errorf("it is placed in %s, which is no candidate", m.Name)
 		case !chosen && candidate && p.division == duplicated && !h.mayShun(w):
 			return fmt.Errorf("it is not placed in %s", m.Name)

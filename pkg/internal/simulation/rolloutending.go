@@ -87,6 +87,19 @@ func (h *history) revisionOf(w *workload, name string) (*revision.Content, error
 	return revision.Decode(secret.Data[revision.SecretKey])
 }
 
+// isKeptForStableRevision is true for the binding of a deleted ConfigMap that a workload would need in its next cluster.
+func (h *history) isKeptForStableRevision(binding string) bool {
+	name, isConfigMap := strings.CutSuffix(binding, "-configmap")
+	return isConfigMap && slices.ContainsFunc(h.workloads, func(w *workload) bool {
+		r := h.rolloutOf(w)
+		if r == nil {
+			return false
+		}
+		stable, err := h.revisionOf(w, r.Status.Stable)
+		return err == nil && slices.ContainsFunc(stable.Dependencies, func(o revision.Object) bool { return o.Ref().Name == name })
+	})
+}
+
 // governed returns the workloads that surely have a policy and a cluster.
 func (h *history) governed() []*workload {
 	return slices.DeleteFunc(slices.Clone(h.workloads), func(w *workload) bool { return !w.exists || h.mayBeUnplaced(w) })

@@ -257,7 +257,7 @@ func (h *history) loseBinding() bool {
 		return false
 	}
 	h.note(Cause, "a binding is lost", binding.Name)
-	w.lostDependencies = true
+	w.lostDependencies, w.lostBinding = true, true
 	ref := apiserver.RefOf[workv1alpha2.ResourceBinding](namespace, binding.Name)
 	h.patch(ref, fields{"metadata": fields{"finalizers": nil}})
 	if binding.DeletionTimestamp == nil {

@@ -27,6 +27,8 @@ type workload struct {
 	mountsClaim bool
 	// lostDependencies is true once it has been without propagateDeps, or without a binding to keep a deleted ConfigMap.
 	lostDependencies bool
+	// lostBinding is true once its binding has been removed by force.
+	lostBinding bool
 	// addedMounts names the ConfigMaps that it has been given since.
 	addedMounts []string
 	// claimRetention is set for a StatefulSet that makes claims.

@@ -255,3 +255,20 @@ func TestARollbackTakesAwayAConfigMapThatTheStableRevisionRanWithout(t *testing.
 	s.rest()
 	s.checkEach(settings, uid, absent, absent, absent)
 }
+
+func TestAWorkloadIsNotCompleteWhileAnotherHasTakenTheirConfigMapBack(t *testing.T) {
+	s := newScope(t)
+	const apiRollout = "stagedrollouts/api-deployment"
+	s.release(strategy("", ""), staged(policy("all", deployments, withDeps+inMember1)), configMap("settings", "one"),
+		mounting(deployment(1), "settings"), mounting(workload("Deployment", "api", 1), "settings"))
+	s.rest()
+	first := s.get(hub, webRollout, "{.status.stable}")
+	s.apply(hub, configMap("settings", "two"))
+	s.rest()
+	s.check(hub, apiRollout, phase, "Complete")
+
+	s.ask(`{"undo":{"revision":"` + s.get(hub, webRollout, "{.status.stable}") + `","to":"` + first + `"}}`)
+	s.await(hub, apiRollout, phase+": "+message, "Progressing: *lacks a dependency in member1: ConfigMap settings is shared, and waits for Deployment web")
+	s.ask(`{"retry":"$REV"}`)
+	s.await(hub, apiRollout, phase, "Complete")
+}

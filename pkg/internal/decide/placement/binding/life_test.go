@@ -325,6 +325,11 @@ func TestADeletedOrLostBinding(t *testing.T) {
 		"has the members asked if it was removed by force": {func(h *hub) { h.loseBinding(web).pass(web) }, want{orders: "a:keep() b:keep()", bindings: "none"}},
 		"is then made from what they hold":                 {func(h *hub) { h.loseBinding(web).settle() }, same},
 		"also after a restart":                             {func(h *hub) { h.loseBinding(web).restart().settle() }, same},
+		"keeps their pods during a move that comes at the same time": {
+			func(h *hub) {
+				h.loseBinding(web).policy(web, inB).pass(web).deliver()
+				h.pass(web)
+			}, want{orders: "a=4 b=4"}},
 		"keeps track of a member that cannot be asked": {
 			func(h *hub) { h.loseBinding(web).down("a").restart().settle().up("a").settle() }, want{orders: "a:keep() b=4", held: "a=4 b=4"}},
 		"keeps track of the copies if the policy has gone too": {

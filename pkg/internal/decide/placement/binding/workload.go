@@ -134,6 +134,7 @@ func readinessForMove(s *Snapshot, w *workload, d *draft, cluster string, allSta
 	// A hold or a window lowers a count only for a time.
 	settled := allReady && !r.Changing && report.State == delivery.Applied && held.HeldBy == "" && order.Window.Window == ""
 	switch {
+	case isSearch(s.Delivery.Plan): // no copy of a binding that was lost has an order yet
 	case order.Leaving():
 		r.Ready = 0
 	case !w.retains && settled && r.Ready == order.Share:

@@ -149,6 +149,7 @@ func (r *run) rest() {
 	if r.p.TakenBack {
 		r.awaitReturn()
 	}
+	r.awaitSharedDependencies()
 	if r.in.OnHub.Name == "" && r.problem.Reason == rolloutv1alpha1.ReasonRevisionTooLarge {
 		r.phase, r.message = rolloutv1alpha1.PhasePaused, "the last edit is held back: "+r.problem.Message
 	}
@@ -171,6 +172,21 @@ func (r *run) awaitReturn() {
 	r.p.TakenBack = len(awaited) > 0
 	if r.p.TakenBack {
 		r.phase, r.message = rolloutv1alpha1.PhaseProgressing, fmt.Sprintf("every cluster returns to revision %s; it waits for %s", r.p.Stable, r.explained(awaited))
+	}
+}
+
+// awaitSharedDependencies keeps a stable revision from being called Complete while another workload, as by its rollback, holds
+// one of its dependencies at another form.
+func (r *run) awaitSharedDependencies() {
+	var held []string
+	for _, c := range r.in.Copies {
+		if arrival := r.in.Members.Dependencies(c.Cluster.Name, Unknown, r.p.Stable); arrival.Shared {
+			held = append(held, c.Cluster.Name)
+			r.notes[c.Cluster.Name] = arrival.Message
+		}
+	}
+	if len(held) > 0 {
+		r.phase, r.message = rolloutv1alpha1.PhaseProgressing, fmt.Sprintf("revision %s is stable, and lacks a dependency in %s", r.p.Stable, r.explained(held))
 	}
 }
 

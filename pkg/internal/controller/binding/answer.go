@@ -22,6 +22,7 @@ import (
 // queued again.
 func (c *Controller) answer(ctx context.Context, p *pass, ask binding.Questions) (bool, error) {
 	for _, asked := range ask.Barriers {
+		lastCreation := c.memory.lastCreation()
 		err := c.catchUp(ctx, asked)
 		switch {
 		case err != nil && !asked.Optional:
@@ -32,7 +33,7 @@ func (c *Controller) answer(ctx context.Context, p *pass, ask binding.Questions)
 			p.answers.Passed = append(p.answers.Passed, asked)
 		}
 		if err == nil && asked.Template.GroupKind == policy.NamespaceKind && asked.Seen != "" {
-			c.memory.confirmNamespace(asked)
+			c.memory.confirmNamespace(asked, lastCreation)
 		}
 	}
 	if ask.WholeTemplate {

@@ -2,6 +2,7 @@ package binding
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 
@@ -26,6 +27,10 @@ type memory struct {
 	deleted, neverBound map[model.Ref]types.UID
 	// confirmed has the last barrier that was passed about each Namespace, by its name.
 	confirmed map[string]binding.Barrier
+	// unconfirmed are the templates that were created in a limited namespace since that barrier began. It may have missed a
+	// Cluster's new label, which they must not. Each has the number of its creation.
+	unconfirmed map[model.Ref]uint64
+	creations   uint64
 	// edits are by the policy's UID.
 	edits map[types.UID]edit
 }
@@ -39,7 +44,7 @@ type edit struct {
 func newMemory() *memory {
 	return &memory{
 		active: sets.New[model.Ref](), deleted: map[model.Ref]types.UID{}, neverBound: map[model.Ref]types.UID{},
-		confirmed: map[string]binding.Barrier{}, edits: map[types.UID]edit{},
+		confirmed: map[string]binding.Barrier{}, unconfirmed: map[model.Ref]uint64{}, edits: map[types.UID]edit{},
 	}
 }
 
@@ -75,7 +80,7 @@ func (m *memory) activeWhere(concerned func(model.Ref) bool) []model.Ref {
 	return refs
 }
 
-// noteTemplate keeps the deletions that the hub has reported. The end of a watch is none.
+// noteTemplate keeps the creations and deletions that the hub has reported. The end of a watch is no deletion.
 func (m *memory) noteTemplate(change templates.Change) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -85,12 +90,30 @@ func (m *memory) noteTemplate(change templates.Change) {
 	case change.New != nil && m.deleted[change.Ref] == change.New.GetUID():
 		delete(m.deleted, change.Ref) // a list had left it out
 	}
+	switch {
+	case change.New == nil:
+		delete(m.unconfirmed, change.Ref)
+	case (change.Old == nil || change.Old.GetUID() != change.New.GetUID()) && m.confirmed[change.Ref.Namespace].Clusters:
+		m.creations++
+		m.unconfirmed[change.Ref] = m.creations
+	}
 }
 
-func (m *memory) confirmNamespace(passed binding.Barrier) {
+// lastCreation is for confirmNamespace, and must be read before the barrier.
+func (m *memory) lastCreation() uint64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.creations
+}
+
+// confirmNamespace lets all the templates that were created before a barrier share it.
+func (m *memory) confirmNamespace(passed binding.Barrier, lastCreation uint64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.confirmed[passed.Template.Name] = passed
+	maps.DeleteFunc(m.unconfirmed, func(ref model.Ref, creation uint64) bool {
+		return ref.Namespace == passed.Template.Name && creation <= lastCreation
+	})
 }
 
 func (m *memory) forgetNamespace(name string) {
@@ -122,7 +145,11 @@ func (m *memory) recall(ref model.Ref, template *unstructured.Unstructured, boun
 		delete(m.neverBound, ref)
 	}
 	namespace := cmp.Or(ref.Namespace, ref.Name) // a Namespace goes by its own name
-	return binding.Memory{NeverBound: m.neverBound[ref] != "", SeenDeleted: m.deleted[ref], ConfirmedAllowed: m.confirmed[namespace]}
+	known := binding.Memory{NeverBound: m.neverBound[ref] != "", SeenDeleted: m.deleted[ref]}
+	if m.unconfirmed[ref] == 0 {
+		known.ConfirmedAllowed = m.confirmed[namespace]
+	}
+	return known
 }
 
 func (m *memory) notePolicy(change queue.Change[client.Object]) {

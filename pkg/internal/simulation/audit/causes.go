@@ -49,6 +49,9 @@ func (a *Auditor) seePolicy(change Change) {
 	}
 	for _, t := range a.ordered {
 		selected, selects := matches(before, t.key, t.object), matches(after, t.key, t.object)
+		if before != nil && after != nil && !before.Spec.PropagateDeps && after.Spec.PropagateDeps {
+			t.recent.dependenciesAreNew = true
+		}
 		if selected || selects {
 			t.recent.stirred = true
 		}

@@ -56,6 +56,8 @@ type recent struct {
 	steadyMounts []key
 	// withoutDependencies is true if at some time they were not to follow it.
 	withoutDependencies bool
+	// dependenciesAreNew is true if a policy has turned propagateDeps on, which the hub may see after a new template.
+	dependenciesAreNew bool
 	// purgesDirectly is true if its policy has asked for a failover to delete the old copy first of all.
 	purgesDirectly bool
 	// drain is the least that its pods were owed before they went.
@@ -171,7 +173,7 @@ func (a *Auditor) noteEdit(t *template, change Change, edited bool) {
 		r.lowest = 0
 		r.moved = r.moved || t.count.createdBefore
 		r.drain = drainOf(change.New)
-		if !r.replaced {
+		if !r.replaced && !r.dependenciesAreNew {
 			r.steadyMounts = volumesOf(change.New)
 		}
 	case change.New != nil:
@@ -281,6 +283,11 @@ func (a *Auditor) seeInMember(change Change) {
 	}
 	if change.Actor == Tideway && (isMarkedLowered(change.New) || field(change.New, "spec", "replicas") == int64(0)) {
 		held.wasLowered = true
+	}
+	// A copy whose share has rightly been zero all along is let go at zero, whatever a later template of its name would get.
+	isLetGo := change.Actor == Tideway && change.New != nil && label(change.New, managedLabel) == ""
+	if isLetGo && held.mayBeEmpty && !held.hadShare {
+		held.wasLowered = false
 	}
 	held.lost = held.lost || change.deletes()
 	if change.deletes() && change.Actor == User {

@@ -303,6 +303,20 @@ func TestASelectorMeetsNoLabelsOfAnotherTime(t *testing.T) {
 	}
 }
 
+func TestANewTemplateMissesNoLabelThatCameBeforeIt(t *testing.T) {
+	s := newScope(t)
+	s.allow("!closed")
+	s.apply(hub, policy("all", configMaps, duplicated), configMap("earlier", "a"))
+	s.rest()
+	catchUp := s.lag("cache of Cluster")
+	s.kubectl(hub, "label", "clusters/member1", "closed=yes")
+	s.apply(hub, configMap("settings", "a"))
+	s.advance(10 * time.Second)
+	s.check(member1, settings, uid, absent)
+	catchUp()
+	s.awaitEach(settings, managed, absent, "true", "true")
+}
+
 func TestANamespaceGoesOnlyWhereItIsAllowedAndWithoutItsLimit(t *testing.T) {
 	inBothModes(t, func(s scope) {
 		const home, limit = "namespaces/team", `{.metadata.annotations.tideway\.io/allowed-clusters}`

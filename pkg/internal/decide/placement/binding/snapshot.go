@@ -105,7 +105,7 @@ type Memory struct {
 	// too. Without it the copies stay frozen, and the binding says why.
 	SeenDeleted types.UID
 	// ConfirmedAllowed is the last barrier that any of the namespace's templates has passed about their Namespace. It spares
-	// the others the same one.
+	// the others the same one, but for those that were created under a limit since it began.
 	ConfirmedAllowed Barrier
 	// AllowedDigest is the Fleet's DigestOfAllowed for a Namespace that has a limit. Without it every member is looked at.
 	AllowedDigest string

@@ -170,6 +170,18 @@ func (t *template) allowLeaving(member string) {
 	t.copies[member].mayBeEmpty = true
 }
 
+// awakeCount is the template's count or, while that is zero, the highest that it may wake with.
+func (t *template) awakeCount() int {
+	count := replicasOf(t.object)
+	if count > 0 {
+		return count
+	}
+	for _, r := range t.count.readings {
+		count = max(count, r.base)
+	}
+	return count
+}
+
 func (a *Auditor) notePolicyCauses(t *template, member string, spec *policyv1alpha1.PropagationSpec) {
 	r, held := &t.recent, t.copies[member]
 	scheduling := ptr.Deref(spec.Placement.ReplicaScheduling, policyv1alpha1.ReplicaSchedulingStrategy{})
@@ -196,7 +208,7 @@ func (a *Auditor) notePolicyCauses(t *template, member string, spec *policyv1alp
 	case t.hasClaims():
 		held.mayGo = held.mayGo || r.moved
 		held.mayBeEmpty = true
-	case !t.isWorkload() || a.customized || a.namespace(t.namespace).lowestAwake(replicasOf(t.object))*weight < total:
+	case !t.isWorkload() || a.customized || a.namespace(t.namespace).lowestAwake(t.awakeCount())*weight < total:
 		// Its share may be zero. A low count alone takes no copy that its member has grown.
 		grown := r.retained && !r.unretained && !r.moved && held.rested && held.lowest > max(1, t.autoscalerMinimum)
 		if !grown {

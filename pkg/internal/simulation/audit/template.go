@@ -284,11 +284,6 @@ func (a *Auditor) seeInMember(change Change) {
 	if change.Actor == Tideway && (isMarkedLowered(change.New) || field(change.New, "spec", "replicas") == int64(0)) {
 		held.wasLowered = true
 	}
-	// A copy whose share has rightly been zero all along is let go at zero, whatever a later template of its name would get.
-	isLetGo := change.Actor == Tideway && change.New != nil && label(change.New, managedLabel) == ""
-	if isLetGo && held.mayBeEmpty && !held.hadShare {
-		held.wasLowered = false
-	}
 	held.lost = held.lost || change.deletes()
 	if change.deletes() && change.Actor == User {
 		t.recent.disturbed = true

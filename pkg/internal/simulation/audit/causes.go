@@ -170,16 +170,17 @@ func (t *template) allowLeaving(member string) {
 	t.copies[member].mayBeEmpty = true
 }
 
-// awakeCount is the template's count or, while that is zero, the highest that it may wake with.
-func (t *template) awakeCount() int {
-	count := replicasOf(t.object)
+// lowestAwakeCount is the lowest that a template may be divided at. While its count is zero, that includes what it wakes with.
+func (a *Auditor) lowestAwakeCount(t *template) int {
+	n, count := a.namespace(t.namespace), replicasOf(t.object)
 	if count > 0 {
-		return count
+		return n.lowestAwake(count)
 	}
+	base := 0
 	for _, r := range t.count.readings {
-		count = max(count, r.base)
+		base = max(base, r.base)
 	}
-	return count
+	return min(n.lowestAwake(0), n.lowestAwake(base))
 }
 
 func (a *Auditor) notePolicyCauses(t *template, member string, spec *policyv1alpha1.PropagationSpec) {
@@ -208,7 +209,7 @@ func (a *Auditor) notePolicyCauses(t *template, member string, spec *policyv1alp
 	case t.hasClaims():
 		held.mayGo = held.mayGo || r.moved
 		held.mayBeEmpty = true
-	case !t.isWorkload() || a.customized || a.namespace(t.namespace).lowestAwake(t.awakeCount())*weight < total:
+	case !t.isWorkload() || a.customized || a.lowestAwakeCount(t)*weight < total:
 		// Its share may be zero. A low count alone takes no copy that its member has grown.
 		grown := r.retained && !r.unretained && !r.moved && held.rested && held.lowest > max(1, t.autoscalerMinimum)
 		if !grown {

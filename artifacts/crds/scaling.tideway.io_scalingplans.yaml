@@ -59,13 +59,35 @@ spec:
           spec:
             description: Spec has the workloads and the windows.
             properties:
+              clusterPlan:
+                description: ClusterPlan is set by Tideway, in a plan that it keeps
+                  for a ClusterScalingPlan. Only pausedUntil is then yours to change.
+                properties:
+                  name:
+                    description: Name is the ClusterScalingPlan's.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  pausedUntil:
+                    description: PausedUntil is the ClusterScalingPlan's own pause.
+                      The later of the two pauses counts.
+                    format: date-time
+                    type: string
+                  selectorProblem:
+                    description: SelectorProblem says what is wrong with its namespaceSelector,
+                      which makes this plan invalid too.
+                    type: string
+                required:
+                - name
+                type: object
               pausedUntil:
                 description: PausedUntil closes every window until then.
                 format: date-time
                 type: string
               priority:
-                description: 'Priority decides between plans that have an open window
-                  for one workload: the higher wins, then the first by name.'
+                description: |-
+                  Priority decides between plans that have an open window for one workload: the higher wins, then a namespace's own over a
+                  ClusterScalingPlan, and then the first by name.
                 format: int32
                 maximum: 2147483647
                 minimum: -2147483648
@@ -354,6 +376,11 @@ spec:
             - targets
             - windows
             type: object
+            x-kubernetes-validations:
+            - message: spec.clusterPlan.name cannot be added, changed or removed;
+                for a plan of your own, create one with another name
+              rule: has(self.clusterPlan) == has(oldSelf.clusterPlan) && (!has(self.clusterPlan)
+                || self.clusterPlan.name == oldSelf.clusterPlan.name)
           status:
             description: Status says what is in force, and what comes next.
             properties:

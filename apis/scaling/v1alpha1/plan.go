@@ -47,6 +47,8 @@ type ScalingPlanList struct {
 }
 
 // ScalingPlanSpec has the workloads and the windows.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.clusterPlan) == has(oldSelf.clusterPlan) && (!has(self.clusterPlan) || self.clusterPlan.name == oldSelf.clusterPlan.name)",message="spec.clusterPlan.name cannot be added, changed or removed; for a plan of your own, create one with another name"
 type ScalingPlanSpec struct {
 	// TimeZone is an IANA name, such as Europe/Oslo. When absent it is UTC.
 	// +optional
@@ -61,7 +63,8 @@ type ScalingPlanSpec struct {
 	// +listType=atomic
 	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, a.name == b.name))",message="give each window its own name"
 	Windows []Window `json:"windows"`
-	// Priority decides between plans that have an open window for one workload: the higher wins, then the first by name.
+	// Priority decides between plans that have an open window for one workload: the higher wins, then a namespace's own over a
+	// ClusterScalingPlan, and then the first by name.
 	// +optional
 	Priority int32 `json:"priority,omitempty"`
 	// Suspend closes every window.
@@ -70,6 +73,9 @@ type ScalingPlanSpec struct {
 	// PausedUntil closes every window until then.
 	// +optional
 	PausedUntil *metav1.Time `json:"pausedUntil,omitempty"`
+	// ClusterPlan is set by Tideway, in a plan that it keeps for a ClusterScalingPlan. Only pausedUntil is then yours to change.
+	// +optional
+	ClusterPlan *ClusterPlanSource `json:"clusterPlan,omitempty"`
 }
 
 // Target selects workloads that have a scale subresource, or CronJobs.

@@ -16,6 +16,7 @@ var GroupVersion = schema.GroupVersion{Group: "scaling.tideway.io", Version: "v1
 // AddToScheme registers the kinds in this package with a scheme.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &Watchdog{}, &WatchdogList{}, &ScalingPlan{}, &ScalingPlanList{}, &Calendar{}, &CalendarList{})
+	scheme.AddKnownTypes(GroupVersion, &ClusterScalingPlan{}, &ClusterScalingPlanList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -11,6 +11,7 @@ rules:
 - {apiGroups: [rollout-operator.grafana.com], resources: [replicatemplates, replicatemplates/scale], verbs: [get, list, watch]}
 # Calendars have no namespace, so only a ClusterRoleBinding gives them.
 - {apiGroups: [scaling.tideway.io], resources: [calendars, scalingplans, watchdogs], verbs: [get, list, watch]}
+- {apiGroups: [scaling.tideway.io], resources: [clusterscalingplans], verbs: [get, list, watch]}
 ---
 # No status, since Tideway acts on those of plans and Watchdogs, and not watchdogs/probe. The admission policy
 # scaling-rights.tideway.io keeps these kinds from scaling what their author may not.

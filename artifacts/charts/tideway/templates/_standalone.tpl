@@ -19,6 +19,7 @@
   resources: [customresourcedefinitions]
   resourceNames:
   - calendars.scaling.tideway.io
+  - clusterscalingplans.scaling.tideway.io
   - cronfederatedhpas.autoscaling.karmada.io
   - cronhpas.extensions.tkestack.io
   - federatedhpas.autoscaling.karmada.io
@@ -63,6 +64,11 @@
 - {apiGroups: [scaling.tideway.io], resources: [watchdogs], verbs: [get]}
 - {apiGroups: [scaling.tideway.io], resources: [calendars], verbs: [list, watch]}
 - {apiGroups: [scaling.tideway.io], resources: [scalingplans/status, watchdogs/status, calendars/status], verbs: [update]}
+# A ClusterScalingPlan keeps a ScalingPlan in each namespace that it selects.
+- {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+- {apiGroups: [scaling.tideway.io], resources: [clusterscalingplans], verbs: [list, watch, patch]}
+- {apiGroups: [scaling.tideway.io], resources: [clusterscalingplans/status], verbs: [update]}
+- {apiGroups: [scaling.tideway.io], resources: [scalingplans], verbs: [create, delete]}
 # The targets. A count and its record are one patch, so /scale would not do.
 - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets], verbs: [get, list, watch, patch]}
 - {apiGroups: [""], resources: [replicationcontrollers], verbs: [get, list, watch, patch]}

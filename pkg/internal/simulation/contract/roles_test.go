@@ -121,6 +121,7 @@ func TestWhatEachRoleMayDo(t *testing.T) {
 		"rolloutstrategies.rollout.tideway.io": write, "stagedrollouts.rollout.tideway.io": read + " update patch",
 	})
 	clusterWide := map[string]string{"calendars.scaling.tideway.io": read, "clusterrolloutstrategies.rollout.tideway.io": read}
+	clusterWide["clusterscalingplans.scaling.tideway.io"] = read
 	resources := ownResources(c)
 	for _, row := range []struct {
 		role       string

@@ -44,7 +44,7 @@ func advanceInvalid(s Snapshot, now time.Time) step {
 }
 
 func isPaused(plan *windows.Plan, now time.Time) bool {
-	return plan.Spec.PausedUntil != nil && now.Before(plan.Spec.PausedUntil.Time)
+	return plan.PauseEnd() != nil && now.Before(plan.PauseEnd().Time)
 }
 
 // missingLevels are the fleet's levels that have a target and no entry, as after a pause.

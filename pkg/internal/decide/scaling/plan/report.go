@@ -102,7 +102,7 @@ func setConditions(status *scalingv1alpha1.ScalingPlanStatus, plan *windows.Plan
 	case plan.Spec.Suspend:
 		ready = conditions.Of(scalingv1alpha1.ConditionReady, true, scalingv1alpha1.ReasonSuspended, "spec.suspend is set")
 	case isPaused(plan, now):
-		pauseEnds = plan.Spec.PausedUntil.Time
+		pauseEnds = plan.PauseEnd().Time
 		ready = conditions.Of(scalingv1alpha1.ConditionReady, true, scalingv1alpha1.ReasonSuspended, "paused until "+replicas.Stamp(pauseEnds))
 	default:
 		ready = conditions.Of(scalingv1alpha1.ConditionReady, true, scalingv1alpha1.ReasonInEffect, cmp.Or(v.inForce, "no window is open"))

@@ -14,6 +14,8 @@ import (
 // Limit is the bounds of an open window. The zero value is none.
 type Limit struct {
 	Plan, Window string
+	// ClusterPlan is the ClusterScalingPlan that Plan is kept for, if any.
+	ClusterPlan string
 	// Max is zero if there is none.
 	Min, Max int32
 	Sleep    bool
@@ -62,7 +64,15 @@ func (l Limit) Bounds() string {
 }
 
 // Source names the window and its plan.
-func (l Limit) Source() string { return "window " + l.Window + " of ScalingPlan " + l.Plan }
+func (l Limit) Source() string { return "window " + l.Window + " of " + l.PlanTitle() }
+
+// PlanTitle is the kind and the name of the plan in which somebody wrote the window.
+func (l Limit) PlanTitle() string {
+	if l.ClusterPlan != "" {
+		return "ClusterScalingPlan " + l.ClusterPlan
+	}
+	return "ScalingPlan " + l.Plan
+}
 
 // Rival is somebody who has put a count back after a window changed it.
 type Rival struct {

@@ -93,7 +93,7 @@ func storedLimit(plan *Plan, cluster string, level int32) (limit replicas.Limit)
 		if status.Cluster != cluster {
 			continue
 		}
-		limit = limitOf(plan.Name, status.Window, status.Bounds)
+		limit = limitOf(plan, status.Window, status.Bounds)
 		limit.RaisesOnly = status.RaisesOnly
 		if status.Level >= level {
 			break

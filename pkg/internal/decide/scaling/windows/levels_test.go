@@ -53,7 +53,7 @@ func TestAdvance(t *testing.T) {
 				plan.Status.Levels, waits = Advance(plan, "", []int32{0, 1, 2}, c.to, func(level int32) Progress { return map[int32]Progress{1: c.middle}[level] })
 				var bounds []string
 				for _, level := range plan.Status.Levels {
-					bounds = append(bounds, limitOf(plan.Name, level.Window, level.Bounds).Bounds())
+					bounds = append(bounds, limitOf(plan, level.Window, level.Bounds).Bounds())
 				}
 				if line := strings.Join(bounds, "|"); got == nil || got[len(got)-1] != line {
 					got = append(got, line)

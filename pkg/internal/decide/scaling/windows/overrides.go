@@ -1,6 +1,7 @@
 package windows
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ func (o Override) String() string {
 	if last.Plan == o.Once.Plan {
 		return fmt.Sprintf("%s, since the last listed wins; list %s after %s", text, o.Once.Window, last.Window)
 	}
-	return fmt.Sprintf("%s of ScalingPlan %s, which wins; give %s a higher spec.priority", text, last.Plan, o.Once.Plan)
+	return fmt.Sprintf("%s of %s, which wins; give %s a higher spec.priority", text, last.PlanTitle(), cmp.Or(o.Once.ClusterPlan, o.Once.Plan))
 }
 
 // Overrides finds those that are not over: within a plan that has passed Check, and either way between it and the others, which
@@ -95,7 +96,7 @@ func (o *overrides) within(t Timeline, now time.Time) {
 
 func (o *overrides) between(lesser, better Timeline, now time.Time) {
 	if better.paused(now) {
-		now = wholeSecond(better.plan.Spec.PausedUntil.Time)
+		now = wholeSecond(better.plan.PauseEnd().Time)
 	}
 	for _, once := range lesser.windows {
 		for _, rival := range better.windows {

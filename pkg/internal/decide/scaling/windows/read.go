@@ -100,6 +100,9 @@ func (e *Evaluator) checkSpec() (problems field.ErrorList) {
 	if err != nil {
 		zone, problems = time.UTC, append(problems, field.Invalid(spec.Child("timeZone"), field.OmitValueType{}, err.Error()))
 	}
+	if source := plan.Spec.ClusterPlan; source != nil && source.SelectorProblem != "" {
+		problems = append(problems, field.Invalid(spec.Child("namespaceSelector"), field.OmitValueType{}, source.SelectorProblem))
+	}
 	if len(plan.Spec.Targets) == 0 || len(plan.Spec.Windows) == 0 {
 		problems = append(problems, field.Required(spec, "give at least one of targets and one of windows"))
 	}
@@ -134,7 +137,7 @@ func (e *Evaluator) checkWindow(i int, zone *time.Location) field.ErrorList {
 func (e *Evaluator) readWindow(i int, zone *time.Location) (w *window, problems field.ErrorList) {
 	plan := e.plan
 	spec, path := &plan.Spec.Windows[i], windowPath(i)
-	w = &window{Window: spec, limit: limitOf(plan.Name, spec.Name, spec.Bounds), zone: zone, budget: e.budget}
+	w = &window{Window: spec, limit: limitOf(plan, spec.Name, spec.Bounds), zone: zone, budget: e.budget}
 	if !e.budget.Spend(parseSteps(spec.Start) + parseSteps(spec.End)) {
 		return w, field.ErrorList{tooMuchWork()}
 	}
@@ -216,11 +219,11 @@ func (w *window) checkTimes(path *field.Path) field.ErrorList {
 	return nil
 }
 
-func limitOf(plan, window string, bounds scalingv1alpha1.Bounds) replicas.Limit {
+func limitOf(plan *Plan, window string, bounds scalingv1alpha1.Bounds) replicas.Limit {
 	if window == "" {
 		return replicas.Limit{}
 	} else if bounds.Sleep || ptr.Deref(bounds.MaxReplicas, 1) == 0 {
-		return replicas.Limit{Plan: plan, Window: window, Sleep: true}
+		return replicas.Limit{Plan: plan.Name, ClusterPlan: plan.ClusterPlanName(), Window: window, Sleep: true}
 	}
-	return replicas.Limit{Plan: plan, Window: window, Min: ptr.Deref(bounds.MinReplicas, 0), Max: ptr.Deref(bounds.MaxReplicas, 0)}
+	return replicas.Limit{Plan: plan.Name, ClusterPlan: plan.ClusterPlanName(), Window: window, Min: ptr.Deref(bounds.MinReplicas, 0), Max: ptr.Deref(bounds.MaxReplicas, 0)}
 }

@@ -87,9 +87,9 @@ func levelOf(plan *Plan, ref model.Ref, has map[string]string) *int32 {
 	return Selects(plan, ref, has)
 }
 
-// Rank puts the plan that wins first.
+// Rank puts the plan that wins first. A namespace's own plan has no ClusterPlanName, and so is ahead at equal priority.
 func Rank(a, b *Plan) int {
-	return cmp.Or(cmp.Compare(b.Spec.Priority, a.Spec.Priority), cmp.Compare(a.Name, b.Name))
+	return cmp.Or(cmp.Compare(b.Spec.Priority, a.Spec.Priority), cmp.Compare(a.ClusterPlanName(), b.ClusterPlanName()), cmp.Compare(a.Name, b.Name))
 }
 
 // Limits are the plans that select one workload, best first, with its level in each.

@@ -39,7 +39,7 @@ func (t Timeline) owns(w *window) bool { return !t.local || w.PerCluster != nil 
 func (t Timeline) leads(w *window) bool { return w.lead > 0 && t.owns(w) }
 
 func (t Timeline) paused(at time.Time) bool {
-	return t.plan.Spec.Suspend || t.plan.Spec.PausedUntil != nil && at.Before(t.plan.Spec.PausedUntil.Time)
+	return t.plan.Spec.Suspend || t.plan.PauseEnd() != nil && at.Before(t.plan.PauseEnd().Time)
 }
 
 // Open names the timeline's own windows that are.
@@ -91,7 +91,8 @@ func raise(a, b replicas.Limit) replicas.Limit {
 		raised.Max = 0
 	}
 	if raised != a && b.Window != "" {
-		raised.Plan, raised.Window, raised.RaisesOnly = b.Plan, b.Window, b.RaisesOnly
+		raised.Plan, raised.ClusterPlan = b.Plan, b.ClusterPlan
+		raised.Window, raised.RaisesOnly = b.Window, b.RaisesOnly
 	}
 	return raised
 }
@@ -155,7 +156,7 @@ func (t Timeline) Edge(after time.Time) (first time.Time) {
 	if t.plan.Spec.Suspend {
 		return first
 	}
-	consider(wholeSecond(ptr.Deref(t.plan.Spec.PausedUntil, metav1.Time{}).Time))
+	consider(wholeSecond(ptr.Deref(t.plan.PauseEnd(), metav1.Time{}).Time))
 	for _, w := range t.windows {
 		_, edge := w.at(after)
 		consider(edge)

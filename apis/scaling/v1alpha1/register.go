@@ -17,6 +17,8 @@ var GroupVersion = schema.GroupVersion{Group: "scaling.tideway.io", Version: "v1
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &Watchdog{}, &WatchdogList{}, &ScalingPlan{}, &ScalingPlanList{}, &Calendar{}, &CalendarList{})
 	scheme.AddKnownTypes(GroupVersion, &ClusterScalingPlan{}, &ClusterScalingPlanList{})
+	scheme.AddKnownTypes(GroupVersion, &ScalingPin{}, &ScalingPinList{})
+	scheme.AddKnownTypes(GroupVersion, &ScalingFreeze{}, &ScalingFreezeList{}, &ClusterScalingFreeze{}, &ClusterScalingFreezeList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -19,11 +19,14 @@
   resources: [customresourcedefinitions]
   resourceNames:
   - calendars.scaling.tideway.io
+  - clusterscalingfreezes.scaling.tideway.io
   - clusterscalingplans.scaling.tideway.io
   - cronfederatedhpas.autoscaling.karmada.io
   - cronhpas.extensions.tkestack.io
   - federatedhpas.autoscaling.karmada.io
   - replicatemplates.rollout-operator.grafana.com
+  - scalingfreezes.scaling.tideway.io
+  - scalingpins.scaling.tideway.io
   - scalingplans.scaling.tideway.io
   - watchdogs.scaling.tideway.io
   verbs: [create, patch]
@@ -64,6 +67,9 @@
 - {apiGroups: [scaling.tideway.io], resources: [watchdogs], verbs: [get]}
 - {apiGroups: [scaling.tideway.io], resources: [calendars], verbs: [list, watch]}
 - {apiGroups: [scaling.tideway.io], resources: [scalingplans/status, watchdogs/status, calendars/status], verbs: [update]}
+- {apiGroups: [scaling.tideway.io], resources: [scalingpins], verbs: [list, watch, patch]}
+- {apiGroups: [scaling.tideway.io], resources: [scalingfreezes, clusterscalingfreezes], verbs: [list, watch]}
+- {apiGroups: [scaling.tideway.io], resources: [scalingpins/status, scalingfreezes/status, clusterscalingfreezes/status], verbs: [update]}
 # A ClusterScalingPlan keeps a ScalingPlan in each namespace that it selects.
 - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
 - {apiGroups: [scaling.tideway.io], resources: [clusterscalingplans], verbs: [list, watch, patch]}

@@ -18,6 +18,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/kube/events"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 )
@@ -62,6 +63,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	return errors.Join(
 		queue.Watch(ctx, mgr, &scalingv1alpha1.ScalingPlan{}, r.onPlan),
 		queue.Watch(ctx, mgr, &scalingv1alpha1.Calendar{}, func(queue.Change[*scalingv1alpha1.Calendar]) { r.revisitAll() }),
+		sources.WatchFreezes(ctx, mgr, r.onFreeze),
 		r.queue.Serve(mgr, workers, r.reconcile),
 	)
 }
@@ -79,6 +81,14 @@ func (r *reconciler) onPlan(change queue.Change[*scalingv1alpha1.ScalingPlan]) {
 		// Its windows may override another plan's.
 		others := r.tracker.plansIn(change.Object.Namespace)
 		r.revisit(slices.DeleteFunc(others, func(key client.ObjectKey) bool { return key.Name == change.Object.Name }))
+	}
+}
+
+func (r *reconciler) onFreeze(_ queue.Priority, namespace string) {
+	if namespace == "" {
+		r.revisitAll()
+	} else {
+		r.revisit(r.tracker.plansIn(namespace))
 	}
 }
 

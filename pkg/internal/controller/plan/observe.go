@@ -39,6 +39,10 @@ func (r *reconciler) observe(ctx context.Context, object *scalingv1alpha1.Scalin
 	if err != nil {
 		return snapshot, err
 	}
+	snapshot.Freezes, err = sources.Freezes(ctx, r.mgr.Cache(), object.Namespace)
+	if err != nil {
+		return snapshot, err
+	}
 	snapshot.Clusters, err = r.clusters(ctx)
 	if err != nil {
 		return snapshot, err

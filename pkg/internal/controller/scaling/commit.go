@@ -118,6 +118,9 @@ func (r *reconciler) report(ctx context.Context, s scale.Snapshot, o scale.Outco
 	}
 
 	errs := []error{r.writeBack(ctx, s, o.WriteBack), r.reportToAutoscalers(ctx, s, o)}
+	for _, update := range o.Pins {
+		errs = append(errs, r.updatePin(ctx, &s.Pins[update.Index], update))
+	}
 	for _, status := range o.Crons {
 		errs = append(errs, r.writeCronStatus(ctx, s.Crons[status.Index], status))
 	}

@@ -57,6 +57,7 @@ type reconciler struct {
 	wakeups    *wakeups.Table
 	firings    *distantFirings
 	index      *index
+	hpas       *hpaIndex
 	sampler    *samples.Sampler
 	drainer    *drain.Drainer
 	turns      *turns
@@ -69,7 +70,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 	r := &reconciler{
 		Options: options, lifetime: ctx, mgr: mgr,
 		targets: queue.New[model.Ref](ctx, mgr, "scaling"), copies: queue.New[gates.Workload](ctx, mgr, "copies"),
-		turns: newTurns(), waits: newWaitTracker(), copyWrites: newCopyWrites(),
+		hpas: newHPAIndex(), turns: newTurns(), waits: newWaitTracker(), copyWrites: newCopyWrites(),
 	}
 	r.targets.JoinStages(options.Stages, queue.Changes)
 	r.wakeups = wakeups.NewTable(options.Wakeups, func(due ...model.Ref) { r.targets.Push(queue.News, due...) })

@@ -70,7 +70,7 @@ func (emptyClient) List(context.Context, client.ObjectList, ...client.ListOption
 func TestATargetWhoseRulesAreDeletedIsForgotten(t *testing.T) {
 	ctx, web := t.Context(), model.NewRef("apps/v1", "Deployment", "shop", "web")
 	r := &reconciler{
-		mgr: emptyManager{}, index: newIndex(false), turns: newTurns(), waits: newWaitTracker(), sampler: &samples.Sampler{},
+		mgr: emptyManager{}, index: newIndex(false), hpas: newHPAIndex(), turns: newTurns(), waits: newWaitTracker(), sampler: &samples.Sampler{},
 		wakeups: wakeups.NewTable(nil, nil), drainer: drain.New(ctx, process.System{}, nil), firings: newDistantFirings(ctx, process.System{}, nil),
 	}
 	r.firings.next[web] = time.Time{} // its rules were suspended, so no firing would ever remove it

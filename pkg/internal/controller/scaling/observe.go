@@ -18,6 +18,7 @@ import (
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/gates"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/scale"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/watchdog"
 	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
@@ -32,12 +33,14 @@ func (r *reconciler) observeSources(ctx context.Context, ref model.Ref) (scale.S
 	var autoscalers autoscalingv1alpha1.FederatedHPAList
 	var federated autoscalingv1alpha1.CronFederatedHPAList
 	var tke extensionsv1.CronHPAList
+	var pins scalingv1alpha1.ScalingPinList
 	// These kinds are written too, so they are read through the client that waits for our own writes.
 	err := errors.Join(
 		sources.Find(ctx, r.mgr.Client(), ref, &autoscalers),
 		// A write replaces an item's annotations and its status, and changes nothing that the item shares with the cache.
 		sources.Find(ctx, r.mgr.Client(), ref, &federated, client.UnsafeDisableDeepCopy),
 		sources.Find(ctx, r.mgr.Client(), ref, &tke),
+		sources.Find(ctx, r.mgr.Client(), ref, &pins, client.UnsafeDisableDeepCopy),
 	)
 	if err != nil {
 		return s, err
@@ -52,6 +55,13 @@ func (r *reconciler) observeSources(ctx context.Context, ref model.Ref) (scale.S
 	}
 	slices.SortStableFunc(s.Crons, func(a, b scale.Cron) int { return cmp.Compare(a.Rules.Name, b.Rules.Name) })
 
+	s.Pins = pins.Items
+	slices.SortFunc(s.Pins, func(a, b scalingv1alpha1.ScalingPin) int { return cmp.Compare(a.Name, b.Name) })
+
+	s.Freezes, err = sources.Freezes(ctx, r.mgr.Cache(), ref.Namespace)
+	if err != nil {
+		return s, err
+	}
 	s.Plans, err = sources.Plans(ctx, r.mgr.Cache(), ref.Namespace)
 	if err == nil && r.Standalone {
 		s.Gates, err = r.observeGates(ctx, gates.Workload{Ref: ref})
@@ -103,11 +113,11 @@ func (r *reconciler) observeTarget(ctx context.Context, s *scale.Snapshot) error
 
 // observeHPAs adds the HorizontalPodAutoscalers of a workload, or the workload of one.
 func (r *reconciler) observeHPAs(ctx context.Context, s *scale.Snapshot) error {
-	if len(s.Autoscalers) == 0 && len(s.Plans) == 0 {
-		return nil
-	}
 	ref := s.Target.Ref
 	if ref.GroupKind != targets.HPA {
+		if len(s.Autoscalers) == 0 && len(s.Plans) == 0 && len(s.Pins) == 0 {
+			return nil
+		}
 		var hpas autoscalingv2.HorizontalPodAutoscalerList
 		err := sources.Find(ctx, r.mgr.Cache(), ref, &hpas)
 		s.HPAs = hpas.Items
@@ -117,9 +127,19 @@ func (r *reconciler) observeHPAs(ctx context.Context, s *scale.Snapshot) error {
 		return nil // the binding gives each copy its bounds
 	}
 	named, _, _ := unstructured.NestedStringMap(s.Target.Object.Object, "spec", "scaleTargetRef")
-	workload := r.readWorkload(ctx, model.NewRef(named["apiVersion"], named["kind"], ref.Namespace, named["name"]))
-	s.Autoscaled = workload.Object
-	return workload.TransientFailure()
+	workload := model.NewRef(named["apiVersion"], named["kind"], ref.Namespace, named["name"])
+	if len(s.Plans) == 0 && replicas.FreezeAt(s.Freezes, r.mgr.Now()) == nil && !r.isPinned(ctx, workload) {
+		return nil // so that its kind need not be watched
+	}
+	s.Autoscaled = r.readWorkload(ctx, workload)
+	return s.Autoscaled.TransientFailure()
+}
+
+// isPinned is true if a pin names a workload, whether or not it is in effect.
+func (r *reconciler) isPinned(ctx context.Context, workload model.Ref) bool {
+	var pins scalingv1alpha1.ScalingPinList
+	err := sources.Find(ctx, r.mgr.Cache(), workload, &pins, client.UnsafeDisableDeepCopy)
+	return err != nil || len(pins.Items) > 0
 }
 
 // observeFollowed adds what the target mirrors or follows, unless that is left to a rollout-operator. On a hub it never is,

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/gates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/scale"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -26,7 +27,7 @@ func (r *reconciler) reconcile(ctx context.Context, ref model.Ref) error {
 		r.sampler.Forget(ref)
 	}
 
-	if r.hasWork(snapshot) {
+	if r.hasWork(snapshot) || r.hpaHasWork(ctx, snapshot, now) {
 		err = r.scale(ctx, snapshot, now)
 	} else {
 		r.forget(gates.Workload{Ref: ref})
@@ -44,8 +45,14 @@ func (r *reconciler) reconcile(ctx context.Context, ref model.Ref) error {
 
 // hasWork is false for a target that nothing sizes. It is not read, so that its kind need not be watched.
 func (r *reconciler) hasWork(s scale.Snapshot) bool {
-	hasSources := len(s.Crons) > 0 || len(s.Autoscalers) > 0 || len(s.Gates.Watchdogs) > 0
+	hasSources := len(s.Crons) > 0 || len(s.Autoscalers) > 0 || len(s.Pins) > 0 || len(s.Gates.Watchdogs) > 0
 	return hasSources || r.index.isRetained(s.Target.Ref) || r.mayNeedLimits(s)
+}
+
+// hpaHasWork is true for a standalone cluster's HorizontalPodAutoscaler whose bounds a pin or a freeze may change, or has changed.
+func (r *reconciler) hpaHasWork(ctx context.Context, s scale.Snapshot, now time.Time) bool {
+	hpa, found := r.hpas.get(s.Target.Ref)
+	return found && (hpa.mayBeNarrowed || replicas.FreezeAt(s.Freezes, now) != nil || r.isPinned(ctx, hpa.workload))
 }
 
 func (r *reconciler) mayNeedLimits(s scale.Snapshot) bool {

@@ -21,6 +21,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/scale"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
 	"github.com/tideway-io/tideway/pkg/internal/member"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -39,6 +40,8 @@ func (r *reconciler) watch(ctx context.Context) error {
 		queue.Watch[client.Object](ctx, r.mgr, &extensionsv1.CronHPA{}, r.onCron),
 		queue.Watch[client.Object](ctx, r.mgr, &autoscalingv1alpha1.FederatedHPA{}, r.onAutoscaler),
 		queue.Watch[client.Object](ctx, r.mgr, &autoscalingv2.HorizontalPodAutoscaler{}, r.onHPA),
+		queue.Watch[client.Object](ctx, r.mgr, &scalingv1alpha1.ScalingPin{}, r.onPin),
+		sources.WatchFreezes(ctx, r.mgr, r.onFreeze),
 	)
 }
 
@@ -90,9 +93,9 @@ func (r *reconciler) onTarget(change templates.Change) {
 		return
 	}
 	if r.startsOrStopsOperator(change) {
-		elsewhere := func(ref model.Ref) bool { return ref.Namespace != change.Ref.Namespace }
-		r.targets.Push(queue.News, slices.DeleteFunc(r.index.all(), elsewhere)...)
+		r.targets.Push(queue.News, within(change.Ref.Namespace, r.index.all())...)
 	}
+	r.targets.Push(priority, r.hpas.of(change.Ref)...) // their bounds may follow its pin, or its count under a freeze
 	if affected := r.index.update(change); len(affected) > 0 {
 		r.targets.Push(priority, affected...)
 		r.pushCopies(member.Notice{Ref: change.Ref, Priority: priority})
@@ -129,32 +132,30 @@ func (r *reconciler) onPlan(change queue.Change[*windows.Plan]) {
 	}
 	unaffected := func(ref model.Ref) bool { return !windows.MaySelect(change.Old, ref) }
 	r.targets.Push(change.Priority, slices.DeleteFunc(r.index.all(), unaffected)...)
-	if r.Standalone {
-		// A handler must not wait for a cache.
-		r.mgr.Go("recheck HorizontalPodAutoscalers", func() { r.pushHPAs(change.Priority, change.Object.Namespace) })
-	}
+	r.targets.Push(change.Priority, within(change.Object.Namespace, r.hpas.all())...)
 }
 
-func (r *reconciler) pushHPAs(priority queue.Priority, namespace string) {
-	var hpas autoscalingv2.HorizontalPodAutoscalerList
-	if err := r.mgr.Cache().List(r.lifetime, &hpas, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
-		return // it fails only at shutdown
-	}
-	refs := make([]model.Ref, len(hpas.Items))
-	for i := range hpas.Items {
-		refs[i] = hpaRef(&hpas.Items[i])
-	}
-	slices.SortFunc(refs, model.Ref.Compare)
-	r.targets.Push(priority, refs...)
+func (r *reconciler) onPin(change queue.Change[client.Object]) {
+	r.pushTargets(change.Priority, change)
 }
 
-func hpaRef(hpa client.Object) model.Ref {
-	return model.Ref{GroupKind: targets.HPA, Namespace: hpa.GetNamespace(), Name: hpa.GetName()}
+// onFreeze queues what a freeze may have kept back. It keeps anything else back only when a source acts.
+func (r *reconciler) onFreeze(priority queue.Priority, namespace string) {
+	r.targets.Push(priority, within(namespace, slices.Concat(r.index.all(), r.hpas.all()))...)
+}
+
+// within removes the refs of other namespaces. The empty name is for all.
+func within(namespace string, refs []model.Ref) []model.Ref {
+	return slices.DeleteFunc(refs, func(ref model.Ref) bool { return namespace != "" && ref.Namespace != namespace })
 }
 
 func (r *reconciler) onHPA(change queue.Change[client.Object]) {
 	r.pushTargets(queue.Recheck, change)
-	if r.Standalone && change.Edited() {
+	if !r.Standalone {
+		return
+	}
+	r.hpas.update(change)
+	if change.Edited() {
 		r.targets.Push(change.Priority, hpaRef(change.Object))
 	}
 }
@@ -209,7 +210,8 @@ func (r *reconciler) pushOverdue(ctx context.Context) error {
 func (r *reconciler) recheckAll() {
 	r.targets.Push(queue.Recheck, r.index.all()...)
 	everyOne := func(client.Object) bool { return true }
-	named, err := r.targetsOf(r.lifetime, everyOne, &autoscalingv1alpha1.CronFederatedHPAList{}, &extensionsv1.CronHPAList{}, &autoscalingv1alpha1.FederatedHPAList{})
+	named, err := r.targetsOf(r.lifetime, everyOne, &autoscalingv1alpha1.CronFederatedHPAList{}, &extensionsv1.CronHPAList{},
+		&autoscalingv1alpha1.FederatedHPAList{}, &scalingv1alpha1.ScalingPinList{})
 	if err != nil {
 		ctrl.LoggerFrom(r.lifetime).Error(err, "Cannot recheck the scaling sources after a change of kinds")
 	}

@@ -11,6 +11,7 @@ import (
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/watchdog"
 	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
@@ -22,6 +23,11 @@ func (r *reconciler) observe(ctx context.Context, object *scalingv1alpha1.Watchd
 		return snapshot, fmt.Errorf("listing Watchdogs: %w", err)
 	}
 	snapshot.Watchdogs = watchdogs.Items
+	freezes, err := sources.Freezes(ctx, r.mgr.Cache(), object.Namespace)
+	if err != nil {
+		return snapshot, err
+	}
+	snapshot.Freezes = freezes
 	if !r.Standalone {
 		var clusters clusterv1alpha1.ClusterList
 		if err := r.mgr.Cache().List(ctx, &clusters, client.UnsafeDisableDeepCopy); err != nil {

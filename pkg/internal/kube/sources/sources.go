@@ -1,4 +1,4 @@
-// Package sources finds, in a cache, the cron rules, autoscalers, Watchdogs and ScalingPlans that scale an object.
+// Package sources finds, in a cache, the cron rules, autoscalers, pins, freezes, Watchdogs and ScalingPlans that scale an object.
 package sources
 
 import (
@@ -34,6 +34,10 @@ func Index(ctx context.Context, indexer client.FieldIndexer) error {
 			return fmt.Errorf("indexing %T: %w", example, err)
 		}
 	}
+	err := indexer.IndexField(ctx, &scalingv1alpha1.ScalingPin{}, index, func(pin client.Object) []string { return []string{key(targets.Of(pin))} })
+	if err != nil {
+		return fmt.Errorf("indexing ScalingPins: %w", err)
+	}
 	return indexer.IndexField(ctx, &scalingv1alpha1.Watchdog{}, index, func(source client.Object) (keys []string) {
 		if watchdog := source.(*scalingv1alpha1.Watchdog); watchdog.DeletionTimestamp == nil {
 			for _, dependent := range watchdog.Spec.Dependents {
@@ -44,7 +48,7 @@ func Index(ctx context.Context, indexer client.FieldIndexer) error {
 	})
 }
 
-// Find fills a list with the sources that name a target and are not being deleted.
+// Find fills a list with the sources that name a target. Of those that are being deleted it has only the pins.
 func Find(ctx context.Context, cache client.Reader, target model.Ref, list client.ObjectList, options ...client.ListOption) error {
 	options = append(options, &client.ListOptions{Namespace: target.Namespace, FieldSelector: fields.OneTermEqualSelector(index, key(target))})
 	if err := cache.List(ctx, list, options...); err != nil {

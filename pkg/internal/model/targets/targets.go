@@ -27,10 +27,13 @@ var ReplicaTemplate = rolloutv1.GroupVersion.WithKind(rolloutv1.ReplicaTemplateK
 // HasBounds is true for an autoscaler.
 func HasBounds(kind schema.GroupKind) bool { return kind == FederatedHPA || kind == HPA }
 
-// Of returns the target of a CronFederatedHPA, a CronHPA, a FederatedHPA or a HorizontalPodAutoscaler.
+// Of returns the target of a ScalingPin, a CronFederatedHPA, a CronHPA, a FederatedHPA or a HorizontalPodAutoscaler.
 func Of(source metav1.Object) model.Ref {
 	var named autoscalingv2.CrossVersionObjectReference
 	switch source := source.(type) {
+	case *scalingv1alpha1.ScalingPin:
+		ref := source.Spec.ScaleTargetRef
+		named = autoscalingv2.CrossVersionObjectReference{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name}
 	case *autoscalingv1alpha1.CronFederatedHPA:
 		named = source.Spec.ScaleTargetRef
 	case *extensionsv1.CronHPA:

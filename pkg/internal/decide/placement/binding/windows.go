@@ -18,16 +18,13 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
-// windowsOf returns the template's windows. For a HorizontalPodAutoscaler it returns those of its target, and that one's binding.
+// windowsOf returns the template's windows, or its pin. For a HorizontalPodAutoscaler it returns those of its target, and that one's binding.
 func windowsOf(s *Snapshot) (limits windows.Limits, scaled *bindings.Binding) {
-	if len(s.ScalingPlans) == 0 {
-		return nil, nil
-	}
 	if s.Ref.GroupKind != targets.HPA {
 		return windows.Resolve(s.ScalingPlans, s.Template), nil
 	}
 	named, _, _ := unstructured.NestedStringMap(s.Template.Object, "spec", "scaleTargetRef")
-	if named["name"] == "" {
+	if named["name"] == "" || len(s.ScalingPlans) == 0 {
 		return nil, nil
 	}
 	ref := model.NewRef(named["apiVersion"], named["kind"], s.Ref.Namespace, named["name"])
@@ -76,7 +73,7 @@ type lastChanges = func(*unstructured.Unstructured) (render.Lowered, error)
 func boundByWindows(s *Snapshot, w *workload, r *bindings.Record, cluster string, share, full int32) lastChanges {
 	path := s.Kind.ReplicasPath
 	boundsAutoscaler := s.Ref.GroupKind == targets.HPA && len(w.limits) > 0
-	if w.limits.In(cluster).Window == "" && full == 0 && !suspendedByPlan(s.Template) && !boundsAutoscaler {
+	if !w.limits.In(cluster).InForce() && full == 0 && !suspendedByPlan(s.Template) && !boundsAutoscaler {
 		return nil
 	}
 	return func(object *unstructured.Unstructured) (render.Lowered, error) {
@@ -129,7 +126,7 @@ func applyWindows(s *Snapshot, w *workload, object *unstructured.Unstructured, c
 		return err
 	case s.Ref.GroupKind == windows.CronJobKind && (local.Sleep || suspendedByPlan(s.Template)):
 		return unstructured.SetNestedField(object.Object, true, "spec", "suspend")
-	case local.Window != "" && s.Kind.ReplicasPath != nil:
+	case local.InForce() && s.Kind.ReplicasPath != nil:
 		return clamp(local, s.Kind.ReplicasPath...)
 	}
 	return nil

@@ -60,7 +60,7 @@ func interpret(s *Snapshot, now time.Time, fx *effects) *workload {
 		return w
 	}
 
-	planned := len(s.ScalingPlans) > 0
+	planned := len(s.ScalingPlans) > 0 || w.limits.Pinned()
 	if planned {
 		window := w.limits.Fleet()
 		if w.retains {
@@ -132,7 +132,7 @@ func readinessForMove(s *Snapshot, w *workload, d *draft, cluster string, allSta
 	r.Ready = min(r.Ready, *held.Count)
 	allReady := r.Ready == *held.Count
 	// A hold or a window lowers a count only for a time.
-	settled := allReady && !r.Changing && report.State == delivery.Applied && held.HeldBy == "" && order.Window.Window == ""
+	settled := allReady && !r.Changing && report.State == delivery.Applied && held.HeldBy == "" && !order.Window.InForce()
 	switch {
 	case isSearch(s.Delivery.Plan): // no copy of a binding that was lost has an order yet
 	case order.Leaving():

@@ -124,14 +124,14 @@ func Decide(s Snapshot, now time.Time) Outcome {
 	return o
 }
 
-// holders names the Watchdogs and the sleeping plan that want the workload at zero.
+// holders names the Watchdogs and the plan or the pin that want the workload at zero.
 func (s Snapshot) holders() (holders []string, byWatchdog bool) {
 	if !s.Instance.Ignored {
 		holders = slices.Clone(s.Watchdogs)
 	}
 	byWatchdog = len(holders) > 0
 	if s.Window.Sleep {
-		holders = append(holders, replicas.SleepPrefix+s.Window.Plan)
+		holders = append(holders, s.Window.Holder())
 	}
 	return holders, byWatchdog
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -17,7 +18,7 @@ import (
 
 // advance is the step of a valid plan.
 func advance(s Snapshot, moment windows.Moment, targets []target, now time.Time) step {
-	lifted, problems := liftUnknownZones(s, moment)
+	lifted, problems := liftUnknownZones(s, moment, s.freeze(now))
 	next := step{status: *s.Plan.Status.DeepCopy(), waits: map[int32]model.Wait{}, problems: slices.Concat(problems, checkPerCluster(s))}
 	status := &next.status
 	status.Levels, status.OpenWindows, status.NextChange = lifted, nil, nil
@@ -38,6 +39,9 @@ func advance(s Snapshot, moment windows.Moment, targets []target, now time.Time)
 			next.inForce = cmp.Or(next.inForce, describe(scope.Limit, where))
 		}
 		next.again = earliest(next.again, scope.Edge)
+	}
+	if freeze := s.freeze(now); freeze != nil {
+		next.inForce = fmt.Sprintf("%s; %s lasts until %s", cmp.Or(next.inForce, noWindow), freeze.Source, replicas.Stamp(freeze.Until))
 	}
 	if at, cluster, limit := moment.NextChange(); !at.IsZero() {
 		status.NextChange = &scalingv1alpha1.Change{Time: metav1.NewTime(at), Window: limit.Window, Description: describe(limit, windows.InCluster(cluster))}
@@ -77,7 +81,7 @@ func overridesOf(s Snapshot, targets []target, now time.Time) []windows.Override
 }
 
 // liftUnknownZones gives each cluster whose zone is unknown a problem, and lifts its levels.
-func liftUnknownZones(s Snapshot, moment windows.Moment) (lifted []scalingv1alpha1.LevelStatus, problems model.Waits) {
+func liftUnknownZones(s Snapshot, moment windows.Moment, freeze *replicas.Freeze) (lifted []scalingv1alpha1.LevelStatus, problems model.Waits) {
 	for i := range s.Clusters {
 		cluster := &s.Clusters[i]
 		err := moment.UnknownZones[cluster.Name]
@@ -86,7 +90,11 @@ func liftUnknownZones(s Snapshot, moment windows.Moment) (lifted []scalingv1alph
 		}
 		problems = append(problems, problemf("%v", err))
 		for _, level := range s.Plan.Status.Levels {
-			if level.Cluster == cluster.Name {
+			switch {
+			case level.Cluster != cluster.Name:
+			case freeze.StopsIncreases():
+				lifted = append(lifted, level)
+			default:
 				lifted = append(lifted, windows.Lift(level))
 			}
 		}
@@ -109,7 +117,7 @@ func checkPerCluster(s Snapshot) model.Waits {
 }
 
 func advanceLevels(s Snapshot, targets []target, cluster string, wanted replicas.Limit, now time.Time) ([]scalingv1alpha1.LevelStatus, map[int32]model.Wait) {
-	return windows.Advance(s.Plan, cluster, windows.Levels(s.Plan), wanted, func(level int32) windows.Progress {
+	return windows.Advance(s.Plan, cluster, windows.Levels(s.Plan), wanted, s.freeze(now), func(level int32) windows.Progress {
 		return windows.TimeOut(s.Plan, cluster, level, levelProgress(s, targets, level, cluster), now)
 	})
 }

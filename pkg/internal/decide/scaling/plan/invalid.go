@@ -11,6 +11,9 @@ import (
 // advanceInvalid is the step of an invalid plan, whose bounds can only rise.
 func advanceInvalid(s Snapshot, now time.Time) step {
 	status := *s.Plan.Status.DeepCopy()
+	if s.freeze(now).StopsIncreases() {
+		return step{status: status}
+	}
 	// A pause is how somebody gets their workloads back, which a mistake in the plan must not prevent.
 	if s.Plan.Spec.Suspend || isPaused(s.Plan, now) {
 		status.Levels, status.OpenWindows = nil, nil

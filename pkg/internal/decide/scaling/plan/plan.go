@@ -86,7 +86,7 @@ func Decide(s Snapshot, now time.Time) Outcome {
 	outcome := Outcome{
 		AddFinalizer:    !deleting && !hasFinalizer,
 		RemoveFinalizer: deleting && hasFinalizer && len(status.Targets) == 0,
-		Again:           earliest(now.Add(longestSleep), next.again, pauseEnds),
+		Again:           earliest(now.Add(longestSleep), next.again, pauseEnds, s.freeze(now).End()),
 		Memory:          Memory{Written: s.Memory.Written, Growth: next.growth},
 	}
 	if next.growth == nil {

@@ -46,6 +46,9 @@ func progressOf(s Snapshot, t target, cluster string) windows.Progress {
 		return lagging(model.Waitf(t.unreadable.Reason, "%s has a record that cannot be read", t.title()))
 	}
 	wanted := t.window.Clamp(*t.base)
+	if frozen := t.record.Frozen; frozen != nil && t.record.Stands(*t.count) {
+		wanted = t.window.Clamp(frozen.Base)
+	}
 	if *t.count != wanted && !t.record.Rival.Conceded() {
 		pending := model.Waitf(reasonCountPending, "%s does not have its count yet", t.title())
 		if *t.count > wanted {

@@ -17,8 +17,10 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
-// reasonOtherPlan means that another plan's window decides a target's bounds.
+// reasonOtherPlan means that another plan's window, or a pin, decides a target's bounds.
 const reasonOtherPlan model.Reason = "OtherPlanWins"
+
+const noWindow = "no window is open"
 
 func storedTargets(plan *windows.Plan) map[model.Ref]scalingv1alpha1.TargetStatus {
 	stored := make(map[model.Ref]scalingv1alpha1.TargetStatus, len(plan.Status.Targets))
@@ -62,7 +64,7 @@ func waitOf(plan *windows.Plan, t target, levelWaits map[int32]model.Wait) model
 	if t.level != nil && !levelWaits[*t.level].IsZero() {
 		return levelWaits[*t.level]
 	}
-	if window := t.limits.Fleet(); window.Window != "" && window.Plan != plan.Name {
+	if window := t.limits.Fleet(); window.InForce() && window.Plan != plan.Name {
 		return model.Waitf(reasonOtherPlan, "%s wins", window.Source())
 	}
 	if len(t.record.Waits) > 0 && t.record.Waits[0].Reason != replicas.WaitHold {
@@ -105,7 +107,7 @@ func setConditions(status *scalingv1alpha1.ScalingPlanStatus, plan *windows.Plan
 		pauseEnds = plan.PauseEnd().Time
 		ready = conditions.Of(scalingv1alpha1.ConditionReady, true, scalingv1alpha1.ReasonSuspended, "paused until "+replicas.Stamp(pauseEnds))
 	default:
-		ready = conditions.Of(scalingv1alpha1.ConditionReady, true, scalingv1alpha1.ReasonInEffect, cmp.Or(v.inForce, "no window is open"))
+		ready = conditions.Of(scalingv1alpha1.ConditionReady, true, scalingv1alpha1.ReasonInEffect, cmp.Or(v.inForce, noWindow))
 	}
 	conflict := conditions.Of(scalingv1alpha1.ConditionConflict, false, scalingv1alpha1.ReasonNoConflict, "nobody keeps undoing a count")
 	if len(v.rivals) > 0 {

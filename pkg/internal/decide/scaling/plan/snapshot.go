@@ -12,6 +12,7 @@ import (
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
@@ -22,6 +23,8 @@ type Snapshot struct {
 	// Plans are all those of the namespace, as the writer of replicas and the bindings see them.
 	Plans     []windows.Plan
 	Calendars []scalingv1alpha1.Calendar
+	// Freezes are those of the namespace and of the fleet.
+	Freezes []replicas.Freeze
 	// Standalone is true if workloads run in the plan's own cluster. A window then acts on the workload itself, or on its
 	// HorizontalPodAutoscaler, and there are no Clusters for perCluster to select.
 	Standalone bool
@@ -42,6 +45,14 @@ func (s Snapshot) input() windows.Input {
 		in.Clusters = append(in.Clusters, &s.Clusters[i])
 	}
 	return in
+}
+
+// freeze returns the one that the plan's bounds keep to, or nil. A pause is a person's edit, which acts all the same.
+func (s Snapshot) freeze(now time.Time) *replicas.Freeze {
+	if s.Plan.Spec.Suspend || isPaused(s.Plan, now) {
+		return nil
+	}
+	return replicas.FreezeAt(s.Freezes, now)
 }
 
 // cluster returns nil if there is none of that name.

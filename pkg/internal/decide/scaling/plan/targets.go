@@ -137,10 +137,11 @@ func readTarget(s Snapshot, ref model.Ref, level *int32) target {
 	// On a hub, the bounds go to the autoscalers' copies, and the hub's own autoscaler is not written.
 	boundsAutoscaler := s.Standalone && len(workload.Autoscalers) > 0
 	t.window = t.limits.Fleet()
-	if boundsAutoscaler || render.Retains(workload.Object) {
+	if render.Retains(workload.Object) {
 		t.window = t.window.Asleep()
 	}
 	if boundsAutoscaler {
+		t.window = t.window.BesideHPA()
 		t.narrowed, t.unreadable = readAutoscalers(workload)
 	}
 
@@ -171,13 +172,13 @@ func readAutoscalers(workload Workload) (narrowed bool, unreadable model.Wait) {
 	return narrowed, unreadable
 }
 
-// mayNeedRestoring says whether something that a plan did may still have to be undone. A Watchdog's hold, a drain and
+// mayNeedRestoring says whether something that a plan did may still have to be undone. A Watchdog's hold, a drain, a pin and
 // another plan's window are not this one's to wait for.
 func (t target) mayNeedRestoring(plan string) bool {
 	if !t.unreadable.IsZero() {
 		return true
 	}
-	if window := t.limits.Fleet(); window.Window != "" {
+	if window := t.limits.Fleet(); window.InForce() {
 		return window.Plan == plan
 	}
 	suspended := t.Object.GetAnnotations()[windows.SuspendedAnnotation] != ""

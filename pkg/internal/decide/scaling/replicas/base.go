@@ -52,7 +52,7 @@ func (d *Decision) Limit(in Input, allowed int32, waits []model.Wait) (write boo
 	if !known && !decided {
 		return false
 	}
-	if !decided && (!in.Record.Stands(live) || ptr.Deref(in.Record.Base, live) != wanted) && (in.Record.Pending() || allowed != live) {
+	if !decided && (!in.Record.Stands(live) || ptr.Deref(in.Record.Base, live) != wanted) && (in.Record.Pending() || allowed != live || d.Record.Pin != nil) {
 		// Somebody else's count is the base now.
 		d.Record.By, decided = &Author{Source: Edit, At: in.Now}, true
 	}
@@ -64,5 +64,6 @@ func (d *Decision) Limit(in Input, allowed int32, waits []model.Wait) (write boo
 		d.Record.Base, d.Record.Written = &wanted, &allowed
 	}
 	d.Record.Waits = waits
-	return decided || d.Write != nil || !SameWaits(in.Record.Waits, waits) || !ptr.Equal(in.Record.Rival, d.Record.Rival)
+	notesChanged := !ptr.Equal(in.Record.Rival, d.Record.Rival) || !ptr.Equal(in.Record.Pin, d.Record.Pin) || !ptr.Equal(in.Record.Frozen, d.Record.Frozen)
+	return decided || d.Write != nil || !SameWaits(in.Record.Waits, waits) || notesChanged
 }

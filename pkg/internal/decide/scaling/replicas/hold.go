@@ -18,7 +18,7 @@ const (
 	IgnoreAnnotation     = "dependency-watchdog.gardener.cloud/ignore-scaling"
 	SavedAnnotation      = "dependency-watchdog.gardener.cloud/replicas"
 	ProtectionAnnotation = "dependency-watchdog.gardener.cloud/meltdown-protection-active"
-	// HeldByAnnotation names the Watchdogs, and as "plan:NAME" a ScalingPlan that sleeps.
+	// HeldByAnnotation names the Watchdogs, as "plan:NAME" a ScalingPlan that sleeps, and as "pin:NAME" a pin at zero.
 	HeldByAnnotation = "tideway.io/held-by"
 )
 
@@ -117,16 +117,21 @@ func (i Instance) Hold(wanted int32, by []string) (held bool, marks Marks) {
 	return held, marks
 }
 
-// SleepPrefix and a ScalingPlan's name make a holder. No Watchdog can have such a name.
-const SleepPrefix = "plan:"
+// SleepPrefix and a ScalingPlan's name make a holder, as do pinPrefix and a ScalingPin's. No Watchdog can have such a name.
+const (
+	SleepPrefix = "plan:"
+	pinPrefix   = "pin:"
+)
 
-// Sleeps is true if a ScalingPlan is among those that hold it.
-func (i Instance) Sleeps() bool {
-	return slices.ContainsFunc(strings.Split(i.HeldBy, ","), func(holder string) bool { return strings.HasPrefix(holder, SleepPrefix) })
+// Sleeps is true if a ScalingPlan or a ScalingPin is among those that hold it.
+func (i Instance) Sleeps() bool { return slices.ContainsFunc(strings.Split(i.HeldBy, ","), isSleep) }
+
+func isSleep(holder string) bool {
+	return strings.HasPrefix(holder, SleepPrefix) || strings.HasPrefix(holder, pinPrefix)
 }
 
 func watchdogIn(heldBy string) bool {
-	return slices.ContainsFunc(strings.Split(heldBy, ","), func(holder string) bool { return !strings.HasPrefix(holder, SleepPrefix) })
+	return slices.ContainsFunc(strings.Split(heldBy, ","), func(holder string) bool { return !isSleep(holder) })
 }
 
 // Holders puts the value of HeldByAnnotation into words.
@@ -135,6 +140,8 @@ func Holders(heldBy string) string {
 	for i, holder := range holders {
 		if plan, sleeps := strings.CutPrefix(holder, SleepPrefix); sleeps {
 			holders[i] = "ScalingPlan " + plan
+		} else if pin, pinned := strings.CutPrefix(holder, pinPrefix); pinned {
+			holders[i] = "ScalingPin " + pin
 		} else {
 			holders[i] = "Watchdog " + holder
 		}
@@ -187,6 +194,9 @@ func (m Marks) Undo(object metav1.Object) Marks {
 
 // Reconcile corrects a record that a rollback has removed or brought back, by the hold that the instance really has.
 func (r Record) Reconcile(i Instance) Record {
+	if r.Frozen != nil && r.Stands(ptr.Deref(i.Count, 1)) {
+		return r // a hold has the base that the freeze keeps, and only the record has the one that is due
+	}
 	if zero := ptr.Deref(i.Count, 1) == 0; zero && (i.HeldBy != "" || r.Pending()) {
 		r.Base, r.Written = new(i.Own(ptr.Deref(r.Base, 0))), i.Count
 	}

@@ -11,9 +11,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Limit is the bounds of an open window. The zero value is none.
+// Limit is the bounds of an open window, or of a pin. The zero value is none.
 type Limit struct {
 	Plan, Window string
+	// Pin names a ScalingPin, in place of Plan and Window.
+	Pin string
 	// ClusterPlan is the ClusterScalingPlan that Plan is kept for, if any.
 	ClusterPlan string
 	// Max is zero if there is none.
@@ -23,6 +25,9 @@ type Limit struct {
 	// do not replace them.
 	RaisesOnly bool
 }
+
+// InForce is false for no limit. One that is in force may have no bounds.
+func (l Limit) InForce() bool { return l.Window != "" || l.Pin != "" }
 
 // Clamp brings a count within the limit.
 func (l Limit) Clamp(count int32) int32 {
@@ -48,9 +53,28 @@ func (l Limit) Asleep() Limit {
 	return l
 }
 
+// BesideHPA is the limit for a standalone cluster's workload whose HorizontalPodAutoscaler has the bounds. A pin does not
+// wait for that.
+func (l Limit) BesideHPA() Limit {
+	if l.Pin != "" {
+		return l
+	}
+	return l.Asleep()
+}
+
+// Holder is how a limit that sleeps is named in HeldByAnnotation.
+func (l Limit) Holder() string {
+	if l.Pin != "" {
+		return pinPrefix + l.Pin
+	}
+	return SleepPrefix + l.Plan
+}
+
 // Bounds says what the limit is, as in "10 to 50".
 func (l Limit) Bounds() string {
 	switch {
+	case l.Pin != "":
+		return fmt.Sprint("pinned at ", l.Min)
 	case l.Sleep:
 		return "asleep"
 	case l.Min > 0 && l.Max > 0:
@@ -63,8 +87,13 @@ func (l Limit) Bounds() string {
 	return "no bounds"
 }
 
-// Source names the window and its plan.
-func (l Limit) Source() string { return "window " + l.Window + " of " + l.PlanTitle() }
+// Source names the pin, or the window and its plan.
+func (l Limit) Source() string {
+	if l.Pin != "" {
+		return "ScalingPin " + l.Pin
+	}
+	return "window " + l.Window + " of " + l.PlanTitle()
+}
 
 // PlanTitle is the kind and the name of the plan in which somebody wrote the window.
 func (l Limit) PlanTitle() string {

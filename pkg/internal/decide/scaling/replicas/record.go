@@ -31,6 +31,9 @@ type Record struct {
 	// Rival is set while somebody undoes a window's count, and Narrowed while a window bounds an autoscaler.
 	Rival    *Rival    `json:"rival,omitempty"`
 	Narrowed *Narrowed `json:"narrowed,omitempty"`
+	// Pin is set while the count keeps to one, and Frozen while a freeze keeps it from following Base.
+	Pin    *Pin    `json:"pin,omitempty"`
+	Frozen *Frozen `json:"frozen,omitempty"`
 }
 
 // Source is a kind of Author.
@@ -81,14 +84,17 @@ type Fired struct {
 	At     time.Time `json:"at"`
 }
 
-// Version 2 has the fields of version 1, and a wait may say when it ends.
+// Version 2 has the fields of version 1, a pin and a freeze, and a wait may say when it ends.
 var format = record.Format[Record]{Key: Annotation, Version: 2, Check: Record.check}
 
 // ReadRecord returns the empty Record if there is none. Its error is a *record.Error, after which the base is unknown and
 // neither the count nor the record may be written.
 func ReadRecord(annotations map[string]string) (Record, error) {
-	return format.Read(annotations[Annotation])
+	return ParseRecord(annotations[Annotation])
 }
+
+// ParseRecord is ReadRecord for the annotation's value.
+func ParseRecord(text string) (Record, error) { return format.Read(text) }
 
 // String is the annotation's value, which is empty for an empty Record.
 func (r Record) String() string { return format.Write(r) }
@@ -108,6 +114,12 @@ func (r Record) check() error {
 	}
 	if r.Rival != nil && (r.Rival.Count < 0 || r.Rival.Times < 0) {
 		return fmt.Errorf("it has a count of %d put back %d times", r.Rival.Count, r.Rival.Times)
+	}
+	if r.Pin != nil && (r.Pin.Replicas < 0 || r.Pin.Name == "") {
+		return fmt.Errorf("it is pinned at %d by %q", r.Pin.Replicas, r.Pin.Name)
+	}
+	if r.Frozen != nil && r.Frozen.Base < 0 {
+		return fmt.Errorf("it is frozen at %d", r.Frozen.Base)
 	}
 	if r.Narrowed == nil {
 		return nil

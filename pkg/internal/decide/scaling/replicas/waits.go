@@ -13,6 +13,7 @@ const (
 	WaitDrain    model.Reason = "Draining"
 	WaitZone     model.Reason = "WaitingForZone"
 	WaitHold     model.Reason = "Held"
+	WaitFreeze   model.Reason = "Frozen"
 	WaitOperator model.Reason = "LeftToRolloutOperator"
 	WaitRival    model.Reason = "CountReverted"
 	WaitPod      model.Reason = "DrainFailed"
@@ -21,7 +22,7 @@ const (
 
 // EndsByItself is false for a wait that needs a person.
 func EndsByItself(wait model.Wait) bool {
-	return wait.Reason == WaitDrain || wait.Reason == WaitZone || wait.Reason == WaitHold
+	return wait.Reason == WaitDrain || wait.Reason == WaitZone || wait.Reason == WaitHold || wait.Reason == WaitFreeze
 }
 
 // SameWait leaves Until out, which a record of version 1 lacks and which the message states too.

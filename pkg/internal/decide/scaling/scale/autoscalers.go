@@ -65,7 +65,7 @@ func (s Snapshot) autoscale(t target, in replicas.Input) (autoscaling, Request) 
 	}
 
 	least, greatest := autoscale.Bounds(object.Spec)
-	owner := OwnerOf(object.Name, least, greatest, t.window)
+	owner := OwnerOf(object.Name, least, greatest, t.restraint.Bound(t.window))
 	owner.Memory = autoscale.Memory(object.Spec)
 	spec := object.Spec
 	spec.MinReplicas, spec.MaxReplicas = new(owner.Min), owner.Max
@@ -79,7 +79,7 @@ func (s Snapshot) autoscale(t target, in replicas.Input) (autoscaling, Request) 
 		return autoscaling{owner: owner, evaluation: &e, lookAgain: nextPeriod}, nil
 	}
 
-	basis := Basis{Autoscaler: object.UID, Generation: object.Generation, Target: s.Target.Object.GetUID(), Count: e.Count, Window: t.window}
+	basis := Basis{Autoscaler: object.UID, Generation: object.Generation, Target: s.Target.Object.GetUID(), Count: e.Count, Window: t.restraint.Bound(t.window)}
 	if s.Samples == nil {
 		return autoscaling{}, TakeSamples{Basis: basis}
 	}
@@ -154,9 +154,11 @@ func (s Snapshot) claimants() []string {
 	return names
 }
 
-// switchedOff says why a workload that is at zero, or would be without a window, is left alone.
+// switchedOff says why a workload that is pinned, is at zero, or would be without a window, is left alone.
 func (s Snapshot) switchedOff(t target, in replicas.Input, count int32) *autoscale.Problem {
 	switch heldBy := s.Target.instance().HeldBy; {
+	case t.restraint.Pin != nil:
+		return autoscale.Inactive(autoscale.Disabled, fmt.Sprintf("ScalingPin %s has the workload at %d", t.restraint.Pin.Name, t.restraint.Pin.Replicas))
 	case count <= 0 && heldBy != "":
 		return autoscale.Inactive(autoscale.Disabled, replicas.Holders(heldBy)+" holds the workload at zero")
 	case t.window.Sleep:
@@ -213,13 +215,11 @@ func (s Snapshot) reportToAutoscalers(o *Outcome, r result, evaluation *autoscal
 		return
 	}
 	o.Evaluation = evaluation
-	stored := r.in.Record
-	if r.patch != nil {
-		stored = r.decision.Record
-	} else if r.failure != nil {
+	stored := r.stored()
+	if r.failure != nil {
 		evaluation.WriteFailure = r.failure.Error()
 	}
-	if r.wroteFor(replicas.Autoscaler) {
+	if r.wroteFor(replicas.Autoscaler) && evaluation.Count != *stored.Base {
 		message := fmt.Sprintf("scaled from %d to %d: %s", evaluation.Count, *stored.Base, stored.By.Why)
 		o.Events = append(o.Events, model.Normal("SuccessfulRescale", message, AboutAutoscaler(&s.Autoscalers[0])))
 	}

@@ -14,7 +14,9 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
-// limited is a decision after the window, the holds and the gates.
+const scaleFailed = "ScaleFailed"
+
+// limited is a decision after the freeze, the pin or the window, the holds and the gates.
 type limited struct {
 	decision replicas.Decision
 	marks    replicas.Marks
@@ -30,7 +32,7 @@ type limited struct {
 	gates   *gates.Outcome
 }
 
-// limit applies the window to a decision, and in a standalone cluster the holds and the gates. On a hub those apply to each
+// limit applies the freeze, and the pin or the window, to a decision, and in a standalone cluster the holds and the gates. On a hub those apply to each
 // member's copy: see gates.DecideCopy. waits are those of the target's settings and its leader.
 func (s Snapshot) limit(t target, in replicas.Input, d replicas.Decision, waits model.Waits) (limited, Request) {
 	live, counted := in.Live[replicas.Count]
@@ -41,16 +43,17 @@ func (s Snapshot) limit(t target, in replicas.Input, d replicas.Decision, waits 
 		needsWrite := d.Narrow(in, t.window)
 		return limited{decision: d, needsWrite: needsWrite}, nil
 	case !t.limitable || !counted || !s.Target.KeepsRecord() || IsCopy(s.Target.Object, s.Standalone):
-		return limited{decision: d, needsWrite: d.Write != nil}, nil
+		return limited{decision: d, needsWrite: d.Write != nil, refused: s.refusalOfFreeze(t, in, d)}, nil
 	case s.RolloutOperator != "":
 		// Only a hold from before the rollout-operator came is undone.
+		d.Record.Pin, d.Record.Frozen = nil, nil
 		_, marks := s.Target.instance().Hold(in.Lead.Count, nil)
 		l := allow(in, d, in.Lead.Count, marks, waits)
 		l.gates = &gates.Outcome{Count: in.Lead.Count, DropDrain: true, DropHook: true}
 		return l, nil
 	}
 
-	window, base := t.window, d.Wanted(in)
+	window, base := t.countLimit(), t.restraint.Keep(in, &d)
 	rival, request := s.rival(in, window, base)
 	if request != nil {
 		return limited{}, request
@@ -62,6 +65,9 @@ func (s Snapshot) limit(t target, in replicas.Input, d replicas.Decision, waits 
 	}
 
 	wanted := window.Clamp(base)
+	if due := window.Clamp(d.Wanted(in)); due != wanted {
+		waits = append(waits, t.restraint.Wait(due))
+	}
 	forbidden := wanted < live && t.settings.NoDownscale
 	if forbidden && base < live && d.Write != nil && in.Lead == nil {
 		// The source that asked for it is told, and asks again.
@@ -71,7 +77,7 @@ func (s Snapshot) limit(t target, in replicas.Input, d replicas.Decision, waits 
 	var l limited
 	switch {
 	case s.Standalone:
-		l, request = s.passGates(t, in, d, window, waits)
+		l, request = s.passGates(t, in, d, base, window, waits)
 	case forbidden:
 		l = allow(in, d, live, nil, append(waits, gates.NoDownscale(wanted)))
 	default:
@@ -81,9 +87,9 @@ func (s Snapshot) limit(t target, in replicas.Input, d replicas.Decision, waits 
 	return l, request
 }
 
-func (s Snapshot) passGates(t target, in replicas.Input, d replicas.Decision, window replicas.Limit, waits model.Waits) (limited, Request) {
+func (s Snapshot) passGates(t target, in replicas.Input, d replicas.Decision, base int32, window replicas.Limit, waits model.Waits) (limited, Request) {
 	passed := gates.Decide(gates.Snapshot{
-		Ref: s.Target.Ref, Instance: s.Target.instance(), Settings: t.settings, Base: d.Wanted(in), Window: window, Observed: s.Gates,
+		Ref: s.Target.Ref, Instance: s.Target.instance(), Settings: t.settings, Base: base, Window: window, Observed: s.Gates,
 	}, in.Now)
 	if passed.Request != nil {
 		return limited{}, AskGates{passed.Request}
@@ -146,7 +152,7 @@ func (s Snapshot) reportLimits(o *Outcome, r result) {
 		}
 		// Otherwise a source's status says so.
 		if !o.Timed {
-			o.Events = append(o.Events, model.Warning("ScaleFailed", r.failure.Error(), s.Target.About()))
+			o.Events = append(o.Events, model.Warning(scaleFailed, r.failure.Error(), s.Target.About()))
 		}
 	case r.deleted || !r.applied:
 		o.Tracking = Forget
@@ -168,12 +174,30 @@ func (s Snapshot) writeEvents(r result) []model.Event {
 		events = append(events, model.Normal("CountFollowed", fmt.Sprintf("the count is to be %d: %s", lead.Count, lead.Why), about))
 	}
 	count, changed := r.patch.Sizes[replicas.Count]
-	if changed && r.window.Window != "" && stored.Pending() && count == r.window.Clamp(*stored.Base) {
-		message := fmt.Sprintf("the count is %d in place of %d: %s, by %s", count, *stored.Base, r.window.Bounds(), r.window.Source())
-		events = append(events, model.Normal("WindowApplied", message, about))
+	if changed && stored.Pending() && count == r.window.Clamp(*stored.Base) {
+		events = append(events, s.limitEvents(r, count)...)
 	}
+	events = append(events, s.pinEvents(r)...)
 	if r.gates != nil {
 		events = append(events, r.gates.Written("", about)...)
 	}
 	return events
+}
+
+// limitEvents say that a window or a pin keeps the count from the base. Whoever has just edited the count learns what becomes of that.
+func (s Snapshot) limitEvents(r result, count int32) []model.Event {
+	base, edited := *r.decision.Record.Base, r.wroteFor(replicas.Edit)
+	message := fmt.Sprintf("the count is %d in place of %d: %s, by %s", count, base, r.window.Bounds(), r.window.Source())
+	if edited {
+		ref := s.Target.Ref
+		message += fmt.Sprintf("; it goes to %d when that ends. To have %d now: tidectl pin %s/%s %d --for 1h -n %s",
+			base, base, strings.ToLower(ref.GroupKind.Kind), ref.Name, base, ref.Namespace)
+	}
+	switch {
+	case r.window.Window != "":
+		return []model.Event{model.Normal("WindowApplied", message, s.Target.About())}
+	case r.window.Pin != "" && edited && r.in.Record.Pin != nil:
+		return []model.Event{model.Normal("PinApplied", message, s.Target.About())}
+	}
+	return nil
 }

@@ -47,6 +47,7 @@ type Outcome struct {
 	// Evaluation is nil if the autoscalers have nothing new to say. Otherwise the samples have been used.
 	Evaluation  *autoscale.Evaluation
 	Autoscalers []AutoscalerStatus
+	Pins        []PinUpdate
 	Crons       []CronStatus
 	// CronsLater is true if the Patch records all that has fired, so that the rules' statuses can wait for another pass
 	// while other targets' rules fire.
@@ -56,6 +57,9 @@ type Outcome struct {
 	// Failure is worth a retry.
 	Failure error
 }
+
+// lookAgainAt takes zero for never.
+func (o *Outcome) lookAgainAt(at time.Time) { o.LookAgain = gates.Earlier(o.LookAgain, at) }
 
 // Tracking is what becomes of the waits that are shown for a target, and of its drains and its turn.
 type Tracking int

@@ -1,5 +1,5 @@
 // Package scale decides a target's size from all its sources at once: a mirror or a leader, a FederatedHPA, cron rules,
-// the members' own counts and windows. So sources never race. It also decides what each source is told. It is pure.
+// the members' own counts, windows, pins and freezes. So sources never race. It also decides what each source is told. It is pure.
 //
 // A decision may need something read or stored first. Decide then returns a Request and nothing else. The caller puts the
 // answer in the Snapshot and decides again, with the same time.
@@ -13,7 +13,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/gates"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 )
 
@@ -23,7 +22,7 @@ func Decide(s Snapshot, now time.Time) Outcome {
 	if request != nil {
 		return Outcome{Request: request}
 	}
-	target, request := s.readTarget(len(crons.due) > 0)
+	target, request := s.readTarget(len(crons.due) > 0, now)
 	if request != nil {
 		return Outcome{Request: request}
 	}
@@ -31,6 +30,7 @@ func Decide(s Snapshot, now time.Time) Outcome {
 	in := replicas.Input{Live: target.live, Record: target.record, Due: crons.due, Past: crons.past, Now: now}
 	lead := s.follow(target, in)
 	in.Lead = lead.lead
+	target.restraint = s.restrain(target, in)
 	autoscaler, request := s.autoscale(target, in)
 	if request != nil {
 		return Outcome{Request: request}
@@ -55,8 +55,9 @@ func Decide(s Snapshot, now time.Time) Outcome {
 		Timed: len(crons.running) > 0 || len(s.Autoscalers) > 0,
 	}
 	if limited.gates != nil {
-		o.LookAgain = gates.Earlier(o.LookAgain, limited.gates.LookAgain)
+		o.lookAgainAt(limited.gates.LookAgain)
 	}
+	o.lookAgainAt(s.nextRelease(result))
 	if result.failure != nil {
 		o.Failure = fmt.Errorf("scaling %s: %w", s.Target.Ref, result.failure)
 	}
@@ -66,6 +67,7 @@ func Decide(s Snapshot, now time.Time) Outcome {
 	s.reportSyncBack(&o, result)
 	s.reportLimits(&o, result)
 	s.reportToAutoscalers(&o, result, autoscaler.evaluation)
+	s.reportToPins(&o, result)
 	s.reportToCrons(&o, result, crons)
 	o.WriteBack = s.writeBack(result, lead)
 	return o
@@ -108,6 +110,14 @@ func (s Snapshot) resultOf(t target, in replicas.Input, l limited) result {
 		r.patch = s.Target.patchFor(l.decision, l.marks)
 	}
 	return r
+}
+
+// stored is the target's record once the patch, if there is one, has been written.
+func (r result) stored() replicas.Record {
+	if r.patch != nil {
+		return r.decision.Record
+	}
+	return r.in.Record
 }
 
 // wroteFor says whether the patch changes the base for a source.

@@ -371,7 +371,7 @@ func TestWindowsAndHolds(t *testing.T) {
 			c.openWindow("minReplicas: 8")
 			c.HPAs = make([]autoscalingv2.HorizontalPodAutoscaler, 1)
 			c.expect(7, 5, "", "")
-			c.Autoscaled, c.Target, c.HPAs = c.Target.Object, hpa(1, 6), nil
+			c.Autoscaled, c.Target, c.HPAs = c.Target, hpa(1, 6), nil
 			c.expect(7, 0, "target", "")
 			c.check("the bounds", c.Target.sizes(), replicas.Values{replicas.Min: 8, replicas.Max: 8})
 			c.Plans = nil

@@ -9,9 +9,11 @@ import (
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/gates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -25,11 +27,13 @@ type Snapshot struct {
 	Autoscaling autoscale.Settings
 
 	Target Workload
-	// Crons, Autoscalers and HPAs are those that name the target. Plans are all of its namespace.
+	// Crons, Autoscalers, HPAs and Pins are those that name the target. Plans and Freezes are all that bear on its namespace.
 	Crons       []Cron
 	Autoscalers []autoscalingv1alpha1.FederatedHPA
 	HPAs        []autoscalingv2.HorizontalPodAutoscaler
+	Pins        []scalingv1alpha1.ScalingPin
 	Plans       []windows.Plan
+	Freezes     []replicas.Freeze
 
 	// Followed is what the target mirrors, or its leader. It is needed if its settings name one, unless there is a
 	// RolloutOperator.
@@ -37,7 +41,7 @@ type Snapshot struct {
 	// RolloutOperator says what shows that a rollout-operator sizes the target. It is empty if none does.
 	RolloutOperator string
 	// Autoscaled is the workload of a target that is a standalone cluster's HorizontalPodAutoscaler.
-	Autoscaled *unstructured.Unstructured
+	Autoscaled Workload
 	// Mirror is the workload whose pods are measured for a hub's ReplicaTemplate, which has none.
 	Mirror *Workload
 	// Gates counts only if Standalone.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -32,11 +33,14 @@ type target struct {
 	// live is nil for a count behind /scale that nothing needs.
 	live   replicas.Values
 	record replicas.Record
-	// recovered is true if the record was lost, and has been mended from a plan's status.
+	// recovered is true if the record was lost, and has been mended from a plan's or a pin's status.
 	recovered bool
 	settings  mirror.Settings
-	window    replicas.Limit
-	// limitable is true if a window, a hold or a gate may bear on it, or has left something to finish.
+	// window is that of the plans, whether or not a pin overrides it.
+	window replicas.Limit
+	// restraint is set once the target's lead is known.
+	restraint replicas.Restraint
+	// limitable is true if a window, a pin, a freeze, a hold or a gate may bear on it, or has left something to finish.
 	limitable bool
 	// retained is true if the members keep their own counts.
 	retained bool
@@ -46,7 +50,7 @@ func (t target) usable() bool { return t.problem == nil && t.failure == nil }
 
 func (t target) frozen() bool { return t.problem != nil && t.problem.Reason == record.Reason }
 
-func (s Snapshot) readTarget(rulesAreDue bool) (target, Request) {
+func (s Snapshot) readTarget(rulesAreDue bool, now time.Time) (target, Request) {
 	w := s.Target
 	if problem := w.problem(); problem != nil {
 		problem.Message = "spec.scaleTargetRef: " + problem.Message
@@ -65,25 +69,27 @@ func (s Snapshot) readTarget(rulesAreDue bool) (target, Request) {
 	if s.Standalone {
 		t.record = t.record.Reconcile(w.instance())
 	}
-	limits := windows.Resolve(s.Plans, w.Object)
-	t.limitable = len(limits) > 0 || len(s.Gates.Watchdogs) > 0 || MayBePlanned(s.Plans, w.Ref, s.Standalone) || NeedsLimits(w.Object, t.settings, s.Standalone)
+	limits := windows.OfPlans(s.Plans, w.Object)
+	isRestrained := w.KeepsRecord() && (len(s.Pins) > 0 || replicas.FreezeAt(s.Freezes, now) != nil)
+	t.limitable = len(limits) > 0 || isRestrained || len(s.Gates.Watchdogs) > 0 || MayBePlanned(s.Plans, w.Ref, s.Standalone) || NeedsLimits(w.Object, t.settings, s.Standalone)
 	if t.live == nil && (rulesAreDue || len(s.Autoscalers) > 0 || t.retained || t.limitable) {
 		return target{}, ReadScale{}
 	}
 
 	switch {
-	case len(s.Plans) == 0 || IsCopy(w.Object, s.Standalone):
+	case IsCopy(w.Object, s.Standalone):
 	case w.Ref.GroupKind == targets.HPA:
-		if s.Autoscaled != nil {
-			t.window = windows.Resolve(s.Plans, s.Autoscaled).Fleet()
-		}
-	default:
+		t.window = s.limitOfHPA(now)
+	case len(s.Plans) > 0:
 		t.window = limits.Fleet()
 		t.record, t.recovered = limits.Recover(t.record, w.Object, w.instance().Count)
 		if t.retained || s.Standalone && len(s.HPAs) > 0 {
 			// An autoscaler of Kubernetes' own gets the window's bounds, here or in the members.
 			t.window = t.window.Asleep()
 		}
+	}
+	if count, counted := t.live[replicas.Count]; counted && !t.recovered {
+		t.record, t.recovered = s.recoverFromPin(t.record, count, now)
 	}
 	return t, nil
 }
@@ -134,6 +140,15 @@ func (w Workload) problem() *rules.Problem {
 
 func (w Workload) instance() replicas.Instance {
 	return replicas.InstanceOf(w.Object, w.Kind.ReplicasPath)
+}
+
+// countLimit is the pin or the window that the target's own count keeps to.
+func (t target) countLimit() replicas.Limit {
+	limit := t.restraint.Limit(t.window)
+	if t.retained {
+		return limit.Asleep() // the members' autoscalers get the bounds
+	}
+	return limit
 }
 
 // sizes is nil for a count behind /scale that has not been read.

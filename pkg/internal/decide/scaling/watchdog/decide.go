@@ -11,6 +11,7 @@ import (
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -29,6 +30,8 @@ type Snapshot struct {
 	Watchdog *scalingv1alpha1.Watchdog
 	// Watchdogs are all those of the namespace, which may form a cycle.
 	Watchdogs []scalingv1alpha1.Watchdog
+	// Freezes are those of the namespace and of the fleet.
+	Freezes []replicas.Freeze
 	// Standalone is true if the dependents run in the Watchdog's own cluster, and there are no Clusters.
 	Standalone bool
 	Clusters   []clusterv1alpha1.Cluster
@@ -125,6 +128,8 @@ type advanced struct {
 	statuses []scalingv1alpha1.ClusterStatus
 	// broken are the probes that could not be made, and overdue the steps that take longer than they may.
 	broken, overdue model.Waits
+	// frozen are the sequences that a freeze keeps from beginning.
+	frozen model.Waits
 	// resuming is true while a new process has yet to find out for itself what the status says of some probe.
 	resuming bool
 	// again is the next deadline, or zero.
@@ -158,6 +163,12 @@ func advanceClusters(s Snapshot, probes Memory, now time.Time) advanced {
 			all.broken = append(all.broken, model.Wait{Reason: scalingv1alpha1.ReasonProbeFailed, Cluster: name, Message: state.Finding.Message})
 		}
 
+		if wait := frozenWait(in, replicas.FreezeAt(s.Freezes, now)); !wait.IsZero() {
+			in.Verdict = Unknown
+			all.frozen = append(all.frozen, wait.In(name))
+			all.again = earliest(all.again, wait.Until)
+		}
+
 		out := Advance(in)
 		all.again = earliest(all.again, out.Again)
 		all.overdue = append(all.overdue, out.Overdue...)
@@ -166,6 +177,22 @@ func advanceClusters(s Snapshot, probes Memory, now time.Time) advanced {
 		}
 	}
 	return all
+}
+
+// frozenWait is zero unless the verdict would begin a sequence that the freeze stops. One that has begun goes on.
+func frozenWait(in Input, freeze *replicas.Freeze) model.Wait {
+	var step string
+	switch down := isDown(in.Status.State); {
+	case in.Verdict == Failing && !down && freeze != nil:
+		step = "stopped"
+	case in.Verdict == Passing && down && freeze.StopsIncreases():
+		step = "restored"
+	default:
+		return model.Wait{}
+	}
+	wait := model.Waitf(scalingv1alpha1.ReasonFrozen, "%s keeps the dependents from being %s, until %s", freeze.Source, step, replicas.Stamp(freeze.Until))
+	wait.Until = freeze.Until
+	return wait
 }
 
 // earliest leaves zero times out.

@@ -30,7 +30,7 @@ func readyCondition(s Snapshot, mistake model.Wait, clusters advanced) metav1.Co
 	}
 	// A restart mends no probe.
 	stored := meta.FindStatusCondition(w.Status.Conditions, scalingv1alpha1.ConditionReady)
-	if clusters.resuming && stored != nil && stored.Reason == scalingv1alpha1.ReasonProbeFailed {
+	if clusters.resuming && stored != nil && (stored.Reason == scalingv1alpha1.ReasonProbeFailed || stored.Reason == scalingv1alpha1.ReasonFrozen) {
 		return *stored
 	}
 
@@ -38,7 +38,7 @@ func readyCondition(s Snapshot, mistake model.Wait, clusters advanced) metav1.Co
 	if s.ServerForbidden {
 		problems = append(problems, model.Waitf(scalingv1alpha1.ReasonProbeFailed, "status.server cannot be stored, so nothing is probed; let tideway create watchdogs/probe"))
 	}
-	problems = slices.Concat(problems, clusters.broken, invalidDependents(s), clusters.overdue)
+	problems = slices.Concat(problems, clusters.broken, clusters.frozen, invalidDependents(s), clusters.overdue)
 	if len(problems) > 0 {
 		return conditions.Of(scalingv1alpha1.ConditionReady, false, string(problems[0].Reason), problems.String())
 	}

@@ -83,7 +83,7 @@ func Advance(in Input) Output {
 		}
 	}
 
-	down := status.State == scalingv1alpha1.Stopping || status.State == scalingv1alpha1.Stopped
+	down := isDown(status.State)
 	switch {
 	case in.Verdict == Off && status.State != scalingv1alpha1.Watching:
 		s.enter(scalingv1alpha1.Watching, nil)
@@ -110,6 +110,10 @@ func Advance(in Input) Output {
 		}
 	}
 	return s.Output
+}
+
+func isDown(state scalingv1alpha1.State) bool {
+	return state == scalingv1alpha1.Stopping || state == scalingv1alpha1.Stopped
 }
 
 func (s *sequence) reportOverdue(d scalingv1alpha1.Dependent, what string) {

@@ -60,10 +60,10 @@ func TestNothingShrinksEarly(t *testing.T) {
 func advanceTo(plan *Plan, now time.Time) {
 	plan.Status.Targets = []scalingv1alpha1.TargetStatus{{APIVersion: "apps/v1", Kind: "Deployment", Name: "web", Level: new(int32(0))}}
 	wanted, _ := ForFleet(plan, nil, false).At(now)
-	levels, _ := Advance(plan, "", []int32{0}, wanted, nil)
+	levels, _ := Advance(plan, "", []int32{0}, wanted, nil, nil)
 	if timeline, _ := ForCluster(plan, nil, &clusterv1alpha1.Cluster{}); timeline != nil {
 		wanted, _ = timeline.At(now)
-		local, _ := Advance(plan, "east", []int32{0}, wanted, nil)
+		local, _ := Advance(plan, "east", []int32{0}, wanted, nil, nil)
 		levels = slices.Concat(levels, local)
 	}
 	plan.Status.Levels = levels

@@ -25,15 +25,14 @@ type Progress struct {
 
 // Advance takes one scope's levels, which are sorted, towards a limit. Whatever rises goes up through them, each once the
 // lower ones are ready. Then whatever falls goes down through them, each once the higher ones have shrunk. It returns the
-// levels to store, and what each that is held back waits for.
-func Advance(plan *Plan, cluster string, levels []int32, wanted replicas.Limit, progress func(level int32) Progress) ([]scalingv1alpha1.LevelStatus, map[int32]model.Wait) {
+// levels to store, and what each that is held back waits for. The freeze may be nil.
+func Advance(plan *Plan, cluster string, levels []int32, wanted replicas.Limit, freeze *replicas.Freeze, progress func(level int32) Progress) ([]scalingv1alpha1.LevelStatus, map[int32]model.Wait) {
 	stored, next := make([]replicas.Limit, len(levels)), make([]replicas.Limit, len(levels))
 	for i, level := range levels {
 		stored[i] = storedLimit(plan, cluster, level)
 	}
 	copy(next, stored)
 	waits := map[int32]model.Wait{}
-	differ := func(a, b replicas.Limit) bool { return a.Min != b.Min || a.Max != b.Max || a.Sleep != b.Sleep }
 	// step moves the level at i, if those before it are where they should be and done with that.
 	step := func(i int, to replicas.Limit, before []int, undone func(Progress) model.Wait) bool {
 		for _, j := range before {
@@ -55,12 +54,16 @@ func Advance(plan *Plan, cluster string, levels []int32, wanted replicas.Limit, 
 
 	var passed []int
 	for i := range levels {
-		if !step(i, raise(next[i], wanted), passed, func(p Progress) model.Wait { return p.Growing }) {
+		raised := raise(next[i], wanted)
+		if freeze != nil {
+			raised = UnderFreeze(next[i], wanted, freeze)
+		}
+		if !step(i, raised, passed, func(p Progress) model.Wait { return p.Growing }) {
 			break
 		}
 		passed = append(passed, i)
 	}
-	if len(passed) == len(levels) {
+	if len(passed) == len(levels) && freeze == nil {
 		passed = nil
 		for i := range slices.Backward(levels) {
 			if !step(i, wanted, passed, func(p Progress) model.Wait { return p.Shrinking }) {
@@ -80,7 +83,11 @@ func Advance(plan *Plan, cluster string, levels []int32, wanted replicas.Limit, 
 		if limit.Max > 0 {
 			statuses[i].MaxReplicas = &limit.Max
 		}
-		if differ(limit, wanted) && waits[level].IsZero() {
+		switch {
+		case !differ(limit, wanted) || !waits[level].IsZero():
+		case differ(UnderFreeze(limit, wanted, freeze), wanted):
+			waits[level] = frozenWait(freeze)
+		default:
 			waits[level] = model.Waitf(ReasonLevelOrder, "other levels go first")
 		}
 	}

@@ -46,11 +46,11 @@ func TestAdvance(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			plan := planOf("windows: []")
 			// A level that is new takes the bounds of another.
-			plan.Status.Levels, _ = Advance(plan, "", []int32{0}, c.from, nil)
+			plan.Status.Levels, _ = Advance(plan, "", []int32{0}, c.from, nil, nil)
 			var got []string
 			waits := map[int32]model.Wait{}
 			for range 10 {
-				plan.Status.Levels, waits = Advance(plan, "", []int32{0, 1, 2}, c.to, func(level int32) Progress { return map[int32]Progress{1: c.middle}[level] })
+				plan.Status.Levels, waits = Advance(plan, "", []int32{0, 1, 2}, c.to, nil, func(level int32) Progress { return map[int32]Progress{1: c.middle}[level] })
 				var bounds []string
 				for _, level := range plan.Status.Levels {
 					bounds = append(bounds, limitOf(plan, level.Window, level.Bounds).Bounds())

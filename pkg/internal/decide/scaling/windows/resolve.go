@@ -92,27 +92,54 @@ func Rank(a, b *Plan) int {
 	return cmp.Or(cmp.Compare(b.Spec.Priority, a.Spec.Priority), cmp.Compare(a.ClusterPlanName(), b.ClusterPlanName()), cmp.Compare(a.Name, b.Name))
 }
 
-// Limits are the plans that select one workload, best first, with its level in each.
+// Limits are the plans that select one workload, best first, with its level in each. A pin stands alone, in place of them all.
 type Limits []claim
 
+// claim has a pin, or a plan and a level.
 type claim struct {
+	pin   *replicas.Pin
 	plan  *Plan
 	level int32
 }
 
-// Resolve takes the plans of the workload's namespace. One that is being deleted has let go.
-func Resolve(plans []Plan, workload *unstructured.Unstructured) (limits Limits) {
+// Resolve returns the pin in a workload's record, or else OfPlans. Whoever acts on a workload finds out for itself if that
+// record cannot be read.
+func Resolve(plans []Plan, workload *unstructured.Unstructured) Limits {
+	if pin := PinOn(workload); pin != nil {
+		return Limits{{pin: pin}}
+	}
+	return OfPlans(plans, workload)
+}
+
+// PinOn returns the pin that the writer of replicas keeps a workload to, or nil.
+func PinOn(workload *unstructured.Unstructured) *replicas.Pin {
+	text, _, _ := unstructured.NestedString(workload.Object, "metadata", "annotations", replicas.Annotation)
+	record, err := replicas.ParseRecord(text)
+	if err != nil || record.Pin == nil || record.Pin.Target != workload.GetUID() {
+		return nil
+	}
+	return record.Pin
+}
+
+// OfPlans takes the plans of the workload's namespace. One that is being deleted has let go.
+func OfPlans(plans []Plan, workload *unstructured.Unstructured) (limits Limits) {
 	for i := range plans {
 		if level := levelOf(&plans[i], model.RefOf(workload), workload.GetLabels()); level != nil && plans[i].DeletionTimestamp == nil {
-			limits = append(limits, claim{&plans[i], *level})
+			limits = append(limits, claim{plan: &plans[i], level: *level})
 		}
 	}
 	slices.SortFunc(limits, func(a, b claim) int { return Rank(a.plan, b.plan) })
 	return limits
 }
 
+// Pinned is true if a pin bounds the workload, and so no window does.
+func (l Limits) Pinned() bool { return len(l) > 0 && l[0].pin != nil }
+
 // Fleet bounds the workload's count.
 func (l Limits) Fleet() replicas.Limit {
+	if l.Pinned() {
+		return l[0].pin.Limit()
+	}
 	limits := make([]replicas.Limit, len(l))
 	for i, c := range l {
 		limits[i] = storedLimit(c.plan, "", c.level)
@@ -123,6 +150,9 @@ func (l Limits) Fleet() replicas.Limit {
 // In bounds one cluster's share: by a perCluster window, or else by the fleet's sleep.
 func (l Limits) In(cluster string) replicas.Limit {
 	sleep := l.Fleet().Asleep()
+	if l.Pinned() {
+		return sleep
+	}
 	var limits []replicas.Limit
 	for _, c := range l {
 		limits = append(limits, storedLimit(c.plan, cluster, c.level))
@@ -133,11 +163,26 @@ func (l Limits) In(cluster string) replicas.Limit {
 	return Combine(append(limits, sleep))
 }
 
+// InClusters returns the perCluster windows that are in force for the workload's level, wherever that is.
+func (l Limits) InClusters() (limits []replicas.Limit) {
+	for _, c := range l {
+		if c.pin != nil {
+			continue
+		}
+		for _, level := range c.plan.Status.Levels {
+			if level.Cluster != "" && level.Level == c.level && level.Window != "" {
+				limits = append(limits, limitOf(c.plan, level.Window, level.Bounds))
+			}
+		}
+	}
+	return limits
+}
+
 // Recover mends a record that a rollback has removed or replaced while a window had the count, by the base that the plan's
 // status still shows. The base of an earlier workload of the same name is not this one's.
 func (l Limits) Recover(record replicas.Record, workload *unstructured.Unstructured, count *int32) (_ replicas.Record, mended bool) {
 	limit := l.Fleet()
-	if count == nil || record.Stands(*count) {
+	if count == nil || record.Stands(*count) || l.Pinned() {
 		return record, false
 	}
 	ref := model.RefOf(workload)
@@ -188,5 +233,5 @@ func LeftToDo(object *unstructured.Unstructured) bool {
 	annotations := object.GetAnnotations()
 	record, err := replicas.ReadRecord(annotations)
 	return err != nil || record.Pending() || len(record.Waits) > 0 || record.Rival != nil || record.Narrowed != nil ||
-		annotations[SuspendedAnnotation] != "" || replicas.InstanceOf(object, nil).HeldBy != ""
+		record.Pin != nil || record.Frozen != nil || annotations[SuspendedAnnotation] != "" || replicas.InstanceOf(object, nil).HeldBy != ""
 }

@@ -22,7 +22,7 @@ func TestALevelThatIsPartlyReadyTimesOut(t *testing.T) {
 		plan.Status.Levels = []scalingv1alpha1.LevelStatus{{Window: "night", Bounds: scalingv1alpha1.Bounds{Sleep: true}}}
 		SetSince(nil, plan.Status.Levels, morning.Add(-8*time.Hour))
 		for _, now := range []time.Time{morning, morning.Add(time.Minute), morning.Add(c.after)} {
-			next, _ := Advance(plan, "", []int32{0, 1}, replicas.Limit{}, func(level int32) Progress {
+			next, _ := Advance(plan, "", []int32{0, 1}, replicas.Limit{}, nil, func(level int32) Progress {
 				return TimeOut(plan, "", level, Progress{Growing: model.Waitf("Pods", "db is not ready"), Down: c.down}, now)
 			})
 			SetSince(plan.Status.Levels, next, now)

@@ -1,0 +1,113 @@
+package replicas
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tideway-io/tideway/pkg/internal/model"
+)
+
+// Orders are the pins and freezes that bear on a target, also those that have expired.
+type Orders struct {
+	Pins    []Pin
+	Freezes []Freeze
+}
+
+// Windows is what the plans do to a target. A plan keeps to a freeze itself, so a freeze does not override them.
+type Windows struct {
+	Fleet Limit
+	// Clusters are the perCluster windows in force. They are needed only for a target whose Record has a Pin.
+	Clusters []Limit
+}
+
+// wouldMove says whether the windows would take a count where the freeze does not allow.
+func (w Windows) wouldMove(count int32, freeze *Freeze) bool {
+	mayMoveShare := func(limit Limit) bool { return freeze.All || limit.Sleep || limit.Max > 0 }
+	return !freeze.Allows(count, w.Fleet.Clamp(count)) || slices.ContainsFunc(w.Clusters, mayMoveShare)
+}
+
+// Restraint is what Orders come to at one time. The zero value restrains nothing.
+type Restraint struct {
+	// Pin and Freeze are nil if there is none.
+	Pin    *Pin
+	Freeze *Freeze
+	// from is the base that the freeze keeps.
+	from int32
+}
+
+// Restrain is called before Decide, for a target whose count is known.
+func (in Input) Restrain(orders Orders, windows Windows) Restraint {
+	r := Restraint{Pin: PinAt(orders.Pins, in.Now), Freeze: FreezeAt(orders.Freezes, in.Now), from: in.Base()}
+	if r.Freeze == nil {
+		return r
+	}
+	live := in.Live[Count]
+	stands := in.Record.Stands(live)
+	if frozen := in.Record.Frozen; frozen != nil && stands {
+		r.from = frozen.Base
+	}
+	if !r.Freeze.All && in.Record.Pin == nil && r.Pin == nil {
+		r.from = min(r.from, live) // a base above a ceiling may fall, since no pod goes
+	}
+	if r.Pin != nil || in.Record.Pin == nil || !stands {
+		return r
+	}
+
+	// A pin that somebody has deleted ends at once. One that expires is something automatic.
+	i := slices.IndexFunc(orders.Pins, func(p Pin) bool { return p.Name == in.Record.Pin.Name })
+	if i < 0 {
+		return r
+	}
+	expired := orders.Pins[i]
+	expired.Replicas = in.Record.Pin.Replicas
+	switch {
+	case windows.wouldMove(expired.Replicas, r.Freeze):
+		r.Pin = &expired // only a pin can keep a count against a window
+	case r.Freeze.All:
+		r.from = expired.Replicas
+	default:
+		r.from = max(r.from, expired.Replicas)
+	}
+	return r
+}
+
+// Limit is the pin's, or else the window.
+func (r Restraint) Limit(window Limit) Limit {
+	if r.Pin != nil {
+		return r.Pin.Limit()
+	}
+	return window
+}
+
+// Bound is the limit for the target's FederatedHPA. A pin has no part in it, so that the base stays as it is.
+func (r Restraint) Bound(window Limit) Limit { return r.Freeze.Bound(window, r.from) }
+
+// Keep is called after Decide. It notes the pin and the freeze in the decision's Record, and returns the base that the Limit
+// applies to. A Lead is never kept back: what it follows is frozen too, so a new count of that is a person's.
+func (r Restraint) Keep(in Input, d *Decision) int32 {
+	d.Record.Pin, d.Record.Frozen = r.Pin, nil
+	wanted := d.Wanted(in)
+	if r.Freeze.Allows(r.from, wanted) || in.Lead != nil && d.Write != nil {
+		return wanted
+	}
+	d.Record.Frozen = &Frozen{Source: r.Freeze.Source, Base: r.from}
+	return r.from
+}
+
+// Wait says that the freeze keeps a target from the count that is due.
+func (r Restraint) Wait(due int32) model.Wait {
+	wait := model.Waitf(WaitFreeze, "%s keeps the count from going to %d, until %s", r.Freeze.Source, due, Stamp(r.Freeze.Until))
+	wait.Until = r.Freeze.Until
+	return wait
+}
+
+// End is when the pin or the freeze next makes a difference by ending, or zero. stored is the Record after Keep.
+func (r Restraint) End(stored Record, now time.Time) time.Time {
+	switch {
+	case r.Pin != nil && now.Before(r.Pin.Until):
+		return r.Pin.Until
+	case r.Pin != nil || stored.Frozen != nil:
+		return r.Freeze.End()
+	}
+	return time.Time{}
+}

@@ -1,0 +1,61 @@
+package scale
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+)
+
+// restrain returns the pin and the freeze that a workload's count keeps to.
+func (s Snapshot) restrain(t target, in replicas.Input) replicas.Restraint {
+	_, counted := in.Live[replicas.Count]
+	if !t.usable() || !counted || IsCopy(s.Target.Object, s.Standalone) || s.RolloutOperator != "" {
+		return replicas.Restraint{}
+	}
+	orders := s.orders(t.record)
+	orders.Pins = slices.DeleteFunc(orders.Pins, func(pin replicas.Pin) bool { return s.whyUnpinnable(t, pin.Replicas) != "" })
+	if t.retained {
+		orders.Freezes = nil // the hub's count only shows the members', whose autoscalers the binding bounds
+	}
+	inForce := replicas.Windows{Fleet: t.window}
+	if t.record.Pin != nil {
+		inForce.Clusters = windows.OfPlans(s.Plans, s.Target.Object).InClusters()
+	}
+	return in.Restrain(orders, inForce)
+}
+
+// refusalOfFreeze is for a count behind /scale, which has no record to keep what is due. Its source is told, and asks again.
+func (s Snapshot) refusalOfFreeze(t target, in replicas.Input, d replicas.Decision) error {
+	freeze := t.restraint.Freeze
+	if count, set := d.Write[replicas.Count]; set && !s.Target.KeepsRecord() && !freeze.Allows(in.Live[replicas.Count], count) {
+		return errors.New(t.restraint.Wait(count).Message)
+	}
+	return nil
+}
+
+// limitOfHPA is what a standalone cluster's HorizontalPodAutoscaler keeps to: its workload's window or pin, and a freeze. One
+// that a controller owns gets no bounds for a freeze, because that controller would put its own back.
+func (s Snapshot) limitOfHPA(now time.Time) replicas.Limit {
+	if !s.Autoscaled.Exists() {
+		return replicas.Limit{}
+	}
+	limit := windows.Resolve(s.Plans, s.Autoscaled.Object).Fleet()
+	count, counted := s.Autoscaled.sizes()[replicas.Count]
+	if !counted || metav1.GetControllerOf(s.Target.Object) != nil {
+		return limit
+	}
+	return replicas.FreezeAt(s.Freezes, now).Bound(limit, count)
+}
+
+// nextRelease is when a pin or a freeze that has changed the target ends, or zero.
+func (s Snapshot) nextRelease(r result) time.Time {
+	if r.decision.Record.Narrowed != nil || r.refused != nil {
+		return replicas.FreezeAt(s.Freezes, r.in.Now).End()
+	}
+	return r.target.restraint.End(r.decision.Record, r.in.Now)
+}

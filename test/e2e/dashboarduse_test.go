@@ -85,9 +85,13 @@ func (v visit) useLongLists() {
 	v.click(".cluster:nth-child(2) a")
 	v.sees(".filter", "All 60 | Idle 60 | In member2 ×")
 
-	v.press("2/office")
+	// The next page has the whole search, also if the server has not answered its last keys.
+	v.press("2/offi")
 	v.sees(".filter", "All 60 | Idle 60")
-	v.press(kb.Escape + "]")
+	v.finds(`void (window.fetch = () => new Promise(() => {}))`, "undefined")
+	v.press("ce" + kb.Escape)
+	v.finds("void (window.fetch = realFetch)", "undefined")
+	v.press("]")
 	v.sees(".pager .dim", "51–60 of 60")
 	for _, goBack := range []func(){func() { v.press(kb.Escape) }, func() { v.click("a.back") }, func() { v.finds("history.back()", "undefined") }} {
 		v.finds("document.querySelectorAll('.row')[2].focus()", "undefined")

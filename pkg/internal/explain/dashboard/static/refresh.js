@@ -52,6 +52,16 @@ export async function refresh() {
   restoreRow();
 }
 
+// refreshSearch first gives the list's links the new search, so that none leads back to the old one while the server answers.
+export function refreshSearch() {
+  const route = currentRoute();
+  if (latest?.route.view === route.view) {
+    latest = { ...latest, route };
+    redraw();
+  }
+  refresh();
+}
+
 // redraw shows the latest answer again, without asking for another.
 export function redraw() {
   const { data, route } = latest;

@@ -19,6 +19,8 @@ const (
 	Rules              Feature = "rules"
 	Windows            Feature = "windows"
 	FederatedHPAs      Feature = "FederatedHPAs"
+	Pins               Feature = "pins"
+	Freezes            Feature = "freezes"
 	RetainedCounts     Feature = "retained counts"
 	Holds              Feature = "holds"
 	Drains             Feature = "drains"
@@ -55,6 +57,8 @@ var odds = []struct {
 	{Rules, 0.25, false},
 	{Windows, 0.35, false},
 	{FederatedHPAs, 0.1, false},
+	{Pins, 0.15, false},
+	{Freezes, 0.15, false},
 	{RetainedCounts, 0.2, true},
 	{Holds, 0.12, false},
 	{Drains, 0.2, false},

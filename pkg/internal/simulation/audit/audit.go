@@ -63,6 +63,8 @@ const (
 	DependencyComesFirst  Promise = "a dependency is in a member before its workload"
 	CountIsAskedFor       Promise = "no base is lost and no firing is applied twice"
 	FiringIsApplied       Promise = "no firing is lost"
+	PinIsKept             Promise = "a pinned workload has the pin's count"
+	FreezeIsKept          Promise = "nothing automatic scales against a freeze"
 	MoveDoesNotDip        Promise = "no move dips below the total"
 	PodIsDrained          Promise = "no pod goes before its drain"
 	ReadyIsTrue           Promise = "no generation is called ready that is not"
@@ -77,6 +79,7 @@ const (
 // Promises lists them all.
 var Promises = []Promise{
 	DeletionHasCause, ClaimIsKept, ReplicaStaysWithClaim, DependencyComesFirst, CountIsAskedFor,
+	PinIsKept, FreezeIsKept,
 	FiringIsApplied, MoveDoesNotDip, PodIsDrained, ReadyIsTrue, LoweredIsRestored, OnlyWhereAllowed,
 	EditWaitsForItsTurn, ConcurrencyIsKept, ConfigComesFirst, ContentIsTheUsers,
 }
@@ -103,6 +106,9 @@ type Auditor struct {
 	ordered    []*template
 	creations  int
 	namespaces map[string]*namespace
+	// freezes are those that exist, and wasFrozen is true once there has been one.
+	freezes   map[key]*order
+	wasFrozen bool
 	// customized is true once a script or a cluster-wide override may have changed what any copy should be.
 	customized bool
 	// deliveryFailed is true if a request to a member, or about a Work, has failed since the last rest.
@@ -123,6 +129,7 @@ func New(hub string, members []string, clock clock.PassiveClock) *Auditor {
 		strategies: map[key]*rolloutv1alpha1.StrategySpec{},
 		templates:  map[key]*template{},
 		namespaces: map[string]*namespace{},
+		freezes:    map[key]*order{},
 		pods:       map[podKey]*pod{},
 	}
 }
@@ -165,6 +172,10 @@ func (a *Auditor) seeOnHub(change Change) {
 		a.seeNamespace(change)
 	case "ScalingPlan":
 		a.seePlan(change)
+	case "ScalingPin":
+		a.seePin(change)
+	case "ScalingFreeze", "ClusterScalingFreeze":
+		a.seeFreeze(change)
 	case "Watchdog":
 		a.seeWatchdog(change)
 	case "CronFederatedHPA", "CronHPA":
@@ -179,6 +190,7 @@ func (a *Auditor) seeOnHub(change Change) {
 // Rest says that every process runs, reaches every server and has acted on all that it was told, retries included.
 // From here on, what users asked for earlier and have since taken back justifies nothing.
 func (a *Auditor) Rest() {
+	a.restOnCall()
 	for _, name := range slices.Sorted(maps.Keys(a.namespaces)) {
 		a.namespaces[name].rest(a.clock.Now())
 	}

@@ -191,9 +191,9 @@ func withReading(readings []reading, r reading) []reading {
 // checkCount judges a write of Tideway's to a template, which may have applied a firing even if it left the count alone.
 func (a *Auditor) checkCount(t *template, count int, changed bool) {
 	h, n := &t.count, a.namespace(t.namespace)
-	// In a standalone cluster, holds and gates act on the count itself.
-	gated := a.standalone && (t.watched || t.kind == statefulSetKind || label(t.object, "rollout-group") != "")
-	explains := func(base int) bool { return count == base || n.canMake(base, count) || gated }
+	explains := func(base int) bool {
+		return count == base || n.canMake(base, count) || a.isGated(t) || a.freezeExplains(t, count)
+	}
 
 	var next []reading
 	for _, r := range h.readings {
@@ -216,6 +216,11 @@ func (a *Auditor) checkCount(t *template, count int, changed bool) {
 	h.readings = next
 	h.readingsThen = slices.Clone(next)
 	h.written = count
+}
+
+// isGated is true if holds and gates may act on the template's own count, as they do in a standalone cluster.
+func (a *Auditor) isGated(t *template) bool {
+	return a.standalone && (t.watched || t.kind == statefulSetKind || label(t.object, "rollout-group") != "")
 }
 
 func (h *countHistory) bases() []int {

@@ -21,6 +21,7 @@ type template struct {
 	recent  recent
 	count   countHistory
 	staging staging
+	onCall  onCall
 
 	// everMounted has whatever the workload has ever named as a volume.
 	everMounted []key
@@ -129,6 +130,7 @@ func (a *Auditor) targetOf(scaler *unstructured.Unstructured) *template {
 
 func (a *Auditor) seeTemplate(change Change) {
 	t := a.template(keyOf(change.object()))
+	a.noteKept(t)
 	t.object = change.New
 	t.existed = true
 	if change.Old == nil {
@@ -143,6 +145,7 @@ func (a *Auditor) seeTemplate(change Change) {
 	a.seeContent(t, change)
 	if t.isWorkload() {
 		a.seeCount(t, change)
+		a.seeCountOnCall(t, change)
 	}
 	if a.standalone && t.kind == statefulSetKind {
 		a.checkDrained(t, change)

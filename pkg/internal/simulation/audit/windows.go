@@ -44,9 +44,7 @@ func (a *Auditor) seePlan(change Change) {
 	n := a.namespace(plan.GetNamespace())
 	// An invalid plan keeps the bounds that it had, so only its deletion is sure to end them.
 	if change.New == nil {
-		for i := range n.windows {
-			n.windows[i].withdrawn = n.windows[i].withdrawn || n.windows[i].plan == plan.GetName()
-		}
+		n.withdraw(plan.GetName())
 	}
 	for _, spec := range listOf(field(change.New, "spec", "windows")) {
 		until, _ := time.Parse(time.RFC3339, textOf(within(spec, "until"))) // none is zero
@@ -59,10 +57,18 @@ func (a *Auditor) seePlan(change Change) {
 			until:      until,
 		})
 	}
+	letsGo := !isLive(change.New) || change.differ("spec", "pausedUntil") || change.differ("spec", "suspend")
 	for _, t := range a.ordered {
 		t.recent.stirred = t.recent.stirred || t.namespace == plan.GetNamespace()
+		t.onCall.byHand = t.onCall.byHand || t.namespace == plan.GetNamespace() && letsGo
 	}
 	a.reconsiderAll()
+}
+
+func (n *namespace) withdraw(plan string) {
+	for i := range n.windows {
+		n.windows[i].withdrawn = n.windows[i].withdrawn || n.windows[i].plan == plan
+	}
 }
 
 func (n *namespace) rest(now time.Time) {

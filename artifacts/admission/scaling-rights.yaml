@@ -17,6 +17,9 @@ spec:
     expression: >-
       request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
       object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+  # The author of a ClusterScalingPlan has been checked, and cluster-plan-namespaces.tideway.io guards the plans that are kept for it.
+  - name: not-kept-for-a-cluster-plan
+    expression: "request.resource.resource != 'scalingplans' || !has(dyn(oldObject == null ? object : oldObject).spec.clusterPlan)"
   - name: lacks-some-right
     expression: "!authorizer.group('*').resource('*').namespace(request.namespace).check('*').allowed()"
   # The namespace controller and the garbage collector delete these objects and take off their owners.

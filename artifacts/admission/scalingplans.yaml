@@ -11,10 +11,12 @@ spec:
     - apiGroups: [scaling.tideway.io]
       apiVersions: ["*"]
       operations: [CREATE, UPDATE]
-      resources: [scalingplans]
+      resources: [scalingplans, clusterscalingplans]
   matchConditions:
   - name: windows-changed
     expression: "oldObject == null || object.spec.windows != oldObject.spec.windows"
+  - name: written-by-a-user
+    expression: "!has(dyn(object.spec).clusterPlan)"
   variables:
   - name: names
     expression: "object.spec.windows.map(w, string(w.name))"

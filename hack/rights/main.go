@@ -13,6 +13,7 @@ import (
 
 //go:generate go run . rights.yaml.tmpl ../../artifacts/admission/rights.yaml
 //go:generate go run . scaling-rights.yaml.tmpl ../../artifacts/admission/scaling-rights.yaml
+//go:generate go run . scaling-clusterplans.yaml.tmpl ../../artifacts/admission/scaling-clusterplans.yaml
 //go:generate go run . rollout-rights.yaml.tmpl ../../artifacts/admission/rollout-rights.yaml
 
 func main() {

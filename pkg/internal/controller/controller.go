@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"github.com/tideway-io/tideway/pkg/internal/controller/binding"
+	"github.com/tideway-io/tideway/pkg/internal/controller/clusterplan"
 	"github.com/tideway-io/tideway/pkg/internal/controller/freeze"
 	"github.com/tideway-io/tideway/pkg/internal/controller/ownership"
 	"github.com/tideway-io/tideway/pkg/internal/controller/plan"
@@ -136,6 +137,7 @@ func setupScaling(ctx context.Context, mgr process.Manager, options Options, sto
 		watchdog.Setup(ctx, mgr, watchdog.Options{Store: store, Fleet: fleet, Events: options.Events, Standalone: standalone}),
 		plan.Setup(ctx, mgr, plan.Options{Store: store, Fleet: fleet, Events: options.Events, Standalone: standalone}),
 		freeze.Setup(ctx, mgr),
+		clusterplan.Setup(ctx, mgr, options.Events),
 		validity.SetupScaling(ctx, mgr),
 		ownership.Setup(ctx, mgr, ownership.Options{Store: store, Stages: stages}),
 	)

@@ -33,6 +33,8 @@
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
   resourceNames:
+  - cluster-plan-namespaces.tideway.io
+  - cluster-plan-rights.tideway.io
   - federated-hpas.tideway.io
   - no-downscale.tideway.io
   - no-downscale-deployments.tideway.io

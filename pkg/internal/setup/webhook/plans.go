@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +15,7 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/clusterplan"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 )
 
@@ -30,16 +32,41 @@ func (r reviewer) reviewPlan(ctx context.Context, request admission.Request, now
 			return admission.Allowed("")
 		}
 	}
-	if problems := windows.CheckSpec(&plan); len(problems) > 0 {
+	return r.judge(ctx, &plan, request.Namespace, now)
+}
+
+// reviewClusterPlan is reviewPlan for a ClusterScalingPlan. It also warns of a selector that matches nothing.
+func (r reviewer) reviewClusterPlan(ctx context.Context, request admission.Request, now time.Time) admission.Response {
+	var parent, old clusterplan.ClusterPlan
+	if json.Unmarshal(request.Object.Raw, &parent) != nil {
+		return admission.Allowed("")
+	}
+	if json.Unmarshal(request.OldObject.Raw, &old) == nil {
+		old.Spec.Suspend, old.Spec.PausedUntil = parent.Spec.Suspend, parent.Spec.PausedUntil
+		if equality.Semantic.DeepEqual(old.Spec, parent.Spec) {
+			return admission.Allowed("")
+		}
+	}
+	response := r.judge(ctx, clusterplan.Template(&parent), "", now)
+	var namespaces corev1.NamespaceList
+	if response.Allowed && r.live.List(ctx, &namespaces) == nil && len(clusterplan.Matching(&parent, namespaces.Items)) == 0 {
+		return response.WithWarnings(clusterplan.NoNamespaces)
+	}
+	return response
+}
+
+// judge compares a plan with the others of its namespace, unless that is empty.
+func (r reviewer) judge(ctx context.Context, plan *windows.Plan, namespace string, now time.Time) admission.Response {
+	if problems := windows.CheckSpec(plan); len(problems) > 0 {
 		return admission.Denied(problems.ToAggregate().Error())
 	}
 
-	in, others, err := r.surroundings(ctx, &plan, request.Namespace)
+	in, others, err := r.surroundings(ctx, plan, namespace)
 	if err != nil {
 		return admission.Allowed("") // like the webhook as a whole, this fails open
 	}
 	// A Calendar may be applied after its plan, and until then has no dates.
-	in.Plan = windows.Readable(&plan, in.Calendars)
+	in.Plan = windows.Readable(plan, in.Calendars)
 	if _, problem := windows.Evaluate(in, now); problem != nil {
 		return admission.Denied(problem.Error())
 	}
@@ -53,8 +80,10 @@ func (r reviewer) reviewPlan(ctx context.Context, request admission.Request, now
 // surroundings reads what a plan's windows depend on, and the other plans that share a workload with it.
 func (r reviewer) surroundings(ctx context.Context, plan *windows.Plan, namespace string) (in windows.Input, others []*windows.Plan, err error) {
 	var plans scalingv1alpha1.ScalingPlanList
-	if err := r.live.List(ctx, &plans, client.InNamespace(namespace)); err != nil {
-		return in, nil, err
+	if namespace != "" {
+		if err := r.live.List(ctx, &plans, client.InNamespace(namespace)); err != nil {
+			return in, nil, err
+		}
 	}
 	for i := range plans.Items {
 		if other := &plans.Items[i]; other.Name != plan.Name && (namesTargetOf(plan, other) || namesTargetOf(other, plan)) {

@@ -51,8 +51,13 @@ func (r Registration) webhooks(trusted []byte) []admissionv1.ValidatingWebhook {
 			writesOf(configv1alpha1.GroupVersion.WithResource("resourceinterpretercustomizations")),
 			writesOf(policyv1alpha1.GroupVersion.WithResource("federatedresourcequotas")),
 			writesOf(scalingv1alpha1.GroupVersion.WithResource("scalingplans")), writesOf(scalingv1alpha1.GroupVersion.WithResource("calendars")),
+			writesOf(scalingv1alpha1.GroupVersion.WithResource("clusterscalingplans")),
 		},
-		MatchConditions:   []admissionv1.MatchCondition{{Name: "spec-changed", Expression: "oldObject == null || object.spec != oldObject.spec"}},
+		MatchConditions: []admissionv1.MatchCondition{
+			{Name: "spec-changed", Expression: "oldObject == null || object.spec != oldObject.spec"},
+			// A ClusterScalingPlan that got in while it was invalid must reach its namespaces, whose plans then say so.
+			{Name: "written-by-a-user", Expression: "!has(object.spec) || !has(object.spec.clusterPlan)"},
+		},
 		FailurePolicy:     new(admissionv1.Ignore),
 		MatchPolicy:       new(admissionv1.Equivalent),
 		SideEffects:       new(admissionv1.SideEffectClassNone),

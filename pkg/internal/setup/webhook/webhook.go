@@ -74,6 +74,9 @@ func (r reviewer) Handle(ctx context.Context, request admission.Request) admissi
 		if request.Kind.Kind == scalingv1alpha1.ScalingPlanKind {
 			return r.reviewPlan(ctx, request, time.Now())
 		}
+		if request.Kind.Kind == scalingv1alpha1.ClusterScalingPlanKind {
+			return r.reviewClusterPlan(ctx, request, time.Now())
+		}
 		var calendar scalingv1alpha1.Calendar
 		if json.Unmarshal(request.Object.Raw, &calendar) == nil {
 			if problems := windows.CheckCalendar(&calendar); len(problems) > 0 {

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/model/build"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
 )
 
@@ -63,5 +64,90 @@ func TestWake(t *testing.T) {
 				t.Errorf("the plan is paused until %q, want %s from now", stored, c.pause)
 			}
 		})
+	}
+}
+
+// hubWithClusterPlan has the ClusterScalingPlan nights in the namespaces a and b, and plans of their own in a and in default.
+func hubWithClusterPlan(t *testing.T) (hub *apiserver.Server, kubeconfigPath string) {
+	hub, kubeconfigPath = serveHub(t)
+	const plan = "{apiVersion: scaling.tideway.io/v1alpha1, kind: ScalingPlan, metadata: {%s}, spec: {%s}}"
+	for _, document := range []string{
+		"{apiVersion: v1, kind: Namespace, metadata: {name: a, labels: {env: staging, team: search}}}",
+		"{apiVersion: v1, kind: Namespace, metadata: {name: b, labels: {env: staging}}}",
+		"{apiVersion: scaling.tideway.io/v1alpha1, kind: ClusterScalingPlan, metadata: {name: nights, labels: {for: savings}}, spec: {}}",
+		fmt.Sprintf(plan, "namespace: a, name: cluster.nights", "clusterPlan: {name: nights}"),
+		fmt.Sprintf(plan, "namespace: b, name: cluster.nights", `clusterPlan: {name: nights, pausedUntil: "2199-01-01T00:00:00Z"}`),
+		fmt.Sprintf(plan, "namespace: a, name: own, labels: {team: ads}", "windows: [{name: day, minReplicas: 3}]"),
+		fmt.Sprintf(plan, "namespace: default, name: own", ""),
+	} {
+		if _, err := hub.Writer("test").Create(build.Object(document)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return hub, kubeconfigPath
+}
+
+func pausedPlans(hub *apiserver.Server) string {
+	var paused []string
+	for _, plan := range []string{"a/cluster.nights", "a/own", "b/cluster.nights", "default/own"} {
+		namespace, name, _ := strings.Cut(plan, "/")
+		if hub.Get(apiserver.RefOf[scalingv1alpha1.ScalingPlan](namespace, name)).Text("spec", "pausedUntil") != "" {
+			paused = append(paused, plan)
+		}
+	}
+	return strings.Join(paused, " ")
+}
+
+func TestWhichPlansWakePauses(t *testing.T) {
+	for args, c := range map[string]struct{ paused, says string }{
+		"nights -n a":          {"a/cluster.nights", "ClusterScalingPlan nights is paused in namespace a until *Z."},
+		"cluster.nights -n a":  {"a/cluster.nights", "*"},
+		"nights -n b":          {"b/cluster.nights", "*until 2199-01-01T00:00:00Z, by its own spec.pausedUntil."},
+		"-n a":                 {"a/cluster.nights a/own", "*ScalingPlan own is paused until *Its floors are off too*"},
+		"nights -A":            {"a/cluster.nights b/cluster.nights", "*"},
+		"-A":                   {"a/cluster.nights a/own b/cluster.nights default/own", "*ScalingPlan own is paused in namespace default*"},
+		"-A -l env=staging":    {"a/cluster.nights a/own b/cluster.nights", "*"},
+		"-A -l for=savings":    {"a/cluster.nights b/cluster.nights", "*"},
+		"-A -l team=search":    {"a/cluster.nights", "*"},
+		"-n a -l team=ads":     {"a/own", "*"},
+		"own -A -l !env":       {"default/own", "*"},
+		"nightly -n a":         {"", `there is no ScalingPlan "nightly" in namespace a, nor does a ClusterScalingPlan`},
+		"nights -n default":    {"", "nor does a ClusterScalingPlan of that name apply there"},
+		"-n empty":             {"", "there is no ScalingPlan in namespace empty"},
+		"-A -l env=stagin":     {"", "no ScalingPlan in any namespace matches -l env=stagin"},
+		"-n default -l env":    {"", "use -A"},
+		"-A -l env=(":          {"", "-l: "},
+		"-A --selector=":       {"", "-l is empty"},
+		"-A -n a":              {"", "either -n or -A"},
+		"nights own -n a":      {"", "at most 1"},
+		"nights -n a --for -1": {"", "is no duration"},
+	} {
+		t.Run(args, func(t *testing.T) {
+			hub, path := hubWithClusterPlan(t)
+			command := append([]string{"wake", "--kubeconfig", path}, strings.Fields(args)...)
+			if c.paused == "" {
+				refuses(t, c.says, command...)
+			} else {
+				prints(t, c.says, command...)
+			}
+			if got := pausedPlans(hub); got != c.paused {
+				t.Errorf("it paused %q, want %q", got, c.paused)
+			}
+		})
+	}
+}
+
+func TestWakeGoesOnAfterARefusalAndEndsAPause(t *testing.T) {
+	hub, path := hubWithClusterPlan(t)
+	refuses(t, "the plan's name is empty", "wake", "", "-A", "--kubeconfig", path)
+	limited := serveForbidding(t, hub, []string{"/namespaces/a/scalingplans/cluster.nights", "/namespaces/default/scalingplans"})
+	refuses(t, "pausing ScalingPlan cluster.nights in namespace a", "wake", "nights", "-A", limited[0], limited[1])
+	prints(t, "ScalingPlan own is paused until *", append([]string{"wake", "own"}, limited...)...)
+	if got := pausedPlans(hub); got != "b/cluster.nights default/own" {
+		t.Errorf("it paused %q", got)
+	}
+	prints(t, "*ScalingPlan own is not paused in namespace default.", "wake", "-A", "--for", "0", "--kubeconfig", path)
+	if got := pausedPlans(hub); got != "" {
+		t.Errorf("%q are still paused", got)
 	}
 }

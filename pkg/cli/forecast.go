@@ -62,8 +62,8 @@ func (c *forecastCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return fmt.Errorf("--time-zone: %w", err)
 	}
-	if c.zone == "" && len(objects.Plans) > 0 {
-		own, _ := cron.Zone(objects.Plans[0].Spec.TimeZone) // Run names a wrong one by its field
+	if c.zone == "" {
+		own, _ := cron.Zone(objects.TimeZone()) // Run names a wrong one by its field
 		zone = cmp.Or(own, zone)
 	}
 	now := time.Now()
@@ -110,7 +110,8 @@ func (c *forecastCommand) gather(cmd *cobra.Command, args []string) (objects for
 		return objects, nil, err
 	}
 	var found lookup.Object
-	if wanted != nil {
+	// A team may ask about a ClusterScalingPlan that it may not read.
+	if wanted != nil && !forecast.IsClusterPlan(wanted[0]) {
 		found, err = lookup.Find(cmd.Context(), config, c.namespace, args[0])
 		// The object is enough, without the right to get its scale.
 		if err != nil && (found.Unstructured == nil || !apierrors.IsForbidden(err)) {

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/clusterplan"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -24,7 +26,7 @@ func (o Objects) wholeNamespace() bool { return o.complete && o.only == nil }
 // check fails for the invalid plans and rules that the forecast is about. It returns the objects without the others that are
 // invalid, and with a note for each. Their workloads are Frozen, since the rest of their plans and rules would give wrong counts.
 func (o Objects) check(from time.Time) (Objects, error) {
-	var errs []error
+	var failures []string
 	o.notes, o.Workloads = slices.Clone(o.notes), slices.Clone(o.Workloads)
 	// isValid reports the problems of one object.
 	isValid := func(kind, name string, appliesTo func(Workload) bool, problems []error) bool {
@@ -33,7 +35,7 @@ func (o Objects) check(from time.Time) (Objects, error) {
 		}
 		if !o.wholeNamespace() && o.isAskedAbout(kind, name, appliesTo) {
 			for _, problem := range problems {
-				errs = append(errs, fmt.Errorf("%s %s: %w", kind, name, problem))
+				failures = append(failures, fmt.Sprintf("%s %s: %v", kind, name, problem))
 			}
 			return false
 		}
@@ -46,14 +48,32 @@ func (o Objects) check(from time.Time) (Objects, error) {
 		return false
 	}
 	plans := slices.DeleteFunc(slices.Clone(o.Plans), func(plan windows.Plan) bool {
-		return !isValid(planKind.Kind, plan.Name, o.isTargetOf(&plan), o.checkPlan(&plan, from))
+		kind, name := writtenAs(&plan)
+		return !isValid(kind, name, o.isTargetOf(&plan), o.checkPlan(&plan, from))
 	})
+	for i := range o.ClusterPlans {
+		// In files, one that matches no namespace is checked too.
+		if parent := &o.ClusterPlans[i]; !o.complete && !o.appliesSomewhere(parent.Name) {
+			isValid(clusterPlanKind.Kind, parent.Name, func(Workload) bool { return false }, o.checkPlan(clusterplan.Template(parent), from))
+		}
+	}
 	crons := slices.DeleteFunc(slices.Clone(o.Crons), func(object *autoscalingv1alpha1.CronFederatedHPA) bool {
 		isTarget := func(w Workload) bool { return slices.Contains(o.refsOf(w), targets.Of(object)) }
 		return !isValid(cmp.Or(object.Kind, cronKind.Kind), object.Name, isTarget, checkRules(object))
 	})
 	o.Plans, o.Crons = plans, crons
-	return o, errors.Join(errs...)
+	if len(failures) > 0 {
+		return o, errors.New(strings.Join(distinct(failures), "\n"))
+	}
+	return o, nil
+}
+
+// writtenAs is the kind and the name of the object in which somebody wrote a plan's windows.
+func writtenAs(plan *windows.Plan) (kind, name string) {
+	if parent := plan.ClusterPlanName(); parent != "" {
+		return clusterPlanKind.Kind, parent
+	}
+	return planKind.Kind, plan.Name
 }
 
 func (o Objects) checkPlan(plan *windows.Plan, from time.Time) (problems []error) {
@@ -102,7 +122,8 @@ func (o Objects) warnings(workloads []Workload, from time.Time) (warnings []stri
 	}
 	for i := range o.Plans {
 		plan := &o.Plans[i]
-		if plan.DeletionTimestamp != nil || !windows.HasOneOff(plan, from) || !o.isAskedAbout(planKind.Kind, plan.Name, o.isTargetOf(plan)) {
+		kind, name := writtenAs(plan)
+		if plan.DeletionTimestamp != nil || !windows.HasOneOff(plan, from) || !o.isAskedAbout(kind, name, o.isTargetOf(plan)) {
 			continue
 		}
 		var better []*windows.Plan
@@ -111,7 +132,7 @@ func (o Objects) warnings(workloads []Workload, from time.Time) (warnings []stri
 			inBoth := func(w Workload) bool {
 				return windows.Selects(plan, w.Ref, w.Labels) != nil && windows.Selects(other, w.Ref, w.Labels) != nil
 			}
-			if windows.Rank(other, plan) < 0 && slices.ContainsFunc(workloads, inBoth) {
+			if other.Namespace == plan.Namespace && windows.Rank(other, plan) < 0 && slices.ContainsFunc(workloads, inBoth) {
 				better = append(better, other)
 			}
 		}

@@ -18,6 +18,7 @@ import (
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/clusterplan"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -40,6 +41,13 @@ type Objects struct {
 	Plans       []windows.Plan
 	Calendars   []scalingv1alpha1.Calendar
 	Clusters    []*clusterv1alpha1.Cluster
+	// ClusterPlans are needed only where Plans lacks those that are kept for them. Namespaces has the labels that they select by.
+	ClusterPlans []clusterplan.ClusterPlan
+	Namespaces   map[string]map[string]string
+	// hasKeptPlans is true once Plans has been brought in line with ClusterPlans.
+	hasKeptPlans bool
+	// defaultNamespace is that of the objects in files that have none. Of a live cluster, it is the one that was read.
+	defaultNamespace string
 	// Standalone is true if there is only one cluster.
 	Standalone bool
 	// complete is true if they are all that a cluster has, so that nothing is to be assumed.
@@ -100,10 +108,18 @@ type Series struct {
 	Changes []Change `json:"changes"`
 	// ClusterChanges are those of perCluster windows, which the rest leaves out.
 	ClusterChanges []ClusterChange `json:"clusterChanges,omitempty"`
-	// The hours are at the upper end of an autoscaler's range, so at least SavedReplicaHours are saved.
-	Peak              int32   `json:"peak"`
-	ReplicaHours      float64 `json:"replicaHours"`
+	// All hours are at the upper end of an autoscaler's range.
+	Peak         int32   `json:"peak"`
+	ReplicaHours float64 `json:"replicaHours"`
+	// SavedReplicaHours are saved against running Peak throughout.
 	SavedReplicaHours float64 `json:"savedReplicaHours"`
+	// BaseReplicaHours are those of the base, which follows the rules and no window. ReplicaHours are these, less SavedAgainstBase
+	// and plus AddedToBase.
+	BaseReplicaHours float64 `json:"baseReplicaHours"`
+	SavedAgainstBase float64 `json:"savedAgainstBase"`
+	AddedToBase      float64 `json:"addedToBase"`
+	// autoscaled is true if the count or the base is ever a range.
+	autoscaled bool
 }
 
 // Change is a new count, or a new range for an autoscaler.
@@ -133,16 +149,16 @@ type ClusterChange struct {
 // unless Only has shown that to be for other workloads. Of a whole live namespace, it shows what it can and notes the rest.
 func Run(o Objects, now, from, until time.Time) (Forecast, error) {
 	f := Forecast{From: from.UTC().Truncate(time.Second), Until: until.UTC().Truncate(time.Second), Workloads: []Series{}}
-	o, err := o.check(f.From)
+	o, err := o.withKeptPlans().check(f.From)
 	if err != nil {
 		return f, err
 	}
-	f.Notes = o.notes
+	f.Notes = distinct(o.notes)
 	workloads := o.subjects(&f.Notes)
 	if o.only != nil {
 		workloads = o.only.workloads
 	}
-	f.Warnings = o.warnings(workloads, f.From)
+	f.Warnings = distinct(o.warnings(workloads, f.From))
 	for _, workload := range workloads {
 		s, err := o.simulation(workload, now, f.From, windows.NewBudget(mostWork))
 		if err == nil {
@@ -155,6 +171,18 @@ func Run(o Objects, now, from, until time.Time) (Forecast, error) {
 		}
 	}
 	return f, nil
+}
+
+// distinct leaves out what the plans of one ClusterScalingPlan repeat.
+func distinct(texts []string) (kept []string) {
+	seen := sets.New[string]()
+	for _, text := range texts {
+		if !seen.Has(text) {
+			seen.Insert(text)
+			kept = append(kept, text)
+		}
+	}
+	return kept
 }
 
 // add passes over a workload to which no rule or plan applies.
@@ -200,9 +228,9 @@ func One(o Objects, w Workload, now, until time.Time, steps int, budget *windows
 		}
 		o.invalid.Insert(plan.Name)
 		if IsListed(plan, w.Ref) {
-			out.Notes = append(out.Notes, fmt.Sprintf("ScalingPlan %s is invalid, so it brings no new sleep or ceiling, and its floors stay: %v", plan.Name, problems[0]))
+			out.Notes = append(out.Notes, fmt.Sprintf("%s is invalid, so it brings no new sleep or ceiling, and its floors stay: %v", windows.Title(plan), problems[0]))
 		} else {
-			out.Notes = append(out.Notes, fmt.Sprintf("ScalingPlan %s is left out: %v", plan.Name, problems[0]))
+			out.Notes = append(out.Notes, fmt.Sprintf("%s is left out: %v", windows.Title(plan), problems[0]))
 		}
 	}
 	for {

@@ -207,7 +207,8 @@ func TestPrint(t *testing.T) {
 	for _, want := range []string{
 		"Fri 2027-01-01 09:00:00 CET   10         window day of ScalingPlan hours\n",
 		"  10 │" + strings.Repeat(" ", 28) + strings.Repeat("█", 35) + "\n",
-		"132.0 replica-hours, which saves 108.0 (45%) against running 10 throughout.",
+		"132.0 replica-hours, which adds 36.0 (38%) to the base's 96.0: 24.0 saved and 60.0 added.",
+		"Running the peak of 10 throughout would take 240.0.",
 	} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("%q is missing from\n%s", want, &out)

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -47,9 +48,9 @@ func Read(ctx context.Context, config *rest.Config, namespace string, asked *uns
 	if err != nil {
 		return Objects{}, err
 	}
-	r := &reader{Objects: Objects{complete: true, unread: sets.New[schema.GroupKind]()}, client: c, namespace: namespace, asked: asked}
+	r := &reader{Objects: Objects{complete: true, defaultNamespace: namespace, unread: sets.New[schema.GroupKind]()}, client: c, namespace: namespace, asked: asked}
 	r.view = sync.OnceValues(func() (fleetview.View, error) { return fleetview.Read(ctx, lookup.Interactive(config), namespace) })
-	for _, read := range []func(context.Context) error{r.readSources, r.readClusters, r.readBindings, r.readCalendars, r.readWorkloads} {
+	for _, read := range []func(context.Context) error{r.readSources, r.readClusterPlans, r.readClusters, r.readBindings, r.readCalendars, r.readWorkloads} {
 		if err := read(ctx); err != nil {
 			return Objects{}, err
 		}
@@ -103,6 +104,28 @@ func (r *reader) readSources(ctx context.Context) error {
 			return errors.New("this API server does not have Tideway's kinds; check the kubeconfig, or forecast a file with -f")
 		}
 	}
+	return nil
+}
+
+// readClusterPlans sees to it that an edit counts before the controller has passed it on. A team may not read the ClusterScalingPlans,
+// and misses nothing else by that, since its namespace has a ScalingPlan for each.
+func (r *reader) readClusterPlans(ctx context.Context) error {
+	_, err := r.readKind(ctx, clusterPlanKind.GroupKind(), "")
+	r.unread.Delete(clusterPlanKind.GroupKind())
+	if err != nil || len(r.ClusterPlans) == 0 {
+		return err
+	}
+	var namespace corev1.Namespace
+	err = r.client.Get(ctx, client.ObjectKey{Name: r.namespace}, &namespace)
+	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
+		r.ClusterPlans = nil
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("reading the Namespace: %w", err)
+	}
+	r.Namespaces = map[string]map[string]string{r.namespace: namespace.Labels}
+	r.Objects = r.withKeptPlans()
 	return nil
 }
 

@@ -117,7 +117,7 @@ func (m *deciders) advance(now time.Time) (moved bool) {
 			levels = append(levels, target.Level)
 		}
 		slices.Sort(levels)
-		next, _ := windows.Advance(plan, "", slices.Compact(levels), wanted, func(int32) windows.Progress { return windows.Progress{} })
+		next, _ := windows.Advance(plan, "", slices.Compact(levels), wanted, nil, func(int32) windows.Progress { return windows.Progress{} })
 		moved, plan.Status.Levels = moved || !reflect.DeepEqual(next, plan.Status.Levels), next
 	}
 	return moved

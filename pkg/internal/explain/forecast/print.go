@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -35,17 +34,15 @@ func (f Forecast) Print(out io.Writer, zone *time.Location) error {
 		for _, c := range s.ClusterChanges {
 			fmt.Fprintf(table, "  %s\t%s\t%s\n", stamp(c.At), terminal.Plain(c.Bounds+" in "+c.Cluster), terminal.Plain(c.Why))
 		}
-		if fmt.Fprintln(table); s.Kind == windows.CronJobKind.Kind || s.Peak == 0 {
+		fmt.Fprintln(table)
+		if s.Kind == windows.CronJobKind.Kind {
 			continue
 		}
-		fmt.Fprint(table, s.chart(f.From, f.Until))
-		fmt.Fprintf(table, "  %*s %-*s%s\n\n", len(fmt.Sprint(s.Peak))+1, "", chartWidth-len(stamp(f.Until)), stamp(f.From), stamp(f.Until))
-		upTo, atLeast := "", ""
-		if slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Min != c.Max }) {
-			upTo, atLeast = "Up to ", "at least "
+		if s.Peak > 0 {
+			fmt.Fprint(table, s.chart(f.From, f.Until))
+			fmt.Fprintf(table, "  %*s %-*s%s\n\n", len(fmt.Sprint(s.Peak))+1, "", chartWidth-len(stamp(f.Until)), stamp(f.From), stamp(f.Until))
 		}
-		fmt.Fprintf(table, "  %s%.1f replica-hours, which saves %s%.1f (%.0f%%) against running %d throughout.\n\n",
-			upTo, s.ReplicaHours, atLeast, s.SavedReplicaHours, 100*s.SavedReplicaHours/(s.ReplicaHours+s.SavedReplicaHours), s.Peak)
+		fmt.Fprintf(table, "  %s\n\n", strings.Join(s.describeHours(), "\n  "))
 	}
 	for _, warning := range f.Warnings {
 		fmt.Fprintln(table, "Warning: "+terminal.Plain(warning)+".")

@@ -16,6 +16,7 @@ import (
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/clusterplan"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
@@ -43,6 +44,19 @@ func (o *Objects) add(object *unstructured.Unstructured, strict bool) error {
 	case "ScalingPlan.scaling.tideway.io":
 		o.Plans = append(o.Plans, windows.Plan{})
 		return cmp.Or(checkTimes(object), into(&o.Plans[len(o.Plans)-1]))
+	case "ClusterScalingPlan.scaling.tideway.io":
+		o.ClusterPlans = append(o.ClusterPlans, clusterplan.ClusterPlan{})
+		return cmp.Or(checkTimes(object), into(&o.ClusterPlans[len(o.ClusterPlans)-1]))
+	case "Namespace":
+		labels, _, err := unstructured.NestedNullCoercingStringMap(object.Object, "metadata", "labels")
+		if err != nil {
+			return errors.New("metadata.labels must have only text; put quotes around a value such as true or 1")
+		}
+		if o.Namespaces == nil {
+			o.Namespaces = map[string]map[string]string{}
+		}
+		o.Namespaces[ref.Name] = labels
+		return nil
 	case "Calendar.scaling.tideway.io":
 		o.Calendars = append(o.Calendars, scalingv1alpha1.Calendar{})
 		return into(&o.Calendars[len(o.Calendars)-1])
@@ -118,6 +132,7 @@ func WorkloadOf(object *unstructured.Unstructured, count int32) Workload {
 
 // AddManifests takes YAML or JSON with any number of documents and lists. Objects without a namespace get the one given.
 func (o *Objects) AddManifests(text []byte, namespace string) error {
+	o.defaultNamespace = namespace
 	return manifests.Each(text, func(object *unstructured.Unstructured) error {
 		object.SetNamespace(cmp.Or(object.GetNamespace(), namespace))
 		note, err := checkKind(object)
@@ -133,7 +148,7 @@ func (o *Objects) AddManifests(text []byte, namespace string) error {
 
 // CheckSources fails if files have nothing that a forecast could show, and says what they have instead.
 func (o Objects) CheckSources() error {
-	if len(o.Plans)+len(o.Crons) > 0 {
+	if len(o.Plans)+len(o.ClusterPlans)+len(o.Crons) > 0 {
 		return nil
 	}
 	const none = "has no ScalingPlan, CronFederatedHPA or CronHPA"

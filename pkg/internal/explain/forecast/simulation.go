@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -143,6 +142,14 @@ func (s *simulation) fire(at time.Time) (why string) {
 	return why
 }
 
+// baseRange is the count without any window, or the autoscaler's range.
+func (s *simulation) baseRange() Change {
+	if s.bounds != nil && s.Base > 0 {
+		return Change{Min: s.bounds[replicas.Min], Max: s.bounds[replicas.Max]}
+	}
+	return Change{Min: s.Base, Max: s.Base}
+}
+
 // limitAt is that of the best plan that has a window open, and edge is when any may next change.
 func limitAt(timelines []timeline, at time.Time) (limit replicas.Limit, why string, edge time.Time) {
 	limits := make([]replicas.Limit, len(timelines))
@@ -185,10 +192,8 @@ func (s *simulation) run(from, until time.Time, most int) (Series, error) {
 		if s.Ref.GroupKind == windows.CronJobKind || s.unbounded || s.bounds != nil && !s.overruled && s.Base == 0 {
 			limit = limit.Asleep()
 		}
-		change := Change{At: at, Min: limit.Clamp(s.Base), Max: limit.Clamp(s.Base), Why: why}
-		if s.bounds != nil && s.Base > 0 {
-			change.Min, change.Max = limit.Clamp(s.bounds[replicas.Min]), limit.Clamp(s.bounds[replicas.Max])
-		}
+		base := s.baseRange()
+		change := Change{At: at, Min: limit.Clamp(base.Min), Max: limit.Clamp(base.Max), Why: why}
 		if limit == before && (fired != "" || limit.Window == "") {
 			change.Why = cmp.Or(fired, "its own count")
 		} else if limit.Window == "" {
@@ -204,13 +209,12 @@ func (s *simulation) run(from, until time.Time, most int) (Series, error) {
 			edge = gates.Earlier(edge, r.firing.Due)
 		}
 		edge = gates.Earlier(edge, until)
-		series.Peak, series.ReplicaHours = max(series.Peak, change.Max), series.ReplicaHours+float64(change.Max)*edge.Sub(at).Hours()
+		series.addHours(change, base, edge.Sub(at))
 		if at, before = edge, limit; steps >= most && at.Before(until) {
 			return series, tooLong{most, at}
 		}
 	}
-	series.SavedReplicaHours = math.Round(100*(float64(series.Peak)*until.Sub(from).Hours()-series.ReplicaHours)) / 100
-	series.ReplicaHours = math.Round(100*series.ReplicaHours) / 100
+	series.finishHours(until.Sub(from))
 
 	for _, cluster := range slices.Sorted(maps.Keys(s.local)) {
 		bounds := replicas.Limit{}.Bounds()

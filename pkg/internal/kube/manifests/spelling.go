@@ -58,9 +58,10 @@ func checkSpelling(written schema.GroupVersionKind) error {
 	return fmt.Errorf("write apiVersion: %s and kind: %s", nearest.WithVersion(known[nearest]).GroupVersion(), nearest.Kind)
 }
 
-// distance counts the letters to add, remove or replace to turn one word into another, whatever their case or width.
+// distance counts the letters to add, remove, replace or swap to turn one word into another, whatever their case or width.
 func distance(written, known string) int {
 	from, to := []rune(strings.ToLower(norm.NFKC.String(written))), []rune(strings.ToLower(known))
+	var earlier []int
 	previous := make([]int, len(to)+1)
 	for j := range previous {
 		previous[j] = j
@@ -72,9 +73,12 @@ func distance(written, known string) int {
 			if from[i] != to[j] {
 				replace++
 			}
+			if i > 0 && j > 0 && from[i] == to[j-1] && from[i-1] == to[j] {
+				replace = min(replace, earlier[j-1]+1)
+			}
 			current = append(current, min(replace, previous[j+1]+1, current[j]+1))
 		}
-		previous = current
+		earlier, previous = previous, current
 	}
 	return previous[len(to)]
 }

@@ -128,7 +128,9 @@ func (h *history) renameSettings() bool {
 	h.users.settings.Name = fmt.Sprint("renamed-", h.users.versions)
 	h.note(Cause, "a user renames a ConfigMap", h.users.settings.Name)
 	h.writeSettings()
+	isKept := h.fleet.Hub.Server.Get(apiserver.RefOf[workv1alpha2.ResourceBinding](namespace, old.Name+"-configmap")) != nil
 	for _, w := range h.workloads {
+		w.lostDependencies = w.lostDependencies || !isKept
 		w.settings = h.users.settings.Name
 		if w.exists {
 			h.patch(w.ref(), fields{"spec": fields{"template": fields{"spec": fields{"volumes": w.volumes()}}}})

@@ -68,7 +68,7 @@ func actions() []action {
 		{FederatedHPAs, 4, (*history).changeLoad},
 		{Pins, 8, (*history).pinOrUnpin},
 		{Freezes, 5, (*history).freezeOrThaw},
-		{Freezes, 3, (*history).actDuringFreeze},
+		{Freezes, 7, (*history).actDuringFreeze},
 		{RetainedCounts, 5, (*history).changeLoad},
 		{RetainedCounts, 3, (*history).applyOneReplica},
 		{Holds, 5, (*history).tripWatchdog},

@@ -139,6 +139,14 @@ func TestFirings(t *testing.T) {
 			body, _ := c.last.Patch.Body()
 			c.check("the patch", fmt.Sprint(c.last.Patch.Subresource(), string(body)), `[scale]{"spec":{"replicas":20}}`)
 		},
+		"a freeze keeps a firing due if its count is behind /scale": func(c *cluster) {
+			c.Target.Kind.ReplicasPath = nil
+			c.Freezes = []replicas.Freeze{{Source: "ScalingFreeze incident", All: true, Until: at(9)}}
+			c.addRules("hours", rule(8, 20))
+			c.expect(8, 0, "starts (reads /scale) rules", "ScaleFailed")
+			c.check("the next look", c.last.LookAgain, at(9))
+			c.expect(9, 0, "(reads /scale) target rules", "")
+		},
 		"a firing that admission has changed is taken out of the record": func(c *cluster) {
 			c.addRules("hours", rule(8, 20))
 			c.now = at(8)

@@ -50,7 +50,7 @@ func TestAClusterScalingPlanFollowsItsNamespaces(t *testing.T) {
 			a.await(hub, web, replicas, "0")
 			b.await(hub, web, replicas, "0")
 			s.await(hub, nights, verdict("Ready")+" "+namespaceCounts+" {.status.openWindows[*]}", "InEffect: night: asleep 2 0 night")
-			a.awaitEvent(hub, "WindowApplied: *by window night of ClusterScalingPlan nights")
+			a.awaitEvent(hub, "WindowApplied: *by window night of ClusterScalingPlan nights*")
 			s.check(hub, web, replicas, "2")
 			system.check(hub, web, replicas, "2")
 

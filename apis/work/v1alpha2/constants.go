@@ -47,6 +47,7 @@ const (
 const (
 	EvictionTaintUntolerated   = "TaintUntolerated"
 	EvictionApplicationFailure = "ApplicationFailure"
+	EvictionClusterDrained     = "ClusterDrained"
 	ProducerTaintManager       = "TaintManager"
 	ProducerApplication        = "resource-binding-application-failover-controller"
 )

@@ -24,6 +24,7 @@ func (h *history) finish() {
 	h.log(Cause, "the users remove their taints, and all heartbeats resume")
 	for _, m := range h.fleet.Members {
 		h.removeTaints(m)
+		h.undrain(m)
 		if h.has(Holds) {
 			setHeartbeats(m.Cluster, nil)
 		}
@@ -126,7 +127,7 @@ func (h *history) checkPoliciesInForce() {
 func (h *history) checkFleet() error {
 	var errs []error
 	for _, w := range h.workloads {
-		if err := h.checkWorkload(w); err != nil {
+		if err := cmp.Or(h.checkWorkload(w), h.checkUndrained(w)); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", w.name, err))
 		}
 	}
@@ -218,8 +219,8 @@ func (h *history) mayBeUnplaced(w *workload) bool {
 
 // mayShun is true for a workload that may have left claims in a cluster, to which it does not go back by itself.
 func (h *history) mayShun(w *workload) bool {
-	returnsDuringCordon := h.has(Moves) && (h.has(DeletedTemplates) || h.has(Preservation))
-	return (w.mountsClaim || w.claimRetention != nil) && (h.has(Failover) || h.has(Unjoins) || returnsDuringCordon)
+	returnsDuringCordon := (h.has(Moves) || h.has(ClusterDrains)) && (h.has(DeletedTemplates) || h.has(Preservation))
+	return (w.mountsClaim || w.claimRetention != nil) && (h.has(Failover) || h.has(Unjoins) || returnsDuringCordon || h.has(Moves) && h.has(ClusterDrains))
 }
 
 // missedReturn is true if a duplicated placement names a cluster with older data, which a taint may have kept from being

@@ -24,6 +24,7 @@ const (
 	RetainedCounts     Feature = "retained counts"
 	Holds              Feature = "holds"
 	Drains             Feature = "drains"
+	ClusterDrains      Feature = "cluster drains"
 	Failover           Feature = "failover"
 	Rollouts           Feature = "rollouts"
 	Unjoins            Feature = "unjoins"
@@ -62,6 +63,7 @@ var odds = []struct {
 	{RetainedCounts, 0.2, true},
 	{Holds, 0.12, false},
 	{Drains, 0.2, false},
+	{ClusterDrains, 0.25, true},
 	{Failover, 0.25, true},
 	{Rollouts, 0.25, true},
 	{Unjoins, 0.2, true},

@@ -72,6 +72,7 @@ func actions() []action {
 		{RetainedCounts, 5, (*history).changeLoad},
 		{RetainedCounts, 3, (*history).applyOneReplica},
 		{Holds, 5, (*history).tripWatchdog},
+		{ClusterDrains, 8, (*history).drainOrUndrain},
 		{Failover, 4, (*history).evict},
 		{Failover, 1, (*history).crashPods},
 		{Rollouts, 30, (*history).actOnRollout},

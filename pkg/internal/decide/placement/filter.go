@@ -73,6 +73,9 @@ func (in *Input) objection(c *candidate) string {
 	if in.onlyIncumbents {
 		return "has none of this workload's volumes"
 	}
+	if Drains(c.Cluster, in.Placement.ClusterTolerations) {
+		return "is drained"
+	}
 	for _, taint := range taintsOf(c.Cluster) {
 		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !tolerated(taint, in.Placement.ClusterTolerations) {
 			return "has the untolerated taint " + taint.ToString()
@@ -136,4 +139,10 @@ func Admits(cluster *clusterv1alpha1.Cluster, tolerations []corev1.Toleration) b
 	return cluster.Ready() && !slices.ContainsFunc(cluster.Spec.Taints, func(taint corev1.Taint) bool {
 		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !tolerated(taint, tolerations)
 	})
+}
+
+// Drains says whether a cluster is drained, and the tolerations do not let a workload stay there.
+func Drains(cluster *clusterv1alpha1.Cluster, tolerations []corev1.Toleration) bool {
+	taint := cluster.DrainTaint()
+	return taint != nil && !tolerated(*taint, tolerations)
 }

@@ -97,3 +97,9 @@ func (a Allowed) LabelsRead() (keys []string) {
 	}
 	return keys
 }
+
+// InReach says whether the namespace allows a cluster, and any term of the placement could choose it.
+func (in *Input) InReach(cluster *clusterv1alpha1.Cluster) bool {
+	reach := ReachOf(&in.Placement)
+	return in.Allowed.Has(cluster) && (reach.Everywhere || slices.Contains(reach.Names, cluster.Name) || reach.Selects(cluster))
+}

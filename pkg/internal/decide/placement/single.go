@@ -55,3 +55,6 @@ func (in *Input) allowedIncumbents(term policyv1alpha1.ClusterAffinityTerm) []wo
 	}
 	return allowed
 }
+
+// IsCronJob says whether a kind is that of Kubernetes' CronJobs.
+func IsCronJob(kind schema.GroupKind) bool { return kind == cronJobKind }

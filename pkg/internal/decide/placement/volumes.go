@@ -174,3 +174,6 @@ func Remember(in Input, before []workv1alpha2.TargetCluster, d Decision) (Volume
 	slices.SortFunc(losses, func(a, b Loss) int { return cmp.Compare(a.Cluster, b.Cluster) })
 	return next, losses
 }
+
+// IsJobOrPod is true for the kinds whose copies would start over in another cluster.
+func IsJobOrPod(kind schema.GroupKind) bool { return slices.Contains(fixedKinds, kind) }

@@ -21,6 +21,7 @@ func (a *Auditor) seeCluster(change Change) {
 	if !change.edits() && !change.deletes() && !change.differ("metadata", "labels") && readiness(change.Old) == readiness(change.New) {
 		return
 	}
+	a.noteEndOfMaintenance(a.clusters[name])
 	a.clusters[name] = decode[clusterv1alpha1.Cluster](change.New)
 	for _, t := range a.ordered {
 		t.recent.stirred = true
@@ -131,6 +132,7 @@ func (a *Auditor) reconsider(t *template) {
 	}
 	for _, member := range a.members {
 		a.noteClusterCauses(t, member)
+		a.noteMaintenance(t, member)
 		a.noteLimit(t, member)
 		for _, policy := range policies {
 			a.notePolicyCauses(t, member, &policy.Spec)

@@ -119,12 +119,14 @@ func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version,
 				return Outcome{Ask: Questions{Barriers: st.barriers}}
 			}
 		}
-		placed = schedule(s, w, d, now, fx)
+		placed = schedule(s, w, d, freeze, now, fx)
 		freeze = cmp.Or(placed.freeze, freeze)
 	}
 	if placed.ask.Any() {
 		return Outcome{Ask: placed.ask}
 	}
+
+	d.recordDrains(s, placed.obstacles, obstacleToAnyMove(s, w, d, placed, freeze), fx)
 
 	var disputed []disagreement
 	if !rule.skipped { // the copies of one that is skipped are frozen where they are
@@ -190,7 +192,8 @@ func onlyRescales(s *Snapshot, w *workload, before version, d *draft, placed sch
 		return false
 	}
 	isAtRest := func(b *bindings.Binding, r bindings.Record) bool {
-		return r.Move == nil && len(b.Spec.GracefulEvictionTasks)+len(b.Spec.RequiredBy)+len(r.Causes)+len(r.Displaced)+len(r.FullShares)+len(r.Completions) == 0
+		return r.Move == nil && len(r.Drains.Away)+len(r.Drains.Stays) == 0 &&
+			len(b.Spec.GracefulEvictionTasks)+len(b.Spec.RequiredBy)+len(r.Causes)+len(r.Displaced)+len(r.FullShares)+len(r.Completions) == 0
 	}
 	isPlain := !w.retains && !w.claims.Any() && len(w.limits) == 0 && d.record.Rollout == nil
 	awaitsNothing := len(fx.followed) == 0 && len(fx.remarks) == 0 && fx.wake.IsZero()

@@ -66,6 +66,7 @@ func (d *draft) dropClusters(gone func(cluster string) bool) {
 	d.record.Sent = slices.DeleteFunc(d.record.Sent, gone)
 	maps.DeleteFunc(d.record.Displaced, func(cluster string, _ *bindings.Displacement) bool { return gone(cluster) })
 	maps.DeleteFunc(d.record.Returns, func(cluster string, _ bindings.Return) bool { return gone(cluster) })
+	d.record.Drains.Forget(gone)
 	if d.record.Move != nil {
 		maps.DeleteFunc(d.record.Move.Counts, func(cluster string, _ int32) bool { return gone(cluster) })
 	}

@@ -112,6 +112,10 @@ func dueEvictions(s *Snapshot, d *draft, now time.Time, fx *effects) (due []fail
 		if taint != nil && !hasCome(deadline) {
 			taint = nil
 		}
+		stopsFirst := taint == nil && stopsToLeaveDrained(s, d, target.Name)
+		if stopsFirst {
+			taint = s.Fleet.Cluster(target.Name).DrainTaint()
+		}
 		if taint == nil {
 			since, unhealthy := d.record.Unhealthy[target.Name]
 			if !unhealthy || isUnheard(s, target.Name) || !hasCome(since.Add(failover.Toleration(applicationFailover(d.Binding)))) {
@@ -125,6 +129,9 @@ func dueEvictions(s *Snapshot, d *draft, now time.Time, fx *effects) (due []fail
 		if err != nil {
 			cannotEvict(s, d, []string{target.Name}, err.Error(), now, fx)
 			continue
+		}
+		if stopsFirst {
+			task.PurgeMode = policyv1alpha1.PurgeDirectly
 		}
 		due = append(due, task)
 	}

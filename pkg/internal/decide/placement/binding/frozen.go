@@ -18,6 +18,7 @@ import (
 func hold(s *Snapshot, stored bindings.Record, d *draft, why model.Wait, now time.Time, fx *effects) Outcome {
 	d.dropClusters(s.Fleet.isNoMember)
 	recordDepartures(s, version{s.Binding, stored}, d, departure.NotScheduled)
+	d.recordDrains(s, nil, obstacle(bindings.ObstacleFrozen, "%s", why.Message), fx)
 	if s.Template == nil {
 		d.annotate(bindings.SharesAnnotation, describeShares(d, false))
 		plan := planDepartures(s, d.Binding, d.record, false)

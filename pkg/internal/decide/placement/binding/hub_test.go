@@ -44,7 +44,7 @@ var (
 	kinds = []model.Kind{
 		kindOf("apps/v1", "Deployment", true), kindOf("apps/v1", "StatefulSet", true), kindOf("batch/v1", "Job", false), kindOf("v1", "ConfigMap", false),
 		kindOf("v1", "PersistentVolumeClaim", false), kindOf("v1", "Namespace", false), kindOf("autoscaling/v2", "HorizontalPodAutoscaler", false),
-		kindOf("policy/v1", "PodDisruptionBudget", false),
+		kindOf("policy/v1", "PodDisruptionBudget", false), kindOf("batch/v1", "CronJob", false),
 	}
 )
 

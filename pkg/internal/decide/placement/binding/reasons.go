@@ -36,6 +36,8 @@ const (
 	ReasonPlacementFallsShort model.Reason = "PlacementFallsShort"
 	ReasonCannotEvict         model.Reason = "CannotEvict"
 	ReasonEvictionTurn        model.Reason = "AwaitingEvictionTurn"
+	ReasonStaysInDrained      model.Reason = "StaysInDrainedCluster"
+	ReasonCannotReturn        model.Reason = "CannotReturn"
 	ReasonCannotSpill         model.Reason = "CannotSpill"
 	ReasonBackingOff          model.Reason = "BackingOff"
 	ReasonKindLacking         model.Reason = "KindLacking"

@@ -15,6 +15,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/departure"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/failover"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
@@ -31,6 +32,8 @@ type scheduled struct {
 	room              Room
 	stuckPods         map[string]PodQuery
 	usedLastPlacement bool
+	// obstacles say why it does not leave some drained clusters, or does not come back to others.
+	obstacles obstacles
 }
 
 // frozenBy is for a workload that cannot be placed, because of a freeze that isFailure.
@@ -41,8 +44,8 @@ func frozenBy(freeze model.Wait) scheduled {
 // placer is placement with every check that follows it. It changes nothing, so it can be tried on several inputs.
 type placer func(placement.Input) placement.Decision
 
-// schedule gives a binding its clusters.
-func schedule(s *Snapshot, w *workload, d *draft, now time.Time, fx *effects) scheduled {
+// schedule gives a binding its clusters. freeze is why no copy may be written, if that is known already.
+func schedule(s *Snapshot, w *workload, d *draft, freeze model.Wait, now time.Time, fx *effects) scheduled {
 	suspended := d.Spec.Suspension != nil && ptr.Deref(d.Spec.Suspension.Scheduling, false)
 	if d.Spec.SchedulerName != policyv1alpha1.DefaultScheduler || suspended {
 		followOtherScheduler(s, w, d, fx)
@@ -87,7 +90,7 @@ func schedule(s *Snapshot, w *workload, d *draft, now time.Time, fx *effects) sc
 	free := &freeRoom{lookup: s.Lookup, request: requestOf(s, d)}
 	in := inputOf(s, w, d)
 	in.Free = free.in
-	result := choose(s, w, d, in, now, fx)
+	result := choose(s, w, d, in, freeze, now, fx)
 	if result.ask.Any() {
 		return result
 	}
@@ -106,10 +109,10 @@ func schedule(s *Snapshot, w *workload, d *draft, now time.Time, fx *effects) sc
 	return result
 }
 
-// choose returns the first decision that can be had of these: a failover, a spill, a return after one of those, the clusters
-// that Karmada chose, a plain placement, and one that calls a failover off. Only the one that is taken leaves its tasks and
-// displacements in the draft.
-func choose(s *Snapshot, w *workload, d *draft, in placement.Input, now time.Time, fx *effects) scheduled {
+// choose returns the first decision that can be had of these: a failover, a spill, a move for a drain or back after one, a
+// return after a failover or a spill, the clusters that Karmada chose, a plain placement, and one that calls a failover off. Only
+// the one that is taken leaves its tasks and displacements in the draft.
+func choose(s *Snapshot, w *workload, d *draft, in placement.Input, freeze model.Wait, now time.Time, fx *effects) scheduled {
 	withinQuota := quotaCheck(s, w, d)
 	place := func(in placement.Input) placement.Decision {
 		return withinQuota(in, fitJob(s, w, &d.record, in, keepRuns(s, in, placement.Place(in))))
@@ -121,6 +124,9 @@ func choose(s *Snapshot, w *workload, d *draft, in placement.Input, now time.Tim
 	var decision *placement.Decision
 	if e := planEviction(s, w, d, in, tasks, place, now, fx); e != nil {
 		turn := s.Answers.EvictionTurn
+		if slices.ContainsFunc(tasks, func(task failover.Task) bool { return stopsToLeaveDrained(s, d, task.FromCluster) }) {
+			turn = now // a person has asked for it
+		}
 		switch {
 		case turn.IsZero():
 			return scheduled{ask: Questions{EvictionTurn: true}}
@@ -134,6 +140,10 @@ func choose(s *Snapshot, w *workload, d *draft, in placement.Input, now time.Tim
 	if decision == nil {
 		decision = spill(s, d, in, spills, place, fx)
 	}
+	var found obstacles
+	if decision == nil && freeze.IsZero() {
+		decision, found = followDrains(s, w, d, in, place, now, fx)
+	}
 	if decision == nil {
 		decision = endDisplacements(s, w, d, in, place, now, fx)
 	}
@@ -146,7 +156,7 @@ func choose(s *Snapshot, w *workload, d *draft, in placement.Input, now time.Tim
 	if decision.Failure != nil {
 		decision = cmp.Or(callOffEvictions(s, d, in, place, now), decision)
 	}
-	return scheduled{decision: decision, stuckPods: queries}
+	return scheduled{decision: decision, stuckPods: queries, obstacles: found}
 }
 
 // followOtherScheduler keeps the record of a binding whose clusters someone else chooses.
@@ -190,6 +200,9 @@ func accept(s *Snapshot, w *workload, d *draft, in placement.Input, decision pla
 		return
 	}
 
+	if d.record.Drains.Shares != nil && isPlacedAnew(in) {
+		d.record.Drains.Shares, d.record.Drains.Affinity = nil, ""
+	}
 	d.setApplied(decision.AffinityName)
 	d.record.Left = nil
 	d.recordVolumes(s, w, in, had, decision, fx)

@@ -40,6 +40,8 @@ type Record struct {
 	Displaced map[string]*Displacement `json:"displaced,omitempty"`
 	// Returns are the clusters whose displacement has ended lately. One that loses replicas again is avoided for longer.
 	Returns map[string]Return `json:"returns,omitempty"`
+	// Drains has the clusters that it has left for a drain, and why it stays in other drained ones.
+	Drains Drains `json:"drains,omitzero"`
 	// Labels are the state that the last failover preserved, by the cluster that gets them.
 	Labels map[string]map[string]string `json:"labels,omitempty"`
 	// Completions are each cluster's part of a Job, which cannot change once the copy exists.
@@ -229,7 +231,7 @@ func checkRecord(r Record) error {
 			return fmt.Errorf("the return to %s is negative", cluster)
 		}
 	}
-	counts := append([]map[string]int32{r.Completions, r.Assigned.Shares, r.Left, r.Counts, r.Starts, r.FullShares, r.OverriddenCounts, r.BudgetShares}, r.Volumes.Places...)
+	counts := append([]map[string]int32{r.Completions, r.Assigned.Shares, r.Left, r.Counts, r.Starts, r.FullShares, r.OverriddenCounts, r.BudgetShares, r.Drains.Shares}, r.Volumes.Places...)
 	if r.Move != nil {
 		counts = append(counts, r.Move.Counts)
 	}

@@ -89,6 +89,9 @@ func Relations(b *Binding) (keys []Relation) {
 	for _, d := range Dependencies(b) {
 		keys = append(keys, Needing(DependencyRef(d)))
 	}
+	if b.Annotations[DrainedAnnotation] != "" {
+		keys = append(keys, MovedByDrain)
+	}
 	if groups := b.Spec.WorkloadAffinityGroups; groups != nil {
 		keys = append(keys, InAffinityGroup(groups.AffinityGroup), InAntiAffinityGroup(groups.AntiAffinityGroup))
 	}

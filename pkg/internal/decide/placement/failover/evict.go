@@ -131,6 +131,8 @@ func Awaits(task Task, r Replacement, now time.Time) model.Wait {
 	switch {
 	case ptr.Deref(task.SuppressDeletion, task.PurgeMode == policyv1alpha1.PurgeNever):
 		return model.Waitf(ReasonReplacing, "its copy is kept until the task's suppressDeletion is set to false")
+	case task.SuppressDeletion == nil && task.Reason == workv1alpha2.EvictionClusterDrained && !r.Healthy:
+		return model.Waitf(ReasonReplacing, "its copy is kept until the replacement is healthy")
 	case task.SuppressDeletion != nil || r.Healthy || r.Running && !now.Before(end):
 		return model.Wait{}
 	case now.Before(end):

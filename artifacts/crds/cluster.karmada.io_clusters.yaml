@@ -29,6 +29,14 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - description: NoSchedule while the cluster is cordoned.
+      jsonPath: .spec.taints[?(@.key=="cluster.karmada.io/unschedulable")].effect
+      name: Cordon
+      type: string
+    - description: NoSchedule from the start of a drain until it is undone.
+      jsonPath: .spec.taints[?(@.key=="tideway.io/drain")].effect
+      name: Drain
+      type: string
     - description: Nodes that are Ready.
       jsonPath: .status.nodeSummary.readyNum
       name: Nodes
@@ -230,6 +238,7 @@ spec:
                 description: |-
                   Taints keep away workloads whose policy does not tolerate them. The hub itself adds and removes
                   cluster.karmada.io/not-ready and cluster.karmada.io/unreachable, with the effect NoSchedule.
+                  The taint tideway.io/drain:NoSchedule also moves workloads to other clusters, until it is removed.
                 items:
                   description: |-
                     The node this Taint is attached to has the "effect" on
@@ -488,6 +497,14 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - description: NoSchedule while the cluster is cordoned.
+      jsonPath: .spec.taints[?(@.key=="cluster.karmada.io/unschedulable")].effect
+      name: Cordon
+      type: string
+    - description: NoSchedule from the start of a drain until it is undone.
+      jsonPath: .spec.taints[?(@.key=="tideway.io/drain")].effect
+      name: Drain
+      type: string
     - description: Nodes that are Ready.
       jsonPath: .status.nodeSummary.readyNum
       name: Nodes
@@ -689,6 +706,7 @@ spec:
                 description: |-
                   Taints keep away workloads whose policy does not tolerate them. The hub itself adds and removes
                   cluster.karmada.io/not-ready and cluster.karmada.io/unreachable, with the effect NoSchedule.
+                  The taint tideway.io/drain:NoSchedule also moves workloads to other clusters, until it is removed.
                 items:
                   description: |-
                     The node this Taint is attached to has the "effect" on

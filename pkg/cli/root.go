@@ -36,7 +36,7 @@ var onlyRead = []string{"status", "doctor", "why", "forecast", "plan", "interpre
 var groups = []struct{ title, commands string }{
 	{"See the fleet", "status dashboard doctor why forecast plan get describe top logs exec attach port-forward"},
 	{"Change workloads", "apply promote create delete edit patch label annotate scale rollout wait wake calendar"},
-	{"Manage members", "join unjoin token register unregister cordon uncordon taint"},
+	{"Manage members", "join unjoin token register unregister cordon uncordon drain undrain rebalance taint"},
 	{"Set up a hub", "sandbox init deinit migrate grant"},
 	{"Other commands", "interpret explain api-resources api-versions completion options version help"},
 }

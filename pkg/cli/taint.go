@@ -16,7 +16,7 @@ func (k *kube) cordon(on bool) *cobra.Command {
 	cmd := &cobra.Command{Use: "uncordon NAME...", Short: "Let a cordoned cluster take new workloads again"}
 	if on {
 		cmd.Use, cmd.Short = "cordon NAME...", "Keep new workloads away from a cluster"
-		cmd.Long = "Keep new workloads away from a cluster, by the taint " + clusterv1alpha1.TaintUnschedulable + ":NoSchedule.\nThose that it has stay."
+		cmd.Long = "Keep new workloads away from a cluster, by the taint " + clusterv1alpha1.TaintUnschedulable + ":NoSchedule.\nThose that it has stay; 'tidectl drain' moves them."
 	}
 	cmd.Example, cmd.ValidArgsFunction = "  tidectl "+cmd.Name()+" east", k.completeClusters
 	taint := corev1.Taint{Key: clusterv1alpha1.TaintUnschedulable, Effect: corev1.TaintEffectNoSchedule}

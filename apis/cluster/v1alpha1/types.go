@@ -17,6 +17,8 @@ import (
 // +kubebuilder:printcolumn:name="Mode",type=string,JSONPath=`.spec.syncMode`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Cordon",type=string,JSONPath=`.spec.taints[?(@.key=="cluster.karmada.io/unschedulable")].effect`,description="NoSchedule while the cluster is cordoned."
+// +kubebuilder:printcolumn:name="Drain",type=string,JSONPath=`.spec.taints[?(@.key=="tideway.io/drain")].effect`,description="NoSchedule from the start of a drain until it is undone."
 // +kubebuilder:printcolumn:name="Nodes",type=integer,JSONPath=`.status.nodeSummary.readyNum`,priority=1,description="Nodes that are Ready."
 // +kubebuilder:printcolumn:name="Provider",type=string,JSONPath=`.spec.provider`,priority=1
 // +kubebuilder:printcolumn:name="Region",type=string,JSONPath=`.spec.region`,priority=1
@@ -133,6 +135,7 @@ type ClusterSpec struct {
 
 	// Taints keep away workloads whose policy does not tolerate them. The hub itself adds and removes
 	// cluster.karmada.io/not-ready and cluster.karmada.io/unreachable, with the effect NoSchedule.
+	// The taint tideway.io/drain:NoSchedule also moves workloads to other clusters, until it is removed.
 	// +optional
 	// +listType=map
 	// +listMapKey=key

@@ -137,6 +137,7 @@ var mustHappen = []string{
 	"a user lets go during a sleep", "a user mounts a new ConfigMap", "a user scales after a firing that is not recorded", "a pipeline applies one replica",
 	"an administrator changes the allowed clusters", "an administrator relabels a member",
 	"a user pins", "a user unpins", "a user freezes", "a user thaws", "Event Pinned", "Event Unpinned", "Event Frozen",
+	"a user drains a member", "a user undrains a member", "Event ClusterDrained", "Event ClusterUndrained",
 
 	"a user sets an image that is missing", "a user edits a ConfigMap so that pods crash", "a user renames a ConfigMap", "a user overrides an image",
 	"a user reverts an image", "a user approves a stage", "a user pauses or resumes a rollout", "a user aborts a rollout", "a user retries a rollout",

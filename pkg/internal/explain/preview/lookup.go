@@ -8,6 +8,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
@@ -60,8 +61,14 @@ func (o *outlook) BindingOf(ref model.Ref) *bindings.Binding {
 
 func (o *outlook) BindingNamed(name string) *bindings.Binding { return o.storedBindings()[name] }
 
-func (o *outlook) Related(relation bindings.Relation) []*bindings.Binding {
-	return slices.DeleteFunc(o.AllBindings(), func(b *bindings.Binding) bool { return !slices.Contains(bindings.Relations(b), relation) })
+func (o *outlook) Related(relation bindings.Relation) (found []*bindings.Binding) {
+	stored := o.storedBindings()
+	for _, name := range sets.List(o.related[relationIn{o.namespace, relation}]) {
+		if b := stored[name]; b != nil && slices.Contains(bindings.Relations(b), relation) {
+			found = append(found, b)
+		}
+	}
+	return found
 }
 
 func (o *outlook) AllBindings() []*bindings.Binding {

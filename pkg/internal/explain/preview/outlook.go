@@ -42,8 +42,10 @@ type outlook struct {
 	// surroundings and bindings are by namespace, and are read when first needed. The latter are then by name.
 	surroundings map[string]binding.Surroundings
 	bindings     map[string]map[string]*bindings.Binding
-	plans        map[model.Ref]*delivery.Plan
-	ledger       capacity.Ledger
+	// related names the bindings that have had a relation at any time.
+	related map[relationIn]sets.Set[string]
+	plans   map[model.Ref]*delivery.Plan
+	ledger  capacity.Ledger
 	// templates are all that have been decided, and shown has the StagedRollouts that they would have.
 	templates sets.Set[model.Ref]
 	shown     map[model.Ref]*rolloutv1alpha1.StagedRollout
@@ -54,11 +56,17 @@ type outlook struct {
 	namespace string
 }
 
+// relationIn is a relation among the bindings of one namespace.
+type relationIn struct {
+	namespace string
+	relation  bindings.Relation
+}
+
 func newOutlook(ctx context.Context, s stage, settings binding.Settings, known *revisions) *outlook {
 	o := &outlook{
 		ctx: ctx, stage: s.clone(), settings: settings, now: time.Now(), revisions: known, shown: map[model.Ref]*rolloutv1alpha1.StagedRollout{},
 		surroundings: map[string]binding.Surroundings{}, bindings: map[string]map[string]*bindings.Binding{}, plans: map[model.Ref]*delivery.Plan{},
-		templates: sets.New[model.Ref](), renamed: sets.New[model.Ref](),
+		templates: sets.New[model.Ref](), renamed: sets.New[model.Ref](), related: map[relationIn]sets.Set[string]{},
 	}
 	o.fleet = binding.NewFleet(pointers(list[clusterv1alpha1.Cluster](o, clusterKind, "")))
 	return o
@@ -143,16 +151,15 @@ func (o *outlook) take(ref model.Ref, outcome binding.Outcome) {
 	for cluster, count := range outcome.Room.Added {
 		o.ledger.Reserve(cluster, outcome.Room.Request, count, o.now)
 	}
-	stored := o.storedBindings()
 	for _, w := range outcome.Writes {
 		b := w.Binding
 		if w.Verb == binding.Delete {
 			b.DeletionTimestamp = &metav1.Time{Time: o.now}
 		}
 		if b.DeletionTimestamp != nil && len(b.Finalizers) == 0 {
-			delete(stored, b.Name)
+			delete(o.storedBindings(), b.Name)
 		} else {
-			stored[b.Name] = b
+			o.store(b)
 		}
 	}
 	if saved := outcome.Staging.Save; saved != nil {
@@ -187,7 +194,7 @@ func (o *outlook) assumeDelivered(ref model.Ref) {
 			bindings.SetDependencies(b, podspec.Tidy(slices.Concat(needs, progress.Unnamed, neededByRevisions(b.Namespace, progress.Rollout))))
 		}
 	}
-	o.storedBindings()[b.Name] = b
+	o.store(b)
 }
 
 // writesAnyCopy is false for a plan whose copies are all frozen.

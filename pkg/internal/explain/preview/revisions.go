@@ -59,7 +59,7 @@ func (o *outlook) editRecord(ref model.Ref, edit func(*bindings.Record)) {
 	edit(&record)
 	b = b.DeepCopy()
 	metav1.SetMetaDataAnnotation(&b.ObjectMeta, bindings.RecordAnnotation, record.String())
-	o.storedBindings()[b.Name] = b
+	o.store(b)
 }
 
 // renameRevisions comes before the first decision about a template.

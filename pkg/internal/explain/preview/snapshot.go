@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
@@ -184,7 +185,7 @@ func (o *outlook) isWatched(ref model.Ref) bool {
 	return false
 }
 
-// storedBindings are those of the namespace in hand. The map may be changed, and the bindings may not.
+// storedBindings are those of the namespace in hand. Entries may be deleted, and the bindings may not be changed.
 func (o *outlook) storedBindings() map[string]*bindings.Binding {
 	if o.bindings[o.namespace] == nil {
 		kind := bindingKind
@@ -193,10 +194,22 @@ func (o *outlook) storedBindings() map[string]*bindings.Binding {
 		}
 		o.bindings[o.namespace] = map[string]*bindings.Binding{}
 		for _, b := range pointers(list[bindings.Binding](o, kind, o.namespace)) {
-			o.bindings[o.namespace][b.Name] = b
+			o.store(b)
 		}
 	}
 	return o.bindings[o.namespace]
+}
+
+// store adds or replaces a binding of the namespace in hand.
+func (o *outlook) store(b *bindings.Binding) {
+	o.storedBindings()[b.Name] = b
+	for _, relation := range bindings.Relations(b) {
+		key := relationIn{o.namespace, relation}
+		if o.related[key] == nil {
+			o.related[key] = sets.New[string]()
+		}
+		o.related[key].Insert(b.Name)
+	}
 }
 
 func (o *outlook) find(ref model.Ref) (b *bindings.Binding, free string) {

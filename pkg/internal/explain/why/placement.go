@@ -179,6 +179,12 @@ func (e *explainer) explainExtras() {
 		lost := e.progress.Displaced[cluster]
 		e.Steps = append(e.Steps, Step{Step: "division", Message: fmt.Sprintf("%s gets at most %d, since %d of its replicas were moved away", cluster, lost.Cap, lost.Replicas)})
 	}
+	for _, cluster := range e.progress.Drains.Away {
+		e.Steps = append(e.Steps, Step{Step: "division", Message: "a drain of " + cluster + " has placed it in other clusters; it comes back after 'tidectl undrain " + cluster + "'"})
+	}
+	for _, cluster := range e.progress.Drains.Back {
+		e.Steps = append(e.Steps, Step{Step: "division", Message: "it is moving back to " + cluster + ", whose drain has ended"})
+	}
 	for _, title := range e.progress.Overrides {
 		e.Steps = append(e.Steps, Step{Step: "override", Source: title, Message: title + " changes its copies"})
 	}

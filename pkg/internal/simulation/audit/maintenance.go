@@ -11,13 +11,20 @@ func (a *Auditor) noteMaintenance(t *template, member string) {
 	}
 }
 
-// noteEndOfMaintenance takes a Cluster as it was before an edit, or nil. If that ends a drain, replicas may move back.
+// noteEndOfMaintenance takes a Cluster as it was before an edit, or nil. The edit may end a drain, or a cordon that has outlasted
+// one. Workloads then go back to their earlier shares, in which any member may have had none.
 func (a *Auditor) noteEndOfMaintenance(before *clusterv1alpha1.Cluster) {
-	if before == nil || !before.Draining() {
-		return
-	}
 	for _, t := range a.ordered {
-		t.recent.moved = t.recent.moved || t.followsDrains()
+		isAway := t.binding != nil && t.binding.GetAnnotations()["tideway.io/drained"] != ""
+		if before == nil || !t.followsDrains() || !before.Draining() && !isAway {
+			continue
+		}
+		t.recent.moved = true
+		if before.Draining() || len(before.Spec.Taints) > 0 || !before.Ready() {
+			for _, member := range a.members {
+				t.allowLeaving(member)
+			}
+		}
 	}
 }
 

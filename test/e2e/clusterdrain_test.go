@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-// It runs alone, since a drain moves every test's workloads.
+// It has the fleet to itself, since a drain moves every test's workloads.
 func TestADrainAndAnUndrainNeverDip(t *testing.T) {
-	s := serialScope(t)
+	s := exclusiveScope(t)
 	s.apply(hub, deployment(6), workload("Deployment", "only", 1), policy("only", targetDeployment("only"), inMember1))
 	s.patch(hub, web, `{"spec":{"template":{"metadata":{"annotations":{"sandbox.tideway.io/startup":"1s"}}}}}`)
 	s.apply(hub, policy("web", targetDeployment("web"), weighted))

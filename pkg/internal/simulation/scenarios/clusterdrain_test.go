@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	byCapacity = "placement: {replicaScheduling: {weightPreference: {dynamicWeight: AvailableReplicas}}}"
 	aggregated = "placement: {replicaScheduling: {replicaDivisionPreference: Aggregated}}"
 	taintKeys  = "{.spec.taints[*].key}"
 )
@@ -100,7 +99,7 @@ func (s scope) moving(dryRun bool, command func(*moves.Hub) (*moves.Report, erro
 	return strings.Join(lines, "\n")
 }
 
-func (s scope) run(d moves.Direction, member *cluster) string {
+func (s scope) carryOut(d moves.Direction, member *cluster) string {
 	return s.moving(false, func(h *moves.Hub) (*moves.Report, error) { return d.Run(s.Context(), h, member.name) })
 }
 
@@ -163,7 +162,8 @@ func (s scope) runSlowWeb(placement string) {
 
 func TestADrainAndAnUndrainNeverDipThoughTheHubRestarts(t *testing.T) {
 	for name, placement := range map[string]string{
-		"static weights": weighted, "dynamic weights": byCapacity, "Aggregated": aggregated, "Duplicated": "placement: {" + inOrder + "}",
+		"static weights": weighted, "dynamic weights": "placement: {" + byCapacity + "}",
+		"Aggregated": aggregated, "Duplicated": "placement: {" + inOrder + "}",
 		"a short grace period": "propagateDeps: true, failover: {application: {decisionConditions: {tolerationSeconds: 600}, gracePeriodSeconds: 1}}, " + weighted,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -181,7 +181,7 @@ func TestADrainAndAnUndrainNeverDipThoughTheHubRestarts(t *testing.T) {
 			restartOften()
 			s.await(member1, web, replicas, absent)
 			s.rest()
-			s.checkWhy(hub, "deployment/web", "a drain of member1 has placed it in other clusters", "is drained")
+			s.checkWhy(hub, "deployment/web", "a drain of member1 has placed it in other clusters")
 
 			s.setDrain(member1, false)
 			restartOften()
@@ -205,16 +205,17 @@ func TestDrainAndUndrainWaitAndReport(t *testing.T) {
 	if s.settle(); len(s.fleet.Trace) != changes {
 		t.Errorf("a dry run has changed %v", s.fleet.Trace[changes:])
 	}
-	s.printed(s.run(moves.Drain, member1), "cluster/member1 draining", "moving Deployment test/web: "+out, "moved Deployment test/web (1 of 1)", kept)
+	s.printed(s.carryOut(moves.Drain, member1), "cluster/member1 draining", "moving Deployment test/web: "+out, "moved Deployment test/web (1 of 1)", kept)
 	s.check(member1, web, replicas, absent)
 	s.check(member1, settings, managed, "true")
-	s.printed(s.run(moves.Drain, member1), "cluster/member1 already draining", kept)
+	s.checkWhy(hub, "deployment/web", "member1   is drained")
+	s.printed(s.carryOut(moves.Drain, member1), "cluster/member1 already draining", kept)
 
 	s.printed(s.dryRun(moves.Undrain, member1), "Would move:", "Deployment test/web "+back)
-	s.printed(s.run(moves.Undrain, member1), "cluster/member1 undraining", "moving Deployment test/web: "+back, "moved Deployment test/web (1 of 1)")
+	s.printed(s.carryOut(moves.Undrain, member1), "cluster/member1 undraining", "moving Deployment test/web: "+back, "moved Deployment test/web (1 of 1)")
 	s.check(member1, web, settledAt, "3 3")
 	s.check(hub, "resourcebindings/other-deployment", version, untouched)
-	s.printed(s.run(moves.Undrain, member1), "error: the cluster is not drained")
+	s.printed(s.carryOut(moves.Undrain, member1), "error: the cluster is not drained")
 }
 
 func TestADrainListsWhatCannotMoveAsItsDryRunDoes(t *testing.T) {
@@ -236,7 +237,7 @@ func TestADrainListsWhatCannotMoveAsItsDryRunDoes(t *testing.T) {
 	}
 	s.printed(s.dryRun(moves.Drain, member1), append([]string{"Nothing would move."}, blocked...)...)
 	writes := s.countWrites(member1)
-	s.printed(s.run(moves.Drain, member1), append([]string{"cluster/member1 draining"}, blocked...)...)
+	s.printed(s.carryOut(moves.Drain, member1), append([]string{"cluster/member1 draining"}, blocked...)...)
 	if s.advance(10 * time.Minute); len(writes()) > 0 {
 		t.Errorf("the drained member got the writes %q", writes())
 	}
@@ -247,18 +248,18 @@ func TestADrainThatTimesOutGoesOn(t *testing.T) {
 	s := newScope(t)
 	s.runSlowWeb(weighted)
 	s.fleet.Member(member2.name).SetUnschedulable(true)
-	s.printed(s.run(moves.Drain, member1), "cluster/member1 draining", "moving *",
+	s.printed(s.carryOut(moves.Drain, member1), "cluster/member1 draining", "moving *",
 		"waiting for Deployment test/web: *it keeps 2 until more replicas are ready*", "error: timed out while waiting for 1 workload; the hub goes on")
 	s.fleet.Member(member2.name).SetUnschedulable(false)
-	s.printed(s.run(moves.Drain, member1), "cluster/member1 already draining", "moving Deployment test/web: already on its way", "moved Deployment test/web (1 of 1)")
+	s.printed(s.carryOut(moves.Drain, member1), "cluster/member1 already draining", "moving Deployment test/web: already on its way", "moved Deployment test/web (1 of 1)")
 }
 
 func TestUndrainLeavesACordon(t *testing.T) {
 	s := newScope(t)
 	s.runSlowWeb(weighted)
 	s.patch(hub, "clusters/member1", `{"spec":{"taints":[{"key": "cluster.karmada.io/unschedulable", "effect": "NoSchedule"}]}}`)
-	s.run(moves.Drain, member1)
-	s.printed(s.run(moves.Undrain, member1), "cluster/member1 undraining", "Cannot move:", "Deployment test/web Unavailable: the cluster is cordoned*",
+	s.carryOut(moves.Drain, member1)
+	s.printed(s.carryOut(moves.Undrain, member1), "cluster/member1 undraining", "Cannot move:", "Deployment test/web Unavailable: the cluster is cordoned*",
 		"Note: member1 keeps its cordon*", "error: 1 workload cannot move")
 	s.check(hub, "clusters/member1", taintKeys, "cluster.karmada.io/unschedulable")
 	s.rest()
@@ -272,7 +273,7 @@ func TestADrainOfAMemberThatIsDownDoesNotHang(t *testing.T) {
 	s.rest()
 	end := s.outage(member1)
 	s.await(hub, "clusters/member1", condition("Ready", "status"), "False")
-	s.printed(s.run(moves.Drain, member1), "cluster/member1 draining", "Cannot move:", "Deployment test/web Unavailable: it is no longer placed there*", "error: *")
+	s.printed(s.carryOut(moves.Drain, member1), "cluster/member1 draining", "Cannot move:", "Deployment test/web Unavailable: it is no longer placed there*", "error: *")
 	s.awaitReady(member2, web, 4)
 	end()
 	s.await(member1, web, replicas, absent)
@@ -282,8 +283,8 @@ func TestTheLastClusterIsNotDrained(t *testing.T) {
 	s := newScope(t, withMembers(2))
 	s.apply(hub, deployment(2), policy("web", deployments, evenly))
 	s.rest()
-	s.run(moves.Drain, member1)
-	s.printed(s.run(moves.Drain, member2), "error: no other cluster is Ready and not drained*")
+	s.carryOut(moves.Drain, member1)
+	s.printed(s.carryOut(moves.Drain, member2), "error: no other cluster is Ready and not drained*")
 	s.check(hub, "clusters/member2", taintKeys, "")
 }
 
@@ -295,11 +296,11 @@ func TestADrainMovesASleepingWorkloadWithoutWakingIt(t *testing.T) {
 		windows: [{name: lunch, start: "0 13 * * *", duration: 1h, sleep: true}]}}`)
 	s.advance(time.Hour)
 	s.awaitEach(web, replicas, "0", "0", "0")
-	s.printed(s.run(moves.Drain, member1), "cluster/member1 draining", "moving Deployment test/web: leaves member1", "moved *")
+	s.printed(s.carryOut(moves.Drain, member1), "cluster/member1 draining", "moving Deployment test/web: leaves member1", "moved *")
 	s.awaitEach(web, replicas, absent, "0", "0")
 	s.advance(time.Hour)
 	s.awaitEach(web, settledAt, absent, "4 4", "2 2")
-	s.run(moves.Undrain, member1)
+	s.carryOut(moves.Undrain, member1)
 	s.awaitEach(web, settledAt, "3 3", "2 2", "1 1")
 }
 
@@ -311,10 +312,10 @@ func TestADrainKeepsWhatMembersHaveChosenThemselves(t *testing.T) {
 	s.await(hub, web, settledAt, "6 6")
 	s.rest()
 	s.keepReady(6)
-	s.printed(s.run(moves.Drain, member1), "cluster/member1 draining", "moving *", "moved *")
+	s.printed(s.carryOut(moves.Drain, member1), "cluster/member1 draining", "moving *", "moved *")
 	s.awaitEach(web, settledAt, absent, "6 6")
 	s.rest()
-	s.printed(s.run(moves.Undrain, member1), "cluster/member1 undraining", "moving *", "moved *")
+	s.printed(s.carryOut(moves.Undrain, member1), "cluster/member1 undraining", "moving *", "moved *")
 	s.check(member1, web, managed, "true")
 }
 

@@ -75,9 +75,9 @@ func TestATeamGetsClustersFromTheFleetView(t *testing.T) {
 		return strings.Join(strings.Fields(out.String()), " "), err
 	}
 	for args, want := range map[string]string{
-		"clusters":                                 "NAME VERSION MODE READY AGE east Push ",
+		"clusters":                                 "NAME VERSION MODE READY AGE CORDON DRAIN east Push ",
 		"clusters -o wide --show-labels":           " north tier=gold west ",
-		"clusters --sort-by .metadata.labels.tier": "AGE west Push ",
+		"clusters --sort-by .metadata.labels.tier": "DRAIN west Push ",
 		"clusters.cluster.karmada.io -l tier=bronze -o jsonpath=<{.items[*].metadata.name}>": "<west>",
 		"cluster/east -o jsonpath=<{.apiVersion},{.spec.region},{.spec.apiEndpoint}>":        "<cluster.karmada.io/v1alpha1,north,>",
 		"cluster west -o jsonpath={.spec.apiEndpoint}":                                       "https://west.example",

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -137,7 +138,7 @@ func (q Query) printClusters(clusters []clusterv1alpha1.Cluster, single bool) er
 
 // clusterColumns are those of the Cluster CRD, but for the address.
 var clusterColumns = []metav1.TableColumnDefinition{
-	{Name: "Name", Format: "name"}, {Name: "Version"}, {Name: "Mode"}, {Name: "Ready"}, {Name: "Age"},
+	{Name: "Name", Format: "name"}, {Name: "Version"}, {Name: "Mode"}, {Name: "Ready"}, {Name: "Age"}, {Name: "Cordon"}, {Name: "Drain"},
 	{Name: "Nodes", Priority: 1}, {Name: "Provider", Priority: 1}, {Name: "Region", Priority: 1}, {Name: "Zones", Priority: 1}, {Name: "Reason", Priority: 1},
 }
 
@@ -150,8 +151,15 @@ func clusterCells(c *clusterv1alpha1.Cluster) []any {
 	if c.Status.NodeSummary != nil {
 		nodes = c.Status.NodeSummary.ReadyNum
 	}
+	var cordon, drain corev1.TaintEffect
+	if c.Cordoned() {
+		cordon = corev1.TaintEffectNoSchedule
+	}
+	if c.Draining() {
+		drain = corev1.TaintEffectNoSchedule
+	}
 	return []any{
 		c.Name, c.Status.KubernetesVersion, c.Spec.SyncMode, ready.Status, duration.HumanDuration(time.Since(c.CreationTimestamp.Time)),
-		nodes, c.Spec.Provider, c.Spec.Region, strings.Join(c.Spec.Zones, ","), ready.Reason,
+		cordon, drain, nodes, c.Spec.Provider, c.Spec.Region, strings.Join(c.Spec.Zones, ","), ready.Reason,
 	}
 }

@@ -47,6 +47,20 @@ func (h *history) applyOrDelete(object *unstructured.Unstructured, applies, dele
 	return true
 }
 
+// actDuringPin gives a rule, a window or an autoscaler a reason to scale, once every controller has heard of a pin.
+func (h *history) actDuringPin() bool {
+	w := h.someWorkload()
+	until := h.fleet.Now().Add(longestWindow).Format(time.RFC3339)
+	pin := manifest(scalingAPI, "ScalingPin", w.name, fields{"scaleTargetRef": w.reference(), "replicas": int64(h.someCount()), "until": until})
+	if existing := h.fleet.Hub.Server.Get(model.RefOf(pin)); !h.canRunSteps() || existing != nil && existing.Terminating {
+		return false
+	}
+	h.note(Cause, "a user pins for long", w, pin.Object["spec"])
+	h.apply(pin)
+	h.restThenScaleAutomatically()
+	return true
+}
+
 // actDuringFreeze gives something automatic a reason to scale, once every controller has heard of a freeze.
 func (h *history) actDuringFreeze() bool {
 	if !h.canRunSteps() {
@@ -55,12 +69,16 @@ func (h *history) actDuringFreeze() bool {
 	until := h.fleet.Now().Add(longestWindow).Format(time.RFC3339)
 	h.note(Cause, "a user freezes for long")
 	h.apply(manifest(scalingAPI, "ScalingFreeze", "incident", fields{"stops": oneOf(h, "Decreases", "Decreases", "All"), "until": until}))
+	h.restThenScaleAutomatically()
+	return true
+}
+
+func (h *history) restThenScaleAutomatically() {
 	h.calm()
 	h.faults.on = true
 	for range 1 + h.random.IntN(3) {
 		h.doOne([]action{{"", 2, (*history).addRule}, {Windows, 3, (*history).addWindow}, {FederatedHPAs, 3, (*history).changeLoad}})
 	}
-	return true
 }
 
 // checkPinsHaveEnded needs a fleet at rest, after the last pin has expired.

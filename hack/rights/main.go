@@ -15,6 +15,7 @@ import (
 //go:generate go run . scaling-rights.yaml.tmpl ../../artifacts/admission/scaling-rights.yaml
 //go:generate go run . scaling-clusterplans.yaml.tmpl ../../artifacts/admission/scaling-clusterplans.yaml
 //go:generate go run . rollout-rights.yaml.tmpl ../../artifacts/admission/rollout-rights.yaml
+//go:generate go run . scaling-pins.yaml.tmpl ../../artifacts/admission/scaling-pins.yaml
 
 func main() {
 	if len(os.Args) != 3 {

@@ -12,9 +12,10 @@ rules:
 # Calendars have no namespace, so only a ClusterRoleBinding gives them.
 - {apiGroups: [scaling.tideway.io], resources: [calendars, scalingplans, watchdogs], verbs: [get, list, watch]}
 - {apiGroups: [scaling.tideway.io], resources: [clusterscalingplans], verbs: [get, list, watch]}
+- {apiGroups: [scaling.tideway.io], resources: [clusterscalingfreezes, scalingfreezes, scalingpins], verbs: [get, list, watch]}
 ---
-# No status, since Tideway acts on those of plans and Watchdogs, and not watchdogs/probe. The admission policy
-# scaling-rights.tideway.io keeps these kinds from scaling what their author may not.
+# No status, since Tideway acts on those of plans and Watchdogs, and not watchdogs/probe. The admission policies
+# scaling-rights.tideway.io and pin-freeze-rights.tideway.io keep these kinds from scaling what their author may not.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -27,3 +28,4 @@ rules:
 - {apiGroups: [rollout-operator.grafana.com], resources: [replicatemplates], verbs: [create, update, patch, delete, deletecollection]}
 - {apiGroups: [rollout-operator.grafana.com], resources: [replicatemplates/scale], verbs: [update, patch]}
 - {apiGroups: [scaling.tideway.io], resources: [scalingplans, watchdogs], verbs: [create, update, patch, delete, deletecollection]}
+- {apiGroups: [scaling.tideway.io], resources: [scalingfreezes, scalingpins], verbs: [create, update, patch, delete, deletecollection]}

@@ -41,6 +41,7 @@
   - no-downscale-replicasets.tideway.io
   - no-downscale-statefulsets.tideway.io
   - one-off-windows.tideway.io
+  - pin-freeze-rights.tideway.io
   - scaling-rights.tideway.io
   - watchdog-probes.tideway.io
   - watchdog-secrets.tideway.io

@@ -26,6 +26,7 @@ type fakeHub struct {
 	client.Reader
 	clusters  []clusterv1alpha1.Cluster
 	calendars []scalingv1alpha1.Calendar
+	freezes   []scalingv1alpha1.ClusterScalingFreeze
 	err       error
 }
 
@@ -35,6 +36,8 @@ func (h fakeHub) List(_ context.Context, into client.ObjectList, _ ...client.Lis
 		into.Items = h.clusters
 	case *scalingv1alpha1.CalendarList:
 		into.Items = h.calendars
+	case *scalingv1alpha1.ClusterScalingFreezeList:
+		into.Items = h.freezes
 	}
 	return h.err
 }
@@ -89,6 +92,13 @@ func TestTheViewHasWhatPlacementNeedsAndNoMore(t *testing.T) {
 	annotated.Annotations = map[string]string{"source": "https://feeds.example/?key=hunter2"}
 
 	hub := fakeHub{clusters: []clusterv1alpha1.Cluster{*whole, east}, calendars: []scalingv1alpha1.Calendar{*annotated}}
+	incident := scalingv1alpha1.ClusterScalingFreeze{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "scaling.tideway.io/v1alpha1", Kind: "ClusterScalingFreeze"},
+		ObjectMeta: metav1.ObjectMeta{Name: "incident", UID: "uid", Generation: 2},
+		Spec:       scalingv1alpha1.FreezeSpec{Until: then, Stops: scalingv1alpha1.AllChanges, Reason: "checkout is down"},
+	}
+	hub.freezes = []scalingv1alpha1.ClusterScalingFreeze{incident, incident}
+	hub.freezes[0].Annotations, hub.freezes[1].DeletionTimestamp = annotated.Annotations, &then
 	got, err := Read(t.Context(), serve(t, New(hub, policy.DefaultSkip())), "shop")
 	if err != nil {
 		t.Fatal(err)
@@ -96,6 +106,7 @@ func TestTheViewHasWhatPlacementNeedsAndNoMore(t *testing.T) {
 	want := View{
 		TypeMeta: metav1.TypeMeta{APIVersion: "cluster.karmada.io/v1alpha1", Kind: "FleetView"}, Metadata: metav1.ObjectMeta{Namespace: "shop", Name: "fleet"},
 		Clusters: []clusterv1alpha1.Cluster{east, public}, Calendars: []scalingv1alpha1.Calendar{holidays},
+		Freezes: []scalingv1alpha1.ClusterScalingFreeze{incident},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

@@ -49,6 +49,10 @@ func build(ctx context.Context, hub client.Reader) (View, error) {
 	if err := hub.List(ctx, &calendars); err != nil {
 		return View{}, fmt.Errorf("listing Calendars: %w", err)
 	}
+	var freezes scalingv1alpha1.ClusterScalingFreezeList
+	if err := hub.List(ctx, &freezes); err != nil {
+		return View{}, fmt.Errorf("listing ClusterScalingFreezes: %w", err)
+	}
 	view := View{Clusters: []clusterv1alpha1.Cluster{}, Calendars: []scalingv1alpha1.Calendar{}}
 	for i := range clusters.Items {
 		view.Clusters = append(view.Clusters, publicCluster(&clusters.Items[i]))
@@ -56,7 +60,13 @@ func build(ctx context.Context, hub client.Reader) (View, error) {
 	for i := range calendars.Items {
 		view.Calendars = append(view.Calendars, publicCalendar(&calendars.Items[i]))
 	}
+	for i := range freezes.Items {
+		if freezes.Items[i].DeletionTimestamp == nil {
+			view.Freezes = append(view.Freezes, publicFreeze(&freezes.Items[i]))
+		}
+	}
 	slices.SortFunc(view.Clusters, func(a, b clusterv1alpha1.Cluster) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(view.Calendars, func(a, b scalingv1alpha1.Calendar) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(view.Freezes, func(a, b scalingv1alpha1.ClusterScalingFreeze) int { return cmp.Compare(a.Name, b.Name) })
 	return view, nil
 }

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/model/scheme"
 )
 
@@ -80,4 +81,19 @@ func Clusters(ctx context.Context, config *rest.Config, namespace string) (clust
 		return nil, false, &HiddenError{View: err, forbidden: listErr}
 	}
 	return view.Clusters, false, nil
+}
+
+// Freezes returns the ClusterScalingFreezes. For a caller who may not list them they are those of the view in the namespace. If
+// neither can be had, apierrors.IsForbidden is true for the error.
+func Freezes(ctx context.Context, config *rest.Config, hub client.Reader, namespace string) ([]scalingv1alpha1.ClusterScalingFreeze, error) {
+	var all scalingv1alpha1.ClusterScalingFreezeList
+	listErr := hub.List(ctx, &all)
+	if !apierrors.IsForbidden(listErr) {
+		return all.Items, listErr
+	}
+	view, err := Read(ctx, config, namespace)
+	if err != nil {
+		return nil, listErr
+	}
+	return view.Freezes, nil
 }

@@ -1,5 +1,6 @@
-// Package fleetview serves and reads what a team may know of the Clusters and Calendars. Those have no namespace, so a RoleBinding
-// cannot grant them, and a Cluster may hold a proxy's password. The resource fleetviews has a namespace, and leaves such things out.
+// Package fleetview serves and reads what a team may know of the Clusters, Calendars and ClusterScalingFreezes. Those have no
+// namespace, so a RoleBinding cannot grant them, and a Cluster may hold a proxy's password. The resource fleetviews has a namespace,
+// and leaves such things out.
 package fleetview
 
 import (
@@ -25,6 +26,8 @@ type View struct {
 
 	Clusters  []clusterv1alpha1.Cluster  `json:"clusters"`
 	Calendars []scalingv1alpha1.Calendar `json:"calendars"`
+	// Freezes leave out those that are being deleted, which have let go.
+	Freezes []scalingv1alpha1.ClusterScalingFreeze `json:"freezes,omitempty"`
 }
 
 // list is the answer to a request, and has one item.
@@ -71,5 +74,13 @@ func publicCalendar(whole *scalingv1alpha1.Calendar) scalingv1alpha1.Calendar {
 		TypeMeta:   metav1.TypeMeta{APIVersion: scalingv1alpha1.GroupVersion.String(), Kind: "Calendar"},
 		ObjectMeta: metav1.ObjectMeta{Name: whole.Name, UID: whole.UID, Generation: whole.Generation},
 		Spec:       scalingv1alpha1.CalendarSpec{Dates: whole.Spec.Dates},
+	}
+}
+
+func publicFreeze(whole *scalingv1alpha1.ClusterScalingFreeze) scalingv1alpha1.ClusterScalingFreeze {
+	return scalingv1alpha1.ClusterScalingFreeze{
+		TypeMeta:   metav1.TypeMeta{APIVersion: scalingv1alpha1.GroupVersion.String(), Kind: scalingv1alpha1.ClusterScalingFreezeKind},
+		ObjectMeta: metav1.ObjectMeta{Name: whole.Name, UID: whole.UID, Generation: whole.Generation},
+		Spec:       scalingv1alpha1.FreezeSpec{Until: whole.Spec.Until, Stops: whole.Spec.Stops, Reason: whole.Spec.Reason},
 	}
 }

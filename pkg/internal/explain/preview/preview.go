@@ -48,12 +48,15 @@ var (
 	acting = map[string]string{
 		"ScalingPlan": byTheClock, "Calendar": byTheClock, "CronFederatedHPA": byTheClock, "CronHPA": byTheClock,
 		"FederatedHPA": "changes counts by metrics, which no plan can foresee", "Watchdog": "stops its dependents only when its probe fails",
+		"ScalingPin":    "sets its workload's count until it expires, which the plan leaves out; 'tidectl forecast -f' shows the counts",
+		"ScalingFreeze": freezes, "ClusterScalingFreeze": freezes,
 		"FederatedResourceQuota": notCovered, "ClusterTaintPolicy": notCovered, "WorkloadRebalancer": notCovered,
 	}
 )
 
 const (
 	byTheClock = "changes counts by the clock; 'tidectl forecast -f' shows when"
+	freezes    = "changes no count now, and holds automatic changes back until it expires; 'tidectl forecast -f' shows which"
 	notCovered = "has effects that a plan does not cover"
 )
 

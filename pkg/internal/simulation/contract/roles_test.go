@@ -109,6 +109,7 @@ func TestWhatEachRoleMayDo(t *testing.T) {
 		"propagationpolicies.policy.karmada.io": read, "federatedresourcequotas.policy.karmada.io": read, "resourcebindings.work.karmada.io": read,
 		"cronfederatedhpas.autoscaling.karmada.io": read, "federatedhpas.autoscaling.karmada.io": read, "cronhpas.extensions.tkestack.io": read,
 		"scalingplans.scaling.tideway.io": read, "watchdogs.scaling.tideway.io": read,
+		"scalingpins.scaling.tideway.io": read, "scalingfreezes.scaling.tideway.io": read,
 		"replicatemplates.rollout-operator.grafana.com": read, "replicatemplates.rollout-operator.grafana.com/scale": read,
 		"fleetviews.cluster.karmada.io": "list", "pods.metrics.k8s.io": "get list",
 		"rolloutstrategies.rollout.tideway.io": read, "stagedrollouts.rollout.tideway.io": read,
@@ -117,11 +118,13 @@ func TestWhatEachRoleMayDo(t *testing.T) {
 		"propagationpolicies.policy.karmada.io": write, "overridepolicies.policy.karmada.io": write,
 		"cronfederatedhpas.autoscaling.karmada.io": write, "federatedhpas.autoscaling.karmada.io": write, "cronhpas.extensions.tkestack.io": write,
 		"scalingplans.scaling.tideway.io": write, "watchdogs.scaling.tideway.io": write,
+		"scalingpins.scaling.tideway.io": write, "scalingfreezes.scaling.tideway.io": write,
 		"replicatemplates.rollout-operator.grafana.com": write, "replicatemplates.rollout-operator.grafana.com/scale": read + " update patch",
 		"rolloutstrategies.rollout.tideway.io": write, "stagedrollouts.rollout.tideway.io": read + " update patch",
 	})
 	clusterWide := map[string]string{"calendars.scaling.tideway.io": read, "clusterrolloutstrategies.rollout.tideway.io": read}
 	clusterWide["clusterscalingplans.scaling.tideway.io"] = read
+	clusterWide["clusterscalingfreezes.scaling.tideway.io"] = read
 	resources := ownResources(c)
 	for _, row := range []struct {
 		role       string

@@ -94,6 +94,7 @@ func TestSkip(t *testing.T) {
 		true: {
 			{"", "Secret", "shop"}, {"batch", "Job", "shop"}, {"", "Event", "shop"}, {"work.karmada.io", "Work", "shop"},
 			{"", "ConfigMap", "kube-public"}, {"", "ConfigMap", "karmada-es-a"}, {"", "Namespace", "", "tideway-system"},
+			{"scaling.tideway.io", "ScalingPin", "shop"}, {"scaling.tideway.io", "ScalingFreeze", "shop"}, {"scaling.tideway.io", "ClusterScalingFreeze"},
 		},
 		false: {{"", "ConfigMap", "my-kube-x"}, {"apps", "Deployment", "default"}, {"", "Namespace", "", "shop"}},
 	} {

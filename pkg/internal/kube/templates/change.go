@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/history"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -21,14 +22,14 @@ type Change struct {
 	Unwatched bool
 }
 
-// StatusOnly is true if nothing changed but the status and the resource version.
+// StatusOnly is true if nothing changed but the status, the resource version, and who owns the count.
 func (c Change) StatusOnly() bool {
 	if c.Old == nil || c.New == nil {
 		return false
 	}
 	oldMeta, _ := c.Old.Object["metadata"].(map[string]any)
 	newMeta, _ := c.New.Object["metadata"].(map[string]any)
-	return equalExcept(oldMeta, newMeta, "resourceVersion", "") && equalExcept(c.Old.Object, c.New.Object, "metadata", "status")
+	return equalExcept(oldMeta, newMeta, "resourceVersion", history.WriterKey) && equalExcept(c.Old.Object, c.New.Object, "metadata", "status")
 }
 
 func equalExcept(a, b map[string]any, skip1, skip2 string) bool {

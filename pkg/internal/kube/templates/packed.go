@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/defaulted"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/history"
 	kubepacked "github.com/tideway-io/tideway/pkg/internal/kube/packed"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
@@ -41,6 +42,7 @@ func pack(packer *kubepacked.Packer, kind model.Kind, object *unstructured.Unstr
 	if earlier != nil {
 		note, basis = earlier.note.Value(), earlier.basis
 	}
+	history.NoteWriter(object, kind.ReplicasPath)
 	note, basis = defaulted.Take(object, kind, note, basis)
 	text := packer.Pack(object.Object)
 	note.PutOn(object)

@@ -171,7 +171,7 @@ func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version,
 	}
 
 	o := Outcome{
-		Room: placed.room, Writes: d.writes(s.Binding), DeleteLastPlacement: placed.usedLastPlacement, Plan: plan, StuckPods: placed.stuckPods,
+		Room: placed.room, Writes: writesWithHistory(s, w, rule, d, now, fx), DeleteLastPlacement: placed.usedLastPlacement, Plan: plan, StuckPods: placed.stuckPods,
 		Staging: st.writes(s, w, d, clusters), AppliesPolicy: true,
 	}
 	if len(o.Writes) == 0 {

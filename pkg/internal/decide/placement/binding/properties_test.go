@@ -55,7 +55,7 @@ func step(t *rapid.T, h *hub) {
 	steps[rapid.SampledFrom(slices.Sorted(maps.Keys(steps))).Draw(t, "step")]()
 }
 
-func history(t *rapid.T) *hub {
+func afterRandomSteps(t *rapid.T) *hub {
 	h := newHub(t)
 	h.unchecked = true
 	h.join("c").create(settings, "").create(data, "").policy(web, withDeps+evenly).create(web, usingBoth).settle()
@@ -67,7 +67,7 @@ func history(t *rapid.T) *hub {
 
 func TestDecidingAgainOnTheCommittedOutcomeWritesNothing(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
-		h := history(t)
+		h := afterRandomSteps(t)
 		h.unchecked = false
 		for _, ref := range []model.Ref{web, settings} {
 			before := h.plans[ref]
@@ -87,7 +87,7 @@ func TestDecidingAgainOnTheCommittedOutcomeWritesNothing(t *testing.T) {
 
 func TestARestartOfASettledHubChangesNothing(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
-		h := history(t).up("a").up("b").up("c").settle()
+		h := afterRandomSteps(t).up("a").up("b").up("c").settle()
 		describe := func() string { return h.orders(web) + ", " + h.orders(settings) + ", " + h.orders(data) }
 		before := describe()
 		h.watch().restart().settle()
@@ -99,7 +99,7 @@ func TestARestartOfASettledHubChangesNothing(t *testing.T) {
 
 func TestAClaimIsNeverDeletedWhileItsTemplateExists(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
-		h := history(t)
+		h := afterRandomSteps(t)
 		for range 3 {
 			h.pass(web).pass(data).deliver()
 			for cluster, target := range ptr.Deref(h.plans[data], delivery.Plan{}).Targets {

@@ -190,7 +190,7 @@ func TestInALargeFleetAFailureNamesOnlyTheClustersThatCouldBeChosen(t *testing.T
 func TestAfterAFinalWriteTheNextDecisionFindsNothingToDo(t *testing.T) {
 	var finals int
 	property.Check(t, func(t *rapid.T) {
-		h := history(t)
+		h := afterRandomSteps(t)
 		if h.objects[web] == nil {
 			return
 		}

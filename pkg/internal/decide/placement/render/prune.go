@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/history"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/mirror"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
@@ -28,7 +29,7 @@ const (
 var hubAnnotations = []string{
 	corev1.LastAppliedConfigAnnotation, replicas.Annotation, RetainedForAnnotation, DormantAnnotation, windows.SuspendedAnnotation,
 	MigratedAnnotation, MigratingAnnotation, replicas.HeldByAnnotation, replicas.SavedAnnotation, replicas.ProtectionAnnotation,
-	policyv1alpha1.AllowedClustersAnnotation,
+	policyv1alpha1.AllowedClustersAnnotation, history.Annotation, history.SavingsAnnotation,
 	"deployment.kubernetes.io/revision", "deployment.kubernetes.io/revision-history",
 	"volume.kubernetes.io/selected-node", corev1.ServiceAccountUIDKey,
 }

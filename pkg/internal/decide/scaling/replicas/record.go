@@ -34,6 +34,15 @@ type Record struct {
 	// Pin is set while the count keeps to one, and Frozen while a freeze keeps it from following Base.
 	Pin    *Pin    `json:"pin,omitempty"`
 	Frozen *Frozen `json:"frozen,omitempty"`
+	// Ended is set if a pin or a freeze has moved the count by ending, since Base was last set. Only the history reads it.
+	Ended *Ended `json:"ended,omitempty"`
+}
+
+// Ended has the name of a ScalingPin, or the kind and name of a freeze.
+type Ended struct {
+	Pin    string    `json:"pin,omitempty"`
+	Freeze string    `json:"freeze,omitempty"`
+	At     time.Time `json:"at"`
 }
 
 // Source is a kind of Author.
@@ -46,7 +55,8 @@ const (
 	Forced     Source = "Forced"
 	Mirror     Source = "Mirror"
 	Leader     Source = "Leader"
-	// Edit is anybody else. It is recorded only when a hold or a gate comes between.
+	// Edit is anybody else. It is recorded only when a hold or a gate comes between, with the field manager as its Name and the
+	// subresource as its Why.
 	Edit Source = "Edit"
 )
 

@@ -55,6 +55,8 @@ type Patch struct {
 	By string
 
 	target Workload
+	// unrecorded is why the history or the savings lack this write.
+	unrecorded error
 }
 
 func (w Workload) patchFor(decision replicas.Decision, marks replicas.Marks) *Patch {

@@ -66,6 +66,7 @@ func Decide(s Snapshot, now time.Time) Outcome {
 	}
 	s.reportSyncBack(&o, result)
 	s.reportLimits(&o, result)
+	s.reportHistory(&o)
 	s.reportToAutoscalers(&o, result, autoscaler.evaluation)
 	s.reportToPins(&o, result)
 	s.reportToCrons(&o, result, crons)
@@ -101,13 +102,13 @@ func (s Snapshot) resultOf(t target, in replicas.Input, l limited) result {
 		r.failure = t.failure
 	case l.refused != nil:
 		r.failure = l.refused
-	case !l.needsWrite && !t.recovered:
+	case !l.needsWrite && !t.recovered && !s.savingsAreOutdated(t, l):
 	case apierrors.IsNotFound(s.PatchFailure) && len(in.Due) == 0:
 		r.deleted = true
 	case s.PatchFailure != nil:
 		r.failure = s.PatchFailure
 	default:
-		r.patch = s.Target.patchFor(l.decision, l.marks)
+		r.patch = s.patchWithHistory(in, l)
 	}
 	return r
 }

@@ -14,7 +14,7 @@ func newWhy() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "why KIND/NAME",
 		Short: "Explain a workload's replica count, where it runs, and what changes next",
-		Long: `Explain a workload's replica count, where it runs, and what changes next. For a cron rule or a FederatedHPA it
+		Long: `Explain a workload's replica count, where it runs, and what changes next. For a cron rule, a pin or a FederatedHPA it
 explains the target. It works on a hub, and on a cluster that tideway standalone runs on.`,
 		Example: "  tidectl why deployment/web -n shop\n  tidectl why deployment/web -n shop -o json",
 		Args:    oneArgument("KIND/NAME"),

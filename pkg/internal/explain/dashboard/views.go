@@ -17,6 +17,8 @@ const (
 	pageSize = 50
 	// glance is the length of each list on the first page, and of the changes shown for one event.
 	glance = 6
+	// bannerFreezes is how many freezes get a banner. A workload's page names its own.
+	bannerFreezes = 3
 )
 
 // reply has what every view shows, and the view's own part.
@@ -27,6 +29,8 @@ type reply struct {
 	MembersHidden    bool            `json:"membersHidden,omitempty"`
 	PlacementsHidden bool            `json:"placementsHidden,omitempty"`
 	Notes            []string        `json:"notes,omitempty"`
+	// Freezes are the first of those in effect.
+	Freezes *page[overview.Freeze] `json:"freezes"`
 
 	Clusters  []overview.Cluster       `json:"clusters,omitempty"`
 	Workloads *page[overview.Workload] `json:"workloads,omitempty"`
@@ -41,7 +45,7 @@ func serveView(w http.ResponseWriter, r *http.Request, m *overview.Model) {
 	query := r.URL.Query()
 	out := reply{
 		At: m.At, Hub: m.Hub, Totals: m.Totals, MembersHidden: m.MembersHidden(), PlacementsHidden: m.PlacementsHidden, Notes: m.Notes,
-		Found: map[overview.State]int{},
+		Freezes: pageOf(m.Freezes, nil, bannerFreezes), Found: map[overview.State]int{},
 	}
 	switch r.PathValue("view") {
 	case "fleet":

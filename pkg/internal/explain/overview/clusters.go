@@ -28,6 +28,8 @@ type Cluster struct {
 	Region   string    `json:"region,omitempty"`
 	// Taints leave out those that only repeat that it is not Ready.
 	Taints []string `json:"taints,omitempty"`
+	// Maintenance is Cordon, Drain, or both with a comma between them.
+	Maintenance string `json:"maintenance,omitempty"`
 	// CPU is in millicores, and Memory in bytes. Nodes has the Ready ones as used.
 	Nodes         *Usage `json:"nodes,omitempty"`
 	CPU           *Usage `json:"cpu,omitempty"`
@@ -50,7 +52,7 @@ type Usage struct {
 func clusterOf(cluster *clusterv1alpha1.Cluster) Cluster {
 	c := Cluster{
 		Name: cluster.Name, Ready: cluster.Ready(), Message: "the hub has not heard from it yet", Since: cluster.CreationTimestamp.UTC(),
-		Mode: string(cluster.Spec.SyncMode), Version: cluster.Status.KubernetesVersion, Region: cluster.Spec.Region,
+		Mode: string(cluster.Spec.SyncMode), Version: cluster.Status.KubernetesVersion, Region: cluster.Spec.Region, Maintenance: cluster.Maintenance(),
 	}
 	if ready := meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady); ready != nil {
 		c.Message, c.Since = ready.Message, ready.LastTransitionTime.UTC()
@@ -59,6 +61,8 @@ func clusterOf(cluster *clusterv1alpha1.Cluster) Cluster {
 		switch {
 		case taint.Key == clusterv1alpha1.TaintUnschedulable:
 			c.Taints = append(c.Taints, "cordoned")
+		case taint.Key == clusterv1alpha1.TaintDrain && taint.Effect == corev1.TaintEffectNoSchedule:
+			c.Taints = append(c.Taints, "drained")
 		case taint.Effect != corev1.TaintEffectNoSchedule || taint.Key != clusterv1alpha1.TaintNotReady && taint.Key != clusterv1alpha1.TaintUnreachable:
 			c.Taints = append(c.Taints, taint.ToString())
 		}

@@ -42,6 +42,9 @@ var (
 	cronKind           = schema.ParseGroupKind("CronFederatedHPA.autoscaling.karmada.io")
 	rolloutKind        = schema.ParseGroupKind("StagedRollout.rollout.tideway.io")
 	calendarKind       = schema.ParseGroupKind("Calendar.scaling.tideway.io")
+	pinKind            = schema.ParseGroupKind("ScalingPin.scaling.tideway.io")
+	freezeKind         = schema.ParseGroupKind("ScalingFreeze.scaling.tideway.io")
+	fleetFreezeKind    = schema.ParseGroupKind("ClusterScalingFreeze.scaling.tideway.io")
 
 	deploymentKind  = schema.ParseGroupKind("Deployment.apps")
 	statefulSetKind = schema.ParseGroupKind("StatefulSet.apps")
@@ -49,7 +52,7 @@ var (
 	// ownKinds are always watched. Any other is watched once one of these names it, if it can be scaled.
 	ownKinds = []schema.GroupKind{
 		clusterKind, bindingKind, cronKind, calendarKind, targets.FederatedHPA, targets.HPA,
-		deploymentKind, statefulSetKind,
+		deploymentKind, statefulSetKind, pinKind, freezeKind, fleetFreezeKind,
 		clusterBindingKind, {Group: "extensions.tkestack.io", Kind: "CronHPA"},
 		{Group: "scaling.tideway.io", Kind: "ScalingPlan"}, {Group: "scaling.tideway.io", Kind: "Watchdog"},
 		{Group: "policy.karmada.io", Kind: "PropagationPolicy"}, {Group: "policy.karmada.io", Kind: "ClusterPropagationPolicy"},

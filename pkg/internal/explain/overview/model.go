@@ -26,6 +26,8 @@ type Model struct {
 	// Workloads and Problems have the worst first.
 	Workloads []Workload `json:"workloads"`
 	Problems  []Problem  `json:"problems"`
+	// Freezes are those in effect, with the fleet's first.
+	Freezes []Freeze `json:"freezes,omitempty"`
 	// PlacementsHidden is true if the caller may not read some workload's binding. The clusters' own counts are then too low.
 	PlacementsHidden bool `json:"placementsHidden,omitempty"`
 	// Notes say what is left out, and why.
@@ -85,6 +87,7 @@ func (n Name) compare(other Name) int {
 func build(s *snapshot, known *forecastCache, now time.Time) *Model {
 	s.sort()
 	m := &Model{At: now.UTC(), Hub: s.hub, Clusters: []Cluster{}, Workloads: []Workload{}, Problems: []Problem{}, Notes: append(s.rights(), s.notes...), snapshot: s}
+	m.Freezes = s.freezesInEffect(now)
 	m.timeline = sync.OnceValue(func() Timeline { return known.timeline(s, now) })
 
 	for _, o := range s.all {

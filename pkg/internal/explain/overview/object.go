@@ -93,7 +93,7 @@ func lastWrite(u *unstructured.Unstructured) (last time.Time) {
 // names returns the kinds that an object scales or places.
 func (o *object) names() (kinds []schema.GroupKind) {
 	switch typed := o.Object.(type) {
-	case *autoscalingv1alpha1.CronFederatedHPA, *autoscalingv1alpha1.FederatedHPA, *autoscalingv2.HorizontalPodAutoscaler:
+	case *autoscalingv1alpha1.CronFederatedHPA, *autoscalingv1alpha1.FederatedHPA, *autoscalingv2.HorizontalPodAutoscaler, *scalingv1alpha1.ScalingPin:
 		kinds = append(kinds, targets.Of(typed).GroupKind)
 	case *bindings.Binding:
 		kinds = append(kinds, bindings.Ref(typed).GroupKind)

@@ -50,6 +50,9 @@ func (s Status) Print(out io.Writer, all bool) error {
 	if s.Hub.Standalone {
 		workloadHeading = "WORKLOAD\tSTATE\tREADY\tWHY"
 	}
+	pinned := slices.DeleteFunc(slices.Clone(s.Workloads), func(w Workload) bool { return w.Pin == nil })
+	section(p, s.Freezes, screenProblems, "FROZEN\tENDS IN\tSTOPS\tBY", p.freeze)
+	section(p, pinned, screenProblems, "PINNED\tENDS IN\tCOUNT\tBY", p.pin)
 	section(p, stuck, screenProblems, "STUCK\tFOR\tWHY", p.problem)
 	section(p, clusters, screenClusters, "CLUSTER\tSTATE\tNODES\tCPU\tMEMORY\tPODS\tWORKLOADS\tREPLICAS", p.cluster)
 	section(p, s.Workloads, screenWorkloads, workloadHeading, p.workload)
@@ -154,6 +157,25 @@ func (p printer) problem(problem Problem) {
 	}
 }
 
+func (p printer) freeze(f Freeze) {
+	scope, stops := "every namespace", "decreases"
+	if f.Namespace != "" {
+		scope = "namespace " + f.Namespace
+	}
+	if f.All {
+		stops = "all automatic changes"
+	}
+	p.row(scope, duration.HumanDuration(f.Until.Sub(p.At)), stops, f.Source+after(": ", f.Reason))
+}
+
+func (p printer) pin(w Workload) {
+	left := "expired"
+	if !w.Pin.Expired {
+		left = duration.HumanDuration(w.Pin.Until.Sub(p.At))
+	}
+	p.row(w.Title(), left, fmt.Sprint(w.Pin.Replicas), w.Pin.Source+after(": ", w.Pin.Reason))
+}
+
 func (p printer) cluster(c Cluster) {
 	state, nodes := "NotReady", "?"
 	switch {
@@ -179,8 +201,10 @@ func (c Cluster) rank() int {
 		return 0
 	case c.Nodeless:
 		return 1
+	case c.Maintenance != "":
+		return 2
 	}
-	return 2
+	return 3
 }
 
 func (p printer) workload(w Workload) {

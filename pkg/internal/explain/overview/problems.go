@@ -134,6 +134,11 @@ func (s *snapshot) problemsOf(o *object, now time.Time) []Problem {
 		}
 		f.checkConditions(o)
 		f.checkRules(typed)
+	case *scalingv1alpha1.ScalingPin:
+		f.workload = targets.Of(typed)
+		f.checkPin(typed)
+	case *scalingv1alpha1.ScalingFreeze, *scalingv1alpha1.ClusterScalingFreeze:
+		return nil // it is in effect or has expired, and neither is a problem
 	case *scalingv1alpha1.Watchdog:
 		f.checkConditions(o)
 		for _, cluster := range typed.Status.Clusters {
@@ -150,8 +155,10 @@ func (s *snapshot) problemsOf(o *object, now time.Time) []Problem {
 // checkConditions serves every kind whose controller gives its verdict in a Ready condition.
 func (f *finder) checkConditions(o *object) {
 	for _, c := range o.conditions {
-		if c.Type == scalingv1alpha1.ConditionReady && c.Status == metav1.ConditionFalse && c.Reason != scalingv1alpha1.ReasonSuspended ||
-			c.Type == scalingv1alpha1.ConditionConflict && c.Status == metav1.ConditionTrue {
+		switch notReady := c.Type == scalingv1alpha1.ConditionReady && c.Status == metav1.ConditionFalse; {
+		case notReady && c.Reason == scalingv1alpha1.ReasonFrozen:
+			f.note(Waiting, c.LastTransitionTime.Time, c.Message, "")
+		case notReady && c.Reason != scalingv1alpha1.ReasonSuspended, c.Type == scalingv1alpha1.ConditionConflict && c.Status == metav1.ConditionTrue:
 			f.note(Stuck, c.LastTransitionTime.Time, c.Message, "Mend what the message names; "+command("kubectl describe", o.ref)+" has more.")
 		}
 		if c.Type == scalingv1alpha1.ConditionOverridden && c.Status == metav1.ConditionTrue {
@@ -190,10 +197,9 @@ func (f *finder) checkWorkload(o *object) {
 		f.note(Stuck, time.Time{}, err.Error(), "Until then Tideway does not change its count.")
 	}
 	for _, wait := range record.Waits {
-		switch wait.Reason {
-		case replicas.WaitDrain, replicas.WaitZone, replicas.WaitHold:
+		if replicas.EndsByItself(wait) {
 			f.note(Waiting, time.Time{}, wait.Message, "")
-		default:
+		} else {
 			f.note(Stuck, time.Time{}, wait.Message, "Mend what the message names; "+command("tidectl why", o.ref)+" has more.")
 		}
 	}

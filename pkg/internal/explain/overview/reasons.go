@@ -2,6 +2,7 @@ package overview
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -15,7 +16,7 @@ import (
 // decidingStep goes through the steps in the order in which they act. scaled is false if an edit has the last word.
 func decidingStep(f why.Facts, report why.Report) (text string, scaled bool) {
 	var base int32
-	var hold string
+	var hold, pin, freeze string
 	for _, step := range report.Steps {
 		if step.Step == "base" {
 			base = step.Sets[replicas.Count]
@@ -31,17 +32,30 @@ func decidingStep(f why.Facts, report why.Report) (text string, scaled bool) {
 			text, scaled = "each member keeps its own count", true
 		case step.Step == "hold" && step.Sets != nil:
 			hold = step.Message
+		case step.Step == "pin":
+			pin = fmt.Sprintf("pinned at %d, by %s%s", step.Sets[replicas.Count], step.Source, after(": ", step.Reason))
+		case step.Step == "freeze" && step.Sets != nil:
+			base = step.Sets[replicas.Count]
+			freeze = fmt.Sprintf("kept at %d, by %s%s", base, step.Source, after(": ", step.Reason))
 		}
 	}
-	if limit := cmp.Or(hold, decidingWindow(f, report, base)); limit != "" {
+	if limit := cmp.Or(hold, pin, decidingWindow(f, report, base), freeze); limit != "" {
 		return limit, true
 	}
 	return cmp.Or(text, "it has no count"), scaled
 }
 
+// after is empty for an empty text.
+func after(separator, text string) string {
+	if text == "" {
+		return ""
+	}
+	return separator + text
+}
+
 // decidingWindow describes the window without which the count, or a cluster's share, would be another. It is empty if none is such.
 func decidingWindow(f why.Facts, report why.Report, base int32) string {
-	limits := windows.Resolve(f.Plans, f.Object.Unstructured)
+	limits := windows.OfPlans(f.Plans, f.Object.Unstructured)
 	if len(limits) == 0 {
 		return ""
 	}
@@ -50,7 +64,7 @@ func decidingWindow(f why.Facts, report why.Report, base int32) string {
 	unbounded := f.Hub && render.Retains(f.Object.Unstructured) && len(f.HPAs) == 0
 	decides := func(limit replicas.Limit, asked, given int32) bool {
 		switch {
-		case limit.Window == "" || limit.Sleep:
+		case !limit.InForce() || limit.Sleep:
 			return limit.Sleep
 		case unbounded:
 			return false
@@ -77,12 +91,12 @@ func decidingWindow(f why.Facts, report why.Report, base int32) string {
 func sourcesOf(f why.Facts, report why.Report) []string {
 	var sources []string
 	for _, step := range report.Steps {
-		if step.Source != "" && slices.Contains([]string{"division", "override", "hold", "bounds"}, step.Step) {
+		if step.Source != "" && slices.Contains([]string{"division", "override", "hold", "bounds", "pin", "freeze"}, step.Step) {
 			sources = append(sources, step.Source)
 		}
 	}
 	for _, plan := range plansOf(f) {
-		sources = append(sources, "ScalingPlan "+plan.Name)
+		sources = append(sources, why.PlanTitle(&plan))
 	}
 	for _, object := range f.Crons {
 		sources = append(sources, cmp.Or(object.Kind, cronKind.Kind)+" "+object.Name)

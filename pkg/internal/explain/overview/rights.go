@@ -34,7 +34,7 @@ type fleetView struct {
 // refreshView asks each time, since the view cannot be watched.
 func (s *Source) refreshView(ctx context.Context) {
 	var latest fleetView
-	if clusters := s.feeds[clusterKind]; clusters.served && (clusters.forbidden || s.feeds[calendarKind].forbidden) {
+	if clusters := s.feeds[clusterKind]; clusters.served && (clusters.forbidden || s.feeds[calendarKind].forbidden || s.feeds[fleetFreezeKind].forbidden) {
 		ctx, cancel := context.WithTimeout(ctx, beatTimeout)
 		defer cancel()
 		view, err := fleetview.Read(ctx, s.config, cmp.Or(s.scope.Only, s.scope.Own))
@@ -70,6 +70,13 @@ func (s *snapshot) addView(latest fleetView) {
 	if s.hidden(calendarKind, "") {
 		delete(s.limited, calendarKind)
 		s.calendars = slices.Clone(latest.View.Calendars)
+	}
+	if s.hidden(fleetFreezeKind, "") {
+		delete(s.limited, fleetFreezeKind)
+		for i := range latest.View.Freezes {
+			freeze := &latest.View.Freezes[i]
+			s.add(&object{ref: model.Ref{GroupKind: fleetFreezeKind, Name: freeze.Name}, Object: freeze})
+		}
 	}
 }
 

@@ -40,6 +40,8 @@ type snapshot struct {
 	// scalers are the cron rules and autoscalers by target.
 	scalers  map[model.Ref][]*object
 	bindings map[model.Ref]*bindings.Binding
+	// pins are by target.
+	pins map[model.Ref][]scalingv1alpha1.ScalingPin
 	// rollouts are by template.
 	rollouts map[model.Ref]*rolloutv1alpha1.StagedRollout
 	// bindingWritten is when each template's binding last changed.
@@ -50,6 +52,7 @@ type snapshot struct {
 	plans     map[string][]windows.Plan
 	watchdogs map[string][]scalingv1alpha1.Watchdog
 	policies  map[string][]*policy.Policy
+	freezes   map[string][]Freeze
 }
 
 func newSnapshot(hub Hub) *snapshot {
@@ -57,7 +60,7 @@ func newSnapshot(hub Hub) *snapshot {
 		hub: hub, limited: map[schema.GroupKind]string{}, all: map[model.Ref]*object{}, scalers: map[model.Ref][]*object{},
 		bindings: map[model.Ref]*bindings.Binding{}, bindingWritten: map[model.Ref]time.Time{}, plans: map[string][]windows.Plan{},
 		watchdogs: map[string][]scalingv1alpha1.Watchdog{}, policies: map[string][]*policy.Policy{},
-		rollouts: map[model.Ref]*rolloutv1alpha1.StagedRollout{},
+		rollouts: map[model.Ref]*rolloutv1alpha1.StagedRollout{}, pins: map[model.Ref][]scalingv1alpha1.ScalingPin{}, freezes: map[string][]Freeze{},
 	}
 }
 
@@ -79,6 +82,12 @@ func (s *snapshot) add(o *object) {
 		s.plans[namespace] = append(s.plans[namespace], *typed)
 	case *scalingv1alpha1.Watchdog:
 		s.watchdogs[namespace] = append(s.watchdogs[namespace], *typed)
+	case *scalingv1alpha1.ScalingPin:
+		s.pins[targets.Of(typed)] = append(s.pins[targets.Of(typed)], *typed)
+	case *scalingv1alpha1.ScalingFreeze:
+		s.addFreeze(o, typed.Spec)
+	case *scalingv1alpha1.ClusterScalingFreeze:
+		s.addFreeze(o, typed.Spec)
 	case *policy.Policy:
 		s.policies[namespace] = append(s.policies[namespace], typed)
 	}
@@ -98,6 +107,12 @@ func (s *snapshot) sort() {
 	for _, list := range s.watchdogs {
 		slices.SortFunc(list, func(a, b scalingv1alpha1.Watchdog) int { return cmp.Compare(a.Name, b.Name) })
 	}
+	for _, list := range s.pins {
+		slices.SortFunc(list, func(a, b scalingv1alpha1.ScalingPin) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	for _, list := range s.freezes {
+		slices.SortFunc(list, Freeze.compare)
+	}
 	for _, list := range s.policies {
 		slices.SortFunc(list, func(a, b *policy.Policy) int { return cmp.Compare(a.Name, b.Name) })
 	}
@@ -108,7 +123,7 @@ func (s *snapshot) facts(o *object) why.Facts {
 	u, namespace := o.Object.(*unstructured.Unstructured), o.ref.Namespace
 	f := why.Facts{
 		Object: lookup.Object{Unstructured: u, Versions: o.kind.Versions}, Hub: !s.hub.Standalone, Clusters: s.clusters,
-		Binding: s.bindings[o.ref], Plans: s.plans[namespace], Watchdogs: s.watchdogs[namespace],
+		Binding: s.bindings[o.ref], Plans: s.plans[namespace], Watchdogs: s.watchdogs[namespace], Pins: s.pins[o.ref], Freezes: s.freezesIn(namespace),
 	}
 	if count := render.Totals(u, o.kind.ReplicasPath).Replicas; o.kind.Scalable && count != nil {
 		f.Object.Scale = &autoscalingv1.Scale{Spec: autoscalingv1.ScaleSpec{Replicas: *count}}

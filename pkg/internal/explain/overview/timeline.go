@@ -293,7 +293,7 @@ func changesOf(s forecast.Series) (changes []Change) {
 	}
 	last := map[string]forecast.ClusterChange{}
 	for _, c := range s.ClusterChanges {
-		if c.Limit.Window == "" {
+		if !c.Limit.InForce() {
 			c.Why = "end of " + last[c.Cluster].Limit.Source()
 		}
 		if c.At.After(s.Changes[0].At) {

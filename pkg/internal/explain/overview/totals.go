@@ -9,8 +9,9 @@ type Totals struct {
 	// NodelessClusters are those of the Ready ones that have no Ready node.
 	NodelessClusters int `json:"nodelessClusters,omitempty"`
 	Workloads        int `json:"workloads"`
-	// States counts the workloads.
+	// States and Pinned count the workloads.
 	States map[State]int `json:"states"`
+	Pinned int           `json:"pinned,omitempty"`
 	// Desired and Ready count replicas, of the workloads for which both can be told. Pods beyond a desired count are left out.
 	Desired int64 `json:"desired"`
 	Ready   int64 `json:"ready"`
@@ -55,6 +56,9 @@ func (m *Model) countReplicas() {
 
 func (t *Totals) add(w Workload) {
 	t.States[w.State]++
+	if w.Pin != nil {
+		t.Pinned++
+	}
 	if w.State == Unplaced || w.Ready == nil && w.State != Unknown && w.State != Stuck {
 		return
 	}

@@ -44,8 +44,11 @@ type Workload struct {
 	// Why is the step that had the last word on the count, in short. Scaled is false if that was an edit.
 	Why    string `json:"why"`
 	Scaled bool   `json:"scaled,omitempty"`
-	// Sources are the policies, plans, rule objects, autoscalers and Watchdogs that act on it, each as a kind and a name.
+	// Sources are the policies, plans, rule objects, autoscalers, pins, freezes and Watchdogs that act on it, each as a kind and a name.
 	Sources []string `json:"sources,omitempty"`
+	// Pin is the one that has its count, and Freeze the one that counts in its namespace.
+	Pin    *Pin    `json:"pin,omitempty"`
+	Freeze *Freeze `json:"freeze,omitempty"`
 	// Rollout is absent unless a staged one is under way, or has failed.
 	Rollout *Rollout `json:"rollout,omitempty"`
 	// Problem is the message of its worst.
@@ -62,6 +65,7 @@ const (
 	rankWaiting
 	// rankNothingAtStake is for a workload that is to run no pods in its silent clusters.
 	rankNothingAtStake
+	rankPinned
 	rankScaled
 	rankSteady
 	rankUnplaced
@@ -79,6 +83,8 @@ func (w Workload) rank() int {
 		return rankWaiting
 	case w.State == Unplaced:
 		return rankUnplaced
+	case w.Pin != nil:
+		return rankPinned
 	case w.Scaled:
 		return rankScaled
 	}
@@ -99,6 +105,7 @@ func (s *snapshot) workload(o *object, problems []Problem, now time.Time) (w Wor
 	report := why.Explain(f, now)
 	w = Workload{Name: nameOf(o.ref), State: Ready, Desired: report.Replicas, Sources: sourcesOf(f, report), Rollout: s.rolloutOf(o.ref)}
 	w.Why, w.Scaled = decidingStep(f, report)
+	w.Pin, w.Freeze = pinOf(report, now), s.freezeOf(o.ref.Namespace, now)
 
 	var short []shortfall
 	claimed := policy.ClaimOn(o) != policy.Claim{}

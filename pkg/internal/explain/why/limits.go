@@ -33,9 +33,9 @@ func (e *explainer) explainLead() {
 	}
 }
 
-// explainPlans names the windows in force, for the count and in single clusters.
+// explainPlans names the windows in force, for the count and in single clusters, also if a pin overrides them.
 func (e *explainer) explainPlans() {
-	limits := e.limits
+	limits := windows.OfPlans(e.Plans, e.Object.Unstructured)
 	// Only an autoscaler can take bounds to members that keep their own counts.
 	unbounded := e.Hub && render.Retains(e.Object.Unstructured) &&
 		!slices.ContainsFunc(e.HPAs, func(hpa autoscalingv2.HorizontalPodAutoscaler) bool { return targets.Of(&hpa) == e.ref })
@@ -43,9 +43,13 @@ func (e *explainer) explainPlans() {
 		if unbounded && !limit.Sleep {
 			return
 		}
-		e.Steps = append(e.Steps, Step{Step: "window", Source: "ScalingPlan " + limit.Plan, Rule: limit.Window, Message: limit.Bounds() + where + ", by " + limit.Source()})
+		message := limit.Bounds() + where + ", by " + limit.Source()
+		if e.limits.Pinned() {
+			message += "; the pin overrides it"
+		}
+		e.Steps = append(e.Steps, Step{Step: "window", Source: limit.PlanTitle(), Rule: limit.Window, Message: message})
 	}
-	if limits.Fleet().Window != "" {
+	if limits.Fleet().InForce() {
 		step(limits.Fleet(), "")
 	}
 	for _, cluster := range e.Facts.Clusters {
@@ -54,7 +58,7 @@ func (e *explainer) explainPlans() {
 		}
 	}
 	for i := range e.Plans {
-		plan, source := &e.Plans[i], "ScalingPlan "+e.Plans[i].Name
+		plan, source := &e.Plans[i], PlanTitle(&e.Plans[i])
 		if windows.Selects(plan, e.ref, e.Object.GetLabels()) == nil {
 			continue
 		}
@@ -77,9 +81,14 @@ func (e *explainer) explainPlans() {
 	}
 }
 
-// waitsForALevel leaves out the waits that the report has from their own sources: another plan's window, and the workload's record.
+// PlanTitle is the kind and the name of the plan that somebody wrote, which may be a ClusterScalingPlan.
+func PlanTitle(plan *windows.Plan) string {
+	return replicas.Limit{Plan: plan.Name, ClusterPlan: plan.ClusterPlanName()}.PlanTitle()
+}
+
+// waitsForALevel leaves out the waits that the report has from their own sources: another plan's window, a pin, and the workload's record.
 func (e *explainer) waitsForALevel(plan *windows.Plan, target scalingv1alpha1.TargetStatus) bool {
-	if window := e.limits.Fleet(); target.Waiting == "" || window.Window != "" && window.Plan != plan.Name {
+	if window := e.limits.Fleet(); target.Waiting == "" || window.InForce() && window.Plan != plan.Name {
 		return false
 	}
 	scaling, err := replicas.ReadRecord(e.Object.GetAnnotations())

@@ -75,11 +75,7 @@ func (r Report) Print(out io.Writer) error {
 	}
 	if next := r.Next; next != nil {
 		section("Next change", 1)
-		if next.Window != "" {
-			row(fmt.Sprintf("%s: %s goes to %s", stamp(next.At), next.Source, next.Window))
-		} else {
-			row(fmt.Sprintf("%s: rule %s of %s sets %s", stamp(next.At), next.Rule, next.Source, Describe(next.Sets)))
-		}
+		row(stamp(next.At) + ": " + next.describe())
 	} else if r.Replicas != nil {
 		section("No change is scheduled.", 1)
 	}
@@ -88,6 +84,19 @@ func (r Report) Print(out io.Writer) error {
 		fmt.Fprintln(table, terminal.Plain("The fleet view is missing too, since "+r.NoFleetView+"."))
 	}
 	return table.Flush()
+}
+
+func (c Change) describe() string {
+	text := fmt.Sprintf("rule %s of %s sets %s", c.Rule, c.Source, Describe(c.Sets))
+	if c.Expires {
+		text = c.Source + " expires, and the count goes to what is due then"
+	} else if c.Window != "" {
+		text = c.Source + " goes to " + c.Window
+	}
+	if c.Freeze != "" {
+		text += ", as far as " + c.Freeze + " allows"
+	}
+	return text
 }
 
 // clusterTable has more columns for a staged workload.

@@ -31,6 +31,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/podspec"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
@@ -51,6 +52,9 @@ type Facts struct {
 	HPAs          []autoscalingv2.HorizontalPodAutoscaler
 	Plans         []windows.Plan
 	Watchdogs     []scalingv1alpha1.Watchdog
+	// Pins are the object's own, and Freezes those of its namespace and of the fleet. Both may have expired.
+	Pins    []scalingv1alpha1.ScalingPin
+	Freezes []replicas.Freeze
 
 	// Hub is false on a cluster that propagates nothing, which has none of the rest.
 	Hub      bool
@@ -80,6 +84,7 @@ const Bindings = "bindings"
 var sourceKinds = []schema.GroupKind{
 	targets.FederatedHPA, targets.HPA, autoscalingv1alpha1.GroupVersion.WithKind("CronFederatedHPA").GroupKind(),
 	extensionsv1.GroupVersion.WithKind(extensionsv1.CronHPAKind).GroupKind(),
+	scalingv1alpha1.GroupVersion.WithKind(scalingv1alpha1.ScalingPinKind).GroupKind(),
 }
 
 // Read gathers the facts about KIND/NAME. It makes do with what the user may read.
@@ -134,6 +139,10 @@ func Read(ctx context.Context, config *rest.Config, namespace, argument string) 
 	}
 	for i := range tke.Items {
 		f.Crons = append(f.Crons, rules.FromCronHPA(&tke.Items[i], ""))
+	}
+
+	if ref.Namespace != "" && f.Object.Scale != nil {
+		f.readPinsAndFreezes(ctx, config, c, served)
 	}
 
 	clusters, _, err := fleetview.Clusters(ctx, lookup.Interactive(config), cmp.Or(ref.Namespace, namespace))

@@ -45,7 +45,7 @@ type Report struct {
 
 // Step is one stage on the way to the count.
 type Step struct {
-	// Step is base, owner, autoscaler, bounds, window, allowed, division, members, dependency, override, hold or gate.
+	// Step is base, owner, autoscaler, bounds, window, freeze, pin, allowed, division, members, dependency, override, hold or gate.
 	Step string `json:"step"`
 	// Source is a kind and a name, "sync-back", or "edit".
 	Source string `json:"source,omitempty"`
@@ -54,8 +54,11 @@ type Step struct {
 	Due time.Time `json:"due,omitzero"`
 	At  time.Time `json:"at,omitzero"`
 	// Sets are the replicas, minReplicas and maxReplicas that the step stands for.
-	Sets    replicas.Values `json:"sets,omitempty"`
-	Message string          `json:"message"`
+	Sets replicas.Values `json:"sets,omitempty"`
+	// Until is when a pin or a freeze expires, and Reason is its author's.
+	Until   time.Time `json:"until,omitzero"`
+	Reason  string    `json:"reason,omitempty"`
+	Message string    `json:"message"`
 }
 
 // Cluster is one that holds a copy.
@@ -91,7 +94,7 @@ type NearMiss struct {
 	Reason string `json:"reason"`
 }
 
-// Change is a firing, or a change of window, that is still to come.
+// Change is a firing, a change of window, or the end of a pin or a freeze, that is still to come.
 type Change struct {
 	At     time.Time       `json:"at"`
 	Source string          `json:"source"`
@@ -99,6 +102,10 @@ type Change struct {
 	Sets   replicas.Values `json:"sets"`
 	// Window describes a plan's change, which has no Rule.
 	Window string `json:"window,omitempty"`
+	// Expires is true if the Source is a pin or a freeze.
+	Expires bool `json:"expires,omitempty"`
+	// Freeze is the one that will still be in effect, and may keep the change back.
+	Freeze string `json:"freeze,omitempty"`
 }
 
 type explainer struct {
@@ -129,6 +136,10 @@ func Explain(f Facts, now time.Time) Report {
 		e.explainCount()
 	}
 	e.explainPlans()
+	if f.Object.Scale != nil {
+		e.explainFreezes()
+		e.explainPins()
+	}
 	if f.Hub {
 		e.explainPlacement()
 		e.explainKept()

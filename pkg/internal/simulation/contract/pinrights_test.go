@@ -53,14 +53,6 @@ func (c *cluster) withoutScaling() client.Client {
 	return user
 }
 
-// forbids expects a refusal that has a text, or for no text, success.
-func (c *cluster) forbids(what string, err error, text string) {
-	c.Helper()
-	if text == "" && err != nil || text != "" && (!apierrors.IsForbidden(err) || !strings.Contains(err.Error(), text)) {
-		c.Errorf("%s: got %v, want %q", what, err, text)
-	}
-}
-
 func TestAPinNeedsTheRightToScaleItsWorkload(t *testing.T) {
 	c := onReal(t)
 	nothing := c.withoutScaling()
@@ -85,7 +77,7 @@ func TestAPinNeedsTheRightToScaleItsWorkload(t *testing.T) {
 		"the one that they may scale":  {onlyWeb, webDeployment, ""},
 		"another of that kind":         {onlyWeb, "{apiVersion: apps/v1, kind: Deployment, name: api}", "this pins deployments.apps/api"},
 	} {
-		c.forbids(what, try.user.Create(t.Context(), c.pinOf(try.target), client.DryRunAll), try.refusal)
+		c.forbidden(what, try.user.Create(t.Context(), c.pinOf(try.target), client.DryRunAll), try.refusal)
 	}
 }
 
@@ -117,7 +109,7 @@ func TestAFreezeNeedsTheRightToScaleTheWorkloadsThere(t *testing.T) {
 		"only Deployments":         {onlyDeployments, "ScalingFreeze", "all statefulsets.apps"},
 		"only one workload":        {onlyWeb, "ScalingFreeze", "all deployments.apps"},
 	} {
-		c.forbids(what, try.user.Create(t.Context(), c.pinOrFreeze(try.kind, farEnd), client.DryRunAll), try.refusal)
+		c.forbidden(what, try.user.Create(t.Context(), c.pinOrFreeze(try.kind, farEnd), client.DryRunAll), try.refusal)
 	}
 }
 
@@ -132,18 +124,18 @@ func TestEndingAPinOrAFreezeNeedsTheSameRightsButHousekeepingPasses(t *testing.T
 		c.check(c.controller.Create(t.Context(), object))
 		kind, here := object.GetKind(), client.InNamespace(object.GetNamespace())
 		for patch, want := range map[string]string{shorten: refusal, newOwner: refusal, addFinalizer: refusal, `{"metadata": {"labels": {"seen": "yes"}}}`: ""} {
-			c.forbids(kind+" "+patch, c.tryPatch(nothing, object, patch), want)
+			c.forbidden(kind+" "+patch, c.tryPatch(nothing, object, patch), want)
 		}
-		c.forbids("deleting a "+kind, nothing.Delete(t.Context(), object), refusal)
-		c.forbids("deleting every "+kind, nothing.DeleteAllOf(t.Context(), object, here), refusal)
+		c.forbidden("deleting a "+kind, nothing.Delete(t.Context(), object), refusal)
+		c.forbidden("deleting every "+kind, nothing.DeleteAllOf(t.Context(), object, here), refusal)
 
-		c.forbids("Tideway's finalizer on a "+kind, c.tryPatch(tideway, object, addFinalizer), "")
-		c.forbids("Tideway's status of a "+kind, tideway.Status().Update(t.Context(), object.DeepCopy(), client.DryRunAll), "")
-		c.forbids("shortening a "+kind+" with the right to its status", c.tryPatch(tideway, object, shorten), refusal)
-		c.forbids("the collector's patch of a "+kind, c.tryPatch(collector, object, newOwner), "")
-		c.forbids("collecting a "+kind, collector.Delete(t.Context(), object, client.DryRunAll), "")
+		c.forbidden("Tideway's finalizer on a "+kind, c.tryPatch(tideway, object, addFinalizer), "")
+		c.forbidden("Tideway's status of a "+kind, tideway.Status().Update(t.Context(), object.DeepCopy(), client.DryRunAll), "")
+		c.forbidden("shortening a "+kind+" with the right to its status", c.tryPatch(tideway, object, shorten), refusal)
+		c.forbidden("the collector's patch of a "+kind, c.tryPatch(collector, object, newOwner), "")
+		c.forbidden("collecting a "+kind, collector.Delete(t.Context(), object, client.DryRunAll), "")
 		if object.GetNamespace() != "" {
-			c.forbids("emptying a namespace of every "+kind, c.clientOf(namespaceController).DeleteAllOf(t.Context(), object, here), "")
+			c.forbidden("emptying a namespace of every "+kind, c.clientOf(namespaceController).DeleteAllOf(t.Context(), object, here), "")
 		} else {
 			c.check(c.controller.Delete(t.Context(), object))
 		}

@@ -162,7 +162,7 @@ func TestATeamIsToldWhatAnAdministratorIs(t *testing.T) {
 		blind := s.teamSees(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(code) }))
 		note := "The fleet view is missing too, since " + reason
 		contains(t, blind["deployment/web"], "has 2 replicas", "member1", note)
-		contains(t, blind["status"], "1 workload, 2 of 2 replicas ready, nothing stuck", "You may not list Calendars, Clusters", note, "the dates of Calendar holidays")
+		contains(t, blind["status"], "1 workload, 2 of 2 replicas ready, nothing stuck", "You may not list Calendars, ClusterScalingFreezes, Clusters", note, "the dates of Calendar holidays")
 		contains(t, blind["forecast"], "window lunch", note)
 		contains(t, blind["doctor"], "you may not list Clusters")
 		lacks(blind["status"]+blind["doctor"]+blind["timeline"], "0 clusters", "FAILED", "no forecast")

@@ -1,6 +1,7 @@
 // What is around every view: the navigation, the connection's state, banners and notes.
 
 import { byId, h, update } from './dom.js';
+import { freezeBanners } from './freezes.js';
 import { format, number, sentence } from './words.js';
 
 export function markCurrentView(route) {
@@ -10,8 +11,9 @@ export function markCurrentView(route) {
   }
 }
 
-export function drawFrame({ hub, totals, notes = [] }, route) {
+export function drawFrame({ at: now, hub, totals, freezes, notes = [] }, route) {
   drawConnection(connectionOf(hub), hub.server);
+  update(byId('freezes'), freezeBanners(freezes, now));
   update(byId('notes'), notes.map((note) => h('p.note', note)));
   update(byId('workload-count'), hub.heard && number(totals.workloads));
   update(byId('stuck-count'), totals.stuck > 0 && number(totals.stuck));

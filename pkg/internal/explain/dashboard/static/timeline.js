@@ -24,5 +24,5 @@ function filter({ name, why, q }) {
 }
 
 function nothing({ q }) {
-  return q ? noMatch() : emptyCard('No change is in sight', 'Cron rules and ScalingPlans schedule them.');
+  return q ? noMatch() : emptyCard('No change is in sight', 'They come from cron rules, plans, and the ends of pins and freezes.');
 }

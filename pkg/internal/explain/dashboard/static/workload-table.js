@@ -1,6 +1,7 @@
 // A table of workloads, with each one's pods by cluster.
 
 import { h } from './dom.js';
+import { pinLine } from './freezes.js';
 import { workloadLink } from './links.js';
 import { badge, bar, path, table } from './parts.js';
 import { rolloutLine } from './rollout.js';
@@ -31,11 +32,12 @@ function readyPods({ state, ready, desired, perCluster }) {
   ];
 }
 
-function reasons({ why, problem, state, rollout }) {
+function reasons({ why, problem, state, rollout, pin }) {
   // A rollout's own problem ends in its message.
   const isRollout = rollout && problem?.endsWith(rollout.message);
   return [
     h('div.clamp', { title: why }, why),
+    pin && pinLine(pin),
     rollout && rolloutLine(rollout),
     problem && !isRollout && h(`small.clamp.${state}`, { title: problem }, problem),
   ];

@@ -4,6 +4,7 @@ import { backLink } from './back.js';
 import { chart } from './chart.js';
 import { h } from './dom.js';
 import { step } from './events.js';
+import { restraintBadges } from './freezes.js';
 import { workloadLink } from './links.js';
 import { badge, card, empty, emptyCard, heading, path, slot, table } from './parts.js';
 import { problemList } from './problems.js';
@@ -23,7 +24,7 @@ export function workload({ at: now, detail }, route) {
   const { workload: subject, report, problems, rollout, firings, week } = detail;
   return [
     backLink(),
-    heading([path(subject), ' ', badge(subject.state)], `${subject.kind} · ${subject.why}`, total(subject)),
+    heading([path(subject), ' ', badge(subject.state), restraintBadges(subject)], `${subject.kind} · ${subject.why}`, total(subject)),
     slot(problems.length > 0 && h('section.card', problemList(problems, now, { onWorkload: true }))),
     slot(rollout && rolloutCard(rollout, subject, now)),
     h('div.halves', whyCard(report), clustersCard(subject, report)),

@@ -23,7 +23,6 @@ import (
 	"k8s.io/kubectl/pkg/cmd/edit"
 	"k8s.io/kubectl/pkg/cmd/label"
 	"k8s.io/kubectl/pkg/cmd/patch"
-	"k8s.io/kubectl/pkg/cmd/scale"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/kubectl/pkg/cmd/wait"
 
@@ -87,7 +86,7 @@ func (k *kube) plainVerbs() []*cobra.Command {
 		borrow(patch.NewCmdPatch(f, streams), "Change fields of an object on the hub"),
 		borrow(label.NewCmdLabel(f, streams), "Change the labels of objects on the hub"),
 		borrow(annotate.NewCmdAnnotate(program, f, streams), "Change the annotations of objects on the hub"),
-		borrow(scale.NewCmdScale(f, streams), "Set a workload's replica count on the hub"),
+		k.scale(),
 		borrow(wait.NewCmdWait(f, streams), "Wait for a condition of objects on the hub"),
 	}
 	for _, cmd := range verbs {

@@ -36,6 +36,7 @@ var onlyRead = []string{"status", "doctor", "why", "forecast", "plan", "interpre
 var groups = []struct{ title, commands string }{
 	{"See the fleet", "status dashboard doctor why forecast plan get describe top logs exec attach port-forward"},
 	{"Change workloads", "apply promote create delete edit patch label annotate scale rollout wait wake calendar"},
+	{"Handle an incident", "pin unpin freeze thaw"},
 	{"Manage members", "join unjoin token register unregister cordon uncordon drain undrain rebalance taint"},
 	{"Set up a hub", "sandbox init deinit migrate grant"},
 	{"Other commands", "interpret explain api-resources api-versions completion options version help"},
@@ -80,6 +81,7 @@ func newRoot() *cobra.Command {
 	})
 	root.SetOut(os.Stdout)
 	root.AddCommand(newJoin(), newUnjoin(), newGrant(), newWhy(), newPlan(), newForecast(), newWake(), newCalendar(), newSandbox(), newInterpret(), newVersion(), newReference())
+	root.AddCommand(newPin(), newUnpin(), newFreeze(), newThaw())
 	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
 	root.AddCommand(slices.Concat(kubectlCommands(streams), overviewCommands(), installCommands(), pullCommands(), migrateCommands())...)
 	for _, cmd := range root.Commands() {

@@ -30,11 +30,11 @@ const (
 var interrupts = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 
 // onlyRead are the commands that change nothing, and end by themselves.
-var onlyRead = []string{"status", "doctor", "why", "forecast", "plan", "interpret"}
+var onlyRead = []string{"status", "doctor", "why", "history", "savings", "forecast", "plan", "interpret"}
 
 // groups are the sections of the help and of the reference. A command that is in none goes in the last.
 var groups = []struct{ title, commands string }{
-	{"See the fleet", "status dashboard doctor why forecast plan get describe top logs exec attach port-forward"},
+	{"See the fleet", "status dashboard doctor why history savings forecast plan get describe top logs exec attach port-forward"},
 	{"Change workloads", "apply promote create delete edit patch label annotate scale rollout wait wake calendar"},
 	{"Handle an incident", "pin unpin freeze thaw"},
 	{"Manage members", "join unjoin token register unregister cordon uncordon drain undrain rebalance taint"},
@@ -80,7 +80,7 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	root.SetOut(os.Stdout)
-	root.AddCommand(newJoin(), newUnjoin(), newGrant(), newWhy(), newPlan(), newForecast(), newWake(), newCalendar(), newSandbox(), newInterpret(), newVersion(), newReference())
+	root.AddCommand(newJoin(), newUnjoin(), newGrant(), newWhy(), newHistory(), newSavings(), newPlan(), newForecast(), newWake(), newCalendar(), newSandbox(), newInterpret(), newVersion(), newReference())
 	root.AddCommand(newPin(), newUnpin(), newFreeze(), newThaw())
 	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
 	root.AddCommand(slices.Concat(kubectlCommands(streams), overviewCommands(), installCommands(), pullCommands(), migrateCommands())...)

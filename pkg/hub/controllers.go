@@ -39,8 +39,11 @@ func setupStandalone(ctx context.Context, p shared) error {
 	if err != nil {
 		return err
 	}
-	_, err = controller.SetupStandalone(ctx, p.mgr, controller.Options{Settings: p.Settings, Events: p.events, Wakeups: jobs})
-	return err
+	store, err := controller.SetupStandalone(ctx, p.mgr, controller.Options{Settings: p.Settings, Events: p.events, Wakeups: jobs})
+	if err != nil {
+		return err
+	}
+	return telemetry.SetupStandaloneSavings(p.mgr, store)
 }
 
 func setupHub(ctx context.Context, p shared) error {
@@ -83,5 +86,6 @@ func setupHub(ctx context.Context, p shared) error {
 		p.setupMembership(ctx, credentials),
 		p.setupWarmer(hub.Store),
 		telemetry.Setup(p.mgr, hub.Dispatcher, hub.Causes),
+		telemetry.SetupHubSavings(ctx, p.mgr),
 	)
 }

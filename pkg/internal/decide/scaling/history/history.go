@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -51,6 +52,7 @@ func (h *History) Observe(before int32, o Observation, now time.Time) (differs b
 	if last == nil {
 		last = o.stateBefore(before, now)
 	}
+	next.Acted = cmp.Or(next.Acted, last.Acted)
 
 	by, limitedBy := last.GoalBy, last.GoalLimitedBy
 	if next.Goal != last.Goal || by == (Author{}) {

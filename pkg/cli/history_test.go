@@ -31,9 +31,9 @@ func TestHistoryShowsWhatIsRecordedAsText(t *testing.T) {
 	createWithAnnotations(t, hub, `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: default, name: web}, spec: {replicas: 4,
   selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: app}]}}}}`, nil)
 	createWithAnnotations(t, hub, "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: default, name: settings}}", nil)
-	prints(t, "Deployment default/web has a count of 4.\n\nNo change of it is recorded.\nIt was last set by the field manager \"helm\", at or before *", args("deploy/web")...)
-	prints(t, `*"changes": [],*"manager": "helm"*`, args("deploy/web", "-o", "json")...)
-	refuses(t, `there is no Deployment "wbe" in namespace default`, args("deploy/wbe")...)
+	prints(t, "Deployment default/web has a count of 4.\n\nNo change of it is recorded.\nIt was last set by the field manager \"helm\", at or before *", args("deployment/web")...)
+	prints(t, `*"changes": [],*"manager": "helm"*`, args("deployment/web", "-o", "json")...)
+	refuses(t, `there is no Deployment "wbe" in namespace default`, args("deployment/wbe")...)
 	refuses(t, "has no replica count", args("configmap/settings")...)
 	refuses(t, "must have the form KIND/NAME", args("web")...)
 
@@ -44,12 +44,14 @@ func TestHistoryShowsWhatIsRecordedAsText(t *testing.T) {
 		}
 	}
 	annotate(fmt.Sprintf(`{"uid":%q,"last":{"count":9},"texts":["Edit","a\u001b[2J\tb\n"],"changes":[[1799064000,6,9,1,2]]}`, hub.Get(web).Field("metadata", "uid")))
-	output := prints(t, "*TIME*FROM*TO*BY\n  Mon 2027-01-04 12:00:00 UTC * 6 * 9 * an edit by a [2J b \n* or earlier   9 * 4 * an edit by helm\n\nOf the edits*", args("deploy/web")...)
+	output := prints(t, "*TIME*FROM*TO*WHY\n  Mon 2027-01-04 12:00:00 UTC * 6 * 9 * an edit by a [2J b \n* or earlier   9 * 4 * an edit by helm\n\nOf the edits*", args("deployment/web")...)
 	if strings.Contains(output, "\x1b") {
 		t.Errorf("it steers the terminal: %q", output)
 	}
+	prints(t, "*Last changes\n  Mon 2027-01-04 12:00:00 UTC   6 to 9: an edit by a [2J b*", "why", "deployment/web", "--kubeconfig", kubeconfigPath)
 	annotate("{")
-	refuses(t, "the record tideway.io/history cannot be used", args("deploy/web")...)
+	prints(t, "*its changes are not recorded: *", "why", "deployment/web", "--kubeconfig", kubeconfigPath)
+	refuses(t, "the record tideway.io/history cannot be used", args("deployment/web")...)
 }
 
 func TestSavingsAreShownByNamespaceAndByWorkload(t *testing.T) {

@@ -27,7 +27,7 @@ explains the target. It works on a hub, and on a cluster that tideway standalone
 			if err != nil {
 				return err
 			}
-			report := why.Explain(facts, time.Now())
+			report := why.ExplainWithHistory(facts, time.Now())
 			return output.print(cmd, report, report.Print)
 		},
 	}

@@ -23,7 +23,7 @@ func (r Report) Print(out io.Writer) error {
 	if len(r.Changes) == 0 {
 		line("No change of it is recorded.")
 	} else {
-		fmt.Fprintln(table, "  TIME\tFROM\tTO\tBY")
+		fmt.Fprintln(table, "  TIME\tFROM\tTO\tWHY")
 	}
 	for _, change := range r.Changes {
 		fmt.Fprintf(table, "  %s\t%d\t%d\t%s\n", change.When(), change.From, change.To, terminal.Plain(change.Message))

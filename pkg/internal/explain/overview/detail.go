@@ -52,7 +52,7 @@ func (m *Model) Detail(name Name, zone *time.Location) *Detail {
 			f.Policies = append(f.Policies, m.snapshot.policies[namespace]...)
 		}
 	}
-	d := &Detail{Workload: m.Workloads[i], Report: why.Explain(f, m.At), Problems: []Problem{}, Firings: firings(f)}
+	d := &Detail{Workload: m.Workloads[i], Report: why.ExplainWithHistory(f, m.At), Problems: []Problem{}, Firings: firings(f)}
 	if staged := m.snapshot.rollouts[name.ref()]; staged != nil {
 		d.Rollout = &staged.Status
 	}

@@ -73,6 +73,10 @@ func (r Report) Print(out io.Writer) error {
 	for _, wait := range r.Waiting {
 		row(wait)
 	}
+	section("Last changes", len(r.LastChanges))
+	for _, change := range r.LastChanges {
+		row(change.When(), fmt.Sprintf("%d to %d: %s", change.From, change.To, change.Message))
+	}
 	if next := r.Next; next != nil {
 		section("Next change", 1)
 		row(stamp(next.At) + ": " + next.describe())

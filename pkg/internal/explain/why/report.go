@@ -13,6 +13,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/explain/changes"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -37,6 +38,8 @@ type Report struct {
 	// Waiting is everything that holds a change back, or needs mending.
 	Waiting []string `json:"waiting,omitempty"`
 	Next    *Change  `json:"next,omitempty"`
+	// LastChanges are in order of time. Only ExplainWithHistory sets them.
+	LastChanges []changes.Change `json:"lastChanges,omitempty"`
 	// Unread are the kinds that the user may not read, without which the report may be incomplete.
 	Unread []string `json:"unread,omitempty"`
 	// NoFleetView says why the fleet view could not stand in for unread Clusters.

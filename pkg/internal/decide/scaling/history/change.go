@@ -64,7 +64,7 @@ func clip(text string) string {
 	return strings.ToValidUTF8(text[:longestText-len("...")], "") + "..."
 }
 
-// String follows the word "by".
+// String says who or what it is.
 func (a Author) String() string {
 	withReason := func(source string) string {
 		if a.Detail == "" {
@@ -141,7 +141,7 @@ func (c Change) Why() string {
 		text += "; limited by " + c.LimitedBy
 	}
 	if r := c.Run; r != nil {
-		text = fmt.Sprintf("%d steps between %d and %d, until %s, by %s", r.Steps, r.Lowest, r.Highest, r.Until.Format(time.DateTime+" MST"), text)
+		text = fmt.Sprintf("%s; %d steps between %d and %d, until %s", text, r.Steps, r.Lowest, r.Highest, r.Until.Format(time.DateTime+" MST"))
 	}
 	return text
 }

@@ -5,6 +5,7 @@ import { chart } from './chart.js';
 import { h } from './dom.js';
 import { step } from './events.js';
 import { restraintBadges } from './freezes.js';
+import { historyCard } from './history.js';
 import { workloadLink } from './links.js';
 import { badge, card, empty, emptyCard, heading, path, slot, table } from './parts.js';
 import { problemList } from './problems.js';
@@ -30,6 +31,7 @@ export function workload({ at: now, detail }, route) {
     h('div.halves', whyCard(report), clustersCard(subject, report)),
     weekCard(week),
     h('div.halves', changesCard(subject, week, now), firingsCard(firings)),
+    slot(historyCard(report, now)),
   ];
 }
 

@@ -1,5 +1,5 @@
-// Package forecast works out the counts that cron rules and ScalingPlans will give. It calls the deciders that the
-// controllers call, and takes every level to follow at once. Run is pure.
+// Package forecast works out the counts that cron rules, plans, pins and freezes will give. It calls the deciders that
+// the controllers call, and takes every level to follow at once. Run is pure.
 package forecast
 
 import (
@@ -41,6 +41,8 @@ type Objects struct {
 	Plans       []windows.Plan
 	Calendars   []scalingv1alpha1.Calendar
 	Clusters    []*clusterv1alpha1.Cluster
+	Pins        []scalingv1alpha1.ScalingPin
+	Freezes     []Freeze
 	// ClusterPlans are needed only where Plans lacks those that are kept for them. Namespaces has the labels that they select by.
 	ClusterPlans []clusterplan.ClusterPlan
 	Namespaces   map[string]map[string]string
@@ -73,6 +75,9 @@ type Workload struct {
 	Labels map[string]string
 	// Base is its count without any window.
 	Base int32
+	// pin and kept are from its record: the pin that it keeps to, and the base at which a freeze keeps it.
+	pin  *replicas.Pin
+	kept *replicas.Frozen
 	// assumed is true while Base is a guess, because the workload is not in the files.
 	assumed bool
 	// Frozen is why it has no forecast, such as a record that cannot be read, or nil.
@@ -128,7 +133,7 @@ type Change struct {
 	Min int32     `json:"minReplicas"`
 	Max int32     `json:"maxReplicas"`
 	Why string    `json:"why"`
-	// Closed is the window whose end brings the change about, if no other takes over.
+	// Closed is the window, pin or freeze whose end brings the change about, if no other takes over.
 	Closed string `json:"-"`
 }
 
@@ -158,6 +163,7 @@ func Run(o Objects, now, from, until time.Time) (Forecast, error) {
 	if o.only != nil {
 		workloads = o.only.workloads
 	}
+	f.Notes = append(f.Notes, o.orderNotes(workloads, f.From)...)
 	f.Warnings = distinct(o.warnings(workloads, f.From))
 	for _, workload := range workloads {
 		s, err := o.simulation(workload, now, f.From, windows.NewBudget(mostWork))
@@ -185,10 +191,10 @@ func distinct(texts []string) (kept []string) {
 	return kept
 }
 
-// add passes over a workload to which no rule or plan applies.
+// add passes over a workload to which no rule, plan or pin applies.
 func (f *Forecast) add(s *simulation) error {
 	switch {
-	case len(s.rules)+len(s.plans) == 0:
+	case !s.hasSource():
 	case s.Frozen != nil:
 		f.leaveOut(s.Ref, s.Frozen)
 	default:
@@ -274,6 +280,12 @@ func (o Objects) subjects(notes *[]string) []Workload {
 	}
 	for _, object := range o.Crons {
 		assume(targets.Of(object), nil)
+	}
+	for i := range o.Pins {
+		// A cluster keeps a pin that has expired, perhaps for longer than its workload.
+		if pin := &o.Pins[i]; o.whyUnpinnable(pin) == "" && (!o.complete || !isExpired(pin)) {
+			assume(targets.Of(pin), nil)
+		}
 	}
 	for _, plan := range o.Plans {
 		for _, target := range plan.Spec.Targets {

@@ -22,6 +22,7 @@ import (
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/aggregated/fleetview"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/kube/lookup"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -50,7 +51,7 @@ func Read(ctx context.Context, config *rest.Config, namespace string, asked *uns
 	}
 	r := &reader{Objects: Objects{complete: true, defaultNamespace: namespace, unread: sets.New[schema.GroupKind]()}, client: c, namespace: namespace, asked: asked}
 	r.view = sync.OnceValues(func() (fleetview.View, error) { return fleetview.Read(ctx, lookup.Interactive(config), namespace) })
-	for _, read := range []func(context.Context) error{r.readSources, r.readClusterPlans, r.readClusters, r.readBindings, r.readCalendars, r.readWorkloads} {
+	for _, read := range []func(context.Context) error{r.readSources, r.readClusterPlans, r.readClusters, r.readClusterFreezes, r.readBindings, r.readCalendars, r.readWorkloads} {
 		if err := read(ctx); err != nil {
 			return Objects{}, err
 		}
@@ -95,7 +96,9 @@ func (r *reader) readKind(ctx context.Context, kind schema.GroupKind, consequenc
 }
 
 func (r *reader) readSources(ctx context.Context) error {
-	for _, kind := range []schema.GroupKind{planKind.GroupKind(), cronKind.GroupKind(), cronHPAKind.GroupKind(), targets.FederatedHPA, targets.HPA} {
+	for _, kind := range []schema.GroupKind{
+		planKind.GroupKind(), cronKind.GroupKind(), cronHPAKind.GroupKind(), targets.FederatedHPA, targets.HPA, pinKind.GroupKind(), freezeKind.GroupKind(),
+	} {
 		served, err := r.readKind(ctx, kind, "they are not taken into account")
 		if err != nil {
 			return err
@@ -147,6 +150,23 @@ func (r *reader) readClusters(ctx context.Context) error {
 	r.unread.Delete(clusterKind.GroupKind())
 	for i := range view.Clusters {
 		r.Clusters = append(r.Clusters, &view.Clusters[i])
+	}
+	return nil
+}
+
+func (r *reader) readClusterFreezes(ctx context.Context) error {
+	kind := clusterFreezeKind.GroupKind()
+	if _, err := r.readKind(ctx, kind, ""); err != nil || !r.unread.Has(kind) {
+		return err
+	}
+	r.unread.Delete(kind)
+	view, err := r.view()
+	if err != nil {
+		r.notef("You may not list ClusterScalingFreezes, so they are not taken into account%s", r.whyNoView())
+		return ctx.Err()
+	}
+	for i := range view.Freezes {
+		r.Freezes = append(r.Freezes, Freeze{Freeze: replicas.FreezeOf(&view.Freezes[i], view.Freezes[i].Spec)})
 	}
 	return nil
 }
@@ -241,6 +261,9 @@ func (r *reader) readWorkloads(ctx context.Context) error {
 	}
 	for _, object := range r.Crons {
 		kinds.Insert(targets.Of(object).GroupKind)
+	}
+	for i := range r.Pins {
+		kinds.Insert(targets.Of(&r.Pins[i]).GroupKind)
 	}
 	for _, autoscaler := range r.Autoscalers {
 		kinds.Insert(autoscaler.Target.GroupKind)

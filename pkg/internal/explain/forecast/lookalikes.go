@@ -18,16 +18,19 @@ import (
 )
 
 var (
-	planKind        = scalingv1alpha1.GroupVersion.WithKind(scalingv1alpha1.ScalingPlanKind)
-	clusterPlanKind = scalingv1alpha1.GroupVersion.WithKind(scalingv1alpha1.ClusterScalingPlanKind)
-	calendarKind    = scalingv1alpha1.GroupVersion.WithKind(scalingv1alpha1.CalendarKind)
-	cronKind        = autoscalingv1alpha1.GroupVersion.WithKind("CronFederatedHPA")
-	cronHPAKind     = extensionsv1.GroupVersion.WithKind(extensionsv1.CronHPAKind)
-	clusterKind     = clusterv1alpha1.GroupVersion.WithKind("Cluster")
+	planKind          = scalingv1alpha1.GroupVersion.WithKind(scalingv1alpha1.ScalingPlanKind)
+	clusterPlanKind   = scalingv1alpha1.GroupVersion.WithKind(scalingv1alpha1.ClusterScalingPlanKind)
+	pinKind           = scalingv1alpha1.GroupVersion.WithKind(scalingv1alpha1.ScalingPinKind)
+	freezeKind        = scalingv1alpha1.GroupVersion.WithKind(scalingv1alpha1.ScalingFreezeKind)
+	clusterFreezeKind = scalingv1alpha1.GroupVersion.WithKind(scalingv1alpha1.ClusterScalingFreezeKind)
+	calendarKind      = scalingv1alpha1.GroupVersion.WithKind(scalingv1alpha1.CalendarKind)
+	cronKind          = autoscalingv1alpha1.GroupVersion.WithKind("CronFederatedHPA")
+	cronHPAKind       = extensionsv1.GroupVersion.WithKind(extensionsv1.CronHPAKind)
+	clusterKind       = clusterv1alpha1.GroupVersion.WithKind("Cluster")
 
 	// sourceKinds are those that change counts.
 	sourceKinds = []schema.GroupVersionKind{
-		planKind, clusterPlanKind, calendarKind, cronKind, cronHPAKind,
+		planKind, clusterPlanKind, pinKind, freezeKind, clusterFreezeKind, calendarKind, cronKind, cronHPAKind,
 		autoscalingv1alpha1.GroupVersion.WithKind(autoscalingv1alpha1.FederatedHPAKind), autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler"),
 	}
 

@@ -7,19 +7,23 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"pgregory.net/rapid"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/clusterplan"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/gates"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/model/build"
 )
 
-// deciders is the plan controller and the writer of replicas in a standalone cluster whose pods are ready at once. It uses
-// nothing of the forecast's. Its exported fields are what the API server stores.
+// deciders is the controllers of both kinds of plan and the writer of replicas, in a standalone cluster whose pods are ready at
+// once. It uses nothing of the forecast's. Its exported fields are what the API server stores.
 type deciders struct {
 	Plans []windows.Plan
 	// Targets are a, b, c and the autoscaler of c.
@@ -28,7 +32,12 @@ type deciders struct {
 	t         *rapid.T
 	calendars []scalingv1alpha1.Calendar
 	workloads []*unstructured.Unstructured
-	timelines []windows.Timeline
+	// pins are by workload.
+	pins    [3][]replicas.Pin
+	freezes []replicas.Freeze
+	// autoscales is false until the year has begun.
+	autoscales bool
+	timelines  []windows.Timeline
 }
 
 type stored struct {
@@ -55,14 +64,49 @@ func newDeciders(t *rapid.T, o Objects) *deciders {
 		target.Cron.CreationTimestamp.Time = newYear
 		target.Starts, _ = rules.UpdateStarts(target.Cron, nil, newYear, newYear)
 	}
-	for _, plan := range o.Plans {
+	for _, plan := range keepPlans(t, o) {
 		for _, target := range plan.Spec.Targets {
 			plan.Status.Targets = append(plan.Status.Targets, scalingv1alpha1.TargetStatus{APIVersion: target.APIVersion, Kind: target.Kind, Name: target.Name, Level: &target.Level})
 		}
 		m.Plans = append(m.Plans, plan)
 	}
 	m.load()
+
+	// The pins and freezes come once the windows are in force, and before any rule fires.
+	m.settle(newYear)
+	m.autoscales = true
+	for i := range o.Pins {
+		pin := &o.Pins[i]
+		j := slices.IndexFunc(o.Workloads, func(w Workload) bool { return w.Ref.Name == pin.Spec.ScaleTargetRef.Name })
+		m.pins[j] = append(m.pins[j], replicas.PinOf(pin, ""))
+	}
+	for _, freeze := range o.Freezes {
+		m.freezes = append(m.freezes, freeze.Freeze)
+	}
+	m.load()
 	return m
+}
+
+// keepPlans returns the plans once the controller of ClusterScalingPlans has made its writes.
+func keepPlans(t *rapid.T, o Objects) []windows.Plan {
+	s := clusterplan.Snapshot{Plans: slices.Clone(o.Plans), Calendars: o.Calendars}
+	s.Namespaces = []corev1.Namespace{{ObjectMeta: metav1.ObjectMeta{Name: "shop", Labels: o.Namespaces["shop"]}}}
+	for _, parent := range o.ClusterPlans {
+		s.Name, s.Parent = parent.Name, &parent
+		for _, w := range clusterplan.Decide(s, newYear).Writes {
+			if w.Stored != nil {
+				name := w.Stored.Name
+				s.Plans = slices.DeleteFunc(s.Plans, func(plan windows.Plan) bool { return plan.Name == name })
+			}
+			if w.Wanted != nil {
+				s.Plans = append(s.Plans, *w.Wanted)
+			}
+		}
+		if again := clusterplan.Decide(s, newYear).Writes; len(again) > 0 {
+			t.Fatalf("the controller goes on to write %+v", again)
+		}
+	}
+	return s.Plans
 }
 
 // restart kills the process in the middle of a change: one level has moved, and no rule's status has been written.
@@ -89,11 +133,12 @@ func (m *deciders) settle(now time.Time) time.Time {
 	for passes, busy := 0, true; busy; passes++ {
 		busy = m.advance(now)
 		for i, target := range m.Targets {
-			if !target.wake.After(now) || target.window != m.window(i) {
+			if !target.wake.After(now) || target.window != m.window(i, now) {
 				m.write(i, now, true)
 				busy = true
 			}
 		}
+		busy = m.autoscales && m.autoscale() || busy
 		if passes > 20 {
 			m.t.Fatalf("at %s the controllers do not come to rest", now)
 		}
@@ -101,6 +146,9 @@ func (m *deciders) settle(now time.Time) time.Time {
 	wakes := []time.Time{yearsEnd}
 	for _, timeline := range m.timelines {
 		wakes = append(wakes, timeline.Edge(now))
+	}
+	for _, plan := range m.Plans {
+		wakes = append(wakes, m.freezeOf(&plan, now).End())
 	}
 	for _, target := range m.Targets {
 		wakes = append(wakes, target.wake)
@@ -117,23 +165,49 @@ func (m *deciders) advance(now time.Time) (moved bool) {
 			levels = append(levels, target.Level)
 		}
 		slices.Sort(levels)
-		next, _ := windows.Advance(plan, "", slices.Compact(levels), wanted, nil, func(int32) windows.Progress { return windows.Progress{} })
+		next, _ := windows.Advance(plan, "", slices.Compact(levels), wanted, m.freezeOf(plan, now), func(int32) windows.Progress { return windows.Progress{} })
 		moved, plan.Status.Levels = moved || !reflect.DeepEqual(next, plan.Status.Levels), next
 	}
 	return moved
 }
 
-func (m *deciders) window(i int) replicas.Limit {
-	limit := windows.Resolve(m.Plans, m.workloads[min(i, autoscaled)]).Fleet()
-	if i == autoscaled {
+// freezeOf is nil for a plan that is paused.
+func (m *deciders) freezeOf(plan *windows.Plan, now time.Time) *replicas.Freeze {
+	if end := plan.PauseEnd(); end != nil && now.Before(end.Time) {
+		return nil
+	}
+	return replicas.FreezeAt(m.freezes, now)
+}
+
+func (m *deciders) window(i int, now time.Time) replicas.Limit {
+	limit := windows.OfPlans(m.Plans, m.workloads[min(i, autoscaled)]).Fleet()
+	switch workload := m.Targets[autoscaled]; i {
+	case autoscaled:
 		return limit.Asleep()
+	case autoscaler:
+		if pin := workload.Record.Pin; pin != nil {
+			limit = pin.Limit()
+		}
+		return replicas.FreezeAt(m.freezes, now).Bound(limit, workload.Live[replicas.Count])
 	}
 	return limit
 }
 
+// autoscale is the HorizontalPodAutoscaler of c, under a load that never asks for another count.
+func (m *deciders) autoscale() (scaled bool) {
+	workload := m.Targets[autoscaled]
+	least, most := m.counts(autoscaled)
+	count := min(max(workload.Live[replicas.Count], least), most)
+	if count == workload.Live[replicas.Count] {
+		return false
+	}
+	workload.Live[replicas.Count], workload.wake = count, time.Time{}
+	return true
+}
+
 func (m *deciders) write(i int, now time.Time, reports bool) {
 	target := m.Targets[i]
-	target.window, target.wake = m.window(i), yearsEnd
+	target.window, target.wake = m.window(i, now), yearsEnd
 	in := replicas.Input{Live: target.Live, Record: target.Record, Now: now}
 	report := rules.Report{Outcomes: map[string]replicas.Outcome{}, Now: now}
 	if target.Cron != nil {
@@ -151,7 +225,20 @@ func (m *deciders) write(i int, now time.Time, reports bool) {
 		target.wake = first.Next
 	}
 	d := replicas.Decide(in)
-	if i == autoscaler && d.Narrow(in, target.window) || i != autoscaler && d.Limit(in, target.window.Clamp(d.Wanted(in)), nil) {
+	var writes bool
+	if i == autoscaler {
+		writes = d.Narrow(in, target.window)
+		target.wake = gates.Earlier(target.wake, replicas.FreezeAt(m.freezes, now).End())
+	} else {
+		restraint := in.Restrain(replicas.Orders{Pins: m.pins[i], Freezes: m.freezes}, replicas.Windows{Fleet: target.window})
+		base := restraint.Keep(in, &d)
+		writes = d.Limit(in, restraint.Limit(target.window).Clamp(base), nil)
+		target.wake = gates.Earlier(target.wake, restraint.End(d.Record, now))
+		if writes {
+			target.wake = now // its own write brings another pass
+		}
+	}
+	if writes {
 		target.Record = d.Record
 		maps.Copy(target.Live, d.Write)
 	}

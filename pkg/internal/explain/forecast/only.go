@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/clusterplan"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -35,7 +36,7 @@ func (s *selection) names(kind, name string) bool {
 	return name == s.name && strings.EqualFold(kind, strings.TrimSuffix(s.kind, "s"))
 }
 
-// Only limits a forecast to one workload, or to those of one plan, rule or autoscaler. kind may be a plural or a short form.
+// Only limits a forecast to one workload, or to those of one plan, rule, pin or autoscaler. kind may be a plural or a short form.
 func (o Objects) Only(kind, name string) (Objects, error) {
 	o = o.withKeptPlans()
 	only := newSelection(kind, name)
@@ -59,7 +60,10 @@ func (o Objects) Only(kind, name string) (Objects, error) {
 		ruled := slices.ContainsFunc(o.Crons, func(object *autoscalingv1alpha1.CronFederatedHPA) bool {
 			return isCron(object) && slices.Contains(refs, targets.Of(object))
 		})
-		if named || planned || ruled {
+		pinned := slices.ContainsFunc(o.Pins, func(pin scalingv1alpha1.ScalingPin) bool {
+			return only.names(pinKind.Kind, pin.Name) && targets.Of(&pin) == w.Ref
+		})
+		if named || planned || ruled || pinned {
 			only.workloads = append(only.workloads, w)
 		}
 	}

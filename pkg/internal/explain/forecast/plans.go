@@ -41,11 +41,11 @@ func (o Objects) addPlans(s *simulation) error {
 		evaluator := windows.NewEvaluator(readable, o.Calendars, s.budget)
 
 		fleet := evaluator.ForFleet(o.Standalone)
+		var ofFleet timeline = fleet
 		if invalid {
-			s.plans = append(s.plans, newInvalidTimeline(plan, s.Ref, "", &fleet))
-		} else {
-			s.plans = append(s.plans, fleet)
+			ofFleet = newInvalidTimeline(plan, s.Ref, "", &fleet)
 		}
+		s.plans = append(s.plans, o.underFreezes(s, ofFleet, plan, ""))
 
 		for _, cluster := range o.clustersOf(s.Workload) {
 			name := EachCluster
@@ -55,12 +55,12 @@ func (o Objects) addPlans(s *simulation) error {
 			local, err := evaluator.ForCluster(cluster)
 			switch {
 			case invalid && hasLevelsIn(plan, name):
-				s.local[name] = append(s.local[name], newInvalidTimeline(plan, s.Ref, name, local))
+				s.local[name] = append(s.local[name], o.underFreezes(s, newInvalidTimeline(plan, s.Ref, name, local), plan, name))
 			case invalid:
 			case err != nil:
 				return err
 			case local != nil:
-				s.local[name] = append(s.local[name], *local)
+				s.local[name] = append(s.local[name], o.underFreezes(s, *local, plan, name))
 			}
 		}
 	}
@@ -111,10 +111,7 @@ type invalidTimeline struct {
 }
 
 func newInvalidTimeline(plan *windows.Plan, workload model.Ref, cluster string, floors *windows.Timeline) *invalidTimeline {
-	t := &invalidTimeline{plan: *plan, workload: &unstructured.Unstructured{}, cluster: cluster, floors: floors}
-	t.workload.SetGroupVersionKind(workload.GroupKind.WithVersion("v1")) // only the group and the kind count
-	t.workload.SetNamespace(workload.Namespace)
-	t.workload.SetName(workload.Name)
+	t := &invalidTimeline{plan: *plan, workload: stubOf(workload), cluster: cluster, floors: floors}
 	if !hasLevelsIn(plan, cluster) {
 		t.plan.Status.Levels = slices.Concat(plan.Status.Levels, []scalingv1alpha1.LevelStatus{{Cluster: cluster}})
 	}

@@ -47,6 +47,21 @@ func (o *Objects) add(object *unstructured.Unstructured, strict bool) error {
 	case "ClusterScalingPlan.scaling.tideway.io":
 		o.ClusterPlans = append(o.ClusterPlans, clusterplan.ClusterPlan{})
 		return cmp.Or(checkTimes(object), into(&o.ClusterPlans[len(o.ClusterPlans)-1]))
+	case pinKind.GroupKind().String():
+		var pin scalingv1alpha1.ScalingPin
+		if err := cmp.Or(checkTimes(object), into(&pin)); err != nil {
+			return err
+		}
+		return o.addPin(object, pin)
+	case clusterFreezeKind.GroupKind().String():
+		object.SetNamespace("")
+		fallthrough // the two kinds have the same fields
+	case freezeKind.GroupKind().String():
+		var freeze scalingv1alpha1.ScalingFreeze
+		if err := cmp.Or(checkTimes(object), into(&freeze)); err != nil {
+			return err
+		}
+		return o.addFreeze(object, freeze.Spec)
 	case "Namespace":
 		labels, _, err := unstructured.NestedNullCoercingStringMap(object.Object, "metadata", "labels")
 		if err != nil {
@@ -92,7 +107,7 @@ func (o *Objects) add(object *unstructured.Unstructured, strict bool) error {
 	return nil
 }
 
-// checkTimes names the field of a plan's time that cannot be read, which the decoder does not.
+// checkTimes names the field of a plan's, a pin's or a freeze's time that cannot be read, which the decoder does not.
 func checkTimes(plan *unstructured.Unstructured) (err error) {
 	check := func(holder any, path, field string) {
 		fields, _ := holder.(map[string]any)
@@ -103,6 +118,7 @@ func checkTimes(plan *unstructured.Unstructured) (err error) {
 		}
 	}
 	check(plan.Object["spec"], "spec", "pausedUntil")
+	check(plan.Object["spec"], "spec", "until")
 	list, _, _ := unstructured.NestedSlice(plan.Object, "spec", "windows")
 	for i, window := range list {
 		check(window, fmt.Sprintf("spec.windows[%d]", i), "from")
@@ -121,13 +137,14 @@ func AutoscalerOf(ref, target model.Ref, annotations map[string]string, least, g
 // WorkloadOf takes an object and its present count, which for a CronJob is 1.
 func WorkloadOf(object *unstructured.Unstructured, count int32) Workload {
 	record, err := replicas.ReadRecord(object.GetAnnotations())
+	w := Workload{Ref: model.RefOf(object), Labels: object.GetLabels(), Base: count, Frozen: err}
 	if record.Stands(count) {
-		count = ptr.Deref(record.Base, count)
+		w.Base, w.pin, w.kept = ptr.Deref(record.Base, count), windows.PinOn(object), record.Frozen
 	}
 	if suspended, _, _ := unstructured.NestedBool(object.Object, "spec", "suspend"); suspended && object.GetAnnotations()[windows.SuspendedAnnotation] == "" {
-		count = 0
+		w.Base = 0
 	}
-	return Workload{Ref: model.RefOf(object), Labels: object.GetLabels(), Base: count, Frozen: err}
+	return w
 }
 
 // AddManifests takes YAML or JSON with any number of documents and lists. Objects without a namespace get the one given.
@@ -148,7 +165,7 @@ func (o *Objects) AddManifests(text []byte, namespace string) error {
 
 // CheckSources fails if files have nothing that a forecast could show, and says what they have instead.
 func (o Objects) CheckSources() error {
-	if len(o.Plans)+len(o.ClusterPlans)+len(o.Crons) > 0 {
+	if len(o.Plans)+len(o.ClusterPlans)+len(o.Crons)+len(o.Pins)+len(o.Freezes) > 0 {
 		return nil
 	}
 	const none = "has no ScalingPlan, CronFederatedHPA or CronHPA"

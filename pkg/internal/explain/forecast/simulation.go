@@ -10,7 +10,6 @@ import (
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/cron"
-	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/gates"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/scale"
@@ -35,6 +34,12 @@ type simulation struct {
 	plans  []timeline
 	local  map[string][]timeline
 	budget *windows.Budget
+
+	orders replicas.Orders
+	// start is the present, from which pins and freezes count.
+	start time.Time
+	// perCluster has the timelines of local once more, if a freeze may keep a pin against them.
+	perCluster []timeline
 }
 
 // What one rule costs, in the steps of a windows.Budget: to read it with its zone, and to carry out a firing.
@@ -52,6 +57,8 @@ type rule struct {
 	firing replicas.Firing
 	// refused is when a firing was due that contradicts the other bound. It acts once it fits.
 	refused time.Time
+	// past is the last firing that set a bound. One that changed nothing is in no record.
+	past replicas.Firing
 }
 
 func (o Objects) simulation(w Workload, now, from time.Time, budget *windows.Budget) (*simulation, error) {
@@ -64,10 +71,11 @@ func (o Objects) simulation(w Workload, now, from time.Time, budget *windows.Bud
 			s.Frozen = fmt.Errorf("%s: %w", autoscaler, err)
 		}
 	}
-	s.unbounded = !o.Standalone && s.bounds == nil && w.Labels[workv1alpha2.RetainReplicasLabel] == "true"
+	s.unbounded = o.isUnbounded(w)
 	if from.Before(now) {
 		now = from
 	}
+	s.orders, s.start = o.ordersOf(w), now.UTC().Truncate(time.Second)
 	for _, object := range o.Crons {
 		if target := targets.Of(object); target != w.Ref && target != autoscaler {
 			continue
@@ -93,7 +101,26 @@ func (o Objects) simulation(w Workload, now, from time.Time, budget *windows.Bud
 		}
 	}
 
+	if len(s.orders.Pins) > 0 && len(s.orders.Freezes) > 0 {
+		second := *s
+		second.local = map[string][]timeline{}
+		if err := o.addPlans(&second); err != nil {
+			return nil, err
+		}
+		s.perCluster = slices.Concat(slices.Collect(maps.Values(second.local))...)
+	}
 	return s, o.addPlans(s)
+}
+
+// isUnbounded is true if the members keep their own counts, and no autoscaler takes bounds to them.
+func (o Objects) isUnbounded(w Workload) bool {
+	isItsAutoscaler := func(a Autoscaler) bool { return a.Target == w.Ref }
+	return !o.Standalone && w.Labels[workv1alpha2.RetainReplicasLabel] == "true" && !slices.ContainsFunc(o.Autoscalers, isItsAutoscaler)
+}
+
+// hasSource is false for a workload that nothing is to change.
+func (s *simulation) hasSource() bool {
+	return len(s.rules)+len(s.plans) > 0 || replicas.PinAt(s.orders.Pins, s.start) != nil || s.pin != nil || s.kept != nil
 }
 
 // fire carries out the rules that are due by a time, and names the last that had an effect.
@@ -105,6 +132,9 @@ func (s *simulation) fire(at time.Time) (why string) {
 	var bounding []*rule
 	for i := range s.rules {
 		r := &s.rules[i]
+		if !r.past.Due.IsZero() {
+			bounds.Past = append(bounds.Past, r.past)
+		}
 		firing := r.firing
 		if firing.Due, r.refused = r.refused, (time.Time{}); !r.firing.Due.IsZero() && !r.firing.Due.After(at) {
 			firing.Due = r.schedule.Latest(r.firing.Due, at)
@@ -134,106 +164,16 @@ func (s *simulation) fire(at time.Time) (why string) {
 	s.assumed = s.assumed && len(counts.Due) == 0
 	d := decide(bounds)
 	for i, outcome := range d.Outcomes {
-		if outcome.Verdict == replicas.Refused {
+		switch outcome.Verdict {
+		case replicas.Refused:
 			bounding[i].refused = bounds.Due[i].Due
+		case replicas.Acts:
+			bounding[i].past = bounds.Due[i]
 		}
 	}
-	s.Base, s.record = counts.Live[replicas.Count], d.Record
+	if d.Write != nil {
+		s.record = d.Record
+	}
+	s.Base = counts.Live[replicas.Count]
 	return why
-}
-
-// baseRange is the count without any window, or the autoscaler's range.
-func (s *simulation) baseRange() Change {
-	if s.bounds != nil && s.Base > 0 {
-		return Change{Min: s.bounds[replicas.Min], Max: s.bounds[replicas.Max]}
-	}
-	return Change{Min: s.Base, Max: s.Base}
-}
-
-// limitAt is that of the best plan that has a window open, and edge is when any may next change.
-func limitAt(timelines []timeline, at time.Time) (limit replicas.Limit, why string, edge time.Time) {
-	limits := make([]replicas.Limit, len(timelines))
-	earlyPlans := map[string]bool{}
-	for i, timeline := range timelines {
-		own, early := timeline.At(at)
-		limits[i], earlyPlans[own.Plan] = own, early
-		edge = gates.Earlier(edge, timeline.Edge(at))
-	}
-	limit = windows.Combine(limits)
-	switch {
-	case limit.Window == "":
-		return limit, "no window is open", edge
-	case earlyPlans[limit.Plan]:
-		return limit, limit.Source() + ", ahead of its time", edge
-	}
-	return limit, limit.Source(), edge
-}
-
-// tooLong is the error of a run that had used its steps up by some time before its end.
-type tooLong struct {
-	steps   int
-	reached time.Time
-}
-
-func (e tooLong) Error() string {
-	return fmt.Sprintf("it has more than %d steps; ask for a shorter time with --for", e.steps)
-}
-
-func (s *simulation) run(from, until time.Time, most int) (Series, error) {
-	series := Series{Kind: s.Ref.GroupKind.Kind, Namespace: s.Ref.Namespace, Name: s.Ref.Name}
-	var before replicas.Limit
-	for at, steps := from, 0; at.Before(until); steps++ {
-		fired := s.fire(at)
-		limit, why, edge := limitAt(s.plans, at)
-		if s.budget.Exhausted() {
-			return Series{}, errTooMuchWork
-		}
-		// A HorizontalPodAutoscaler gets the bounds in place of its workload, and leaves one that is at zero alone.
-		if s.Ref.GroupKind == windows.CronJobKind || s.unbounded || s.bounds != nil && !s.overruled && s.Base == 0 {
-			limit = limit.Asleep()
-		}
-		base := s.baseRange()
-		change := Change{At: at, Min: limit.Clamp(base.Min), Max: limit.Clamp(base.Max), Why: why}
-		if limit == before && (fired != "" || limit.Window == "") {
-			change.Why = cmp.Or(fired, "its own count")
-		} else if limit.Window == "" {
-			change.Closed = before.Source()
-		}
-		if s.assumed && s.bounds == nil && change.Max == s.Base && s.Ref.GroupKind != windows.CronJobKind {
-			change.Why += "; 1 is assumed"
-		}
-		if last := len(series.Changes) - 1; last < 0 || series.Changes[last].Min != change.Min || series.Changes[last].Max != change.Max {
-			series.Changes = append(series.Changes, change)
-		}
-		for _, r := range s.rules {
-			edge = gates.Earlier(edge, r.firing.Due)
-		}
-		edge = gates.Earlier(edge, until)
-		series.addHours(change, base, edge.Sub(at))
-		if at, before = edge, limit; steps >= most && at.Before(until) {
-			return series, tooLong{most, at}
-		}
-	}
-	series.finishHours(until.Sub(from))
-
-	for _, cluster := range slices.Sorted(maps.Keys(s.local)) {
-		bounds := replicas.Limit{}.Bounds()
-		for at, steps := from, 0; at.Before(until); steps++ {
-			limit, why, edge := limitAt(s.local[cluster], at)
-			if s.budget.Exhausted() {
-				return Series{}, errTooMuchWork
-			}
-			if s.unbounded {
-				limit = limit.Asleep()
-			}
-			if limit.Bounds() != bounds {
-				series.ClusterChanges = append(series.ClusterChanges, ClusterChange{at, cluster, limit.Bounds(), why, limit})
-			}
-			if at, bounds = gates.Earlier(edge, until), limit.Bounds(); steps >= most && at.Before(until) {
-				return series, tooLong{most, at}
-			}
-		}
-	}
-	slices.SortStableFunc(series.ClusterChanges, func(a, b ClusterChange) int { return a.At.Compare(b.At) })
-	return series, nil
 }

@@ -9,10 +9,12 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"pgregory.net/rapid"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/clusterplan"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/cron"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
@@ -47,6 +49,10 @@ func TestAYearOfTheControllersEqualsTheForecast(t *testing.T) {
 			}
 		}
 		s.byTheWallClock(func(i int, at time.Time, count int32) { expect("the wall clock", i, at, count, count) })
+
+		for i, series := range f.Workloads {
+			s.keepsItsFreezes(t, i, series.Changes)
+		}
 
 		// The controllers wake by their own timers. They are only looked at when the forecast has a change.
 		var looks []time.Time
@@ -109,6 +115,14 @@ type drawnWindow struct {
 	closes time.Time
 }
 
+// drawnPlan is a plan of either kind that applies in the namespace shop.
+type drawnPlan struct {
+	windows  []*drawnWindow
+	priority int32
+	// resumes is when the last of its pauses ends.
+	resumes time.Time
+}
+
 type outage struct {
 	from   time.Time
 	length time.Duration
@@ -117,10 +131,12 @@ type outage struct {
 type scenario struct {
 	Objects
 	zone *time.Location
-	// windows are by plan, and firings by rule of the first workload.
-	windows [][]*drawnWindow
+	// plans are in the order in which they win at equal priority, and firings are by rule of the first workload.
+	plans   []drawnPlan
 	firings []daily
 	outages []outage
+	// thaw is when the last freeze ends.
+	thaw time.Time
 }
 
 func drawTime(t *rapid.T) time.Time {
@@ -136,21 +152,8 @@ func drawScenario(t *rapid.T) *scenario {
 		s.Workloads = append(s.Workloads, Workload{Ref: model.NewRef("apps/v1", "Deployment", "shop", name), Base: rapid.Int32Range(0, 12).Draw(t, "base")})
 		targets = append(targets, scalingv1alpha1.Target{APIVersion: "apps/v1", Kind: "Deployment", Name: name, Level: rapid.Int32Range(0, 2).Draw(t, "level")})
 	}
-	for i := range rapid.IntRange(1, 2).Draw(t, "plans") {
-		plan := windows.Plan{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: fmt.Sprint("plan", i)},
-			Spec:       scalingv1alpha1.ScalingPlanSpec{TimeZone: zone, Targets: targets, Priority: rapid.Int32Range(0, 1).Draw(t, "priority")},
-		}
-		if rapid.IntRange(0, 3).Draw(t, "paused") == 3 {
-			plan.Spec.PausedUntil = &metav1.Time{Time: drawTime(t)}
-		}
-		var drawn []*drawnWindow
-		for j := range 3 - i - rapid.IntRange(0, 1).Draw(t, "fewer windows") {
-			drawn = append(drawn, s.drawWindow(t, fmt.Sprint("w", i, j)))
-			plan.Spec.Windows = append(plan.Spec.Windows, drawn[j].Window)
-		}
-		s.Plans, s.windows = append(s.Plans, plan), append(s.windows, drawn)
-	}
+	s.drawPlans(t, targets)
+	s.drawOrders(t)
 
 	// Rules set the count of a, and the bounds of the HorizontalPodAutoscaler of c.
 	s.Autoscalers = []Autoscaler{{
@@ -178,13 +181,106 @@ func drawScenario(t *rapid.T) *scenario {
 	}
 	for range 20 {
 		o := outage{from: drawTime(t).Add(time.Duration(rapid.IntRange(0, 1799).Draw(t, "second")) * time.Second)}
-		if !contradict {
+		// What a freeze keeps depends on which windows an outage drops, too.
+		if !contradict && !o.from.Before(s.thaw) {
 			o.length = rapid.SampledFrom([]time.Duration{0, 17 * time.Minute, 9 * time.Hour, 80 * time.Hour}).Draw(t, "outage")
 		}
 		s.outages = append(s.outages, o)
 	}
 	slices.SortStableFunc(s.outages, func(a, b outage) int { return a.from.Compare(b.from) })
 	return s
+}
+
+// drawPlans has own plans and ClusterScalingPlans. An own plan may have the name that the other kind would give its plan, and is
+// otherwise behind that by name.
+func (s *scenario) drawPlans(t *rapid.T, targets []scalingv1alpha1.Target) {
+	s.Namespaces = map[string]map[string]string{"shop": {"env": "staging"}}
+	drawPause := func() *metav1.Time {
+		if rapid.IntRange(0, 3).Draw(t, "paused") < 3 {
+			return nil
+		}
+		return &metav1.Time{Time: drawTime(t)}
+	}
+	own := rapid.SampledFrom([][]string{{"plan"}, {"cluster.nights", "plan"}, nil}).Draw(t, "own plans")
+	parents := rapid.SampledFrom([][]string{{"nights"}, {"nights", "nights-2"}, nil}).Draw(t, "cluster plans")
+	if len(own)+len(parents) == 0 {
+		own = []string{"plan"}
+	}
+	for i, name := range slices.Concat(own, parents) {
+		spec := scalingv1alpha1.ScalingPlanSpec{TimeZone: s.zone.String(), Targets: targets, Priority: rapid.Int32Range(0, 1).Draw(t, "priority"), PausedUntil: drawPause()}
+		drawn := drawnPlan{priority: spec.Priority, resumes: ptr.Deref(spec.PausedUntil, metav1.Time{}).Time}
+		for j := range 3 - min(i, 1) - rapid.IntRange(0, 1).Draw(t, "fewer windows") {
+			drawn.windows = append(drawn.windows, s.drawWindow(t, fmt.Sprint("w", i, j)))
+			spec.Windows = append(spec.Windows, drawn.windows[j].Window)
+		}
+		if i < len(own) {
+			s.Plans = append(s.Plans, windows.Plan{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name}, Spec: spec})
+			s.plans = append(s.plans, drawn)
+			continue
+		}
+
+		env := "staging"
+		if i > 0 && rapid.IntRange(0, 4).Draw(t, "elsewhere") == 4 {
+			env = "production"
+		}
+		s.ClusterPlans = append(s.ClusterPlans, clusterplan.ClusterPlan{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: scalingv1alpha1.ClusterScalingPlanSpec{
+			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"env": env}},
+			TimeZone:          spec.TimeZone, Targets: spec.Targets, Windows: spec.Windows, Priority: spec.Priority, PausedUntil: spec.PausedUntil,
+		}})
+		// The team has woken the namespace, and its plan is from an earlier spec.
+		if woken := drawPause(); woken != nil {
+			s.Plans = append(s.Plans, windows.Plan{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "a-" + name}, Spec: scalingv1alpha1.ScalingPlanSpec{
+				ClusterPlan: &scalingv1alpha1.ClusterPlanSource{Name: name}, PausedUntil: woken,
+			}})
+			drawn.resumes = slices.MaxFunc([]time.Time{drawn.resumes, woken.Time}, time.Time.Compare)
+		}
+		if env == "staging" {
+			s.plans = append(s.plans, drawn)
+		}
+	}
+}
+
+// drawOrders has pins and freezes that last from the new year on, for hours or for months.
+func (s *scenario) drawOrders(t *rapid.T) {
+	drawEnd := func() time.Time {
+		return newYear.Add(slot * time.Duration(rapid.OneOf(rapid.IntRange(1, 300), rapid.IntRange(1, 10_000)).Draw(t, "slots")))
+	}
+	for i := range rapid.IntRange(0, 4).Draw(t, "pins") {
+		target := scalingv1alpha1.WorkloadReference{APIVersion: "apps/v1", Kind: "Deployment", Name: rapid.SampledFrom(s.Workloads).Draw(t, "pinned").Ref.Name}
+		s.Pins = append(s.Pins, scalingv1alpha1.ScalingPin{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: fmt.Sprint("pin", i)}, Spec: scalingv1alpha1.ScalingPinSpec{
+			ScaleTargetRef: target, Replicas: rapid.Int32Range(0, 30).Draw(t, "count"), Until: metav1.NewTime(drawEnd()),
+		}})
+	}
+	for i := range rapid.IntRange(0, 2).Draw(t, "freezes") {
+		freeze := replicas.Freeze{Source: fmt.Sprint("freeze", i), All: rapid.Bool().Draw(t, "all"), Until: drawEnd()}
+		s.Freezes = append(s.Freezes, Freeze{Namespace: rapid.SampledFrom([]string{"shop", ""}).Draw(t, "scope"), Freeze: freeze})
+		s.thaw = slices.MaxFunc([]time.Time{s.thaw, freeze.Until}, time.Time.Compare)
+	}
+}
+
+// pinnedAt is the highest pin of a workload, or -1.
+func (s *scenario) pinnedAt(workload int, at time.Time) int32 {
+	count := int32(-1)
+	for _, pin := range s.Pins {
+		if pin.Spec.ScaleTargetRef.Name == s.Workloads[workload].Ref.Name && at.Before(pin.Spec.Until.Time) {
+			count = max(count, pin.Spec.Replicas)
+		}
+	}
+	return count
+}
+
+// keepsItsFreezes fails if a count changes in a way that a freeze forbids. It does not judge a workload that has been pinned.
+func (s *scenario) keepsItsFreezes(t *rapid.T, workload int, changes []Change) {
+	if s.pinnedAt(workload, newYear) >= 0 {
+		return
+	}
+	for i, c := range changes[1:] {
+		for _, freeze := range s.Freezes {
+			if before := changes[i]; c.At.Before(freeze.Until) && (c.Max < before.Min || freeze.All && c.Min > before.Max) {
+				t.Fatalf("under %+v, %s goes from %+v to %+v", freeze, s.Workloads[workload].Ref.Name, before, c)
+			}
+		}
+	}
 }
 
 func (s *scenario) drawWindow(t *rapid.T, name string) *drawnWindow {
@@ -221,9 +317,13 @@ func (s *scenario) drawWindow(t *rapid.T, name string) *drawnWindow {
 }
 
 // byTheWallClock gives the counts of a and b at every slot. It goes once through each time that the clock shows or skips.
-// A lead time that is shorter than a slot cannot be seen from here, and with a longer one it says nothing.
+// A lead time that is shorter than a slot cannot be seen from here, and with a longer one it says nothing. Nor does
+// it judge the time of a freeze.
 func (s *scenario) byTheWallClock(report func(workload int, at time.Time, count int32)) {
-	all := slices.Concat(s.windows...)
+	var all []*drawnWindow
+	for _, plan := range s.plans {
+		all = append(all, plan.windows...)
+	}
 	if slices.ContainsFunc(all, func(w *drawnWindow) bool { return w.LeadTime == "3h" }) {
 		return
 	}
@@ -265,7 +365,10 @@ func (s *scenario) byTheWallClock(report func(workload int, at time.Time, count 
 			} else if bounds.MaxReplicas != nil && count > *bounds.MaxReplicas {
 				count = *bounds.MaxReplicas
 			}
-			if !at.Before(newYear) {
+			if pinned := s.pinnedAt(i, at); pinned >= 0 {
+				count = pinned
+			}
+			if !at.Before(newYear) && !at.Before(s.thaw) {
 				report(i, at, count)
 			}
 		}
@@ -274,14 +377,13 @@ func (s *scenario) byTheWallClock(report func(workload int, at time.Time, count 
 
 func (s *scenario) winnerAt(at time.Time) (bounds scalingv1alpha1.Bounds) {
 	best := int32(-1)
-	for i := range s.Plans {
-		spec := &s.Plans[i].Spec
-		if spec.Priority <= best || spec.PausedUntil != nil && at.Before(spec.PausedUntil.Time) {
+	for _, plan := range s.plans {
+		if plan.priority <= best || at.Before(plan.resumes) {
 			continue
 		}
-		for _, w := range s.windows[i] {
+		for _, w := range plan.windows {
 			if at.Before(w.closes) || w.From != nil && !at.Before(w.From.Time) && at.Before(w.Until.Time) {
-				bounds, best = w.Bounds, spec.Priority
+				bounds, best = w.Bounds, plan.priority
 			}
 		}
 	}

@@ -30,11 +30,12 @@ func newForecast() *cobra.Command {
 	var c forecastCommand
 	cmd := &cobra.Command{
 		Use:   "forecast [KIND/NAME]",
-		Short: "Show every coming change from cron rules and ScalingPlans",
-		Long: `Show every coming change from cron rules and ScalingPlans, and the replica-hours that they save: for a workload, for
-a plan's targets, or for the whole namespace. With -f it reads files and needs no cluster. It fails if a rule or a plan of
-those workloads is invalid, so it can check a pull request. For a cluster's whole namespace it names those, and shows the
-other workloads. It says what you may not read, and goes on without that.`,
+		Short: "Show every coming change from cron rules, plans, pins and freezes",
+		Long: `Show every coming change from cron rules, plans, pins and freezes, and the replica-hours that are saved or added
+against the base: for a workload, for a plan's targets, or for the whole namespace. With -f it reads files and needs no
+cluster; include the Namespaces that a ClusterScalingPlan selects from. It fails if a rule or a plan of those workloads is
+invalid, so it can check a pull request. For a cluster's whole namespace it names those, and shows the other workloads. It
+says what you may not read, and goes on without that.`,
 		Example: "  tidectl forecast deployment/web -n shop --for 2d\n  tidectl forecast -f plan.yaml -f web.yaml --at 2026-12-21 -o json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE:    c.run,

@@ -147,6 +147,13 @@ func scaleOtherKinds(s scope, c *cluster) (await func()) {
 		s.await(c, "calendars/"+s.namespace, condition("Ready", "status"), "True")
 		s.await(c, "cronjobs/report", suspension, "true jobs")
 		s.removeAndAwait(c, "scalingplans/jobs")
+
+		s.kubectl(c, "label", "namespace", s.namespace, "env="+s.namespace)
+		s.apply(c, clusterScalingPlan("{apiVersion: $NS.example/v1, kind: Widget, selector: {}}", opened))
+		s.await(c, "widgets."+s.namespace+".example/one", "{.spec.size}", "0")
+		s.apply(c, clusterScalingPlan("{apiVersion: $NS.example/v1, kind: Widget, selector: {}}", closed))
+		s.await(c, "clusterscalingplans/"+s.namespace, verdict("Ready"), "InEffect: no window is open")
+		s.removeAndAwait(c, "clusterscalingplans/"+s.namespace)
 	}
 }
 

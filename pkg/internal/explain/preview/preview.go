@@ -46,7 +46,7 @@ var (
 	shaping = sets.New(clusterKind, targets.HPA, priorityClassKind, customizationKind, strategyKind, clusterStrategyKind)
 	// acting are those that do their work later, or through another controller.
 	acting = map[string]string{
-		"ScalingPlan": byTheClock, "Calendar": byTheClock, "CronFederatedHPA": byTheClock, "CronHPA": byTheClock,
+		"ScalingPlan": byTheClock, "ClusterScalingPlan": byTheClock, "Calendar": byTheClock, "CronFederatedHPA": byTheClock, "CronHPA": byTheClock,
 		"FederatedHPA": "changes counts by metrics, which no plan can foresee", "Watchdog": "stops its dependents only when its probe fails",
 		"ScalingPin":    "sets its workload's count until it expires, which the plan leaves out; 'tidectl forecast -f' shows the counts",
 		"ScalingFreeze": freezes, "ClusterScalingFreeze": freezes,

@@ -29,6 +29,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/kube/policyclient"
 	"github.com/tideway-io/tideway/pkg/internal/kube/process"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
 	"github.com/tideway-io/tideway/pkg/internal/member/dispatch"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -82,6 +83,9 @@ type Controller struct {
 	revisions  *revisions
 	users      users
 
+	freezeReaders freezeReaders
+	scaledObjects *sources.ScaledObjects
+
 	leaving leaving
 }
 
@@ -91,10 +95,11 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) (*Controll
 		Options: options, lifetime: ctx, manager: mgr, queue: queue.New[model.Ref](ctx, mgr, "binding"),
 		fleet: fleetCache{names: sets.New[string]()}, memory: newMemory(), listeners: newListeners(), room: newRoom(), brake: newBrake(options.EvictionRate),
 		namespaces: newNamespaces(), stuckPods: newStuckPods(), budgets: newBudgets(), readers: newReaders(), ownWrites: newOwnWrites(),
-		passFleets: newPassFleets(),
+		passFleets: newPassFleets(), freezeReaders: freezeReaders{refs: sets.New[model.Ref]()},
 	}
 	c.queue.JoinStages(options.Stages, queue.Changes)
 	c.revisions = watchRevisions(ctx, mgr, func(ref model.Ref) { c.queue.Push(queue.Recheck, ref) }, c.recheckStaged)
+	c.scaledObjects = sources.WatchScaledObjects(c.Store, func(priority queue.Priority, target model.Ref) { c.queue.Push(priority, target) })
 	c.Store.Subscribe(c.onTemplate)
 	c.Store.SubscribeKinds(c.recheckAll)
 	c.Dispatcher.Subscribe(c.onNotice)
@@ -116,6 +121,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) (*Controll
 		queue.Watch(ctx, mgr, &scalingv1alpha1.Watchdog{}, c.onWatchdog),
 		queue.Watch(ctx, mgr, &windows.Plan{}, c.onScalingPlan),
 		queue.Watch(ctx, mgr, &rolloutv1alpha1.StagedRollout{}, c.onStagedRollout),
+		sources.WatchFreezes(ctx, mgr, c.onFreeze),
 		c.queue.Serve(mgr, workers, c.reconcile),
 	)
 }
@@ -165,6 +171,7 @@ func (c *Controller) reconcile(ctx context.Context, ref model.Ref) (err error) {
 	// These come before anything is read, so that no change falls in between.
 	c.memory.activate(ref)
 	c.readers.begin(ref)
+	c.freezeReaders.remove(ref)
 	p := &pass{ref: ref}
 	defer func() { c.end(p, err) }()
 	for range mostRounds {

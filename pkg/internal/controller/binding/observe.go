@@ -17,10 +17,12 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
 	"github.com/tideway-io/tideway/pkg/internal/kube/policyclient"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
 	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 // observe reads the caches, and decides nothing.
@@ -101,6 +103,10 @@ func (c *Controller) observeSurroundings(ctx context.Context, s *binding.Snapsho
 	errs := []error{policiesErr, overridesErr, plansErr, cache.List(ctx, &customizations, client.UnsafeDisableDeepCopy)}
 	if s.Kind.Scalable {
 		errs = append(errs, sources.Find(ctx, cache, s.Ref, &watchdogs), sources.Find(ctx, cache, s.Ref, &autoscalers))
+		scaledObjects, err := c.scaledObjects.Of(ctx, s.Ref, s.Template != nil && render.Retains(s.Template))
+		s.Autoscalers = append(targets.FromHPAs(autoscalers.Items), scaledObjects...)
+		slices.SortFunc(s.Autoscalers, func(a, b targets.Autoscaler) int { return a.Ref.Compare(b.Ref) })
+		errs = append(errs, err)
 	}
 	if namespace != "" {
 		var err error
@@ -114,7 +120,7 @@ func (c *Controller) observeSurroundings(ctx context.Context, s *binding.Snapsho
 		errs = append(errs, cache.List(ctx, &quotas, client.InNamespace(namespace), client.UnsafeDisableDeepCopy))
 	}
 	slices.SortFunc(quotas.Items, func(a, b policyv1alpha1.FederatedResourceQuota) int { return cmp.Compare(a.Name, b.Name) })
-	s.Customizations, s.Watched, s.Autoscalers, s.Quotas = customizations.Items, len(watchdogs.Items) > 0, autoscalers.Items, quotas.Items
+	s.Customizations, s.Watched, s.Quotas = customizations.Items, len(watchdogs.Items) > 0, quotas.Items
 	return errors.Join(errs...)
 }
 

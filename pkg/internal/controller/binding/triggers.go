@@ -20,6 +20,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/interpreter"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/kube/policyclient"
 	"github.com/tideway-io/tideway/pkg/internal/kube/queue"
@@ -45,6 +46,12 @@ func (c *Controller) onTemplate(change templates.Change) {
 	c.memory.noteTemplate(change)
 	if change.Ref.GroupKind == policy.NamespaceKind {
 		c.onNamespace(change)
+	}
+	if change.New == nil && !change.Unwatched && render.Retains(change.Old) {
+		// Its copies may be preserved, and its pin and its freeze no longer bound their autoscalers.
+		c.recheck(func(ref model.Ref) bool {
+			return ref.Namespace == change.Ref.Namespace && targets.ScalesInMembers(ref.GroupKind)
+		})
 	}
 	priority := queue.PriorityOf(change.Initial)
 	if change.Initial {
@@ -216,7 +223,7 @@ func (c *Controller) onScalingPlan(change queue.Change[*windows.Plan]) {
 	}
 	c.queue.Push(change.Priority, moved...)
 	c.recheck(func(ref model.Ref) bool {
-		isAutoscaler := ref.GroupKind == targets.HPA && ref.Namespace == change.Object.Namespace
+		isAutoscaler := targets.ScalesInMembers(ref.GroupKind) && ref.Namespace == change.Object.Namespace
 		return isAutoscaler || windows.MaySelect(change.Old, ref)
 	})
 }

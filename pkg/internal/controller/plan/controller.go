@@ -21,6 +21,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
 	"github.com/tideway-io/tideway/pkg/internal/kube/templates"
 	"github.com/tideway-io/tideway/pkg/internal/member"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 const (
@@ -40,10 +41,11 @@ type Options struct {
 
 type reconciler struct {
 	Options
-	mgr       process.Manager
-	queue     *queue.Queue[client.ObjectKey]
-	tracker   *tracker
-	selectors *clusterSelectors
+	mgr           process.Manager
+	queue         *queue.Queue[client.ObjectKey]
+	tracker       *tracker
+	selectors     *clusterSelectors
+	scaledObjects *sources.ScaledObjects
 }
 
 // Setup adds the controller to the manager.
@@ -52,6 +54,7 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 		Options: options, mgr: mgr,
 		queue: queue.New[client.ObjectKey](ctx, mgr, "plan"), tracker: newTracker(), selectors: newClusterSelectors(),
 	}
+	r.scaledObjects = sources.WatchScaledObjects(r.Store, func(_ queue.Priority, target model.Ref) { r.revisit(r.tracker.plansIn(target.Namespace)) })
 	r.Store.Subscribe(func(change templates.Change) { r.revisit(r.tracker.plansIn(change.Ref.Namespace)) })
 	r.Store.SubscribeKinds(r.revisitAll)
 	r.Fleet.Subscribe(r.onNotice)

@@ -16,6 +16,7 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/plan"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
@@ -145,6 +146,10 @@ func (r *reconciler) workload(ctx context.Context, ref model.Ref, object *unstru
 		return plan.Workload{}, err
 	}
 	slices.SortFunc(autoscalers.Items, func(a, b autoscalingv2.HorizontalPodAutoscaler) int { return cmp.Compare(a.Name, b.Name) })
+	scaledObjects, err := r.scaledObjects.Of(ctx, ref, !r.Standalone && render.Retains(object))
+	if err != nil {
+		return plan.Workload{}, err
+	}
 	delivery, reports := r.Fleet.Reports(ref)
-	return plan.Workload{Object: object, Kind: kind, Autoscalers: autoscalers.Items, Delivery: delivery, Reports: reports}, nil
+	return plan.Workload{Object: object, Kind: kind, Autoscalers: autoscalers.Items, HasScaledObject: len(scaledObjects) > 0, Delivery: delivery, Reports: reports}, nil
 }

@@ -58,6 +58,7 @@ type reconciler struct {
 	firings    *distantFirings
 	index      *index
 	hpas       *hpaIndex
+	keda       *sources.ScaledObjects
 	sampler    *samples.Sampler
 	drainer    *drain.Drainer
 	turns      *turns

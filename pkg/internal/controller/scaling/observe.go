@@ -121,7 +121,10 @@ func (r *reconciler) observeHPAs(ctx context.Context, s *scale.Snapshot) error {
 		var hpas autoscalingv2.HorizontalPodAutoscalerList
 		err := sources.Find(ctx, r.mgr.Cache(), ref, &hpas)
 		s.HPAs = hpas.Items
-		return err
+		if err != nil || s.Standalone {
+			return err
+		}
+		return r.observeMembersAutoscalers(ctx, s)
 	}
 	if !s.Standalone {
 		return nil // the binding gives each copy its bounds
@@ -133,6 +136,28 @@ func (r *reconciler) observeHPAs(ctx context.Context, s *scale.Snapshot) error {
 	}
 	s.Autoscaled = r.readWorkload(ctx, workload)
 	return s.Autoscaled.TransientFailure()
+}
+
+// observeMembersAutoscalers adds a template's ScaledObjects and, if it has a pin, the clusters that its autoscalers go to.
+func (r *reconciler) observeMembersAutoscalers(ctx context.Context, s *scale.Snapshot) (err error) {
+	s.ScaledObjects, err = r.keda.Of(ctx, s.Target.Ref, scale.Retains(s.Target.Object, s.Standalone))
+	if err != nil || len(s.Pins) == 0 {
+		return err
+	}
+	s.AutoscaledIn = sets.New[string]()
+	for _, ref := range s.PropagatedAutoscalers() {
+		b, _, err := bindingclient.Find(ctx, r.mgr.Cache(), ref, client.UnsafeDisableDeepCopy)
+		if err != nil {
+			return err
+		}
+		if b == nil {
+			continue
+		}
+		for _, cluster := range b.Spec.Clusters {
+			s.AutoscaledIn.Insert(cluster.Name)
+		}
+	}
+	return nil
 }
 
 // isPinned is true if a pin names a workload, whether or not it is in effect.

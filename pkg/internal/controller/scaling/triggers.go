@@ -31,6 +31,7 @@ import (
 // watch subscribes to all that can give a target or a copy something to do.
 func (r *reconciler) watch(ctx context.Context) error {
 	r.Fleet.Subscribe(r.onNotice)
+	r.keda = sources.WatchScaledObjects(r.Store, func(priority queue.Priority, target model.Ref) { r.targets.Push(priority, target) })
 	r.Store.Subscribe(r.onTarget)
 	r.Store.SubscribeKinds(func() { r.mgr.Go("recheck scaling sources", r.recheckAll) })
 	return errors.Join(

@@ -3,9 +3,7 @@ package preview
 import (
 	"cmp"
 	"errors"
-	"slices"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -168,11 +166,19 @@ func (o *outlook) namespaceNamed(name string) *unstructured.Unstructured {
 }
 
 // autoscalersOf reads them anew each time, since a decision may have claimed one.
-func (o *outlook) autoscalersOf(ref model.Ref) []autoscalingv2.HorizontalPodAutoscaler {
-	return slices.DeleteFunc(list[autoscalingv2.HorizontalPodAutoscaler](o, targets.HPA, ref.Namespace), func(hpa autoscalingv2.HorizontalPodAutoscaler) bool {
-		return hpa.DeletionTimestamp != nil || targets.Of(&hpa) != ref
-	})
+func (o *outlook) autoscalersOf(ref model.Ref) (found []targets.Autoscaler) {
+	for _, kind := range []schema.GroupKind{targets.HPA, targets.ScaledObject} {
+		for _, object := range o.Objects(model.Ref{GroupKind: kind, Namespace: ref.Namespace}) {
+			if autoscaler := targets.ReadAutoscaler(object); object.GetDeletionTimestamp() == nil && autoscaler.Target == ref {
+				found = append(found, autoscaler)
+			}
+		}
+	}
+	return found
 }
+
+// Freezes is empty, so a preview shows where things go once any freeze has ended.
+func (o *outlook) Freezes() []replicas.Freeze { return nil }
 
 func (o *outlook) isWatched(ref model.Ref) bool {
 	for _, watchdog := range pointers(list[scalingv1alpha1.Watchdog](o, watchdogKind, ref.Namespace)) {

@@ -86,6 +86,7 @@ func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version,
 
 	// What the members have to say comes before the clusters that have left are dropped.
 	d.record.Starts = withCountsLostInSleep(s, w, d)
+	d.record.Starts, d.record.Pinned = withPinnedFromZero(s, w, d), w.pinned
 	d.record.Counts = membersCounts(s, d, fx)
 	d.record.Left = clustersThatLeft(s.Fleet, w, d)
 	d.record.PartsDone = partsDone(s, d)
@@ -133,6 +134,7 @@ func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version,
 		disputed = followParents(s, rule, parents, d, now, fx)
 	}
 	d.record.Disputed = fieldsOf(disputed)
+	d.record.Frozen = frozenCounts(s, w, d, now, fx)
 	d.keepClaimsInNewClusters(s, w)
 	recordDepartures(s, before, d, placed.by)
 	d.annotate(bindings.SharesAnnotation, describeShares(d, w.size.Replicas != nil))
@@ -174,11 +176,11 @@ func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version,
 		Room: placed.room, Writes: writesWithHistory(s, w, rule, d, now, fx), DeleteLastPlacement: placed.usedLastPlacement, Plan: plan, StuckPods: placed.stuckPods,
 		Staging: st.writes(s, w, d, clusters), AppliesPolicy: true,
 	}
+	recheckAutoscalers(s, w, before, d, o, fx)
 	if len(o.Writes) == 0 {
 		return o
 	}
 	plan.Fresh, o.Final = true, onlyRescales(s, w, before, d, placed, fx)
-	fx.recheck(autoscalersUnderWindows(s, w)...)
 	warnOfLostCounts(s, d, fx)
 	if len(disputed) > 0 && (!slices.Equal(before.record.Disputed, d.record.Disputed) || !equality.Semantic.DeepEqual(before.Spec, d.Spec)) {
 		fx.emit(model.Warning("DependencyPolicyConflict", describeDisagreements(disputed), bindings.About(d.Binding)))

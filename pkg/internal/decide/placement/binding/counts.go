@@ -2,13 +2,11 @@ package binding
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	"k8s.io/utils/ptr"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
@@ -17,6 +15,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 // This file is about workloads whose members keep their own counts. A start is a count that such a member is raised to once,
@@ -72,11 +71,10 @@ func retainedCounts(s *Snapshot, w *workload, d *draft) *placement.Retained {
 			r.Running[target.Name] = max(report.Copy.Own(target.Replicas), d.record.Starts[target.Name])
 		}
 	}
-	for i := range s.Autoscalers {
-		hpa := &s.Autoscalers[i]
-		sent := s.Lookup.Delivery(autoscalerRef(hpa))
+	for _, autoscaler := range s.Autoscalers {
+		sent := s.Lookup.Delivery(autoscaler.Ref)
 		for _, target := range d.Spec.Clusters {
-			minimum := minimumOf(hpa, sent.order(target.Name).Manifest)
+			minimum := minimumOf(autoscaler, sent.order(target.Name).Manifest)
 			r.Minimum[target.Name] = min(minimum, cmp.Or(r.Minimum[target.Name], minimum))
 		}
 	}
@@ -85,12 +83,12 @@ func retainedCounts(s *Snapshot, w *workload, d *draft) *placement.Retained {
 
 // minimumOf is an autoscaler's minimum in one member, which an override may have lowered. Without the manifest it is one,
 // which keeps every copy that a higher minimum would.
-func minimumOf(hpa *autoscalingv2.HorizontalPodAutoscaler, manifest *render.Manifest) int32 {
-	var sent autoscalingv2.HorizontalPodAutoscaler
-	if manifest == nil || json.Unmarshal(manifest.JSON(), &sent) != nil {
+func minimumOf(autoscaler targets.Autoscaler, manifest *render.Manifest) int32 {
+	var sent unstructured.Unstructured
+	if manifest == nil || sent.UnmarshalJSON(manifest.JSON()) != nil {
 		return 1
 	}
-	return max(1, min(ptr.Deref(hpa.Spec.MinReplicas, 1), ptr.Deref(sent.Spec.MinReplicas, 1)))
+	return max(1, min(autoscaler.Min, targets.ReadAutoscaler(&sent).Min))
 }
 
 // takeCountsForShares starts a workload with claims from what its members really run, since that is where its volumes are.

@@ -19,6 +19,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/build"
 	"github.com/tideway-io/tideway/pkg/internal/model/record"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 const (
@@ -40,8 +41,8 @@ func (h *hub) window(bounds string) *hub {
 func (h *hub) autoscaler(exists bool) *hub {
 	h.surroundings.Autoscalers = nil
 	if exists {
-		h.surroundings.Autoscalers = []autoscalingv2.HorizontalPodAutoscaler{build.YAML[autoscalingv2.HorizontalPodAutoscaler](
-			"{metadata: {namespace: shop, name: web, annotations: {clusterpropagationpolicy.karmada.io/name: all}}}")}
+		h.surroundings.Autoscalers = targets.FromHPAs([]autoscalingv2.HorizontalPodAutoscaler{build.YAML[autoscalingv2.HorizontalPodAutoscaler](
+			"{metadata: {namespace: shop, name: web, annotations: {clusterpropagationpolicy.karmada.io/name: all}}}")})
 	}
 	return h
 }

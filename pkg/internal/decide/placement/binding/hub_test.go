@@ -27,6 +27,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/override"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/build"
 )
@@ -69,6 +70,7 @@ type hub struct {
 	bindings      map[string]*bindings.Binding
 	clusters      map[string]*clusterv1alpha1.Cluster
 	surroundings  Surroundings
+	freezes       []replicas.Freeze
 	lastPlacement *corev1.ConfigMap
 	free          map[string]int32
 	scripts       scripts
@@ -567,6 +569,8 @@ func (h *hub) References(*policy.Policy) policy.References { return policy.Refer
 func (h *hub) Overrides(model.Ref) []*override.Policy { return nil }
 
 func (h *hub) Revision(model.Ref, string) []byte { return nil }
+
+func (h *hub) Freezes() []replicas.Freeze { return h.freezes }
 
 func (h *hub) EditedAt(p *policy.Policy) string { return p.ResourceVersion }
 

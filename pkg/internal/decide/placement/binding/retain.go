@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,7 +20,7 @@ import (
 
 const retainLabel = workv1alpha2.RetainReplicasLabel
 
-// labelForAutoscalers returns the patch that labels the target of a propagated HorizontalPodAutoscaler, or that takes the
+// labelForAutoscalers returns the patch that labels the target of a propagated autoscaler, or that takes the
 // label off when the last one has gone. It comes before each rendering, so a manifest that drops the label resets no
 // member's count.
 func labelForAutoscalers(s *Snapshot, fx *effects) ([]byte, Questions) {
@@ -89,26 +88,27 @@ func membersHaveReported(s *Snapshot) bool {
 	})
 }
 
-// propagatedAutoscalers names those of the template's HorizontalPodAutoscalers that members have, in order.
+// propagatedAutoscalers names those of the template's autoscalers that members have, in order. A HorizontalPodAutoscaler
+// goes without its kind.
 func propagatedAutoscalers(s *Snapshot) (names []string) {
-	for i := range s.Autoscalers {
-		hpa := &s.Autoscalers[i]
-		propagated := policy.ClaimOn(hpa) != policy.Claim{}
+	for _, autoscaler := range s.Autoscalers {
+		ref := autoscaler.Ref
+		propagated := policy.ClaimOn(&autoscaler) != policy.Claim{}
 		if !propagated {
 			// The copies of one that has lost its policy go on scaling.
-			b := s.Lookup.BindingOf(autoscalerRef(hpa))
+			b := s.Lookup.BindingOf(ref)
 			propagated = b != nil && (policy.ClaimOn(b) != policy.Claim{} || len(b.Spec.Clusters) > 0)
 		}
-		if propagated {
-			names = append(names, hpa.Name)
+		switch {
+		case !propagated:
+		case ref.GroupKind == targets.HPA:
+			names = append(names, ref.Name)
+		default:
+			names = append(names, ref.GroupKind.Kind+"/"+ref.Name)
 		}
 	}
 	slices.Sort(names)
 	return names
-}
-
-func autoscalerRef(hpa *autoscalingv2.HorizontalPodAutoscaler) model.Ref {
-	return model.Ref{GroupKind: targets.HPA, Namespace: hpa.Namespace, Name: hpa.Name}
 }
 
 // userOwnsRetainLabel says whether the user has since put the label in their own manifest.

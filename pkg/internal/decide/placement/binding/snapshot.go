@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -22,8 +21,10 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/override"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 // Snapshot is what is stored and observed of one template. All that it points to is shared, and is never modified.
@@ -91,7 +92,7 @@ type Surroundings struct {
 	// Quotas are empty unless they are enforced.
 	Quotas []policyv1alpha1.FederatedResourceQuota
 	// Autoscalers are those whose target the template is.
-	Autoscalers []autoscalingv2.HorizontalPodAutoscaler
+	Autoscalers []targets.Autoscaler
 	// Watched is true if a Watchdog may hold the copies.
 	Watched bool
 }
@@ -173,6 +174,9 @@ type Lookup interface {
 	Overrides(model.Ref) []*override.Policy
 	// Revision is the data of the Secret that has one of a workload's revisions, or nil if there is none.
 	Revision(workload model.Ref, name string) []byte
+
+	// Freezes are those of the template's namespace and of the fleet. Only a decision that asks is made again when one changes.
+	Freezes() []replicas.Freeze
 
 	// References looks up what a policy names.
 	References(*policy.Policy) policy.References

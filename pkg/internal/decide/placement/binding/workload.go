@@ -13,6 +13,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 // workload is what a template asks for, by its kind's rules and under the windows in force. Any kind counts as one here.
@@ -26,10 +27,12 @@ type workload struct {
 	unbounded *int32
 	// full is the count that it would have if no window had lowered it. It is zero if none has.
 	full int32
-	// limits are the windows of the template or, for a HorizontalPodAutoscaler, of its target.
+	// limits are the windows of the template or, for an autoscaler, of its target.
 	limits windows.Limits
-	// bounds is nil unless that target is divided.
-	bounds *dividedBounds
+	// bounds is nil unless the template is an autoscaler whose target has a window, a pin or a freeze.
+	bounds *fleetBounds
+	// pinned are the clusters' parts of a pin's count, if the members keep their own counts.
+	pinned map[string]int32
 	// retains is true if the members keep their own counts, and synced are those that sync-back last added up.
 	retains bool
 	synced  map[string]int32
@@ -44,8 +47,7 @@ func interpret(s *Snapshot, now time.Time, fx *effects) *workload {
 		rules: interpreter.For(s.Kind, s.Customizations, s.Scripts), claims: podspec.ClaimsOf(s.Template), retains: render.Retains(s.Template),
 		allowed: allowedOf(s),
 	}
-	limits, scaled := windowsOf(s)
-	w.limits, w.bounds = limits, divideBounds(s, limits, scaled)
+	w.takeLimits(s, now, fx)
 	size, err := w.rules.Size(s.Template)
 	if err != nil {
 		reason := "GetReplicasFailed"
@@ -81,6 +83,22 @@ func interpret(s *Snapshot, now time.Time, fx *effects) *workload {
 		w.full = base
 	}
 	return w
+}
+
+// takeLimits finds the windows or the pin.
+func (w *workload) takeLimits(s *Snapshot, now time.Time, fx *effects) {
+	if targets.ScalesInMembers(s.Ref.GroupKind) {
+		w.bounds = boundsOfTarget(s, now, fx)
+		if w.bounds != nil {
+			w.limits = w.bounds.limits
+		}
+		return
+	}
+	w.limits = windows.Resolve(s.ScalingPlans, s.Template)
+	if w.retains && w.limits.Pinned() {
+		w.pinned = pinParts(s, w.limits.Fleet().Min, s.Binding, storedRecord(s).Pinned)
+		w.limits = w.limits.WithPinParts(w.pinned)
+	}
 }
 
 // baseOf is the count that a template would have without windows.

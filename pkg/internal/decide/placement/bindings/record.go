@@ -80,6 +80,9 @@ type Record struct {
 	Counts map[string]int32 `json:"counts,omitempty"`
 	// Starts are the counts that members which keep their own have yet to be raised to, once.
 	Starts map[string]int32 `json:"starts,omitempty"`
+	// Pinned are those members' parts of a pin's count, and Frozen the counts that a ScalingFreeze keeps in them.
+	Pinned map[string]int32 `json:"pinned,omitempty"`
+	Frozen map[string]int32 `json:"frozen,omitempty"`
 	// FullShares are the shares that the clusters would have if no window had lowered the count.
 	FullShares map[string]int32 `json:"fullShares,omitempty"`
 	// DependencyRules identifies the scripts that listed the dependencies, and Unnamed are those that only earlier ones named.
@@ -231,7 +234,7 @@ func checkRecord(r Record) error {
 			return fmt.Errorf("the return to %s is negative", cluster)
 		}
 	}
-	counts := append([]map[string]int32{r.Completions, r.Assigned.Shares, r.Left, r.Counts, r.Starts, r.FullShares, r.OverriddenCounts, r.BudgetShares, r.Drains.Shares}, r.Volumes.Places...)
+	counts := append([]map[string]int32{r.Completions, r.Assigned.Shares, r.Left, r.Counts, r.Starts, r.Pinned, r.Frozen, r.FullShares, r.OverriddenCounts, r.BudgetShares, r.Drains.Shares}, r.Volumes.Places...)
 	if r.Move != nil {
 		counts = append(counts, r.Move.Counts)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 // Plan says what each member should do about one template. Once it is set it must not be modified.
@@ -82,11 +83,9 @@ func (p *Plan) InForce(reports map[string]Report) int32 {
 	return highest
 }
 
-var hpaKind = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
-
 // CanBeLowered says whether a window or a hold can change a copy of a kind.
 func CanBeLowered(kind model.Kind) bool {
-	return kind.Scalable || kind.GVK.GroupKind() == hpaKind || kind.GVK.GroupKind() == windows.CronJobKind
+	return kind.Scalable || targets.ScalesInMembers(kind.GVK.GroupKind()) || kind.GVK.GroupKind() == windows.CronJobKind
 }
 
 // Origin is what a plan was made from, so that the members' reports are read against the same.

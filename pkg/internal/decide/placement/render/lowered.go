@@ -20,6 +20,8 @@ type Lowered struct {
 	MaxReplicas int32 `json:"maxReplicas,omitempty"`
 	// Suspended is true for a CronJob that a window suspended.
 	Suspended bool `json:"suspended,omitempty"`
+	// Autoscaler is set for a ScaledObject that was changed at all, and for a HorizontalPodAutoscaler under a pin or a freeze.
+	Autoscaler *AutoscalerSettings `json:"autoscaler,omitempty"`
 }
 
 var (
@@ -60,16 +62,16 @@ func (l Lowered) check() error {
 	switch {
 	case l == Lowered{}:
 		return errors.New("it has nothing to restore")
-	case min(l.Replicas, l.MinReplicas, l.MaxReplicas) < 0:
+	case min(l.Replicas, l.MinReplicas, l.MaxReplicas) < 0 || l.Autoscaler.hasNegativeCount():
 		return errors.New("it has a negative count")
 	}
 	return nil
 }
 
-// Raise gives a member's object back what its LoweredAnnotation says, and removes that. It lowers nothing.
+// Raise gives a member's object back what its LoweredAnnotation says, and removes that. It lowers nothing but an
+// autoscaler's bounds.
 func Raise(object *unstructured.Unstructured, replicasPath []string) error {
-	annotations := object.GetAnnotations()
-	text, lowered := annotations[LoweredAnnotation]
+	text, lowered := object.GetAnnotations()[LoweredAnnotation]
 	if !lowered {
 		return nil
 	}
@@ -87,7 +89,11 @@ func Raise(object *unstructured.Unstructured, replicasPath []string) error {
 	if l.Suspended {
 		err = errors.Join(err, unstructured.SetNestedField(object.Object, false, suspendPath...))
 	}
+	if l.Autoscaler != nil {
+		err = errors.Join(err, l.Autoscaler.PutOn(object))
+	}
 	// The copy no longer has the content that its hash stands for.
+	annotations := object.GetAnnotations()
 	delete(annotations, HashAnnotation)
 	delete(annotations, LoweredAnnotation)
 	object.SetAnnotations(annotations)

@@ -16,7 +16,7 @@ var (
 	podKind     = schema.GroupKind{Kind: "Pod"}
 )
 
-// RetainedForAnnotation on a template names the HorizontalPodAutoscalers for which the hub gave it the label that
+// RetainedForAnnotation on a template names the autoscalers for which the hub gave it the label that
 // Retains reads. Without it, the label is the user's.
 const RetainedForAnnotation = "tideway.io/retained-for"
 

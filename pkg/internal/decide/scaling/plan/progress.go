@@ -123,7 +123,9 @@ func hasBounds(s Snapshot, t target, cluster string) bool {
 	if s.Standalone {
 		return true // the workload is its own copy
 	}
-	return order.Window == t.limits.In(cluster) && (report.State == delivery.Applied || report.State == delivery.Waiting && order.Window.Sleep)
+	// Only the binding knows which members have no part of a pin.
+	isCurrent := order.Window == t.limits.In(cluster) || t.limits.Pinned() && order.Window.Pin != ""
+	return isCurrent && (report.State == delivery.Applied || report.State == delivery.Waiting && order.Window.Sleep)
 }
 
 func podProgress(t target, cluster string) windows.Progress {

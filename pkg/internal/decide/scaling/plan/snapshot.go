@@ -82,6 +82,8 @@ type Workload struct {
 	Kind   model.Kind
 	// Autoscalers are the HorizontalPodAutoscalers that name it.
 	Autoscalers []autoscalingv2.HorizontalPodAutoscaler
+	// HasScaledObject is true if one of a hub's ScaledObjects names it.
+	HasScaledObject bool
 	// Delivery is nil while it is not placed.
 	Delivery *delivery.Plan
 	Reports  map[string]delivery.Report

@@ -16,6 +16,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/record"
+	scaletargets "github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 // target is a workload that the plan selects, or has yet to put back.
@@ -31,6 +32,8 @@ type target struct {
 	record replicas.Record
 	// count and base are nil for a CronJob. base is also nil while the record cannot be read.
 	count, base *int32
+	// sizedByKEDA names its ScaledObject in a standalone cluster, if it has one.
+	sizedByKEDA string
 	// narrowed is true while a window has changed the bounds of its autoscaler.
 	narrowed bool
 	// unreadable is set if its record, or its autoscaler's, cannot be read. What was done to it is then unknown.
@@ -70,9 +73,12 @@ func findTargets(s Snapshot, valid bool) ([]target, model.Waits) {
 		if !t.unreadable.IsZero() {
 			problems = append(problems, problemf("%s: %s", t.title(), t.unreadable))
 		}
+		if t.level != nil && t.sizedByKEDA != "" {
+			problems = append(problems, problemf("%s is left alone, because KEDA would undo a window; give ScaledObject %s a cron trigger instead", t.title(), t.sizedByKEDA))
+		}
 		if canOnlySleep(s, t) {
 			problems = append(problems, problemf("%s can only sleep, because its members keep their own counts; "+
-				"propagate its HorizontalPodAutoscaler from the hub, or remove its label %s", t.title(), workv1alpha2.RetainReplicasLabel))
+				"propagate its HorizontalPodAutoscaler or ScaledObject from the hub, or remove its label %s", t.title(), workv1alpha2.RetainReplicasLabel))
 		}
 	}
 	return targets, problems
@@ -121,7 +127,7 @@ func checkSelectors(s Snapshot) model.Waits {
 
 // canOnlySleep is true for a target whose members keep their own counts, with no autoscaler that could be given the bounds.
 func canOnlySleep(s Snapshot, t target) bool {
-	if s.Standalone || t.level == nil || !render.Retains(t.Object) || len(t.Autoscalers) > 0 {
+	if s.Standalone || t.level == nil || !render.Retains(t.Object) || len(t.Autoscalers) > 0 || t.HasScaledObject {
 		return false
 	}
 	return slices.ContainsFunc(s.Plan.Spec.Windows, func(w scalingv1alpha1.Window) bool {
@@ -143,6 +149,10 @@ func readTarget(s Snapshot, ref model.Ref, level *int32) target {
 	if boundsAutoscaler {
 		t.window = t.window.BesideHPA()
 		t.narrowed, t.unreadable = readAutoscalers(workload)
+		t.sizedByKEDA = scaletargets.ScaledObjectAmong(workload.Autoscalers)
+	}
+	if t.sizedByKEDA != "" {
+		t.window = replicas.Limit{}
 	}
 
 	stored, err := replicas.ReadRecord(workload.Object.GetAnnotations())

@@ -160,12 +160,26 @@ func (r Record) OwnBounds(live Values) Values {
 
 // Narrow is Limit for an autoscaler's bounds.
 func (d *Decision) Narrow(in Input, limit Limit) (write bool) {
+	return d.narrow(in, func(_ Field, own int32) int32 { return limit.Awake().Clamp(own) })
+}
+
+// KeepBounds is Narrow for an autoscaler on a hub. A rule's change that the freeze, which may be nil, does not allow waits for its end.
+func (d *Decision) KeepBounds(in Input, freeze *Freeze) (write bool) {
+	return d.narrow(in, func(field Field, own int32) int32 {
+		if live, known := in.Live[field]; known && !freeze.Allows(live, own) {
+			return live
+		}
+		return own
+	})
+}
+
+func (d *Decision) narrow(in Input, allow func(field Field, own int32) int32) (write bool) {
 	own, decided := in.Record.OwnBounds(in.Live), d.Write != nil
 	maps.Copy(own, d.Write)
 	d.Write, d.Record.Narrowed = nil, nil
 	narrowed := Narrowed{Own: Values{}, Written: Values{}}
 	for field, value := range own {
-		allowed := limit.Awake().Clamp(value)
+		allowed := allow(field, value)
 		if allowed != value {
 			narrowed.Own[field], narrowed.Written[field], d.Record.Narrowed = value, allowed, &narrowed
 		}

@@ -150,6 +150,11 @@ func (s Snapshot) claimants() []string {
 			names = append(names, "HorizontalPodAutoscaler "+s.HPAs[i].Name)
 		}
 	}
+	for i := range s.ScaledObjects {
+		if policy.ClaimOn(&s.ScaledObjects[i]) != (policy.Claim{}) {
+			names = append(names, "ScaledObject "+s.ScaledObjects[i].Ref.Name)
+		}
+	}
 	slices.Sort(names)
 	return names
 }

@@ -39,6 +39,9 @@ func (s Snapshot) limit(t target, in replicas.Input, d replicas.Decision, waits 
 	switch {
 	case !t.usable():
 		return limited{decision: d}, nil
+	case s.Target.Ref.GroupKind == targets.HPA && !s.Standalone:
+		needsWrite := d.KeepBounds(in, replicas.FreezeAt(s.Freezes, in.Now))
+		return limited{decision: d, needsWrite: needsWrite}, nil
 	case s.Target.Ref.GroupKind == targets.HPA:
 		needsWrite := d.Narrow(in, t.window)
 		return limited{decision: d, needsWrite: needsWrite}, nil

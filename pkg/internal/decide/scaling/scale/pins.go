@@ -6,11 +6,13 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
@@ -127,8 +129,19 @@ func (s Snapshot) pinCondition(pin *scalingv1alpha1.ScalingPin, r result) metav1
 	case stored.Pin != nil && !isNamedIn(stored, pin):
 		return ready(false, scalingv1alpha1.ReasonOtherPinWins, "ScalingPin %s has the workload at %d", stored.Pin.Name, stored.Pin.Replicas)
 	case expired:
-		freeze := r.target.restraint.Freeze
+		freeze := replicas.FreezeAt(s.Freezes, r.in.Now)
 		return ready(true, scalingv1alpha1.ReasonFrozen, "it expired at %s, and %s keeps its count until %s", until, freeze.Source, replicas.Stamp(freeze.Until))
+	}
+	if r.target.retained && pin.Spec.Replicas > 0 {
+		shown := meta.FindStatusCondition(pin.Status.Conditions, scalingv1alpha1.ConditionReady)
+		switch short := s.shortfallOfMembers(pin.Spec.Replicas); {
+		case short.unheard && isNamedIn(r.in.Record, pin) && shown != nil && shown.ObservedGeneration == pin.Generation:
+			return *shown
+		case short.lasting:
+			return ready(false, scalingv1alpha1.ReasonInvalidTarget, "%s", short.message)
+		case short.message != "":
+			return ready(true, scalingv1alpha1.ReasonInEffect, "the count is to be %d until %s: %s", pin.Spec.Replicas, until, short.message)
+		}
 	}
 	if len(r.waits) == 0 || r.target.retained || ptr.Equal(stored.Written, &pin.Spec.Replicas) {
 		return ready(true, scalingv1alpha1.ReasonInEffect, "the count is %d until %s", pin.Spec.Replicas, until)
@@ -150,9 +163,12 @@ func (s Snapshot) whyUnpinnable(t target, count int32) string {
 		return "is a hub's copy; pin its template on that hub"
 	case s.RolloutOperator != "":
 		return "is sized by rollout-operator; pin what it follows"
-	case t.retained && count > 0 && len(s.HPAs) == 0:
+	case s.Standalone && targets.ScaledObjectAmong(s.HPAs) != "":
+		return fmt.Sprintf("is sized by KEDA, which would undo a pin; give ScaledObject %s the annotation %s=%d instead",
+			targets.ScaledObjectAmong(s.HPAs), render.PausedReplicasAnnotation, count)
+	case t.retained && count > 0 && len(s.PropagatedAutoscalers()) == 0:
 		return "can only be pinned at 0, because its members keep their own counts; " +
-			"propagate its HorizontalPodAutoscaler from the hub, or remove its label " + workv1alpha2.RetainReplicasLabel
+			"propagate its HorizontalPodAutoscaler or ScaledObject from the hub, or remove its label " + workv1alpha2.RetainReplicasLabel
 	}
 	return ""
 }

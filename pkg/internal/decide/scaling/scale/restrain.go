@@ -1,6 +1,7 @@
 package scale
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 // restrain returns the pin and the freeze that a workload's count keeps to.
@@ -20,7 +22,10 @@ func (s Snapshot) restrain(t target, in replicas.Input) replicas.Restraint {
 	orders := s.orders(t.record)
 	orders.Pins = slices.DeleteFunc(orders.Pins, func(pin replicas.Pin) bool { return s.whyUnpinnable(t, pin.Replicas) != "" })
 	if t.retained {
-		orders.Freezes = nil // the hub's count only shows the members', whose autoscalers the binding bounds
+		// The hub's count only shows the members', whose autoscalers the binding bounds.
+		r := in.Restrain(replicas.Orders{Pins: orders.Pins}, replicas.Windows{})
+		r.Pin = cmp.Or(r.Pin, s.pinKeptByFreeze(t, orders.Pins, in.Now))
+		return r
 	}
 	inForce := replicas.Windows{Fleet: t.window}
 	if t.record.Pin != nil {
@@ -39,9 +44,9 @@ func (s Snapshot) refusalOfFreeze(t target, in replicas.Input, d replicas.Decisi
 }
 
 // limitOfHPA is what a standalone cluster's HorizontalPodAutoscaler keeps to: its workload's window or pin, and a freeze. One
-// that a controller owns gets no bounds for a freeze, because that controller would put its own back.
+// that a controller owns gets no bounds for a freeze, because that controller would put its own back. KEDA's gets none at all.
 func (s Snapshot) limitOfHPA(now time.Time) replicas.Limit {
-	if !s.Autoscaled.Exists() {
+	if !s.Autoscaled.Exists() || targets.ScaledObjectOver(s.Target.Object) != "" {
 		return replicas.Limit{}
 	}
 	limit := windows.Resolve(s.Plans, s.Autoscaled.Object).Fleet()
@@ -54,7 +59,9 @@ func (s Snapshot) limitOfHPA(now time.Time) replicas.Limit {
 
 // nextRelease is when a pin or a freeze that has changed the target ends, or zero.
 func (s Snapshot) nextRelease(r result) time.Time {
-	if r.decision.Record.Narrowed != nil || r.refused != nil {
+	pin := r.target.restraint.Pin
+	keepsExpiredPin := pin != nil && !r.in.Now.Before(pin.Until)
+	if r.decision.Record.Narrowed != nil || r.refused != nil || keepsExpiredPin {
 		return replicas.FreezeAt(s.Freezes, r.in.Now).End()
 	}
 	return r.target.restraint.End(r.decision.Record, r.in.Now)

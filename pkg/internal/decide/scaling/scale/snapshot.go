@@ -17,6 +17,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/model"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 // Snapshot is a target with all that has a say in its size. Decide modifies nothing in it.
@@ -34,6 +35,11 @@ type Snapshot struct {
 	Pins        []scalingv1alpha1.ScalingPin
 	Plans       []windows.Plan
 	Freezes     []replicas.Freeze
+
+	// ScaledObjects are a hub's that name the target, and are needed when HPAs are. AutoscaledIn are the clusters that its
+	// PropagatedAutoscalers go to, and are needed if it has a pin.
+	ScaledObjects []targets.Autoscaler
+	AutoscaledIn  sets.Set[string]
 
 	// Followed is what the target mirrors, or its leader. It is needed if its settings name one, unless there is a
 	// RolloutOperator.

@@ -26,13 +26,20 @@ func (s Snapshot) membersCounts(t target, in replicas.Input) map[string]int32 {
 			continue
 		}
 		report := s.Target.Members.Reports[cluster]
-		if target.Action != delivery.Apply || !target.Own || report.State != delivery.Applied || !report.Fresh || report.Copy.Count == nil {
+		isSettled := report.State == delivery.Applied || report.State == delivery.Waiting && hasNoPartOfPin(t, origin, target)
+		if target.Action != delivery.Apply || !target.Own || !isSettled || !report.Fresh || report.Copy.Count == nil {
 			return nil
 		}
 		// This is what the member was asked to run. Its status also counts surge pods.
 		counts[cluster] = max(*report.Copy.Count, 0)
 	}
 	return counts
+}
+
+// hasNoPartOfPin is true for a member that is held at zero because a pin's count is too low to reach it.
+func hasNoPartOfPin(t target, origin delivery.Origin, order delivery.Target) bool {
+	pin := t.restraint.Pin
+	return pin != nil && pin.Replicas > 0 && origin.Window == pin.Limit() && order.Window.Sleep
 }
 
 // reportSyncBack sets the Outcome's SyncedCount, and adds an Event. That is a warning if the hub's count was edited.
@@ -59,6 +66,6 @@ func (s Snapshot) reportSyncBack(o *Outcome, r result) {
 		o.Events = append(o.Events, model.Normal("ReplicasSynced", fmt.Sprintf("the count went from %d to %d: %s", live, sum, why), s.Target.About()))
 		return
 	}
-	message := fmt.Sprintf("the count was set to %d on the hub and is back at %d: %s; to size this workload, change its HorizontalPodAutoscaler", live, sum, why)
+	message := fmt.Sprintf("the count was set to %d on the hub and is back at %d: %s; to size this workload, change its autoscaler or pin it", live, sum, why)
 	o.Events = append(o.Events, model.Warning("ReplicasOverruled", message, s.Target.About()))
 }

@@ -87,6 +87,9 @@ func (s Snapshot) readTarget(rulesAreDue bool, now time.Time) (target, Request) 
 			// An autoscaler of Kubernetes' own gets the window's bounds, here or in the members.
 			t.window = t.window.Asleep()
 		}
+		if s.Standalone && targets.ScaledObjectAmong(s.HPAs) != "" {
+			t.window = replicas.Limit{} // KEDA would undo a sleep
+		}
 	}
 	if count, counted := t.live[replicas.Count]; counted && !t.recovered {
 		t.record, t.recovered = s.recoverFromPin(t.record, count, now)

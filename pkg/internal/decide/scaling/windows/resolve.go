@@ -97,7 +97,9 @@ type Limits []claim
 
 // claim has a pin, or a plan and a level.
 type claim struct {
-	pin   *replicas.Pin
+	pin *replicas.Pin
+	// parts are those of the pin's count, by cluster, if the members keep their own counts.
+	parts map[string]int32
 	plan  *Plan
 	level int32
 }
@@ -135,6 +137,11 @@ func OfPlans(plans []Plan, workload *unstructured.Unstructured) (limits Limits) 
 // Pinned is true if a pin bounds the workload, and so no window does.
 func (l Limits) Pinned() bool { return len(l) > 0 && l[0].pin != nil }
 
+// WithPinParts returns a pin's Limits, under which each cluster whose part is zero sleeps.
+func (l Limits) WithPinParts(parts map[string]int32) Limits {
+	return Limits{{pin: l[0].pin, parts: parts}}
+}
+
 // Fleet bounds the workload's count.
 func (l Limits) Fleet() replicas.Limit {
 	if l.Pinned() {
@@ -151,6 +158,9 @@ func (l Limits) Fleet() replicas.Limit {
 func (l Limits) In(cluster string) replicas.Limit {
 	sleep := l.Fleet().Asleep()
 	if l.Pinned() {
+		if part, placed := l[0].parts[cluster]; placed && part == 0 {
+			return replicas.Pin{Name: l[0].pin.Name}.Limit()
+		}
 		return sleep
 	}
 	var limits []replicas.Limit

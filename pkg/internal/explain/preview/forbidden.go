@@ -27,6 +27,7 @@ var (
 		customizationKind:    "counts and dependencies are shown without their scripts",
 		scalingPlanKind:      "counts are shown without their windows",
 		targets.HPA:          "the plan is made as if there were none, and members that autoscale may have other counts",
+		targets.ScaledObject: "the plan is made as if there were none, and members that autoscale may have other counts",
 		watchdogKind:         "they are not taken into account",
 		policy.NamespaceKind: "Namespaces may be left out, and those that you may not read are taken to allow every cluster",
 		strategyKind:         stagesUnknown,

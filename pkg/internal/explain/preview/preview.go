@@ -43,7 +43,7 @@ type Request struct {
 
 var (
 	// shaping are the kinds, beside policies, whose objects change what becomes of others.
-	shaping = sets.New(clusterKind, targets.HPA, priorityClassKind, customizationKind, strategyKind, clusterStrategyKind)
+	shaping = sets.New(clusterKind, targets.HPA, targets.ScaledObject, priorityClassKind, customizationKind, strategyKind, clusterStrategyKind)
 	// acting are those that do their work later, or through another controller.
 	acting = map[string]string{
 		"ScalingPlan": byTheClock, "ClusterScalingPlan": byTheClock, "Calendar": byTheClock, "CronFederatedHPA": byTheClock, "CronHPA": byTheClock,

@@ -213,3 +213,37 @@ func TestAPinThatExpiresUnderAFreezeKeepsTheMembersCounts(t *testing.T) {
 		})
 	}
 }
+
+func TestASpillWaitsForAFreezeOfAllChangesAndAReturnForAny(t *testing.T) {
+	s := newScope(t)
+	s.setSlots(member1, 1)
+	s.setSlots(member2, 9)
+	s.apply(hub, s.scalingFreeze("All", time.Hour), slotted("web", 6), policy("web", deployments,
+		"placement: {clusterAffinity: {clusterNames: [member1, member2]}, replicaScheduling: {spillAfterSeconds: 2, returnAfterSeconds: 1}}"))
+	s.advance(5 * time.Minute)
+	s.check(hub, webBinding, shares, "member1=3,member2=3")
+	s.check(hub, webBinding, verdict("Scheduled"), "*ScalingFreeze incident keeps unschedulable replicas from moving until *")
+
+	s.apply(hub, s.scalingFreeze("Decreases", time.Hour))
+	s.await(hub, webBinding, shares, "member1=1,member2=5")
+	s.setSlots(member1, 3)
+	s.advance(55 * time.Minute)
+	s.check(hub, webBinding, shares, "member1=1,member2=5")
+	s.check(hub, webBinding, verdict("Scheduled"), "*member1: ScalingFreeze incident keeps its replicas from returning until *")
+	s.advance(5 * time.Minute)
+	s.awaitEach(web, settledAt, "3 3", "3 3")
+}
+
+func TestAFailoverGoesOnUnderAFreezeAndItsReturnWaitsForTheThaw(t *testing.T) {
+	s := newScope(t)
+	s.apply(hub, deployment(4), policy("web", deployments, "placement: {clusterAffinity: {clusterNames: [member1, member2]}, replicaScheduling: {returnAfterSeconds: 1}}"),
+		freezeOf("ClusterScalingFreeze", "All", s.now().Add(time.Hour)))
+	s.awaitRollout(web)
+	untaint := s.taint(member1, "NoExecute")
+	s.await(member1, web, uid, absent)
+	untaint()
+	s.advance(10 * time.Minute)
+	s.check(hub, webBinding, shares, "member2=4")
+	s.kubectl(hub, "delete", fleetsFreeze)
+	s.awaitEach(web, settledAt, "2 2", "2 2")
+}

@@ -109,3 +109,14 @@ func TestAFreezeKeepsTheHighestCountThatEachMemberHasReported(t *testing.T) {
 		})
 	}
 }
+
+// A freeze brings a decision only on the templates whose last one has read the freezes.
+func TestAPlainWorkloadDoesNotReadTheFreezes(t *testing.T) {
+	h := newHub(t).policy(web, evenly).create(web, "spec: {replicas: 4}").settle().scale(web, 6).settle()
+	if h.freezeReads > 0 {
+		t.Errorf("they were read %d times", h.freezeReads)
+	}
+	if h.autoscaler(true).settle().freezeReads == 0 {
+		t.Error("they were not read for a workload with an autoscaler")
+	}
+}

@@ -92,10 +92,11 @@ type hub struct {
 	// unchecked spares a long history the checks in decide.
 	unchecked bool
 	// events are their reasons, writes counts patches too, and last is the latest outcome.
-	events []string
-	asked  []Questions
-	writes int
-	last   Outcome
+	events      []string
+	asked       []Questions
+	writes      int
+	freezeReads int
+	last        Outcome
 }
 
 type testingT interface {
@@ -570,7 +571,10 @@ func (h *hub) Overrides(model.Ref) []*override.Policy { return nil }
 
 func (h *hub) Revision(model.Ref, string) []byte { return nil }
 
-func (h *hub) Freezes() []replicas.Freeze { return h.freezes }
+func (h *hub) Freezes() []replicas.Freeze {
+	h.freezeReads++
+	return h.freezes
+}
 
 func (h *hub) EditedAt(p *policy.Policy) string { return p.ResourceVersion }
 

@@ -8,16 +8,34 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
-// This file is about the pin and the ScalingFreeze of a workload whose members keep their own counts. Its record says what
-// each member is to run, and autoscalers.go bounds the autoscalers' copies by that.
+// This file is about a workload's pin and its ScalingFreeze. If the members keep their own counts, its record says what each
+// is to run, and autoscalers.go bounds the autoscalers' copies by that.
 
 // freezeAt returns the ScalingFreeze or ClusterScalingFreeze in force, or nil. It asks for a decision when that ends.
 func freezeAt(s *Snapshot, now time.Time, fx *effects) *replicas.Freeze {
 	freeze := replicas.FreezeAt(s.Lookup.Freezes(), now)
 	fx.wakeAt(freeze.End())
 	return freeze
+}
+
+// waitsForFreeze says whether a freeze keeps back a move that the workload can do without, and remarks on it if so. A move that
+// addsPods lets replicas run that could not, so only a freeze of all changes stops it.
+func waitsForFreeze(s *Snapshot, move optionalMove, now time.Time, fx *effects) bool {
+	freeze := freezeAt(s, now, fx)
+	if freeze == nil || move.addsPods && !freeze.All {
+		return false
+	}
+	fx.remark(model.Waitf(replicas.WaitFreeze, "%s keeps %s until %s", freeze.Source, move.what, replicas.Stamp(freeze.Until)).In(move.cluster))
+	return true
+}
+
+// optionalMove is a return or a spill.
+type optionalMove struct {
+	cluster, what string
+	addsPods      bool
 }
 
 // pinParts returns each cluster's part of a pin's count, or nil for a pin at zero. Shares that follow capacity also follow

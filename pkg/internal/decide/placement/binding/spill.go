@@ -54,6 +54,9 @@ func dueSpills(s *Snapshot, w *workload, d *draft, now time.Time, fx *effects) (
 			due[target.Name] = bindings.Displacement{Cap: kept, Replicas: target.Replicas - kept}
 		}
 	}
+	if len(due) > 0 && waitsForFreeze(s, optionalMove{what: "unschedulable replicas from moving", addsPods: true}, now, fx) {
+		return nil, queries
+	}
 	return due, queries
 }
 
@@ -101,7 +104,10 @@ func endDisplacements(s *Snapshot, w *workload, d *draft, in placement.Input, pl
 			fx.wakeAt(now.Add(RetryEvery))
 		}
 		done, again := failover.Recover(lost, well, returnAfter, now)
+		// The end of a failover moves nothing unless the policy asks for a return.
+		moves := returnAfter != nil || !lost.Tainted
 		switch {
+		case done && moves && waitsForFreeze(s, optionalMove{cluster: name, what: "its replicas from returning"}, now, fx):
 		case done:
 			recovered = append(recovered, name)
 		case well && lost.Repeats > 0 && !lost.Tainted:

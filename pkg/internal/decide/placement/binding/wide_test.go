@@ -13,6 +13,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/build"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 func TestABindingFitsWhileMostOfAThousandNamedAndWeightedClustersDepart(t *testing.T) {
@@ -66,7 +67,7 @@ func TestUnderAQuotaOnlyAnIncreaseReadsTheOtherBindings(t *testing.T) {
 }
 
 func TestAnAutoscalerUnderAWindowCostsTheSameForEachOfItsClusters(t *testing.T) {
-	hpa := autoscalerRef(new(build.YAML[autoscalingv2.HorizontalPodAutoscaler]("{metadata: {namespace: shop, name: scaler}}")))
+	hpa := model.Ref{GroupKind: targets.HPA, Namespace: "shop", Name: "web"}
 	allocationsForEach := func(members int) float64 {
 		h := fleetOf(t, members).policy(web, evenly).create(web, fourPods).scale(web, 2*members).window("minReplicas: 1, maxReplicas: 9000")
 		h.policy(hpa, "placement: {}").create(hpa, "spec: {minReplicas: 1, maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}")

@@ -22,6 +22,9 @@ type objects = map[model.Ref]*unstructured.Unstructured
 
 // hub reads each thing once, so that both stages have the same hub.
 type hub struct {
+	// unserved has the answers for the kinds that the hub lacks.
+	unserved map[schema.GroupKind]error
+
 	dynamic   dynamic.Interface
 	discovery rest.Interface
 	kinds     map[schema.GroupKind]model.Kind
@@ -41,16 +44,24 @@ func connect(config *rest.Config) (*hub, error) {
 		return nil, fmt.Errorf("cannot reach the hub; check the kubeconfig: %w", err)
 	}
 	h := &hub{discovery: server.RESTClient(), kinds: map[schema.GroupKind]model.Kind{}, read: objects{}, listed: map[model.Ref]objects{}, unread: sets.New[model.Ref]()}
+	h.unserved = map[schema.GroupKind]error{}
 	h.dynamic, err = dynamic.NewForConfig(config)
 	return h, err
 }
 
-func (h *hub) Kind(ctx context.Context, groupKind schema.GroupKind) (kind model.Kind, err error) {
-	kind, known := h.kinds[groupKind]
-	if !known {
-		if kind, err = templates.Describe(ctx, h.discovery, groupKind); err == nil {
-			h.kinds[groupKind] = kind
-		}
+func (h *hub) Kind(ctx context.Context, groupKind schema.GroupKind) (model.Kind, error) {
+	if kind, known := h.kinds[groupKind]; known {
+		return kind, nil
+	}
+	if err := h.unserved[groupKind]; err != nil {
+		return model.Kind{}, err
+	}
+	kind, err := templates.Describe(ctx, h.discovery, groupKind)
+	switch {
+	case err == nil:
+		h.kinds[groupKind] = kind
+	case isNotServed(err):
+		h.unserved[groupKind] = err
 	}
 	return kind, err
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
@@ -67,7 +66,7 @@ func TestUnderAQuotaOnlyAnIncreaseReadsTheOtherBindings(t *testing.T) {
 }
 
 func TestAnAutoscalerUnderAWindowCostsTheSameForEachOfItsClusters(t *testing.T) {
-	hpa := model.Ref{GroupKind: targets.HPA, Namespace: "shop", Name: "web"}
+	hpa := model.Ref{GroupKind: targets.HPA, Namespace: "shop", Name: "scaler"}
 	allocationsForEach := func(members int) float64 {
 		h := fleetOf(t, members).policy(web, evenly).create(web, fourPods).scale(web, 2*members).window("minReplicas: 1, maxReplicas: 9000")
 		h.policy(hpa, "placement: {}").create(hpa, "spec: {minReplicas: 1, maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}")

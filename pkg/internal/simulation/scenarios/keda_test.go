@@ -49,8 +49,8 @@ func newKEDAScope(t *testing.T) scope {
 	return s
 }
 
-// checkRestartWritesNothing restarts the hub and the agent of member2.
-func (s scope) checkRestartWritesNothing() {
+// checkRestartsWriteNothing restarts the hub and the agent of member2.
+func (s scope) checkRestartsWriteNothing() {
 	s.Helper()
 	s.advance(time.Minute)
 	writes := s.countWrites(nil)
@@ -67,7 +67,7 @@ func TestAPropagatedScaledObjectMarksItsTarget(t *testing.T) {
 	s.check(hub, web, retainedFor, "ScaledObject/web")
 	s.scale(member2, web, 7)
 	s.await(hub, web, replicas, "9")
-	s.checkRestartWritesNothing()
+	s.checkRestartsWriteNothing()
 
 	s.apply(hub, nativeHPA("web", targetDeployment("web"), "maxReplicas: 9"), federatedHPA("web", targetDeployment("web"), "maxReplicas: 9"))
 	s.await(hub, webAutoscaler, verdict("ScalingActive"), "AmbiguousSelector: * is claimed by FederatedHPA web and ScaledObject web; keep one of them")
@@ -109,7 +109,7 @@ func TestWindowsBoundAScaledObjectAndASleepPausesIt(t *testing.T) {
 	s.apply(hub, scalingPlan("shop", targetDeployment("web"), day, sleeping(opened)))
 	s.awaitEach(webScaledObject, kedaSettings, idlePaused, idlePaused)
 	s.awaitEach(web, replicas, "0", "0")
-	s.checkRestartWritesNothing()
+	s.checkRestartsWriteNothing()
 
 	s.kubectl(hub, "delete", shopPlan)
 	s.awaitEach(webScaledObject, kedaSettings, ownIdling, ownIdling)

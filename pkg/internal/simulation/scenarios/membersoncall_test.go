@@ -46,7 +46,7 @@ func TestAPinIsDividedAmongTheMembersHPAs(t *testing.T) {
 	s.await(hub, web, settledAt, "40 40")
 	s.await(hub, webPin, verdict("Ready"), "InEffect: the count is 40 until *")
 	s.check(hub, membersHPA, bounds, "1 9")
-	s.checkRestartWritesNothing()
+	s.checkRestartsWriteNothing()
 
 	start := s.killHub()
 	s.advance(time.Hour)
@@ -65,7 +65,7 @@ func TestAPinBelowTheNumberOfMembersHoldsTheOthersAtZero(t *testing.T) {
 			s.apply(hub, s.scalingPin(1, time.Hour))
 			s.await(hub, web, settledAt, "1 1")
 			s.await(hub, webPin, verdict("Ready"), "InEffect: the count is 1 until *")
-			s.checkRestartWritesNothing()
+			s.checkRestartsWriteNothing()
 			if counts := s.get(member1, web, replicas) + s.get(member2, web, replicas); counts != "10" && counts != "01" {
 				t.Errorf("the members' counts are %s", counts)
 			}
@@ -146,7 +146,7 @@ func TestAFreezeKeepsTheMembersHPAsFromShrinking(t *testing.T) {
 	s.checkEachLater(membersHPA, bounds, "5 9", "6 9")
 	s.check(hub, web, replicas, "11")
 	s.loadEach("100m", "100m")
-	s.checkRestartWritesNothing()
+	s.checkRestartsWriteNothing()
 
 	// A rule's ceiling waits, and a person's does not.
 	s.apply(hub, cron("night", "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, name: web}", `{name: down, schedule: "30 12 * * *", targetMaxReplicas: 3}`))
@@ -206,7 +206,7 @@ func TestAPinThatExpiresUnderAFreezeKeepsTheMembersCounts(t *testing.T) {
 			s.advance(50 * time.Minute)
 			s.check(member1, membersHPA, bounds, c.want)
 			s.check(hub, webPin, verdict("Ready"), "Frozen: it expired at *")
-			s.checkRestartWritesNothing()
+			s.checkRestartsWriteNothing()
 			s.advance(10 * time.Minute)
 			s.checkEachLater(membersHPA, bounds, "1 9", "1 9")
 			s.check(hub, webPin, condition("Ready", "reason"), "Expired")

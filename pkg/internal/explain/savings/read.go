@@ -63,7 +63,12 @@ func Read(ctx context.Context, config *rest.Config, namespace string) (Recorded,
 		return r, err
 	}
 
-	listed, err := r.list(ctx, client, bindings)
+	// Discovery is asked first, because RBAC refuses a list whether or not the kind exists.
+	listed := 0
+	_, err = server.ServerResourcesForGroupVersion(bindings.resource.GroupVersion().String())
+	if err == nil {
+		listed, err = r.list(ctx, client, bindings)
+	}
 	if listed == 0 && (err == nil || apierrors.IsNotFound(err)) {
 		err = r.listWorkloads(ctx, client, server)
 	}

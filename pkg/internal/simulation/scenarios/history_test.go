@@ -3,6 +3,7 @@ package scenarios
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -314,4 +315,44 @@ func TestAWindowThatWasOpenBeforeSavingsWereRecordedRewritesNothing(t *testing.T
 		s.advance(time.Minute)
 		s.check(hub, holder, historyText+savingsText, "")
 	})
+}
+
+func TestARateThatARollbackBringsBackSavesNothing(t *testing.T) {
+	s := newScope(t, standalone)
+	s.apply(hub, deployment(6), scalingPlan("shop", targetDeployment("web"), sleeping(`start: "0,30 13 * * *", duration: 10m`)))
+	s.advanceToMinute(5)
+	earlier := s.get(hub, web, "{.metadata.annotations}")
+	s.advanceToMinute(35)
+	s.patch(hub, web, `{"metadata":{"annotations":`+earlier+`}}`)
+	s.advanceToMinute(45)
+	s.checkSavings(6*5, 0, 3)
+	s.checkRestartWritesNothing()
+}
+
+// withoutBindings answers a team as a cluster does that lacks the kind: it is not discovered, and RBAC refuses to list it.
+type withoutBindings struct{ http.RoundTripper }
+
+func (w withoutBindings) RoundTrip(r *http.Request) (*http.Response, error) {
+	answer := httptest.NewRecorder()
+	switch rest, isOfGroup := strings.CutPrefix(r.URL.Path, "/apis/work.karmada.io/v1alpha2"); {
+	case !isOfGroup:
+		return w.RoundTripper.RoundTrip(r)
+	case rest == "":
+		http.NotFound(answer, r)
+	default:
+		http.Error(answer, "forbidden", http.StatusForbidden)
+	}
+	return answer.Result(), nil
+}
+
+func TestATeamReadsItsSavingsInAClusterWithoutBindings(t *testing.T) {
+	s := newScope(t, standalone)
+	s.apply(hub, deployment(6), scalingPlan("shop", targetDeployment("web"), sleeping(opened)))
+	s.await(hub, web, replicas, "0")
+	config := s.asTeam()
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return withoutBindings{next} })
+	recorded, err := savings.Read(s.Context(), config, s.namespace)
+	if err != nil || len(recorded.Workloads) != 1 || recorded.Workloads[0].Rate.Replicas != 6 {
+		t.Errorf("it reads %+v, with the error %v", recorded, err)
+	}
 }

@@ -11,12 +11,14 @@ import (
 // WriterKey holds the Writer in a cached object's metadata. An API server stores no such key, so no user can set it.
 const WriterKey = "tidewayCountWriter"
 
-// Writer is the field manager that last set a count. It is the zero value if nobody owns that.
+// Writer is the field manager that last set a count. Its Manager is empty if nobody owns that.
 type Writer struct {
 	Manager     string `json:"manager"`
 	Subresource string `json:"subresource,omitempty"`
 	// At is when the manager last changed any field. It is zero if the server has not recorded that.
 	At time.Time `json:"at,omitzero"`
+	// SavingsRestored is true if somebody else has written the object's SavingsAnnotation, as kubectl rollout undo does.
+	SavingsRestored bool `json:"-"`
 }
 
 // Author is the edit that it made.
@@ -29,47 +31,49 @@ func (w Writer) Author() Author {
 
 // NoteWriter lets WriterOf answer once an object has lost its managedFields. The path is that of the count, or nil.
 func NoteWriter(object *unstructured.Unstructured, path []string) {
-	metadata, _ := object.Object["metadata"].(map[string]any)
-	if parts := ownerOfCount(metadata, path); parts != nil {
-		metadata[WriterKey] = parts
+	if w := WriterOf(object, path); w != (Writer{}) {
+		// Only what JSON has may be in an object.
+		object.Object["metadata"].(map[string]any)[WriterKey] = []any{w.Manager, w.Subresource, w.At.Unix(), w.SavingsRestored}
 	}
 }
 
 // WriterOf takes an object that has its managedFields, or has been through NoteWriter.
-func WriterOf(object *unstructured.Unstructured, path []string) Writer {
+func WriterOf(object *unstructured.Unstructured, path []string) (w Writer) {
 	metadata, _ := object.Object["metadata"].(map[string]any)
-	parts, _ := metadata[WriterKey].([]any)
-	if parts == nil {
-		parts = ownerOfCount(metadata, path)
+	if parts, _ := metadata[WriterKey].([]any); len(parts) == 4 {
+		w.Manager, _ = parts[0].(string)
+		w.Subresource, _ = parts[1].(string)
+		w.SavingsRestored, _ = parts[3].(bool)
+		if seconds, isNumber := parts[2].(int64); isNumber {
+			w.At = unix(seconds)
+		}
+		return w
 	}
-	var texts [3]string
-	for i := range min(len(parts), len(texts)) {
-		texts[i], _ = parts[i].(string)
+	if path == nil {
+		return w
 	}
-	writer := Writer{Manager: texts[0], Subresource: texts[1]}
-	if texts[2] != "" {
-		writer.At, _ = time.Parse(time.RFC3339, texts[2]) // the server has written it
+	if owner := lastToChange(metadata, path...); owner != nil {
+		w.Manager, _ = owner["manager"].(string)
+		w.Subresource, _ = owner["subresource"].(string)
+		text, _ := owner["time"].(string)
+		w.At, _ = time.Parse(time.RFC3339, text) // it is zero if there is none
 	}
-	return writer
+	owner := lastToChange(metadata, "metadata", "annotations", SavingsAnnotation)
+	w.SavingsRestored = owner != nil && owner["manager"] != model.FieldManager
+	return w
 }
 
-// ownerOfCount returns a manager, a subresource and a time in the types of decoded JSON, or nil. Whoever changes a field becomes
-// its only owner, and others can join only by applying the same value. So of several, one that updated it is preferred.
-func ownerOfCount(metadata map[string]any, path []string) (parts []any) {
-	if path == nil {
-		return nil
-	}
+// lastToChange returns an entry of managedFields, or nil. Whoever changes a field becomes its only owner, and others can join
+// only by applying the same value. So of several, one that updated it is preferred.
+func lastToChange(metadata map[string]any, path ...string) (owner map[string]any) {
 	entries, _ := metadata["managedFields"].([]any)
 	for _, item := range entries {
 		entry, _ := item.(map[string]any)
-		if owns(entry, path) && (parts == nil || entry["operation"] == "Update") {
-			manager, _ := entry["manager"].(string)
-			subresource, _ := entry["subresource"].(string)
-			at, _ := entry["time"].(string)
-			parts = []any{manager, subresource, at}
+		if owns(entry, path) && (owner == nil || entry["operation"] == "Update") {
+			owner = entry
 		}
 	}
-	return parts
+	return owner
 }
 
 func owns(entry map[string]any, path []string) bool {

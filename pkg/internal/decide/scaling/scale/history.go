@@ -33,7 +33,7 @@ func (s Snapshot) patchWithHistory(in replicas.Input, l limited) *Patch {
 		marks[history.Annotation] = new(changes.String())
 	}
 	savings, savingsErr := history.ReadSavings(s.Target.annotation(history.SavingsAnnotation), uid)
-	ended := endRate(&savings, missed)
+	ended := endRate(&savings, writer, missed)
 	if differs := savings.SetRate(s.rateOfSavings(observed), in.Now); savingsErr == nil && (differs || ended) {
 		marks[history.SavingsAnnotation] = new(savings.String())
 	}
@@ -92,26 +92,31 @@ func (s Snapshot) rateOfSavings(o history.Observation) history.Rate {
 	return history.RateOf(fewer, podspec.Requirements(podspec.Of(s.Target.Object)))
 }
 
-// endRate ends the stored rate at a change that was missed, which may be nil. If that was Tideway's own, a rollback has
-// brought old annotations back, and nothing says how long their rate held.
-func endRate(savings *history.Savings, missed *history.Change) (ended bool) {
+// endRate ends the stored rate at a change that was missed, which may be nil. If a rollback has brought an old rate back,
+// nothing says how long that held, and it counts for nothing.
+func endRate(savings *history.Savings, writer history.Writer, missed *history.Change) (ended bool) {
 	switch {
-	case missed == nil:
-		return false
-	case missed.By.Kind == history.Unknown:
+	case writer.SavingsRestored:
 		return savings.SetRate(history.Rate{}, time.Unix(savings.At, 0))
+	case missed != nil:
+		return savings.SetRate(history.Rate{}, missed.At)
 	}
-	return savings.SetRate(history.Rate{}, missed.At)
+	return false
 }
 
-// savingsAreOutdated is true if a window saves at another rate than is stored, as after an edit of the pods' requests.
+// savingsAreOutdated is true if a window saves at another rate than is stored, as after an edit of the pods' requests,
+// or if a rollback has brought an old rate back.
 func (s Snapshot) savingsAreOutdated(t target, l limited) bool {
 	live, counted := t.live[replicas.Count]
 	if !s.Standalone || !counted || !s.Target.KeepsRecord() || !s.keepsOwnHistory() {
 		return false
 	}
 	savings, err := history.ReadSavings(s.Target.annotation(history.SavingsAnnotation), s.Target.Object.GetUID())
-	return err == nil && savings.Began != 0 && savings.Rate != s.rateOfSavings(s.observe(live, l))
+	if err != nil || savings.Began == 0 {
+		return false
+	}
+	isOldRate := savings.Rate != history.Rate{} && history.WriterOf(s.Target.Object, s.Target.Kind.ReplicasPath).SavingsRestored
+	return isOldRate || savings.Rate != s.rateOfSavings(s.observe(live, l))
 }
 
 // reportHistory adds an Event if the patch cannot be recorded.

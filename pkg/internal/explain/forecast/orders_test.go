@@ -25,18 +25,19 @@ func TestPinsAndFreezes(t *testing.T) {
 		documents []string
 		want      string
 	}{
-		"a pin alone":                  {[]string{web, pin}, "00h 50, 12h 4"},
-		"a pin beats a window":         {[]string{web, plan, pin}, "00h 50, 12h 10, 18h 0"},
-		"and an autoscaler":            {[]string{web, fhpa, pin}, "00h 50, 12h 2 to 20"},
-		"a rule sets the base in it":   {[]string{web, pin, rulesFor(toWeb, `{name: five, schedule: "0 9 * * *", targetReplicas: 5}`)}, "00h 50, 12h 5"},
-		"a share is free under a pin":  {[]string{web, pin, lunch}, "00h 50, 12h 4, 12h at least 6 in each cluster, 13h no bounds in each cluster"},
-		"a freeze keeps a floor":       {[]string{web, plan, freeze}, "00h 4, 08h 10, 20h 0"},
-		"and a share's":                {[]string{web, lunch, freeze}, "00h 4, 11h at least 6 in each cluster, 20h no bounds in each cluster"},
-		"and a pin that expires":       {[]string{web, plan, pin, freeze}, "00h 50, 20h 0"},
-		"and an autoscaler's count":    {[]string{web, fhpa, plan, freeze}, "00h 4 to 20, 08h 10 to 20, 20h 0"},
-		"a freeze of everything":       {[]string{web, plan, freezeOf("ClusterScalingFreeze", "stops: All, "+untilNoon)}, "00h 4, 12h 10, 18h 0"},
-		"another namespace's freeze":   {[]string{web, plan, strings.Replace(freeze, "name: incident", "name: incident, namespace: other", 1)}, "00h 4, 08h 10, 18h 0"},
-		"a CronJob's sleep comes late": {[]string{planFor("{apiVersion: batch/v1, kind: CronJob, name: mail}", night), freeze}, "00h active, 20h suspended"},
+		"a pin alone":                       {[]string{web, pin}, "00h 50, 12h 4"},
+		"a pin beats a window":              {[]string{web, plan, pin}, "00h 50, 12h 10, 18h 0"},
+		"and an autoscaler":                 {[]string{web, fhpa, pin}, "00h 50, 12h 2 to 20"},
+		"a rule sets the base in it":        {[]string{web, pin, rulesFor(toWeb, `{name: five, schedule: "0 9 * * *", targetReplicas: 5}`)}, "00h 50, 12h 5"},
+		"a share is free under a pin":       {[]string{web, pin, lunch}, "00h 50, 12h 4, 12h at least 6 in each cluster, 13h no bounds in each cluster"},
+		"a freeze keeps a floor":            {[]string{web, plan, freeze}, "00h 4, 08h 10, 20h 0"},
+		"and a share's":                     {[]string{web, lunch, freeze}, "00h 4, 11h at least 6 in each cluster, 20h no bounds in each cluster"},
+		"and a pin that expires":            {[]string{web, plan, pin, freeze}, "00h 50, 20h 0"},
+		"and an autoscaler's count":         {[]string{web, fhpa, plan, freeze}, "00h 4 to 20, 08h 10 to 20, 20h 0"},
+		"and a pin of members' autoscalers": {[]string{web, hpa, pin, freeze}, "00h 50, 20h 2 to 20"},
+		"a freeze of everything":            {[]string{web, plan, freezeOf("ClusterScalingFreeze", "stops: All, "+untilNoon)}, "00h 4, 12h 10, 18h 0"},
+		"another namespace's freeze":        {[]string{web, plan, strings.Replace(freeze, "name: incident", "name: incident, namespace: other", 1)}, "00h 4, 08h 10, 18h 0"},
+		"a CronJob's sleep comes late":      {[]string{planFor("{apiVersion: batch/v1, kind: CronJob, name: mail}", night), freeze}, "00h active, 20h suspended"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, f, err := oneDay(c.documents...)

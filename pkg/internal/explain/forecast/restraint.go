@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -103,10 +104,7 @@ func (s *simulation) ownWindow(window replicas.Limit) replicas.Limit {
 // restrain does what the writer of replicas does under pins and freezes, once the rules have set the base. An autoscaler may take
 // the count anywhere in the range that it returns, and is taken to move it no further than it must.
 func (s *simulation) restrain(h *held, window replicas.Limit, at time.Time) (count Change, r replicas.Restraint) {
-	orders := s.orders
-	if s.unbounded {
-		orders.Freezes = nil // only the plans keep to them
-	}
+	freeze := replicas.FreezeAt(s.orders.Freezes, at)
 	inForce := replicas.Windows{Fleet: s.ownWindow(window)}
 	for _, t := range s.perCluster {
 		if limit, _ := t.At(at); limit.InForce() {
@@ -116,14 +114,19 @@ func (s *simulation) restrain(h *held, window replicas.Limit, at time.Time) (cou
 	// The writer's own write brings another pass.
 	for range 2 {
 		in := replicas.Input{Live: replicas.Values{replicas.Count: h.count}, Record: h.record, Now: at}
-		r = in.Restrain(orders, inForce)
+		r = in.Restrain(s.orders, inForce)
+		if s.retained {
+			// A freeze acts on the plans and on the members' autoscalers, and not on the hub's count.
+			r = in.Restrain(replicas.Orders{Pins: s.orders.Pins}, replicas.Windows{})
+			r.Pin = cmp.Or(r.Pin, replicas.PinKeptInMembers(h.record.Pin, s.orders.Pins, freeze))
+		}
 		d := replicas.Decision{Record: h.record, Write: replicas.Values{replicas.Count: s.Base}}
 		base := r.Keep(in, &d)
 		h.count, h.record = r.Limit(inForce.Fleet).Clamp(base), d.Record
 
 		count = Change{Min: h.count, Max: h.count}
 		if s.bounds != nil && r.Pin == nil && h.count > 0 && (s.Base > 0 || !s.overruled) {
-			bound := r.Freeze.Bound(window, h.count)
+			bound := freeze.Bound(window, h.count)
 			count = Change{Min: bound.Clamp(s.bounds[replicas.Min]), Max: bound.Clamp(s.bounds[replicas.Max])}
 		}
 		if scaled := min(max(h.count, count.Min), count.Max); scaled != h.count {

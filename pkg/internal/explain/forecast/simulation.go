@@ -25,6 +25,8 @@ type simulation struct {
 	bounds replicas.Values
 	// overruled is true if a FederatedHPA has its count.
 	overruled bool
+	// retained is true if the members keep their own counts.
+	retained bool
 	// unbounded is true if the members keep their own counts, and no autoscaler takes a window's bounds to them.
 	unbounded bool
 	rules     []rule
@@ -71,6 +73,7 @@ func (o Objects) simulation(w Workload, now, from time.Time, budget *windows.Bud
 			s.Frozen = fmt.Errorf("%s: %w", autoscaler, err)
 		}
 	}
+	s.retained = !o.Standalone && (s.bounds != nil && !s.overruled || w.Labels[workv1alpha2.RetainReplicasLabel] == "true")
 	s.unbounded = o.isUnbounded(w)
 	if from.Before(now) {
 		now = from

@@ -39,3 +39,18 @@ func PinAt(pins []Pin, now time.Time) *Pin {
 		return cmp.Or(cmp.Compare(a.Replicas, b.Replicas), a.Until.Compare(b.Until), cmp.Compare(b.Name, a.Name))
 	}))
 }
+
+// PinKeptInMembers returns the expired pin that members with counts of their own keep to until a freeze ends, or nil. stored is
+// the Record's, and pins are those that exist.
+func PinKeptInMembers(stored *Pin, pins []Pin, freeze *Freeze) *Pin {
+	if stored == nil || freeze == nil || stored.Replicas == 0 && !freeze.All {
+		return nil
+	}
+	i := slices.IndexFunc(pins, func(pin Pin) bool { return pin.Name == stored.Name })
+	if i < 0 {
+		return nil
+	}
+	expired := pins[i]
+	expired.Replicas = stored.Replicas
+	return &expired
+}

@@ -28,17 +28,7 @@ func (s Snapshot) PropagatedAutoscalers() (refs []model.Ref) {
 
 // pinKeptByFreeze returns the expired pin that the members keep to until a freeze ends, or nil. pins are those that exist.
 func (s Snapshot) pinKeptByFreeze(t target, pins []replicas.Pin, now time.Time) *replicas.Pin {
-	stored, freeze := t.record.Pin, replicas.FreezeAt(s.Freezes, now)
-	if stored == nil || freeze == nil || stored.Replicas == 0 && !freeze.All {
-		return nil
-	}
-	i := slices.IndexFunc(pins, func(pin replicas.Pin) bool { return pin.Name == stored.Name })
-	if i < 0 {
-		return nil
-	}
-	expired := pins[i]
-	expired.Replicas = stored.Replicas
-	return &expired
+	return replicas.PinKeptInMembers(t.record.Pin, pins, replicas.FreezeAt(s.Freezes, now))
 }
 
 // shortfall is how the members' counts differ from a pin's. The zero value is for none that is known.

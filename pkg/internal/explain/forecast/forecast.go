@@ -78,6 +78,8 @@ type Workload struct {
 	// pin and kept are from its record: the pin that it keeps to, and the base at which a freeze keeps it.
 	pin  *replicas.Pin
 	kept *replicas.Frozen
+	// idle is true if its Base is an autoscaler's own zero, which does not switch that off.
+	idle bool
 	// assumed is true while Base is a guess, because the workload is not in the files.
 	assumed bool
 	// Frozen is why it has no forecast, such as a record that cannot be read, or nil.

@@ -1,11 +1,14 @@
 package forecast
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 )
 
 func pinFor(target, rest string) string {
@@ -45,6 +48,26 @@ func TestPinsAndFreezes(t *testing.T) {
 				t.Errorf("got %q, %v\nwant %q", got, err, c.want)
 			}
 		})
+	}
+}
+
+func TestAnAutoscalersOwnZeroLeavesItOn(t *testing.T) {
+	const record = `tideway.io/replicas: '{"base":0,"written":0,"by":{"source":"%s","toZero":%t,"at":"2026-12-31T00:00:00Z"}}'`
+	atZero := func(by replicas.Source) string {
+		return fmt.Sprintf("{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, annotations: {"+record+"}}, spec: {replicas: 0}}", by, by == replicas.Autoscaler)
+	}
+	toZero, plan := strings.Replace(fhpa, "minReplicas: 2", "minReplicas: 0", 1), planFor(toWeb, day+","+night)
+	for want, documents := range map[string][]string{
+		"00h 0 to 20, 08h 10 to 20, 18h 0": {atZero(replicas.Autoscaler), toZero, plan, rulesFor(toWeb, `{name: five, schedule: "0 3 * * *", targetReplicas: 5}`)},
+		"00h 0, 08h 10, 18h 0":             {atZero(replicas.Edit), toZero, plan},
+		"00h 1 to 20, 08h 10 to 20, 18h 0": {web, strings.Replace(fhpa, "minReplicas: 2, ", "", 1), plan},
+		"00h 0, 12h 10 to 20, 18h 0":       {atZero(replicas.Autoscaler), toZero, plan, freezeOf("ScalingFreeze", "stops: All, "+untilNoon)},
+		"00h 0 to 20, 08h 10 to 20, 20h 0": {atZero(replicas.Autoscaler), toZero, plan, freezeOf("ScalingFreeze", untilEight)},
+	} {
+		_, f, err := oneDay(documents...)
+		if got, _, _ := strings.Cut(summary(f), ", uses"); got != want || err != nil {
+			t.Errorf("got %q, %v, %q\nwant %q", got, err, f.Notes, want)
+		}
 	}
 }
 

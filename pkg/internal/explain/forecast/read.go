@@ -89,9 +89,12 @@ func (o *Objects) add(object *unstructured.Unstructured, strict bool) error {
 	case targets.FederatedHPA.String(), targets.HPA.String():
 		named, _, _ := unstructured.NestedStringMap(object.Object, "spec", "scaleTargetRef")
 		greatest, _, err1 := unstructured.NestedInt64(object.Object, "spec", "maxReplicas")
-		least, _, err2 := unstructured.NestedInt64(object.Object, "spec", "minReplicas")
+		least, hasLeast, err2 := unstructured.NestedInt64(object.Object, "spec", "minReplicas")
 		if err1 != nil || err2 != nil {
 			return errors.New("spec.minReplicas and spec.maxReplicas must be whole numbers")
+		}
+		if !hasLeast {
+			least = 1
 		}
 		target := model.NewRef(named["apiVersion"], named["kind"], ref.Namespace, named["name"])
 		o.Autoscalers = append(o.Autoscalers, AutoscalerOf(ref, target, object.GetAnnotations(), int32(least), int32(greatest)))
@@ -131,6 +134,9 @@ func checkTimes(plan *unstructured.Unstructured) (err error) {
 func AutoscalerOf(ref, target model.Ref, annotations map[string]string, least, greatest int32) Autoscaler {
 	record, err := replicas.ReadRecord(annotations)
 	present := replicas.Values{replicas.Min: max(least, 1), replicas.Max: max(greatest, least, 1)}
+	if least == 0 && ref.GroupKind == targets.FederatedHPA {
+		present[replicas.Min] = 0
+	}
 	return Autoscaler{Ref: ref, Target: target, Bounds: record.OwnBounds(present), Frozen: err}
 }
 
@@ -140,6 +146,7 @@ func WorkloadOf(object *unstructured.Unstructured, count int32) Workload {
 	w := Workload{Ref: model.RefOf(object), Labels: object.GetLabels(), Base: count, Frozen: err}
 	if record.Stands(count) {
 		w.Base, w.pin, w.kept = ptr.Deref(record.Base, count), windows.PinOn(object), record.Frozen
+		w.idle = w.Base == 0 && record.By != nil && record.By.Source == replicas.Autoscaler
 	}
 	if suspended, _, _ := unstructured.NestedBool(object.Object, "spec", "suspend"); suspended && object.GetAnnotations()[windows.SuspendedAnnotation] == "" {
 		w.Base = 0

@@ -125,7 +125,9 @@ func (s *simulation) restrain(h *held, window replicas.Limit, at time.Time) (cou
 		h.count, h.record = r.Limit(inForce.Fleet).Clamp(base), d.Record
 
 		count = Change{Min: h.count, Max: h.count}
-		if s.bounds != nil && r.Pin == nil && h.count > 0 && (s.Base > 0 || !s.overruled) {
+		isOn := s.bounds != nil && h.count > 0 && (s.Base > 0 || !s.overruled)
+		mayWake := s.isIdle() && (h.count > 0 || !freeze.StopsIncreases())
+		if r.Pin == nil && (isOn || mayWake) {
 			bound := freeze.Bound(window, h.count)
 			count = Change{Min: bound.Clamp(s.bounds[replicas.Min]), Max: bound.Clamp(s.bounds[replicas.Max])}
 		}

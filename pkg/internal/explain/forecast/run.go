@@ -116,7 +116,7 @@ func (s *simulation) runCount(series *Series, p period) (pinEnds time.Time, err 
 
 // baseRange is the count without any window, pin or freeze, or the autoscaler's range.
 func (s *simulation) baseRange() Change {
-	if s.bounds != nil && s.Base > 0 {
+	if s.bounds != nil && s.Base > 0 || s.isIdle() {
 		return Change{Min: s.bounds[replicas.Min], Max: s.bounds[replicas.Max]}
 	}
 	return Change{Min: s.Base, Max: s.Base}

@@ -121,6 +121,9 @@ func (o Objects) isUnbounded(w Workload) bool {
 	return !o.Standalone && w.Labels[workv1alpha2.RetainReplicasLabel] == "true" && !slices.ContainsFunc(o.Autoscalers, isItsAutoscaler)
 }
 
+// isIdle is true while a FederatedHPA has the workload at zero, and may wake it.
+func (s *simulation) isIdle() bool { return s.idle && s.overruled && s.Base == 0 }
+
 // hasSource is false for a workload that nothing is to change.
 func (s *simulation) hasSource() bool {
 	return len(s.rules)+len(s.plans) > 0 || replicas.PinAt(s.orders.Pins, s.start) != nil || s.pin != nil || s.kept != nil
@@ -131,6 +134,9 @@ func (s *simulation) fire(at time.Time) (why string) {
 	counts, bounds := replicas.Input{Live: replicas.Values{replicas.Count: s.Base}, Now: at}, replicas.Input{Live: s.bounds, Record: s.record, Now: at}
 	if s.overruled {
 		counts.Owner = scale.OwnerOf("", s.bounds[replicas.Min], s.bounds[replicas.Max], replicas.Limit{})
+	}
+	if s.isIdle() {
+		counts.Live[replicas.Count] = 1 // its autoscaler owns the count, as it does above zero
 	}
 	var bounding []*rule
 	for i := range s.rules {
@@ -177,6 +183,8 @@ func (s *simulation) fire(at time.Time) (why string) {
 	if d.Write != nil {
 		s.record = d.Record
 	}
-	s.Base = counts.Live[replicas.Count]
+	if !s.isIdle() {
+		s.Base = counts.Live[replicas.Count]
+	}
 	return why
 }

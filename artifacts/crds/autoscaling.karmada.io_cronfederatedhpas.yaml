@@ -109,6 +109,8 @@ spec:
                       type: integer
                     targetMinReplicas:
                       description: TargetMinReplicas is the minReplicas for an autoscaler.
+                        It may be 0 for a FederatedHPA with an External or Object
+                        metric.
                       format: int32
                       maximum: 2147483647
                       minimum: -2147483648
@@ -177,10 +179,12 @@ spec:
                 || self.rules.all(r, has(r.targetMinReplicas) || has(r.targetMaxReplicas))'
             - fieldPath: .rules
               message: targetMinReplicas and targetMaxReplicas must be 1 or more,
-                with the minimum no greater than the maximum
+                with the minimum no greater than the maximum; only a FederatedHPA's
+                minimum may be 0
               rule: '!(self.scaleTargetRef.kind in [''FederatedHPA'', ''HorizontalPodAutoscaler''])
-                || self.rules.all(r, r.?targetMinReplicas.orValue(1) >= 1 && (!has(r.targetMaxReplicas)
-                || r.targetMaxReplicas >= r.?targetMinReplicas.orValue(1)))'
+                || self.rules.all(r, r.?targetMinReplicas.orValue(1) >= (self.scaleTargetRef.kind
+                == ''FederatedHPA'' ? 0 : 1) && (!has(r.targetMaxReplicas) || r.targetMaxReplicas
+                >= 1 && r.targetMaxReplicas >= r.?targetMinReplicas.orValue(1)))'
           status:
             description: Status says what fired and what fires next.
             properties:

@@ -717,11 +717,12 @@ spec:
                 type: array
               minReplicas:
                 default: 1
-                description: MinReplicas is the least count. Under Duplicated placement,
-                  both bounds are per cluster.
+                description: |-
+                  MinReplicas is the least count. Under Duplicated placement, both bounds are per cluster. With an External or Object
+                  metric it may be 0: the workload is then stopped while there is no work, and woken when there is.
                 format: int32
                 maximum: 2147483647
-                minimum: 1
+                minimum: 0
                 type: integer
               scaleTargetRef:
                 description: ScaleTargetRef names an object with a scale subresource
@@ -748,6 +749,11 @@ spec:
             - fieldPath: .maxReplicas
               message: maxReplicas must be at least minReplicas
               rule: self.?minReplicas.orValue(1) <= self.maxReplicas
+            - fieldPath: .minReplicas
+              message: minReplicas 0 needs an External or Object metric, since no
+                other can be read without pods
+              rule: self.?minReplicas.orValue(1) != 0 || has(self.metrics) && self.metrics.exists(m,
+                m.type == 'External' || m.type == 'Object')
           status:
             description: Status is that of a HorizontalPodAutoscaler.
             properties:

@@ -40,7 +40,7 @@ type CronFederatedHPAList struct {
 //
 // +kubebuilder:validation:XValidation:rule="self.scaleTargetRef.kind in ['FederatedHPA', 'HorizontalPodAutoscaler'] || self.rules.all(r, has(r.targetReplicas) && r.targetReplicas >= 0)",message="every rule for a workload needs targetReplicas, of 0 or more",fieldPath=".rules"
 // +kubebuilder:validation:XValidation:rule="!(self.scaleTargetRef.kind in ['FederatedHPA', 'HorizontalPodAutoscaler']) || self.rules.all(r, has(r.targetMinReplicas) || has(r.targetMaxReplicas))",message="every rule for an autoscaler needs targetMinReplicas, targetMaxReplicas or both",fieldPath=".rules"
-// +kubebuilder:validation:XValidation:rule="!(self.scaleTargetRef.kind in ['FederatedHPA', 'HorizontalPodAutoscaler']) || self.rules.all(r, r.?targetMinReplicas.orValue(1) >= 1 && (!has(r.targetMaxReplicas) || r.targetMaxReplicas >= r.?targetMinReplicas.orValue(1)))",message="targetMinReplicas and targetMaxReplicas must be 1 or more, with the minimum no greater than the maximum",fieldPath=".rules"
+// +kubebuilder:validation:XValidation:rule="!(self.scaleTargetRef.kind in ['FederatedHPA', 'HorizontalPodAutoscaler']) || self.rules.all(r, r.?targetMinReplicas.orValue(1) >= (self.scaleTargetRef.kind == 'FederatedHPA' ? 0 : 1) && (!has(r.targetMaxReplicas) || r.targetMaxReplicas >= 1 && r.targetMaxReplicas >= r.?targetMinReplicas.orValue(1)))",message="targetMinReplicas and targetMaxReplicas must be 1 or more, with the minimum no greater than the maximum; only a FederatedHPA's minimum may be 0",fieldPath=".rules"
 type CronFederatedHPASpec struct {
 	// ScaleTargetRef names a FederatedHPA, a HorizontalPodAutoscaler or any object with a scale subresource, in the
 	// same namespace.
@@ -76,7 +76,7 @@ type CronFederatedHPARule struct {
 	// TargetReplicas is the count for a workload.
 	// +optional
 	TargetReplicas *int32 `json:"targetReplicas,omitempty"`
-	// TargetMinReplicas is the minReplicas for an autoscaler.
+	// TargetMinReplicas is the minReplicas for an autoscaler. It may be 0 for a FederatedHPA with an External or Object metric.
 	// +optional
 	TargetMinReplicas *int32 `json:"targetMinReplicas,omitempty"`
 	// TargetMaxReplicas is the maxReplicas for an autoscaler.

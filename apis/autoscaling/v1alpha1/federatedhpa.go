@@ -19,6 +19,17 @@ const PerClusterMetricsAnnotation = "tideway.io/per-cluster-metrics"
 // ConditionMetricsComplete is False, and the count does not fall, while a member or a metric gives no data.
 const ConditionMetricsComplete autoscalingv2.HorizontalPodAutoscalerConditionType = "MetricsComplete"
 
+// ConditionWorkWaiting is there, and True, while a workload stays at zero though an External or Object metric shows work.
+const ConditionWorkWaiting autoscalingv2.HorizontalPodAutoscalerConditionType = "WorkWaiting"
+
+// The reasons of ConditionWorkWaiting.
+const (
+	ReasonStoppedByEdit   = "StoppedByEdit"
+	ReasonStoppedByRule   = "StoppedByRule"
+	ReasonFrozen          = "Frozen"
+	ReasonScaleUpDisabled = "ScaleUpDisabled"
+)
+
 // FederatedHPA describes how a workload follows the metrics of its pods in all members.
 //
 // +kubebuilder:object:root=true
@@ -56,13 +67,15 @@ type FederatedHPAList struct {
 // FederatedHPASpec names a workload, its bounds and its metrics.
 //
 // +kubebuilder:validation:XValidation:rule="self.?minReplicas.orValue(1) <= self.maxReplicas",message="maxReplicas must be at least minReplicas",fieldPath=".maxReplicas"
+// +kubebuilder:validation:XValidation:rule="self.?minReplicas.orValue(1) != 0 || has(self.metrics) && self.metrics.exists(m, m.type == 'External' || m.type == 'Object')",message="minReplicas 0 needs an External or Object metric, since no other can be read without pods",fieldPath=".minReplicas"
 type FederatedHPASpec struct {
 	// ScaleTargetRef names an object with a scale subresource in the same namespace.
 	ScaleTargetRef autoscalingv2.CrossVersionObjectReference `json:"scaleTargetRef"`
-	// MinReplicas is the least count. Under Duplicated placement, both bounds are per cluster.
+	// MinReplicas is the least count. Under Duplicated placement, both bounds are per cluster. With an External or Object
+	// metric it may be 0: the workload is then stopped while there is no work, and woken when there is.
 	// +optional
 	// +kubebuilder:default=1
-	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Minimum=0
 	MinReplicas *int32 `json:"minReplicas,omitempty"`
 	// MaxReplicas is the greatest count.
 	// +kubebuilder:validation:Minimum=1

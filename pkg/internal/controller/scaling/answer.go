@@ -41,6 +41,8 @@ func (r *reconciler) answer(ctx context.Context, s *scale.Snapshot, request scal
 		s.Managers = r.readManagers(ctx, s.Target)
 	case scale.TakeSamples:
 		s.Samples = new(r.sampler.Take(s.Target.Ref, request.Basis, r.autoscaledTargets(ctx, s.Target.Ref), now))
+	case scale.ReadEligible:
+		s.Eligible = r.readEligible(ctx, request.Workload)
 	case scale.StoreProposals:
 		return r.storeProposals(ctx, s, request.History)
 	case scale.AskGates:

@@ -59,6 +59,8 @@ type sampling struct {
 	sites          []autoscale.Site
 	took           time.Duration
 	unsettledSince time.Time
+	// sharers had every shared metric.
+	sharers []string
 }
 
 // NewSampler returns a Sampler that works until ctx ends.
@@ -100,7 +102,7 @@ func (s *Sampler) Take(target model.Ref, basis scale.Basis, allTargets []model.R
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	last := s.samplingOf(target)
-	taken := scale.Samples{UnsettledSince: last.unsettledSince}
+	taken := scale.Samples{UnsettledSince: last.unsettledSince, Sharers: last.sharers}
 	// Samples are of no use at another count, but that is no reason to take the next ones early.
 	sameCount := last.basis.Count == basis.Count
 	basis.Count = last.basis.Count
@@ -172,7 +174,7 @@ func (s *Sampler) start(target model.Ref, round scale.Round, now time.Time) {
 		Deadline: s.options.Runtime.Now().Add(memberDeadline), Observe: s.options.Observe,
 	}
 	sites := make([]autoscale.Site, len(round.Sources))
-	finished := tasks.AfterAll(len(sites), func() { s.finish(target, started, round.Autoscaler, sites) })
+	finished := tasks.AfterAll(len(sites), func() { s.finish(target, started, round, sites) })
 	for i, source := range round.Sources {
 		sites[i] = source.Site
 		connection := s.options.Connection(source.Member)
@@ -184,6 +186,10 @@ func (s *Sampler) start(target model.Ref, round scale.Round, now time.Time) {
 			continue
 		}
 		query := query
+		query.NoPods = source.NoPods
+		if source.NoShared {
+			query.Skip = round.Shared
+		}
 		if s.options.Served != nil {
 			query.Resource = s.options.Served(source.Member, round.Resource)
 		}
@@ -197,12 +203,17 @@ func (s *Sampler) start(target model.Ref, round scale.Round, now time.Time) {
 }
 
 // finish keeps a round's result, unless another round has replaced it.
-func (s *Sampler) finish(target model.Ref, round *sampling, autoscaler string, sites []autoscale.Site) {
+func (s *Sampler) finish(target model.Ref, started *sampling, round scale.Round, sites []autoscale.Site) {
 	now := s.options.Runtime.Now()
+	sharers := autoscale.Sharers(sites, round.Metrics, round.Shared)
 	s.mu.Lock()
-	if s.targets[target] == round {
-		round.running, round.sites, round.took = false, sites, now.Sub(round.began)
-		s.selectionsOf(target).Learn(target, autoscaler, sites)
+	switch {
+	case s.targets[target] != started:
+	case round.SharersOnly && len(sharers) == 0:
+		s.targets[target] = &sampling{} // so that all clusters are asked, and at once
+	default:
+		started.running, started.sites, started.took, started.sharers = false, sites, now.Sub(started.began), sharers
+		s.selectionsOf(target).Learn(target, round.Autoscaler, sites)
 	}
 	s.mu.Unlock()
 	s.options.Done(target)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"time"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -31,6 +32,9 @@ type Query struct {
 	Resource        schema.GroupVersionResource
 	Namespace, Name string
 	Metrics         []autoscalingv2.MetricSpec
+	// NoPods leaves out the workload, its pods and their metrics. Skip names other metrics to leave out.
+	NoPods bool
+	Skip   []string
 	// Deadline is when what has not been read becomes a Problem.
 	Deadline time.Time
 	Observe  Observer
@@ -49,7 +53,11 @@ type reader struct {
 // or of one metric.
 func Gather(ctx context.Context, process tasks.Runtime, client member.Clientset, query Query, site *autoscale.Site, done func()) {
 	r := &reader{Query: query, runtime: process, client: client}
-	r.untilDeadline(ctx, func(ctx context.Context) { r.readScale(ctx, site) })
+	var reads []func(context.Context)
+	if !query.NoPods {
+		r.untilDeadline(ctx, func(ctx context.Context) { r.readScale(ctx, site) })
+		reads = append(reads, func(ctx context.Context) { r.listPods(ctx, site) })
+	}
 	if site.Problem != "" {
 		done()
 		return
@@ -58,12 +66,14 @@ func Gather(ctx context.Context, process tasks.Runtime, client member.Clientset,
 	site.Readings = make([]autoscale.Reading, len(query.Metrics))
 
 	// Side by side, so that an adapter that hangs costs only its own metrics. All resource metrics are in one answer.
-	reads := []func(context.Context){func(ctx context.Context) { r.listPods(ctx, site) }}
 	var resourceMetrics []int
 	for i, spec := range query.Metrics {
-		if spec.Type == autoscalingv2.ResourceMetricSourceType || spec.Type == autoscalingv2.ContainerResourceMetricSourceType {
+		switch metric := autoscale.MetricOf(spec); {
+		case metric.PerPod() && query.NoPods, !metric.PerPod() && slices.Contains(query.Skip, metric.Name):
+			site.Readings[i].Skipped = true
+		case metric.IsResource():
 			resourceMetrics = append(resourceMetrics, i)
-		} else {
+		default:
 			reads = append(reads, func(ctx context.Context) { r.readAdapterMetric(ctx, i, site) })
 		}
 	}
@@ -128,7 +138,7 @@ func (r *reader) readResourceMetrics(ctx context.Context, indexes []int, site *a
 func (r *reader) observed(index int, began time.Time, reading autoscale.Reading, err error) autoscale.Reading {
 	r.Observe(r.Metrics[index].Type, r.runtime.Now().Sub(began), err)
 	if err != nil {
-		return autoscale.Reading{Problem: describe(err)}
+		return autoscale.Reading{Problem: describe(err), NotFound: apierrors.IsNotFound(err) || errors.Is(err, errNoValue)}
 	}
 	return reading
 }

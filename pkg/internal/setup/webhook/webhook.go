@@ -84,7 +84,9 @@ func (r reviewer) Handle(ctx context.Context, request admission.Request) admissi
 			}
 		}
 	default:
-		return reviewRules(request)
+		if problem = r.reviewMinimums(ctx, request); problem == "" {
+			return reviewRules(request)
+		}
 	}
 	return admission.ValidationResponse(problem == "", problem)
 }

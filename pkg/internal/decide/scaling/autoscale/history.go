@@ -46,6 +46,16 @@ func (h History) For(target types.UID, count int32) History {
 	return h
 }
 
+// AfterEdit takes a count that somebody has set at some time for the latest proposal, if the one that stood then was zero. So a
+// workload that is started by hand runs for a whole scale-down window.
+func (h History) AfterEdit(count int32, at time.Time) History {
+	isNewer := func(e Entry) bool { return !e.Until.Before(at) }
+	if h.Latest == 0 && !slices.ContainsFunc(h.Earlier, isNewer) {
+		h.Latest = count
+	}
+	return h
+}
+
 // String is the annotation's value.
 func (h History) String() string { return historyFormat.Write(h) }
 

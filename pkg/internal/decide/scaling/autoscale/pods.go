@@ -29,7 +29,7 @@ func (o Observation) measurePods(metric Metric, index int) (measure, error) {
 	if err != nil {
 		return measure{}, err
 	}
-	m := measure{count: o.Count, gaps: c.gaps}
+	m := measure{count: o.Count, work: work{gaps: c.gaps}}
 	m.current.AverageValue = quantity(c.ready.usage/c.ready.pods, metric.Target.AverageValue)
 	var ratioOf func(tally) float64
 	if metric.byUtilization() {

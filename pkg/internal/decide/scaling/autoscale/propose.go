@@ -1,7 +1,6 @@
 package autoscale
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -13,11 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// Site is what one cluster of the placement said about a workload.
+// Site is what one cluster said about a workload.
 type Site struct {
 	Cluster string
 	// Share is the count that the placement gives it.
 	Share int32
+	// Unplaced is true for a cluster where the workload could run, and does not. It has only Readings.
+	Unplaced bool
 	// Problem says why nothing else is known.
 	Problem string
 	// Absent is true if the problem is that the cluster has no such workload, and NoSelector if it is that the workload
@@ -33,8 +34,11 @@ type Site struct {
 
 // Reading is one cluster's answer for one metric.
 type Reading struct {
-	// Problem says why there is none.
-	Problem string
+	// Problem says why there is none. NotFound is true if that is the adapter's answer, and not a failure to ask it.
+	Problem  string
+	NotFound bool
+	// Skipped is true if the cluster was not asked.
+	Skipped bool
 	// Pods has the samples of a per-pod metric, by pod name. Value is that of any other.
 	Pods  map[string]Sample
 	Value float64
@@ -53,15 +57,21 @@ type Observation struct {
 	Spec     Spec
 	// Shared names the metrics of which every member reports the whole fleet's value.
 	Shared []string
-	// Count is the hub's, and above zero.
+	// Count is the hub's. At zero, only Object and External metrics count.
 	Count int32
-	Sites []Site
-	Now   time.Time
+	// Copies is how many clusters each run the whole count. It is needed only at zero, where no share shows it.
+	Copies int
+	Sites  []Site
+	Now    time.Time
+
+	// unplaced are the sites that Propose has taken out of Sites.
+	unplaced []Site
 }
 
 // Proposal is the count that the metrics call for, before stabilisation and limits.
 type Proposal struct {
-	// Count is the present one if nothing could be measured. It is never below that while there are Gaps.
+	// Count is the present one if nothing could be measured. It is never below that while a placed cluster has Gaps, and
+	// does not fall to zero while any has.
 	Count int32
 	// Why describes the metric that asked for most.
 	Why     string
@@ -77,19 +87,21 @@ type measure struct {
 	count   int32
 	current autoscalingv2.MetricValueStatus
 	text    string
-	gaps    []string
+	// Of a per-pod metric, work has only the gaps.
+	work
 }
 
 // Propose takes the highest count that any metric calls for.
 func Propose(o Observation) Proposal {
-	p := Proposal{Count: -1}
-	for _, site := range o.Sites {
-		if site.Problem != "" {
-			p.Gaps = append(p.Gaps, site.Cluster+": "+site.Problem)
-		}
-	}
+	o.unplaced = slices.DeleteFunc(slices.Clone(o.Sites), func(site Site) bool { return !site.Unplaced })
+	o.Sites = slices.DeleteFunc(slices.Clone(o.Sites), func(site Site) bool { return site.Unplaced })
+	p := Proposal{Count: -1, Gaps: silences(o.Sites)}
+	gapsElsewhere := silences(o.unplaced)
 	for i, spec := range Metrics(o.Spec) {
 		metric, take := MetricOf(spec), o.measureValue
+		if metric.PerPod() && o.Count == 0 {
+			continue
+		}
 		if metric.PerPod() {
 			take = o.measurePods
 		}
@@ -102,6 +114,10 @@ func Propose(o Observation) Proposal {
 			continue
 		}
 		p.Gaps, p.Metrics = append(p.Gaps, m.gaps...), append(p.Metrics, metric.status(m.current))
+		gapsElsewhere = append(gapsElsewhere, m.gapsElsewhere...)
+		if m.total > 0 {
+			m.count = max(m.count, 1) // however little work there is
+		}
 		if m.count > p.Count {
 			p.Count, p.Why = m.count, fmt.Sprintf("%s is %s", metric, m.text)
 		}
@@ -111,7 +127,21 @@ func Propose(o Observation) Proposal {
 	} else if len(p.Gaps) > 0 {
 		p.Count = o.Count
 	}
+	// A cluster without a share has no pods whose load could be missed, so it only keeps the last replica from going.
+	if p.Count == 0 && len(gapsElsewhere) > 0 {
+		p.Count, p.Gaps = min(o.Count, 1), append(p.Gaps, gapsElsewhere...)
+	}
 	return p
+}
+
+// silences describe the sites that did not answer.
+func silences(sites []Site) (gaps []string) {
+	for _, site := range sites {
+		if site.Problem != "" {
+			gaps = append(gaps, site.Cluster+": "+site.Problem)
+		}
+	}
+	return gaps
 }
 
 // answering are the sites whose pods are known.
@@ -151,19 +181,14 @@ func (o Observation) tolerates(ratio float64) bool {
 }
 
 // measureValue handles an Object or an External metric.
-func (o Observation) measureValue(metric Metric, index int) (m measure, err error) {
-	var values []float64
-	var total, replicas, ready float64
+func (o Observation) measureValue(metric Metric, index int) (measure, error) {
+	w, err := o.readWork(metric, index)
+	if err != nil {
+		return measure{}, err
+	}
+	var replicas, ready float64
 	sites := o.answering()
 	for _, site := range sites {
-		if reading := site.Readings[index]; reading.Problem != "" {
-			m.gaps = append(m.gaps, fmt.Sprintf("%s: %s: %s", site.Cluster, metric, reading.Problem))
-			if err == nil {
-				err = errors.New(site.Cluster + ": " + reading.Problem)
-			}
-		} else {
-			values, total = append(values, reading.Value), total+reading.Value
-		}
 		replicas += float64(site.Replicas)
 		for _, pod := range site.Pods {
 			if condition := readiness(&pod); pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodRunning && condition.Status == corev1.ConditionTrue {
@@ -171,23 +196,24 @@ func (o Observation) measureValue(metric Metric, index int) (m measure, err erro
 			}
 		}
 	}
-	if len(values) == 0 {
-		return m, cmp.Or(err, errors.New("no member answered"))
-	}
-	servedBy := sites
-	if slices.Contains(o.Shared, metric.Name) {
-		total, m.gaps, servedBy = slices.Max(values), nil, o.Sites
-		replicas += o.unheardReplicas()
+	// Pods that never start must not keep a workload from stopping.
+	if o.Count == 0 || ready == 0 && w.total <= 0 && o.mayStop() {
+		return o.measureWithoutPods(metric, w), nil
 	}
 
-	m.count = o.Count
-	if target := metric.Target; target.AverageValue != nil && (target.Value == nil || target.Type != autoscalingv2.ValueMetricType) {
+	m := measure{count: o.Count, work: w}
+	if target := metric.Target; metric.byAverage() {
+		servedBy := sites
+		if slices.Contains(o.Shared, metric.Name) {
+			servedBy = o.Sites
+			replicas += o.unheardReplicas()
+		}
 		if replicas == 0 {
 			return m, errors.New("the members report no replicas")
 		}
-		m.current.AverageValue = quantity(total/replicas, target.AverageValue)
+		m.current.AverageValue = quantity(w.total/replicas, target.AverageValue)
 		m.text = fmt.Sprintf("%s a pod, with a target of %s", m.current.AverageValue, target.AverageValue)
-		if needed := total / target.AverageValue.AsApproximateFloat64(); !o.tolerates(needed / replicas) {
+		if needed := w.total / target.AverageValue.AsApproximateFloat64(); !o.tolerates(needed / replicas) {
 			m.count = o.toHubCount(needed, servedBy)
 		}
 		return m, nil
@@ -195,12 +221,17 @@ func (o Observation) measureValue(metric Metric, index int) (m measure, err erro
 	if ready == 0 {
 		return m, errors.New("no pod is Ready")
 	}
-	m.current.Value = quantity(total, metric.Target.Value)
+	m.current.Value = quantity(w.total, metric.Target.Value)
 	m.text = fmt.Sprintf("%s, with a target of %s", m.current.Value, metric.Target.Value)
-	if ratio := total / metric.Target.Value.AsApproximateFloat64(); !o.tolerates(ratio) {
+	if ratio := w.total / metric.Target.Value.AsApproximateFloat64(); !o.tolerates(ratio) {
 		m.count = o.onSideOf(ratio, o.toHubCount(ratio*ready, sites))
 	}
 	return m, nil
+}
+
+// byAverage is for an Object or an External metric.
+func (m Metric) byAverage() bool {
+	return m.Target.AverageValue != nil && (m.Target.Value == nil || m.Target.Type != autoscalingv2.ValueMetricType)
 }
 
 // onSideOf keeps the count from moving against the load, as it would down while pods are not Ready, and up while a

@@ -66,6 +66,10 @@ func Recommend(in Input) Recommendation {
 		floor, ceiling = min(in.reach(down, -1), int64(in.Count)), max(in.reach(up, +1), int64(in.Count))
 		r.Stabilized = min(max(in.Count, lowest), highest)
 	}
+	if in.Count == 0 && in.Proposed > 0 && up.selects != autoscalingv2.DisabledPolicySelect {
+		// Work must not wait for a window to pass, and no percentage of zero would ever allow a replica.
+		r.Stabilized, ceiling = max(r.Stabilized, 1), max(ceiling, 1)
+	}
 	if r.Stabilized > in.Proposed {
 		r.HeldUntil = highUntil
 	} else if r.Stabilized < in.Proposed {

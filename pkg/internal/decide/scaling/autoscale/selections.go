@@ -57,6 +57,9 @@ func (s Selections) Learn(target model.Ref, autoscaler string, sites []Site) {
 	selectors := make(map[string]labels.Selector, len(sites))
 	complete := true
 	for _, site := range sites {
+		if site.Unplaced {
+			continue
+		}
 		selector, err := labels.Parse(site.Selector)
 		switch {
 		case site.Selector == "" && site.isSilent():

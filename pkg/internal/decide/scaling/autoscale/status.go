@@ -42,6 +42,11 @@ type Evaluation struct {
 	// Proposal is nil if the metrics were not read, and Recommendation if there is no count to scale to.
 	Proposal       *Proposal
 	Recommendation *Recommendation
+	// Stopped are the metrics of a workload that is switched off, and WorkWaiting is that condition's reason if they show work.
+	Stopped     []autoscalingv2.MetricStatus
+	WorkWaiting string
+	// ScaledToZero says whether the count is the FederatedHPA's own zero, after any write. It is nil if that is not known.
+	ScaledToZero *bool
 	// WriteFailure is why the recommended count was not written.
 	WriteFailure string
 	// LastScale is when the FederatedHPA last changed the count, if that is known.
@@ -74,7 +79,7 @@ func Status(object *autoscalingv1alpha1.FederatedHPA, e Evaluation) autoscalingv
 			s.set(condition(autoscalingv2.ScalingActive, true, "ValidMetricFound", p.Why))
 		}
 	} else if problem != nil {
-		s.CurrentMetrics = nil
+		s.CurrentMetrics = e.Stopped
 		s.remove(autoscalingv1alpha1.ConditionMetricsComplete)
 	}
 	if problem != nil {
@@ -90,7 +95,33 @@ func Status(object *autoscalingv1alpha1.FederatedHPA, e Evaluation) autoscalingv
 		s.remove(autoscalingv2.ScalingLimited)
 	}
 	s.set(able)
+	s.setScaledToZero(object.Spec, e.ScaledToZero)
+	s.setWorkWaiting(e)
 	return s.HorizontalPodAutoscalerStatus
+}
+
+func (s *status) setScaledToZero(spec Spec, isAtZero *bool) {
+	switch least, _ := Bounds(spec); {
+	case isAtZero == nil:
+	case *isAtZero:
+		s.set(condition(autoscalingv2.ScaledToZero, true, "ScaledToZero", "the metrics showed no work, so the workload is stopped until they do"))
+	case least == 0:
+		s.set(condition(autoscalingv2.ScaledToZero, false, "NotScaledToZero", "the FederatedHPA has not stopped the workload"))
+	default:
+		s.remove(autoscalingv2.ScaledToZero)
+	}
+}
+
+func (s *status) setWorkWaiting(e Evaluation) {
+	switch {
+	case e.WorkWaiting != "":
+		s.set(condition(autoscalingv1alpha1.ConditionWorkWaiting, true, e.WorkWaiting, e.Problem.Message))
+	case e.Recommendation != nil && e.Recommendation.Count == 0 && e.Proposal != nil && e.Proposal.Count > 0:
+		s.set(condition(autoscalingv1alpha1.ConditionWorkWaiting, true, autoscalingv1alpha1.ReasonScaleUpDisabled,
+			"the workload is at zero, but work waits: "+e.Proposal.Why+"; behavior.scaleUp has the selectPolicy Disabled, so change that or scale it up"))
+	default:
+		s.remove(autoscalingv1alpha1.ConditionWorkWaiting)
+	}
 }
 
 func (e Evaluation) ability() autoscalingv2.HorizontalPodAutoscalerCondition {

@@ -16,8 +16,13 @@ import (
 // Validate does not rely on admission, which an object may predate. The rest of the package needs a valid spec.
 func Validate(spec Spec) (problems field.ErrorList) {
 	path := field.NewPath("spec")
-	if least, greatest := Bounds(spec); least < 1 || greatest < least {
-		problems = append(problems, field.Invalid(path.Child("maxReplicas"), greatest, "must be at least minReplicas, which must be 1 or more"))
+	switch least, greatest := Bounds(spec); {
+	case least < 0:
+		problems = append(problems, field.Invalid(path.Child("minReplicas"), least, "must be 0 or more"))
+	case greatest < max(least, 1):
+		problems = append(problems, field.Invalid(path.Child("maxReplicas"), greatest, "must be at least minReplicas, and 1 or more"))
+	case least == 0 && !CanWake(spec):
+		problems = append(problems, field.Invalid(path.Child("minReplicas"), least, NeedsWakingMetric))
 	}
 	for i, metric := range spec.Metrics {
 		if problem := checkMetric(MetricOf(metric)); problem != "" {

@@ -20,6 +20,10 @@ type Owner struct {
 	Why   string
 	// Memory is how long its rate limits look back.
 	Memory time.Duration
+	// HasZero is Input.ScaledToZero.
+	HasZero bool
+	// Gone is true if it has been deleted or has another target, and only its zero is left to end.
+	Gone bool
 }
 
 // Overruling tells the sources that lose who won, and what to do. It is empty if the last write stands.
@@ -33,8 +37,10 @@ func (in Input) Overruling() string {
 	return ""
 }
 
-// Owned is false for a workload at zero, which switches its autoscaler off.
-func (in Input) Owned() bool { return in.Owner != nil && in.Base() > 0 }
+// Owned is false for a workload at zero, which switches its autoscaler off, unless that zero is the autoscaler's own.
+func (in Input) Owned() bool {
+	return in.Owner != nil && !in.Owner.Gone && (in.Base() > 0 || in.Owner.HasZero)
+}
 
 func (in Input) own(d *Decision) {
 	owner, live := in.Owner, in.Live[Count]
@@ -42,10 +48,13 @@ func (in Input) own(d *Decision) {
 	if !woken {
 		count = live
 	}
-	if count <= 0 {
+	if count <= 0 && !owner.HasZero {
 		return
 	}
 	why := fmt.Sprintf("%d is outside its bounds of %d to %d", count, owner.Min, owner.Max)
+	if owner.Gone {
+		why = "it had stopped the workload, and is no longer there to wake it"
+	}
 	if owner.Wants != nil && in.Owned() {
 		count, why = *owner.Wants, owner.Why
 	} else if owner.Min <= count && count <= owner.Max {
@@ -55,7 +64,7 @@ func (in Input) own(d *Decision) {
 	if count == live {
 		return
 	}
-	d.setCount(count, &Author{Source: Autoscaler, Name: owner.Name, At: in.Now, Why: why})
+	d.setCount(count, &Author{Source: Autoscaler, Name: owner.Name, At: in.Now, Why: why, ToZero: count == 0})
 	d.Record.Steps = slices.DeleteFunc(append(slices.Clone(in.Record.Steps), Step{At: in.Now, Change: count - live}), func(step Step) bool {
 		return !step.Within(owner.Memory, in.Now)
 	})

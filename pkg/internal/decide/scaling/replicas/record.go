@@ -69,6 +69,8 @@ type Author struct {
 	Name   string    `json:"name,omitempty"`
 	At     time.Time `json:"at"`
 	Why    string    `json:"why"`
+	// ToZero is true if an Autoscaler asked for zero, and so is to wake the workload.
+	ToZero bool `json:"toZero,omitempty"`
 }
 
 // Step is one change of the count.

@@ -45,7 +45,7 @@ type autoscaling struct {
 // autoscale makes the target's FederatedHPA its owner, and evaluates it when its samples have come.
 func (s Snapshot) autoscale(t target, in replicas.Input) (autoscaling, Request) {
 	if len(s.Autoscalers) == 0 {
-		return autoscaling{}, nil
+		return autoscaling{owner: formerOwner(in)}, nil
 	}
 	object := &s.Autoscalers[0]
 	e := autoscale.Evaluation{Count: s.runningCount(t), Now: in.Now}
@@ -65,32 +65,36 @@ func (s Snapshot) autoscale(t target, in replicas.Input) (autoscaling, Request) 
 	}
 
 	least, greatest := autoscale.Bounds(object.Spec)
+	if !s.Target.KeepsRecord() {
+		least = max(least, 1) // nothing could say whose a zero is
+	}
 	owner := OwnerOf(object.Name, least, greatest, t.restraint.Bound(t.window))
-	owner.Memory = autoscale.Memory(object.Spec)
+	owner.Memory, owner.HasZero = autoscale.Memory(object.Spec), in.ScaledToZero()
 	spec := object.Spec
 	spec.MinReplicas, spec.MaxReplicas = new(owner.Min), owner.Max
 
-	e.Problem = s.switchedOff(t, in, e.Count)
-	if e.Problem != nil {
-		return autoscaling{owner: owner, evaluation: &e, sampling: Sampling{Action: Pause}, lookAgain: nextPeriod}, nil
+	if stopped := s.switchedOff(t, in, e.Count); stopped != nil {
+		a, request := s.whileStopped(t, *stopped, e)
+		a.owner = owner
+		return a, request
 	}
 	e.Recommendation = autoscale.Correction(spec, e.Count)
 	if e.Recommendation != nil {
 		return autoscaling{owner: owner, evaluation: &e, lookAgain: nextPeriod}, nil
 	}
 
-	basis := Basis{Autoscaler: object.UID, Generation: object.Generation, Target: s.Target.Object.GetUID(), Count: e.Count, Window: t.restraint.Bound(t.window)}
+	basis := s.basis(t, e.Count)
 	if s.Samples == nil {
 		return autoscaling{}, TakeSamples{Basis: basis}
 	}
 	if s.Samples.Sites == nil {
-		a := s.sample(t, basis, e)
+		a, request := s.sample(t, basis, e)
 		a.owner = owner
-		return a, nil
+		return a, request
 	}
 
 	a := autoscaling{owner: owner, lookAgain: s.Samples.Due}
-	evaluated, next := s.evaluate(spec, history, in.Record.Steps, e)
+	evaluated, next := s.evaluate(spec, history, in.Record, e)
 	if next.String() != history.String() {
 		if s.ProposalsStored == nil {
 			return autoscaling{}, StoreProposals{History: next}
@@ -159,41 +163,40 @@ func (s Snapshot) claimants() []string {
 	return names
 }
 
-// switchedOff says why a workload that is pinned, is at zero, or would be without a window, is left alone.
-func (s Snapshot) switchedOff(t target, in replicas.Input, count int32) *autoscale.Problem {
-	switch heldBy := s.Target.instance().HeldBy; {
-	case t.restraint.Pin != nil:
-		return autoscale.Inactive(autoscale.Disabled, fmt.Sprintf("ScalingPin %s has the workload at %d", t.restraint.Pin.Name, t.restraint.Pin.Replicas))
-	case count <= 0 && heldBy != "":
-		return autoscale.Inactive(autoscale.Disabled, replicas.Holders(heldBy)+" holds the workload at zero")
-	case t.window.Sleep:
-		return autoscale.Inactive(autoscale.Disabled, "the workload is asleep, by "+t.window.Source())
-	case count <= 0:
-		return autoscale.Inactive(autoscale.Disabled, "the workload is at zero; scale it up to switch autoscaling on")
-	case t.window.Min > 0 && in.Base() <= 0:
-		return autoscale.Inactive(autoscale.Disabled,
-			"the workload's own count is zero, so it stays at the floor of "+t.window.Source()+"; give it another count to switch autoscaling on")
+func (s Snapshot) basis(t target, count int32) Basis {
+	object := &s.Autoscalers[0]
+	return Basis{Autoscaler: object.UID, Generation: object.Generation, Target: s.Target.Object.GetUID(), Count: count, Window: t.restraint.Bound(t.window)}
+}
+
+func (s Snapshot) sharedMetrics() []string {
+	return autoscale.Listed(s.Autoscalers[0].Annotations[autoscalingv1alpha1.SharedMetricsAnnotation])
+}
+
+func (s Snapshot) observation(spec autoscale.Spec, e autoscale.Evaluation) autoscale.Observation {
+	return autoscale.Observation{
+		Settings: s.Autoscaling, Spec: spec, Count: e.Count, Copies: s.copies(), Sites: s.Samples.Sites, Shared: s.sharedMetrics(), Now: e.Now,
 	}
-	return nil
 }
 
 // evaluate turns the samples into a recommendation, and returns the history that must be stored before that acts.
-func (s Snapshot) evaluate(spec autoscale.Spec, history autoscale.History, steps []replicas.Step, e autoscale.Evaluation) (autoscale.Evaluation, autoscale.History) {
+func (s Snapshot) evaluate(spec autoscale.Spec, history autoscale.History, stored replicas.Record, e autoscale.Evaluation) (autoscale.Evaluation, autoscale.History) {
 	if other := s.Samples.Overlap; other != "" {
 		e.Problem = autoscale.Inactive(ambiguousSelector,
 			fmt.Sprintf("its pods are also selected by the target of FederatedHPA %s; give the workloads selectors that do not overlap", other))
 		return e, history
 	}
-	sites := s.Samples.Sites
-	shared := autoscale.Listed(s.Autoscalers[0].Annotations[autoscalingv1alpha1.SharedMetricsAnnotation])
-	proposal := autoscale.Propose(autoscale.Observation{Settings: s.Autoscaling, Spec: spec, Count: e.Count, Sites: sites, Shared: shared, Now: e.Now})
+	proposal := autoscale.Propose(s.observation(spec, e))
 	e.Proposal = &proposal
-	e.Problem = noAnswer(sites)
+	e.Problem = noAnswer(s.Samples.Sites, e.Count)
+
+	history = history.For(s.Target.Object.GetUID(), e.Count)
+	if by := stored.By; by != nil && by.Source == replicas.Edit && *spec.MinReplicas == 0 {
+		history = history.AfterEdit(e.Count, by.At)
+	}
 
 	// A failure is remembered as a proposal of the present count, so that the window starts again when data returns.
 	recommendation := autoscale.Recommend(autoscale.Input{
-		Settings: s.Autoscaling, Spec: spec, Count: e.Count, Proposed: proposal.Count, Steps: steps, Now: e.Now,
-		History: history.For(s.Target.Object.GetUID(), e.Count),
+		Settings: s.Autoscaling, Spec: spec, Count: e.Count, Proposed: proposal.Count, Steps: stored.Steps, History: history, Now: e.Now,
 	})
 	if e.Problem == nil && proposal.Failure == nil {
 		e.Recommendation = &recommendation
@@ -201,10 +204,10 @@ func (s Snapshot) evaluate(spec autoscale.Spec, history autoscale.History, steps
 	return e, recommendation.History
 }
 
-// noAnswer is nil if some cluster has answered.
-func noAnswer(sites []autoscale.Site) *autoscale.Problem {
+// noAnswer is nil if some placed cluster has answered. At zero any cluster will do.
+func noAnswer(sites []autoscale.Site, count int32) *autoscale.Problem {
 	switch {
-	case slices.ContainsFunc(sites, func(site autoscale.Site) bool { return site.Problem == "" }):
+	case slices.ContainsFunc(sites, func(site autoscale.Site) bool { return site.Problem == "" && (!site.Unplaced || count == 0) }):
 		return nil
 	case len(sites) == 0:
 		return autoscale.Unable(failedGetScale, "no placed cluster answered")
@@ -216,11 +219,18 @@ func noAnswer(sites []autoscale.Site) *autoscale.Problem {
 
 // reportToAutoscalers sets the Outcome's Evaluation and Autoscalers, and adds the Event of a rescale.
 func (s Snapshot) reportToAutoscalers(o *Outcome, r result, evaluation *autoscale.Evaluation) {
+	stored := r.stored()
+	if len(s.Autoscalers) == 0 && r.wroteFor(replicas.Autoscaler) {
+		message := fmt.Sprintf("the count is to be %d, for FederatedHPA %s: %s", *stored.Base, stored.By.Name, stored.By.Why)
+		o.Events = append(o.Events, model.Normal("Woken", message, s.Target.About()))
+	}
 	if evaluation == nil {
 		return
 	}
 	o.Evaluation = evaluation
-	stored := r.stored()
+	if r.target.failure == nil && !r.target.frozen() {
+		evaluation.ScaledToZero = new(stored.ScaledToZero())
+	}
 	if r.failure != nil {
 		evaluation.WriteFailure = r.failure.Error()
 	}
@@ -245,7 +255,10 @@ func newFailures(object *autoscalingv1alpha1.FederatedHPA, status autoscalingv2.
 	var events []model.Event
 	warned := map[string]bool{autoscale.Disabled: true}
 	for _, c := range status.Conditions {
-		isFailure := c.Status == corev1.ConditionFalse && c.Type != autoscalingv2.ScalingLimited
+		if c.Type == autoscalingv1alpha1.ConditionWorkWaiting && autoscale.Condition(object.Status, c.Type).Reason != c.Reason {
+			events = append(events, model.Warning(string(c.Type), c.Message, AboutAutoscaler(object)))
+		}
+		isFailure := c.Status == corev1.ConditionFalse && c.Type != autoscalingv2.ScalingLimited && c.Type != autoscalingv2.ScaledToZero
 		if !isFailure || warned[c.Reason] || autoscale.Condition(object.Status, c.Type).Reason == c.Reason {
 			continue
 		}

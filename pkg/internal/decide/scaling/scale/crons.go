@@ -1,6 +1,7 @@
 package scale
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -192,7 +193,7 @@ func (s Snapshot) reportToCrons(o *Outcome, r result, all crons) {
 		problem = &rules.Problem{Reason: autoscalingv1alpha1.ReasonOverruled, Message: why}
 	}
 	for _, running := range all.running {
-		report := rules.Report{States: running.states, Outcomes: map[string]replicas.Outcome{}, TargetProblem: problem, Now: r.in.Now}
+		report := rules.Report{States: running.states, Outcomes: map[string]replicas.Outcome{}, Now: r.in.Now}
 		for _, state := range running.states {
 			if state.Due != nil {
 				report.Outcomes[state.Rule.Name] = fates[0]
@@ -200,6 +201,7 @@ func (s Snapshot) reportToCrons(o *Outcome, r result, all crons) {
 			}
 		}
 		source := s.Crons[running.index]
+		report.TargetProblem = cmp.Or(problem, s.ruleToZeroProblem(source))
 		status := rules.Status(source.Rules, report)
 		if !equality.Semantic.DeepEqual(source.Rules.Status, status) {
 			o.Crons = append(o.Crons, CronStatus{Index: running.index, Status: status, Events: source.events(report, r.target.usable())})

@@ -106,13 +106,19 @@ type Round struct {
 	Resource schema.GroupVersionResource
 	Name     string
 	Metrics  []autoscalingv2.MetricSpec
-	Sources  []SampleSource
+	// Shared names the metrics of which every member reports the same.
+	Shared []string
+	// SharersOnly is true if only Samples.Sharers are asked for those.
+	SharersOnly bool
+	Sources     []SampleSource
 }
 
 // SampleSource is a cluster to sample. One whose Site has a Problem is not asked.
 type SampleSource struct {
 	Member string
 	Site   autoscale.Site
+	// NoPods leaves out the workload, its pods and their metrics, and NoShared the shared metrics.
+	NoPods, NoShared bool
 }
 
 // WriteBack is a count for the status of the mirrored object.

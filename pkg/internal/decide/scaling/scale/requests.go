@@ -41,6 +41,9 @@ type ReadManagers struct{}
 // TakeSamples asks for the samples that have come for a basis. The answer is Answers.Samples.
 type TakeSamples struct{ Basis Basis }
 
+// ReadEligible asks in which clusters a hub's workload could run. The answer is Answers.Eligible.
+type ReadEligible struct{ Workload Workload }
+
 // StoreProposals asks for the first autoscaler's history to be made durable, before the count that follows from it. The
 // answer is Answers.ProposalsStored.
 type StoreProposals struct{ History autoscale.History }
@@ -54,6 +57,7 @@ func (ReadScale) isRequest()      {}
 func (ConfirmTarget) isRequest()  {}
 func (ReadManagers) isRequest()   {}
 func (TakeSamples) isRequest()    {}
+func (ReadEligible) isRequest()   {}
 func (StoreProposals) isRequest() {}
 func (AskGates) isRequest()       {}
 
@@ -62,6 +66,7 @@ type Answers struct {
 	TargetConfirmed bool
 	Managers        *Managers
 	Samples         *Samples
+	Eligible        *Eligible
 	ProposalsStored *bool
 	// PatchFailure is why the Patch that this same snapshot led to has failed.
 	PatchFailure error
@@ -72,6 +77,12 @@ type Managers struct {
 	// Known is false if they could not be read.
 	Known bool
 	Names []string
+}
+
+// Eligible are the clusters that could get a share of a Divided workload, in order.
+type Eligible struct {
+	Clusters []string
+	Failure  error
 }
 
 // Basis is what samples are taken for. They are of no use once it has changed.
@@ -96,4 +107,6 @@ type Samples struct {
 	Due time.Time
 	// UnsettledSince is when a round was first put off by Settle, or zero.
 	UnsettledSince time.Time
+	// Sharers are a few clusters that had every shared metric in the last round.
+	Sharers []string
 }

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"time"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/delivery"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
@@ -23,30 +26,111 @@ const (
 )
 
 // sample is for an autoscaler that has no samples to use. It starts a round when one is due, or says why it cannot.
-func (s Snapshot) sample(t target, basis Basis, e autoscale.Evaluation) autoscaling {
+func (s Snapshot) sample(t target, basis Basis, e autoscale.Evaluation) (autoscaling, Request) {
 	switch {
 	case s.Samples.Running:
-		return autoscaling{}
+		return autoscaling{}, nil
 	case s.Samples.AwaitsOthers:
-		return autoscaling{lookAgain: e.Now.Add(settlePoll)}
+		return autoscaling{lookAgain: e.Now.Add(settlePoll)}, nil
 	case s.Samples.Due.After(e.Now):
-		return autoscaling{lookAgain: s.Samples.Due}
+		return autoscaling{lookAgain: s.Samples.Due}, nil
 	}
 
 	found := s.sampleSources(t, e.Count, e.Now)
 	since := s.Samples.UnsettledSince
 	if found.unsettled && (since.IsZero() || e.Now.Sub(since) < settlePatience) {
-		return autoscaling{sampling: Sampling{Action: Settle}, lookAgain: e.Now.Add(settlePoll)}
+		return autoscaling{sampling: Sampling{Action: Settle}, lookAgain: e.Now.Add(settlePoll)}, nil
+	}
+	skip := func(problem *autoscale.Problem) (autoscaling, Request) {
+		e.Problem = problem
+		return autoscaling{evaluation: &e, sampling: Sampling{Action: Skip}, lookAgain: e.Now.Add(min(s.Autoscaling.Period, problemPoll))}, nil
 	}
 	if found.problem != nil {
-		e.Problem = found.problem
-		return autoscaling{evaluation: &e, sampling: Sampling{Action: Skip}, lookAgain: e.Now.Add(min(s.Autoscaling.Period, problemPoll))}
+		return skip(found.problem)
 	}
+
 	object, measured := &s.Autoscalers[0], s.measured()
-	return autoscaling{sampling: Sampling{Action: Start, Round: &Round{
+	round := &Round{
 		Autoscaler: object.Name, Basis: basis, Resource: measured.Kind.Resource, Name: measured.Ref.Name,
-		Metrics: autoscale.Metrics(object.Spec), Sources: found.sources,
-	}}}
+		Metrics: autoscale.Metrics(object.Spec), Shared: s.sharedMetrics(), Sources: found.sources,
+	}
+	if e.Count == 0 {
+		round.withoutPods(s.Samples.Sharers)
+	}
+	if s.needsUnplaced(round) {
+		switch {
+		case s.Eligible == nil:
+			return autoscaling{}, ReadEligible{Workload: measured}
+		case s.Eligible.Failure != nil:
+			return skip(autoscale.Unable(failedGetBinding, "it is not known where the workload could run: "+s.Eligible.Failure.Error()))
+		}
+		round.addUnplaced(s.Eligible.Clusters)
+	}
+	return autoscaling{sampling: Sampling{Action: Start, Round: round}}, nil
+}
+
+// hasMetric says whether the round has a metric that needs no pods, and is shared or is not.
+func (r *Round) hasMetric(shared bool) bool {
+	return slices.ContainsFunc(r.Metrics, func(spec autoscalingv2.MetricSpec) bool {
+		metric := autoscale.MetricOf(spec)
+		return !metric.PerPod() && slices.Contains(r.Shared, metric.Name) == shared
+	})
+}
+
+// withoutPods makes it a round for a workload at zero. If some of its clusters are known to have the shared metrics, no others are
+// asked for those.
+func (r *Round) withoutPods(sharers []string) {
+	isSharer := func(source SampleSource) bool {
+		return source.Site.Problem == "" && slices.Contains(sharers, source.Site.Cluster)
+	}
+	r.SharersOnly = r.hasMetric(true) && slices.ContainsFunc(r.Sources, isSharer)
+	for i, source := range r.Sources {
+		r.Sources[i].NoPods, r.Sources[i].NoShared = true, r.SharersOnly && !isSharer(source)
+	}
+	if !r.hasMetric(false) {
+		r.Sources = slices.DeleteFunc(r.Sources, func(source SampleSource) bool { return source.NoShared })
+	}
+}
+
+// needsUnplaced is true if work could wait unseen in a cluster without a share. A Divided workload leaves clusters as it shrinks, so
+// one that may stop, or has, must look there too.
+func (s Snapshot) needsUnplaced(r *Round) bool {
+	least, _ := autoscale.Bounds(s.Autoscalers[0].Spec)
+	switch {
+	case s.Standalone || !s.measured().Members.Plan.Origin.Divided:
+		return false
+	case r.Basis.Count == 0:
+		return r.hasMetric(false) || !r.SharersOnly
+	}
+	return least == 0 && r.hasMetric(false)
+}
+
+// addUnplaced adds those of some clusters that the round lacks.
+func (r *Round) addUnplaced(clusters []string) {
+	placed := sets.New[string]()
+	for _, source := range r.Sources {
+		placed.Insert(source.Member)
+	}
+	for _, name := range clusters {
+		if !placed.Has(name) {
+			site := autoscale.Site{Cluster: name, Unplaced: true}
+			r.Sources = append(r.Sources, SampleSource{Member: name, Site: site, NoPods: true, NoShared: r.SharersOnly || r.Basis.Count > 0})
+		}
+	}
+}
+
+// copies is how many clusters each run the whole count.
+func (s Snapshot) copies() (copies int) {
+	plan := s.measured().Members.Plan
+	if plan == nil || plan.Origin.Divided {
+		return 1
+	}
+	for _, target := range plan.Targets {
+		if !target.Leaving() && !target.Evicted {
+			copies++
+		}
+	}
+	return copies
 }
 
 // measured is the workload whose pods are sampled.

@@ -27,6 +27,8 @@ func Decide(s Snapshot, now time.Time) Outcome {
 		return Outcome{Request: request}
 	}
 
+	target = s.reviewZero(target, now)
+
 	in := replicas.Input{Live: target.live, Record: target.record, Due: crons.due, Past: crons.past, Now: now}
 	lead := s.follow(target, in)
 	in.Lead = lead.lead
@@ -41,6 +43,9 @@ func Decide(s Snapshot, now time.Time) Outcome {
 	base := replicas.Decide(in)
 	if s.restsOnTheCache(target, base) {
 		return Outcome{Request: ConfirmTarget{}}
+	}
+	if s.wakesUnconfirmed(in, base) {
+		return Outcome{Request: ReadManagers{}}
 	}
 
 	limited, request := s.limit(target, in, base, lead.waits)

@@ -242,6 +242,6 @@ func MaySelect(plan *Plan, ref model.Ref) bool {
 func LeftToDo(object *unstructured.Unstructured) bool {
 	annotations := object.GetAnnotations()
 	record, err := replicas.ReadRecord(annotations)
-	return err != nil || record.Pending() || len(record.Waits) > 0 || record.Rival != nil || record.Narrowed != nil ||
+	return err != nil || record.Pending() || len(record.Waits) > 0 || record.Rival != nil || record.Narrowed != nil || record.ScaledToZero() ||
 		record.Pin != nil || record.Frozen != nil || annotations[SuspendedAnnotation] != "" || replicas.InstanceOf(object, nil).HeldBy != ""
 }

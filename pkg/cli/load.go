@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -19,9 +21,11 @@ func (s *sandboxCommands) load() *cobra.Command {
 		Use:   "load [KIND/NAME]",
 		Short: "Set a workload's total load, which the members serve through their metrics APIs",
 		Long: `Set a workload's total load. Its Ready pods share it evenly, so each one's part falls as the workload grows. A
-member's own load replaces its part of the fleet's, until the fleet's is set again. Without a workload, list the loads.`,
+member's own load replaces its part of the fleet's, until the fleet's is set again. A queue is not shared out: every member
+reports all of it, also while the workload has no pods. Without a workload, list the loads.`,
 		Example: `  tidectl sandbox load deployment/web --cpu 2 --memory 4Gi
   tidectl sandbox load deployment/web --member member2 --metric requests_per_second=300
+  tidectl sandbox load deployment/worker --queue orders=500
   tidectl sandbox load deployment/web --clear`,
 		Args: cobra.MaximumNArgs(1),
 	}
@@ -32,6 +36,7 @@ member's own load replaces its part of the fleet's, until the fleet's is set aga
 	flags.String("cpu", "", "total CPU, such as 2 or 1500m")
 	flags.String("memory", "", "total memory, such as 4Gi")
 	metrics := flags.StringArray("metric", nil, "NAME=TOTAL of a Pods, Object or External metric; may be repeated")
+	queues := flags.StringArray("queue", nil, "NAME=LENGTH of an Object or External metric that needs no pods; may be repeated")
 	remove := flags.Bool("clear", false, "remove the workload's loads")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		for _, name := range []string{"cpu", "memory"} {
@@ -42,12 +47,15 @@ member's own load replaces its part of the fleet's, until the fleet's is set aga
 		if change.Totals, err = parseTotals(*metrics); err != nil {
 			return err
 		}
+		if err := addQueues(&change, *queues); err != nil {
+			return err
+		}
 		switch sets := len(change.Totals) > 0; {
 		case len(args) == 0 && (sets || *remove):
 			return errors.New("name the workload, as in deployment/web")
 		case len(args) == 0:
 		case sets == *remove:
-			return errors.New("give either a load, with --cpu, --memory or --metric, or --clear")
+			return errors.New("give either a load, with --cpu, --memory, --metric or --queue, or --clear")
 		default:
 			change.Workload = args[0]
 			if err := s.folder.ChangeLoad(cmd.Context(), change); err != nil {
@@ -57,6 +65,21 @@ member's own load replaces its part of the fleet's, until the fleet's is set aga
 		return s.printLoads(cmd)
 	}
 	return cmd
+}
+
+func addQueues(change *sandbox.LoadChange, pairs []string) error {
+	lengths, err := parseTotals(pairs)
+	if err != nil {
+		return err
+	}
+	change.Queues = slices.Sorted(maps.Keys(lengths))
+	for _, name := range change.Queues {
+		if _, isLoad := change.Totals[name]; isLoad {
+			return fmt.Errorf("%q is given both as a queue and as a load that pods share; keep one", name)
+		}
+		change.Totals[name] = lengths[name]
+	}
+	return nil
 }
 
 func parseTotals(pairs []string) (map[string]resource.Quantity, error) {
@@ -84,7 +107,11 @@ func (s *sandboxCommands) printLoads(cmd *cobra.Command) error {
 	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, "NAMESPACE\tWORKLOAD\tWHERE\tMETRIC\tTOTAL")
 	for _, l := range loads {
-		fmt.Fprintf(table, "%s\t%s/%s\t%s\t%s\t%s\n", l.Namespace, strings.ToLower(l.Kind), l.Name, cmp.Or(l.Member, "fleet"), l.Metric, &l.Total)
+		metric := l.Metric
+		if l.Queue {
+			metric += " (queue)"
+		}
+		fmt.Fprintf(table, "%s\t%s/%s\t%s\t%s\t%s\n", l.Namespace, strings.ToLower(l.Kind), l.Name, cmp.Or(l.Member, "fleet"), metric, &l.Total)
 	}
 	return table.Flush()
 }

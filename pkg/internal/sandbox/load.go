@@ -29,12 +29,15 @@ type LoadChange struct {
 	Namespace, Workload, Member string
 	// Totals are by metric. Without any, the workload's loads are cleared.
 	Totals map[string]resource.Quantity
+	// Queues name those of the Totals that no pod carries.
+	Queues []string
 }
 
 // loadOrder is a LoadChange whose workload has been found.
 type loadOrder struct {
 	Workload simulator.Load
 	Totals   map[string]resource.Quantity
+	Queues   []string
 }
 
 func (f Folder) loadsPath() string { return f.path("data", "loads.json") }
@@ -80,7 +83,7 @@ func (f Folder) ChangeLoad(ctx context.Context, change LoadChange) error {
 		}
 		workload = simulator.Load{Namespace: change.Namespace, Kind: loads[i].Kind, Name: loads[i].Name, Selector: loads[i].Selector, Member: change.Member}
 	}
-	order, err := json.Marshal(loadOrder{workload, change.Totals})
+	order, err := json.Marshal(loadOrder{workload, change.Totals, change.Queues})
 	if err == nil {
 		_, err = f.call(ctx, "load", url.Values{"order": {string(order)}})
 	}
@@ -136,6 +139,7 @@ func (s *supervisor) changeLoad(order loadOrder) error {
 	for _, metric := range slices.Sorted(maps.Keys(order.Totals)) {
 		load := order.Workload
 		load.Metric, load.Total = metric, order.Totals[metric]
+		load.Queue = slices.Contains(order.Queues, metric)
 		loads = append(slices.DeleteFunc(loads, load.Covers), load)
 	}
 	text, err := json.MarshalIndent(loads, "", "  ")

@@ -333,6 +333,9 @@ func (h *history) checkDependencies(m *fleet.Member, w *workload, p *policy) err
 // checkAutoscaled compares the count with the load. isTotal is false if each cluster runs that count.
 func (h *history) checkAutoscaled(w *workload, template *apiserver.Object, isTotal bool) error {
 	count := int(template.Int("spec", "replicas"))
+	if h.followsQueue(w) {
+		return h.checkQueueIsServed(w, count)
+	}
 	if w.sizing != byFederatedHPA || count == 0 {
 		return nil
 	}

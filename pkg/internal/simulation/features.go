@@ -19,6 +19,7 @@ const (
 	Rules              Feature = "rules"
 	Windows            Feature = "windows"
 	FederatedHPAs      Feature = "FederatedHPAs"
+	Queues             Feature = "queues"
 	Pins               Feature = "pins"
 	Freezes            Feature = "freezes"
 	RetainedCounts     Feature = "retained counts"
@@ -84,6 +85,9 @@ func (h *history) pickFeatures() {
 		if (!o.ofFleets || !h.has(Standalone)) && h.chance(o.chance) {
 			h.Features = append(h.Features, o.feature)
 		}
+	}
+	if h.has(FederatedHPAs) && h.chance(0.7) {
+		h.Features = append(h.Features, Queues)
 	}
 	// Much of a rollout is about ConfigMaps.
 	if h.has(Rollouts) && !h.has(Dependencies) && h.chance(0.4) {

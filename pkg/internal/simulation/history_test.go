@@ -126,6 +126,7 @@ var mustHappen = []string{
 	"a member does not answer", "a member has no room", "a member is cut off", "a process dies", "a process dies in a request",
 	"a queue stalls", "a request fails", "a watch is late", "an answer is lost", "pods crash", "steps run inside a request",
 	"the hub's API server is down", "watches must list again", "what a Watchdog watches fails", "the load changes",
+	"a queue changes", "a user scales up and back to zero",
 	"a member stays silent until it is not Ready", "the hub's API server fails all writes of a kind",
 
 	"a user adds a rule", "a user adds a window with maxReplicas", "a user adds a window with minReplicas", "a user adds a window with sleep",

@@ -70,6 +70,7 @@ func actions() []action {
 		{Pins, 4, (*history).actDuringPin},
 		{Freezes, 5, (*history).freezeOrThaw},
 		{Freezes, 7, (*history).actDuringFreeze},
+		{Queues, 20, (*history).emptyAndFillQueue},
 		{RetainedCounts, 5, (*history).changeLoad},
 		{RetainedCounts, 3, (*history).applyOneReplica},
 		{Holds, 5, (*history).tripWatchdog},

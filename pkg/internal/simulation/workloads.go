@@ -109,7 +109,7 @@ func (h *history) deploy() {
 		h.create(w)
 		switch w.sizing {
 		case byFederatedHPA:
-			h.apply(w.autoscaler(autoscalingAPI, "FederatedHPA"))
+			h.apply(h.federatedHPA(w))
 		case byMembersHPAs:
 			h.apply(w.autoscaler("autoscaling/v2", "HorizontalPodAutoscaler"))
 		}
@@ -222,6 +222,10 @@ func (h *history) writeSettingsWith(data fields) {
 }
 
 func (h *history) setLoad(w *workload) {
+	if h.followsQueue(w) {
+		h.setQueue(w, h.someQueueLength())
+		return
+	}
 	w.load = 1 + h.random.IntN(mostReplicas)
 	h.fleet.Loads.Set(builtin.Load{Workload: w.ref(), Metric: "cpu", Milli: int64(w.load * podMilliCPU)})
 }

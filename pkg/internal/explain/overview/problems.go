@@ -183,6 +183,7 @@ func (f *finder) checkAutoscaler(o *object) {
 	if o.ref.GroupKind == targets.HPA && !f.hub.Standalone {
 		return // it acts in the members
 	}
+	f.checkWaitingWork(o)
 	for _, c := range o.conditions {
 		// An autoscaler is disabled while its workload is at zero. A new pod has no metrics for a while.
 		if (c.Type == string(autoscalingv2.ScalingActive) || c.Type == string(autoscalingv2.AbleToScale)) && c.Status == metav1.ConditionFalse && c.Reason != autoscale.Disabled {

@@ -26,6 +26,8 @@ func decidingStep(f why.Facts, report why.Report) (text string, scaled bool) {
 			text = "set by a person or a pipeline"
 		case step.Step == "base" && step.Rule != "":
 			text, scaled = "rule "+step.Rule+" of "+step.Source, true
+		case step.Step == "autoscaler" && step.Stopped:
+			text, scaled = "stopped by "+step.Source+" until there is work", true
 		case step.Step == "base" || step.Step == "owner" || step.Step == "autoscaler" && step.Sets != nil:
 			text, scaled = step.Source, true
 		case step.Step == "members":

@@ -104,6 +104,10 @@ func (e *explainer) explainAutoscaler(ref model.Ref, status autoscalingv2.Horizo
 	case corev1.ConditionTrue:
 		step.Sets = replicas.Values{replicas.Count: status.DesiredReplicas}
 		step.Message = fmt.Sprintf("%s wants %d: %s", source, status.DesiredReplicas, active.Message)
+		step.Stopped = autoscale.Condition(status, autoscalingv2.ScaledToZero).Status == corev1.ConditionTrue
+		if step.Stopped {
+			step.Message = fmt.Sprintf("%s has stopped it until there is work: %s", source, active.Message)
+		}
 	case corev1.ConditionFalse:
 		e.waitFor(source, active.Message)
 	default:
@@ -112,8 +116,8 @@ func (e *explainer) explainAutoscaler(ref model.Ref, status autoscalingv2.Horizo
 	e.Steps = append(e.Steps, step)
 
 	for _, c := range status.Conditions {
-		holds := c.Status == corev1.ConditionFalse || c.Reason == "ScaleUpStabilized" || c.Reason == "ScaleDownStabilized"
-		if c.Type == autoscalingv2.ScalingLimited {
+		holds := c.Status == corev1.ConditionFalse && c.Type != autoscalingv2.ScaledToZero || c.Reason == "ScaleUpStabilized" || c.Reason == "ScaleDownStabilized"
+		if c.Type == autoscalingv2.ScalingLimited || c.Type == autoscalingv1alpha1.ConditionWorkWaiting {
 			holds = c.Status == corev1.ConditionTrue
 		}
 		if holds && c.Message != active.Message && (c.Type != autoscalingv1alpha1.ConditionMetricsComplete || active.Status == corev1.ConditionTrue) {

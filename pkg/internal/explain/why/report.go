@@ -62,6 +62,8 @@ type Step struct {
 	Until   time.Time `json:"until,omitzero"`
 	Reason  string    `json:"reason,omitempty"`
 	Message string    `json:"message"`
+	// Stopped is true for an autoscaler that has taken the workload to zero, and will wake it.
+	Stopped bool `json:"stopped,omitempty"`
 }
 
 // Cluster is one that holds a copy.

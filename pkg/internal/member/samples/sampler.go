@@ -103,9 +103,11 @@ func (s *Sampler) Take(target model.Ref, basis scale.Basis, allTargets []model.R
 	defer s.mu.Unlock()
 	last := s.samplingOf(target)
 	taken := scale.Samples{UnsettledSince: last.unsettledSince, Sharers: last.sharers}
-	// Samples are of no use at another count, but that is no reason to take the next ones early.
+	// Samples are of no use at another count, but only a fall to zero is a reason to take the next ones early.
 	sameCount := last.basis.Count == basis.Count
-	basis.Count = last.basis.Count
+	if basis.Count > 0 {
+		basis.Count = last.basis.Count
+	}
 	if last.began.IsZero() || last.basis != basis {
 		return taken
 	}

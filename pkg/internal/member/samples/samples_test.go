@@ -66,7 +66,7 @@ func TestGather(t *testing.T) {
 		{Pods: map[string]autoscale.Sample{"a": {Value: 1.5}}},
 		{Pods: map[string]autoscale.Sample{"a": {Value: 0.5}}},
 		{Pods: map[string]autoscale.Sample{"a": {Value: 7}}},
-		{Value: 3}, {Value: 5}, {Problem: "the adapter has no value for it"}, {}, {Problem: `"../bank/queue" is no valid name`},
+		{Value: 3}, {Value: 5}, {Problem: "the adapter has no value for it", NotFound: true}, {}, {Problem: `"../bank/queue" is no valid name`},
 	}
 	if diff := cmp.Diff(want, site.Readings); diff != "" || site.Problem != "" || site.Replicas != 2 || len(site.Pods) != 1 {
 		t.Errorf("problem %q, %d replicas, %d pods (-want +got):\n%s", site.Problem, site.Replicas, len(site.Pods), diff)

@@ -30,6 +30,8 @@ type Load struct {
 	// Metric is cpu, memory or any other name.
 	Metric string            `json:"metric"`
 	Total  resource.Quantity `json:"total"`
+	// Queue is true for a load that no pod carries. Every member that has it reports it whole.
+	Queue bool `json:"queue,omitempty"`
 }
 
 // Covers says whether setting l replaces other. Without a Metric it covers every metric, and without a Member every
@@ -115,7 +117,7 @@ func (f *Fleet) view(member, namespace string) (view, error) {
 // part is what one load comes to in the view's member, in thousandths.
 type part struct {
 	Load
-	// total is in all its pods, or all of the load if it is the member's own.
+	// total is in all its pods, or all of the load if it is the member's own or a queue.
 	total int64
 	pods  map[*corev1.Pod]int64
 }
@@ -126,6 +128,10 @@ func (v view) parts(metric string) (parts []part) {
 		own := l
 		own.Member = v.member
 		if l.Metric != metric || l.Member != v.member && (l.Member != "" || slices.ContainsFunc(v.loads, own.Covers)) {
+			continue
+		}
+		if l.Queue {
+			parts = append(parts, part{Load: l, total: l.Total.MilliValue()})
 			continue
 		}
 		carriers := v.carriers(l, v.member)

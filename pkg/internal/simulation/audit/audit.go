@@ -65,6 +65,7 @@ const (
 	FiringIsApplied       Promise = "no firing is lost"
 	PinIsKept             Promise = "a pinned workload has the pin's count"
 	FreezeIsKept          Promise = "nothing automatic scales against a freeze"
+	ZeroIsEarned          Promise = "an autoscaler stops only what is idle, and wakes only what it stopped"
 	MoveDoesNotDip        Promise = "no move dips below the total"
 	PodIsDrained          Promise = "no pod goes before its drain"
 	ReadyIsTrue           Promise = "no generation is called ready that is not"
@@ -79,7 +80,7 @@ const (
 // Promises lists them all.
 var Promises = []Promise{
 	DeletionHasCause, ClaimIsKept, ReplicaStaysWithClaim, DependencyComesFirst, CountIsAskedFor,
-	PinIsKept, FreezeIsKept,
+	PinIsKept, FreezeIsKept, ZeroIsEarned,
 	FiringIsApplied, MoveDoesNotDip, PodIsDrained, ReadyIsTrue, LoweredIsRestored, OnlyWhereAllowed,
 	EditWaitsForItsTurn, ConcurrencyIsKept, ConfigComesFirst, ContentIsTheUsers,
 }
@@ -109,6 +110,8 @@ type Auditor struct {
 	// freezes are those that exist, and wasFrozen is true once there has been one.
 	freezes   map[key]*order
 	wasFrozen bool
+	// hadWindowsOrRules is true once there has been a plan, a pin or a cron rule.
+	hadWindowsOrRules bool
 	// customized is true once a script or a cluster-wide override may have changed what any copy should be.
 	customized bool
 	// deliveryFailed is true if a request to a member, or about a Work, has failed since the last rest.
@@ -143,6 +146,7 @@ func (a *Auditor) See(change Change) {
 		a.seePod(change)
 	case change.Cluster == a.hub:
 		a.seeOnHub(change)
+		a.seeZero(change)
 		a.noteCircumstancesOfAll()
 	default:
 		a.seeInMember(change)
@@ -191,6 +195,7 @@ func (a *Auditor) seeOnHub(change Change) {
 // From here on, what users asked for earlier and have since taken back justifies nothing.
 func (a *Auditor) Rest() {
 	a.restOnCall()
+	a.restQueues()
 	for _, name := range slices.Sorted(maps.Keys(a.namespaces)) {
 		a.namespaces[name].rest(a.clock.Now())
 	}

@@ -29,6 +29,8 @@ type template struct {
 	watched bool
 	// autoscalerMinimum is the highest minReplicas that any HorizontalPodAutoscaler has had for it.
 	autoscalerMinimum int
+	// queue is nil unless one sizes it.
+	queue *queue
 }
 
 // recent is what has happened to a template since the fleet was last at rest.

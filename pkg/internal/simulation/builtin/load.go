@@ -30,7 +30,11 @@ type Load struct {
 
 // Loads are those of one fleet. The zero value has none.
 type Loads struct {
+	// OnQueueRead, if it is set, hears of each read of a queue.
+	OnQueueRead func(member string)
+
 	loads    []Load
+	queues   map[Queue]int
 	clusters []*Cluster
 }
 
@@ -148,7 +152,7 @@ func (c *Cluster) podValues(r *http.Request) any {
 
 // totals returns this cluster's part of each load of a metric, for the workloads of one name or, with none, of any.
 func (c *Cluster) totals(namespace, name, metric string) []resource.Quantity {
-	var totals []resource.Quantity
+	totals := c.queueLength(namespace, metric)
 	for _, w := range c.workloads {
 		_, total, loaded := c.part(w.Ref, metric)
 		if loaded && w.Namespace == namespace && (name == "" || name == w.Name) {

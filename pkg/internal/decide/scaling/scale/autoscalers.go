@@ -74,7 +74,7 @@ func (s Snapshot) autoscale(t target, in replicas.Input) (autoscaling, Request) 
 	spec.MinReplicas, spec.MaxReplicas = new(owner.Min), owner.Max
 
 	if stopped := s.switchedOff(t, in, e.Count); stopped != nil {
-		a, request := s.whileStopped(t, *stopped, e)
+		a, request := s.whileStopped(t, in, *stopped, e)
 		a.owner = owner
 		return a, request
 	}

@@ -183,6 +183,8 @@ func (c *cluster) answer(s *Snapshot, request Request) {
 		if count := request.Basis.Count; c.load > 0 {
 			s.Samples.Sites = []autoscale.Site{{Share: count, Replicas: count, Pods: make([]corev1.Pod, count), Readings: []autoscale.Reading{{Value: float64(c.load)}}}}
 		}
+	case ReadEligible:
+		s.Eligible = &Eligible{}
 	case StoreProposals:
 		s.ProposalsStored = new(c.failure == nil)
 		if c.failure == nil {

@@ -24,6 +24,9 @@ func (s Snapshot) reviewZero(t target, now time.Time) target {
 	if !t.usable() || !counted {
 		return t
 	}
+	if t.record.ScaledToZero() && s.Managers != nil && !s.Managers.Known {
+		return target{failure: fmt.Errorf("the field managers of %s cannot be read, so it is not known whose its zero is", s.Target.Ref)}
+	}
 	if by := s.lostZero(t); by != nil {
 		t.record.Base, t.record.Written, t.record.By = &live, &live, by
 		t.recovered = true
@@ -135,15 +138,15 @@ func (st stop) problem(work string) *autoscale.Problem {
 }
 
 // whileStopped changes no count. It goes on reading the metrics that need no pods, so that work which waits is reported.
-func (s Snapshot) whileStopped(t target, st stop, e autoscale.Evaluation) (autoscaling, Request) {
+func (s Snapshot) whileStopped(t target, in replicas.Input, st stop, e autoscale.Evaluation) (autoscaling, Request) {
 	object := &s.Autoscalers[0]
 	e.Problem = st.problem("")
 	paused := autoscaling{evaluation: &e, sampling: Sampling{Action: Pause}, lookAgain: e.Now.Add(s.Autoscaling.Period)}
 	if st.waiting == "" || !autoscale.CanWake(object.Spec) {
 		return paused, nil
 	}
-	if autoscale.Condition(object.Status, autoscalingv2.ScalingActive).Reason != autoscale.Disabled {
-		// That it is switched off is said first, since no member need answer for that.
+	if len(in.Due) > 0 || autoscale.Condition(object.Status, autoscalingv2.ScalingActive).Reason != autoscale.Disabled {
+		// That it is switched off, or what a rule makes of it, is said without waiting for a member.
 		paused.lookAgain = e.Now.Add(min(s.Autoscaling.Period, problemPoll))
 		return paused, nil
 	}

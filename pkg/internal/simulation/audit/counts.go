@@ -33,7 +33,7 @@ type countHistory struct {
 	lastHad map[int]time.Time
 	// hasOwner is true once an autoscaler, a mirror or the members have had a say. The count is then not judged.
 	hasOwner bool
-	// wasZero is true once a user or a rule has asked for zero, and highest is the most that it has ever been.
+	// wasZero is true once a user, a rule or an empty queue has asked for zero, and highest is the most that it has ever been.
 	wasZero bool
 	highest int
 }

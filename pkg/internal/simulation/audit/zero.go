@@ -18,6 +18,7 @@ func (a *Auditor) SeeQueue(kind, namespace, name string, isEmpty bool) {
 	}
 	t.queue.isEmpty = isEmpty
 	t.queue.wasEmpty = t.queue.wasEmpty || isEmpty
+	t.count.wasZero = t.count.wasZero || isEmpty
 }
 
 // StoppedByAutoscaler is true for a workload at a zero that only its FederatedHPA can have set.

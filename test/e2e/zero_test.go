@@ -6,7 +6,7 @@ import (
 )
 
 func TestAQueueWakesAWorkloadFromZeroInTwoMembers(t *testing.T) {
-	s := newScope(t)
+	s := parallelScope(t)
 	const (
 		needsQueue = "minReplicas 0 needs an External or Object metric"
 		byQueue    = "metrics: [{type: External, external: {metric: {name: orders}, target: {type: AverageValue, averageValue: 100}}}]"

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"sync"
 	"testing"
@@ -21,7 +22,8 @@ func TestADrainAndAnUndrainNeverDip(t *testing.T) {
 	s.awaitRollout(web)
 	s.awaitRollout("deployments/only")
 	t.Cleanup(func() { s.patch(hub, "clusters/member1", `{"spec":{"taints":null}}`) })
-	stop := s.keepReady("web", 6)
+	awaitSeen := s.keepReady("web", 6)
+	awaitSeen(3, 2, 1)
 
 	preview, _ := s.tryVerb("", "drain", "member1", "--dry-run")
 	contains(t, preview, "/web member1 3 -> 0, member2 2 -> 4, member3 1 -> 2", "/only NoClusterFit")
@@ -29,33 +31,35 @@ func TestADrainAndAnUndrainNeverDip(t *testing.T) {
 	s.check(member1, web, replicas, absent)
 	s.check(member1, "deployments/only", settledAt, "1 1")
 	contains(t, manySpaces.ReplaceAllString(s.kubectl(hub, "get", "clusters", "member1"), " "), "CORDON DRAIN", " NoSchedule")
-	s.prints("cluster/member1 already draining\n*cluster/member1 drained", "drain", "member1", "--ignore", "NoClusterFit")
+	// Earlier tests may have left objects of their own.
+	const anyReason = "NoClusterFit,NoRoom,Duplicated,VolumeClaims,Running,NoOverlap,Tolerated,Suspended,Frozen"
+	s.prints("cluster/member1 already draining\n*cluster/member1 drained", "drain", "member1", "--ignore", anyReason)
+	awaitSeen(0, 4, 2)
 
 	s.prints("*/web: member1 0 -> 3, member2 4 -> 2, member3 2 -> 1\n*cluster/member1 undrained", "undrain", "member1", "--timeout", patience.String())
 	s.check(member1, web, settledAt, "3 3")
-	s.awaitEach(web, settledAt, "3 3", "2 2", "1 1")
+	awaitSeen(3, 2, 1)
 	s.prints("Unchanged: 2\nrebalanced: 0 moved", "rebalance", "--timeout", patience.String())
-	stop()
 }
 
 // keepReady watches a Deployment's copies, and fails the test if one shrinks or goes while too few are ready in all.
 //
 // One member's watch may be behind another's. So what seems to be a dip is confirmed by reading the other members, in which
-// the ready pods only grow during a move.
-func (s scope) keepReady(name string, total int32) (stop func()) {
+// the ready pods only grow during a move. Between two moves, wait until the watches have seen each member's count.
+func (s scope) keepReady(name string, total int32) (awaitSeen func(each ...int32)) {
 	ctx, cancel := context.WithCancel(s.Context())
 	serving := func(d *appsv1.Deployment) int32 { return min(d.Status.ReadyReplicas, *d.Spec.Replicas) }
 	var watchers sync.WaitGroup
 	var lock sync.Mutex
-	ready, falls := map[string]int32{}, 0
+	ready := map[string]int32{}
 	see := func(member *cluster, count int32) {
 		lock.Lock()
 		defer lock.Unlock()
 		fell := count < ready[member.name]
-		if ready[member.name] = count; !fell {
+		ready[member.name] = count
+		if !fell {
 			return
 		}
-		falls++
 		confirmed, sum := maps.Clone(ready), int32(0)
 		for _, other := range members {
 			if held, err := other.typed.AppsV1().Deployments(s.namespace).Get(s.Context(), name, metav1.GetOptions{}); err == nil && other != member {
@@ -80,17 +84,19 @@ func (s scope) keepReady(name string, total int32) (stop func()) {
 			}
 		})
 	}
-	end := func() {
+	s.Cleanup(func() {
 		cancel()
 		watchers.Wait()
-	}
-	s.Cleanup(end)
-	return func() {
-		s.untilTrue("that the watches have seen each member give replicas up", func() bool {
+	})
+	return func(each ...int32) {
+		s.until("what the watches have seen", fmt.Sprint(each), func() (string, error) {
 			lock.Lock()
 			defer lock.Unlock()
-			return falls >= len(members)
+			var seen []int32
+			for _, member := range members {
+				seen = append(seen, ready[member.name])
+			}
+			return fmt.Sprint(seen), nil
 		})
-		end()
 	}
 }

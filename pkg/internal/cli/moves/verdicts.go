@@ -81,7 +81,7 @@ func judgeDrain(b *bindings.Binding, cluster *clusterv1alpha1.Cluster) verdict {
 	if err != nil {
 		return blockedBy(bindings.ObstacleFrozen, err.Error())
 	}
-	if why, stays := record.Drains.Stays[name]; stays {
+	if why, stays := record.Drains.Stays[name]; stays && b.DeletionTimestamp == nil {
 		return ofObstacle(why)
 	}
 	_, hasShare := sharesOf(b)[name]

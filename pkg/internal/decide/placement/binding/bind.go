@@ -127,7 +127,7 @@ func update(s *Snapshot, rule rule, parents []*bindings.Binding, before version,
 		return Outcome{Ask: placed.ask}
 	}
 
-	d.recordDrains(s, placed.obstacles, obstacleToAnyMove(s, w, d, placed, freeze), fx)
+	d.recordDrains(s, placed.obstacles, obstacleToAnyMove(s, w, placed, freeze), fx)
 
 	var disputed []disagreement
 	if !rule.skipped { // the copies of one that is skipped are frozen where they are

@@ -56,6 +56,28 @@ func isDrainedFor(s *Snapshot, d *draft, cluster string) bool {
 	return placement.Drains(s.Fleet.Cluster(cluster), d.Spec.Placement.ClusterTolerations)
 }
 
+// capsInDrained adds limits that send the growth of a divided workload to other clusters than the drained ones in which it stays.
+// They give way if it fits nowhere else. The shares of a Job, and of members that keep their own counts, are not the hub's to choose.
+func capsInDrained(s *Snapshot, d *draft, in placement.Input) map[string]int32 {
+	if in.Replicas == nil || !placement.Divided(&in.Placement) || in.Retained != nil || placement.IsJobOrPod(s.Ref.GroupKind) {
+		return in.Caps
+	}
+	var caps map[string]int32
+	for _, target := range in.Current {
+		if _, capped := in.Caps[target.Name]; capped || !isDrainedFor(s, d, target.Name) {
+			continue
+		}
+		if caps == nil {
+			caps = maps.Collect(maps.All(in.Caps))
+		}
+		caps[target.Name] = max(target.Replicas, in.FullShares[target.Name])
+	}
+	if caps == nil {
+		return in.Caps
+	}
+	return caps
+}
+
 // runsNothing is true for an object whose pods, if it has any, are none that the hub can count or move.
 func runsNothing(s *Snapshot, w *workload) bool {
 	kind := s.Ref.GroupKind

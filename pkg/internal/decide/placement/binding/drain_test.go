@@ -189,6 +189,23 @@ func TestWhatADrainCannotMoveStaysAndSaysWhy(t *testing.T) {
 	}
 }
 
+func TestAWorkloadThatStaysGrowsElsewhere(t *testing.T) {
+	cases{
+		"if there is room":            {func(h *hub) { h.withRoom(9, 9, 0).scale(db, 8).settle() }, want{of: db, held: "a=2 b=6"}},
+		"and otherwise by its policy": {func(h *hub) { h.withRoom(9, 0, 0).scale(db, 8).settle() }, want{of: db, held: "a=4 b=4"}},
+		"but wakes beside its volumes": {
+			func(h *hub) { h.withRoom(9, 9, 0).scale(db, 0).settle().scale(db, 4).settle() }, want{of: db, held: "a=2 b=2"}},
+	}.check(t, func(h *hub) { h.policy(db, evenly).create(db, withVolume).settle().drain("a").settle() })
+}
+
+func TestAChangeOfPlacementEndsAStayInTheSameWrite(t *testing.T) {
+	h := newHub(t).policy(db, evenly).create(db, withVolume).settle().drain("a").settle()
+	h.slow.Insert("b")
+	if stays := reasonsOf(h.policy(db, onlyIn("b", evenly)).pass(db).drainsOf(db).Stays); stays != "" {
+		t.Errorf("it is on its way out, and is said to stay for %s", stays)
+	}
+}
+
 func TestARebalancerMovesWhatADrainDoesNot(t *testing.T) {
 	cases{
 		"a workload with claims": {

@@ -138,7 +138,7 @@ func (dr *drainer) noRoom(message string) *bindings.Obstacle {
 }
 
 // obstacleToAnyMove returns why no drain can move the template now, whichever the cluster, or nil.
-func obstacleToAnyMove(s *Snapshot, w *workload, d *draft, placed scheduled, freeze model.Wait) *bindings.Obstacle {
+func obstacleToAnyMove(s *Snapshot, w *workload, placed scheduled, freeze model.Wait) *bindings.Obstacle {
 	switch {
 	case w.failure.IsZero() && runsNothing(s, w):
 		return obstacle(bindings.ObstacleNothingRuns, "it has no replicas")
@@ -163,7 +163,11 @@ func (d *draft) recordDrains(s *Snapshot, found obstacles, general *bindings.Obs
 	drains := &d.record.Drains
 	drains.Stays, drains.StaysAway = nil, nil
 	for _, cluster := range d.drainedClusters(s.Fleet) {
-		if why := cmp.Or(general, found[cluster], d.obstacleInSpec(s, cluster)); why != nil {
+		own := found[cluster]
+		if !slices.Contains(namesOf(d.Spec.Clusters), cluster) {
+			own = nil // a change of placement has moved it all the same
+		}
+		if why := cmp.Or(general, own, d.obstacleInSpec(s, cluster)); why != nil {
 			drains.Stays = withObstacle(drains.Stays, cluster, why)
 		}
 	}

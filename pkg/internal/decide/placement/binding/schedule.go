@@ -144,6 +144,7 @@ func choose(s *Snapshot, w *workload, d *draft, in placement.Input, freeze model
 	if decision == nil && freeze.IsZero() {
 		decision, found = followDrains(s, w, d, in, place, now, fx)
 	}
+	in.Caps = capsInDrained(s, d, in)
 	if decision == nil {
 		decision = endDisplacements(s, w, d, in, place, now, fx)
 	}

@@ -78,6 +78,36 @@ groups:
     annotations:
       summary: Watchdog {{ $labels.namespace }}/{{ $labels.name }} has stopped its dependents.
       description: They come back by themselves when its probe passes. Its status has the last probe.
+  - alert: TidewayPlanInvalid
+    expr: tideway_scaling_plan_invalid == 1
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.kind }} {{ $labels.name }} has a mistake: {{ $labels.reason }}."
+      description: >-
+        Its windows may not open or close as written. kubectl describe {{ $labels.kind }} {{ $labels.name }}
+        {{ if $labels.namespace }}-n {{ $labels.namespace }} {{ end }}says what to correct, in the condition Ready.
+  - alert: TidewayAutoscalerAtMaximum
+    expr: tideway_autoscaler_at_maximum == 1
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: FederatedHPA {{ $labels.namespace }}/{{ $labels.name }} needs more replicas than it may have.
+      description: >-
+        tidectl why federatedhpa/{{ $labels.name }} -n {{ $labels.namespace }} says whether maxReplicas, a window or a freeze limits it.
+        Raise that, or use tidectl pin.
+  - alert: TidewayPinExpiring
+    expr: tideway_scaling_pin_remaining_seconds < 900
+    labels: {severity: warning}
+    annotations:
+      summary: The pin of {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.workload }} expires in {{ $value | humanizeDuration }}.
+      description: The workload then goes to what is due. To keep its count, run tidectl pin again.
+  - alert: TidewayFreezeExpiring
+    expr: tideway_scaling_freeze_remaining_seconds < 900
+    labels: {severity: warning}
+    annotations:
+      summary: The freeze of {{ if $labels.namespace }}namespace {{ $labels.namespace }}{{ else }}the fleet{{ end }} expires in {{ $value | humanizeDuration }}.
+      description: Every workload there then goes to what is due. If the incident is not over, run tidectl freeze again.
   - alert: TidewayRolloutFailed
     expr: tideway_rollout_idle_seconds{phase=~"Failed|RolledBack"}
     labels: {severity: warning}

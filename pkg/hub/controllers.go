@@ -35,6 +35,9 @@ func setupStandalone(ctx context.Context, p shared) error {
 	if err := p.serveWebhook(ctx, true); err != nil {
 		return err
 	}
+	if err := telemetry.SetupScaling(p.mgr); err != nil {
+		return err
+	}
 	jobs, err := wakeups.NewGocron(ctx)
 	if err != nil {
 		return err
@@ -85,6 +88,7 @@ func setupHub(ctx context.Context, p shared) error {
 		registration.Setup(ctx, p.mgr, registration.Options{Live: p.live, Events: p.events, Hub: identity}),
 		p.setupMembership(ctx, credentials),
 		p.setupWarmer(hub.Store),
+		telemetry.SetupScaling(p.mgr),
 		telemetry.Setup(p.mgr, hub.Dispatcher, hub.Causes),
 		telemetry.SetupHubSavings(ctx, p.mgr),
 	)

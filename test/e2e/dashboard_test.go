@@ -26,6 +26,7 @@ func TestDashboard(t *testing.T) {
 		run  func(visit)
 	}{
 		{"healthy", visit.overviewOfHealthyFleet},
+		{"pins and freezes", visit.overviewOfPinsAndFreezes},
 		{"live scale", visit.overviewOfLiveScale},
 		{"wide workload", visit.rowOfWideWorkload},
 		{"markup", visit.overviewOfMarkup},

@@ -104,10 +104,10 @@ func queries(t *testing.T) (all []string) {
 	if err != nil || len(dashboard.Panels) == 0 || len(alerts.Groups) == 0 {
 		t.Fatal("reading the dashboard and the alerts: ", err)
 	}
-	inText := regexp.MustCompile(`\{\{ ?(?:\$labels\.)?(\w+) ?\}\}`)
+	inText := regexp.MustCompile(`\{\{(\w+)\}\}|\$labels\.(\w+)`) // as Grafana and Prometheus write one
 	with := func(query, text string) string {
 		for _, label := range inText.FindAllStringSubmatch(text, -1) {
-			query += " by (" + label[1] + ")"
+			query += " by (" + label[1] + label[2] + ")"
 		}
 		return query
 	}
@@ -176,6 +176,17 @@ func TestEverySeriesOfTheDashboardAndTheAlertsExists(t *testing.T) {
 		return !slices.Contains([]string{"0", absent}, valueOf(scrapeHub(), "tideway_short_copies", "reason", "ImagePullBackOff"))
 	})
 
+	// An autoscaler at its maximum, an open window, a plan with a mistake, a pin and a freeze.
+	s.load("deployments/api", "--cpu", "10")
+	awaitMetric("1", "tideway_autoscaler_at_maximum", "namespace", s.namespace, "name", "api")
+	s.apply(hub, workload("Deployment", "batch", 1), scalingPlan("hours", tier("batch", 0), window("day", opened, "minReplicas: 2")),
+		scalingPlan("typo", tier("bacth", 0), window("day", closed, "minReplicas: 2")),
+		lastingPin("launch", targetDeployment("batch"), 3, ""), lastingFreeze("ScalingFreeze", ""))
+	awaitMetric("1", "tideway_scaling_window_open", "namespace", s.namespace, "plan", "hours", "window", "day")
+	awaitMetric("1", "tideway_scaling_plan_invalid", "namespace", s.namespace, "name", "typo", "reason", "InvalidTarget")
+	awaitMetric("*e+09", "tideway_scaling_pin_remaining_seconds", "namespace", s.namespace, "workload", "batch")
+	awaitMetric("*e+09", "tideway_scaling_freeze_remaining_seconds", "namespace", s.namespace, "name", "incident")
+
 	all := append(queries(t), `cronfederatedhpa_process_duration_seconds_count{result=""}`, `federatedhpa_pull_metrics_duration_seconds_count{result="", metricType=""}`)
 	s.until("what the hub does not serve", "", func() (string, error) {
 		var missing []string
@@ -192,7 +203,9 @@ func TestEverySeriesOfTheDashboardAndTheAlertsExists(t *testing.T) {
 		s.untilTrue("that "+name+" counts", func() bool { return valueOf(scrapeHub(), name) != "0" })
 	}
 
-	s.remove(hub, guard, "deployments/shop")
+	s.remove(hub, guard, "deployments/shop", "scalingpins/launch", "scalingfreezes/incident")
+	awaitMetric(absent, "tideway_scaling_pin_remaining_seconds", "namespace", s.namespace)
+	awaitMetric(absent, "tideway_scaling_freeze_remaining_seconds", "namespace", s.namespace)
 	awaitMetric(absent, "tideway_rollout_idle_seconds", "namespace", s.namespace)
 	awaitMetric(absent, "tideway_rollout_not_ready", "namespace", s.namespace)
 	awaitMetric(absent, "tideway_scaling_waiting", "namespace", s.namespace)

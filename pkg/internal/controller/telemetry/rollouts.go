@@ -14,7 +14,8 @@ import (
 )
 
 // mostNamed is how many rollouts of one phase get a series of their own, and how many of those that are not Ready. One edit
-// of an override can start as many rollouts as there are workloads.
+// of an override can start as many rollouts as there are workloads. It bounds the series that name plans, autoscalers, pins and
+// freezes too.
 const mostNamed = 50
 
 var (

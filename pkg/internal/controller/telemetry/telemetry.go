@@ -1,5 +1,5 @@
 // Package telemetry serves the fleet's state as metrics. They are summed when they are scraped, so they cost nothing in
-// between and outlive no member. Only the series of unfinished rollouts name a workload, and their number is bounded.
+// between and outlive no member. The number of series that name an object is bounded.
 package telemetry
 
 import (

@@ -19,6 +19,7 @@ func (v visit) overviewOfPinsAndFreezes() {
 	v.click("tbody a.row")
 	v.sees("h1", "shop/web Ready Pinned Frozen")
 	v.sees(".chain li", "Base 4, * | Freeze nothing automatic lowers the count until *"+markup+" | Pin 6 until *"+markup+" | Division *")
+	v.sees(".changes tbody tr", "*6 ↘ 4 end of *")
 	inert()
 	v.resize(390, 800)
 	v.fits()

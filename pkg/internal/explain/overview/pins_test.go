@@ -105,3 +105,34 @@ west|Ready,drained|`
 		t.Errorf("it printed\n%s\nwant in it%s", got, want)
 	}
 }
+
+func TestTheTimelineFollowsPinsAndFreezesAsTheyComeAndGo(t *testing.T) {
+	plain, pinned := web(6, "", ""), []string{pinnedWeb(time.Hour), pinObject(time.Hour, condition("Ready", "True", "InEffect", 0))}
+	down := strings.Replace(cron("30 10 * * *", ""), "targetReplicas: 9", "targetReplicas: 3", 1)
+	kept := recorded(`"frozen":{"source":"ScalingFreeze incident","base":6}`)
+	// One cache serves them all, as it does a dashboard.
+	known := &forecastCache{}
+	for _, c := range []struct {
+		documents []string
+		want      string
+	}{
+		{[]string{plain, down}, "10:30 6 to 3: rule up of CronFederatedHPA clock"},
+		{[]string{plain, down, freezeObject("", 2*time.Hour)}, "12:00 6 to 3: end of ClusterScalingFreeze incident"},
+		{[]string{plain, down, freezeObject("", 3*time.Hour)}, "13:00 6 to 3: end of ClusterScalingFreeze incident"},
+		{[]string{plain, down, freezeObject("other", 3*time.Hour)}, "10:30 6 to 3: rule up of CronFederatedHPA clock"},
+		{[]string{kept, freezeObject("shop", 2*time.Hour)}, "12:00 6 to 2: end of ScalingFreeze incident"},
+		{pinned, "11:00 6 to 2: end of ScalingPin launch"},
+		{append(pinned, freezeObject("shop", 4*time.Hour)), "14:00 6 to 2: end of ScalingFreeze incident"},
+	} {
+		m := build(snapshotOf(t, append(c.documents, bindingOf(running(2, 2), ""))...), known, now)
+		for view, changes := range map[string][]Change{"timeline": m.Timeline().Changes, "week": m.Detail(m.Workloads[0].Name, time.UTC).Week.Changes} {
+			var got []string
+			for _, change := range changes {
+				got = append(got, fmt.Sprintf("%s %s to %s: %s", change.At.Format("15:04"), change.From, change.To, change.Why))
+			}
+			if diff := cmp.Diff([]string{c.want}, got); diff != "" {
+				t.Errorf("the %s (-want +got):\n%s", view, diff)
+			}
+		}
+	}
+}

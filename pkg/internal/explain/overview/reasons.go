@@ -98,7 +98,7 @@ func sourcesOf(f why.Facts, report why.Report) []string {
 		}
 	}
 	for _, plan := range plansOf(f) {
-		sources = append(sources, why.PlanTitle(&plan))
+		sources = append(sources, windows.Title(&plan))
 	}
 	for _, object := range f.Crons {
 		sources = append(sources, cmp.Or(object.Kind, cronKind.Kind)+" "+object.Name)

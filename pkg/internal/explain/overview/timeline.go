@@ -16,6 +16,7 @@ import (
 
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/explain/forecast"
@@ -95,15 +96,16 @@ func (k *forecastCache) timeline(s *snapshot, now time.Time) (t Timeline) {
 	used, notes, world := map[string]*cachedForecast{}, map[string]bool{}, fmt.Sprintf("%x", sha256.Sum256([]byte(fleet.String())))
 	spent := map[string]int{}
 	for _, o := range subjects {
-		if len(s.scalers[o.ref])+len(s.plans[o.ref.Namespace]) == 0 {
+		if len(s.scalers[o.ref])+len(s.plans[o.ref.Namespace])+len(s.pins[o.ref])+len(s.freezesIn(o.ref.Namespace)) == 0 {
 			continue
 		}
 		f := s.facts(o)
 		objects, w := s.forecastOf(f)
-		if len(objects.Crons)+len(objects.Plans) == 0 {
+		record, _ := replicas.ReadRecord(o.GetAnnotations()) // the forecast tells of one that cannot be read
+		if len(objects.Crons)+len(objects.Plans)+len(objects.Pins) == 0 && record.Frozen == nil {
 			continue
 		}
-		key := world + keyOf(objects, w, render.Retains(f.Object.Unstructured))
+		key := world + keyOf(objects, w, render.Retains(f.Object.Unstructured)) + keyOfRestraints(objects, f, record)
 		out := cmp.Or(used[key], k.known[key])
 		if out == nil || !now.Before(out.expires) {
 			allowed := min(workloadWork, max(leastWork, namespaceWork-spent[o.ref.Namespace]))
@@ -222,7 +224,10 @@ func (s *snapshot) forecastOf(f why.Facts) (forecast.Objects, forecast.Workload)
 		count = f.Object.Scale.Spec.Replicas
 	}
 	w := forecast.WorkloadOf(f.Object.Unstructured, count)
-	o := forecast.Objects{Crons: f.Crons, Plans: plansOf(f), Calendars: s.calendars, Clusters: s.clusters, Standalone: s.hub.Standalone}
+	o := forecast.Objects{Crons: f.Crons, Plans: plansOf(f), Pins: f.Pins, Calendars: s.calendars, Clusters: s.clusters, Standalone: s.hub.Standalone}
+	for _, freeze := range f.Freezes {
+		o.Freezes = append(o.Freezes, forecast.Freeze{Namespace: w.Ref.Namespace, Freeze: freeze})
+	}
 	for _, a := range f.FederatedHPAs {
 		ref := model.Ref{GroupKind: targets.FederatedHPA, Namespace: a.Namespace, Name: a.Name}
 		o.Autoscalers = append(o.Autoscalers, forecast.AutoscalerOf(ref, w.Ref, a.Annotations, ptr.Deref(a.Spec.MinReplicas, 1), a.Spec.MaxReplicas))
@@ -244,6 +249,22 @@ func keyOf(o forecast.Objects, w forecast.Workload, retained bool) string {
 		if isInvalid(&plan) {
 			key = fmt.Appendln(key, plan.ResourceVersion, w.Ref.Name) // its status has the bounds, by target
 		}
+	}
+	return string(key)
+}
+
+// keyOfRestraints is the rest of the key, for a workload that has pins or freezes. Its future then depends on what is in force now.
+func keyOfRestraints(o forecast.Objects, f why.Facts, record replicas.Record) string {
+	if len(o.Pins)+len(o.Freezes) == 0 {
+		return ""
+	}
+	key := fmt.Appendln(nil, f.Freezes, record.Pin, record.Frozen)
+	for _, pin := range o.Pins {
+		key = fmt.Appendln(key, pin.UID, pin.Generation, pin.DeletionTimestamp != nil)
+	}
+	for i := range o.Plans {
+		inForce := windows.OfPlans(o.Plans[i:i+1], f.Object.Unstructured)
+		key = fmt.Appendln(key, inForce.Fleet(), inForce.InClusters())
 	}
 	return string(key)
 }

@@ -58,7 +58,7 @@ func (e *explainer) explainPlans() {
 		}
 	}
 	for i := range e.Plans {
-		plan, source := &e.Plans[i], PlanTitle(&e.Plans[i])
+		plan, source := &e.Plans[i], windows.Title(&e.Plans[i])
 		if windows.Selects(plan, e.ref, e.Object.GetLabels()) == nil {
 			continue
 		}
@@ -79,11 +79,6 @@ func (e *explainer) explainPlans() {
 			e.Next = &Change{At: next.Time.UTC(), Source: source, Sets: replicas.Values{}, Window: next.Description}
 		}
 	}
-}
-
-// PlanTitle is the kind and the name of the plan that somebody wrote, which may be a ClusterScalingPlan.
-func PlanTitle(plan *windows.Plan) string {
-	return replicas.Limit{Plan: plan.Name, ClusterPlan: plan.ClusterPlanName()}.PlanTitle()
 }
 
 // waitsForALevel leaves out the waits that the report has from their own sources: another plan's window, a pin, and the workload's record.

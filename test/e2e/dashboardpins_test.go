@@ -19,7 +19,7 @@ func (v visit) overviewOfPinsAndFreezes() {
 	v.click("tbody a.row")
 	v.sees("h1", "shop/web Ready Pinned Frozen")
 	v.sees(".chain li", "Base 4, * | Freeze nothing automatic lowers the count until *"+markup+" | Pin 6 until *"+markup+" | Division *")
-	v.sees(".changes tbody tr", "*6 ↘ 4 end of *")
+	v.sees(".lane > :first-child", "member1 3 | member2 3") // the sale's window makes no difference now
 	inert()
 	v.resize(390, 800)
 	v.fits()
@@ -32,7 +32,7 @@ func (v visit) overviewOfPinsAndFreezes() {
 
 	v.press("1")
 	must(v.T)(tidectl("cordon", "member2", "--kubeconfig", v.hub.path))
-	v.sees(".cluster header", "member1 Ready | member2 Cordoned")
+	v.sees(".cluster .chip", "cordoned")
 	must(v.T)(tidectl("uncordon", "member2", "--kubeconfig", v.hub.path))
-	v.sees(".cluster header", "member1 Ready | member2 Ready")
+	v.sees(".cluster .chip", "")
 }

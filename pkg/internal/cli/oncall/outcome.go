@@ -38,6 +38,9 @@ func (s Session) describePinned(ctx context.Context, pin *scalingv1alpha1.Scalin
 			s.say("A pin lifts no hold: %s.", step.Message)
 		}
 	}
+	if freeze := replicas.FreezeAt(facts.Freezes, pin.Spec.Until.Time); freeze != nil {
+		s.say("%s lasts longer, so unless you unpin it, the count does not fall before %s.", freeze.Source, replicas.Stamp(freeze.Until))
+	}
 	if pin.Status.Base == nil {
 		s.say("Afterwards its members keep their own counts again.")
 		return

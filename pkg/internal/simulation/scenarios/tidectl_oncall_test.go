@@ -204,7 +204,7 @@ func TestFreezeAndThawNameWhatElseHolds(t *testing.T) {
 	team.says(team.thaw(), "Ended *", "Namespace NS is no longer frozen, and each workload goes to what is due now.")
 }
 
-func TestWhyShowsWhatAFreezeKeepsBack(t *testing.T) {
+func TestWhyAndPinSayWhatAFreezeKeepsBack(t *testing.T) {
 	s := newScope(t).in("team")
 	o := s.operator()
 	s.apply(hub, policy("web", deployments, evenly), deployment(6))
@@ -213,6 +213,11 @@ func TestWhyShowsWhatAFreezeKeepsBack(t *testing.T) {
 	s.advance(31 * time.Minute)
 	s.awaitWhy(hub, web, "base *2, set by rule down", "freeze *6, since nothing automatic lowers the count until *: checkout",
 		"Waiting for\n*keeps the count from going to 2", "rule down of CronFederatedHPA clock sets replicas to 2, as far as ScalingFreeze freeze-* allows")
+
+	o.says(o.pin(web, 8, ""), "* is pinned by *", "ScalingFreeze freeze-* lasts longer, so unless you unpin it, the count does not fall before *", "*")
+	s.advance(2*time.Hour + time.Minute)
+	s.check(hub, web, specCount, "8")
+	s.awaitWhy(hub, web, "freeze *8, since nothing automatic lowers the count")
 }
 
 func TestScaleWarnsOfWhatWillOverruleIt(t *testing.T) {
@@ -237,4 +242,13 @@ func TestScaleWarnsOfWhatWillOverruleIt(t *testing.T) {
 	s.kubectl(hub, "annotate", "deployments/copy", "grafana.com/rollout-mirror-replicas-from-resource-name=web",
 		"grafana.com/rollout-mirror-replicas-from-resource-kind=Deployment", "grafana.com/rollout-mirror-replicas-from-resource-api-version=apps/v1")
 	o.says(o.warnings("deployment/copy", 5), "Warning: Deployment NS/copy: the workload mirrors Deployment web, which undoes any other count.", "To have 5 now: *")
+}
+
+func TestPinSaysWhenSomethingRefusesItsCount(t *testing.T) {
+	s := newScope(t).in("team")
+	o := s.operator()
+	s.apply(hub, policy("web", deployments, inMember1), deployment(3))
+	s.kubectl(hub, "label", web, "grafana.com/no-downscale=true")
+	o.says(o.pin(web, 1, ""), "error: ScalingPin web-* is stored, but not in effect: *no-downscale*tidectl unpin deployment/web -n NS")
+	s.check(hub, web, specCount, "3")
 }

@@ -22,10 +22,9 @@ export function clusterCard(cluster, now, placementsHidden) {
     footer(cluster, placementsHidden));
 }
 
-function healthOf({ ready, nodeless, nodes, maintenance }) {
+function healthOf({ ready, nodeless, nodes }) {
   if (!ready) return { state: 'stuck', text: 'Not Ready' };
   if (nodeless) return { state: nodes.total > 0 ? 'stuck' : 'waiting', text: 'No Ready node' };
-  if (maintenance) return { state: 'waiting', text: maintenance.includes('Drain') ? 'Drained' : 'Cordoned' };
   if (nodes && nodes.used < nodes.total) return { state: 'waiting', text: `${count(nodes.total - nodes.used, 'node')} not Ready` };
   return { state: 'ready', text: 'Ready' };
 }

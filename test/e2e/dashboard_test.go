@@ -79,7 +79,7 @@ func (v visit) overviewOfLiveScale() {
 	})
 	v.sees(".total", "8 / 8 ready")
 	v.sees(".chain li", "Base 8, set by rule open of CronFederatedHPA rush* | Division 8 is Divided by weight*")
-	v.sees(".card", "*Firing history *open CronFederatedHPA rush set replicas to 8")
+	v.sees(".card", "*Firing history *open CronFederatedHPA rush set replicas to 8 | Last changes *")
 	v.sees(".lane > :first-child", "member1 4 to 10 | member2 4 to 10")
 	v.press(kb.Escape)
 	v.sees("h1", "Workloads")

@@ -21,8 +21,10 @@ func (v visit) overviewOfPinsAndFreezes() {
 	v.sees(".chain li", "Base 4, * | Freeze nothing automatic lowers the count until *"+markup+" | Pin 6 until *"+markup+" | Division *")
 	v.sees(".lane > :first-child", "member1 3 | member2 3") // the sale's window makes no difference now
 	inert()
-	v.resize(390, 800)
-	v.fits()
+	for _, width := range []int64{390, 768} {
+		v.resize(width, 800)
+		v.fits()
+	}
 
 	v.remove(v.hub, "scalingpins/launch", "scalingpins/typo")
 	v.unapply(v.hub, freeze)

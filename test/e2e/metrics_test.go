@@ -179,8 +179,8 @@ func TestEverySeriesOfTheDashboardAndTheAlertsExists(t *testing.T) {
 	// An autoscaler at its maximum, an open window, a plan with a mistake, a pin and a freeze.
 	s.load("deployments/api", "--cpu", "10")
 	awaitMetric("1", "tideway_autoscaler_at_maximum", "namespace", s.namespace, "name", "api")
-	s.apply(hub, workload("Deployment", "batch", 1), scalingPlan("hours", tier("batch", 0), window("day", opened, "minReplicas: 2")),
-		scalingPlan("typo", tier("bacth", 0), window("day", closed, "minReplicas: 2")),
+	s.apply(hub, workload("Deployment", "batch", 1), scalingPlan("hours", targetDeployment("batch"), window("day", opened, "minReplicas: 2")),
+		scalingPlan("typo", targetDeployment("bacth"), window("day", closed, "minReplicas: 2")),
 		lastingPin("launch", targetDeployment("batch"), 3, ""), lastingFreeze("ScalingFreeze", ""))
 	awaitMetric("1", "tideway_scaling_window_open", "namespace", s.namespace, "plan", "hours", "window", "day")
 	awaitMetric("1", "tideway_scaling_plan_invalid", "namespace", s.namespace, "name", "typo", "reason", "InvalidTarget")

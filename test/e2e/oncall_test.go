@@ -35,7 +35,7 @@ func TestATeamHandlesAnIncident(t *testing.T) {
 		t.Helper()
 		contains(t, must(t)(asAda(command)), wants...)
 	}
-	s.apply(ada, policy("web", deployments, inMember1), deployment(1), scalingPlan("hours", tier("web", 0), window("day", opened, "minReplicas: 2, maxReplicas: 4")))
+	s.apply(ada, policy("web", deployments, inMember1), deployment(1), scalingPlan("hours", targetDeployment("web"), window("day", opened, "minReplicas: 2, maxReplicas: 4")))
 	s.await(member1, web, replicas, "2")
 
 	says("scale deployment/web --replicas 6 --cache-dir "+t.TempDir(), "the count will be 4, not 6: 2 to 4, by window day of ScalingPlan hours, until 2199-01-01T00:00:00Z",

@@ -165,7 +165,7 @@ func (p printer) freeze(f Freeze) {
 	if f.All {
 		stops = "all automatic changes"
 	}
-	p.row(scope, duration.HumanDuration(f.Until.Sub(p.At)), stops, f.Source+after(": ", f.Reason))
+	p.row(scope, duration.HumanDuration(f.Until.Sub(p.At)), stops, f.Source+reasonSuffix(f.Reason))
 }
 
 func (p printer) pin(w Workload) {
@@ -173,7 +173,7 @@ func (p printer) pin(w Workload) {
 	if !w.Pin.Expired {
 		left = duration.HumanDuration(w.Pin.Until.Sub(p.At))
 	}
-	p.row(w.Title(), left, fmt.Sprint(w.Pin.Replicas), w.Pin.Source+after(": ", w.Pin.Reason))
+	p.row(w.Title(), left, fmt.Sprint(w.Pin.Replicas), w.Pin.Source+reasonSuffix(w.Pin.Reason))
 }
 
 func (p printer) cluster(c Cluster) {

@@ -35,10 +35,10 @@ func decidingStep(f why.Facts, report why.Report) (text string, scaled bool) {
 		case step.Step == "hold" && step.Sets != nil:
 			hold = step.Message
 		case step.Step == "pin":
-			pin = fmt.Sprintf("pinned at %d, by %s%s", step.Sets[replicas.Count], step.Source, after(": ", step.Reason))
+			pin = fmt.Sprintf("pinned at %d, by %s%s", step.Sets[replicas.Count], step.Source, reasonSuffix(step.Reason))
 		case step.Step == "freeze" && step.Sets != nil:
 			base = step.Sets[replicas.Count]
-			freeze = fmt.Sprintf("kept at %d, by %s%s", base, step.Source, after(": ", step.Reason))
+			freeze = fmt.Sprintf("kept at %d, by %s%s", base, step.Source, reasonSuffix(step.Reason))
 		}
 	}
 	if limit := cmp.Or(hold, pin, decidingWindow(f, report, base), freeze); limit != "" {
@@ -47,12 +47,12 @@ func decidingStep(f why.Facts, report why.Report) (text string, scaled bool) {
 	return cmp.Or(text, "it has no count"), scaled
 }
 
-// after is empty for an empty text.
-func after(separator, text string) string {
-	if text == "" {
+// reasonSuffix follows the name of a pin or a freeze. It is empty if its author gave no reason.
+func reasonSuffix(reason string) string {
+	if reason == "" {
 		return ""
 	}
-	return separator + text
+	return ": " + reason
 }
 
 // decidingWindow describes the window without which the count, or a cluster's share, would be another. It is empty if none is such.

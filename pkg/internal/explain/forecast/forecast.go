@@ -80,6 +80,8 @@ type Workload struct {
 	kept *replicas.Frozen
 	// idle is true if its Base is an autoscaler's own zero, which does not switch that off.
 	idle bool
+	// hasScaledObject is true if the hub has marked it for one, which takes bounds to the members.
+	hasScaledObject bool
 	// assumed is true while Base is a guess, because the workload is not in the files.
 	assumed bool
 	// Frozen is why it has no forecast, such as a record that cannot be read, or nil.

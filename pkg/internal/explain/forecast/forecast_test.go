@@ -176,6 +176,15 @@ func TestRetainedCountsAreNotBounded(t *testing.T) {
 	}
 }
 
+func TestAWindowBoundsWhatAScaledObjectSizes(t *testing.T) {
+	const web = `{apiVersion: apps/v1, kind: Deployment, spec: {replicas: 4},
+		metadata: {name: web, labels: {resourcetemplate.karmada.io/retain-replicas: "true"}, annotations: {tideway.io/retained-for: ScaledObject/web}}}`
+	_, f, err := oneDay(strings.ReplaceAll(web, "\t", " "), planFor(toWeb, day))
+	if err != nil || f.Workloads[0].Peak != 10 {
+		t.Errorf("got %+v, %v", f, err)
+	}
+}
+
 func TestOnly(t *testing.T) {
 	for asked, want := range map[string][]string{
 		"deploy/web": {"web"}, "deployments.apps/api": {"api"}, "sp/hours": {"web"}, "cronfederatedhpa/clock": {"api"}, "federatedhpa/web": {"web"}, "deployment/db": nil,

@@ -16,6 +16,7 @@ import (
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	extensionsv1 "github.com/tideway-io/tideway/apis/extensions/v1"
 	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/clusterplan"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
@@ -143,7 +144,7 @@ func AutoscalerOf(ref, target model.Ref, annotations map[string]string, least, g
 // WorkloadOf takes an object and its present count, which for a CronJob is 1.
 func WorkloadOf(object *unstructured.Unstructured, count int32) Workload {
 	record, err := replicas.ReadRecord(object.GetAnnotations())
-	w := Workload{Ref: model.RefOf(object), Labels: object.GetLabels(), Base: count, Frozen: err}
+	w := Workload{Ref: model.RefOf(object), Labels: object.GetLabels(), Base: count, Frozen: err, hasScaledObject: render.RetainedForScaledObject(object)}
 	if record.Stands(count) {
 		w.Base, w.pin, w.kept = ptr.Deref(record.Base, count), windows.PinOn(object), record.Frozen
 		w.idle = w.Base == 0 && record.By != nil && record.By.Source == replicas.Autoscaler

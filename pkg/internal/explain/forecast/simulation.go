@@ -118,7 +118,7 @@ func (o Objects) simulation(w Workload, now, from time.Time, budget *windows.Bud
 // isUnbounded is true if the members keep their own counts, and no autoscaler takes bounds to them.
 func (o Objects) isUnbounded(w Workload) bool {
 	isItsAutoscaler := func(a Autoscaler) bool { return a.Target == w.Ref }
-	return !o.Standalone && w.Labels[workv1alpha2.RetainReplicasLabel] == "true" && !slices.ContainsFunc(o.Autoscalers, isItsAutoscaler)
+	return !o.Standalone && w.Labels[workv1alpha2.RetainReplicasLabel] == "true" && !w.hasScaledObject && !slices.ContainsFunc(o.Autoscalers, isItsAutoscaler)
 }
 
 // isIdle is true while a FederatedHPA has the workload at zero, and may wake it.

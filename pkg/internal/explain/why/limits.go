@@ -37,7 +37,7 @@ func (e *explainer) explainLead() {
 func (e *explainer) explainPlans() {
 	limits := windows.OfPlans(e.Plans, e.Object.Unstructured)
 	// Only an autoscaler can take bounds to members that keep their own counts.
-	unbounded := e.Hub && render.Retains(e.Object.Unstructured) &&
+	unbounded := e.Hub && render.Retains(e.Object.Unstructured) && !render.RetainedForScaledObject(e.Object.Unstructured) &&
 		!slices.ContainsFunc(e.HPAs, func(hpa autoscalingv2.HorizontalPodAutoscaler) bool { return targets.Of(&hpa) == e.ref })
 	step := func(limit replicas.Limit, where string) {
 		if unbounded && !limit.Sleep {

@@ -105,6 +105,7 @@ func TestWindowsBoundAScaledObjectAndASleepPausesIt(t *testing.T) {
 	s.apply(hub, scalingPlan("shop", targetDeployment("web"), day))
 	s.awaitEach(webScaledObject, kedaSettings, "idle= 2-3 paused= at=", "idle= 2-3 paused= at=")
 	s.await(hub, shopPlan, condition("Ready", "status"), "True")
+	s.checkWhy(hub, web, "4 to 6, by window day of ScalingPlan shop")
 
 	s.apply(hub, scalingPlan("shop", targetDeployment("web"), day, sleeping(opened)))
 	s.awaitEach(webScaledObject, kedaSettings, idlePaused, idlePaused)

@@ -3,11 +3,13 @@ package render
 import (
 	"errors"
 	"math"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
+	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
 var (
@@ -24,6 +26,11 @@ const RetainedForAnnotation = "tideway.io/retained-for"
 func Retains(template *unstructured.Unstructured) bool {
 	value, _, _ := unstructured.NestedString(template.Object, "metadata", "labels", workv1alpha2.RetainReplicasLabel)
 	return value == "true"
+}
+
+// RetainedForScaledObject says whether a propagated ScaledObject is named in RetainedForAnnotation.
+func RetainedForScaledObject(template *unstructured.Unstructured) bool {
+	return strings.Contains(template.GetAnnotations()[RetainedForAnnotation], targets.ScaledObject.Kind+"/")
 }
 
 // Totals returns what there is to share. replicasPath is the field behind the kind's scale subresource, if any.

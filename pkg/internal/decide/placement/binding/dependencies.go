@@ -111,7 +111,7 @@ func addLacking(s *Snapshot, lacking map[string]string, needs []podspec.Dependen
 			fx.follow(ref)
 			sent := s.Lookup.Delivery(ref)
 			for _, cluster := range clusters {
-				if !isOnItsWay(sent, cluster) {
+				if !isOnItsWay(sent, cluster) && !isCatchingUp(s, sent, cluster) {
 					continue
 				}
 				lacking[cluster] = max(lacking[cluster], ref.GroupKind.Kind+" "+ref.Name)
@@ -142,6 +142,16 @@ func isOnItsWay(sent Delivery, cluster string) bool {
 	// One that waits to know a staged workload's revision is sent once that is stored.
 	isSent := order.Action != delivery.Freeze || order.Why.Reason == ReasonNotAllowed || order.Why.Reason == workv1alpha2.ReasonRollingOut
 	return isSent && report.Copy == nil && report.State != delivery.Failed
+}
+
+// isCatchingUp is true for a dependency whose copy may have missed edits while its cluster was not allowed, as the template's
+// own has. The template then waits for it as for a new one.
+func isCatchingUp(s *Snapshot, sent Delivery, cluster string) bool {
+	own, order := s.Delivery.order(cluster).Why.Reason, sent.order(cluster)
+	if own != ReasonNotAllowed && own != ReasonDependencyPending {
+		return false
+	}
+	return order.Why.Reason == ReasonNotAllowed || order.Action == delivery.Apply && sent.Reports[cluster].State == delivery.Pending
 }
 
 // isNewlyNeeded is false once a plan has gone ahead with a dependency listed, so that one which the hub never has costs no

@@ -147,7 +147,7 @@ func WorkloadOf(object *unstructured.Unstructured, count int32) Workload {
 	w := Workload{Ref: model.RefOf(object), Labels: object.GetLabels(), Base: count, Frozen: err, hasScaledObject: render.RetainedForScaledObject(object)}
 	if record.Stands(count) {
 		w.Base, w.pin, w.kept = ptr.Deref(record.Base, count), windows.PinOn(object), record.Frozen
-		w.idle = w.Base == 0 && record.By != nil && record.By.Source == replicas.Autoscaler
+		w.idle = record.ScaledToZero()
 	}
 	if suspended, _, _ := unstructured.NestedBool(object.Object, "spec", "suspend"); suspended && object.GetAnnotations()[windows.SuspendedAnnotation] == "" {
 		w.Base = 0

@@ -2,6 +2,7 @@ package scaling
 
 import (
 	"context"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/scale"
 	"github.com/tideway-io/tideway/pkg/internal/kube/bindingclient"
+	"github.com/tideway-io/tideway/pkg/internal/kube/sources"
 )
 
 // readEligible answers scale.ReadEligible from the caches.
@@ -33,5 +35,9 @@ func (r *reconciler) readEligible(ctx context.Context, w scale.Workload) *scale.
 	}
 	in := binding.StoredInput(w.Object, b, record, clusters)
 	in.Versions = w.Kind.Versions
-	return &scale.Eligible{Clusters: placement.Eligible(in)}
+	names := placement.Eligible(in)
+	awaitsConnection := func(name string) bool {
+		return r.Fleet.Member(name).Connection() == nil && sources.ClusterReady(ctx, r.mgr.Cache(), name)
+	}
+	return &scale.Eligible{Clusters: names, AwaitsConnection: slices.ContainsFunc(names, awaitsConnection)}
 }

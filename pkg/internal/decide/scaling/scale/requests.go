@@ -82,7 +82,9 @@ type Managers struct {
 // Eligible are the clusters that could get a share of a Divided workload, in order.
 type Eligible struct {
 	Clusters []string
-	Failure  error
+	// AwaitsConnection is true if one of them is Ready and not connected yet, as after a start.
+	AwaitsConnection bool
+	Failure          error
 }
 
 // Basis is what samples are taken for. They are of no use once it has changed.

@@ -38,8 +38,10 @@ func (s Snapshot) sample(t target, basis Basis, e autoscale.Evaluation) (autosca
 
 	found := s.sampleSources(t, e.Count, e.Now)
 	since := s.Samples.UnsettledSince
-	if found.unsettled && (since.IsZero() || e.Now.Sub(since) < settlePatience) {
-		return autoscaling{sampling: Sampling{Action: Settle}, lookAgain: e.Now.Add(settlePoll)}, nil
+	maySettle := since.IsZero() || e.Now.Sub(since) < settlePatience
+	settle := autoscaling{sampling: Sampling{Action: Settle}, lookAgain: e.Now.Add(settlePoll)}
+	if found.unsettled && maySettle {
+		return settle, nil
 	}
 	skip := func(problem *autoscale.Problem) (autoscaling, Request) {
 		e.Problem = problem
@@ -63,6 +65,8 @@ func (s Snapshot) sample(t target, basis Basis, e autoscale.Evaluation) (autosca
 			return autoscaling{}, ReadEligible{Workload: measured}
 		case s.Eligible.Failure != nil:
 			return skip(autoscale.Unable(failedGetBinding, "it is not known where the workload could run: "+s.Eligible.Failure.Error()))
+		case s.Eligible.AwaitsConnection && maySettle:
+			return settle, nil
 		}
 		round.addUnplaced(s.Eligible.Clusters)
 	}

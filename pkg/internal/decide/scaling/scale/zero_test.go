@@ -59,6 +59,16 @@ func TestWhoseZeroItIs(t *testing.T) {
 			c.expect(10, 0, "autoscaler", "")
 			c.expectActive(autoscale.Disabled)
 		},
+		"a cluster without a share that is about to connect is waited for": func(c *cluster) {
+			c.stopByAutoscaler()
+			c.onHub(0)
+			c.samples.Sites, c.Eligible = nil, &Eligible{Clusters: []string{"east", "west"}, AwaitsConnection: true}
+			c.expect(9, 0, "", "")
+			c.check("the sampling", c.last.Sampling.Action, Settle)
+			c.samples.UnsettledSince = at(9).Add(-settlePatience)
+			c.expect(9, 0, "", "")
+			c.check("west has no share", c.last.Sampling.Round.Sources[1].Site.Unplaced, true)
+		},
 		"a count behind /scale keeps one replica": func(c *cluster) {
 			c.Target.Kind.ReplicasPath = nil
 			c.addAutoscaler("web")

@@ -29,7 +29,8 @@ func (a *Auditor) StoppedByAutoscaler(kind, namespace, name string) bool {
 
 // hasOnlyAutoscaler is false once a rule, a window, a pin or a hold may have written the template's count.
 func (a *Auditor) hasOnlyAutoscaler(t *template) bool {
-	return !a.hadWindowsOrRules && !(a.standalone && t.watched)
+	mayBeHeld := a.standalone && t.watched
+	return !a.hadWindowsOrRules && !mayBeHeld
 }
 
 // seeZero takes every change on the hub.

@@ -19,8 +19,8 @@ const (
 )
 
 // fromZero is the FederatedHPA web, with bounds of 0 and 8.
-func fromZero(target, sharing, rest string) string {
-	autoscaler := federatedHPA("web", target, "minReplicas: 0, maxReplicas: 8, "+byQueue+", "+rest)
+func fromZero(target, sharing string) string {
+	autoscaler := federatedHPA("web", target, "minReplicas: 0, maxReplicas: 8, "+byQueue+", "+promptly)
 	return strings.Replace(autoscaler, "metadata: {", "metadata: {annotations: {"+sharing+": orders}, ", 1)
 }
 
@@ -63,7 +63,7 @@ func fromItsOwnZero(t *testing.T, test func(scope)) {
 				s.apply(hub, policy("web", deployments, inTwo))
 			}
 			s.queue(0)
-			s.apply(hub, deployment(2), fromZero(targetDeployment("web"), sharedQueue, promptly))
+			s.apply(hub, deployment(2), fromZero(targetDeployment("web"), sharedQueue))
 			s.awaitStopped()
 			s.advance(time.Minute)
 			test(s)
@@ -136,7 +136,7 @@ func TestAZeroFromBeforeTheAutoscalerIsNotItsOwn(t *testing.T) {
 	s.queue(500)
 	s.apply(hub, policy("web", deployments, inTwo), deployment(2), cron("hours", targetDeployment("web"), `{name: night, schedule: "1 12 * * *", targetReplicas: 0}`))
 	s.await(hub, web, replicas, "0")
-	s.apply(hub, fromZero(targetDeployment("web"), sharedQueue, promptly))
+	s.apply(hub, fromZero(targetDeployment("web"), sharedQueue))
 	s.await(hub, webAutoscaler, verdict("WorkWaiting"), "StoppedByRule: the workload is at zero, by rule night of hours, but work waits: *")
 	s.staysAt("0")
 	s.checkStatus("nothing stuck", "test/web waiting")
@@ -165,7 +165,7 @@ func TestAnAutoscalerEndsItsZeroWhenItLetsGo(t *testing.T) {
 func TestAHubEndsTheZeroOfAnAutoscalerThatWentWhileItWasDown(t *testing.T) {
 	s := newScope(t)
 	s.queue(0)
-	s.apply(hub, policy("web", deployments, inTwo), deployment(2), fromZero(targetDeployment("web"), sharedQueue, promptly))
+	s.apply(hub, policy("web", deployments, inTwo), deployment(2), fromZero(targetDeployment("web"), sharedQueue))
 	s.awaitStopped()
 	s.advance(time.Minute)
 	s.checkStatus("test/web idle 0/0", "stopped by FederatedHPA web until there is work")
@@ -230,7 +230,7 @@ func TestPinsAndFreezesAroundAnAutoscalersZero(t *testing.T) {
 func TestAHoldKeepsAWokenWorkloadAtZeroUntilItEnds(t *testing.T) {
 	s := newScope(t, standalone)
 	s.queue(0)
-	s.apply(hub, deployment(2), workload("Deployment", "db", 0), fromZero(targetDeployment("web"), sharedQueue, promptly))
+	s.apply(hub, deployment(2), workload("Deployment", "db", 0), fromZero(targetDeployment("web"), sharedQueue))
 	s.awaitStopped()
 	s.apply(hub, watchdog("guard", "dependsOn: "+targetDeployment("db"), dependent("web", "", "")))
 	s.advance(time.Minute)
@@ -253,7 +253,7 @@ func TestEveryClusterWhereItCouldRunIsRead(t *testing.T) {
 	}
 
 	s.queue(noQueueData, other)
-	s.apply(hub, fromZero(targetDeployment("web"), ownQueues, promptly))
+	s.apply(hub, fromZero(targetDeployment("web"), ownQueues))
 	s.await(hub, webAutoscaler, verdict("MetricsComplete"), "MissingMetrics: *"+other.name+": orders: *")
 	s.staysAt("1")
 	end := s.outage(other)
@@ -273,7 +273,7 @@ func TestEveryClusterWhereItCouldRunIsRead(t *testing.T) {
 func TestFewClustersAreAskedForASharedQueueAtZero(t *testing.T) {
 	s := newScope(t, withMembers(6))
 	s.queue(0)
-	s.apply(hub, policy("web", deployments, duplicated), deployment(1), fromZero(targetDeployment("web"), sharedQueue, promptly))
+	s.apply(hub, policy("web", deployments, duplicated), deployment(1), fromZero(targetDeployment("web"), sharedQueue))
 	s.awaitStopped()
 	s.advance(time.Minute)
 
@@ -294,7 +294,7 @@ func TestAMirrorDrainsToZeroAndWakesWithItsReplicaTemplate(t *testing.T) {
 	s := newScope(t)
 	s.queue(200)
 	s.apply(hub, policy("ledger", statefulSets, inTwo), replicaTemplate(2), set("ledger", 2, "rollout-group: ledger", mirroring, draining("30s")),
-		fromZero(toSize, sharedQueue, promptly))
+		fromZero(toSize, sharedQueue))
 	s.awaitReady(hub, ledger, 2)
 	s.queue(0)
 	s.awaitStopped()

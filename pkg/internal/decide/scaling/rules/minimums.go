@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"fmt"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -35,8 +37,12 @@ func CheckMinimums(object *autoscalingv1alpha1.CronFederatedHPA, target *unstruc
 		return nil
 	}
 	var autoscaler autoscalingv1alpha1.FederatedHPA
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(target.Object, &autoscaler); err != nil || autoscale.CanWake(autoscaler.Spec) {
-		return nil // the API server judges the firing
+	path := rulesPath(object).Index(i).Child("targetMinReplicas")
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(target.Object, &autoscaler); err != nil {
+		return field.InternalError(path, fmt.Errorf("reading FederatedHPA %s: %w", target.GetName(), err))
 	}
-	return field.Invalid(rulesPath(object).Index(i).Child("targetMinReplicas"), 0, autoscale.NeedsWakingMetric+"; add one to FederatedHPA "+autoscaler.Name)
+	if autoscale.CanWake(autoscaler.Spec) {
+		return nil
+	}
+	return field.Invalid(path, 0, autoscale.NeedsWakingMetric+"; add one to FederatedHPA "+autoscaler.Name)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -98,5 +99,15 @@ func TestScaleWarnsOnStandardErrorAndStillScales(t *testing.T) {
 		if err := root.ExecuteContext(t.Context()); err != nil || out.String() != "deployment.apps/web scaled\n" || errOut.String() != want {
 			t.Errorf("scale %s printed %q and warned %q (error: %v)", naming, out, errOut, err)
 		}
+	}
+}
+
+func TestPlanNotesPinsAndFreezesAndSendsThemNowhere(t *testing.T) {
+	const object = `{apiVersion: scaling.tideway.io/v1alpha1, kind: %s, metadata: {name: launch}, spec: {until: "2099-01-01T00:00:00Z"%s}}`
+	output := prints(t, "*ScalingPin default/launch sets its workload's count until it expires*ScalingFreeze default/launch changes no count now*ClusterScalingFreeze launch changes no count now*",
+		planWithout(t, "", fmt.Sprintf(object, "ScalingPin", ", replicas: 5, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}"),
+			fmt.Sprintf(object, "ScalingFreeze", ""), fmt.Sprintf(object, "ClusterScalingFreeze", ""))...)
+	if strings.Contains(output, "launch\n  + ") {
+		t.Errorf("a member is to get one:\n%s", output)
 	}
 }

@@ -68,7 +68,7 @@ func (s scope) startTideway(args ...string) tideway {
 	log, err := os.CreateTemp(filepath.Join(s.dir, "logs"), args[0]+"-*.log")
 	s.must(err)
 	defer log.Close()
-	process := tideway{exec.Command(filepath.Join(binDir, "tideway"), slices.Concat(args, servingNothing)...), log.Name()}
+	process := tideway{exec.Command(filepath.Join(binDir, "tideway"), slices.Concat(args[:1], servingNothing, args[1:])...), log.Name()}
 	process.Stderr, process.SysProcAttr = log, endsWithTheTests()
 	s.must(process.Start())
 	s.Cleanup(func() {

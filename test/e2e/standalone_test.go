@@ -23,8 +23,14 @@ func TestStandalone(t *testing.T) {
 
 	s.apply(c, operatorsDefinition)
 	s.awaitEstablished(c, operatorsCRD)
-	s.startTideway("standalone", "--kubeconfig", c.kubeconfig(), unelected, "--webhook-url=https://"+freeAddress(), "--horizontal-pod-autoscaler-sync-period=1s")
+	metrics := freeAddress()
+	s.startTideway("standalone", "--kubeconfig", c.kubeconfig(), unelected, "--webhook-url=https://"+freeAddress(), "--horizontal-pod-autoscaler-sync-period=1s",
+		"--metrics-bind-address="+metrics)
 	scalesAnOrdinaryCluster(s, c)
+	s.until("the metric of the open window", "1", func() (string, error) {
+		samples, err := scrape("http://" + metrics + "/metrics")
+		return valueOf(samples, "tideway_scaling_window_open", "namespace", s.namespace, "window", "always"), err
+	})
 	s.reports("0", c.path, "status -n "+s.namespace, "Standalone cluster", "Deployment "+s.namespace+"/shop ready 2/2 at least 2, by window always of ScalingPlan floor")
 	s.reports("0", c.path, "doctor -n "+s.namespace, "warning controllers", "nothing is stuck")
 	s.remove(c, "horizontalpodautoscalers")

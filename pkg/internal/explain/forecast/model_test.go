@@ -230,7 +230,8 @@ func (m *deciders) write(i int, now time.Time, reports bool) {
 		writes = d.Narrow(in, target.window)
 		target.wake = gates.Earlier(target.wake, replicas.FreezeAt(m.freezes, now).End())
 	} else {
-		restraint := in.Restrain(replicas.Orders{Pins: m.pins[i], Freezes: m.freezes}, replicas.Windows{Fleet: target.window})
+		whole := windows.OfPlans(m.Plans, m.workloads[i]).Fleet()
+		restraint := in.Restrain(replicas.Orders{Pins: m.pins[i], Freezes: m.freezes}, replicas.Windows{Fleet: whole})
 		base := restraint.Keep(in, &d)
 		writes = d.Limit(in, restraint.Limit(target.window).Clamp(base), nil)
 		target.wake = gates.Earlier(target.wake, restraint.End(d.Record, now))

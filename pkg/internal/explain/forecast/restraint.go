@@ -1,7 +1,6 @@
 package forecast
 
 import (
-	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -105,7 +104,7 @@ func (s *simulation) ownWindow(window replicas.Limit) replicas.Limit {
 // the count anywhere in the range that it returns, and is taken to move it no further than it must.
 func (s *simulation) restrain(h *held, window replicas.Limit, at time.Time) (count Change, r replicas.Restraint) {
 	freeze := replicas.FreezeAt(s.orders.Freezes, at)
-	inForce := replicas.Windows{Fleet: s.ownWindow(window)}
+	inForce := replicas.Windows{Fleet: window}
 	for _, t := range s.perCluster {
 		if limit, _ := t.At(at); limit.InForce() {
 			inForce.Clusters = append(inForce.Clusters, limit)
@@ -117,12 +116,11 @@ func (s *simulation) restrain(h *held, window replicas.Limit, at time.Time) (cou
 		r = in.Restrain(s.orders, inForce)
 		if s.retained {
 			// A freeze acts on the plans and on the members' autoscalers, and not on the hub's count.
-			r = in.Restrain(replicas.Orders{Pins: s.orders.Pins}, replicas.Windows{})
-			r.Pin = cmp.Or(r.Pin, replicas.PinKeptInMembers(h.record.Pin, s.orders.Pins, freeze))
+			r = replicas.Restraint{Pin: replicas.PinInMembers(h.record.Pin, s.orders, at)}
 		}
 		d := replicas.Decision{Record: h.record, Write: replicas.Values{replicas.Count: s.Base}}
 		base := r.Keep(in, &d)
-		h.count, h.record = r.Limit(inForce.Fleet).Clamp(base), d.Record
+		h.count, h.record = r.Limit(s.ownWindow(window)).Clamp(base), d.Record
 
 		count = Change{Min: h.count, Max: h.count}
 		isOn := s.bounds != nil && h.count > 0 && (s.Base > 0 || !s.overruled)

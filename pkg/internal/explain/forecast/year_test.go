@@ -269,11 +269,8 @@ func (s *scenario) pinnedAt(workload int, at time.Time) int32 {
 	return count
 }
 
-// keepsItsFreezes fails if a count changes in a way that a freeze forbids. It does not judge a workload that has been pinned.
+// keepsItsFreezes fails if a count changes in a way that a freeze forbids.
 func (s *scenario) keepsItsFreezes(t *rapid.T, workload int, changes []Change) {
-	if s.pinnedAt(workload, newYear) >= 0 {
-		return
-	}
 	for i, c := range changes[1:] {
 		for _, freeze := range s.Freezes {
 			if before := changes[i]; c.At.Before(freeze.Until) && (c.Max < before.Min || freeze.All && c.Min > before.Max) {

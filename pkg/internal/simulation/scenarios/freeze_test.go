@@ -257,3 +257,16 @@ func TestFreezeOfOneNamespaceLeavesTheOthers(t *testing.T) {
 	s.rest()
 	s.check(hub, web, replicas, "2")
 }
+
+func TestPinThatExpiresDuringAFreezeKeepsAStandaloneHPAAboveACeiling(t *testing.T) {
+	s := newScope(t, standalone)
+	s.apply(hub, deployment(2), nativeHPA("web", targetDeployment("web"), "minReplicas: 2, maxReplicas: 20, "+byCPU),
+		scalingPlan("shop", targetDeployment("web"), window("day", opened, "maxReplicas: 4")), s.scalingPin(9, 3*time.Minute))
+	s.rest()
+	s.apply(hub, s.scalingFreeze("Decreases", time.Hour))
+	s.advance(20 * time.Minute)
+	s.check(hub, web, replicas, "9")
+	s.kubectl(hub, "delete", incident)
+	s.await(hub, "horizontalpodautoscalers/web", bounds, "2 4")
+	s.awaitReady(hub, web, 2)
+}

@@ -14,6 +14,7 @@ import (
 type Pin struct {
 	Name     string    `json:"name"`
 	Replicas int32     `json:"replicas"`
+	Created  time.Time `json:"created,omitzero"`
 	Until    time.Time `json:"until"`
 	// Target is the workload's UID, so that a record that was copied to another object pins nothing.
 	Target types.UID `json:"target,omitempty"`
@@ -21,7 +22,7 @@ type Pin struct {
 
 // PinOf takes the UID of the pin's workload.
 func PinOf(pin *scalingv1alpha1.ScalingPin, target types.UID) Pin {
-	return Pin{Name: pin.Name, Replicas: pin.Spec.Replicas, Until: pin.Spec.Until.UTC(), Target: target}
+	return Pin{Name: pin.Name, Replicas: pin.Spec.Replicas, Created: pin.CreationTimestamp.UTC(), Until: pin.Spec.Until.UTC(), Target: target}
 }
 
 // Limit allows only the pin's count. A pin at zero is a sleep.
@@ -40,17 +41,32 @@ func PinAt(pins []Pin, now time.Time) *Pin {
 	}))
 }
 
-// PinKeptInMembers returns the expired pin that members with counts of their own keep to until a freeze ends, or nil. stored is
-// the Record's, and pins are those that exist.
-func PinKeptInMembers(stored *Pin, pins []Pin, freeze *Freeze) *Pin {
-	if stored == nil || freeze == nil || stored.Replicas == 0 && !freeze.All {
-		return nil
-	}
-	i := slices.IndexFunc(pins, func(pin Pin) bool { return pin.Name == stored.Name })
-	if i < 0 {
+// expiredPin returns the pin in a Record, with the count that it had there, if that has since expired and nobody has made
+// another. A pin that somebody deletes, edits or replaces ends at once, since that is nothing automatic.
+func expiredPin(stored *Pin, pins []Pin, now time.Time) *Pin {
+	i := slices.IndexFunc(pins, func(pin Pin) bool { return stored != nil && pin.Name == stored.Name })
+	if i < 0 || now.Before(pins[i].Until) {
 		return nil
 	}
 	expired := pins[i]
+	if slices.ContainsFunc(pins, func(pin Pin) bool { return now.Before(pin.Until) && !pin.Created.Before(expired.Until) }) {
+		return nil
+	}
 	expired.Replicas = stored.Replicas
 	return &expired
+}
+
+// PinInMembers returns the pin that members with counts of their own keep to, or nil. One that has expired lasts until a freeze
+// ends. stored is the Record's.
+func PinInMembers(stored *Pin, orders Orders, now time.Time) *Pin {
+	next, freeze := PinAt(orders.Pins, now), FreezeAt(orders.Freezes, now)
+	expired := expiredPin(stored, orders.Pins, now)
+	switch {
+	case expired == nil || freeze == nil:
+	case next != nil && !freeze.Allows(expired.Replicas, next.Replicas):
+		return expired
+	case next == nil && (expired.Replicas > 0 || freeze.All):
+		return expired
+	}
+	return next
 }

@@ -13,10 +13,12 @@ type Orders struct {
 	Freezes []Freeze
 }
 
-// Windows is what the plans do to a target. A plan keeps to a freeze itself, so a freeze does not override them.
+// Windows is what the plans do to a target. A plan keeps to a freeze itself, so a freeze does not override them. They
+// are needed only for a target whose Record has a Pin.
 type Windows struct {
+	// Fleet is the whole window, also if an autoscaler gets its bounds.
 	Fleet Limit
-	// Clusters are the perCluster windows in force. They are needed only for a target whose Record has a Pin.
+	// Clusters are the perCluster windows in force.
 	Clusters []Limit
 }
 
@@ -49,20 +51,15 @@ func (in Input) Restrain(orders Orders, windows Windows) Restraint {
 	if !r.Freeze.All && in.Record.Pin == nil && r.Pin == nil {
 		r.from = min(r.from, live) // a base above a ceiling may fall, since no pod goes
 	}
-	if r.Pin != nil || in.Record.Pin == nil || !stands {
-		return r
-	}
 
-	// A pin that somebody has deleted ends at once. One that expires is something automatic.
-	i := slices.IndexFunc(orders.Pins, func(p Pin) bool { return p.Name == in.Record.Pin.Name })
-	if i < 0 {
-		return r
-	}
-	expired := orders.Pins[i]
-	expired.Replicas = in.Record.Pin.Replicas
-	switch {
+	switch expired := expiredPin(in.Record.Pin, orders.Pins, in.Now); {
+	case expired == nil || !stands:
+	case r.Pin != nil:
+		if !r.Freeze.Allows(expired.Replicas, r.Pin.Replicas) {
+			r.Pin = expired
+		}
 	case windows.wouldMove(expired.Replicas, r.Freeze):
-		r.Pin = &expired // only a pin can keep a count against a window
+		r.Pin = expired // only a pin can keep a count against a window
 	case r.Freeze.All:
 		r.from = expired.Replicas
 	default:

@@ -45,6 +45,8 @@ func TestRestraint(t *testing.T) {
 		"a base falls no lower than a ceiling": {live: 5, record: written(9, 5), rule: new(int32(2)), orders: Orders{Freezes: decreases}, count: 5, base: 2},
 		"an expiry lowers nothing":             {live: 9, record: pinned(3, 9), orders: Orders{Pins: expired(9), Freezes: decreases}, count: 9, base: 3},
 		"also against a ceiling":               {live: 9, record: pinned(3, 9), orders: Orders{Pins: expired(9), Freezes: decreases}, windows: Windows{Fleet: ceiling}, count: 9, base: 3},
+		"nor does it uncover a lower pin":      {live: 9, record: pinned(3, 9), orders: Orders{Pins: append(expired(9), Pin{Name: "low", Replicas: 7, Until: later}), Freezes: decreases}, count: 9, base: 3},
+		"but a pin made since then acts":       {live: 9, record: pinned(3, 9), orders: Orders{Pins: append(expired(9), Pin{Name: "low", Replicas: 7, Created: now, Until: later}), Freezes: decreases}, count: 7, base: 3},
 		"an expiry raises":                     {live: 1, record: pinned(3, 1), orders: Orders{Pins: expired(1), Freezes: decreases}, count: 3, base: 3},
 		"unless all is frozen":                 {live: 1, record: pinned(3, 1), orders: Orders{Pins: expired(1), Freezes: all}, count: 1, base: 3},
 		"an unpin acts":                        {live: 9, record: pinned(3, 9), orders: Orders{Freezes: all}, count: 3, base: 3},

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/policy"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
@@ -24,11 +23,6 @@ func (s Snapshot) PropagatedAutoscalers() (refs []model.Ref) {
 		}
 	}
 	return refs
-}
-
-// pinKeptByFreeze returns the expired pin that the members keep to until a freeze ends, or nil. pins are those that exist.
-func (s Snapshot) pinKeptByFreeze(t target, pins []replicas.Pin, now time.Time) *replicas.Pin {
-	return replicas.PinKeptInMembers(t.record.Pin, pins, replicas.FreezeAt(s.Freezes, now))
 }
 
 // shortfall is how the members' counts differ from a pin's. The zero value is for none that is known.

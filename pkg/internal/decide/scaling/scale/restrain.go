@@ -1,7 +1,6 @@
 package scale
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -23,13 +22,12 @@ func (s Snapshot) restrain(t target, in replicas.Input) replicas.Restraint {
 	orders.Pins = slices.DeleteFunc(orders.Pins, func(pin replicas.Pin) bool { return s.whyUnpinnable(t, pin.Replicas) != "" })
 	if t.retained {
 		// The hub's count only shows the members', whose autoscalers the binding bounds.
-		r := in.Restrain(replicas.Orders{Pins: orders.Pins}, replicas.Windows{})
-		r.Pin = cmp.Or(r.Pin, s.pinKeptByFreeze(t, orders.Pins, in.Now))
-		return r
+		return replicas.Restraint{Pin: replicas.PinInMembers(t.record.Pin, orders, in.Now)}
 	}
-	inForce := replicas.Windows{Fleet: t.window}
+	var inForce replicas.Windows
 	if t.record.Pin != nil {
-		inForce.Clusters = windows.OfPlans(s.Plans, s.Target.Object).InClusters()
+		limits := windows.OfPlans(s.Plans, s.Target.Object)
+		inForce = replicas.Windows{Fleet: limits.Fleet(), Clusters: limits.InClusters()}
 	}
 	return in.Restrain(orders, inForce)
 }

@@ -1,7 +1,8 @@
 # Generated from hack/rights by make generate. Do not edit.
 # Pins and freezes act with Tideway's rights, and ending one moves counts just as making one does. So whoever creates, changes or
 # deletes a pin must have the right to scale its workload. A freeze names no workload, so it needs the right to scale all
-# Deployments and StatefulSets: in its namespace, or for a ClusterScalingFreeze in every namespace.
+# Deployments and StatefulSets of its namespace, and the policies freeze-*.tideway.io add the custom kinds that are scaled there.
+# A ClusterScalingFreeze needs the right to scale every kind in every namespace.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -81,6 +82,10 @@ spec:
       size(variables.resources) <= 1 ? '' :
       (variables.name == '' ? 'a freeze acts on all ' + variables.titles[1] : 'this pins ' + variables.titles[1] + '/' + variables.name) +
       ', which you may not scale in ' + (variables.scope == '' ? 'every namespace' : 'this namespace') + '; ask an administrator'
+  - expression: >-
+      variables.scope != '' || ['update', 'patch'].exists(verb, authorizer.group('*').resource('*').subresource('scale').check(verb).allowed())
+    reason: Forbidden
+    message: "a freeze of the fleet acts on every kind, which you may not scale; ask an administrator for update on */scale in all API groups"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

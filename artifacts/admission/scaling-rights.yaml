@@ -37,7 +37,7 @@ spec:
   - name: references
     expression: >-
       [object, oldObject].filter(o, o != null && has(o.spec)).map(o,
-      [?o.spec.?scaleTargetRef] + o.spec.?targets.orValue([]) + o.spec.?dependentResourceInfos.orValue([]).map(d, d.ref))
+      ([?o.spec.?scaleTargetRef] + o.spec.?targets.orValue([]) + o.spec.?dependentResourceInfos.orValue([]).map(d, d.ref)))
   - name: all
     expression: "variables.references[?0].orValue([]) + variables.references[?1].orValue([])"
   # Each is a group, a slash and a kind in lower case. The group of a custom kind has a dot.
@@ -64,12 +64,15 @@ spec:
     expression: "variables.kinds7.filter(k, k != variables.kinds7[0])"
   - name: distinct
     expression: "[?variables.kinds0[?0], ?variables.kinds1[?0], ?variables.kinds2[?0], ?variables.kinds3[?0], ?variables.kinds4[?0], ?variables.kinds5[?0], ?variables.kinds6[?0], ?variables.kinds7[?0]].map(k, k.split('/'))"
-  # Admission cannot look a kind up, so this is its regular plural.
+  # Admission cannot look a kind up, so this is its regular plural. No role grants one that is wrong by accident.
   - name: resources
     expression: >-
       variables.distinct.map(k, {'group': string(k[0]), 'name':
+      k == ['', 'endpoints'] ? 'endpoints' :
       k[1].matches('(s|x|z|ch|sh)$') ? k[1] + 'es' :
       k[1].matches('[^aeiou]y$') ? k[1].substring(0, size(k[1]) - 1) + 'ies' : k[1] + 's'})
+  - name: titles
+    expression: "variables.resources.map(r, r.group == '' ? r.name : r.name + '.' + r.group)"
   validations:
   - expression: "size(variables.kinds8) == 0"
     reason: Forbidden

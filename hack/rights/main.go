@@ -16,12 +16,26 @@ import (
 //go:generate go run . scaling-clusterplans.yaml.tmpl ../../artifacts/admission/scaling-clusterplans.yaml
 //go:generate go run . rollout-rights.yaml.tmpl ../../artifacts/admission/rollout-rights.yaml
 //go:generate go run . scaling-pins.yaml.tmpl ../../artifacts/admission/scaling-pins.yaml
+//go:generate go run . scaling-freezes.yaml.tmpl ../../artifacts/admission/scaling-freezes.yaml
+
+// source is a kind whose objects name workloads to scale.
+type source struct{ APIVersion, Kind, Resource string }
+
+func sources() []source {
+	return []source{
+		{"autoscaling.karmada.io/v1alpha1", "CronFederatedHPA", "cronfederatedhpas"},
+		{"autoscaling.karmada.io/v1alpha1", "FederatedHPA", "federatedhpas"},
+		{"extensions.tkestack.io/v1", "CronHPA", "cronhpas"},
+		{"scaling.tideway.io/v1alpha1", "ScalingPlan", "scalingplans"},
+		{"scaling.tideway.io/v1alpha1", "Watchdog", "watchdogs"},
+	}
+}
 
 func main() {
 	if len(os.Args) != 3 {
 		log.Fatal("usage: rights TEMPLATE FILE")
 	}
-	functions := template.FuncMap{"next": func(i int) int { return i + 1 }}
+	functions := template.FuncMap{"next": func(i int) int { return i + 1 }, "sources": sources}
 	policy := template.Must(template.New(os.Args[1]).Funcs(functions).ParseFiles(os.Args[1], "kinds.tmpl"))
 	text := bytes.NewBufferString("# Generated from hack/rights by make generate. Do not edit.\n")
 	if err := policy.Execute(text, nil); err != nil {

@@ -36,6 +36,11 @@
   - cluster-plan-namespaces.tideway.io
   - cluster-plan-rights.tideway.io
   - federated-hpas.tideway.io
+  - freeze-cronfederatedhpas.tideway.io
+  - freeze-cronhpas.tideway.io
+  - freeze-federatedhpas.tideway.io
+  - freeze-scalingplans.tideway.io
+  - freeze-watchdogs.tideway.io
   - no-downscale.tideway.io
   - no-downscale-deployments.tideway.io
   - no-downscale-replicasets.tideway.io
@@ -67,7 +72,7 @@
 - {apiGroups: [rollout-operator.grafana.com], resources: [replicatemplates/status], verbs: [patch]}
 - {apiGroups: [scaling.tideway.io], resources: [scalingplans, watchdogs], verbs: [list, watch, patch]}
 # Only those who may get a kind can make it an admission policy's parameter.
-- {apiGroups: [scaling.tideway.io], resources: [watchdogs], verbs: [get]}
+- {apiGroups: [scaling.tideway.io], resources: [scalingplans, watchdogs], verbs: [get]}
 - {apiGroups: [scaling.tideway.io], resources: [calendars], verbs: [list, watch]}
 - {apiGroups: [scaling.tideway.io], resources: [scalingplans/status, watchdogs/status, calendars/status], verbs: [update]}
 - {apiGroups: [scaling.tideway.io], resources: [scalingpins], verbs: [list, watch, patch]}

@@ -88,7 +88,8 @@ func TestAFreezeNeedsTheRightToScaleTheWorkloadsThere(t *testing.T) {
 	c.awaitAggregation(name, "edit")
 	editor := c.clientOf(name)
 	const both = "{apiGroups: [apps], resources: [deployments/scale, statefulsets/scale], verbs: [patch]}"
-	everywhere := c.onCallUser("all", both, true)
+	onlyBuiltIn := c.onCallUser("built-in", both, true)
+	everywhere := c.onCallUser("all", "{apiGroups: ['*'], resources: ['*/scale'], verbs: [patch]}", true)
 	onlyDeployments := c.onCallUser("deployments", "{apiGroups: [apps], resources: [deployments], verbs: [update]}", true)
 	onlyWeb := c.onCallUser("web", "{apiGroups: [apps], resources: [deployments, statefulsets], resourceNames: [web], verbs: [update]}", true)
 	// This editor may also write the fleet's freezes.
@@ -105,6 +106,7 @@ func TestAFreezeNeedsTheRightToScaleTheWorkloadsThere(t *testing.T) {
 		"an editor's namespace":    {editor, "ScalingFreeze", ""},
 		"the fleet, by an editor":  {editor, "ClusterScalingFreeze", "a freeze acts on all deployments.apps, which you may not scale in every namespace"},
 		"the fleet, with rights":   {everywhere, "ClusterScalingFreeze", ""},
+		"the fleet's custom kinds": {onlyBuiltIn, "ClusterScalingFreeze", "a freeze of the fleet acts on every kind"},
 		"only the right to freeze": {nothing, "ScalingFreeze", "a freeze acts on all deployments.apps, which you may not scale in this namespace"},
 		"only Deployments":         {onlyDeployments, "ScalingFreeze", "all statefulsets.apps"},
 		"only one workload":        {onlyWeb, "ScalingFreeze", "all deployments.apps"},

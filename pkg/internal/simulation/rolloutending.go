@@ -16,6 +16,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	rolloutv1alpha1 "github.com/tideway-io/tideway/apis/rollout/v1alpha1"
+	"github.com/tideway-io/tideway/pkg/internal/decide/placement/bindings"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/revision"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/sandbox/podfault"
@@ -288,12 +289,27 @@ func (h *history) checkRollouts() {
 	}
 }
 
+// isInLeavingCopy is true if a member that the status no longer lists still has a copy at a revision, as while its pods drain.
+func (h *history) isInLeavingCopy(r *rolloutv1alpha1.StagedRollout, name string) bool {
+	i := slices.IndexFunc(h.workloads, func(w *workload) bool { return w.rolloutRef().Name == r.Name })
+	binding := h.bindingOf(h.workloads[i])
+	if binding == nil {
+		return false
+	}
+	record, err := bindings.ReadRecord(binding)
+	utilruntime.Must(err)
+	return record.Rollout != nil && slices.ContainsFunc(h.fleet.Members, func(m *fleet.Member) bool {
+		return m.Server.Get(h.workloads[i].ref()) != nil && record.Rollout.Clusters[m.Name].Revision == name
+	})
+}
+
 // keptSecrets fails if a status keeps more revisions than are in use, and the strategy's limit.
 func (h *history) keptSecrets(r *rolloutv1alpha1.StagedRollout) (names []string) {
 	var spare int32
 	for _, one := range r.Status.Revisions {
 		inUse := one.Name == r.Status.Stable || one.Name == r.Status.Candidate ||
-			slices.ContainsFunc(r.Status.Clusters, func(c rolloutv1alpha1.ClusterStatus) bool { return c.Revision == one.Name })
+			slices.ContainsFunc(r.Status.Clusters, func(c rolloutv1alpha1.ClusterStatus) bool { return c.Revision == one.Name }) ||
+			h.isInLeavingCopy(r, one.Name)
 		if one.Secret != "" {
 			names = append(names, one.Secret)
 		}

@@ -196,8 +196,12 @@ func (a *Auditor) noteEdit(t *template, change Change, edited bool) {
 		r.moved = r.moved || change.Actor == User && change.differ("metadata", "labels")
 	}
 	if edited && t.isWorkload() {
+		// Without a policy no count is sent, so a late report from before such an edit is the latest that there is.
+		reportsStand := isLive(change.New) && len(a.policiesOf(t.key, change.New)) == 0 && !change.differ("spec", "template")
 		for _, member := range a.members {
-			t.copies[member].readyWith = nil
+			if !reportsStand {
+				t.copies[member].readyWith = nil
+			}
 			a.noteReadiness(t, member)
 		}
 	}
@@ -219,6 +223,12 @@ func (a *Auditor) seeBinding(change Change) {
 	isSuperseded := !isKnown && isLive(t.binding) && strings.HasSuffix(binding.GetName(), "-tmp")
 	if isKnown || change.New != nil && !isSuperseded {
 		t.binding = change.New
+	}
+	// Only the binding says which claims have no pod at present.
+	if change.New == nil && change.Actor == User {
+		for _, held := range t.copies {
+			held.places, held.peak = replicasOf(held.object), 0
+		}
 	}
 	// A workload that has lost its policy and its last copy begins with a first release again.
 	hasCopy := func(member string) bool {

@@ -44,6 +44,7 @@ func (h *history) finishRollouts() {
 
 	h.mendContent()
 	h.driveRollouts(true)
+	h.deleteWhatCannotDrain()
 	h.converge()
 	for _, w := range h.governed() {
 		if r := h.rolloutOf(w); r.Status.Phase != rolloutv1alpha1.PhaseComplete && len(r.Status.Clusters) > 0 {
@@ -51,6 +52,23 @@ func (h *history) finishRollouts() {
 		}
 	}
 	h.checkRollouts()
+}
+
+// deleteWhatCannotDrain is for a leaving copy whose image is missing. Its pods never answer, and it gets no more edits.
+func (h *history) deleteWhatCannotDrain() {
+	for _, w := range h.workloads {
+		binding := h.bindingOf(w)
+		if binding == nil || w.drainDelay == 0 {
+			continue
+		}
+		for _, m := range h.fleet.Members {
+			held := h.trackedCopy(m, w.ref())
+			if held != nil && !isPlacedIn(binding, m.Name) && isMissing(fmt.Sprint(held.Field("spec", "template", "spec", "containers"))) {
+				h.note(Cause, "a user deletes a copy whose pods cannot drain", w, m.Name)
+				utilruntime.Must(m.Server.Writer(fleet.UserName).Delete(w.ref()))
+			}
+		}
+	}
 }
 
 // mendWhatNeverRests is for a workload that would fail over for ever, having no good revision to return to, and for one whose

@@ -1,23 +1,15 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/cli/planquery"
-	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/wake"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
 	"github.com/tideway-io/tideway/pkg/internal/model/terminal"
 )
@@ -32,12 +24,15 @@ func newWake() *cobra.Command {
 	var w wakeCommand
 	cmd := &cobra.Command{
 		Use:   "wake [PLAN]",
-		Short: "Close the windows of a namespace's plans for a while",
-		Long: `Close a plan's windows for a while, floors as well as sleeps, by setting its spec.pausedUntil. Its targets wake by
-level, and the plan resumes by itself. --for 0 ends a pause now.
+		Short: "Wake sleeping workloads for a while, by pausing their plans",
+		Long: `Pause plans for a while, by setting their spec.pausedUntil. Their targets wake by level, and the plans resume by
+themselves. --for 0 ends a pause now.
 
-PLAN names a ScalingPlan or a ClusterScalingPlan, which is then paused in this namespace only. Without a name, all the
-namespace's plans are paused. -A looks in every namespace.
+Without a name, no count falls: the namespace's plans that sleep are paused, but for those that would lose a floor.
+-A looks in every namespace.
+
+PLAN names a ScalingPlan, or a ClusterScalingPlan, which is then paused in this namespace only. A plan that you name
+is paused whatever its windows are, and so loses its floors too.
 
 -l selects plans by their labels. A plan also counts as having the labels of its namespace and of its ClusterScalingPlan,
 so -A -l env=staging wakes the namespaces that have that label.`,
@@ -78,22 +73,11 @@ func (w *wakeCommand) run(cmd *cobra.Command, args []string) error {
 	}
 
 	now := time.Now()
-	var failures []error
-	for i := range plans {
-		plan := &plans[i]
-		err := pausePlan(cmd.Context(), c, plan, now, duration)
-		switch {
-		case cmd.Context().Err() != nil:
-			return cmd.Context().Err()
-		case apierrors.IsNotFound(err):
-			failures = append(failures, planquery.Query{Namespace: plan.Namespace, Name: plan.Name}.NothingFound())
-		case err != nil:
-			failures = append(failures, fmt.Errorf("pausing ScalingPlan %s in namespace %s: %w", plan.Name, plan.Namespace, err))
-		default:
-			w.report(cmd, plan, now)
-		}
+	request := wakeRequest{
+		cmd: cmd, client: c, everywhere: w.allNamespaces, named: query.Name != "", ends: duration == 0,
+		pause: wake.Pause{From: now, Until: now.Add(duration).Truncate(time.Second)},
 	}
-	return errors.Join(failures...)
+	return request.apply(plans)
 }
 
 // query refuses an empty name or selector, as from an unset variable, which would otherwise select every plan.
@@ -118,37 +102,4 @@ func (w *wakeCommand) query(cmd *cobra.Command, args []string) (query planquery.
 		return query, errors.New("-l is empty; give labels such as env=staging, or leave it out")
 	}
 	return query, nil
-}
-
-// pausePlan ends the pause if the duration is zero. It leaves the plan as that is then stored.
-func pausePlan(ctx context.Context, c client.Client, plan *windows.Plan, now time.Time, duration time.Duration) error {
-	patch := `{"spec":{"pausedUntil":null}}`
-	if duration > 0 {
-		patch = fmt.Sprintf(`{"spec":{"pausedUntil":%q}}`, replicas.Stamp(now.Add(duration)))
-	}
-	plan.Spec.PausedUntil = nil
-	return c.Patch(ctx, plan, client.RawPatch(types.MergePatchType, []byte(patch)))
-}
-
-func (w *wakeCommand) report(cmd *cobra.Command, plan *windows.Plan, now time.Time) {
-	title, where := terminal.Plain(windows.Title(plan)), ""
-	if w.allNamespaces || plan.ClusterPlanName() != "" {
-		where = " in namespace " + plan.Namespace
-	}
-	end := plan.PauseEnd()
-	switch {
-	case end != plan.Spec.PausedUntil && now.Before(end.Time):
-		cmd.Printf("%s is paused%s until %s, by its own spec.pausedUntil.\n", title, where, replicas.Stamp(end.Time))
-	case plan.Spec.PausedUntil != nil:
-		cmd.Printf("%s is paused%s until %s.\n", title, where, replicas.Stamp(plan.Spec.PausedUntil.Time))
-	default:
-		cmd.Printf("%s is not paused%s.\n", title, where)
-	}
-	hasFloor := func(w scalingv1alpha1.Window) bool { return ptr.Deref(w.MinReplicas, 0) > 0 }
-	if plan.Spec.PausedUntil != nil && slices.ContainsFunc(plan.Spec.Windows, hasFloor) {
-		cmd.Println("Its floors are off too, so a count may fall.")
-	}
-	if ready := meta.FindStatusCondition(plan.Status.Conditions, scalingv1alpha1.ConditionReady); ready != nil && ready.Reason == scalingv1alpha1.ReasonInvalidSpec {
-		cmd.Println("It is also invalid; see its Ready condition.")
-	}
 }

@@ -71,14 +71,18 @@ func TestWake(t *testing.T) {
 func hubWithClusterPlan(t *testing.T) (hub *apiserver.Server, kubeconfigPath string) {
 	hub, kubeconfigPath = serveHub(t)
 	const plan = "{apiVersion: scaling.tideway.io/v1alpha1, kind: ScalingPlan, metadata: {%s}, spec: {%s}}"
+	const night = `{name: night, start: "0 22 * * *", duration: 8h, sleep: true}`
+	const sleeps = "windows: [" + night + "]"
+	const always = `{name: always, from: "2000-01-01T00:00:00Z", until: "2199-01-01T00:00:00Z", minReplicas: 3}`
 	for _, document := range []string{
 		"{apiVersion: v1, kind: Namespace, metadata: {name: a, labels: {env: staging, team: search}}}",
 		"{apiVersion: v1, kind: Namespace, metadata: {name: b, labels: {env: staging}}}",
 		"{apiVersion: scaling.tideway.io/v1alpha1, kind: ClusterScalingPlan, metadata: {name: nights, labels: {for: savings}}, spec: {}}",
-		fmt.Sprintf(plan, "namespace: a, name: cluster.nights", "clusterPlan: {name: nights}"),
-		fmt.Sprintf(plan, "namespace: b, name: cluster.nights", `clusterPlan: {name: nights, pausedUntil: "2199-01-01T00:00:00Z"}`),
-		fmt.Sprintf(plan, "namespace: a, name: own, labels: {team: ads}", "windows: [{name: day, minReplicas: 3}]"),
-		fmt.Sprintf(plan, "namespace: default, name: own", ""),
+		fmt.Sprintf(plan, "namespace: a, name: cluster.nights", sleeps+", clusterPlan: {name: nights}"),
+		fmt.Sprintf(plan, "namespace: b, name: cluster.nights", sleeps+`, clusterPlan: {name: nights, pausedUntil: "2199-01-01T00:00:00Z"}`),
+		fmt.Sprintf(plan, "namespace: a, name: own, labels: {team: ads}", "windows: ["+night+", "+always+"]"),
+		fmt.Sprintf(plan, "namespace: default, name: own", sleeps),
+		fmt.Sprintf(plan, "namespace: default, name: floor", "windows: ["+always+"]"),
 	} {
 		if _, err := hub.Writer("test").Create(build.Object(document)); err != nil {
 			t.Fatal(err)
@@ -89,7 +93,7 @@ func hubWithClusterPlan(t *testing.T) (hub *apiserver.Server, kubeconfigPath str
 
 func pausedPlans(hub *apiserver.Server) string {
 	var paused []string
-	for _, plan := range []string{"a/cluster.nights", "a/own", "b/cluster.nights", "default/own"} {
+	for _, plan := range []string{"a/cluster.nights", "a/own", "b/cluster.nights", "default/floor", "default/own"} {
 		namespace, name, _ := strings.Cut(plan, "/")
 		if hub.Get(apiserver.RefOf[scalingv1alpha1.ScalingPlan](namespace, name)).Text("spec", "pausedUntil") != "" {
 			paused = append(paused, plan)
@@ -103,13 +107,14 @@ func TestWhichPlansWakePauses(t *testing.T) {
 		"nights -n a":          {"a/cluster.nights", "ClusterScalingPlan nights is paused in namespace a until *Z."},
 		"cluster.nights -n a":  {"a/cluster.nights", "*"},
 		"nights -n b":          {"b/cluster.nights", "*until 2199-01-01T00:00:00Z, by its own spec.pausedUntil."},
-		"-n a":                 {"a/cluster.nights a/own", "*ScalingPlan own is paused until *Its floors are off too*"},
+		"-n a":                 {"a/cluster.nights", "*ScalingPlan own is left alone: window always would lose its floor of 3. To pause it all the same: tidectl wake own -n a*"},
+		"own -n a":             {"a/own", "ScalingPlan own is paused until *Its floors are off too*"},
 		"nights -A":            {"a/cluster.nights b/cluster.nights", "*"},
-		"-A":                   {"a/cluster.nights a/own b/cluster.nights default/own", "*ScalingPlan own is paused in namespace default*"},
-		"-A -l env=staging":    {"a/cluster.nights a/own b/cluster.nights", "*"},
+		"-A":                   {"a/cluster.nights b/cluster.nights default/own", "*ScalingPlan floor is left alone in namespace default: it never sleeps.*"},
+		"-A -l env=staging":    {"a/cluster.nights b/cluster.nights", "*"},
 		"-A -l for=savings":    {"a/cluster.nights b/cluster.nights", "*"},
 		"-A -l team=search":    {"a/cluster.nights", "*"},
-		"-n a -l team=ads":     {"a/own", "*"},
+		"-n a -l team=ads":     {"", "nothing was woken"},
 		"own -A -l !env":       {"default/own", "*"},
 		"nightly -n a":         {"", `there is no ScalingPlan "nightly" in namespace a, nor does a ClusterScalingPlan`},
 		"nights -n default":    {"", "nor does a ClusterScalingPlan of that name apply there"},
@@ -141,13 +146,29 @@ func TestWakeGoesOnAfterARefusalAndEndsAPause(t *testing.T) {
 	hub, path := hubWithClusterPlan(t)
 	refuses(t, "the plan's name is empty", "wake", "", "-A", "--kubeconfig", path)
 	limited := serveForbidding(t, hub, []string{"/namespaces/a/scalingplans/cluster.nights", "/namespaces/default/scalingplans"})
-	refuses(t, "pausing ScalingPlan cluster.nights in namespace a", "wake", "nights", "-A", limited[0], limited[1])
+	refuses(t, "pausing ClusterScalingPlan nights in namespace a", "wake", "nights", "-A", limited[0], limited[1])
 	prints(t, "ScalingPlan own is paused until *", append([]string{"wake", "own"}, limited...)...)
 	if got := pausedPlans(hub); got != "b/cluster.nights default/own" {
 		t.Errorf("it paused %q", got)
 	}
-	prints(t, "*ScalingPlan own is not paused in namespace default.", "wake", "-A", "--for", "0", "--kubeconfig", path)
+	prints(t, "*ScalingPlan own is not paused in namespace default.*", "wake", "-A", "--for", "0", "--kubeconfig", path)
 	if got := pausedPlans(hub); got != "" {
 		t.Errorf("%q are still paused", got)
+	}
+}
+
+func TestOnlyAWakeOfOnePlanShortensAPause(t *testing.T) {
+	hub, path := hubWithClusterPlan(t)
+	end := func() string {
+		return hub.Get(apiserver.RefOf[scalingv1alpha1.ScalingPlan]("a", "cluster.nights")).Text("spec", "pausedUntil")
+	}
+	prints(t, "*", "wake", "nights", "-n", "a", "--for", "2d", "--kubeconfig", path)
+	teams := end()
+	for _, args := range []string{"-A", "nights -A", "-n a"} {
+		prints(t, "*is paused in namespace a until "+teams+"*", append([]string{"wake", "--kubeconfig", path}, strings.Fields(args)...)...)
+	}
+	prints(t, "*", "wake", "nights", "-n", "a", "--kubeconfig", path)
+	if end() >= teams {
+		t.Errorf("the pause lasts until %s, want an hour", end())
 	}
 }

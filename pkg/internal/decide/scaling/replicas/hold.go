@@ -121,6 +121,8 @@ func (i Instance) Hold(wanted int32, by []string) (held bool, marks Marks) {
 const (
 	SleepPrefix = "plan:"
 	pinPrefix   = "pin:"
+	// clusterPlanPrefix is for a ClusterScalingPlan. No ScalingPlan has a slash in its name.
+	clusterPlanPrefix = SleepPrefix + "cluster/"
 )
 
 // Sleeps is true if a ScalingPlan or a ScalingPin is among those that hold it.
@@ -138,7 +140,9 @@ func watchdogIn(heldBy string) bool {
 func Holders(heldBy string) string {
 	holders := strings.Split(heldBy, ",")
 	for i, holder := range holders {
-		if plan, sleeps := strings.CutPrefix(holder, SleepPrefix); sleeps {
+		if parent, sleeps := strings.CutPrefix(holder, clusterPlanPrefix); sleeps {
+			holders[i] = "ClusterScalingPlan " + parent
+		} else if plan, sleeps := strings.CutPrefix(holder, SleepPrefix); sleeps {
 			holders[i] = "ScalingPlan " + plan
 		} else if pin, pinned := strings.CutPrefix(holder, pinPrefix); pinned {
 			holders[i] = "ScalingPin " + pin

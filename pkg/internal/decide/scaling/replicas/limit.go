@@ -67,6 +67,9 @@ func (l Limit) Holder() string {
 	if l.Pin != "" {
 		return pinPrefix + l.Pin
 	}
+	if l.ClusterPlan != "" {
+		return clusterPlanPrefix + l.ClusterPlan
+	}
 	return SleepPrefix + l.Plan
 }
 

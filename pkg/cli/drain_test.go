@@ -55,6 +55,7 @@ func TestDrainAndRebalanceRefuseBadInput(t *testing.T) {
 	} {
 		refuses(t, want, args(line)...)
 	}
+	refuses(t, "must not be empty", append(args("rebalance -A"), "-l", " ")...)
 }
 
 func TestDryRunsOfDrainAndUndrain(t *testing.T) {

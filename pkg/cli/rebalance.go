@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -31,7 +32,7 @@ A workload with volume claims, a Job, a Pod, and one that must never run twice a
 			return errors.New("give either names, or -A and -l")
 		case everywhere && inNamespace:
 			return errors.New("give either -n or -A")
-		case cmd.Flags().Changed("selector") && selection.Selector == "" || inNamespace && *k.hub.Namespace == "":
+		case cmd.Flags().Changed("selector") && strings.TrimSpace(selection.Selector) == "" || inNamespace && *k.hub.Namespace == "":
 			return errors.New("-l and -n must not be empty")
 		case len(names) == 0 && !everywhere && !inNamespace && selection.Selector == "":
 			return errors.New("say what to rebalance: KIND/NAME, -n NAMESPACE, -l SELECTOR or -A")

@@ -41,7 +41,7 @@ func TestATeamHandlesAnIncident(t *testing.T) {
 	says("scale deployment/web --replicas 6 --cache-dir "+t.TempDir(), "the count will be 4, not 6: 2 to 4, by window day of ScalingPlan hours, until 2199-01-01T00:00:00Z",
 		"tidectl pin deployment/web 6 --for 1h -n "+s.namespace)
 	s.await(member1, web, replicas, "4")
-	says("pin deployment/web 6 --for 2h --reason launch", "the count is 6 until", "Now that would be 4, in place of 6")
+	says("pin deployment/web 6 --for 2h --reason launch", "the count is 6 until", "Now that would be 4, in place of its base of 6")
 	s.await(member1, web, replicas, "6")
 
 	refused(t, "forbidden")(asAda("freeze -A --for 2h"))

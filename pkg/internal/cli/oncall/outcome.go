@@ -55,7 +55,7 @@ func byWindow(window replicas.Limit, base int32) string {
 	if window.Clamp(base) == base {
 		return ""
 	}
-	return fmt.Sprintf(", in place of %d: %s, by %s", base, window.Bounds(), window.Source())
+	return fmt.Sprintf(", in place of its base of %d: %s, by %s", base, window.Bounds(), window.Source())
 }
 
 // describeUnpinned says what the count is, and what it still waits for.

@@ -62,3 +62,14 @@ func TestAClusterScalingPlanCanBeAskedAbout(t *testing.T) {
 		t.Errorf("got %+v, %v", f.Workloads, err)
 	}
 }
+
+func TestAClusterScalingPlanMissesNoKindInALiveNamespace(t *testing.T) {
+	nights := strings.Replace(clusterPlanFor(staging, night), "targets: [", "targets: [{apiVersion: batch/v1, kind: CronJob, selector: {}}, ", 1)
+	o, _, _ := oneDay(web, namespaceOf("shop", "env: staging"), nights)
+	o = o.withKeptPlans()
+	o.complete = true
+	f, err := Run(o, newYear, newYear, newYear.Add(24*time.Hour))
+	if err != nil || len(f.Workloads) != 1 || len(f.Notes) > 0 {
+		t.Errorf("got %d workloads, the notes %q, and %v", len(f.Workloads), f.Notes, err)
+	}
+}

@@ -293,6 +293,9 @@ func (o Objects) subjects(notes *[]string) []Workload {
 	}
 	for _, plan := range o.Plans {
 		for _, target := range plan.Spec.Targets {
+			if o.complete && target.Selector != nil && plan.ClusterPlanName() != "" {
+				continue // it selects kinds that only some of its namespaces have
+			}
 			ref, one := model.Ref{GroupKind: windows.KindOf(target), Namespace: plan.Namespace, Name: target.Name}, plan
 			if one.Spec.Targets = []scalingv1alpha1.Target{target}; target.Name != "" {
 				assume(ref, nil)

@@ -59,6 +59,8 @@ func TestAnAutoscalersOwnZeroLeavesItOn(t *testing.T) {
 	toZero, plan := strings.Replace(fhpa, "minReplicas: 2", "minReplicas: 0", 1), planFor(toWeb, day+","+night)
 	for want, documents := range map[string][]string{
 		"00h 0 to 20, 08h 10 to 20, 18h 0": {atZero(replicas.Autoscaler), toZero, plan, rulesFor(toWeb, `{name: five, schedule: "0 3 * * *", targetReplicas: 5}`)},
+		"00h 0 to 20":                      {atZero(replicas.Autoscaler), toZero},
+		"00h 0, 12h 0 to 20":               {atZero(replicas.Autoscaler), toZero, freezeOf("ScalingFreeze", "stops: All, "+untilNoon)},
 		"00h 0, 08h 10, 18h 0":             {atZero(replicas.Edit), toZero, plan},
 		"00h 1 to 20, 08h 10 to 20, 18h 0": {web, strings.Replace(fhpa, "minReplicas: 2, ", "", 1), plan},
 		"00h 0, 12h 10 to 20, 18h 0":       {atZero(replicas.Autoscaler), toZero, plan, freezeOf("ScalingFreeze", "stops: All, "+untilNoon)},

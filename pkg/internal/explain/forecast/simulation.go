@@ -124,9 +124,10 @@ func (o Objects) isUnbounded(w Workload) bool {
 // isIdle is true while a FederatedHPA has the workload at zero, and may wake it.
 func (s *simulation) isIdle() bool { return s.idle && s.overruled && s.Base == 0 }
 
-// hasSource is false for a workload that nothing is to change.
+// hasSource is false for a workload that nothing is to change, but for an autoscaler that cannot stop it.
 func (s *simulation) hasSource() bool {
-	return len(s.rules)+len(s.plans) > 0 || replicas.PinAt(s.orders.Pins, s.start) != nil || s.pin != nil || s.kept != nil
+	mayStop := s.overruled && s.bounds[replicas.Min] == 0
+	return mayStop || len(s.rules)+len(s.plans) > 0 || replicas.PinAt(s.orders.Pins, s.start) != nil || s.pin != nil || s.kept != nil
 }
 
 // fire carries out the rules that are due by a time, and names the last that had an effect.

@@ -62,7 +62,7 @@ func clusterOf(cluster *clusterv1alpha1.Cluster) Cluster {
 		case taint.Key == clusterv1alpha1.TaintUnschedulable:
 			c.Taints = append(c.Taints, "cordoned")
 		case taint.Key == clusterv1alpha1.TaintDrain && taint.Effect == corev1.TaintEffectNoSchedule:
-			c.Taints = append(c.Taints, "drained")
+			c.Taints = append(c.Taints, "draining") // the taint does not say that the cluster is empty
 		case taint.Effect != corev1.TaintEffectNoSchedule || taint.Key != clusterv1alpha1.TaintNotReady && taint.Key != clusterv1alpha1.TaintUnreachable:
 			c.Taints = append(c.Taints, taint.ToString())
 		}

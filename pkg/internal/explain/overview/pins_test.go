@@ -100,7 +100,7 @@ PINNED|ENDS IN|COUNT|BY
 Deployment shop/web|30m|6|ScalingPin launch: the launch
 
 CLUSTER|STATE|NODES|CPU|MEMORY|PODS|WORKLOADS|REPLICAS
-west|Ready,drained|`
+west|Ready,draining|`
 	if got := regexp.MustCompile(`  +`).ReplaceAllString(out.String(), "|"); !strings.Contains(got, want) {
 		t.Errorf("it printed\n%s\nwant in it%s", got, want)
 	}

@@ -248,6 +248,7 @@ func (f *finder) checkBinding(b *bindings.Binding) {
 		f.note(Stuck, c.LastTransitionTime.Time, c.Message, "Change "+f.policyOf(b)+", or make room; "+explain+" has each cluster's reason.")
 		return
 	}
+	f.checkDrains(b)
 	c := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionFullyApplied)
 	if c == nil || c.Status == metav1.ConditionTrue || len(b.Status.AggregatedStatus) == 0 {
 		return

@@ -280,7 +280,7 @@ func look(o forecast.Objects, w forecast.Workload, now time.Time, steps int, bud
 			sources = append(sources, c.Name)
 		}
 		for _, plan := range o.Plans {
-			sources = append(sources, plan.Name)
+			sources = append(sources, cmp.Or(plan.ClusterPlanName(), plan.Name))
 		}
 		out.Notes = append(out.Notes, fmt.Sprintf("only the next %d firings and windows of %s are followed; tidectl forecast goes further", steps, strings.Join(sources, ", ")))
 	}

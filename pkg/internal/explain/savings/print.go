@@ -3,6 +3,7 @@ package savings
 import (
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -40,8 +41,8 @@ func (r Report) Print(out io.Writer) error {
 func (r Report) printTable(table io.Writer) {
 	row := func(name string, s Sum) {
 		replicas, cpu := s.ReplicaHours, s.CPUHours
-		fmt.Fprintf(table, "  %s\t%.1f\t%.1f\t%.1f\t%.2f\t%.2f\t%.2f\t%s\n",
-			terminal.Plain(name), replicas.Saved, replicas.Added, replicas.Net, cpu.Saved, cpu.Added, cpu.Net, describeNow(s.ReplicasNow))
+		fmt.Fprintf(table, "  %s\t%.1f\t%.1f\t%s\t%.2f\t%.2f\t%s\t%s\n",
+			terminal.Plain(name), replicas.Saved, replicas.Added, signed(replicas.Net, 1), cpu.Saved, cpu.Added, signed(cpu.Net, 2), describeNow(s.ReplicasNow))
 	}
 	const headings = "REPLICA-HOURS SAVED\tADDED\tNET\tCPU-HOURS SAVED\tADDED\tNET\tNOW"
 	if r.Namespace == "" {
@@ -56,6 +57,15 @@ func (r Report) printTable(table io.Writer) {
 		}
 	}
 	row("(total)", r.Total)
+}
+
+// signed has no minus before a number that is rounded to zero.
+func signed(number float64, decimals int) string {
+	text := strconv.FormatFloat(number, 'f', decimals, 64)
+	if strings.Trim(text, "-0.") == "" {
+		return strings.TrimPrefix(text, "-")
+	}
+	return text
 }
 
 func describeNow(fewer int64) string {

@@ -180,7 +180,11 @@ func (e *explainer) explainExtras() {
 		e.Steps = append(e.Steps, Step{Step: "division", Message: fmt.Sprintf("%s gets at most %d, since %d of its replicas were moved away", cluster, lost.Cap, lost.Replicas)})
 	}
 	for _, cluster := range e.progress.Drains.Away {
-		e.Steps = append(e.Steps, Step{Step: "division", Message: "a drain of " + cluster + " has placed it in other clusters; it comes back after 'tidectl undrain " + cluster + "'"})
+		when := "after 'tidectl undrain " + cluster + "'"
+		if _, hasEnded := e.progress.Drains.StaysAway[cluster]; hasEnded {
+			when = "as soon as it can"
+		}
+		e.Steps = append(e.Steps, Step{Step: "division", Message: "a drain of " + cluster + " has placed it in other clusters; it comes back " + when})
 	}
 	for _, cluster := range e.progress.Drains.Back {
 		e.Steps = append(e.Steps, Step{Step: "division", Message: "it is moving back to " + cluster + ", whose drain has ended"})

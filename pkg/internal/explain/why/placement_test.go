@@ -33,3 +33,17 @@ func TestWhatAPlacementWaitsFor(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUndrainIsAdvisedOnlyWhileTheDrainLasts(t *testing.T) {
+	const drains = `{"drains":{"away":["b","c"],"staysAway":{"c":{"reason":"NoRoom","message":"no room"}}}}`
+	f := Facts{Hub: true, Binding: new(build.YAML[bindings.Binding](`{metadata: {annotations: {tideway.io/progress: '` + drains + `'}}, spec: {placement: {}, clusters: [{name: a}]}}`))}
+	f.Object.Unstructured = build.Object("{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: settings}}")
+	steps := Explain(f, time.Time{}).Steps
+	want := []Step{
+		{Step: "division", Message: "a drain of b has placed it in other clusters; it comes back after 'tidectl undrain b'"},
+		{Step: "division", Message: "a drain of c has placed it in other clusters; it comes back as soon as it can"},
+	}
+	if diff := gocmp.Diff(want, steps[len(steps)-2:]); diff != "" {
+		t.Error(diff)
+	}
+}

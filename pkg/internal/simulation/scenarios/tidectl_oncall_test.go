@@ -110,7 +110,7 @@ func TestPinAndUnpinSayWhatBecomesOfTheCount(t *testing.T) {
 
 			o.says(o.pin(web, 50, "launch\x1b[2J"),
 				"Deployment NS/web is pinned by ScalingPin web-*: the count is 50 until *.",
-				"Afterwards it goes to what is due then. Now that would be 9, in place of 3: 9 to 15, by window day of ScalingPlan hours.",
+				"Afterwards it goes to what is due then. Now that would be 9, in place of its base of 3: 9 to 15, by window day of ScalingPlan hours.",
 				"To end it sooner: tidectl unpin deployment/web -n NS")
 			s.check(hub, web, specCount, "50")
 			s.awaitWhy(hub, web, "9 to 15, by window day of ScalingPlan hours; the pin overrides it\n  pin *50 until *, by ScalingPin web-*: launch [2J",
@@ -119,7 +119,7 @@ func TestPinAndUnpinSayWhatBecomesOfTheCount(t *testing.T) {
 			o.says(o.pin(web, 20, ""), "Replacing ScalingPin web-*, of 50 until * (launch [2J).", "Deployment NS/web is pinned by *: the count is 20 until *")
 			s.check(hub, web, specCount, "20")
 
-			o.says(o.unpin(), "Deployment NS/web is no longer pinned, and has 9 replicas, in place of 3: 9 to 15, by window day of ScalingPlan hours.")
+			o.says(o.unpin(), "Deployment NS/web is no longer pinned, and has 9 replicas, in place of its base of 3: 9 to 15, by window day of ScalingPlan hours.")
 			s.check(hub, web, specCount, "9")
 			o.says(o.unpin(), "Deployment NS/web is not pinned.")
 		})

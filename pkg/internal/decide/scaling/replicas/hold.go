@@ -18,7 +18,7 @@ const (
 	IgnoreAnnotation     = "dependency-watchdog.gardener.cloud/ignore-scaling"
 	SavedAnnotation      = "dependency-watchdog.gardener.cloud/replicas"
 	ProtectionAnnotation = "dependency-watchdog.gardener.cloud/meltdown-protection-active"
-	// HeldByAnnotation names the Watchdogs, as "plan:NAME" a ScalingPlan that sleeps, and as "pin:NAME" a pin at zero.
+	// HeldByAnnotation names the Watchdogs, as "plan:NAME" or "plan:cluster/NAME" a plan that sleeps, and as "pin:NAME" a pin at zero.
 	HeldByAnnotation = "tideway.io/held-by"
 )
 

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -380,5 +381,30 @@ func TestRebalanceMovesVolumesOnlyByName(t *testing.T) {
 	for _, dryRun := range []bool{true, false} {
 		s.printed(rebalance(dryRun, moves.Selection{Namespace: s.namespace, Names: []string{"deployment/other"}}),
 			"*Cannot move:", "Deployment test/other NoClusterFit: *", "error: 1 workload cannot move")
+	}
+}
+
+func TestADrainSendsNoReplicasWhereAWindowKeepsThemFromRunning(t *testing.T) {
+	const stays = "Cannot move:\nDeployment test/web NoRoom: a perCluster window *\nerror: 1 workload cannot move"
+	for name, c := range map[string]struct {
+		bounds, drain, undrain string
+	}{
+		"a sleep in one":        {bounds: "sleep: true, perCluster: {clusterNames: [member2]}", drain: "*member1 3 -> 0, member3 1 -> 4*"},
+		"a ceiling in one":      {bounds: "maxReplicas: 3, perCluster: {clusterNames: [member2]}", drain: "*member1 3 -> 0, member2 2 -> 3, member3 1 -> 3*"},
+		"a ceiling in both":     {bounds: "maxReplicas: 2, perCluster: {clusterNames: [member2, member3]}", drain: "*" + stays},
+		"a sleep in every one":  {bounds: "sleep: true, perCluster: {}", drain: "*member1 3 -> 0, member2 2 -> 4, member3 1 -> 2*"},
+		"a sleep in the origin": {bounds: "sleep: true, perCluster: {clusterNames: [member1]}", drain: "*member1 3 -> 0*", undrain: "*" + stays},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScope(t)
+			s.apply(hub, policy("web", deployments, weighted), deployment(6), scalingPlan("shop", targetDeployment("web"), window("local", opened, c.bounds)))
+			s.rest()
+			s.printed(s.dryRun(moves.Drain, member1), c.drain)
+			s.printed(s.carryOut(moves.Drain, member1), c.drain)
+			s.printed(s.carryOut(moves.Undrain, member1), "cluster/member1 undraining"+cmp.Or(c.undrain, "*"))
+
+			s.patch(hub, shopPlan, `{"spec":{"suspend":true}}`)
+			s.awaitEach(web, settledAt, "3 3", "2 2", "1 1")
+		})
 	}
 }

@@ -124,6 +124,12 @@ func (dr *drainer) placeWithout(leaving []string) (placement.Decision, *bindings
 			return decision, dr.noRoom(noRoomElsewhere)
 		}
 	}
+	if !in.Fresh && dr.isCutByWindows(decision) {
+		in.Caps, in.Strict = dr.capsByWindows(), true
+		if decision = dr.place(in); decision.Failure != nil || !dr.hasRoomFor(decision) || dr.isCutByWindows(decision) {
+			return decision, dr.noRoom(noRoomByWindows)
+		}
+	}
 	sharesOneCount := in.Replicas != nil && placement.Divided(&in.Placement) || placement.InOneCluster(dr.s.Ref.GroupKind, &in.Placement)
 	if !sharesOneCount && len(decision.Clusters) < len(dr.place(dr.in).Clusters) {
 		if in.Strict {

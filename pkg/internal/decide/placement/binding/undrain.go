@@ -44,6 +44,9 @@ func (dr *drainer) comeBack() *placement.Decision {
 	if !dr.in.Fresh && !dr.hasRoomFor(decision) {
 		why = dr.noRoom("there is no room for the replicas that would come back")
 	}
+	if !dr.in.Fresh && dr.isCutByWindows(decision) {
+		why = dr.noRoom(noRoomByWindows)
+	}
 	for _, cluster := range namesOf(dr.in.Current) {
 		why = cmp.Or(why, obstacleOfSuspension(dr.d.Binding, cluster))
 	}

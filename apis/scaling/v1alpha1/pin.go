@@ -70,7 +70,7 @@ type ScalingPinStatus struct {
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// Base is the count that the workload would have without pins and windows. It is set while the pin is in effect.
+	// Base is the count that the workload would have without pins and windows. It is set while the pin is in effect, or a freeze keeps its count.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	Base *int32 `json:"base,omitempty"`

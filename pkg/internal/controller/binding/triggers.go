@@ -3,7 +3,6 @@ package binding
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -13,7 +12,6 @@ import (
 
 	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/tideway-io/tideway/apis/policy/v1alpha1"
-	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/aggregate"
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/binding"
@@ -207,12 +205,6 @@ func (c *Controller) onAutoscaler(change queue.Change[*autoscalingv2.HorizontalP
 		if hpa != nil && (policy.ClaimOn(hpa) != policy.Claim{} || change.Old != nil && change.Edited()) {
 			c.queue.Push(change.Priority, targets.Of(hpa))
 		}
-	}
-}
-
-func (c *Controller) onWatchdog(change queue.Change[*scalingv1alpha1.Watchdog]) {
-	if change.Edited() {
-		c.queue.Push(change.Priority, slices.Concat(targets.Dependents(change.Old), targets.Dependents(change.New))...)
 	}
 }
 

@@ -111,7 +111,7 @@ func (r *reconciler) readEditTime(ctx context.Context, source *scale.Cron) error
 func (r *reconciler) readManagers(ctx context.Context, w scale.Workload) *scale.Managers {
 	live, err := r.mgr.Dynamic().Resource(w.Kind.Resource).Namespace(w.Ref.Namespace).Get(ctx, w.Ref.Name, metav1.GetOptions{})
 	if err != nil {
-		return &scale.Managers{} // the decision sees that they are not known
+		return &scale.Managers{} // they are only named in a message
 	}
 	return &scale.Managers{Known: true, Names: replicas.Managers(live)}
 }

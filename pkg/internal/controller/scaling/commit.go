@@ -110,6 +110,7 @@ func (r *reconciler) report(ctx context.Context, s scale.Snapshot, o scale.Outco
 	switch o.Tracking {
 	case scale.Show:
 		r.waits.set(workload, o.Waits)
+		r.waits.setLimit(workload, o.Limit)
 	case scale.Forget:
 		r.forget(workload)
 	}

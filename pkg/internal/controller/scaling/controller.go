@@ -87,6 +87,11 @@ func Setup(ctx context.Context, mgr process.Manager, options Options) error {
 		},
 		Done: func(target model.Ref) { r.targets.Push(queue.News, target) },
 	})
+	if options.Standalone {
+		if err := r.findLeftovers(ctx); err != nil {
+			return err
+		}
+	}
 	return errors.Join(
 		r.watch(ctx),
 		mgr.OnLead(r.pushOverdue),

@@ -97,6 +97,7 @@ func (r *reconciler) observeTarget(ctx context.Context, s *scale.Snapshot) error
 	ref := s.Target.Ref
 	s.Target = r.readWorkload(ctx, ref)
 	s.Shown = r.waits.get(gates.Workload{Ref: ref})
+	s.LastLimit = r.waits.limit(gates.Workload{Ref: ref})
 	s.LastSyncedCount = r.index.lastSyncedCount(ref)
 	if !s.Target.Exists() {
 		return nil

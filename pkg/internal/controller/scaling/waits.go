@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/gates"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
@@ -17,10 +18,30 @@ type waitTracker struct {
 	// waits has an entry by cluster, perhaps an empty one, for every workload that is being looked after.
 	waits    map[model.Ref]map[string]model.Waits
 	refusals map[gates.Workload]gates.Refusal
+	// limits has the scale.Snapshot.LastLimit of each target that has one.
+	limits map[gates.Workload]replicas.Limit
 }
 
 func newWaitTracker() *waitTracker {
-	return &waitTracker{waits: map[model.Ref]map[string]model.Waits{}, refusals: map[gates.Workload]gates.Refusal{}}
+	return &waitTracker{
+		waits: map[model.Ref]map[string]model.Waits{}, refusals: map[gates.Workload]gates.Refusal{}, limits: map[gates.Workload]replicas.Limit{},
+	}
+}
+
+func (t *waitTracker) setLimit(workload gates.Workload, limit replicas.Limit) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if limit.InForce() {
+		t.limits[workload] = limit
+	} else {
+		delete(t.limits, workload)
+	}
+}
+
+func (t *waitTracker) limit(workload gates.Workload) replicas.Limit {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.limits[workload]
 }
 
 // refuse ignores the zero Refusal.
@@ -74,6 +95,7 @@ func (t *waitTracker) remove(workload gates.Workload) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	observeWaits(workload, t.waits[workload.Ref][workload.Cluster], nil)
+	delete(t.limits, workload)
 	delete(t.waits[workload.Ref], workload.Cluster)
 	if len(t.waits[workload.Ref]) == 0 {
 		delete(t.waits, workload.Ref)

@@ -115,8 +115,7 @@ func (s *simulation) restrain(h *held, window replicas.Limit, at time.Time) (cou
 		in := replicas.Input{Live: replicas.Values{replicas.Count: h.count}, Record: h.record, Now: at}
 		r = in.Restrain(s.orders, inForce)
 		if s.retained {
-			// A freeze acts on the plans and on the members' autoscalers, and not on the hub's count.
-			r = replicas.Restraint{Pin: replicas.PinInMembers(h.record.Pin, s.orders, at)}
+			r = in.RestrainForMembers(s.orders)
 		}
 		d := replicas.Decision{Record: h.record, Write: replicas.Values{replicas.Count: s.Base}}
 		base := r.Keep(in, &d)

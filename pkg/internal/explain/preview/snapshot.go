@@ -177,6 +177,9 @@ func (o *outlook) autoscalersOf(ref model.Ref) (found []targets.Autoscaler) {
 	return found
 }
 
+// HeldIn is empty, so a preview shows what members get once any hold has ended.
+func (o *outlook) HeldIn(model.Ref) []string { return nil }
+
 // Freezes is empty, so a preview shows where things go once any freeze has ended.
 func (o *outlook) Freezes() []replicas.Freeze { return nil }
 

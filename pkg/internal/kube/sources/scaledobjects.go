@@ -86,6 +86,13 @@ func (x *ScaledObjects) list(ctx context.Context) error {
 	return nil
 }
 
+// Naming returns those that may name a workload, in order. It does not wait.
+func (x *ScaledObjects) Naming(workload model.Ref) []model.Ref {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return slices.SortedFunc(maps.Keys(x.byTarget[workload]), model.Ref.Compare)
+}
+
 // Of returns those that name a workload and are not being deleted, in order. If its members keep their own counts, the answer
 // waits for the kind's first list, so that a new process does not take them for gone.
 func (x *ScaledObjects) Of(ctx context.Context, workload model.Ref, retains bool) ([]targets.Autoscaler, error) {
@@ -94,12 +101,8 @@ func (x *ScaledObjects) Of(ctx context.Context, workload model.Ref, retains bool
 			return nil, err
 		}
 	}
-	x.mu.RLock()
-	refs := slices.SortedFunc(maps.Keys(x.byTarget[workload]), model.Ref.Compare)
-	x.mu.RUnlock()
-
 	var found []targets.Autoscaler
-	for _, ref := range refs {
+	for _, ref := range x.Naming(workload) {
 		object, err := x.store.Get(ctx, ref)
 		if err != nil && !errors.Is(err, model.ErrNotServed) {
 			return nil, fmt.Errorf("reading %s: %w", ref, err)

@@ -3,9 +3,11 @@
 package templates
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -118,6 +120,30 @@ func (s *Store) Kind(ctx context.Context, groupKind schema.GroupKind) (model.Kin
 		return model.Kind{}, err
 	}
 	return w.kind, nil
+}
+
+// Peek is Kind, but starts no watch.
+func (s *Store) Peek(ctx context.Context, groupKind schema.GroupKind) (model.Kind, error) {
+	w, err := s.lookUp(ctx, groupKind)
+	if err != nil {
+		return model.Kind{}, err
+	}
+	return w.kind, w.err
+}
+
+// KindsWithACount returns those that have a ReplicasPath, in order.
+func (s *Store) KindsWithACount(ctx context.Context) ([]schema.GroupKind, error) {
+	if err := s.crds.WaitForSync(ctx, kindTimeout); err != nil {
+		return nil, fmt.Errorf("listing CRDs: %w", err)
+	}
+	kinds := slices.Clone(builtinScalable)
+	for _, kind := range s.crds.Snapshot() {
+		if kind.Namespaced && kind.ReplicasPath != nil {
+			kinds = append(kinds, kind.GVK.GroupKind())
+		}
+	}
+	slices.SortFunc(kinds, func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) })
+	return kinds, nil
 }
 
 // Defines says whether a CRD defines a kind, served or not. It may be asked once Kind has answered.

@@ -356,3 +356,12 @@ func TestATeamReadsItsSavingsInAClusterWithoutBindings(t *testing.T) {
 		t.Errorf("it reads %+v, with the error %v", recorded, err)
 	}
 }
+
+func TestAPinThatEndedWithoutAChangeIsNotTheAuthorOfTheNext(t *testing.T) {
+	onHubAndStandalone(t, func(s scope, _ string) {
+		s.apply(hub, s.scalingPin(9, 2*time.Minute), s.scalingFreeze("Decreases", time.Hour),
+			scalingPlan("shop", targetDeployment("web"), window("day", s.between(5, 90), "minReplicas: 12")))
+		s.advance(7 * time.Minute)
+		s.checkHistory("6>9 ScalingPin web", "9>12 window day of ScalingPlan shop")
+	})
+}

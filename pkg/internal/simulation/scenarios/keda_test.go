@@ -164,3 +164,27 @@ func TestStandaloneModeLeavesWhatKEDASizesAlone(t *testing.T) {
 	untouched()
 	s.check(hub, webPin, verdict("Ready"), "InvalidTarget: * is sized by KEDA, * autoscaling.keda.sh/paused-replicas=20 instead")
 }
+
+func TestAHoldPausesKEDAInThatMemberAlone(t *testing.T) {
+	s := newKEDAScope(t)
+	const db, ignoreScaling = "deployments/db", "dependency-watchdog.gardener.cloud/ignore-scaling"
+	s.apply(hub, retaining(workload("Deployment", "db", 2)))
+	s.awaitEach(db, settledAt, "1 1", "1 1")
+	s.apply(hub, watchdog("guard", "dependsOn: "+targetDeployment("db"), dependent("web", "", "")), s.scalingPin(6, time.Hour))
+	s.rest()
+	s.scale(member1, db, 0)
+	s.await(member1, web, replicas, "0")
+	s.awaitEach(webScaledObject, kedaSettings, idlePaused, "idle=0 1-9 paused= at=3")
+	s.kubectl(hub, "delete", webPin)
+	s.awaitEach(webScaledObject, kedaSettings, idlePaused, ownIdling)
+
+	s.kubectl(member1, "annotate", web, ignoreScaling+"=true")
+	s.awaitEach(webScaledObject, kedaSettings, ownIdling, ownIdling)
+	s.kubectl(member1, "annotate", web, ignoreScaling+"-")
+	s.awaitEach(webScaledObject, kedaSettings, idlePaused, ownIdling)
+	s.checkRestartsWriteNothing()
+
+	s.scale(member1, db, 1)
+	s.awaitEach(webScaledObject, kedaSettings, ownIdling, ownIdling)
+	s.awaitEach(web, replicas, "2", "2")
+}

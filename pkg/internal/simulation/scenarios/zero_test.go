@@ -312,3 +312,34 @@ func TestARuleCannotTakeTheMinimumOfAnAutoscalerWithoutAQueue(t *testing.T) {
 	s.apply(hub, federatedHPA("web", targetDeployment("web"), "maxReplicas: 3, "+byQueue))
 	s.await(hub, webRules, condition("Ready", "status"), "True")
 }
+
+// A Widget's count is spec.size.
+func TestOnlyTheManagerOfTheCountItselfTellsWhoseZeroItIs(t *testing.T) {
+	for name, c := range map[string]struct {
+		patches []string
+		want    string
+	}{
+		"another field named replicas": {[]string{`{"spec":{"cache":{"replicas":4}}}`}, "3"},
+		"an edit up and back":          {[]string{`{"spec":{"size":1}}`, `{"spec":{"size":0}}`}, "0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScope(t, standalone)
+			const kind = "apiVersion: $NS.example/v1, kind: Widget"
+			one := "widgets." + s.namespace + ".example/one"
+			s.apply(hub, strings.Replace(widgetCRD, "statusReplicasPath", "labelSelectorPath: .spec.selector, statusReplicasPath", 1))
+			s.queue(0)
+			s.apply(hub, "{"+kind+", metadata: {name: one}, spec: {size: 2, selector: app=one}}", fromZero("{"+kind+", name: one}", sharedQueue))
+			s.awaitStopped()
+			s.rest()
+
+			start := s.killHub()
+			for _, patch := range c.patches {
+				s.patch(hub, one, patch)
+			}
+			start()
+			s.queue(300)
+			s.advance(time.Minute)
+			s.check(hub, one, "{.spec.size}", c.want)
+		})
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement"
@@ -13,11 +14,12 @@ import (
 	"github.com/tideway-io/tideway/pkg/internal/decide/placement/render"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/windows"
+	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/model/targets"
 )
 
-// This file is about a template that is a HorizontalPodAutoscaler or a ScaledObject. Its copies keep to the windows, the pin
-// and the freeze of its target. restrain.go has the target's side of that.
+// This file is about a template that is a HorizontalPodAutoscaler or a ScaledObject. Its copies keep to the windows, the pin,
+// the freeze and the holds of its target. restrain.go has the target's side of that.
 
 // kedaDefaultMax is the maxReplicaCount of a ScaledObject that has none.
 const kedaDefaultMax = 100
@@ -33,6 +35,8 @@ type fleetBounds struct {
 	// frozen are the counts that a freeze keeps.
 	frozen map[string]int32
 	freeze *replicas.Freeze
+	// held are the clusters in which a Watchdog has the target at zero. They are needed only for a ScaledObject.
+	held sets.Set[string]
 }
 
 // boundsOfTarget returns nil if nothing bounds the autoscaler's target.
@@ -54,10 +58,37 @@ func boundsOfTarget(s *Snapshot, now time.Time, fx *effects) *fleetBounds {
 	if scaled != nil {
 		b.divide(s, target, scaled, now, fx)
 	}
-	if len(b.limits) == 0 && b.freeze == nil {
+	if scaled != nil && s.Ref.GroupKind == targets.ScaledObject {
+		b.held = heldClusters(s, target, scaled, fx)
+	}
+	if len(b.limits) == 0 && b.freeze == nil && len(b.held) == 0 {
 		return nil
 	}
 	return b
+}
+
+// heldClusters leaves out those whose copy ignores Watchdogs. The template stands in for a copy that has not been reported.
+func heldClusters(s *Snapshot, target *unstructured.Unstructured, scaled *bindings.Binding, fx *effects) sets.Set[string] {
+	ref := model.RefOf(target)
+	held := sets.New(s.Lookup.HeldIn(ref)...)
+	if len(held) == 0 {
+		return nil
+	}
+	if held.Has("") {
+		held = sets.KeySet(sharesOf(scaled.Spec.Clusters))
+	}
+	fx.follow(ref)
+	reports, templateIgnores := s.Lookup.Delivery(ref).Reports, replicas.InstanceOf(target, nil).Ignored
+	for cluster := range held {
+		ignores := templateIgnores
+		if reported := reports[cluster].Copy; reported != nil {
+			ignores = reported.Ignored
+		}
+		if ignores {
+			held.Delete(cluster)
+		}
+	}
+	return held
 }
 
 // divide adds each cluster's parts, by the target's binding.
@@ -88,7 +119,8 @@ func divisionOf(s *Snapshot, scaled *bindings.Binding) placement.Input {
 type memberBounds struct {
 	// windows are applied in their order.
 	windows []replicas.Limit
-	sleeps  bool
+	// stopped is true under a sleep or a hold.
+	stopped bool
 	// pinned is the member's part of a pin, or zero. pinIsFloor lets the count grow beyond that.
 	pinned     int32
 	pinIsFloor bool
@@ -99,7 +131,7 @@ type memberBounds struct {
 
 func (b *fleetBounds) in(cluster string) memberBounds {
 	local := b.limits.In(cluster)
-	m := memberBounds{sleeps: local.Sleep, pinned: b.pinned[cluster], frozenAll: b.freeze.StopsIncreases()}
+	m := memberBounds{stopped: local.Sleep || b.held.Has(cluster), pinned: b.pinned[cluster], frozenAll: b.freeze.StopsIncreases()}
 	m.pinIsFloor = b.pinExpired && !m.frozenAll
 	if count, known := b.frozen[cluster]; known && b.freeze != nil {
 		m.frozen = &count
@@ -160,7 +192,7 @@ func (m memberBounds) narrow(least, most int32) (_, _ int32) {
 	return least, most
 }
 
-// forHPA leaves a sleep to the target's own copy, since a HorizontalPodAutoscaler does nothing at zero.
+// forHPA leaves a sleep or a hold to the target's own copy, since a HorizontalPodAutoscaler does nothing at zero.
 func (m memberBounds) forHPA(own render.AutoscalerSettings) render.AutoscalerSettings {
 	if own.Max == nil {
 		return own // the member refuses it
@@ -172,7 +204,7 @@ func (m memberBounds) forHPA(own render.AutoscalerSettings) render.AutoscalerSet
 func (m memberBounds) forScaledObject(own render.AutoscalerSettings) render.AutoscalerSettings {
 	bounded := own
 	switch {
-	case m.sleeps:
+	case m.stopped:
 		// The hub takes the count to zero itself, through its drains, and remembers it.
 		bounded.Paused, bounded.PausedReplicas = new("true"), nil
 		return bounded

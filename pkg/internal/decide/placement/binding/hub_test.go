@@ -571,6 +571,8 @@ func (h *hub) Overrides(model.Ref) []*override.Policy { return nil }
 
 func (h *hub) Revision(model.Ref, string) []byte { return nil }
 
+func (h *hub) HeldIn(model.Ref) []string { return nil }
+
 func (h *hub) Freezes() []replicas.Freeze {
 	h.freezeReads++
 	return h.freezes

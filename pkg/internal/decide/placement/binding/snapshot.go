@@ -177,6 +177,8 @@ type Lookup interface {
 
 	// Freezes are those of the template's namespace and of the fleet. Only a decision that asks is made again when one changes.
 	Freezes() []replicas.Freeze
+	// HeldIn names the clusters in which Watchdogs keep a workload at zero. The empty name stands for all.
+	HeldIn(model.Ref) []string
 
 	// References looks up what a policy names.
 	References(*policy.Policy) policy.References

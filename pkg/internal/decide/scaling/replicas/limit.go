@@ -148,15 +148,24 @@ type Narrowed struct {
 	Written Values `json:"written"`
 }
 
-// OwnBounds are those that an autoscaler would have without a window. One that somebody has set since is theirs.
+// OwnBounds are those that an autoscaler would have without a window. One that somebody has set since is theirs, and
+// takes the other along as far as it must.
 func (r Record) OwnBounds(live Values) Values {
 	own := maps.Clone(live)
-	if r.Narrowed != nil {
-		for field, written := range r.Narrowed.Written {
-			if live[field] == written {
-				own[field] = r.Narrowed.Own[field]
-			}
+	if r.Narrowed == nil {
+		return own
+	}
+	for field, written := range r.Narrowed.Written {
+		if live[field] == written {
+			own[field] = r.Narrowed.Own[field]
 		}
+	}
+	switch {
+	case !contradictory(own):
+	case own[Min] == live[Min]:
+		own[Max] = own[Min]
+	default:
+		own[Min] = own[Max]
 	}
 	return own
 }

@@ -56,9 +56,9 @@ func expiredPin(stored *Pin, pins []Pin, now time.Time) *Pin {
 	return &expired
 }
 
-// PinInMembers returns the pin that members with counts of their own keep to, or nil. One that has expired lasts until a freeze
+// pinInMembers returns the pin that members with counts of their own keep to, or nil. One that has expired lasts until a freeze
 // ends. stored is the Record's.
-func PinInMembers(stored *Pin, orders Orders, now time.Time) *Pin {
+func pinInMembers(stored *Pin, orders Orders, now time.Time) *Pin {
 	next, freeze := PinAt(orders.Pins, now), FreezeAt(orders.Freezes, now)
 	expired := expiredPin(stored, orders.Pins, now)
 	switch {

@@ -24,7 +24,8 @@ type Windows struct {
 
 // wouldMove says whether the windows would take a count where the freeze does not allow.
 func (w Windows) wouldMove(count int32, freeze *Freeze) bool {
-	mayMoveShare := func(limit Limit) bool { return freeze.All || limit.Sleep || limit.Max > 0 }
+	// No share is above the count, so a ceiling that allows the count lowers none.
+	mayMoveShare := func(limit Limit) bool { return freeze.All || limit.Clamp(count) < count }
 	return !freeze.Allows(count, w.Fleet.Clamp(count)) || slices.ContainsFunc(w.Clusters, mayMoveShare)
 }
 
@@ -68,6 +69,14 @@ func (in Input) Restrain(orders Orders, windows Windows) Restraint {
 	return r
 }
 
+// RestrainForMembers is Restrain for a template whose members keep their own counts. The binding bounds their autoscalers, so
+// here a freeze only keeps back a rule, whose count could add or drop a cluster.
+func (in Input) RestrainForMembers(orders Orders) Restraint {
+	r := in.Restrain(Orders{Freezes: orders.Freezes}, Windows{})
+	r.Pin = pinInMembers(in.Record.Pin, orders, in.Now)
+	return r
+}
+
 // Limit is the pin's, or else the window.
 func (r Restraint) Limit(window Limit) Limit {
 	if r.Pin != nil {
@@ -80,11 +89,15 @@ func (r Restraint) Limit(window Limit) Limit {
 func (r Restraint) Bound(window Limit) Limit { return r.Freeze.Bound(window, r.from) }
 
 // Keep is called after Decide. It notes the pin and the freeze in the decision's Record, and returns the base that the Limit
-// applies to. A Lead is never kept back: what it follows is frozen too, so a new count of that is a person's.
+// applies to.
 func (r Restraint) Keep(in Input, d *Decision) int32 {
 	d.Record.Pin, d.Record.Frozen = r.Pin, nil
 	wanted := d.Wanted(in)
-	if r.Freeze.Allows(r.from, wanted) || in.Lead != nil && d.Write != nil {
+	// What a Lead follows is frozen too, so a change of that which the freeze would not allow is a person's.
+	followsAnEdit := in.Lead != nil && !r.Freeze.Allows(in.Base(), wanted)
+	// Sync-back only shows what the members run.
+	showsMembers := d.Write != nil && d.Record.By != nil && d.Record.By.Source == SyncBack
+	if r.Freeze.Allows(r.from, wanted) || followsAnEdit || showsMembers {
 		return wanted
 	}
 	d.Record.Frozen = &Frozen{Source: r.Freeze.Source, Base: r.from}

@@ -21,7 +21,7 @@ func (s Snapshot) patchWithHistory(in replicas.Input, l limited) *Patch {
 		return s.Target.patchFor(l.decision, l.marks)
 	}
 	writer := history.WriterOf(s.Target.Object, s.Target.Kind.ReplicasPath)
-	l.decision.Record = withAuthors(in, l.decision, writer)
+	l.decision.Record = withAuthors(in, l, writer)
 	if !s.keepsOwnHistory() {
 		return s.Target.patchFor(l.decision, l.marks)
 	}
@@ -45,13 +45,14 @@ func (s Snapshot) patchWithHistory(in replicas.Input, l limited) *Patch {
 
 // withAuthors returns the decision's Record with what only this decision can tell: whose edit the base is, and the pin or the
 // freeze that ends.
-func withAuthors(in replicas.Input, d replicas.Decision, writer history.Writer) replicas.Record {
-	before, after := in.Record, d.Record
+func withAuthors(in replicas.Input, l limited, writer history.Writer) replicas.Record {
+	before, after, live := in.Record, l.decision.Record, in.Live[replicas.Count]
 	if by := after.By; by != nil && by != before.By && by.Source == replicas.Edit && writer.Manager != model.FieldManager {
 		after.By = &replicas.Author{Source: replicas.Edit, Name: writer.Manager, Why: writer.Subresource, At: by.At}
 	}
-	_, changesCount := d.Write[replicas.Count]
-	moves := before.Stands(in.Live[replicas.Count]) && (changesCount || len(after.Waits) > 0)
+	_, changesCount := l.decision.Write[replicas.Count]
+	goal := history.Observation{Live: live, Record: after, Limit: l.window}.Goal()
+	moves := before.Stands(live) && (changesCount || goal != live)
 	switch {
 	case moves && before.Pin != nil && after.Pin == nil:
 		after.Ended = &replicas.Ended{Pin: before.Pin.Name, At: in.Now}

@@ -37,9 +37,10 @@ type Outcome struct {
 	Patch *Patch
 
 	Events []model.Event
-	// Tracking says what becomes of Waits.
+	// Tracking says what becomes of Waits, and of Limit, which is the next Snapshot's LastLimit.
 	Tracking Tracking
 	Waits    model.Waits
+	Limit    replicas.Limit
 	// Refusal and SyncedCount are to be remembered, if they are set.
 	Refusal     gates.Refusal
 	SyncedCount *int32

@@ -51,20 +51,34 @@ func isNamedIn(stored replicas.Record, pin *scalingv1alpha1.ScalingPin) bool {
 	return stored.Pin != nil && stored.Pin.Name == pin.Name
 }
 
-// recoverFromPin mends a record that a rollback has removed or replaced while a pin had the count, by the base that the
+// recoverFromPin mends a record that a rollback has removed or replaced while the count was a pin's, by the base that the
 // pin's status still shows.
 func (s Snapshot) recoverFromPin(stored replicas.Record, count int32, now time.Time) (_ replicas.Record, mended bool) {
 	if stored.Pin != nil && stored.Stands(count) {
 		return stored, false
 	}
+	uid := s.Target.Object.GetUID()
 	for i := range s.Pins {
 		pin := &s.Pins[i]
-		if lasts(pin, now) && pin.Spec.Replicas == count && pin.Status.Base != nil && pin.Status.TargetUID == s.Target.Object.GetUID() {
-			stored.Base, stored.Written = new(*pin.Status.Base), &count
-			return stored, true
+		showsBase := pin.Spec.Replicas == count && pin.Status.Base != nil && pin.Status.TargetUID == uid
+		switch {
+		case !showsBase || pin.DeletionTimestamp != nil:
+			continue
+		case lasts(pin, now):
+		case stored.Stands(count):
+			continue // the record is that of the pin's end
+		default:
+			stored.Pin = new(replicas.PinOf(pin, uid)) // so that it expires again, and a freeze keeps its count
 		}
+		stored.Base, stored.Written = new(*pin.Status.Base), &count
+		return stored, true
 	}
 	return stored, false
+}
+
+// isKeptByFreeze is true for a pin that has expired, and whose count a freeze has kept since.
+func isKeptByFreeze(stored replicas.Record, pin *scalingv1alpha1.ScalingPin) bool {
+	return pin.Status.Base != nil && stored.Pin == nil && stored.Frozen != nil && stored.Frozen.Base == pin.Spec.Replicas
 }
 
 // reportToPins sets the Outcome's Pins, and has the target looked at again when one expires.
@@ -100,7 +114,7 @@ func (s Snapshot) pinStatus(pin *scalingv1alpha1.ScalingPin, r result) scalingv1
 	conditions.Set(&status.Conditions, pin.Generation, r.in.Now, s.pinCondition(pin, r))
 	switch stored := r.stored(); {
 	case r.target.failure != nil || r.target.frozen(): // the last base that was known stands
-	case isNamedIn(stored, pin) && !r.target.retained:
+	case (isNamedIn(stored, pin) || isKeptByFreeze(stored, pin)) && !r.target.retained:
 		status.Base, status.TargetUID = stored.Base, s.Target.Object.GetUID()
 	default:
 		status.Base, status.TargetUID = nil, ""

@@ -21,8 +21,7 @@ func (s Snapshot) restrain(t target, in replicas.Input) replicas.Restraint {
 	orders := s.orders(t.record)
 	orders.Pins = slices.DeleteFunc(orders.Pins, func(pin replicas.Pin) bool { return s.whyUnpinnable(t, pin.Replicas) != "" })
 	if t.retained {
-		// The hub's count only shows the members', whose autoscalers the binding bounds.
-		return replicas.Restraint{Pin: replicas.PinInMembers(t.record.Pin, orders, in.Now)}
+		return in.RestrainForMembers(orders)
 	}
 	var inForce replicas.Windows
 	if t.record.Pin != nil {
@@ -30,6 +29,19 @@ func (s Snapshot) restrain(t target, in replicas.Input) replicas.Restraint {
 		inForce = replicas.Windows{Fleet: limits.Fleet(), Clusters: limits.InClusters()}
 	}
 	return in.Restrain(orders, inForce)
+}
+
+// keep is Restraint.Keep, but a count that a freeze keeps from an expired pin becomes the base of a standalone cluster's workload
+// with a HorizontalPodAutoscaler. That goes on from there, so the earlier base says nothing of the load when the freeze ends.
+func (s Snapshot) keep(t target, in replicas.Input, d *replicas.Decision) (base int32) {
+	base = t.restraint.Keep(in, d)
+	ended := in.Record.Pin
+	keepsPinsCount := ended != nil && d.Record.Pin == nil && d.Record.Frozen != nil && base == ended.Replicas
+	isAutoscaled := s.Standalone && len(s.HPAs) > 0 && base > 0 && d.Wanted(in) > 0
+	if keepsPinsCount && isAutoscaled {
+		d.Write, d.Record.Frozen = replicas.Values{replicas.Count: base}, nil
+	}
+	return base
 }
 
 // refusalOfFreeze is for a count behind /scale, which has no record to keep what is due. Its source is told, and asks again.

@@ -44,9 +44,6 @@ func Decide(s Snapshot, now time.Time) Outcome {
 	if s.restsOnTheCache(target, base) {
 		return Outcome{Request: ConfirmTarget{}}
 	}
-	if s.wakesUnconfirmed(in, base) {
-		return Outcome{Request: ReadManagers{}}
-	}
 
 	limited, request := s.limit(target, in, base, lead.waits)
 	if request != nil {

@@ -57,6 +57,8 @@ type Snapshot struct {
 	LastSyncedCount *int32
 	// Shown are the waits that were last shown. They only keep the Event of a frozen target from being repeated.
 	Shown model.Waits
+	// LastLimit is the window or the pin that the last decision applied. It only picks the words of an Event.
+	LastLimit replicas.Limit
 
 	Answers
 }

@@ -33,6 +33,9 @@ func (s Snapshot) membersCounts(t target, in replicas.Input) map[string]int32 {
 		// This is what the member was asked to run. Its status also counts surge pods.
 		counts[cluster] = max(*report.Copy.Count, 0)
 	}
+	if in.Record.Frozen != nil && replicas.Sum(counts) == in.Live[replicas.Count] {
+		return nil // the count that a freeze keeps back stays due while the members' do not change
+	}
 	return counts
 }
 

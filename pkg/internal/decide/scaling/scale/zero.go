@@ -3,7 +3,6 @@ package scale
 import (
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -11,6 +10,7 @@ import (
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
+	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/history"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/replicas"
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/rules"
 	"github.com/tideway-io/tideway/pkg/internal/model"
@@ -24,14 +24,11 @@ func (s Snapshot) reviewZero(t target, now time.Time) target {
 	if !t.usable() || !counted {
 		return t
 	}
-	if t.record.ScaledToZero() && s.Managers != nil && !s.Managers.Known {
-		return target{failure: fmt.Errorf("the field managers of %s cannot be read, so it is not known whose its zero is", s.Target.Ref)}
-	}
 	if by := s.lostZero(t); by != nil {
 		t.record.Base, t.record.Written, t.record.By = &live, &live, by
 		t.recovered = true
 	}
-	if t.record.ScaledToZero() && (!t.record.Stands(live) || s.countIsAnothers()) {
+	if t.record.ScaledToZero() && (!t.record.Stands(live) || live == 0 && s.countIsAnothers()) {
 		t.record.By = &replicas.Author{Source: replicas.Edit, At: now}
 		t.recovered = true
 	}
@@ -40,7 +37,8 @@ func (s Snapshot) reviewZero(t target, now time.Time) target {
 
 // countIsAnothers is true if somebody else is known to have set the count last, though perhaps back to what it was.
 func (s Snapshot) countIsAnothers() bool {
-	return s.Managers != nil && len(s.Managers.Names) > 0 && !slices.Contains(s.Managers.Names, model.FieldManager)
+	manager := history.WriterOf(s.Target.Object, s.Target.Kind.ReplicasPath).Manager
+	return manager != "" && manager != model.FieldManager
 }
 
 // lostZero returns the author of a zero whose record a rollback has removed or replaced, by the FederatedHPA's status. It is nil
@@ -55,8 +53,8 @@ func (s Snapshot) lostZero(t target) *replicas.Author {
 	if stopped.Status != corev1.ConditionTrue {
 		return nil
 	}
-	history, err := autoscale.ReadHistory(object.Annotations)
-	if err != nil || history.Target != s.Target.Object.GetUID() {
+	proposals, err := autoscale.ReadHistory(object.Annotations)
+	if err != nil || proposals.Target != s.Target.Object.GetUID() {
 		return nil
 	}
 	recorded := t.record.Fired[replicas.Count].At
@@ -68,12 +66,6 @@ func (s Snapshot) lostZero(t target) *replicas.Author {
 		return nil // it is the status that is behind
 	}
 	return &replicas.Author{Source: replicas.Autoscaler, Name: object.Name, At: since, Why: "the metrics showed no work", ToZero: true}
-}
-
-// wakesUnconfirmed is true if a decision leaves an autoscaler's zero before the count's field managers have been read. Only they show an
-// edit up and back to zero that came between two passes.
-func (s Snapshot) wakesUnconfirmed(in replicas.Input, base replicas.Decision) bool {
-	return s.Managers == nil && in.Owner != nil && in.ScaledToZero() && base.Wanted(in) > 0
 }
 
 // formerOwner is for a target that has no FederatedHPA. If one has left it at zero, nothing would wake it, so it gets a replica.
@@ -119,6 +111,11 @@ func (s Snapshot) switchedOff(t target, in replicas.Input, count int32) *stop {
 	case t.window.Min > 0 && in.Base() <= 0:
 		return &stop{
 			cause:  "the workload's own count is zero, so it stays at the floor of " + t.window.Source(),
+			remedy: "give it another count to switch autoscaling on",
+		}
+	case freeze != nil && in.Base() <= 0:
+		return &stop{
+			cause:  "the workload's own count is zero, and it returns to that after " + freeze.Source,
 			remedy: "give it another count to switch autoscaling on",
 		}
 	}

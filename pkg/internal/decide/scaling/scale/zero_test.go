@@ -3,10 +3,9 @@ package scale
 import (
 	"testing"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tideway-io/tideway/pkg/internal/decide/scaling/autoscale"
-	"github.com/tideway-io/tideway/pkg/internal/model"
 )
 
 // stopByAutoscaler has a FederatedHPA with a minimum of 0 find no work, from 07:00 until it stops the workload at 08:00.
@@ -32,17 +31,10 @@ func TestWhoseZeroItIs(t *testing.T) {
 		},
 		"so does one that only the field managers show": func(c *cluster) {
 			c.stopByAutoscaler()
-			c.load, c.Managers = 3, &Managers{Known: true, Names: []string{"kubectl"}}
+			c.load = 3
+			c.Target.Object.SetManagedFields([]metav1.ManagedFieldsEntry{{Manager: "kubectl", FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:replicas":{}}}`)}})
 			c.expect(9, 0, "target autoscaler", "")
 			c.expectActive(autoscale.Disabled)
-		},
-		"it is not ended while those cannot be read": func(c *cluster) {
-			c.stopByAutoscaler()
-			c.load, c.Managers = 3, &Managers{}
-			c.expect(9, 0, "autoscaler", "FailedGetScale")
-			c.check("ScaledToZero", autoscale.Condition(c.Autoscalers[0].Status, autoscalingv2.ScaledToZero).Status, "True")
-			c.Managers = &Managers{Known: true, Names: []string{model.FieldManager}}
-			c.expect(9, 3, "proposals target autoscaler", "SuccessfulRescale")
 		},
 		"a rule is overruled at the autoscaler's": func(c *cluster) {
 			c.stopByAutoscaler()

@@ -45,6 +45,19 @@ func Holds(w *scalingv1alpha1.Watchdog, ref model.Ref, cluster string) bool {
 	})
 }
 
+// HeldIn names the clusters in which a Watchdog, which may be nil, keeps a workload at zero. The empty name stands for all.
+func HeldIn(w *scalingv1alpha1.Watchdog, ref model.Ref) (clusters []string) {
+	if w == nil {
+		return nil
+	}
+	for _, c := range w.Status.Clusters {
+		if lists(w, c.Held, ref) {
+			clusters = append(clusters, c.Name)
+		}
+	}
+	return clusters
+}
+
 func lists(w *scalingv1alpha1.Watchdog, list []scalingv1alpha1.WorkloadReference, ref model.Ref) bool {
 	return slices.ContainsFunc(list, func(named scalingv1alpha1.WorkloadReference) bool { return targets.Named(w, named) == ref })
 }

@@ -115,7 +115,8 @@ spec:
             properties:
               base:
                 description: Base is the count that the workload would have without
-                  pins and windows. It is set while the pin is in effect.
+                  pins and windows. It is set while the pin is in effect, or a freeze
+                  keeps its count.
                 format: int32
                 maximum: 2147483647
                 minimum: 0

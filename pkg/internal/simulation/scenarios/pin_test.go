@@ -130,6 +130,20 @@ func TestBaseOutlastsARollbackOfThePinnedRecord(t *testing.T) {
 	})
 }
 
+func TestEditToTheCountOfTheNextPinIsNoRollback(t *testing.T) {
+	onAHubAndStandalone(t, func(s scope) {
+		s.apply(hub, deployment(7), s.scalingPin(4, time.Hour))
+		s.await(hub, webPin, "{.status.base}", "7")
+		start := s.killHub()
+		s.scale(hub, web, 3)
+		s.apply(hub, s.scalingPin(3, time.Hour))
+		start()
+		s.rest()
+		s.kubectl(hub, "delete", webPin)
+		s.check(hub, web, replicas, "3")
+	})
+}
+
 func TestHighestOfSeveralPinsWins(t *testing.T) {
 	s := newScope(t, standalone)
 	s.apply(hub, deployment(1), s.scalingPin(4, time.Hour), pinOf("sale", targetDeployment("web"), 7, s.now().Add(time.Minute)))
@@ -142,7 +156,7 @@ func TestHighestOfSeveralPinsWins(t *testing.T) {
 
 func TestPinThatCannotActSaysWhyAndMovesNothing(t *testing.T) {
 	s := newScope(t)
-	s.apply(hub, policy("web", deployments, evenly), retaining(deployment(3)), federatedHPA("api", targetDeployment("api"), "maxReplicas: 6"), configMap("settings", "1"))
+	s.apply(hub, policy("web", deployments, evenly), retaining(deployment(3)), federatedHPA("api", targetDeployment("api"), "maxReplicas: 6"), configMap("settings", "one"))
 	s.awaitReady(hub, web, 3)
 	later := s.now().Add(time.Hour)
 	for name, c := range map[string]struct {

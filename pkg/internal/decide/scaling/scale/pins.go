@@ -60,7 +60,10 @@ func (s Snapshot) recoverFromPin(stored replicas.Record, count int32, now time.T
 	uid := s.Target.Object.GetUID()
 	for i := range s.Pins {
 		pin := &s.Pins[i]
-		showsBase := pin.Spec.Replicas == count && pin.Status.Base != nil && pin.Status.TargetUID == uid
+		// The status of an earlier spec says nothing of how the workload came by the present one's count.
+		ready := meta.FindStatusCondition(pin.Status.Conditions, scalingv1alpha1.ConditionReady)
+		isCurrent := ready != nil && ready.ObservedGeneration == pin.Generation
+		showsBase := isCurrent && pin.Spec.Replicas == count && pin.Status.Base != nil && pin.Status.TargetUID == uid
 		switch {
 		case !showsBase || pin.DeletionTimestamp != nil:
 			continue

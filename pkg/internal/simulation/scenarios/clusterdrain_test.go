@@ -408,3 +408,20 @@ func TestADrainSendsNoReplicasWhereAWindowKeepsThemFromRunning(t *testing.T) {
 		})
 	}
 }
+
+func TestAnUndrainKeepsTheCopyInAClusterThatOnceFailedOver(t *testing.T) {
+	s := newScope(t, withMembers(2))
+	s.apply(hub, policy("settings", configMaps, duplicated), configMap("settings", "one"))
+	s.awaitEach(settings, managed, "true", "true")
+	s.patch(hub, "clusters/member1", `{"spec":{"taints":[{"key":"tideway.io/drain","effect":"NoSchedule"}]}}`)
+	recovers := s.taint(member2, "NoExecute")
+	s.await(member2, settings, uid, absent)
+	recovers()
+	s.await(member2, settings, managed, "true")
+	s.rest()
+
+	before := s.get(member2, settings, uid)
+	s.patch(hub, "clusters/member1", `{"spec":{"taints":null}}`)
+	s.rest()
+	s.check(member2, settings, uid, before)
+}

@@ -105,6 +105,8 @@ func (dr *drainer) accompanyWorkloads(drained []string) *placement.Decision {
 	drains.Forget(isOutOfReach)
 	drained = slices.DeleteFunc(drained, isOutOfReach)
 	if len(drains.Away) > 0 && len(drained) == 0 {
+		// An earlier failover from a cluster that has a copy again is no reason to take that away.
+		dr.in.Caps = withoutCaps(dr.in.Caps, namesOf(dr.in.Current))
 		if len(dr.s.Lookup.Related(bindings.MovedByDrain)) > 0 {
 			dr.fx.wakeAt(dr.now.Add(RetryEvery)) // no event tells of the others' return
 		} else if decision := dr.placeAsBefore(drains.Away); decision.Failure == nil {

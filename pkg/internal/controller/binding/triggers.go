@@ -80,6 +80,9 @@ func (c *Controller) onBinding(change queue.Change[client.Object]) {
 	old, now := change.Old, change.New
 	c.budgets.note(old, now)
 	isFinal := c.ownWrites.take(old, now)
+	if old != nil && len(bindings.From(old).Spec.Clusters) > 0 && (now == nil || len(bindings.From(now).Spec.Clusters) == 0) {
+		c.pushTargetOf(bindings.Ref(bindings.From(old)))
+	}
 	if old == nil || now == nil {
 		c.pushDependencies(change.Priority, change.Object)
 		c.pushBudgets(change.Priority, change.Object)
@@ -114,6 +117,23 @@ func (c *Controller) pushDependencies(priority queue.Priority, parent client.Obj
 	for _, d := range bindings.Dependencies(bindings.From(parent)) {
 		c.queue.Push(priority, bindings.DependencyRef(d))
 	}
+}
+
+// pushTargetOf follows the loss of a template's last copy. If that is an autoscaler, its target no longer has the members' counts.
+func (c *Controller) pushTargetOf(ref model.Ref) {
+	if !targets.ScalesInMembers(ref.GroupKind) {
+		return
+	}
+	// A handler must not wait for a cache.
+	c.manager.Go("recheck an autoscaler's target", func() {
+		autoscaler, _ := c.Store.Get(c.lifetime, ref) // one that is deleted has queued its target itself
+		if autoscaler == nil {
+			return
+		}
+		if target := targets.ReadAutoscaler(autoscaler).Target; target.Name != "" {
+			c.queue.Push(queue.Recheck, target)
+		}
+	})
 }
 
 // pushBudgets pushes the PodDisruptionBudgets that may select a workload's pods.

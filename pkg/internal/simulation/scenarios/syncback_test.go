@@ -122,6 +122,18 @@ func TestPropagatedHPAsMarkTheirTarget(t *testing.T) {
 	s.awaitEach(web, replicas, "3", "3")
 }
 
+func TestTheLabelGoesWithTheLastCopyOfAnHPAThatHasNoPolicy(t *testing.T) {
+	s := newScope(t)
+	s.apply(hub, policy("web", deployments, inMember1), policy("hpas", hpas, inMember2),
+		deployment(2), nativeHPA("web", targetDeployment("web"), "minReplicas: 2, maxReplicas: 2"))
+	s.await(member2, "horizontalpodautoscalers/web", managed, "true")
+	s.kubectl(hub, "delete", "propagationpolicies/hpas")
+	s.rest()
+	s.check(hub, web, retained, "true")
+	s.unjoin(member2)
+	s.await(hub, web, retained, "")
+}
+
 func TestDuplicatedMembersKeepTheirCounts(t *testing.T) {
 	s := newScope(t)
 	s.apply(hub, policy("web", deployments, duplicated), retaining(deployment(1)))

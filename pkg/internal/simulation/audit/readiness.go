@@ -47,7 +47,7 @@ func (a *Auditor) noteReadiness(t *template, member string) {
 	// A StatefulSet that still drains more pods than it needs is ready with those that are both ready and up to date.
 	status := func(name string) int { return numberOf(field(held.object, "status", name)) }
 	observed := held.object != nil && status("observedGeneration") == int(held.object.GetGeneration())
-	if t.kind == statefulSetKind && observed && imagesOf(held.object) == imagesOf(t.object) {
+	if t.kind == statefulSetKind && observed && (imagesOf(held.object) == imagesOf(t.object) || a.isAltered(t)) {
 		note(max(0, status("readyReplicas")+status("updatedReplicas")-status("replicas")))
 	}
 	if held.object != nil && held.rolledOut && (imagesOf(held.object) == imagesOf(t.object) || a.isAltered(t)) {

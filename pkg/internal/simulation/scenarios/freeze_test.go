@@ -139,6 +139,7 @@ func TestFreezeKeepsAFederatedHPAFromShrinking(t *testing.T) {
 					s.load(web, "--cpu", load)
 					s.advance(time.Minute)
 				}
+				s.check(hub, webAutoscaler, verdict("ScalingLimited"), "Frozen: the count would be *, but ScalingFreeze incident keeps it at *")
 				h.awaitCounts("web", counts)
 				s.notBefore("the decrease", end, h.reached("web", 1))
 			})

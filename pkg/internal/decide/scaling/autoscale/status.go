@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	autoscalingv1alpha1 "github.com/tideway-io/tideway/apis/autoscaling/v1alpha1"
+	scalingv1alpha1 "github.com/tideway-io/tideway/apis/scaling/v1alpha1"
 	"github.com/tideway-io/tideway/pkg/internal/model/conditions"
 )
 
@@ -47,11 +48,20 @@ type Evaluation struct {
 	WorkWaiting string
 	// ScaledToZero says whether the count is the FederatedHPA's own zero, after any write. It is nil if that is not known.
 	ScaledToZero *bool
+	// Frozen says which of the bounds are a freeze's.
+	Frozen FrozenBounds
 	// WriteFailure is why the recommended count was not written.
 	WriteFailure string
 	// LastScale is when the FederatedHPA last changed the count, if that is known.
 	LastScale time.Time
 	Now       time.Time
+}
+
+// FrozenBounds are the bounds that a freeze has moved. The zero value is for none.
+type FrozenBounds struct {
+	// Source is the freeze's kind and name.
+	Source   string
+	Min, Max bool
 }
 
 type status struct {
@@ -90,7 +100,7 @@ func Status(object *autoscalingv1alpha1.FederatedHPA, e Evaluation) autoscalingv
 	}
 	if r := e.Recommendation; r != nil {
 		s.DesiredReplicas, able = r.Count, e.ability()
-		s.set(limitation(r))
+		s.set(limitation(r, e.Frozen))
 	} else {
 		s.remove(autoscalingv2.ScalingLimited)
 	}
@@ -142,9 +152,13 @@ func (e Evaluation) ability() autoscalingv2.HorizontalPodAutoscalerCondition {
 		e.Proposal.Count, r.Stabilized, r.HeldUntil.UTC().Format(time.RFC3339)))
 }
 
-func limitation(r *Recommendation) autoscalingv2.HorizontalPodAutoscalerCondition {
+func limitation(r *Recommendation, frozen FrozenBounds) autoscalingv2.HorizontalPodAutoscalerCondition {
 	if r.Limit == "" {
 		return condition(autoscalingv2.ScalingLimited, false, "DesiredWithinRange", "the count is within the bounds and the rate limits")
+	}
+	if r.Limit == tooFew && frozen.Min || r.Limit == tooMany && frozen.Max {
+		return condition(autoscalingv2.ScalingLimited, true, scalingv1alpha1.ReasonFrozen,
+			fmt.Sprintf("the count would be %d, but %s keeps it at %d", r.Stabilized, frozen.Source, r.Count))
 	}
 	cause := map[string]string{tooFew: "minReplicas is", tooMany: "maxReplicas is", upLimit: "the scale-up rate allows", downLimit: "the scale-down rate allows"}
 	return condition(autoscalingv2.ScalingLimited, true, r.Limit, fmt.Sprintf("the count would be %d, but %s %d", r.Stabilized, cause[r.Limit], r.Count))

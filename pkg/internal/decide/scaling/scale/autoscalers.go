@@ -69,6 +69,10 @@ func (s Snapshot) autoscale(t target, in replicas.Input) (autoscaling, Request) 
 		least = max(least, 1) // nothing could say whose a zero is
 	}
 	owner := OwnerOf(object.Name, least, greatest, t.restraint.Bound(t.window))
+	if freeze := t.restraint.Freeze; freeze != nil {
+		free := OwnerOf(object.Name, least, greatest, t.window)
+		e.Frozen = autoscale.FrozenBounds{Source: freeze.Source, Min: owner.Min > free.Min, Max: owner.Max < free.Max}
+	}
 	owner.Memory, owner.HasZero = autoscale.Memory(object.Spec), in.ScaledToZero()
 	spec := object.Spec
 	spec.MinReplicas, spec.MaxReplicas = new(owner.Min), owner.Max

@@ -122,3 +122,19 @@ func TestPodsThatStartAfterASharedConfigMapIsTakenBackPassNoStage(t *testing.T) 
 	s.check(hub, webRollout, phase+": "+message, "Failed: it has failed in member1: it lost a dependency before it was healthy: ConfigMap settings is shared, *")
 	s.check(member2, settings, "{.data.SANDBOX_EXIT_CODE}", "")
 }
+
+func TestACopyThatIsOnItsWayWhenASharedConfigMapIsTakenBackPassesNoStage(t *testing.T) {
+	s := newScope(t)
+	const apiRollout = "stagedrollouts/api-deployment"
+	s.release(strategy(canary, ""), staged(policy("all", deployments, withDeps+duplicated)), configMap("settings", "one"),
+		mounting(deployment(1), "settings"), mounting(workload("Deployment", "api", 1), "settings"))
+	s.rest()
+	s.patch(hub, settings, `{"data":{"SANDBOX_EXIT_CODE":"3"}}`)
+	s.duringWrite(member1, web, func() {
+		s.settle()
+		s.patch(hub, apiRollout, `{"spec":{"abort":"`+s.get(hub, apiRollout, candidate)+`"}}`)
+		s.settle()
+	})
+	s.rest()
+	s.check(hub, webRollout, phase+": "+message, "Failed: it has failed in member1: it lost a dependency before it was healthy: ConfigMap settings is shared, *")
+}

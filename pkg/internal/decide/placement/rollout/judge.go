@@ -102,7 +102,7 @@ func (r *run) judgeTrial(c Copy, s stage) Cluster {
 	if entry.Next == "" && r.p.Stable != "" {
 		if since := r.in.Members.Dependencies(name, r.p.Stable, r.p.Candidate); since.Shared {
 			// Pods that have yet to turn healthy would do so on the other form, and run on when this one returns.
-			if entry.State == rolloutv1alpha1.StateUpdating && entry.Applied && !entry.AwaitsOthers {
+			if entry.State == rolloutv1alpha1.StateUpdating && !entry.AwaitsOthers && r.hasPodsToStart(name, entry) {
 				return r.failed(entry, "it lost a dependency before it was healthy: %s", since.Message)
 			}
 			arrival, entry.SoakBegan, r.notes[name] = since, time.Time{}, since.Message
@@ -115,6 +115,12 @@ func (r *run) judgeTrial(c Copy, s stage) Cluster {
 		return r.awaitWrite(entry, arrival.Refused, arrival.Message)
 	}
 	return r.judgeCopy(name, entry, s)
+}
+
+// hasPodsToStart is false only for a copy that already had the candidate when its turn began, as in a retry, and is healthy or idle.
+func (r *run) hasPodsToStart(name string, entry Cluster) bool {
+	seen := r.in.Members.Look(name, entry.Revision)
+	return entry.Applied || !seen.Applied || !seen.Healthy && !seen.Idle
 }
 
 // awaitOthers stops the deadline while it is for another workload or a person to act.

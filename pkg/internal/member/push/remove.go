@@ -52,6 +52,10 @@ func (o object) depart(ctx context.Context, attempt *copystate.Attempt) error {
 		attempt.SetRemoved(true)
 		return nil
 	case copystate.AwaitChange:
+		if target.Action == delivery.Keep && (attempt.OrderUnconfirmed || attempt.CountUnconfirmed) {
+			attempt.Answer = held
+			attempt.Confirm()
+		}
 		return nil
 	case copystate.AwaitFinalizers:
 		return copystate.ErrTerminating

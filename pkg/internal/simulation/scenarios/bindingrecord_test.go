@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
 )
 
 func TestADamagedRecordFreezesItsBindingAndOnlyItsOwnClusters(t *testing.T) {
@@ -69,4 +71,27 @@ func TestWorkloadsThatComeAtOnceDoNotExceedAQuotaTogether(t *testing.T) {
 	})
 	s.advance(time.Minute)
 	s.check(member1, "deployments", "{.items[*].spec.replicas}", "1 1 1")
+}
+
+func TestALostBindingStartsFromNoCountThatAWriteMayHaveChanged(t *testing.T) {
+	s := newScope(t)
+	s.apply(hub, policy("web", deployments, inTwo), deployment(6))
+	s.awaitRollout(web)
+	catchUp := s.lag("member1 deployments*")
+	restore := s.onRequest(member1, web, func(request apiserver.Request, serve func() error) error {
+		if request.IsWrite() {
+			s.must(serve())
+		}
+		return apiserver.ErrNoAnswer
+	})
+	s.scale(hub, web, 2)
+	s.await(member1, web, replicas, "1")
+
+	s.patch(hub, webBinding, `{"metadata":{"finalizers":null}}`)
+	s.kubectl(hub, "delete", webBinding, "--wait=false")
+	s.advance(10 * time.Second)
+	s.check(hub, webBinding, uid, absent)
+	restore()
+	catchUp()
+	s.await(hub, webBinding, "{.spec.clusters[*].replicas}", "1 1")
 }

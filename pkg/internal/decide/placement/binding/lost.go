@@ -53,6 +53,10 @@ func searchIsOver(s *Snapshot) bool {
 	return !slices.ContainsFunc(s.Fleet.members(), func(cluster string) bool {
 		report, asked := s.Delivery.Reports[cluster]
 		answered := report.Copy != nil || report.State == delivery.Removed || report.State == delivery.Failed
+		// A write under the lost binding may have changed the count since the copy was seen.
+		if report.Copy != nil && report.Unconfirmed && report.State != delivery.Removed {
+			answered = false
+		}
 		return !asked || !answered && s.Fleet.isReady(cluster)
 	})
 }

@@ -2,20 +2,14 @@ package simulation
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
-	clusterv1alpha1 "github.com/tideway-io/tideway/apis/cluster/v1alpha1"
 	workv1alpha2 "github.com/tideway-io/tideway/apis/work/v1alpha2"
 	"github.com/tideway-io/tideway/pkg/internal/model"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/apiserver"
-	"github.com/tideway-io/tideway/pkg/internal/simulation/builtin"
 	"github.com/tideway-io/tideway/pkg/internal/simulation/fleet"
 )
 
@@ -278,107 +272,6 @@ func (h *history) deleteBinding() bool {
 	return true
 }
 
-func (h *history) addRule() bool {
-	h.addRuleFor(h.someWorkload(), 2*time.Second+h.upTo(oneOf(h, 3*time.Second, 40*time.Second)))
-	return true
-}
-
-func (h *history) addRuleFor(w *workload, delay time.Duration) {
-	h.users.versions++
-	due := h.fleet.Now().Add(delay)
-	rule := fields{"name": fmt.Sprint("rule-", h.users.versions), "schedule": oneOff(due), "targetReplicas": int64(h.someCount())}
-	h.note(Cause, "a user adds a rule", w, rule)
-	w.rules = append(w.rules, rule)
-	h.apply(manifest(autoscalingAPI, "CronFederatedHPA", w.name, fields{"scaleTargetRef": w.reference(), "rules": slices.Clone(w.rules)}))
-}
-
-// longestWindow is how long a window may stay open.
-const longestWindow = 6 * time.Minute
-
-func (h *history) addWindow() bool {
-	return h.addWindowWith(oneOf(h, "sleep", "sleep", "minReplicas", "maxReplicas"), h.upTo(oneOf(h, time.Second, 10*time.Second)))
-}
-
-func (h *history) addWindowWith(bound string, delay time.Duration) bool {
-	if plan := h.fleet.Hub.Server.Get(planRef); plan != nil && plan.Terminating {
-		return false
-	}
-	h.users.versions++
-	from := h.fleet.Now().Add(delay)
-	until := from.Add(2*time.Second + h.upTo(oneOf(h, 30*time.Second, longestWindow)))
-	window := fields{"name": fmt.Sprint("window-", h.users.versions), "from": from.Format(time.RFC3339), "until": until.Format(time.RFC3339)}
-	window[bound] = int64(1 + h.random.IntN(mostReplicas))
-	if bound == "sleep" {
-		window[bound] = true
-	}
-	if h.chance(0.1) {
-		window["perCluster"] = fields{}
-	}
-	h.note(Cause, "a user adds a window with "+bound, window)
-	h.users.windows = append(h.users.windows, window)
-	h.apply(h.planManifest())
-	return true
-}
-
-func (h *history) deletePlan() bool {
-	if len(h.users.windows) == 0 {
-		return false
-	}
-	h.note(Cause, "a user deletes a plan")
-	h.users.windows = nil
-	utilruntime.Must(h.user().Delete(planRef))
-	return true
-}
-
-// changeLoad moves an autoscaler, or has somebody in a member set a count that is the member's own.
-func (h *history) changeLoad() bool {
-	w := h.someWorkload()
-	if w.sizing != byMembersByHand {
-		h.setLoad(w)
-		h.note(Cause, "the load changes", w, w.load)
-		return true
-	}
-	m, count := h.someMember(), 1+h.random.IntN(mostReplicas)
-	if held := m.Server.Get(w.ref()); held == nil || held.Int("spec", "replicas") == 0 {
-		return false
-	}
-	h.note(Cause, "a user scales in a member", w, m.Name, count)
-	utilruntime.Must(m.Server.Writer(fleet.UserName).Scale(w.ref(), int32(count)))
-	return true
-}
-
-// somePlace returns a cluster in which workloads run.
-func (h *history) somePlace() *builtin.Cluster {
-	if h.has(Standalone) {
-		return h.fleet.Hub
-	}
-	return h.someMember().Cluster
-}
-
-func (h *history) tripWatchdog() bool {
-	place := h.somePlace()
-	if len(h.workloads) > 1 {
-		h.note(Cause, "what a Watchdog watches fails", place.Server.Name())
-		place.Crash(h.workloads[1].ref(), h.upTo(5*time.Minute))
-		return true
-	}
-	if place.Server.List(apiserver.KindOf[corev1.Node](), "")[0].Label(builtin.HeartbeatLabel) != "" {
-		h.note(Cause, "heartbeats resume", place.Server.Name())
-		setHeartbeats(place, nil)
-		return true
-	}
-	h.note(Cause, "what a Watchdog watches fails", place.Server.Name())
-	setHeartbeats(place, "stopped")
-	return true
-}
-
-func setHeartbeats(c *builtin.Cluster, value any) {
-	for _, node := range c.Server.List(apiserver.KindOf[corev1.Node](), "") {
-		_, err := c.Server.Writer(fleet.UserName).Patch(node.Ref, fields{"metadata": fields{"labels": fields{builtin.HeartbeatLabel: value}}})
-		utilruntime.Must(err)
-	}
-}
-
 func (h *history) crashPods() bool {
 	m, w := h.someMember(), h.someWorkload()
 	h.note(Cause, "pods crash", w, m.Name)
@@ -408,97 +301,4 @@ func (h *history) tamperWithCopy() bool {
 		utilruntime.Must(user.Scale(w.ref(), int32(held.Int("spec", "replicas"))+1))
 	}
 	return true
-}
-
-const taintPrefix = "example.com/by-hand"
-
-func (h *history) cordon() bool { return h.toggleTaint(corev1.TaintEffectNoSchedule) }
-
-func (h *history) evict() bool { return h.toggleTaint(corev1.TaintEffectNoExecute) }
-
-func (h *history) toggleTaint(effect corev1.TaintEffect) bool {
-	m := h.someMember()
-	if !m.Joined() {
-		return false
-	}
-	if h.removeTaints(m) {
-		h.note(Cause, "a user removes a taint", m.Name)
-		return true
-	}
-	h.note(Cause, "a user taints a member "+string(effect), m.Name)
-	h.editCluster(m, func(cluster *clusterv1alpha1.Cluster) {
-		cluster.Spec.Taints = append(cluster.Spec.Taints, corev1.Taint{Key: taintPrefix, Effect: effect, TimeAdded: new(metav1.NewTime(h.fleet.Now()))})
-	})
-	return true
-}
-
-// removeTaints says whether a user had set any.
-func (h *history) removeTaints(m *fleet.Member) bool {
-	byHand := func(taint corev1.Taint) bool { return strings.HasPrefix(taint.Key, taintPrefix) }
-	cluster := apiserver.Find[clusterv1alpha1.Cluster](h.fleet.Hub.Server, "", m.Name)
-	if cluster == nil || !slices.ContainsFunc(cluster.Spec.Taints, byHand) {
-		return false
-	}
-	h.editCluster(m, func(cluster *clusterv1alpha1.Cluster) {
-		cluster.Spec.Taints = slices.DeleteFunc(cluster.Spec.Taints, byHand)
-	})
-	return true
-}
-
-func (h *history) editCluster(m *fleet.Member, edit func(*clusterv1alpha1.Cluster)) {
-	_, err := apiserver.Edit(h.user(), "", m.Name, edit)
-	utilruntime.Must(err)
-}
-
-func (h *history) unjoinOrRejoin() bool {
-	m := h.someMember()
-	cluster := apiserver.Find[clusterv1alpha1.Cluster](h.fleet.Hub.Server, "", m.Name)
-	switch {
-	case slices.Contains(h.users.left, m.Name) || cluster != nil && cluster.DeletionTimestamp != nil:
-		return false
-	case cluster == nil:
-		h.note(Cause, "a user joins a member again", m.Name)
-		h.users.troubled(m) // until it is Ready
-		utilruntime.Must(m.Join())
-	case cluster.Ready() && h.chance(0.25):
-		h.note(Cause, "a user unjoins a member and removes its workloads", m.Name)
-		utilruntime.Must(m.Unjoin(true))
-	default:
-		h.note(Cause, "a user unjoins a member", m.Name)
-		if !cluster.Ready() {
-			h.users.troubled(m)
-		}
-		if h.chance(0.3) {
-			h.users.withKubeconfig = append(h.users.withKubeconfig, m.Name)
-		}
-		utilruntime.Must(m.Unjoin(false))
-	}
-	return true
-}
-
-func (h *history) onHubChange(change apiserver.Change) {
-	if change.New == nil && change.Old.GroupKind.Kind == "Cluster" {
-		h.users.left = append(h.users.left, change.Old.Name)
-	}
-}
-
-// finishUnjoins does what tidectl unjoin does once the hub has let go.
-func (h *history) finishUnjoins() {
-	for _, name := range h.users.left {
-		m := h.fleet.Member(name)
-		for _, object := range m.Server.All() {
-			h.users.leftBehind = append(h.users.leftBehind, object.UID)
-		}
-		restores := slices.Contains(h.users.withKubeconfig, name)
-		h.users.withKubeconfig = slices.DeleteFunc(h.users.withKubeconfig, func(other string) bool { return other == name })
-		if restores {
-			h.note(Cause, "tidectl unjoin restores a member", name)
-			utilruntime.Must(m.Restore())
-		}
-		// An agent that was cut off may act on its last orders afterwards.
-		if slices.Contains(h.users.unsure, name) && (!restores || m.Pull) {
-			h.fleet.Audit.Abandon(name)
-		}
-	}
-	h.users.left = nil
 }
